@@ -1,0 +1,1 @@
+//! The left-to-right hierarchical decoder of hiero.

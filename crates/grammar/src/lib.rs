@@ -1,0 +1,1 @@
+//! Rule extraction and the rule store of hiero.

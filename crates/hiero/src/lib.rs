@@ -1,0 +1,1 @@
+//! Hierarchical phrase-based machine translation: train a system and translate with it.

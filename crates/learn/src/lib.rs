@@ -1,0 +1,1 @@
+//! Weight tuning over N-best lists for hiero.

@@ -1,0 +1,1 @@
+//! Candidates, features and weights for hiero.

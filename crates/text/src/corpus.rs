@@ -1,0 +1,179 @@
+//! Tokenized text in memory, as word ids. Sentence N is always line N of its file.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::{Error, LineReader, Result, Vocabulary, WordId, check_line_counts, words};
+
+/// The most words that a side of a training pair may have. Longer pairs are skipped.
+pub const MAX_TRAINING_WORDS: usize = 200;
+
+/// Sentences of one language.
+#[derive(Clone, Debug)]
+pub struct Corpus {
+    name: String,
+    vocabulary: Vocabulary,
+    tokens: Vec<WordId>,
+    bounds: Vec<usize>,
+}
+
+impl Corpus {
+    /// An empty corpus, which errors will call `name`.
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            vocabulary: Vocabulary::default(),
+            tokens: Vec::new(),
+            bounds: vec![0],
+        }
+    }
+
+    /// A corpus of tokenized `lines`.
+    pub fn from_lines(name: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut corpus = Self::new(name);
+        lines.into_iter().for_each(|line| corpus.push(words(line.as_ref())));
+        corpus
+    }
+
+    /// Reads a tokenized file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut reader = LineReader::open(path)?;
+        let mut corpus = Self::new(reader.name());
+        corpus.append(&mut reader)?;
+        Ok(corpus)
+    }
+
+    /// Adds the remaining lines of a tokenized file.
+    pub fn append(&mut self, reader: &mut LineReader) -> Result<()> {
+        while let Some(line) = reader.next_line()? {
+            self.push(words(line));
+        }
+        Ok(())
+    }
+
+    /// Adds a sentence.
+    pub fn push(&mut self, words: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.tokens.extend(words.into_iter().map(|word| self.vocabulary.intern(word.as_ref())));
+        self.bounds.push(self.tokens.len());
+    }
+
+    /// The name that errors give this corpus.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The corpus's words.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    /// The words of all sentences, one after another.
+    pub fn tokens(&self) -> &[WordId] {
+        &self.tokens
+    }
+
+    /// The sentence at `index`, counted from 0.
+    pub fn sentence(&self, index: usize) -> &[WordId] {
+        &self.tokens[self.bounds[index]..self.bounds[index + 1]]
+    }
+
+    /// All sentences in order.
+    pub fn sentences(&self) -> impl ExactSizeIterator<Item = &[WordId]> {
+        (0..self.len()).map(|index| self.sentence(index))
+    }
+
+    /// The number of sentences.
+    pub fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// Whether there are no sentences.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+/// Two corpora that pair up line by line, with at least one pair fit for training.
+#[derive(Clone, Debug)]
+pub struct ParallelCorpus {
+    source: Corpus,
+    target: Corpus,
+}
+
+impl ParallelCorpus {
+    /// Pairs two corpora.
+    pub fn new(source: Corpus, target: Corpus) -> Result<Self> {
+        check_line_counts((source.name(), source.len()), (target.name(), target.len()))?;
+        let corpus = Self { source, target };
+        if (0..corpus.len()).all(|index| corpus.pair(index).is_none()) {
+            return Err(Error::Invalid(format!(
+                "{} and {} have no pair of lines with 1 to {MAX_TRAINING_WORDS} words on both sides; \
+                 they must hold one sentence a line, each ended by LF or CRLF",
+                corpus.source.name(),
+                corpus.target.name(),
+            )));
+        }
+        Ok(corpus)
+    }
+
+    /// Reads two tokenized files.
+    pub fn read(source: &Path, target: &Path) -> Result<Self> {
+        Self::new(Corpus::read(source)?, Corpus::read(target)?)
+    }
+
+    /// The source side, skipped pairs included.
+    pub fn source(&self) -> &Corpus {
+        &self.source
+    }
+
+    /// The target side, skipped pairs included.
+    pub fn target(&self) -> &Corpus {
+        &self.target
+    }
+
+    /// The source and target at `index`, or `None` if training skips them.
+    pub fn pair(&self, index: usize) -> Option<(&[WordId], &[WordId])> {
+        let (source, target) = (self.source.sentence(index), self.target.sentence(index));
+        let fits = |side: &[WordId]| (1..=MAX_TRAINING_WORDS).contains(&side.len());
+        (fits(source) && fits(target)).then_some((source, target))
+    }
+
+    /// The number of lines, skipped pairs included.
+    #[expect(clippy::len_without_is_empty, reason = "it is never empty")]
+    pub fn len(&self) -> usize {
+        self.source.len()
+    }
+
+    /// The pairs that training skips, if there are any.
+    pub fn skipped(&self) -> Option<Skipped> {
+        let skipped = || (0..self.len()).filter(|&index| self.pair(index).is_none());
+        let is_empty = |&index: &usize| {
+            self.source.sentence(index).is_empty() || self.target.sentence(index).is_empty()
+        };
+        let empty = skipped().filter(is_empty).count();
+        Some(Skipped { first_line: skipped().next()? + 1, empty, long: skipped().count() - empty })
+    }
+}
+
+/// A count of the pairs that training skips. It displays as the warning about them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    /// Pairs with an empty side.
+    pub empty: usize,
+    /// Pairs with a side of more than [`MAX_TRAINING_WORDS`].
+    pub long: usize,
+    /// The line of the first of them, counted from 1.
+    pub first_line: usize,
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { empty, long, first_line } = self;
+        write!(
+            f,
+            "skipped {} of the training pairs, the first at line {first_line}: \
+             {empty} with an empty side, {long} with more than {MAX_TRAINING_WORDS} words",
+            empty + long
+        )
+    }
+}

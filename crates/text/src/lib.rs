@@ -1,0 +1,24 @@
+//! Files in and out, corpora and vocabularies: the layer under every other crate of hiero.
+//!
+//! All text enters through [`LineReader`], all files leave through [`write_file`], and every
+//! binary format is a [`store`]. This crate is internal: programs should depend on `hiero`.
+
+mod corpus;
+mod error;
+mod escape;
+mod input;
+mod lines;
+mod output;
+pub mod store;
+mod vocabulary;
+
+pub use corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus, Skipped};
+pub use error::{Error, Result, check_line_counts};
+pub use escape::{escape, unescape};
+pub use input::Input;
+pub use lines::{LineReader, MAX_LINE_BYTES, words};
+pub use output::{OutputFile, write_file};
+pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};
+
+/// Told, from any thread, how many units of a job are done and how many there are in all.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);

@@ -1,0 +1,150 @@
+//! The one reader of text. Only `\n` ends a line, and lines come out in NFC, without the line
+//! end or a byte order mark. A line is handed over as soon as its `\n` has arrived.
+
+use std::io::{BufRead, Cursor};
+use std::path::Path;
+
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+use crate::{Error, Input, Result};
+
+/// The longest line that any command reads.
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// The words of a tokenized line.
+///
+/// Only ASCII white space separates words, as in the aligners and LM tools whose files we share:
+/// a no-break space inside a word must not shift the positions that an alignment refers to.
+pub fn words(line: &str) -> std::str::SplitAsciiWhitespace<'_> {
+    line.split_ascii_whitespace()
+}
+
+/// What follows the text decoded so far.
+#[derive(Clone, Copy)]
+enum Ahead {
+    More,
+    End,
+    Malformed,
+}
+
+/// Reads lines of UTF-8, or of the encoding that a byte order mark names.
+pub struct LineReader {
+    input: Input,
+    decoder: Decoder,
+    decoded: String,
+    /// Where the next line starts in `decoded`.
+    start: usize,
+    ahead: Ahead,
+    line: String,
+    number: usize,
+}
+
+impl From<Input> for LineReader {
+    fn from(input: Input) -> Self {
+        Self {
+            input,
+            decoder: UTF_8.new_decoder(),
+            decoded: String::new(),
+            start: 0,
+            ahead: Ahead::More,
+            line: String::new(),
+            number: 0,
+        }
+    }
+}
+
+impl LineReader {
+    /// Opens `path`, which may be gzipped, or standard input if it is `-`.
+    pub fn open(path: &Path) -> Result<Self> {
+        Input::open(path).map(Self::from)
+    }
+
+    /// Reads text held in memory, which errors will call `name`.
+    pub fn from_text(name: &str, text: &str) -> Self {
+        let bytes = Box::new(Cursor::new(text.to_owned()));
+        Input { name: name.to_owned(), bytes, plain_file: None }.into()
+    }
+
+    /// The name that errors give this file.
+    pub fn name(&self) -> &str {
+        self.input.name()
+    }
+
+    /// The number of the line last read, counted from 1.
+    pub fn line_number(&self) -> usize {
+        self.number
+    }
+
+    /// An error at the line last read.
+    pub fn error(&self, message: impl ToString) -> Error {
+        Error::line(self.name(), self.number, message)
+    }
+
+    /// The next line, or `None` at the end.
+    pub fn next_line(&mut self) -> Result<Option<&str>> {
+        let Some(length) = self.decode_line()? else { return Ok(None) };
+        self.number += 1;
+        let raw = &self.decoded[self.start..self.start + length];
+        self.start += length;
+        if raw.contains('\0') {
+            return Err(self
+                .error("a NUL byte: this is not text, or it is UTF-16 without a byte order mark"));
+        }
+        // Files joined with `cat` have byte order marks at the start of later lines too.
+        let text = raw.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}');
+        if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+            return Ok(Some(text));
+        }
+        self.line.clear();
+        self.line.extend(text.nfc());
+        Ok(Some(&self.line))
+    }
+
+    /// All the remaining lines.
+    pub fn read_all(&mut self) -> Result<Vec<String>> {
+        std::iter::from_fn(|| self.next_line().map(|line| line.map(str::to_owned)).transpose())
+            .collect()
+    }
+
+    /// Decodes until a whole line is at `start`, and returns its length with its line end.
+    fn decode_line(&mut self) -> Result<Option<usize>> {
+        let mut searched = 0;
+        loop {
+            let rest = &self.decoded[self.start..];
+            let line_end = rest[searched..].find('\n').map(|at| searched + at + 1);
+            searched = line_end.unwrap_or(rest.len());
+            let problem = match (line_end, self.ahead) {
+                _ if searched > MAX_LINE_BYTES => {
+                    format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)
+                }
+                (Some(_), _) | (None, Ahead::End) => return Ok((searched > 0).then_some(searched)),
+                (None, Ahead::Malformed) => {
+                    format!("not valid {}; save the file as UTF-8", self.decoder.encoding().name())
+                }
+                (None, Ahead::More) => {
+                    self.decode_more()?;
+                    continue;
+                }
+            };
+            return Err(Error::line(self.name(), self.number + 1, problem));
+        }
+    }
+
+    fn decode_more(&mut self) -> Result<()> {
+        self.decoded.drain(..std::mem::take(&mut self.start));
+        let Input { name, bytes, .. } = &mut self.input;
+        let chunk = bytes.fill_buf().map_err(|cause| Error::io(name, cause))?;
+        let last = chunk.is_empty();
+        self.decoded.reserve(2 * chunk.len() + 16);
+        let (result, read) =
+            self.decoder.decode_to_string_without_replacement(chunk, &mut self.decoded, last);
+        bytes.consume(read);
+        self.ahead = match result {
+            DecoderResult::Malformed(..) => Ahead::Malformed,
+            DecoderResult::InputEmpty if last => Ahead::End,
+            _ => Ahead::More,
+        };
+        Ok(())
+    }
+}

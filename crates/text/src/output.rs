@@ -1,0 +1,99 @@
+//! Writes files atomically: a reader, or a crash, sees the old file or the whole new one.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result};
+
+/// Writes `path` through `fill`, as [`OutputFile`] does.
+pub fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    OutputFile::create(path)?.write(fill)
+}
+
+enum Destination {
+    /// Standard output, a pipe or a device, which must be written to and not replaced.
+    Stream(Box<dyn Write + Send>),
+    File(PathBuf),
+}
+
+/// A place for output that is known to be writable, so that a wrong path fails before long work.
+///
+/// `-` is standard output, and a name that ends in `.gz` is gzipped.
+pub struct OutputFile {
+    name: String,
+    destination: Destination,
+}
+
+impl OutputFile {
+    /// Checks that `path` can be written. An existing file is left as it is until [`Self::write`].
+    pub fn create(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            let destination = Destination::Stream(Box::new(io::stdout()));
+            return Ok(Self { name: "standard output".to_owned(), destination });
+        }
+        let name = path.display().to_string();
+        let failed = |cause| Error::io(&name, cause);
+        let destination = match fs::metadata(path) {
+            Ok(found) if found.is_dir() => {
+                return Err(Error::file(&name, "this is a directory; name a file to write"));
+            }
+            Ok(found) if !found.is_file() => {
+                Destination::Stream(Box::new(File::create(path).map_err(failed)?))
+            }
+            // A symbolic link stays, and the file that it points to is replaced.
+            Ok(_) => Destination::File(path.canonicalize().map_err(failed)?),
+            Err(_) => Destination::File(std::path::absolute(path).map_err(failed)?),
+        };
+        if let Destination::File(path) = &destination {
+            // The error's kind alone, since its text names the temporary file.
+            temporary_beside(path).map_err(|cause| {
+                Error::file(&name, format!("cannot write here: {}", cause.kind()))
+            })?;
+        }
+        Ok(Self { name, destination })
+    }
+
+    /// Writes the contents through `fill`, and only then puts the file in place.
+    pub fn write(self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let gzip = self.name.ends_with(".gz");
+        match self.destination {
+            Destination::Stream(stream) => encode(stream, gzip, fill),
+            Destination::File(path) => temporary_beside(&path).and_then(|file| {
+                encode(file.as_file(), gzip, fill)?;
+                file.as_file().sync_all()?;
+                file.persist(path)?;
+                Ok(())
+            }),
+        }
+        .map_err(|cause| Error::io(self.name, cause))
+    }
+}
+
+fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    // Created by us so that it has the usual permissions; `tempfile`'s own are private.
+    tempfile::Builder::new()
+        .prefix(".hiero-")
+        .suffix(".partial")
+        .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))
+}
+
+fn encode(
+    sink: impl Write,
+    gzip: bool,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if gzip {
+        let mut out = BufWriter::new(GzEncoder::new(sink, Compression::default()));
+        fill(&mut out)?;
+        out.into_inner()?.finish()?.flush()
+    } else {
+        let mut out = BufWriter::with_capacity(1 << 16, sink);
+        fill(&mut out)?;
+        out.flush()
+    }
+}

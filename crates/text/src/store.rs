@@ -1,0 +1,266 @@
+//! The container of every binary format: named sections that are read in place.
+//!
+//! A file is a header (magic, kind, version), the sections, a table of them, and a trailer
+//! (the table's offset, a CRC-32 of all that comes before it, the magic again). The table comes
+//! last so that a store can be written as a stream, and a cut file lacks its trailer.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+use std::path::Path;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use memmap2::{Mmap, MmapMut};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Input, Result};
+
+const _: () =
+    assert!(cfg!(target_endian = "little"), "sections are little-endian and read in place");
+
+/// The bytes that every store begins and ends with.
+pub const MAGIC: &[u8; 8] = b"\x89HIERO\r\n";
+const KIND_BYTES: usize = 20;
+const HEADER_BYTES: usize = MAGIC.len() + KIND_BYTES + 4;
+const TRAILER_BYTES: usize = 8 + 4 + MAGIC.len();
+/// Sections start on a cache line.
+const ALIGNMENT: u64 = 64;
+/// Larger files are not checksummed on opening, which would read all of a file mapped to avoid that.
+const CHECKED_BYTES: usize = 512 << 20;
+
+/// What a store holds, and the newest version of it that this build reads and writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// A name for users, of at most 20 bytes, such as "language model".
+    pub kind: &'static str,
+    /// The version, counted from 1.
+    pub version: u32,
+}
+
+type Table = Vec<(String, Range<u64>)>;
+
+/// Writes a store. What is written through [`Write`] goes to the section last begun.
+pub struct StoreWriter<W> {
+    out: W,
+    position: u64,
+    checksum: crc32fast::Hasher,
+    table: Table,
+}
+
+impl<W: Write> StoreWriter<W> {
+    /// Starts a store of `format`.
+    pub fn new(out: W, format: Format) -> io::Result<Self> {
+        let mut writer =
+            Self { out, position: 0, checksum: crc32fast::Hasher::new(), table: Table::new() };
+        writer.write_all(MAGIC)?;
+        write!(writer, "{:KIND_BYTES$.KIND_BYTES$}", format.kind)?;
+        writer.write_all(&format.version.to_le_bytes())?;
+        Ok(writer)
+    }
+
+    /// Ends the current section and begins one called `name`.
+    pub fn begin(&mut self, name: &str) -> io::Result<()> {
+        self.end_section();
+        let padding = self.position.next_multiple_of(ALIGNMENT) - self.position;
+        self.write_all(&[0; ALIGNMENT as usize][..padding as usize])?;
+        self.table.push((name.to_owned(), self.position..self.position));
+        Ok(())
+    }
+
+    /// Adds a section that holds `items`.
+    pub fn section<T: Pod>(&mut self, name: &str, items: &[T]) -> io::Result<()> {
+        self.begin(name)?;
+        self.write_all(bytemuck::cast_slice(items))
+    }
+
+    /// Adds a section that holds one small record.
+    pub fn record(&mut self, name: &str, value: &impl Serialize) -> io::Result<()> {
+        self.section(name, &postcard::to_stdvec(value).map_err(io::Error::other)?)
+    }
+
+    /// Writes the table and the trailer, without which the store does not open.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.end_section();
+        let table_start = self.position;
+        self.write_all(&postcard::to_stdvec(&self.table).map_err(io::Error::other)?)?;
+        self.write_all(&table_start.to_le_bytes())?;
+        self.out.write_all(&self.checksum.finalize().to_le_bytes())?;
+        self.out.write_all(MAGIC)
+    }
+
+    fn end_section(&mut self) {
+        if let Some((_, range)) = self.table.last_mut() {
+            range.end = self.position;
+        }
+    }
+}
+
+impl<W: Write> Write for StoreWriter<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.out.write(bytes)?;
+        self.checksum.update(&bytes[..written]);
+        self.position += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// An open store.
+pub struct Store {
+    name: String,
+    bytes: Arc<Mmap>,
+    table: Table,
+}
+
+impl Store {
+    /// Opens the store at `path`, which must be of `format`.
+    pub fn open(path: &Path, format: Format) -> Result<Self> {
+        Self::from_input(Input::open(path)?, format)
+    }
+
+    /// Maps `input` if it is a plain file, and otherwise reads it into memory.
+    pub fn from_input(mut input: Input, format: Format) -> Result<Self> {
+        if !input.starts_with(MAGIC)? {
+            return Err(Error::file(input.name, format!("not a hiero {}", format.kind)));
+        }
+        let failed = |cause| Error::io(&input.name, cause);
+        let Some(file) = &input.plain_file else {
+            let mut bytes = Vec::new();
+            input.bytes.read_to_end(&mut bytes).map_err(failed)?;
+            return Self::from_bytes(&input.name, &bytes, format);
+        };
+        // SAFETY: the mapping is read-only, and hiero replaces files by renaming, never in place.
+        #[expect(unsafe_code)]
+        let bytes = unsafe { Mmap::map(file) }.map_err(failed)?;
+        Self::new(&input.name, bytes, Some(file), format)
+    }
+
+    /// Opens a copy of a store that is held in memory.
+    pub fn from_bytes(name: &str, bytes: &[u8], format: Format) -> Result<Self> {
+        let copy = MmapMut::map_anon(bytes.len()).and_then(|mut copy| {
+            copy.copy_from_slice(bytes);
+            copy.make_read_only()
+        });
+        Self::new(name, copy.map_err(|cause| Error::io(name, cause))?, None, format)
+    }
+
+    fn new(name: &str, bytes: Mmap, file: Option<&File>, format: Format) -> Result<Self> {
+        check_envelope(&bytes, format).map_err(|message| Error::file(name, message))?;
+        let mut store = Self { name: name.to_owned(), bytes: Arc::new(bytes), table: Table::new() };
+        let trailer = store.bytes.len() - TRAILER_BYTES;
+        let checked = &store.bytes[..trailer + 8];
+        if checked.len() <= CHECKED_BYTES {
+            let found = match file {
+                Some(file) => {
+                    file_checksum(file, checked.len()).map_err(|cause| Error::io(name, cause))?
+                }
+                None => crc32fast::hash(checked),
+            };
+            if found.to_le_bytes() != store.bytes[checked.len()..][..4] {
+                return Err(store.damaged("its checksum does not match"));
+            }
+        }
+        let table_start: u64 = bytemuck::pod_read_unaligned(&checked[trailer..]);
+        let table = checked.get(table_start as usize..trailer).unwrap_or_default();
+        store.table = postcard::from_bytes(table).map_err(|cause| store.damaged(cause))?;
+        Ok(store)
+    }
+
+    /// All of the store's bytes, as a file holds them.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The error for contents that no writer would have made.
+    pub fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        Error::file(&self.name, format!("the file is damaged: {cause}"))
+    }
+
+    /// Whether there is a section called `name`.
+    pub fn has_section(&self, name: &str) -> bool {
+        self.table.iter().any(|entry| entry.0 == name)
+    }
+
+    /// The section called `name`.
+    pub fn section<T: Pod>(&self, name: &str) -> Result<Section<T>> {
+        let entry = self.table.iter().find(|entry| entry.0 == name);
+        let range =
+            entry.map(|(_, range)| range.start as usize..range.end as usize).filter(|range| {
+                self.bytes
+                    .get(range.clone())
+                    .is_some_and(|bytes| bytemuck::try_cast_slice::<u8, T>(bytes).is_ok())
+            });
+        let range = range.ok_or_else(|| self.damaged(format_args!("no valid section {name}")))?;
+        Ok(Section { bytes: Arc::clone(&self.bytes), range, item: PhantomData })
+    }
+
+    /// The record in the section called `name`.
+    pub fn record<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        postcard::from_bytes(&self.section::<u8>(name)?).map_err(|cause| self.damaged(cause))
+    }
+}
+
+/// Tells a whole store of `format` from a truncated, foreign or newer one.
+fn check_envelope(bytes: &[u8], format: Format) -> Result<(), String> {
+    let truncated = || format!("the {} is truncated", format.kind);
+    if bytes.len() < HEADER_BYTES + TRAILER_BYTES {
+        return Err(truncated());
+    }
+    let kind = String::from_utf8_lossy(bytes[MAGIC.len()..][..KIND_BYTES].trim_ascii_end());
+    let version: u32 = bytemuck::pod_read_unaligned(&bytes[HEADER_BYTES - 4..HEADER_BYTES]);
+    if kind != format.kind {
+        Err(format!("not a hiero {}, but a hiero {}", format.kind, kind.escape_debug()))
+    } else if version > format.version {
+        Err(format!(
+            "the {kind} is in format {version}, newer than this hiero reads (up to {}); upgrade hiero",
+            format.version
+        ))
+    } else if !bytes.ends_with(MAGIC) {
+        Err(truncated())
+    } else {
+        Ok(())
+    }
+}
+
+/// Reads the file and not its mapping, so that checking it does not make all of it resident.
+fn file_checksum(mut file: &File, length: usize) -> io::Result<u32> {
+    file.rewind()?;
+    let mut checksum = crc32fast::Hasher::new();
+    let mut buffer = vec![0; 1 << 16];
+    for start in (0..length).step_by(buffer.len()) {
+        let chunk = &mut buffer[..(length - start).min(1 << 16)];
+        file.read_exact(chunk)?;
+        checksum.update(chunk);
+    }
+    Ok(checksum.finalize())
+}
+
+/// A section of a store as a slice. It keeps the store's bytes alive.
+#[derive(Clone)]
+pub struct Section<T> {
+    bytes: Arc<Mmap>,
+    range: Range<usize>,
+    item: PhantomData<T>,
+}
+
+impl<T: Pod> Deref for Section<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.bytes[self.range.clone()])
+    }
+}
+
+impl AsRef<[u8]> for Section<u8> {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}

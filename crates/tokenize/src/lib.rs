@@ -1,0 +1,1 @@
+//! The reversible tokenizer of hiero.
