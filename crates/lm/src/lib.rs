@@ -1,1 +1,36 @@
-//! N-gram language models for hiero.
+//! N-gram language models for hiero: Kneser-Ney estimation, ARPA files, and fast exact queries.
+//!
+//! Estimation and the ARPA reader both produce lists of n-grams, which are compiled into one
+//! automaton. All scores are log10. This crate is internal: programs should depend on `hiero`.
+//!
+//! ```
+//! use hiero_lm::LanguageModel;
+//! use hiero_text::Corpus;
+//!
+//! let corpus = Corpus::from_lines("example", ["a small house", "a small garden"]);
+//! let model = LanguageModel::estimate(&corpus, 3, &|_, _| {})?.model;
+//! let (_, state) = model.score(model.begin(), model.word("a"));
+//! assert!(model.score(state, model.word("small")).0 > model.score(state, model.word("house")).0);
+//! # Ok::<(), hiero_text::Error>(())
+//! ```
+
+mod arpa;
+mod automaton;
+mod compile;
+mod count;
+mod kneser_ney;
+mod model;
+mod ngram;
+mod text_score;
+mod words;
+
+pub use automaton::LmState;
+pub use model::{Estimate, LanguageModel};
+pub use text_score::TextScore;
+pub use words::LmWord;
+
+/// The highest order of a model.
+pub const MAX_ORDER: usize = 16;
+
+/// The most n-grams in a model, over all orders. It keeps every state within 32 bits.
+pub const MAX_NGRAMS: usize = 1_500_000_000;

@@ -1,0 +1,215 @@
+//! Parses ARPA text. Layout is free: any white space, blank lines, and text around the model.
+//! Content is strict, so that a damaged file never passes for a model.
+//!
+//! The header's counts are checked, but no memory is reserved on their word.
+
+use std::borrow::Cow;
+
+use hiero_text::{Error, LineReader, Result, Vocabulary, escape, unescape, words};
+
+use super::fill::Filler;
+use crate::ngram::{IMPOSSIBLE, Ngram};
+use crate::words::{MARKERS, numbered};
+use crate::{LmWord, MAX_NGRAMS, MAX_ORDER};
+
+/// The log10 probability of an unknown word in a file that gives none, as in KenLM.
+const MISSING_UNKNOWN: f32 = -100.0;
+/// Some tools round a certain event's log probability to a little above 0.
+const ROUNDING: f32 = 1e-3;
+
+/// The vocabulary, and the n-grams of each order.
+pub(crate) fn read(mut reader: LineReader) -> Result<(Vocabulary, Vec<Vec<Ngram>>)> {
+    let counts = read_header(&mut reader)?;
+    let Unigrams { spellings, vocabulary, ngrams } = read_unigrams(&mut reader, &counts)?;
+    let mut filler = Filler::new(ngrams, counts.len());
+    let mut ids = Vec::new();
+    for order in 2..=counts.len() {
+        read_section(&mut reader, &counts, order, |entry| {
+            ids.clear();
+            for word in entry.words {
+                let id = spellings.id(word);
+                ids.push(LmWord(id.ok_or_else(|| format!("{} is not a 1-gram", quote(word)))?.0));
+            }
+            if !filler.add(&ids, entry.probability, entry.backoff) {
+                return Err(duplicate(&entry.words.join(" ")));
+            }
+            check_size(filler.len())
+        })?;
+    }
+    Ok((vocabulary, filler.finish()))
+}
+
+/// Reads through `\1-grams:`, and returns the number of n-grams declared for each order.
+fn read_header(reader: &mut LineReader) -> Result<Vec<usize>> {
+    loop {
+        match reader.next_line()?.map(str::trim_ascii) {
+            Some("\\data\\") => break,
+            Some(_) => {}
+            None => {
+                let message = "not a language model: neither hiero's binary form \
+                               nor ARPA text, which has a \\data\\ line";
+                return Err(Error::file(reader.name(), message));
+            }
+        }
+    }
+    let mut counts = Vec::new();
+    while let Some(line) = reader.next_line()?.map(str::trim_ascii) {
+        if line == "\\1-grams:" && !counts.is_empty() {
+            return Ok(counts);
+        } else if !line.is_empty() {
+            add_count(line, &mut counts).map_err(|message| reader.error(message))?;
+        }
+    }
+    Err(reader.error("the file is truncated: it ends in the header"))
+}
+
+fn add_count(line: &str, counts: &mut Vec<usize>) -> Result<(), String> {
+    let order = counts.len() + 1;
+    let count = (line.strip_prefix("ngram").and_then(|rest| rest.split_once('=')))
+        .filter(|(found, _)| found.trim().parse() == Ok(order))
+        .and_then(|(_, count)| count.trim().parse().ok())
+        .ok_or_else(|| format!("expected \"ngram {order}=COUNT\", found {}", quote(line)))?;
+    if order > MAX_ORDER {
+        return Err(format!("the order is above the limit of {MAX_ORDER}"));
+    }
+    check_size(counts.iter().sum::<usize>().saturating_add(count))?;
+    counts.push(count);
+    Ok(())
+}
+
+struct Unigrams {
+    /// The words as this file spells them.
+    spellings: Vocabulary,
+    /// The same words with the same ids, as we spell them: other tools do not escape.
+    vocabulary: Vocabulary,
+    ngrams: Vec<Ngram>,
+}
+
+fn read_unigrams(reader: &mut LineReader, counts: &[usize]) -> Result<Unigrams> {
+    let (mut listed, mut weights) = (Vocabulary::default(), Vec::new());
+    read_section(reader, counts, 1, |entry| {
+        if listed.intern(entry.words[0]).index() < weights.len() {
+            return Err(duplicate(entry.words[0]));
+        }
+        weights.push((entry.probability, entry.backoff));
+        Ok(())
+    })?;
+    let [unknown, begin, end] = MARKERS;
+    if listed.id(end).is_none() {
+        return Err(Error::file(reader.name(), "</s> is not a 1-gram, so no sentence could end"));
+    }
+    // Beside `<unk>`, `<UNK>` is an ordinary word.
+    let unknown =
+        ["<unk>", "<UNK>"].into_iter().find(|w| listed.id(w).is_some()).unwrap_or(unknown);
+    let spellings = numbered([unknown, begin, end].into_iter().chain(listed.iter()));
+
+    let (mut vocabulary, mut ngrams) = (Vocabulary::default(), Vec::new());
+    for (index, spelling) in spellings.iter().enumerate() {
+        let ours = MARKERS.get(index).map_or_else(|| escape(unescape(spelling)), |&m| Cow::from(m));
+        if vocabulary.intern(&ours).index() != index {
+            let message = format!("{} is a 1-gram both with and without a backslash", quote(&ours));
+            return Err(Error::file(reader.name(), message));
+        }
+        let (probability, backoff) = match listed.id(spelling) {
+            Some(id) => weights[id.index()],
+            None if spelling == begin => (IMPOSSIBLE, 0.0),
+            None => (MISSING_UNKNOWN, 0.0),
+        };
+        ngrams.push(Ngram { probability, backoff, ..Ngram::unigram(index as u32) });
+    }
+    Ok(Unigrams { spellings, vocabulary, ngrams })
+}
+
+/// One line of a section.
+struct Entry<'a> {
+    probability: f32,
+    words: &'a [&'a str],
+    backoff: f32,
+}
+
+/// Hands `add` the n-grams of `order`, and reads through the heading that follows them.
+fn read_section(
+    reader: &mut LineReader,
+    counts: &[usize],
+    order: usize,
+    mut add: impl FnMut(Entry) -> Result<(), String>,
+) -> Result<()> {
+    let (declared, mut found) = (counts[order - 1], 0);
+    let heading =
+        if order == counts.len() { "\\end\\".into() } else { format!("\\{}-grams:", order + 1) };
+    while let Some(line) = reader.next_line()?.map(str::trim_ascii) {
+        let outcome = match (line.bytes().next(), found == declared) {
+            (None, _) => continue,
+            (Some(b'\\'), true) if line == heading => return Ok(()),
+            (Some(b'\\'), true) => Err(format!("expected {heading}, found {}", quote(line))),
+            (Some(b'\\'), false) => {
+                Err(format!("the header declares {declared} {order}-grams, but there are {found}"))
+            }
+            (_, true) => {
+                Err(format!("the header declares {declared} {order}-grams, but there are more"))
+            }
+            (_, false) => parse_entry(line, order, &mut add),
+        };
+        if let Err(message) = outcome {
+            let is_heading = line.starts_with('\\');
+            let error = reader.error(message);
+            // A cut in the middle of a line would otherwise be reported as bad syntax.
+            if !is_heading && matches!(reader.next_line(), Ok(None)) {
+                break;
+            }
+            return Err(error);
+        }
+        found += 1;
+    }
+    Err(reader.error(format!(
+        "the file is truncated: it ends without {heading}, after {found} of {declared} {order}-grams"
+    )))
+}
+
+fn parse_entry(
+    line: &str,
+    order: usize,
+    add: impl FnOnce(Entry) -> Result<(), String>,
+) -> Result<(), String> {
+    let mut fields = [""; MAX_ORDER + 3];
+    let length = fields.iter_mut().zip(words(line)).map(|(field, text)| *field = text).count();
+    if !(order + 1..=order + 2).contains(&length) {
+        return Err(format!(
+            "expected a log probability, a {order}-gram and perhaps a backoff, found {}",
+            quote(line)
+        ));
+    }
+    let probability = parse_weight(fields[0])?;
+    if probability > ROUNDING {
+        return Err(format!("the log probability {probability} is above 0"));
+    }
+    let backoff = if length == order + 2 { parse_weight(fields[order + 1])? } else { 0.0 };
+    add(Entry { probability: probability.min(0.0), words: &fields[1..=order], backoff })
+}
+
+/// Minus infinity becomes ARPA's own stand-in for it, so that a search only meets finite scores.
+fn parse_weight(text: &str) -> Result<f32, String> {
+    match text.parse() {
+        Ok(f32::NEG_INFINITY) => Ok(IMPOSSIBLE),
+        Ok(weight) if f32::is_finite(weight) => Ok(weight),
+        _ => Err(format!("{} is not a finite number", quote(text))),
+    }
+}
+
+fn check_size(ngrams: usize) -> Result<(), String> {
+    if ngrams > MAX_NGRAMS {
+        return Err(format!("more than the limit of {MAX_NGRAMS} n-grams for one model"));
+    }
+    Ok(())
+}
+
+fn duplicate(ngram: &str) -> String {
+    let hint =
+        if ngram.is_ascii() { "" } else { " (spellings that are equal in NFC are one word)" };
+    format!("{} is listed twice{hint}", quote(ngram))
+}
+
+/// The start of `text`, for a message.
+fn quote(text: &str) -> String {
+    format!("\"{text:.60}\"")
+}

@@ -1,0 +1,177 @@
+//! The language model as its users see it: how one is made, stored and asked.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::path::Path;
+
+use hiero_text::store::{self, Format, Store, StoreWriter};
+use hiero_text::{Corpus, Error, Input, LineReader, Progress, Result, Vocabulary, escape};
+
+use crate::automaton::Automaton;
+use crate::compile::compile;
+use crate::count::count;
+use crate::ngram::Ngram;
+use crate::words::{MARKERS, Words, numbered};
+use crate::{LmState, LmWord, MAX_ORDER, TextScore, arpa, kneser_ney};
+
+const FORMAT: Format = Format { kind: "language model", version: 1 };
+const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
+
+/// An immutable back-off n-gram model. Scores are log10.
+///
+/// States and words mean something only to the model that gave them. Any others get a meaningless
+/// score, but never a panic.
+pub struct LanguageModel {
+    words: Words,
+    automaton: Automaton,
+    counts: Vec<u64>,
+}
+
+/// The result of [`LanguageModel::estimate`].
+#[derive(Debug)]
+pub struct Estimate {
+    /// The model.
+    pub model: LanguageModel,
+    /// The orders, counted from 1, whose counts were too few or too odd to estimate discounts from.
+    /// They use 0.5, 1 and 1.5, which deserves a warning.
+    pub fallback_orders: Vec<usize>,
+}
+
+impl LanguageModel {
+    /// Opens a binary or an ARPA file, whichever it holds. It may be gzipped, and `-` is standard
+    /// input. A plain binary file is mapped.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut input = Input::open(path)?;
+        if input.starts_with(store::MAGIC)? {
+            Self::from_store(&Store::from_input(input, FORMAT)?)
+        } else if input.starts_with(KENLM_MAGIC)? {
+            let message = "this is a KenLM binary; give the ARPA file that it was built from";
+            Err(Error::file(input.name(), message))
+        } else {
+            Self::from_arpa(input.into())
+        }
+    }
+
+    /// Reads ARPA text. The lower-order n-grams that a pruned file lacks are filled in, which
+    /// changes no score.
+    pub fn from_arpa(reader: LineReader) -> Result<Self> {
+        let (words, orders) = arpa::read(reader)?;
+        Ok(Self::from_ngrams(words, orders))
+    }
+
+    /// Estimates an interpolated modified Kneser-Ney model of an `order` from 1 to [`MAX_ORDER`].
+    /// A blank line is a sentence of no words.
+    pub fn estimate(corpus: &Corpus, order: usize, progress: Progress) -> Result<Estimate> {
+        if !(1..=MAX_ORDER).contains(&order) {
+            return Err(Error::Invalid(format!(
+                "the order of a language model must be from 1 to {MAX_ORDER}, not {order}"
+            )));
+        }
+        if corpus.tokens().is_empty() {
+            return Err(Error::file(corpus.name(), "no words to estimate a language model from"));
+        }
+        let finished = |stage: usize| progress(stage as u64, order as u64 + 2);
+        let (orders, fallback_orders) = kneser_ney::smooth(count(corpus, order, finished)?);
+        finished(order + 1);
+        let words = numbered(
+            MARKERS.map(Into::into).into_iter().chain(corpus.vocabulary().iter().map(escape)),
+        );
+        let model = Self::from_ngrams(words, orders);
+        finished(order + 2);
+        Ok(Estimate { model, fallback_orders })
+    }
+
+    fn from_ngrams(words: Vocabulary, orders: Vec<Vec<Ngram>>) -> Self {
+        let counts = orders.iter().map(|ngrams| ngrams.len() as u64).collect();
+        Self { words: Words::Built(words), automaton: compile(orders), counts }
+    }
+
+    fn from_store(store: &Store) -> Result<Self> {
+        let counts: Vec<u64> = store.record("counts")?;
+        let (words, automaton) = (Words::open(store)?, Automaton::open(store)?);
+        if !(1..=MAX_ORDER).contains(&counts.len())
+            || [words.len(), automaton.unigrams.len()] != [counts[0] as usize; 2]
+        {
+            return Err(store.damaged("its counts do not match its tables"));
+        }
+        Ok(Self { words, automaton, counts })
+    }
+
+    /// Writes the model in the form that opens without parsing.
+    pub fn write_binary(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut store = StoreWriter::new(out, FORMAT)?;
+        store.record("counts", &self.counts)?;
+        self.words.write(&mut store)?;
+        self.automaton.write(&mut store)?;
+        store.finish()
+    }
+
+    /// Writes the model as ARPA text, from which exactly the same scores are read back.
+    pub fn write_arpa(&self, out: &mut dyn Write) -> io::Result<()> {
+        arpa::write(&self.words, &self.automaton, &self.counts, out)
+    }
+
+    /// The length of the longest n-grams.
+    pub fn order(&self) -> usize {
+        self.counts.len()
+    }
+
+    /// How many n-grams each order has, from 1 up, with the markers and any that were filled in.
+    pub fn ngram_counts(&self) -> &[u64] {
+        &self.counts
+    }
+
+    /// The number of a word of text, or the unknown word. `<s>` and its like are ordinary words.
+    #[inline]
+    pub fn word(&self, word: &str) -> LmWord {
+        self.words.find(word)
+    }
+
+    /// Whether `word` is the one that stands for all words that the model lacks.
+    #[inline]
+    pub fn is_unknown(&self, word: LmWord) -> bool {
+        word == LmWord::UNKNOWN
+    }
+
+    /// The state at the start of a sentence.
+    #[inline]
+    pub fn begin(&self) -> LmState {
+        self.automaton.unigram(LmWord::BEGIN).next
+    }
+
+    /// The word to score after the last one of a sentence.
+    #[inline]
+    pub fn end_of_sentence(&self) -> LmWord {
+        LmWord::END
+    }
+
+    /// The log10 probability of `word` in `state`, and the state after it.
+    #[inline]
+    pub fn score(&self, state: LmState, word: LmWord) -> (f32, LmState) {
+        self.automaton.score(state, word)
+    }
+
+    /// Starts to load the first cache line that [`Self::score`] would read, on x86-64.
+    #[inline]
+    pub fn prefetch(&self, state: LmState, word: LmWord) {
+        self.automaton.prefetch(state, word);
+    }
+
+    /// Scores a whole sentence, with its end.
+    pub fn score_sentence<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> TextScore {
+        let (mut total, mut state) = (TextScore::default(), self.begin());
+        for word in words.into_iter().map(|word| self.word(word)).chain([LmWord::END]) {
+            let score;
+            (score, state) = self.score(state, word);
+            let oovs = self.is_unknown(word).into();
+            total += TextScore { log10_probability: score.into(), tokens: 1, oovs };
+        }
+        total
+    }
+}
+
+impl fmt::Debug for LanguageModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LanguageModel").field("counts", &self.counts).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! A model's vocabulary. Words are kept as ARPA text spells them, that is, escaped, so the three
+//! markers never collide with a user's literal `<s>`, `</s>` or `<unk>`.
+
+use std::io::{self, Write};
+
+use bytemuck::{Pod, Zeroable};
+use hiero_text::store::{Store, StoreWriter};
+use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId, escape};
+
+/// A word's number in one language model. The default is the unknown word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct LmWord(pub u32);
+
+/// The spellings of the first words of every model.
+pub(crate) const MARKERS: [&str; 3] = ["<unk>", "<s>", "</s>"];
+
+impl LmWord {
+    pub(crate) const UNKNOWN: Self = Self(0);
+    pub(crate) const BEGIN: Self = Self(1);
+    pub(crate) const END: Self = Self(2);
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A vocabulary that numbers `spellings` in order.
+pub(crate) fn numbered(spellings: impl IntoIterator<Item = impl AsRef<str>>) -> Vocabulary {
+    let mut vocabulary = Vocabulary::default();
+    for spelling in spellings {
+        vocabulary.intern(spelling.as_ref());
+    }
+    vocabulary
+}
+
+pub(crate) enum Words {
+    Built(Vocabulary),
+    Mapped(StoredVocabulary),
+}
+
+impl Words {
+    pub fn open(store: &Store) -> Result<Self> {
+        StoredVocabulary::open(store, "words").map(Self::Mapped)
+    }
+
+    pub fn write(&self, store: &mut StoreWriter<impl Write>) -> io::Result<()> {
+        match self {
+            Self::Built(words) => words.write(store, "words"),
+            Self::Mapped(words) => {
+                numbered((0..words.len() as u32).map(|id| words.word(WordId(id))))
+                    .write(store, "words")
+            }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Built(words) => words.len(),
+            Self::Mapped(words) => words.len(),
+        }
+    }
+
+    /// The number of a word of the user's text.
+    #[inline]
+    pub fn find(&self, word: &str) -> LmWord {
+        let id = match self {
+            Self::Built(words) => words.id(&escape(word)),
+            Self::Mapped(words) => words.id(&escape(word)),
+        };
+        id.map_or(LmWord::UNKNOWN, |id| LmWord(id.0))
+    }
+
+    /// How ARPA text spells `word`.
+    pub fn spelling(&self, word: LmWord) -> &str {
+        match self {
+            Self::Built(words) => words.word(WordId(word.0)),
+            Self::Mapped(words) => words.word(WordId(word.0)),
+        }
+    }
+}
