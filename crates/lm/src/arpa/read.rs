@@ -57,7 +57,7 @@ fn read_header(reader: &mut LineReader) -> Result<Vec<usize>> {
         if line == "\\1-grams:" && !counts.is_empty() {
             return Ok(counts);
         } else if !line.is_empty() {
-            add_count(line, &mut counts).map_err(|message| reader.error(message))?;
+            add_count(line, &mut counts).map_err(|message| bad_line(reader, message))?;
         }
     }
     Err(reader.error("the file is truncated: it ends in the header"))
@@ -151,19 +151,23 @@ fn read_section(
             (_, false) => parse_entry(line, order, &mut add),
         };
         if let Err(message) = outcome {
-            let is_heading = line.starts_with('\\');
-            let error = reader.error(message);
-            // A cut in the middle of a line would otherwise be reported as bad syntax.
-            if !is_heading && matches!(reader.next_line(), Ok(None)) {
-                break;
-            }
-            return Err(error);
+            let is_whole = line == "\\end\\";
+            return Err(if is_whole { reader.error(message) } else { bad_line(reader, message) });
         }
         found += 1;
     }
     Err(reader.error(format!(
         "the file is truncated: it ends without {heading}, after {found} of {declared} {order}-grams"
     )))
+}
+
+/// An error at the line last read. If that is the file's last, the likely cause is a cut within it.
+fn bad_line(reader: &mut LineReader, message: String) -> Error {
+    let error = reader.error(message);
+    match reader.next_line() {
+        Ok(None) => reader.error("the file is truncated: it ends without \\end\\"),
+        _ => error,
+    }
 }
 
 fn parse_entry(

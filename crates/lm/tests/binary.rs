@@ -1,0 +1,114 @@
+//! The binary form: it equals the model that wrote it, and damage never becomes a panic or a hang.
+
+mod common;
+
+use std::path::Path;
+
+use common::*;
+use hiero_lm::{LanguageModel, LmState, LmWord};
+use hiero_text::store::{Format, Store, StoreWriter};
+use hiero_text::write_file;
+use rand::Rng;
+
+const FORMAT: Format = Format { kind: "language model", version: 1 };
+/// Model-written. Its first word has enough successors to fill several buckets.
+const FIXTURE_TEXT: &str = "a b a c a d a e a f a g a h a i a j a k a l a m a b a c <s>";
+
+fn sample() -> LanguageModel {
+    let rng = &mut seeded(0);
+    let lines: Vec<_> = (0..50).map(|_| random_sentence(rng, 40).join(" ")).collect();
+    estimate(&lines, 4).model
+}
+
+#[test]
+fn a_version_1_file_still_opens() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-1.lm");
+    let model = LanguageModel::open(&path).unwrap();
+    let table = BackoffTable::from_arpa(&arpa(&estimate(&[FIXTURE_TEXT], 3).model));
+    assert_eq!(model.ngram_counts(), [17, 27, 27]);
+    let sentence: Vec<_> =
+        FIXTURE_TEXT.replace("<s>", "z a a").split(' ').map(Into::into).collect();
+    assert_scores(&model, &sentence, |ngram| table.score(ngram));
+}
+
+#[test]
+fn every_form_opens_as_the_same_model_whatever_its_name() {
+    let (model, folder) = (sample(), tempfile::tempdir().unwrap());
+    for bytes in [binary(&model), arpa(&model).into_bytes()] {
+        for name in ["lm", "lm.arpa", "lm.gz"] {
+            let path = folder.path().join(name);
+            write_file(&path, |out| out.write_all(&bytes)).unwrap();
+            assert!(binary(&LanguageModel::open(&path).unwrap()) == binary(&model), "{name}");
+        }
+    }
+}
+
+#[test]
+fn foreign_and_damaged_files_say_what_they_are() {
+    let good = binary(&sample());
+    let changed = |at: usize| {
+        let mut bytes = good.clone();
+        bytes[at] ^= 2;
+        bytes
+    };
+    for (bytes, message) in [
+        (b"mmap lm http://kheafield.com/code format version 5\n\0".to_vec(), "give the ARPA file"),
+        (b"some text\n".to_vec(), "not a language model"),
+        (Vec::new(), "not a language model"),
+        (good[..good.len() / 2].to_vec(), "truncated"),
+        (changed(28), "newer"),
+        (changed(good.len() / 2), "damaged"),
+    ] {
+        let error = open_bytes(&bytes).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+/// `model` with random changes to its tables under a valid checksum, as in a file too large to check.
+fn damage(model: &LanguageModel, rng: &mut impl Rng) -> LanguageModel {
+    let store = Store::from_bytes("lm", &binary(model), FORMAT).unwrap();
+    let mut bytes = Vec::new();
+    let mut writer = StoreWriter::new(&mut bytes, FORMAT).unwrap();
+    for name in ["counts", "words.index", "words.text", "words.bounds"] {
+        writer.section(name, &store.section::<u8>(name).unwrap()).unwrap();
+    }
+    for name in ["unigrams", "singles", "buckets"] {
+        let mut table = store.section::<u32>(name).unwrap().to_vec();
+        for _ in 0..table.len() / 2 {
+            let [to, from] = [0; 2].map(|_| rng.random_range(0..table.len()));
+            // The state at the start of a sentence, as a suffix, makes cycles.
+            let values = [rng.random(), table[from], model.begin().0, u32::MAX];
+            table[to] = values[rng.random_range(0..values.len())];
+        }
+        writer.section(name, &table).unwrap();
+    }
+    writer.finish().unwrap();
+    open_bytes(&bytes).unwrap()
+}
+
+#[test]
+fn any_query_on_any_table_ends() {
+    let (whole, rng) = (sample(), &mut seeded(1));
+    for _ in 0..20 {
+        let damaged = damage(&whole, rng);
+        let mut state = whole.begin();
+        for _ in 0..5000 {
+            let mut number = || rng.random::<u32>() >> rng.random_range(0..32);
+            let word = LmWord(number());
+            for state in [state, LmState(number()), LmState(number() | 1 << 31)] {
+                damaged.prefetch(state, word);
+                damaged.score(state, word);
+                assert!(whole.score(state, word).0.is_finite());
+            }
+            state = damaged.score(state, word).1;
+        }
+        assert!(arpa(&damaged).ends_with("\\end\\\n"));
+    }
+}
+
+#[test]
+fn a_model_is_shared_between_threads() {
+    let model = sample();
+    let score = || model.score_sentence(["w0", "w1"]);
+    assert_eq!(std::thread::scope(|scope| scope.spawn(score).join().unwrap()), score());
+}

@@ -1,0 +1,88 @@
+//! A slow, obvious ARPA back-off scorer, and helpers that the test files share.
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::collections::BTreeMap;
+
+use hiero_lm::{Estimate, LanguageModel};
+use hiero_text::{Corpus, LineReader, Result};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+pub fn seeded(seed: u64) -> impl Rng {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+/// One of `size` words, the first ones far more often.
+pub fn random_word(rng: &mut impl Rng, size: usize) -> String {
+    format!("w{}", (rng.random::<f64>().powi(3) * size as f64) as usize)
+}
+
+pub fn random_sentence(rng: &mut impl Rng, size: usize) -> Vec<String> {
+    (0..rng.random_range(0..20)).map(|_| random_word(rng, size)).collect()
+}
+
+pub fn estimate(lines: &[impl AsRef<str>], order: usize) -> Estimate {
+    LanguageModel::estimate(&Corpus::from_lines("text", lines), order, &|_, _| {}).unwrap()
+}
+
+pub fn parse(arpa: &str) -> Result<LanguageModel> {
+    LanguageModel::from_arpa(LineReader::from_text("lm.arpa", arpa))
+}
+
+pub fn arpa(model: &LanguageModel) -> String {
+    let mut bytes = Vec::new();
+    model.write_arpa(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+pub fn binary(model: &LanguageModel) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    model.write_binary(&mut bytes).unwrap();
+    bytes
+}
+
+pub fn open_bytes(bytes: &[u8]) -> Result<LanguageModel> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    LanguageModel::open(file.path())
+}
+
+/// The probability and backoff of each n-gram.
+#[derive(Default)]
+pub struct BackoffTable(pub BTreeMap<Vec<String>, (f64, f64)>);
+
+impl BackoffTable {
+    pub fn from_arpa(text: &str) -> Self {
+        let entries = text.lines().filter(|line| line.contains('\t')).map(|line| {
+            let fields: Vec<&str> = line.split('\t').collect();
+            let weight = |at| fields.get(at).map_or(0.0, |text: &&str| text.parse().unwrap());
+            (fields[1].split(' ').map(String::from).collect(), (weight(0), weight(2)))
+        });
+        Self(entries.collect())
+    }
+
+    /// The log10 probability of the last word after the others.
+    pub fn score(&self, words: &[String]) -> f64 {
+        self.0.get(words).map(|entry| entry.0).unwrap_or_else(|| {
+            let context = self.0.get(&words[..words.len() - 1]);
+            context.map_or(0.0, |entry| entry.1) + self.score(&words[1..])
+        })
+    }
+}
+
+/// Checks each score in `sentence` against `expected`, which gets the word with its history.
+pub fn assert_scores(
+    model: &LanguageModel,
+    sentence: &[String],
+    expected: impl Fn(&[String]) -> f64,
+) {
+    let (mut state, mut history) = (model.begin(), vec!["<s>".to_owned()]);
+    let words = sentence.iter().map(|text| (model.word(text), text.as_str()));
+    for (word, text) in words.chain([(model.end_of_sentence(), "</s>")]) {
+        history.push(if model.is_unknown(word) { "<unk>" } else { text }.to_owned());
+        let ngram = &history[history.len().saturating_sub(model.order())..];
+        let (score, wanted);
+        ((score, state), wanted) = (model.score(state, word), expected(ngram));
+        assert!((f64::from(score) - wanted).abs() < 1e-4, "{ngram:?}: {score}, not {wanted}");
+    }
+}
