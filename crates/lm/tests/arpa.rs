@@ -49,7 +49,8 @@ fn pruned_files_score_as_the_obvious_scorer_does_and_round_trip() {
     for seed in 0..60 {
         let rng = &mut seeded(seed);
         let size = [2, 6, 80][seed as usize % 3];
-        let mut sentences: Vec<_> = (0..40).map(|_| random_sentence(rng, size)).collect();
+        let lines = if seed % 10 == 0 { 400 } else { 40 };
+        let mut sentences: Vec<_> = (0..lines).map(|_| random_sentence(rng, size)).collect();
         let text = random_arpa(rng, &sentences, size);
         let (model, table) = (parse(&text).unwrap(), BackoffTable::from_arpa(&text));
         let written = arpa(&model);

@@ -5,9 +5,9 @@
 
 use std::borrow::Cow;
 
-use hiero_text::{Error, LineReader, Result, Vocabulary, escape, unescape, words};
+use hiero_text::{Error, LineReader, Result, Vocabulary, WordId, escape, unescape, words};
 
-use super::fill::Filler;
+use super::fill::{Duplicate, Filler};
 use crate::ngram::{IMPOSSIBLE, Ngram};
 use crate::words::{MARKERS, numbered};
 use crate::{LmWord, MAX_NGRAMS, MAX_ORDER};
@@ -30,10 +30,12 @@ pub(crate) fn read(mut reader: LineReader) -> Result<(Vocabulary, Vec<Vec<Ngram>
                 let id = spellings.id(word);
                 ids.push(LmWord(id.ok_or_else(|| format!("{} is not a 1-gram", quote(word)))?.0));
             }
-            if !filler.add(&ids, entry.probability, entry.backoff) {
-                return Err(duplicate(&entry.words.join(" ")));
-            }
+            filler.add(&ids, entry.probability, entry.backoff, entry.line);
             check_size(filler.len())
+        })?;
+        filler.end_order().map_err(|Duplicate { line, words }| {
+            let words: Vec<_> = words.iter().map(|word| spellings.word(WordId(word.0))).collect();
+            Error::line(reader.name(), line, duplicate(&words.join(" ")))
         })?;
     }
     Ok((vocabulary, filler.finish()))
@@ -122,6 +124,7 @@ fn read_unigrams(reader: &mut LineReader, counts: &[usize]) -> Result<Unigrams> 
 
 /// One line of a section.
 struct Entry<'a> {
+    line: usize,
     probability: f32,
     words: &'a [&'a str],
     backoff: f32,
@@ -137,7 +140,8 @@ fn read_section(
     let (declared, mut found) = (counts[order - 1], 0);
     let heading =
         if order == counts.len() { "\\end\\".into() } else { format!("\\{}-grams:", order + 1) };
-    while let Some(line) = reader.next_line()?.map(str::trim_ascii) {
+    for number in reader.line_number() + 1.. {
+        let Some(line) = reader.next_line()?.map(str::trim_ascii) else { break };
         let outcome = match (line.bytes().next(), found == declared) {
             (None, _) => continue,
             (Some(b'\\'), true) if line == heading => return Ok(()),
@@ -148,7 +152,7 @@ fn read_section(
             (_, true) => {
                 Err(format!("the header declares {declared} {order}-grams, but there are more"))
             }
-            (_, false) => parse_entry(line, order, &mut add),
+            (_, false) => parse_entry(line, number, order, &mut add),
         };
         if let Err(message) = outcome {
             let is_whole = line == "\\end\\";
@@ -172,6 +176,7 @@ fn bad_line(reader: &mut LineReader, message: String) -> Error {
 
 fn parse_entry(
     line: &str,
+    number: usize,
     order: usize,
     add: impl FnOnce(Entry) -> Result<(), String>,
 ) -> Result<(), String> {
@@ -188,7 +193,12 @@ fn parse_entry(
         return Err(format!("the log probability {probability} is above 0"));
     }
     let backoff = if length == order + 2 { parse_weight(fields[order + 1])? } else { 0.0 };
-    add(Entry { probability: probability.min(0.0), words: &fields[1..=order], backoff })
+    add(Entry {
+        line: number,
+        probability: probability.min(0.0),
+        words: &fields[1..=order],
+        backoff,
+    })
 }
 
 /// Minus infinity becomes ARPA's own stand-in for it, so that a search only meets finite scores.
