@@ -1,0 +1,157 @@
+//! The aligner on generated corpora, against the planted links and a textbook version of its model.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use hiero_align::{AlignSettings, Alignment, Link, Symmetrization, align};
+use hiero_text::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus, WordId};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+fn corpus(source: &[impl AsRef<str>], target: &[impl AsRef<str>]) -> ParallelCorpus {
+    ParallelCorpus::new(Corpus::from_lines("src", source), Corpus::from_lines("tgt", target))
+        .unwrap()
+}
+
+/// Word-for-word translations with a swap, some words dropped and some added, and their links.
+fn planted(lines: usize) -> (ParallelCorpus, Alignment) {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let (mut sources, mut targets, mut links) = (Vec::new(), Vec::new(), Alignment::default());
+    for _ in 0..lines {
+        let length = rng.random_range(2..12);
+        let source: Vec<_> = (0..length).map(|_| rng.random_range(0..150).to_string()).collect();
+        let mut origins: Vec<_> =
+            (0..length).map(|at| rng.random_bool(0.9).then_some(at)).collect();
+        origins.swap(rng.random_range(0..length), rng.random_range(0..length));
+        origins.insert(rng.random_range(0..length), None);
+        let target: Vec<_> = origins.iter().map(|at| at.map_or("um", |at| &source[at])).collect();
+        links.push(origins.iter().zip(0..).filter_map(|(&origin, target)| {
+            origin.map(|source| Link { source: source as u16, target })
+        }));
+        targets.push(target.join(" "));
+        sources.push(source.join(" "));
+    }
+    (corpus(&sources, &targets), links)
+}
+
+fn run(corpus: &ParallelCorpus, symmetrization: Symmetrization) -> Alignment {
+    align(corpus, &AlignSettings { symmetrization }, &|_, _| {})
+}
+
+/// The F-measure of one alignment against another.
+fn agreement(first: &Alignment, second: &Alignment) -> f64 {
+    let (mut shared, mut all) = (0, 0);
+    for (first, second) in first.lines().zip(second.lines()) {
+        shared += first.iter().filter(|link| second.contains(link)).count();
+        all += first.len() + second.len();
+    }
+    2.0 * shared as f64 / all as f64
+}
+
+fn digamma(x: f64) -> f64 {
+    if x < 20.0 { digamma(x + 1.0) - 1.0 / x } else { x.ln() - 0.5 / x - 1.0 / (12.0 * x * x) }
+}
+
+/// Trains sentence by sentence, with a hash table and no pruning. Gives (given, generated) links.
+fn textbook(given: &Corpus, generated: &Corpus) -> Vec<Vec<(u16, u16)>> {
+    let mut table = HashMap::<(Option<WordId>, WordId), f64>::new();
+    let (mut tension, mut best) = (2.0, Vec::new());
+    for _ in 0..5 {
+        let (mut counts, mut totals) = (HashMap::new(), HashMap::new());
+        let (mut excess, mut variance) = (0.0, 1.0);
+        best.clear();
+        for (from, to) in given.sentences().zip(generated.sentences()) {
+            let mut links = Vec::new();
+            for (j, &word) in to.iter().enumerate() {
+                let middle = |at: usize, side: &[WordId]| (at as f64 + 0.5) / side.len() as f64;
+                let distance = |i| (middle(i, from) - middle(j, to)).abs();
+                let sum = |term: &dyn Fn(usize) -> f64| (0..from.len()).map(term).sum::<f64>();
+                let weight = |i| f64::exp(-tension * distance(i));
+                let prior = |i| weight(i) / sum(&weight);
+                let t = |origin| table.get(&(origin, word)).copied().unwrap_or(1.0);
+                let score = |i| 0.88 * prior(i) * t(Some(from[i]));
+                let null = 0.12 * t(None);
+                let total = null + sum(&score);
+                let origins = (0..from.len()).map(|i| (Some(from[i]), score(i)));
+                for (origin, score) in origins.chain([(None, null)]) {
+                    *counts.entry((origin, word)).or_insert(0.01) += score / total;
+                    *totals.entry(origin).or_insert(1.01) += score / total;
+                }
+                let mean = sum(&|i| prior(i) * distance(i));
+                excess += sum(&|i| score(i) * (distance(i) - mean)) / total;
+                variance += sum(&|i| prior(i) * (distance(i) - mean).powi(2)) * sum(&score) / total;
+                let top = (0..from.len()).min_by(|&a, &b| score(b).total_cmp(&score(a)));
+                links.extend(top.filter(|&i| score(i) > null).map(|i| (i as u16, j as u16)));
+            }
+            best.push(links);
+        }
+        tension = f64::clamp(tension - excess / variance, 0.0, 6.0);
+        for (key, count) in counts {
+            table.insert(key, (digamma(count) - digamma(totals[&key.0])).exp());
+        }
+    }
+    best
+}
+
+#[test]
+fn links_match_the_textbook_model() {
+    // So little text leaves many links in doubt, and those show a difference between the models.
+    let (corpus, _) = planted(80);
+    let forward = textbook(corpus.source(), corpus.target());
+    let backward = textbook(corpus.target(), corpus.source());
+    let mut union = Alignment::default();
+    for (forward, backward) in forward.into_iter().zip(backward) {
+        let links = forward.into_iter().chain(backward.into_iter().map(|(i, j)| (j, i)));
+        union.push(links.map(|(source, target)| Link { source, target }));
+    }
+    let agreement = agreement(&run(&corpus, Symmetrization::Union), &union);
+    assert!(agreement > 0.995, "{agreement}");
+}
+
+#[test]
+fn planted_links_are_found() {
+    let (corpus, planted) = planted(1000);
+    // Growing trades precision for recall, and word-for-word text has little recall to gain.
+    for (method, least) in [(Symmetrization::Intersection, 0.95), (Symmetrization::default(), 0.92)]
+    {
+        let agreement = agreement(&run(&corpus, method), &planted);
+        assert!(agreement > least, "{method:?}: {agreement}");
+    }
+}
+
+#[test]
+fn the_thread_count_changes_nothing() {
+    let (corpus, _) = planted(9000);
+    let [one, three, eight] = [1, 3, 8].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| run(&corpus, Symmetrization::default()))
+    });
+    assert_eq!(one.len(), corpus.len());
+    assert!(one == three && one == eight);
+}
+
+#[test]
+fn skipped_pairs_keep_their_lines_and_change_no_others() {
+    let (longest, huge) = ("a ".repeat(MAX_TRAINING_WORDS), "b ".repeat(70_000));
+    let with = corpus(&["", "a b", &huge, &longest, "c"], &["x", "x y", "y", &longest, ""]);
+    let with = run(&with, Symmetrization::Union);
+    let without = run(&corpus(&["a b", &longest], &["x y", &longest]), Symmetrization::Union);
+    assert!(!without.links(0).is_empty());
+    assert_eq!(Vec::from_iter(with.lines()), [&[], without.links(0), &[], without.links(1), &[]]);
+}
+
+#[test]
+fn a_single_pair_of_words_is_linked() {
+    let alignment = run(&corpus(&["a"], &["x"]), Symmetrization::Intersection);
+    assert_eq!(alignment.links(0), [Link { source: 0, target: 0 }]);
+}
+
+#[test]
+fn progress_rises_to_its_total() {
+    let reports = Mutex::new(Vec::new());
+    let record = |done, total| reports.lock().unwrap().push((done, total));
+    align(&planted(10).0, &AlignSettings::default(), &record);
+    let reports = reports.into_inner().unwrap();
+    let total = reports[0].1;
+    assert_eq!(reports, Vec::from_iter((1..=total).map(|done| (done, total))));
+}
