@@ -1,1 +1,28 @@
-//! The left-to-right hierarchical decoder of hiero.
+//! Earley-style top-down decoding, left to right in the target, intersected with n-gram LMs.
+//!
+//! For each sentence, `matching` finds the rules whose words occur in it, `application` places
+//! them in spans, and `future` scores every span without LM context. `search` then grows
+//! hypotheses over `stack`s of spans by cube pruning, `kbest` reads the distinct best paths off
+//! the lattice, and `candidate` spells them out. This crate is internal: programs should depend
+//! on `hiero`.
+
+mod application;
+mod candidate;
+mod choices;
+mod decoder;
+mod feature;
+mod future;
+mod kbest;
+mod lattice;
+mod matching;
+mod options;
+mod orientation;
+mod pieces;
+mod ranked;
+mod search;
+mod span;
+mod stack;
+mod worker;
+
+pub use decoder::{Decoder, Limits, MAX_LANGUAGE_MODELS, Models};
+pub use worker::{Request, SourceWord, Worker};

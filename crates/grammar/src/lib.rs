@@ -1,1 +1,24 @@
-//! Rule extraction and the rule store of hiero.
+//! Hierarchical rules in target normalized form: their extraction, scoring and store.
+//!
+//! [`extract`] enumerates the rules of each sentence pair (`enumerate`), counts them in sorted runs
+//! (`runs`), merges the runs (`merge`), scores the rules (`score`) and writes a [`Grammar`].
+//! This crate is internal: programs should depend on `hiero`.
+
+mod enumerate;
+mod export;
+mod extract;
+mod key;
+mod lexicon;
+mod merge;
+mod orientation;
+mod rule;
+mod runs;
+mod score;
+mod store;
+
+pub use export::{source_text, target_text, write_cdec};
+pub use extract::{ExtractSettings, Extraction, extract};
+pub use orientation::{Boundary, Orientation, OrientationCounts};
+pub use rule::{MAX_GAPS, Symbol, TargetNormalizedRule};
+pub use score::default_weight;
+pub use store::{Grammar, Prefix, RuleId, SourceSide};

@@ -1,1 +1,12 @@
-//! Candidates, features and weights for hiero.
+//! Candidates, named features and weights, and their text formats.
+//!
+//! This is where the parts meet: the decoder writes candidates, the learners read them, and
+//! neither knows the other. This crate is internal: programs should depend on `hiero`.
+
+mod candidate;
+mod format;
+mod weights;
+
+pub use candidate::{Candidate, Step};
+pub use format::{write_json, write_moses};
+pub use weights::Weights;

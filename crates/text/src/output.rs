@@ -11,7 +11,10 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result};
 
 /// Writes `path` through `fill`, as [`OutputFile`] does.
-pub fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn write_file(
+    path: &Path,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
+) -> Result<()> {
     OutputFile::create(path)?.write(fill)
 }
 
@@ -59,7 +62,7 @@ impl OutputFile {
     }
 
     /// Writes the contents through `fill`, and only then puts the file in place.
-    pub fn write(self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn write(self, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
         let gzip = self.name.ends_with(".gz");
         match self.destination {
             Destination::Stream(stream) => encode(stream, gzip, fill),
@@ -83,9 +86,9 @@ fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
 }
 
 fn encode(
-    sink: impl Write,
+    sink: impl Write + Send,
     gzip: bool,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
     if gzip {
         let mut out = BufWriter::new(GzEncoder::new(sink, Compression::default()));

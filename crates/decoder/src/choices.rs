@@ -1,0 +1,125 @@
+//! For a span and a number of words to consume: all applications times their options, in the
+//! order of their estimates. A list is made when the search first reads it, and only as far.
+
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+
+use rustc_hash::FxHashMap;
+
+use crate::application::{Application, for_each_application};
+use crate::ranked::Ranked;
+use crate::span::Span;
+use crate::worker::Sentence;
+
+/// An option in an application.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
+    /// Its place in `Choices::applications`.
+    pub application: u32,
+    pub option: u32,
+    /// Its weighted features but for the LMs and the backtrack height.
+    pub score: f32,
+    /// The future costs of the spans that it leaves.
+    pub future: f32,
+    /// `score` and `future` with its LM score out of context.
+    pub estimate: f32,
+}
+
+/// What an application adds to each of its options, and how many of them are in its list.
+struct Cursor {
+    score: f32,
+    future: f32,
+    taken: usize,
+}
+
+#[derive(Default)]
+struct List {
+    choices: Vec<Choice>,
+    /// Each application that has options left, by the estimate of the next.
+    waiting: BinaryHeap<Ranked>,
+}
+
+#[derive(Default)]
+pub(crate) struct Choices {
+    pub applications: Vec<Application>,
+    cursors: Vec<Cursor>,
+    numbers: FxHashMap<(Span, u8), usize>,
+    /// The first `numbers.len()` are in use, and the rest keep their memory for later.
+    lists: Vec<List>,
+}
+
+impl Choices {
+    pub fn clear(&mut self) {
+        self.applications.clear();
+        self.cursors.clear();
+        self.numbers.clear();
+    }
+
+    /// The number of the list for consuming `words` words of `span`.
+    pub fn list(&mut self, sentence: &Sentence, span: Span, words: u8) -> usize {
+        let number = self.numbers.len();
+        *self.numbers.entry((span, words)).or_insert_with(|| {
+            self.lists.resize_with(self.lists.len().max(number + 1), List::default);
+            let list = &mut self.lists[number];
+            list.choices.clear();
+            let mut waiting = std::mem::take(&mut list.waiting).into_vec();
+            waiting.clear();
+            let Sentence { decoder, matches, future, .. } = sentence;
+            for_each_application(
+                decoder,
+                matches,
+                span,
+                |found| found.pattern.words == words,
+                |application, found| {
+                    let orientation = application.orientation as usize;
+                    let (shape, with_children) = future.around(decoder, application, found);
+                    waiting.push(Ranked::new(
+                        found.best[orientation] + with_children,
+                        self.applications.len(),
+                    ));
+                    self.applications.push(*application);
+                    self.cursors.push(Cursor {
+                        score: shape + found.context[orientation],
+                        future: with_children - shape,
+                        taken: 0,
+                    });
+                },
+            );
+            list.waiting = waiting.into();
+            number
+        })
+    }
+
+    /// The choice at `rank` of a list, all of whose earlier choices have been asked for.
+    #[inline]
+    pub fn get(&mut self, sentence: &mut Sentence, list: usize, rank: usize) -> Option<Choice> {
+        self.lists[list].choices.get(rank).copied().or_else(|| self.extend(sentence, list))
+    }
+
+    fn extend(&mut self, sentence: &mut Sentence, list: usize) -> Option<Choice> {
+        let List { choices, waiting } = &mut self.lists[list];
+        let mut best = waiting.peek_mut()?;
+        let (number, estimate) = (best.item(), best.score());
+        let (application, cursor) = (&self.applications[number], &mut self.cursors[number]);
+        let sorted = sentence.options.sorted(
+            sentence.matches.all[application.found as usize].group,
+            application.orientation,
+        );
+        let option = sorted[cursor.taken].item();
+        cursor.taken += 1;
+        match sorted.get(cursor.taken) {
+            Some(next) => *best = Ranked::new(next.score() + cursor.score + cursor.future, number),
+            None => drop(PeekMut::pop(best)),
+        }
+        let score = cursor.score
+            + sentence.options.options[option].scores[application.orientation as usize];
+        choices.push(Choice {
+            application: number as u32,
+            option: option as u32,
+            score,
+            future: cursor.future,
+            estimate,
+        });
+        choices.last().copied()
+    }
+}

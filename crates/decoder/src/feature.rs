@@ -1,0 +1,100 @@
+//! The features that the search computes, each declared once with its untuned weight.
+//!
+//! A feature vector holds these, then two for each LM, then the grammar's own.
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $name:ident = $weight:expr,)*) => {
+        /// A feature whose name in files is its name here.
+        #[derive(Clone, Copy, Debug)]
+        pub(crate) enum Feature {
+            $($(#[$doc])* $name,)*
+        }
+
+        pub(crate) const SEARCH_FEATURES: &[(&str, f32)] = &[$((stringify!($name), $weight),)*];
+    };
+}
+
+features! {
+    /// Target words.
+    WordCount = 0.8,
+    /// Rules used.
+    RuleCount = -0.1,
+    /// Source words for which there was no rule.
+    PassThrough = -1.0,
+    /// The heights of the subtrees that a sibling had to wait for.
+    BacktrackHeight = -0.05,
+    /// The source widths of the same subtrees.
+    BacktrackWidth = 0.0,
+    /// Rules with gaps.
+    GappedRule = 0.0,
+    /// Rules whose two gaps change places.
+    Swap = 0.0,
+    /// The source jumps of rules with gaps.
+    Distortion = -0.03,
+    /// Rules that matched the start of their span and left the rest.
+    Glue = 0.0,
+    /// Phrases that matched further inside their span.
+    GlueJump = -0.2,
+    /// Those of them that left two parts and went on with the right one.
+    GlueSwap = 0.0,
+    /// The source jumps of those phrases.
+    GlueDistortion = -0.06,
+    /// The log probability, given the rule, that its left neighbour is translated or not.
+    RuleLeft = 0.1,
+    /// The same for its right neighbour.
+    RuleRight = 0.1,
+    /// The log probability, given the rule, of which neighbour is first when both are left.
+    RuleOrder = 0.1,
+    /// As `RuleLeft`, given the rule's first word.
+    FirstWordLeft = 0.1,
+    /// As `RuleRight`, given the rule's last word.
+    LastWordRight = 0.1,
+    /// As `RuleLeft`, given the word before the rule.
+    PreviousWordLeft = 0.1,
+    /// As `RuleRight`, given the word after the rule.
+    NextWordRight = 0.1,
+    /// As `RuleOrder`, averaged over those four words.
+    WordOrder = 0.1,
+}
+
+/// Takes feature values: to weigh them during search, or to list them for a candidate.
+pub(crate) trait Sink {
+    fn add(&mut self, index: usize, value: f32);
+
+    #[inline]
+    fn count(&mut self, feature: Feature, value: impl Into<f32>) {
+        self.add(feature as usize, value.into());
+    }
+}
+
+/// The sum of the features times their weights.
+pub(crate) struct Weighted<'a> {
+    weights: &'a [f32],
+    pub score: f32,
+}
+
+impl<'a> Weighted<'a> {
+    #[inline]
+    pub fn new(weights: &'a [f32]) -> Self {
+        Self { weights, score: 0.0 }
+    }
+}
+
+impl Sink for Weighted<'_> {
+    #[inline]
+    fn add(&mut self, index: usize, value: f32) {
+        self.score += self.weights[index] * value;
+    }
+}
+
+impl Sink for Vec<f32> {
+    #[inline]
+    fn add(&mut self, index: usize, value: f32) {
+        self[index] += value;
+    }
+}
+
+/// The place of an LM's log10 probability in a feature vector. Its count of unknown words follows.
+pub(crate) fn language_model(lm: usize) -> usize {
+    SEARCH_FEATURES.len() + 2 * lm
+}

@@ -1,0 +1,201 @@
+//! The features that belong to a rule, computed from the merged counts.
+
+use std::hash::BuildHasher;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::key::{self, Fields};
+use crate::lexicon::Lexicon;
+use crate::runs::{Record, Run};
+use crate::store::Blocks;
+use crate::{Symbol, TargetNormalizedRule};
+
+/// Each feature's name and untuned weight, in the order of [`Scorer::features`]. Logs are natural.
+pub(crate) const FEATURES: [(&str, f32); 8] = [
+    ("TargetGivenSource", 0.2),
+    ("SourceGivenTarget", 0.15),
+    ("LexTargetGivenSource", 0.1),
+    ("LexSourceGivenTarget", 0.1),
+    ("Insertion", -0.1),
+    ("Deletion", -0.1),
+    ("Singleton", -0.1),
+    ("InverseCount", -0.2),
+];
+
+/// The weight that tuning starts from for the rule feature `name`.
+pub fn default_weight(name: &str) -> f32 {
+    FEATURES.iter().find(|feature| feature.0 == name).map_or(0.0, |feature| feature.1)
+}
+
+/// The total count of each target side, in shards that are filled in parallel.
+struct TargetTotals<'a>(Vec<FxHashMap<&'a [u8], u64>>);
+
+impl<'a> TargetTotals<'a> {
+    const SHARDS: usize = 64;
+
+    fn shard(target_side: &[u8]) -> usize {
+        // The table itself uses the lowest and the highest bits.
+        (FxBuildHasher.hash_one(target_side) >> 32) as usize % Self::SHARDS
+    }
+
+    fn new(parts: &'a [Run]) -> Self {
+        let mut shards = vec![FxHashMap::default(); Self::SHARDS];
+        for batch in parts.chunks(16 * rayon::current_num_threads()) {
+            let deal = |part: &'a Run| {
+                let mut hands = vec![Vec::new(); Self::SHARDS];
+                for record in part.iter() {
+                    let target_side = Fields::of(record.key).target_side;
+                    hands[Self::shard(target_side)].push((target_side, record.count));
+                }
+                hands
+            };
+            let dealt: Vec<_> = batch.par_iter().map(deal).collect();
+            shards.par_iter_mut().enumerate().for_each(|(shard, totals)| {
+                for &(target_side, count) in dealt.iter().flat_map(|hands| &hands[shard]) {
+                    *totals.entry(target_side).or_default() += count;
+                }
+            });
+        }
+        Self(shards)
+    }
+
+    fn get(&self, target_side: &[u8]) -> u64 {
+        self.0[Self::shard(target_side)][target_side]
+    }
+}
+
+pub(crate) struct Scorer<'a> {
+    lexicon: &'a Lexicon,
+    targets: TargetTotals<'a>,
+    /// The number of alignments pooled, and so how often a rule of one sentence pair is counted.
+    alignments: usize,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(parts: &'a [Run], lexicon: &'a Lexicon, alignments: usize) -> Self {
+        Self { lexicon, targets: TargetTotals::new(parts), alignments }
+    }
+
+    /// The rules of `part` as the store keeps them.
+    pub fn score(&self, part: &Run) -> Blocks {
+        // A loop of nothing but look-ups lets their cache misses overlap.
+        let mut rules = part.iter().map(|record| (Fields::of(record.key), record, 0)).collect_vec();
+        for (fields, _, target_total) in &mut rules {
+            *target_total = self.targets.get(fields.target_side);
+        }
+        let mut blocks = Blocks::default();
+        for same_source in rules.chunk_by_mut(|a, b| a.0.source == b.0.source) {
+            let source_total = same_source.iter().map(|rule| rule.1.count).sum();
+            same_source.sort_by_key(|rule| std::cmp::Reverse(rule.1.count));
+            blocks.begin(same_source[0].0.source, same_source.len());
+            for (fields, record, target_total) in &*same_source {
+                blocks.push(&TargetNormalizedRule {
+                    swapped: fields.swapped,
+                    target: fields.target_words(),
+                    links: fields.links,
+                    count: record.count,
+                    orientations: record.orientations,
+                    features: bytemuck::cast_slice(&self.features(
+                        fields,
+                        record,
+                        source_total,
+                        *target_total,
+                    )),
+                });
+            }
+        }
+        blocks
+    }
+
+    fn features(
+        &self,
+        fields: &Fields,
+        record: &Record,
+        source_total: u64,
+        target_total: u64,
+    ) -> [f32; FEATURES.len()] {
+        let log_share = |total: u64| ((record.count as f64 / total as f64) as f32).ln();
+        let [target, source] = self.lexical(fields);
+        let occurrences = record.orientations.total() as f32 / self.alignments as f32;
+        [
+            log_share(source_total),
+            log_share(target_total),
+            target.log_weight,
+            source.log_weight,
+            target.unexplained,
+            source.unexplained,
+            f32::from(occurrences <= 1.0),
+            1.0 / occurrences,
+        ]
+    }
+
+    /// The lexical features of the target words, and of the source words.
+    fn lexical(&self, fields: &Fields) -> [Lexical; 2] {
+        let target: SmallVec<[_; 16]> = key::words(fields.target_words()).collect();
+        let mut of_target = [Evidence::default(); 16];
+        let mut sides = [Product::default(); 2];
+        for (f, symbol) in key::symbols(fields.source).enumerate() {
+            let Symbol::Word(source) = symbol else { continue };
+            let mut of_source = Evidence::default();
+            for (e, &word) in target.iter().enumerate() {
+                let pair = self.lexicon.pair(source, word);
+                let linked = fields.links.contains(&key::pack_link(f, e));
+                of_target[e].add(linked, pair.probability[0], pair.explained[0]);
+                of_source.add(linked, pair.probability[1], pair.explained[1]);
+            }
+            sides[1].add(of_source, || self.lexicon.unaligned_source(source));
+        }
+        for (&word, evidence) in target.iter().zip(of_target) {
+            sides[0].add(evidence, || self.lexicon.unaligned_target(word));
+        }
+        sides.map(|side| Lexical {
+            log_weight: side.weight.ln() as f32,
+            unexplained: side.unexplained,
+        })
+    }
+}
+
+struct Lexical {
+    log_weight: f32,
+    unexplained: f32,
+}
+
+/// What the other side of a rule says for one word.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    sum: f32,
+    links: f32,
+    explained: bool,
+}
+
+impl Evidence {
+    fn add(&mut self, linked: bool, probability: f32, explained: bool) {
+        self.sum += f32::from(linked) * probability;
+        self.links += f32::from(linked);
+        self.explained |= explained;
+    }
+}
+
+/// The lexical weight of one side, and its words that nothing explains.
+#[derive(Clone, Copy)]
+struct Product {
+    weight: f64,
+    unexplained: f32,
+}
+
+impl Default for Product {
+    fn default() -> Self {
+        Self { weight: 1.0, unexplained: 0.0 }
+    }
+}
+
+impl Product {
+    fn add(&mut self, word: Evidence, unaligned: impl FnOnce() -> f32) {
+        self.weight *=
+            f64::from(if word.links > 0.0 { word.sum / word.links } else { unaligned() });
+        self.unexplained += f32::from(!word.explained);
+    }
+}

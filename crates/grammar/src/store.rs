@@ -1,0 +1,249 @@
+//! The rule store: an fst from source sides to blocks of rules, read in place.
+//!
+//! A block is its number of rules and then the rules, the most frequent first. The store names its
+//! own features, so a reader assumes nothing about their number.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use fst::Streamer;
+use fst::raw::{Fst, Node, Output};
+use hiero_text::store::{Format, Section, Store, StoreWriter};
+use hiero_text::{ParallelCorpus, Result, StoredVocabulary, WordId};
+use serde::{Deserialize, Serialize};
+
+use crate::orientation::BoundaryCounts;
+use crate::{Boundary, OrientationCounts, Symbol, TargetNormalizedRule, key, lexicon};
+
+const FORMAT: Format = Format { kind: "grammar", version: 1 };
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    feature_names: Vec<String>,
+    rule_count: u64,
+    /// The sum over all words, for the first words of phrases.
+    orientations: [u64; 5],
+}
+
+/// The rules that share one source side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceSide(u64);
+
+/// One rule of a grammar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RuleId(u64);
+
+/// A grammar, immutable and shared between threads.
+pub struct Grammar {
+    header: Header,
+    source_words: StoredVocabulary,
+    target_words: StoredVocabulary,
+    index: Fst<Section<u8>>,
+    rules: Section<u8>,
+    boundaries: Section<BoundaryCounts>,
+}
+
+impl Grammar {
+    /// Maps the grammar at `path`.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::from_store(&Store::open(path, FORMAT)?)
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_store(&Store::from_bytes("the grammar", bytes, FORMAT)?)
+    }
+
+    fn from_store(store: &Store) -> Result<Self> {
+        Ok(Self {
+            header: store.record("header")?,
+            source_words: StoredVocabulary::open(store, "source")?,
+            target_words: StoredVocabulary::open(store, "target")?,
+            index: Fst::new(store.section("index")?).map_err(|cause| store.damaged(cause))?,
+            rules: store.section("rules")?,
+            boundaries: store.section("boundaries")?,
+        })
+    }
+
+    /// The names of the features that each rule has.
+    pub fn feature_names(&self) -> &[String] {
+        &self.header.feature_names
+    }
+
+    /// The number of rules.
+    pub fn rule_count(&self) -> u64 {
+        self.header.rule_count
+    }
+
+    /// The source language's words.
+    pub fn source_words(&self) -> &StoredVocabulary {
+        &self.source_words
+    }
+
+    /// The target language's words.
+    pub fn target_words(&self) -> &StoredVocabulary {
+        &self.target_words
+    }
+
+    /// The orientations of all the phrases in training.
+    pub fn orientation_totals(&self) -> [u64; 5] {
+        self.header.orientations
+    }
+
+    /// The orientations of the phrases that had `word` at `boundary`.
+    pub fn boundary_counts(&self, word: WordId, boundary: Boundary) -> OrientationCounts {
+        self.boundaries
+            .get(word.index())
+            .map(|counts| counts[boundary as usize])
+            .unwrap_or_default()
+    }
+
+    /// The empty prefix, from which all source sides are reached.
+    pub fn root(&self) -> Prefix<'_> {
+        Prefix { index: &self.index, node: self.index.root(), output: Output::zero() }
+    }
+
+    /// The rules of `side`, the most frequent first.
+    pub fn rules(
+        &self,
+        side: SourceSide,
+    ) -> impl Iterator<Item = (RuleId, TargetNormalizedRule<'_>)> {
+        let block = self.rules.get(side.0 as usize..).unwrap_or_default();
+        let (count, mut rest) = postcard::take_from_bytes::<usize>(block).unwrap_or_default();
+        (0..count).map_while(move |_| {
+            let id = RuleId((self.rules.len() - rest.len()) as u64);
+            let rule;
+            (rule, rest) = postcard::take_from_bytes(rest).ok()?;
+            Some((id, rule))
+        })
+    }
+
+    /// The rule that [`Self::rules`] gave with `id`.
+    pub fn rule(&self, id: RuleId) -> TargetNormalizedRule<'_> {
+        postcard::from_bytes(&self.rules[id.0 as usize..]).expect("it has been read before")
+    }
+
+    /// Visits every source side with its symbols.
+    pub fn try_for_each_side<E>(
+        &self,
+        mut visit: impl FnMut(&[Symbol], SourceSide) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut stream = self.index.stream();
+        while let Some((bytes, block)) = stream.next() {
+            visit(&key::symbols(bytes).collect::<Vec<_>>(), SourceSide(block.value()))?;
+        }
+        Ok(())
+    }
+}
+
+/// The beginning of at least one source side.
+#[derive(Clone, Copy)]
+pub struct Prefix<'g> {
+    index: &'g Fst<Section<u8>>,
+    node: Node<'g>,
+    output: Output,
+}
+
+impl Prefix<'_> {
+    /// This prefix followed by `symbol`, if some source side begins so.
+    #[inline]
+    pub fn then(&self, symbol: Symbol) -> Option<Self> {
+        match symbol {
+            Symbol::Gap => self.then_byte(key::GAP),
+            Symbol::Word(word) => {
+                key::word_bytes(word).try_fold(*self, |prefix, byte| prefix.then_byte(byte))
+            }
+        }
+    }
+
+    #[inline]
+    fn then_byte(&self, byte: u8) -> Option<Self> {
+        let transition = self.node.transition(self.node.find_input(byte)?);
+        Some(Self {
+            index: self.index,
+            node: self.index.node(transition.addr),
+            output: self.output.cat(transition.out),
+        })
+    }
+
+    /// The source side that is exactly this prefix, if there is one.
+    #[inline]
+    pub fn side(&self) -> Option<SourceSide> {
+        self.node.is_final().then(|| SourceSide(self.output.cat(self.node.final_output()).value()))
+    }
+}
+
+/// Consecutive blocks, made on any thread.
+#[derive(Default)]
+pub(crate) struct Blocks {
+    bytes: Vec<u8>,
+    keys: Vec<u8>,
+    /// For each block, where its source side ends in `keys` and where it starts in `bytes`.
+    directory: Vec<(usize, usize)>,
+}
+
+impl Blocks {
+    pub fn begin(&mut self, source: &[u8], rules: usize) {
+        self.keys.extend_from_slice(source);
+        self.directory.push((self.keys.len(), self.bytes.len()));
+        self.push(&rules);
+    }
+
+    pub fn push(&mut self, item: &impl Serialize) {
+        postcard::to_io(item, &mut self.bytes).expect("writing to memory succeeds");
+    }
+}
+
+/// Writes a grammar whose blocks arrive in the order of their source sides.
+pub(crate) struct GrammarWriter<W> {
+    store: StoreWriter<W>,
+    index: fst::MapBuilder<Vec<u8>>,
+    written: u64,
+    orientations: [u64; 5],
+}
+
+impl<W: Write> GrammarWriter<W> {
+    pub fn new(
+        out: W,
+        corpus: &ParallelCorpus,
+        lexicon: &[lexicon::Entry],
+        boundaries: &[BoundaryCounts],
+    ) -> io::Result<Self> {
+        let mut store = StoreWriter::new(out, FORMAT)?;
+        corpus.source().vocabulary().write(&mut store, "source")?;
+        corpus.target().vocabulary().write(&mut store, "target")?;
+        store.section("lexicon", lexicon)?;
+        store.section("boundaries", boundaries)?;
+        store.begin("rules")?;
+        let total = |event: usize| {
+            boundaries.iter().map(|word| u64::from(word[Boundary::First as usize].0[event])).sum()
+        };
+        Ok(Self {
+            store,
+            index: fst::MapBuilder::memory(),
+            written: 0,
+            orientations: std::array::from_fn(total),
+        })
+    }
+
+    pub fn append(&mut self, blocks: &Blocks) -> io::Result<()> {
+        let mut key_start = 0;
+        for &(key_end, block) in &blocks.directory {
+            self.index
+                .insert(&blocks.keys[key_start..key_end], self.written + block as u64)
+                .map_err(io::Error::other)?;
+            key_start = key_end;
+        }
+        self.written += blocks.bytes.len() as u64;
+        self.store.write_all(&blocks.bytes)
+    }
+
+    pub fn finish(mut self, feature_names: &[&str], rule_count: u64) -> io::Result<()> {
+        self.store.section("index", &self.index.into_inner().map_err(io::Error::other)?)?;
+        let feature_names = feature_names.iter().map(|&name| name.to_owned()).collect();
+        self.store.record(
+            "header",
+            &Header { feature_names, rule_count, orientations: self.orientations },
+        )?;
+        self.store.finish()
+    }
+}

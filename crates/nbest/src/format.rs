@@ -1,0 +1,87 @@
+//! Writes candidates, one to a line, as Moses' N-best text or as JSON.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use hiero_text::{escape, words};
+use serde::{Serialize, Serializer};
+
+use crate::Candidate;
+
+/// Writes `id ||| text ||| Name= value ... ||| score`.
+pub fn write_moses(
+    out: &mut impl Write,
+    id: usize,
+    names: &[String],
+    candidate: &Candidate,
+) -> io::Result<()> {
+    write!(out, "{id} |||")?;
+    for word in words(&candidate.text) {
+        write!(out, " {}", escape(word))?;
+    }
+    // An empty field still has a space on each side, for readers that split on " ||| ".
+    out.write_all(if candidate.text.is_empty() { b"  |||" } else { b" |||" })?;
+    for (name, value) in names.iter().zip(&candidate.features) {
+        write!(out, " {name}= {value}")?;
+    }
+    writeln!(out, " ||| {}", candidate.score)
+}
+
+#[derive(Serialize)]
+struct JsonCandidate<'a> {
+    id: usize,
+    source: &'a str,
+    text: &'a str,
+    tokens: &'a str,
+    score: f32,
+    #[serde(serialize_with = "named")]
+    features: (&'a [String], &'a [f32]),
+    derivation: Vec<JsonStep<'a>>,
+    alignment: Vec<(usize, usize)>,
+}
+
+#[derive(Serialize)]
+struct JsonStep<'a> {
+    span: [usize; 2],
+    source: &'a str,
+    target: &'a str,
+    children: Vec<[usize; 2]>,
+}
+
+fn named<S: Serializer>(
+    (names, values): &(&[String], &[f32]),
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(names.iter().zip(*values))
+}
+
+/// Writes one JSON object. `source` is the tokenized input, to which spans and links refer, and
+/// `text` is the candidate as it is shown to a reader.
+pub fn write_json(
+    out: &mut impl Write,
+    id: usize,
+    names: &[String],
+    source: &str,
+    text: &str,
+    candidate: &Candidate,
+) -> io::Result<()> {
+    let pair = |span: &Range<usize>| [span.start, span.end];
+    let steps = candidate.derivation.iter().map(|step| JsonStep {
+        span: pair(&step.span),
+        source: &step.source,
+        target: &step.target,
+        children: step.children.iter().map(pair).collect(),
+    });
+    let line = JsonCandidate {
+        id,
+        source,
+        text,
+        tokens: &candidate.text,
+        score: candidate.score,
+        features: (names, &candidate.features),
+        derivation: steps.collect(),
+        alignment: candidate.alignment(),
+    };
+    serde_json::to_writer(&mut *out, &line)?;
+    writeln!(out)
+}
