@@ -7,6 +7,7 @@ use hiero_lm::LanguageModel;
 use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
 
+use crate::Limits;
 use crate::feature::SEARCH_FEATURES;
 
 /// The most LMs that one search takes.
@@ -41,7 +42,7 @@ impl Models {
     }
 
     /// Every feature, with the weight that tuning starts from.
-    pub fn default_weights(&self) -> Weights {
+    fn default_weights(&self) -> Weights {
         let search = SEARCH_FEATURES.iter().map(|&(name, weight)| (name.to_owned(), weight));
         let lms = (1..=self.lms.len()).flat_map(|number| {
             let (name, weight) = match number {
@@ -60,44 +61,24 @@ impl Models {
     }
 }
 
-/// How much of the search space is searched.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Limits {
-    /// The hypotheses tried for each number of source words covered.
-    pub beam: usize,
-    /// How far below a beam's best a hypothesis may be, in units of the first LM's weight.
-    pub threshold: f32,
-    /// The widest source span that a rule may spread over, a last gap that ends it aside.
-    pub max_span: usize,
-    /// The most source words that a phrase may jump over.
-    pub max_jump: usize,
-    /// The translations kept for each source side.
-    pub max_translations: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { beam: 200, threshold: 6.0, max_span: 15, max_jump: 12, max_translations: 20 }
-    }
-}
-
 /// Models with weights and limits. It is immutable, and each thread has a [`Worker`](crate::Worker).
 #[derive(Clone)]
 pub struct Decoder {
     pub(crate) models: Arc<Models>,
     pub(crate) weights: Weights,
-    pub(crate) limits: Limits,
+    /// How much of the search space is searched.
+    pub limits: Limits,
 }
 
 impl Decoder {
-    /// A decoder with `weights`, which are `models.default_weights()` with any values.
-    pub fn new(models: Arc<Models>, weights: Weights, limits: Limits) -> Self {
-        assert_eq!(
-            weights.names(),
-            models.default_weights().names(),
-            "the weights are for other models"
-        );
-        Self { models, weights, limits }
+    /// A decoder with untuned weights and the default limits.
+    pub fn new(models: Arc<Models>) -> Self {
+        Self { weights: models.default_weights(), models, limits: Limits::default() }
+    }
+
+    /// Sets all the weights, in the order of their names.
+    pub fn set_weights(&mut self, values: &[f32]) {
+        self.weights.values_mut().copy_from_slice(values);
     }
 
     /// The models.
@@ -108,11 +89,6 @@ impl Decoder {
     /// The weights, whose names are those of a candidate's features.
     pub fn weights(&self) -> &Weights {
         &self.weights
-    }
-
-    /// The limits of the search.
-    pub fn limits(&self) -> Limits {
-        self.limits
     }
 
     pub(crate) fn max_span(&self) -> u8 {

@@ -14,6 +14,7 @@ mod feature;
 mod future;
 mod kbest;
 mod lattice;
+mod limits;
 mod matching;
 mod options;
 mod orientation;
@@ -24,5 +25,6 @@ mod span;
 mod stack;
 mod worker;
 
-pub use decoder::{Decoder, Limits, MAX_LANGUAGE_MODELS, Models};
+pub use decoder::{Decoder, MAX_LANGUAGE_MODELS, Models};
+pub use limits::Limits;
 pub use worker::{Request, SourceWord, Worker};

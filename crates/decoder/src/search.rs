@@ -140,7 +140,7 @@ impl Search {
             .get(feature::language_model(0))
             .map_or(0.0, |weight| weight.abs());
         let margin =
-            if lm_weight > 0.0 { decoder.limits.threshold * lm_weight } else { f32::INFINITY };
+            if lm_weight > 0.0 { decoder.limits.threshold() * lm_weight } else { f32::INFINITY };
         let mut frontier = std::mem::take(&mut self.frontiers[covered]);
         let (mut left, mut floor) = (decoder.limits.beam.max(1), f32::NEG_INFINITY);
         self.beam.clear();

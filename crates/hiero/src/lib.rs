@@ -1,1 +1,35 @@
-//! Hierarchical phrase-based machine translation: train a system and translate with it.
+//! Hierarchical phrase-based machine translation: train a system, and translate with it.
+//!
+//! ```
+//! # let directory = tempfile::tempdir()?;
+//! # let path = directory.path().join("model");
+//! # let file = |name| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("demo").join(name);
+//! # hiero::Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]).run(&path, &|_| {})?;
+//! let model = hiero::Model::open(path)?;
+//! let mut translator = model.translator();
+//! let english = translator.translate("Ich habe das Buch gelesen.")?;
+//! assert_eq!(english, "I have read the book.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Model`] is immutable and can be shared between threads, each with its own [`Translator`].
+//! [`Training`] makes one from parallel text.
+
+#[doc(hidden)]
+pub mod cli;
+
+mod directory;
+mod event;
+mod manifest;
+mod model;
+mod preparation;
+mod referenced;
+mod steps;
+mod stream;
+mod training;
+mod tuning;
+
+pub use event::Event;
+pub use hiero_text::{Error, Result};
+pub use model::{Model, Translator};
+pub use training::{Step, Summary, Training};

@@ -1,1 +1,8 @@
-//! Weight tuning over N-best lists for hiero.
+//! Learning weights over N-best lists. This crate knows candidates and BLEU, and nothing of the
+//! system that made the lists. It is internal: programs should depend on `hiero`.
+
+mod mira;
+mod pool;
+
+pub use mira::batch_mira;
+pub use pool::CandidatePool;

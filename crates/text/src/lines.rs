@@ -1,6 +1,7 @@
 //! The one reader of text. Only `\n` ends a line, and lines come out in NFC, without the line
 //! end or a byte order mark. A line is handed over as soon as its `\n` has arrived.
 
+use std::borrow::Cow;
 use std::io::{BufRead, Cursor};
 use std::path::Path;
 
@@ -18,6 +19,17 @@ pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// a no-break space inside a word must not shift the positions that an alignment refers to.
 pub fn words(line: &str) -> std::str::SplitAsciiWhitespace<'_> {
     line.split_ascii_whitespace()
+}
+
+/// `line` in NFC, without its line end or a byte order mark.
+pub fn clean(line: &str) -> Cow<'_, str> {
+    // Files joined with `cat` have byte order marks at the start of later lines too.
+    let text = line.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}');
+    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        text.into()
+    } else {
+        text.nfc().collect()
+    }
 }
 
 /// What follows the text decoded so far.
@@ -91,14 +103,13 @@ impl LineReader {
             return Err(self
                 .error("a NUL byte: this is not text, or it is UTF-16 without a byte order mark"));
         }
-        // Files joined with `cat` have byte order marks at the start of later lines too.
-        let text = raw.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}');
-        if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
-            return Ok(Some(text));
-        }
-        self.line.clear();
-        self.line.extend(text.nfc());
-        Ok(Some(&self.line))
+        Ok(Some(match clean(raw) {
+            Cow::Borrowed(line) => line,
+            Cow::Owned(line) => {
+                self.line = line;
+                &self.line
+            }
+        }))
     }
 
     /// All the remaining lines.

@@ -1,0 +1,90 @@
+//! `hiero align`.
+
+use std::path::PathBuf;
+
+use hiero_align::{Accuracy, AlignSettings, Gold, Symmetrization, align};
+use hiero_text::{LineReader, OutputFile, ParallelCorpus};
+use serde_json::json;
+
+use super::console::Console;
+use crate::Result;
+use crate::event::progress;
+use crate::steps::warn_of_skipped;
+
+/// Align the words of tokenized parallel text
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero align --src train.de --tgt train.en --out train.align")]
+pub(super) struct Align {
+    #[command(flatten)]
+    bitext: Bitext,
+    /// Where to write the links, as "0-0 1-2" with the source position first
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Gold links for the first lines, to report the alignment error rate against
+    #[arg(long, value_name = "FILE")]
+    gold: Option<PathBuf>,
+    /// How to combine the two directions
+    #[arg(long, value_enum, default_value_t = Combine::GrowDiagFinalAnd)]
+    symmetrize: Combine,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Combine {
+    GrowDiagFinalAnd,
+    Intersection,
+    Union,
+}
+
+/// The two files of a parallel corpus.
+#[derive(clap::Args)]
+pub(super) struct Bitext {
+    /// The source text, one sentence a line
+    #[arg(long, value_name = "FILE")]
+    pub src: PathBuf,
+    /// Its translation, line by line
+    #[arg(long, value_name = "FILE")]
+    pub tgt: PathBuf,
+}
+
+impl Bitext {
+    /// Reads it as tokenized text.
+    pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
+        let corpus = ParallelCorpus::read(&self.src, &self.tgt)?;
+        warn_of_skipped(&corpus, &console.observer());
+        Ok(corpus)
+    }
+}
+
+impl Align {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let out = OutputFile::create(&self.out)?;
+        let corpus = self.bitext.read(console)?;
+        let gold =
+            self.gold.map(|path| Gold::read(&mut LineReader::open(&path)?, &corpus)).transpose()?;
+        let symmetrization = match self.symmetrize {
+            Combine::GrowDiagFinalAnd => Symmetrization::GrowDiagFinalAnd,
+            Combine::Intersection => Symmetrization::Intersection,
+            Combine::Union => Symmetrization::Union,
+        };
+        console.step("align");
+        let alignment =
+            align(&corpus, &AlignSettings { symmetrization }, &progress(&console.observer()));
+        console.clear();
+        out.write(|out| alignment.write(out))?;
+
+        let report = match (gold.map(|gold| gold.evaluate(&alignment)), self.json) {
+            (Some(Accuracy { aer, precision, recall, sentences }), true) => {
+                json!({"lines": corpus.len(), "aer": aer, "precision": precision, "recall": recall, "gold_lines": sentences}).to_string()
+            }
+            (Some(Accuracy { aer, precision, recall, sentences }), false) => {
+                format!("AER {aer:.4}, precision {precision:.4}, recall {recall:.4} on {sentences} lines")
+            }
+            (None, true) => json!({"lines": corpus.len()}).to_string(),
+            (None, false) => return Ok(()),
+        };
+        console.report(&report, &self.out)
+    }
+}

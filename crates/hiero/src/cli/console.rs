@@ -1,0 +1,109 @@
+//! What the user sees: data on standard output, and all else on standard error.
+//!
+//! A terminal gets a progress bar. A log file gets one line for each step.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::{Error, Event, Result};
+
+pub(super) const STDOUT: &str = "standard output";
+const TICKS: f64 = 1000.0;
+
+/// Writes a line of data. Unlike `println!`, it does not panic on a closed pipe or a full disk.
+pub(super) fn print(line: impl Display) -> Result<()> {
+    writeln!(io::stdout(), "{line}").map_err(|cause| Error::io(STDOUT, cause))
+}
+
+pub(super) struct Console {
+    quiet: bool,
+    bar: ProgressBar,
+}
+
+impl Console {
+    pub fn new(quiet: bool) -> Self {
+        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        let style = ProgressStyle::with_template("{msg:8} [{bar:40}] {percent:>3}% {elapsed}")
+            .expect("the template is valid");
+        Self { quiet, bar: bar.with_style(style.progress_chars("=> ")) }
+    }
+
+    /// The callback for the library's events.
+    pub fn observer(&self) -> impl Fn(Event) + Sync {
+        move |event| match event {
+            Event::Step(name) => self.step(name),
+            // Threads report out of order, and the bar must not step back.
+            Event::Progress(share) => {
+                self.bar.set_position(self.bar.position().max((share * TICKS) as u64))
+            }
+            Event::Note(text) => self.note(text),
+            Event::Warning(text) => self.always(&format!("warning: {text}")),
+        }
+    }
+
+    pub fn step(&self, name: &str) {
+        if self.bar.is_hidden() {
+            return self.note(&format!("{name}..."));
+        }
+        self.bar.set_message(name.to_owned());
+        self.bar.set_length(TICKS as u64);
+        self.bar.reset();
+        self.bar.enable_steady_tick(Duration::from_millis(200));
+    }
+
+    /// Takes the bar away, before a result is printed.
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    /// Prints the figures of a command that wrote to `out`, but never into the middle of its data.
+    pub fn report(&self, figures: &str, out: &Path) -> Result<()> {
+        self.clear();
+        if out != Path::new("-") {
+            return print(figures);
+        }
+        self.always(figures);
+        Ok(())
+    }
+
+    /// Tells of finished work: as `figures` if JSON was asked for, and otherwise as a note.
+    pub fn conclude(
+        &self,
+        json: bool,
+        figures: &serde_json::Value,
+        note: &str,
+        out: &Path,
+    ) -> Result<()> {
+        if json {
+            return self.report(&figures.to_string(), out);
+        }
+        self.clear();
+        self.note(note);
+        Ok(())
+    }
+
+    pub fn note(&self, text: &str) {
+        if !self.quiet {
+            self.always(text);
+        }
+    }
+
+    /// Shows `text` even under `--quiet`. Control characters from users' files are shown, not obeyed.
+    pub fn always(&self, text: &str) {
+        let shown = |c: char| {
+            if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() }
+        };
+        let text: String = text.chars().map(shown).collect();
+        // There is nowhere to report that standard error has failed.
+        let write = || writeln!(io::stderr(), "{text}").ok();
+        if self.bar.length().is_some() {
+            self.bar.suspend(write)
+        } else {
+            write()
+        };
+    }
+}

@@ -1,0 +1,137 @@
+//! `hiero decode`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use hiero_decoder::Request;
+use hiero_nbest::{Candidate, write_json, write_moses};
+use hiero_text::{LineReader, words};
+use itertools::Itertools;
+
+use super::console::STDOUT;
+use super::system::SystemFlags;
+use super::within;
+use crate::model::SourceLine;
+use crate::stream::translate_stream;
+use crate::{Result, Translator};
+
+const MAX_NBEST: usize = 10_000;
+
+/// Translate text, line by line
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hiero decode --model model test.de > test.en\n  \
+    hiero decode --grammar grammar.bin --lm lm.bin --weights weights.txt --nbest 100 test.de")]
+pub(super) struct Decode {
+    /// The text, one sentence a line
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    #[command(flatten)]
+    output: Output,
+    /// Keep the decoder's own ranking
+    #[arg(long)]
+    no_rerank: bool,
+    #[command(flatten)]
+    system: SystemFlags,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+struct Output {
+    /// Write up to N distinct translations of each line, tokenized and with their features
+    #[arg(long, value_name = "N", value_parser = within(1..=MAX_NBEST))]
+    nbest: Option<usize>,
+    /// How to write translations
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// What to do with a word that has no translation
+    #[arg(long, value_enum, default_value_t = Unknown::Copy)]
+    unknown: Unknown,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Plain lines, or Moses' format with --nbest
+    Text,
+    /// One object a line, with the features, derivation and word alignment
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Unknown {
+    /// Copy it
+    Copy,
+    /// Leave it out
+    Drop,
+    /// Copy it as ⟦word⟧
+    Mark,
+}
+
+impl Decode {
+    pub fn run(self) -> Result<()> {
+        let model = self.system.open()?;
+        let input = LineReader::open(&self.file)?;
+        translate_stream(
+            &model,
+            input,
+            (STDOUT, &mut BufWriter::new(io::stdout().lock())),
+            move |translator, id, source| {
+                let mut bytes = Vec::new();
+                self.output
+                    .answer(translator, id, source, &mut bytes)
+                    .expect("writing to memory succeeds");
+                bytes
+            },
+        )
+    }
+}
+
+impl Output {
+    fn answer(
+        self,
+        translator: &mut Translator,
+        id: usize,
+        source: &SourceLine,
+        out: &mut Vec<u8>,
+    ) -> io::Result<()> {
+        let request = Request {
+            nbest: self.nbest.unwrap_or(1),
+            derivations: self.format == Format::Json || self.unknown == Unknown::Mark,
+            drop_unknown: self.unknown == Unknown::Drop,
+        };
+        let model = translator.model;
+        let names = model.decoder.weights().names();
+        for mut candidate in translator.candidates(source, request) {
+            if self.unknown == Unknown::Mark {
+                mark_unknown(&mut candidate);
+            }
+            match (self.format, self.nbest) {
+                (Format::Text, None) => writeln!(out, "{}", model.text.output(&candidate.text))?,
+                (Format::Text, Some(_)) => write_moses(out, id, names, &candidate)?,
+                (Format::Json, _) => {
+                    let tokens = source.0.iter().map(|word| &word.1).join(" ");
+                    write_json(
+                        out,
+                        id,
+                        names,
+                        &tokens,
+                        &model.text.output(&candidate.text),
+                        &candidate,
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn mark_unknown(candidate: &mut Candidate) {
+    let mut tokens = words(&candidate.text).map(str::to_owned).collect_vec();
+    for &(_, position) in
+        candidate.derivation.iter().filter(|step| step.passed_through).flat_map(|step| &step.links)
+    {
+        let token = &mut tokens[position];
+        // The tokenizer's spacing marks stay on the outside.
+        let word = hiero_tokenize::unmarked(token);
+        *token = token.replacen(word, &format!("⟦{word}⟧"), 1);
+    }
+    candidate.text = tokens.join(" ");
+}

@@ -1,0 +1,116 @@
+//! `hiero lm build` and `hiero lm score`.
+
+use std::path::PathBuf;
+
+use hiero_lm::{LanguageModel, MAX_ORDER, TextScore};
+use hiero_text::{Corpus, LineReader, OutputFile, words};
+use itertools::Itertools;
+use serde_json::json;
+
+use super::console::{Console, print};
+use super::within;
+use crate::steps::{DEFAULT_ORDER, estimate_lm};
+use crate::{Error, Result};
+
+/// Build and query n-gram language models
+#[derive(clap::Subcommand)]
+pub(super) enum Lm {
+    Build(Build),
+    Score(Score),
+}
+
+/// Estimate a modified Kneser-Ney model from tokenized text
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero lm build train.en --out lm.bin")]
+pub(super) struct Build {
+    /// The text, one sentence a line
+    #[arg(required = true)]
+    text: Vec<PathBuf>,
+    /// Where to write the model: as ARPA if the name ends in .arpa or .arpa.gz
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// The longest n-gram
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER))]
+    order: usize,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Give the perplexity of tokenized text
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero lm score --lm lm.bin test.en")]
+pub(super) struct Score {
+    /// The model, binary or ARPA
+    #[arg(long, value_name = "FILE")]
+    lm: PathBuf,
+    /// The text, one sentence a line
+    #[arg(default_value = "-")]
+    text: PathBuf,
+    /// Report on each line as it is read, and not on the whole text
+    #[arg(long)]
+    sentences: bool,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Lm {
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Build(command) => command.run(console),
+            Self::Score(command) => command.run(),
+        }
+    }
+}
+
+impl Build {
+    fn run(self, console: &Console) -> Result<()> {
+        let out = OutputFile::create(&self.out)?;
+        let mut corpus = Corpus::new(&self.text.iter().map(|path| path.display()).join(" + "));
+        for path in &self.text {
+            corpus.append(&mut LineReader::open(path)?)?;
+        }
+        console.step("lm");
+        let lm = estimate_lm(&corpus, self.order, &console.observer())?;
+        let name = self.out.to_string_lossy().to_lowercase();
+        let is_arpa = name.ends_with(".arpa") || name.ends_with(".arpa.gz");
+        out.write(|out| if is_arpa { lm.write_arpa(out) } else { lm.write_binary(out) })?;
+        let note = format!("n-grams by order: {}", lm.ngram_counts().iter().join(", "));
+        console.conclude(self.json, &json!({"ngrams": lm.ngram_counts()}), &note, &self.out)
+    }
+}
+
+impl Score {
+    fn run(self) -> Result<()> {
+        let mut reader = LineReader::open(&self.text)?;
+        let lm = LanguageModel::open(&self.lm)?;
+        let mut total = TextScore::default();
+        while let Some(line) = reader.next_line()? {
+            let score = lm.score_sentence(words(line));
+            if self.sentences {
+                self.report(&score)?;
+            }
+            total += score;
+        }
+        match (self.sentences, total.tokens) {
+            (true, _) => Ok(()),
+            (false, 0) => Err(Error::file(reader.name(), "the file is empty")),
+            (false, _) => self.report(&total),
+        }
+    }
+
+    fn report(&self, score: &TextScore) -> Result<()> {
+        let (perplexity, TextScore { log10_probability, tokens, oovs }) =
+            (score.perplexity(), score);
+        if self.json {
+            print(
+                json!({"perplexity": perplexity, "oovs": oovs, "tokens": tokens, "log10_probability": log10_probability}),
+            )
+        } else {
+            print(format!(
+                "perplexity {perplexity:.6}, log10 probability {log10_probability:.4}, {oovs} OOVs in {tokens} tokens"
+            ))
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The flags that name a system and limit its search, which several commands share.
+
+use std::path::PathBuf;
+
+use hiero_decoder::Limits;
+
+use super::within;
+use crate::{Model, Result};
+
+/// A model directory, or the parts of a system.
+#[derive(clap::Args)]
+pub(super) struct SystemFlags {
+    /// A directory that `hiero train` wrote
+    #[arg(long, value_name = "MODEL", required_unless_present = "grammar", conflicts_with_all = ["grammar", "lm"])]
+    pub model: Option<PathBuf>,
+    /// A grammar that `hiero extract` wrote, for tokenized text
+    #[arg(long, value_name = "GRAMMAR", requires = "lm")]
+    grammar: Option<PathBuf>,
+    /// Its language model, binary or ARPA; repeat for up to three
+    #[arg(long, value_name = "FILE", requires = "grammar")]
+    lm: Vec<PathBuf>,
+    /// Feature weights [default: the model's, or untuned ones]
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    #[command(flatten)]
+    search: SearchFlags,
+}
+
+impl SystemFlags {
+    pub fn open(&self) -> Result<Model> {
+        let mut model = match (&self.model, &self.grammar) {
+            (Some(directory), _) => Model::open(directory)?,
+            (None, grammar) => Model::from_parts(
+                grammar.as_ref().expect("clap requires one of the two"),
+                &self.lm,
+            )?,
+        };
+        if let Some(path) = &self.weights {
+            model.read_weights(path)?;
+        }
+        model.decoder.limits = self.search.over(model.decoder.limits);
+        Ok(model)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Search")]
+pub(super) struct SearchFlags {
+    /// Hypotheses tried for each number of source words covered
+    #[arg(long, value_name = "K", value_parser = within(Limits::BEAM))]
+    beam: Option<usize>,
+    /// The widest source span that a rule may spread over
+    #[arg(long, value_name = "N", value_parser = within(Limits::SPAN))]
+    max_span: Option<usize>,
+    /// The most source words that a phrase may jump over
+    #[arg(long, value_name = "N", value_parser = within(Limits::JUMP))]
+    max_jump: Option<usize>,
+    /// Translations kept for each source side
+    #[arg(long, value_name = "N", value_parser = within(Limits::TRANSLATIONS))]
+    max_translations: Option<usize>,
+}
+
+impl SearchFlags {
+    /// `limits` with what was given in their place.
+    pub fn over(&self, limits: Limits) -> Limits {
+        Limits {
+            beam: self.beam.unwrap_or(limits.beam),
+            max_span: self.max_span.unwrap_or(limits.max_span),
+            max_jump: self.max_jump.unwrap_or(limits.max_jump),
+            max_translations: self.max_translations.unwrap_or(limits.max_translations),
+        }
+    }
+}

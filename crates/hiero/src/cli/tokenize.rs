@@ -1,0 +1,25 @@
+//! `hiero tokenize` and `hiero detokenize`.
+
+use std::path::PathBuf;
+
+use hiero_text::LineReader;
+
+use super::console::print;
+use crate::Result;
+
+#[derive(clap::Args)]
+pub(super) struct Filter {
+    /// The text, one sentence a line
+    #[arg(default_value = "-")]
+    file: PathBuf,
+}
+
+impl Filter {
+    pub fn run(self, convert: fn(&str) -> String) -> Result<()> {
+        let mut reader = LineReader::open(&self.file)?;
+        while let Some(line) = reader.next_line()? {
+            print(convert(line))?;
+        }
+        Ok(())
+    }
+}

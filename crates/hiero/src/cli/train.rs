@@ -1,0 +1,101 @@
+//! `hiero train`.
+
+use std::path::{Path, PathBuf};
+
+use hiero_decoder::Limits;
+use hiero_lm::MAX_ORDER;
+use indicatif::{HumanBytes, HumanCount};
+use itertools::Itertools;
+use serde_json::json;
+
+use super::align::Bitext;
+use super::console::Console;
+use super::grammar::RuleFlags;
+use super::system::SearchFlags;
+use super::tune::TuningFlags;
+use super::within;
+use crate::steps::DEFAULT_ORDER;
+use crate::tuning::Tuning;
+use crate::{Result, Summary, Training};
+
+/// Train a translation system on parallel text
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --out model"
+)]
+pub(super) struct Train {
+    #[command(flatten)]
+    bitext: Bitext,
+    /// The source text of a dev set that is not in the training text, for tuning
+    #[arg(long, value_name = "FILE")]
+    dev_src: PathBuf,
+    /// Its reference translations, one file for each
+    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    dev_ref: Vec<PathBuf>,
+    /// The directory to write the model to: new, empty or an earlier model
+    #[arg(long, value_name = "MODEL")]
+    out: PathBuf,
+    /// Take the words between spaces as they are, and give tokenized output
+    #[arg(long)]
+    pretokenized: bool,
+    /// Lowercase both languages
+    #[arg(long)]
+    lowercase: bool,
+    /// A word alignment to use in place of the built-in ones; repeat to pool several
+    #[arg(long, value_name = "FILE")]
+    align: Vec<PathBuf>,
+    /// A language model, binary or ARPA, to use in place of one built from the target text
+    #[arg(long, value_name = "FILE")]
+    lm: Option<PathBuf>,
+    /// The longest n-gram of the language model
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER), conflicts_with = "lm")]
+    order: usize,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    tuning: TuningFlags,
+    /// Train no reranker
+    #[arg(long)]
+    no_rerank: bool,
+    /// Give the summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    search: SearchFlags,
+}
+
+impl Train {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let Tuning { iterations, without, seed } = self.tuning.into();
+        let training = Training {
+            pretokenized: self.pretokenized,
+            lowercase: self.lowercase,
+            alignments: self.align,
+            language_model: self.lm,
+            seed,
+            extraction: self.rules.settings(),
+            order: self.order,
+            limits: self.search.over(Limits::default()),
+            iterations,
+            without,
+            ..Training::new(self.bitext.src, self.bitext.tgt, self.dev_src, self.dev_ref)
+        };
+        let summary = training.run(&self.out, &console.observer())?;
+        console.conclude(self.json, &json!(summary), &describe(&summary, &self.out), Path::new(""))
+    }
+}
+
+pub(super) fn describe(summary: &Summary, model: &Path) -> String {
+    let times =
+        summary.steps.iter().map(|step| format!("{} {:.1} s", step.name, step.seconds)).join(", ");
+    format!(
+        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\ndev BLEU  {:.2} ({})",
+        model.display(),
+        HumanBytes(summary.bytes),
+        HumanCount(summary.pairs as u64),
+        HumanCount(summary.rules),
+        HumanCount(summary.ngrams),
+        summary.dev_bleu,
+        summary.signature,
+    )
+}

@@ -1,0 +1,74 @@
+//! `hiero tune`.
+
+use std::path::PathBuf;
+
+use hiero_text::OutputFile;
+use serde_json::json;
+
+use super::console::Console;
+use super::system::SystemFlags;
+use super::within;
+use crate::Result;
+use crate::manifest::WEIGHTS;
+use crate::referenced::Referenced;
+use crate::tuning::{DEFAULT_ITERATIONS, DEFAULT_SEED, Tuning, objective};
+
+/// Tune the feature weights for BLEU on a dev set, by batch MIRA
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hiero tune --model model --src dev.de --ref dev.en\n  \
+    hiero tune --grammar grammar.bin --lm lm.bin --src dev.de --ref dev.en --out weights.txt")]
+pub(super) struct Tune {
+    /// The dev set's source text
+    #[arg(long, value_name = "FILE")]
+    src: PathBuf,
+    /// Its reference translations, one file for each
+    #[arg(long = "ref", value_name = "FILE", required = true, num_args = 1..)]
+    references: Vec<PathBuf>,
+    /// Where to write the weights [default: into the model]
+    #[arg(long, value_name = "WEIGHTS", required_unless_present = "model")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    tuning: TuningFlags,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    system: SystemFlags,
+}
+
+#[derive(clap::Args)]
+pub(super) struct TuningFlags {
+    /// Rounds of decoding and MIRA
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_ITERATIONS, value_parser = within(0..=100))]
+    iterations: usize,
+    /// Features to hold at 0, separated by commas
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    without: Vec<String>,
+    /// The seed of all that is random
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+}
+
+impl From<TuningFlags> for Tuning {
+    fn from(TuningFlags { iterations, without, seed }: TuningFlags) -> Self {
+        Self { iterations, without, seed }
+    }
+}
+
+impl Tune {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let mut model = self.system.open()?;
+        let path = self
+            .out
+            .or_else(|| Some(self.system.model?.join(WEIGHTS)))
+            .expect("clap requires one of the two");
+        let out = OutputFile::create(&path)?;
+        let dev = Referenced::read(&self.src, &self.references)?;
+        console.step("tune");
+        let bleu = Tuning::from(self.tuning).run(&mut model, &dev, &console.observer())?;
+        out.write(|out| model.decoder.weights().write(out))?;
+        let signature = objective(model.text).signature(self.references.len());
+        let figures = json!({"dev_bleu": bleu, "signature": signature});
+        console.conclude(self.json, &figures, &format!("dev BLEU {bleu:.2} ({signature})"), &path)
+    }
+}

@@ -1,0 +1,115 @@
+//! Puts a model directory in place whole or not at all.
+//!
+//! The model is built inside `NAME.partial`, beside its destination, and renamed when it is done.
+//! Only an empty directory, or one that holds a model and nothing else, is ever replaced.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use hiero_text::{Error, Result};
+
+use crate::manifest::Manifest;
+
+/// Marks a work directory as ours, and is locked while a run uses it.
+const LOCK: &str = "hiero-training.lock";
+
+/// A model directory in the making.
+pub(crate) struct StagedDirectory {
+    destination: PathBuf,
+    work: PathBuf,
+    _lock: File,
+}
+
+impl StagedDirectory {
+    /// Checks that a model may be put at `destination`, and makes an empty place to build it in.
+    pub fn create(destination: &Path) -> Result<Self> {
+        check_replaceable(destination)?;
+        let failed = |cause| Error::io(destination.display(), cause);
+        let absolute = destination
+            .canonicalize()
+            .or_else(|_| std::path::absolute(destination))
+            .map_err(failed)?;
+        if std::env::current_dir().is_ok_and(|current| current == absolute) {
+            return Err(Error::file(
+                destination.display(),
+                "this is the current directory; name a new one inside it",
+            ));
+        }
+        let work = absolute.with_added_extension("partial");
+        if !work.join(LOCK).exists() && !entries(&work)?.is_empty() {
+            return Err(Error::file(
+                work.display(),
+                "training needs this name for its work, and it holds something else",
+            ));
+        }
+        fs::create_dir_all(&work).map_err(failed)?;
+        let lock = File::create(work.join(LOCK)).map_err(failed)?;
+        // Some network file systems have no locks, which is no reason not to train on them.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::file(destination.display(), "another run is training this model"));
+        }
+        let staged = Self { destination: absolute, work, _lock: lock };
+        if staged.path().exists() {
+            fs::remove_dir_all(staged.path()).map_err(failed)?;
+        }
+        fs::create_dir(staged.path()).map_err(failed)?;
+        Ok(staged)
+    }
+
+    /// Where the model's files are to be written.
+    pub fn path(&self) -> PathBuf {
+        self.work.join("model")
+    }
+
+    /// Moves the model to its destination.
+    pub fn commit(self) -> Result<()> {
+        check_replaceable(&self.destination)?;
+        self.swap()
+            .and_then(|()| fs::remove_dir_all(&self.work))
+            .map_err(|cause| Error::io(self.destination.display(), cause))
+    }
+
+    fn swap(&self) -> io::Result<()> {
+        if self.destination.exists() {
+            #[cfg(any(target_os = "linux", target_os = "macos"))]
+            {
+                use rustix::fs::{CWD, RenameFlags, renameat_with};
+                if renameat_with(CWD, self.path(), CWD, &self.destination, RenameFlags::EXCHANGE)
+                    .is_ok()
+                {
+                    return Ok(());
+                }
+            }
+            // NFS cannot exchange. Between the two renames, the old model is whole in the work directory.
+            fs::rename(&self.destination, self.work.join("replaced"))?;
+        }
+        fs::rename(self.path(), &self.destination)
+    }
+}
+
+/// The names in `directory`, or none if it does not exist.
+fn entries(directory: &Path) -> Result<Vec<String>> {
+    let names = match fs::read_dir(directory) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        found => found.and_then(|found| {
+            found.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+        }),
+    };
+    names.map_err(|cause| Error::io(directory.display(), cause))
+}
+
+fn check_replaceable(directory: &Path) -> Result<()> {
+    let manifest = Manifest::read(directory).ok();
+    let is_ours =
+        |name: &String| manifest.iter().flat_map(Manifest::files).any(|file| file == name);
+    match entries(directory)?.into_iter().filter(|name| !is_ours(name)).min() {
+        None => Ok(()),
+        Some(name) => Err(Error::file(
+            directory.display(),
+            format!(
+                "it holds {name:?}, which is not part of a whole hiero model; name a new or empty directory"
+            ),
+        )),
+    }
+}

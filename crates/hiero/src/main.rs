@@ -1,0 +1,5 @@
+//! The `hiero` command.
+
+fn main() -> std::process::ExitCode {
+    hiero::cli::main()
+}

@@ -1,0 +1,84 @@
+//! `model.toml`: a model directory's format version, its settings and the names of its LMs.
+
+use std::path::Path;
+
+use hiero_decoder::Limits;
+use hiero_text::{Error, LineReader, Result, write_file};
+use serde::{Deserialize, Serialize};
+
+use crate::preparation::Preparation;
+
+pub(crate) const MANIFEST: &str = "model.toml";
+pub(crate) const GRAMMAR: &str = "grammar.bin";
+pub(crate) const WEIGHTS: &str = "weights.txt";
+const FORMAT: u32 = 1;
+
+/// Every field is required and the last is a list, so a truncated file does not parse.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Manifest {
+    hiero_model_format: u32,
+    pub text: Preparation,
+    pub search: Limits,
+    pub parts: Parts,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Parts {
+    pub language_models: Vec<String>,
+}
+
+/// The one field that every later format keeps.
+#[derive(Deserialize)]
+struct Version {
+    hiero_model_format: u32,
+}
+
+impl Manifest {
+    pub fn new(text: Preparation, search: Limits, language_models: Vec<String>) -> Self {
+        Self { hiero_model_format: FORMAT, text, search, parts: Parts { language_models } }
+    }
+
+    pub fn read(directory: &Path) -> Result<Self> {
+        let path = directory.join(MANIFEST);
+        if !path.exists() {
+            directory.metadata().map_err(|cause| Error::io(directory.display(), cause))?;
+            return Err(Error::file(
+                directory.display(),
+                format!("not a hiero model, which is a directory with a {MANIFEST}"),
+            ));
+        }
+        let text = LineReader::open(&path)?.read_all()?.join("\n");
+        let malformed = |cause: toml::de::Error| {
+            let line = 1 + text[..cause.span().map_or(0, |span| span.start)].matches('\n').count();
+            Error::line(
+                path.display(),
+                line,
+                format!("truncated, or not a hiero model's settings: {}", cause.message()),
+            )
+        };
+        let format = toml::from_str::<Version>(&text).map_err(malformed)?.hiero_model_format;
+        if format > FORMAT {
+            let message = format!(
+                "the model is in format {format}, newer than this hiero reads (up to {FORMAT}); upgrade hiero"
+            );
+            return Err(Error::file(path.display(), message));
+        }
+        let manifest: Self = toml::from_str(&text).map_err(malformed)?;
+        manifest.search.check().map_err(|message| Error::file(path.display(), message))?;
+        Ok(manifest)
+    }
+
+    pub fn write(&self, directory: &Path) -> Result<()> {
+        let text = toml::to_string(self).expect("the manifest is plain data");
+        write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
+    }
+
+    /// The names of all the model's files.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        [MANIFEST, GRAMMAR, WEIGHTS]
+            .into_iter()
+            .chain(self.parts.language_models.iter().map(String::as_str))
+    }
+}

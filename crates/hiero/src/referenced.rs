@@ -1,0 +1,47 @@
+//! Sentences with their references, read and checked before any long work.
+
+use std::path::{Path, PathBuf};
+
+use hiero_metrics::{Bleu, BleuReferences};
+use hiero_text::{Error, LineReader, Result, check_line_counts};
+
+/// The lines of a file, and each line's references.
+pub(crate) struct Referenced {
+    pub name: String,
+    pub lines: Vec<String>,
+    references: Vec<Vec<String>>,
+}
+
+impl Referenced {
+    /// Reads `path` and at least one file of `references`, all of one length.
+    pub fn read(path: &Path, references: &[PathBuf]) -> Result<Self> {
+        let mut reader = LineReader::open(path)?;
+        let lines = reader.read_all()?;
+        let read = |path: &PathBuf| {
+            let mut reference = LineReader::open(path)?;
+            let sentences = reference.read_all()?;
+            check_line_counts((reader.name(), lines.len()), (reference.name(), sentences.len()))?;
+            Ok(sentences)
+        };
+        let references: Vec<_> = references.iter().map(read).collect::<Result<_>>()?;
+        if lines.is_empty() || references.is_empty() {
+            let lack = if lines.is_empty() {
+                "the file is empty"
+            } else {
+                "there is no file of references for it"
+            };
+            return Err(Error::file(reader.name(), lack));
+        }
+        Ok(Self { name: reader.name().to_owned(), lines, references })
+    }
+
+    /// The references of the line at `index`.
+    pub fn references(&self, index: usize) -> impl Iterator<Item = &str> {
+        self.references.iter().map(move |file| file[index].as_str())
+    }
+
+    /// The same, prepared for `bleu`.
+    pub fn bleu_references(&self, bleu: &Bleu, index: usize) -> BleuReferences {
+        bleu.references(self.references(index))
+    }
+}

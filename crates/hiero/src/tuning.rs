@@ -1,0 +1,117 @@
+//! The tuning loop: decode the dev set, merge the N-best lists, run MIRA, and again. The weights
+//! that did best when really decoded are kept.
+
+use std::sync::Mutex;
+
+use hiero_decoder::Request;
+use hiero_learn::{CandidatePool, batch_mira};
+use hiero_metrics::{Bleu, BleuReferences, BleuStatistics, Tokenization};
+use hiero_text::{Error, Result};
+
+use crate::event::Observer;
+use crate::model::SourceLine;
+use crate::preparation::Preparation;
+use crate::referenced::Referenced;
+use crate::{Event, Model};
+
+const NBEST: usize = 100;
+pub(crate) const DEFAULT_ITERATIONS: usize = 8;
+pub(crate) const DEFAULT_SEED: u64 = 1;
+
+pub(crate) struct Tuning {
+    /// The rounds of MIRA. The dev set is decoded once more than this.
+    pub iterations: usize,
+    pub seed: u64,
+    /// The features that are held at 0.
+    pub without: Vec<String>,
+}
+
+/// The BLEU that a model is tuned for: that of its output as users will score it.
+pub(crate) fn objective(text: Preparation) -> Bleu {
+    Bleu {
+        tokenization: if text.pretokenized { Tokenization::None } else { Tokenization::V13a },
+        lowercase: text.lowercase,
+    }
+}
+
+impl Tuning {
+    /// Sets the model's weights, and returns their BLEU on `dev`.
+    pub fn run(&self, model: &mut Model, dev: &Referenced, observer: Observer) -> Result<f64> {
+        let bleu = objective(model.text);
+        let prepare = |(index, line): (usize, &String)| {
+            let source =
+                model.source(line).map_err(|message| Error::line(&dev.name, index + 1, message))?;
+            Ok((source, dev.bleu_references(&bleu, index)))
+        };
+        let sentences: Vec<_> = dev.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;
+        let mut weights = model.decoder.weights().values().to_vec();
+        let mut free = vec![true; weights.len()];
+        for name in &self.without {
+            let feature = model.decoder.weights().position(name).map_err(Error::Invalid)?;
+            (weights[feature], free[feature]) = (0.0, false);
+        }
+
+        let mut pools: Vec<_> =
+            sentences.iter().map(|_| CandidatePool::new(weights.len())).collect();
+        let mut best = (f64::NEG_INFINITY, Vec::new());
+        for iteration in 0..=self.iterations {
+            model.decoder.set_weights(&weights);
+            let is_last = iteration == self.iterations;
+            let report = |share: f64| {
+                observer(Event::Progress((iteration as f64 + share) / (self.iterations + 1) as f64))
+            };
+            let total = decode_into(
+                model,
+                &sentences,
+                &mut pools,
+                if is_last { 1 } else { NBEST },
+                &report,
+            );
+            let ratio = total.hypothesis_length as f64 / total.reference_length.max(1) as f64;
+            observer(Event::Note(&format!(
+                "iteration {iteration}: dev BLEU {:.2}, length ratio {ratio:.3}",
+                total.score()
+            )));
+            // Of equals the later is better: it has learned from more candidates.
+            if total.score() >= best.0 {
+                best = (total.score(), weights.clone());
+            }
+            if !is_last {
+                weights = batch_mira(
+                    &pools,
+                    &weights,
+                    &free,
+                    self.seed.rotate_left(32) ^ iteration as u64,
+                );
+            }
+        }
+        model.decoder.set_weights(&best.1);
+        Ok(best.0)
+    }
+}
+
+/// Adds each sentence's N-best list to its pool, and returns the statistics of the best candidates.
+fn decode_into(
+    model: &Model,
+    sentences: &[(SourceLine, BleuReferences)],
+    pools: &mut [CandidatePool],
+    nbest: usize,
+    progress: &(dyn Fn(f64) + Sync),
+) -> BleuStatistics {
+    // One translator for each thread, where a parallel iterator would start many with cold caches.
+    let queue = Mutex::new(sentences.iter().zip(pools).enumerate());
+    let next = || queue.lock().ok()?.next();
+    let totals = rayon::broadcast(|_| {
+        let mut translator = model.translator();
+        let mut total = BleuStatistics::default();
+        while let Some((index, ((source, references), pool))) = next() {
+            let candidates = translator.candidates(source, Request { nbest, ..Request::default() });
+            let statistics = |tokens: &str| references.statistics(&model.text.output(tokens));
+            total += statistics(&candidates[0].text);
+            pool.merge(&candidates, statistics);
+            progress(index as f64 / sentences.len() as f64);
+        }
+        total
+    });
+    totals.into_iter().sum()
+}

@@ -1,0 +1,66 @@
+//! One sentence's candidates, merged over the iterations of tuning.
+
+use std::hash::BuildHasher;
+
+use hiero_metrics::BleuStatistics;
+use hiero_nbest::Candidate;
+use ndarray::{Array1, Array2, ArrayView1};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+/// The number of BLEU's statistics: matches and totals of four orders, and the reference length.
+pub(crate) const STATISTICS: usize = 9;
+
+/// The distinct candidates seen for one sentence.
+pub struct CandidatePool {
+    /// A row for each candidate: its features, then its BLEU statistics.
+    pub(crate) rows: Array2<f32>,
+    pub(crate) statistics: Vec<BleuStatistics>,
+    seen: FxHashSet<u64>,
+}
+
+pub(crate) fn as_numbers(statistics: &BleuStatistics) -> impl Iterator<Item = f32> {
+    let counts = statistics
+        .matches
+        .into_iter()
+        .chain(statistics.totals)
+        .chain([statistics.reference_length]);
+    counts.map(|count| count as f32)
+}
+
+impl CandidatePool {
+    /// An empty pool for candidates with this many features.
+    pub fn new(features: usize) -> Self {
+        Self {
+            rows: Array2::zeros((0, features + STATISTICS)),
+            statistics: Vec::new(),
+            seen: FxHashSet::default(),
+        }
+    }
+
+    /// Adds the candidates whose text or features are new, and returns how many there were.
+    pub fn merge(
+        &mut self,
+        candidates: &[Candidate],
+        statistics: impl Fn(&str) -> BleuStatistics,
+    ) -> usize {
+        let before = self.statistics.len();
+        for candidate in candidates {
+            let bits: Vec<u32> = candidate.features.iter().map(|value| value.to_bits()).collect();
+            if self.seen.insert(FxBuildHasher.hash_one((&candidate.text, bits))) {
+                let statistics = statistics(&candidate.text);
+                let row: Array1<f32> =
+                    candidate.features.iter().copied().chain(as_numbers(&statistics)).collect();
+                self.rows
+                    .push_row(row.view())
+                    .expect("candidates have the pool's number of features");
+                self.statistics.push(statistics);
+            }
+        }
+        self.statistics.len() - before
+    }
+
+    /// Each candidate's features times `weights`.
+    pub(crate) fn model_scores(&self, weights: ArrayView1<f32>) -> Array1<f32> {
+        self.rows.slice(ndarray::s![.., ..weights.len()]).dot(&weights)
+    }
+}
