@@ -8,6 +8,7 @@ use hiero_align::Alignment;
 use hiero_text::{Error, ParallelCorpus, Progress, Result, check_line_counts};
 use rayon::prelude::*;
 
+use crate::MAX_GAPS;
 use crate::enumerate::AlignedPair;
 use crate::lexicon::Lexicon;
 use crate::merge::merge;
@@ -15,7 +16,6 @@ use crate::orientation::{BoundaryCounts, BoundaryTable};
 use crate::runs::{Run, RunBuilder};
 use crate::score::{FEATURES, Scorer};
 use crate::store::GrammarWriter;
-use crate::{Grammar, MAX_GAPS};
 
 const LINES_PER_TASK: usize = 2000;
 /// Progress is in thousandths, of which counting takes this many and scoring the rest.
@@ -87,7 +87,7 @@ impl Extraction<'_> {
         self.parts.iter().map(|part| part.len() as u64).sum()
     }
 
-    /// Scores the rules and writes the file that [`Grammar::open`] reads.
+    /// Scores the rules and writes the file that [`Grammar::open`](crate::Grammar::open) reads.
     pub fn write(&self, out: &mut (dyn Write + Send)) -> io::Result<()> {
         let lexicon = Lexicon::estimate(self.corpus, self.alignments);
         let scorer = Scorer::new(&self.parts, &lexicon, self.alignments.len());
@@ -107,12 +107,5 @@ impl Extraction<'_> {
             (self.progress)(COUNTING_SHARE + (1000 - COUNTING_SHARE) * done / batch_count, 1000);
         }
         writer.finish(&FEATURES.map(|feature| feature.0), self.rule_count())
-    }
-
-    /// The grammar, held in memory.
-    pub fn to_grammar(&self) -> Result<Grammar> {
-        let mut bytes = Vec::new();
-        self.write(&mut bytes).map_err(|cause| Error::io("the grammar", cause))?;
-        Grammar::from_bytes(&bytes)
     }
 }

@@ -49,7 +49,8 @@ impl Grammar {
         Self::from_store(&Store::open(path, FORMAT)?)
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
+    /// Opens a copy of a grammar file's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_store(&Store::from_bytes("the grammar", bytes, FORMAT)?)
     }
 

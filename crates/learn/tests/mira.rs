@@ -1,0 +1,60 @@
+//! MIRA on made-up lists in which the right weights are known.
+
+use hiero_learn::{CandidatePool, batch_mira};
+use hiero_metrics::Bleu;
+use hiero_nbest::Candidate;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+const REFERENCE: [&str; 10] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
+
+/// Candidates with some words wrong. Feature 0 counts those, and the other two are noise.
+fn lists() -> Vec<Vec<Candidate>> {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
+    let mut candidate = || {
+        let words = REFERENCE.map(|word| if random.random_bool(0.25) { "x" } else { word });
+        let wrong = words.iter().filter(|&&word| word == "x").count() as f32;
+        let features =
+            vec![wrong, random.random_range(-1.0..1.0), random.random_range(-30.0..30.0)];
+        Candidate { text: words.join(" "), features, ..Candidate::default() }
+    };
+    (0..200).map(|_| (0..20).map(|_| candidate()).collect()).collect()
+}
+
+fn pool(list: &[Candidate]) -> CandidatePool {
+    let references = Bleu::default().references([REFERENCE.join(" ").as_str()]);
+    let mut pool = CandidatePool::new(3);
+    assert_eq!(pool.merge(list, |text| references.statistics(text)), list.len());
+    assert_eq!(
+        pool.merge(list, |text| references.statistics(text)),
+        0,
+        "known candidates are not added again"
+    );
+    pool
+}
+
+#[test]
+fn it_learns_to_pick_the_candidates_with_the_fewest_errors() {
+    let lists = lists();
+    let pools: Vec<_> = lists.iter().map(|list| pool(list)).collect();
+    let weights = batch_mira(&pools, &[0.2, 0.3, 0.1], &[true; 3], 1);
+    let score = |candidate: &Candidate| {
+        candidate.features.iter().zip(&weights).map(|(h, w)| h * w).sum::<f32>()
+    };
+    for list in &lists {
+        let chosen = list.iter().max_by(|a, b| score(a).total_cmp(&score(b))).unwrap();
+        assert!(list.iter().all(|other| other.features[0] >= chosen.features[0]), "{weights:?}");
+    }
+}
+
+#[test]
+fn fixed_weights_stay_and_the_result_depends_on_the_seed_alone() {
+    let pools: Vec<_> = lists().iter().map(|list| pool(list)).collect();
+    let run = |threads, seed| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| batch_mira(&pools, &[0.2, 0.25, 0.1], &[true, false, true], seed))
+    };
+    assert_eq!(run(1, 1)[1], 0.25);
+    assert_eq!(run(1, 1), run(3, 1));
+    assert_ne!(run(1, 1), run(1, 2));
+}
