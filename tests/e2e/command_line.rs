@@ -1,0 +1,87 @@
+//! What all commands share: help, exit statuses, `--quiet`, and data apart from messages.
+
+use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
+
+#[test]
+fn every_command_has_help_with_an_example_and_the_common_flags() {
+    let sandbox = Sandbox::empty();
+    let commands = "demo,train,decode,score,tokenize,detokenize,align,lm build,lm score,extract,\
+        grammar export,tune";
+    for command in commands.split(',') {
+        let help = sandbox.ok(&format!("{command} --help"));
+        for part in ["Example", "--threads", "--quiet"] {
+            assert!(help.contains(part), "no {part} in\n{help}");
+        }
+    }
+    assert_eq!(sandbox.ok("--version"), format!("hiero {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn a_wrong_call_exits_with_2_and_names_the_fault() {
+    let sandbox = Sandbox::empty();
+    for (call, fault) in [
+        ("", "Usage"),
+        ("decod", "decode"),
+        ("lm", "build"),
+        ("decode", "--model"),
+        ("decode --grammar g", "--lm"),
+        ("decode --model m --grammar g --lm l", "--grammar"),
+        ("decode --model m --beam 0", "--beam"),
+        ("decode --model m --nbest 0", "--nbest"),
+        ("decode --model m --nbest 99999999999", "--nbest"),
+        ("decode --model m --unknown keep", "copy"),
+        ("tokenize --threads 0", "--threads"),
+        ("lm build t --out o --order 0", "--order"),
+        ("extract --src s --tgt t --out o", "--align"),
+        ("extract --src s --tgt t --align a --out o --max-gaps 3", "--max-gaps"),
+        ("grammar export g --format xml", "cdec"),
+        ("tune --grammar g --lm l --src s --ref r", "--out"),
+        ("score h", "--ref"),
+        ("score h --ref r --tokenize 14a", "13a"),
+        ("train --src s --tgt t --out o", "--dev-src"),
+    ] {
+        let run = sandbox.run(call).exits(2);
+        assert!(run.stdout.is_empty() && run.stderr.contains(fault), "{run:?}");
+    }
+    assert!(sandbox.files(".").is_empty());
+}
+
+#[test]
+fn progress_goes_to_standard_error_unless_quiet() {
+    let sandbox = Sandbox::new();
+    for call in [
+        "align --src few.de --tgt few.en",
+        "lm build few.en",
+        "extract --src few.de --tgt few.en --align few.align",
+        &format!("tune {PARTS} --src few-dev.de --ref few-dev.en --iterations 1"),
+        TRAIN_FEW,
+    ] {
+        sandbox.remove("out");
+        let loud = sandbox.run(&format!("{call} --out out")).succeeds();
+        let quiet = sandbox.run(&format!("{call} --out out --quiet")).succeeds();
+        assert!(loud.stdout.is_empty() && loud.stderr.len() > quiet.stderr.len(), "{loud:?}");
+        assert_eq!(quiet.stderr.lines().collect::<Vec<_>>(), loud.warnings(""));
+        assert!(sandbox.json(&format!("{call} --out out")).is_object());
+    }
+    sandbox.run("decode --model missing --quiet").fails(&["missing"]);
+}
+
+#[test]
+fn figures_stay_out_of_data_on_standard_output() {
+    let sandbox = Sandbox::new();
+    let run =
+        sandbox.run("align --src train.de --tgt train.en --gold few.align --out -").succeeds();
+    assert!(run.stdout == sandbox.text("train.align") && run.stderr.contains("AER"));
+}
+
+#[test]
+fn tokenizing_keeps_numbers_and_urls_whole_and_is_undone() {
+    let sandbox = Sandbox::new();
+    let line = "She paid 1,250.50 (see https://example.org/a?b=1), didn't she? 猫が好き。\n";
+    let tokens = sandbox.pipe("tokenize", line).succeeds().stdout;
+    for token in ["1,250.50", "https://example.org/a?b=1", "(", "?"] {
+        assert!(tokens.split_whitespace().any(|found| found == token), "{tokens}");
+    }
+    assert_eq!(sandbox.pipe("detokenize", tokens).succeeds().stdout, line);
+    assert_eq!(sandbox.ok("detokenize train.de"), sandbox.text("raw/train.de"));
+}

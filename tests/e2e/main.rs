@@ -1,0 +1,21 @@
+//! End-to-end tests of the `hiero` binary, which `cargo build --workspace` must have built.
+//!
+//! They pin what users rely on. Feature names, weights and the limits of the search may change.
+#![cfg(unix)]
+
+mod benchmark;
+mod command_line;
+mod corpora;
+mod decoding;
+mod determinism;
+mod long_lines;
+mod model_files;
+mod nbest;
+mod outputs;
+mod pipes;
+mod reading;
+mod sandbox;
+mod scoring;
+mod syntax_words;
+mod training;
+mod weights;

@@ -1,0 +1,124 @@
+//! Output is written whole or not at all, and never over something else of the user's.
+
+use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
+
+/// Every call that writes a file, with that file.
+fn writers() -> [(String, &'static str); 7] {
+    let dev = "--src few-dev.de --ref few-dev.en --iterations 1";
+    [
+        ("align --src few.de --tgt few.en --out train.align".to_owned(), "train.align"),
+        ("lm build few.en --out lm.bin".to_owned(), "lm.bin"),
+        ("lm build few.en --out lm.arpa".to_owned(), "lm.arpa"),
+        (
+            "extract --src few.de --tgt few.en --align few.align --out grammar.bin".to_owned(),
+            "grammar.bin",
+        ),
+        (format!("tune {PARTS} {dev} --out weights.txt"), "weights.txt"),
+        (format!("tune --model model {dev}"), "model"),
+        (format!("{TRAIN_FEW} --out model"), "model"),
+    ]
+}
+
+/// A shell line that runs `call` under a limit on file size, which stands in for a full disk.
+/// A write past it is killed by a signal, or fails if that is ignored. Weights are too small for
+/// one block to cut them.
+fn limited(call: &str) -> String {
+    let blocks = u8::from(!call.starts_with("tune"));
+    format!("ulimit -c 0; ulimit -f {blocks}; exec \"$HIERO\" {call}")
+}
+
+#[test]
+fn a_failed_write_leaves_the_earlier_output_and_no_other_file() {
+    for (call, output) in writers() {
+        let sandbox = Sandbox::new();
+        let before = sandbox.files(".");
+        sandbox.shell(&format!("trap '' XFSZ; {}", limited(&call))).fails(&[output]);
+        let after = sandbox.files(".");
+        assert!(before.iter().all(|(name, bytes)| after.get(name) == Some(bytes)), "{call}");
+        let left: Vec<_> = after.keys().filter(|name| !before.contains_key(*name)).collect();
+        assert!(left.is_empty(), "`{call}` left {left:?}");
+    }
+}
+
+#[test]
+fn a_killed_write_leaves_the_earlier_output_and_the_next_run_works() {
+    for (call, output) in writers() {
+        let sandbox = Sandbox::new();
+        let before = sandbox.files(output);
+        assert_eq!(sandbox.shell(&limited(&call)).status, None, "{call}");
+        let after = sandbox.files(output);
+        assert!(before.iter().all(|(name, bytes)| after.get(name) == Some(bytes)), "{call}");
+        sandbox.ok(&call);
+        assert!(sandbox.files(output) != before, "{call}");
+    }
+}
+
+#[test]
+fn a_killed_first_run_leaves_nothing_under_the_output_name() {
+    let sandbox = Sandbox::new();
+    for call in ["lm build few.en", "align --src few.de --tgt few.en", TRAIN_FEW] {
+        assert_eq!(sandbox.shell(&limited(&format!("{call} --out out"))).status, None);
+        assert!(!sandbox.path("out").exists(), "{call}");
+    }
+}
+
+#[test]
+fn a_model_whose_tuning_was_killed_can_be_trained_again() {
+    let sandbox = Sandbox::new();
+    let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 1";
+    assert_eq!(sandbox.shell(&limited(tune)).status, None);
+    sandbox.ok(&format!("{TRAIN_FEW} --out model"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_under_standard_output_is_an_error() {
+    let sandbox = Sandbox::new();
+    for call in crate::pipes::PRINTERS {
+        sandbox.shell(&format!("\"$HIERO\" {call} >/dev/full")).fails(&["standard output"]);
+    }
+}
+
+#[test]
+fn a_directory_that_holds_something_else_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("model/notes.txt", "mine");
+    sandbox.write("other/model.toml", "layers = 6\n");
+    sandbox.write("parts/grammar.bin", sandbox.bytes("grammar.bin"));
+    sandbox.write("busy.partial/notes.txt", "mine");
+    let before = sandbox.files(".");
+    for out in ["raw", "model", "other", "parts", "busy", "test.de", "."] {
+        sandbox.run(&format!("{TRAIN_FEW} --out {out}")).fails(&[out]).before_long_work();
+    }
+    for (call, _) in writers() {
+        let call = call.split(" --out").next().unwrap();
+        sandbox.run(&format!("{call} --out raw")).fails(&["raw"]).before_long_work();
+    }
+    // `test.de` is here, and is not the demo's.
+    sandbox.run("demo .").fails(&["test.de"]);
+    assert!(sandbox.files(".") == before);
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_refused_before_long_work() {
+    let sandbox = Sandbox::new();
+    for (call, _) in writers() {
+        let call = call.split(" --out").next().unwrap();
+        sandbox
+            .run(&format!("{call} --out test.de/out"))
+            .fails(&["test.de/out"])
+            .before_long_work();
+    }
+}
+
+#[test]
+fn training_fills_an_empty_directory_or_replaces_a_model() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("empty")).unwrap();
+    for out in ["new", "empty", "model/"] {
+        sandbox.ok(&format!("{TRAIN_FEW} --out {out}"));
+        assert!(sandbox.files(out) == sandbox.files("new"), "{out}");
+    }
+    let files = sandbox.files(".");
+    assert!(!files.keys().any(|name| name.to_string_lossy().contains("partial")));
+}

@@ -1,0 +1,205 @@
+//! One reader is behind every command: each text input of each command is tried in each form.
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::sandbox::{Files, Sandbox};
+
+/// Every command that reads text, with a `@` before each such input.
+const CALLS: [&str; 11] = [
+    "tokenize @few.de",
+    "detokenize @few.de",
+    "align --src @few.de --tgt @few.en --gold @few.align --out out",
+    "lm build @few.de --out out",
+    "lm score --lm @german.arpa @few.de",
+    "extract --src @few.de --tgt @few.en --align @few.align --out out",
+    "decode --model model @few.de",
+    "decode --grammar grammar.bin --lm @lm.arpa --weights @weights.txt --nbest 2 @few-dev.de",
+    "tune --model model --src @few-dev.de --ref @few-dev.en --iterations 1 --beam 5 --out out",
+    "score @few.de --ref @german.ref --tokenize none",
+    "train --src @few.de --tgt @few.en --dev-src @few-dev.de --dev-ref @few-dev.en \
+        --align @few.align --lm @german.arpa --iterations 1 --beam 5 --out out",
+];
+
+/// Calls `check(sandbox, call, input)` for every input, with `stand_in` for its name in the call.
+fn for_each_input(stand_in: &str, check: impl Fn(&Sandbox, &str, &Input)) {
+    let sandbox = Sandbox::new();
+    // German, so that accents matter in these files too.
+    sandbox.ok("lm build few.de --order 3 --out german.arpa");
+    sandbox.write("german.ref", sandbox.text("few.de").replace("heute", "morgen"));
+    for call in CALLS {
+        let clean = outcome(&sandbox, &call.replace('@', ""), &[]);
+        for name in call.split_whitespace().filter_map(|word| word.strip_prefix('@')) {
+            let call = call.replace(&format!("@{name}"), stand_in).replace('@', "");
+            check(&sandbox, &call, &Input { name, text: sandbox.text(name), clean: &clean });
+        }
+    }
+}
+
+struct Input<'a> {
+    name: &'a str,
+    text: String,
+    /// What the command gives with all its inputs clean.
+    clean: &'a (String, Files),
+}
+
+fn outcome(sandbox: &Sandbox, call: &str, stdin: &[u8]) -> (String, Files) {
+    let stdout = sandbox.pipe(call, stdin).succeeds().stdout;
+    let files = sandbox.files("out");
+    sandbox.remove("out");
+    (stdout, files)
+}
+
+fn assert_same_result(rewrite: impl Fn(&str) -> Vec<u8>) {
+    for_each_input("untidy", |sandbox, call, input| {
+        sandbox.write("untidy", rewrite(&input.text));
+        assert!(outcome(sandbox, call, &[]) == *input.clean, "{} in `{call}`", input.name);
+    });
+}
+
+fn assert_refused(spoil: impl Fn(&str) -> Vec<u8>, message: &[&str]) {
+    for_each_input("spoiled", |sandbox, call, input| {
+        sandbox.write("spoiled", spoil(&input.text));
+        sandbox.run(call).fails(message).before_long_work();
+        assert!(!sandbox.path("out").exists(), "`{call}` left output");
+    });
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
+}
+
+fn first_two_lines(text: &str) -> String {
+    text.split_inclusive('\n').take(2).collect()
+}
+
+#[test]
+fn crlf_with_a_byte_order_mark() {
+    assert_same_result(|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into());
+}
+
+#[test]
+fn no_final_newline() {
+    assert_same_result(|text| text.trim_end().into());
+}
+
+#[test]
+fn tabs_and_doubled_or_trailing_spaces() {
+    assert_same_result(|text| text.replace(' ', "\t  ").replace('\n', " \n").into());
+}
+
+#[test]
+fn decomposed_accents() {
+    assert!(Sandbox::new().text("few.de").contains('ü'));
+    assert_same_result(|text| text.nfd().collect::<String>().into());
+}
+
+#[test]
+fn utf16_of_either_byte_order() {
+    assert_same_result(|text| utf16(text, u16::to_le_bytes));
+    assert_same_result(|text| utf16(text, u16::to_be_bytes));
+}
+
+#[test]
+fn gzip_in_several_members_under_any_name() {
+    assert_same_result(|text| {
+        let head = first_two_lines(text);
+        [gzip(&head), gzip(&text[head.len()..])].concat()
+    });
+}
+
+#[test]
+fn standard_input() {
+    for_each_input("-", |sandbox, call, input| {
+        let found = outcome(sandbox, call, input.text.as_bytes());
+        assert!(found == *input.clean, "{} in `{call}`", input.name);
+    });
+}
+
+#[test]
+fn gzipped_binary_files_and_standard_input() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("extract --src train.de --tgt train.en --align train.align --out grammar.gz");
+    sandbox.ok("lm build train.en --out lm.arpa.gz");
+    assert!(sandbox.bytes("grammar.gz").starts_with(&[0x1f, 0x8b]));
+    let zipped = gzip(&sandbox.text("test.de"));
+    assert_eq!(
+        sandbox.pipe("decode --grammar grammar.gz --lm lm.arpa.gz", zipped).succeeds().stdout,
+        sandbox.ok("decode --grammar grammar.bin --lm lm.bin test.de")
+    );
+    let export = sandbox.pipe("grammar export -", sandbox.bytes("grammar.gz")).succeeds();
+    assert!(export.stdout == sandbox.ok("grammar export grammar.bin"));
+}
+
+#[test]
+fn bad_bytes_are_an_error_with_file_and_line() {
+    for mark in ["", "\u{feff}"] {
+        let spoil = |text: &str| {
+            let head = first_two_lines(text);
+            [mark.as_bytes(), head.as_bytes(), b"m\xfcde", &text.as_bytes()[head.len()..]].concat()
+        };
+        assert_refused(spoil, &["spoiled:3:", "UTF-8"]);
+    }
+}
+
+#[test]
+fn a_lone_surrogate_is_an_error_with_file_and_line() {
+    let lone = [0x00, 0xd8, b'\n', 0];
+    let spoil = |text: &str| [&utf16(&first_two_lines(text), u16::to_le_bytes)[..], &lone].concat();
+    assert_refused(spoil, &["spoiled:3:", "UTF-16"]);
+}
+
+#[test]
+fn a_cut_gzip_file_is_an_error() {
+    let cut = |text: &str| {
+        let bytes = gzip(text);
+        bytes[..bytes.len() / 2].to_vec()
+    };
+    assert_refused(cut, &["spoiled"]);
+}
+
+#[test]
+fn an_endless_line_is_an_error_with_line_and_limit() {
+    let endless = gzip(&"word ".repeat(1 << 18)).repeat(100);
+    let spoil = |text: &str| [&gzip(&first_two_lines(text))[..], &endless].concat();
+    assert_refused(spoil, &["spoiled:3:", "limit"]);
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    for_each_input("missing", |sandbox, call, _| {
+        sandbox.run(call).fails(&["missing: "]).before_long_work();
+    });
+}
+
+#[test]
+fn only_a_line_feed_ends_a_line() {
+    let sandbox = Sandbox::new();
+    for name in ["few.de", "few-dev.de"] {
+        let line = &sandbox.lines(name)[1];
+        sandbox.set_line(name, 2, &format!("{line} a\rb c\u{2028}d e\u{85}f g\u{c}h"));
+    }
+    for call in
+        ["tokenize", "detokenize", "decode --model model", "lm score --lm lm.bin --sentences"]
+    {
+        assert_eq!(sandbox.ok(&format!("{call} few.de")).lines().count(), 40, "{call}");
+    }
+    assert_eq!(sandbox.ok("align --src few.de --tgt few.en --out -").lines().count(), 40);
+    // Each of these refuses files whose line counts differ.
+    sandbox.ok("extract --src few.de --tgt few.en --align few.align --out out.bin");
+    sandbox.ok("score few.de --ref few.en");
+    sandbox.ok("tune --model model --src few-dev.de --ref few-dev.en --iterations 1");
+    assert_eq!(sandbox.json(&format!("{} --out out", crate::sandbox::TRAIN_FEW))["pairs"], 40);
+
+    sandbox.ok("lm build few.de --out german.arpa");
+    assert_eq!(sandbox.json("lm score --lm german.arpa few.de")["oovs"], 0);
+}
