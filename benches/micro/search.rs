@@ -1,0 +1,33 @@
+//! The whole search on one thread, with untuned weights.
+
+use std::hint::black_box;
+
+use criterion::{Criterion, Throughput};
+use hiero_decoder::{Decoder, Request, SourceWord, Worker};
+
+use crate::synthetic::{Pair, System};
+
+fn source_words(pair: &Pair) -> Vec<SourceWord<'_>> {
+    pair.source.iter().map(|word| word.as_str().into()).collect()
+}
+
+pub fn bench(criterion: &mut Criterion, system: &System) {
+    let sentences: Vec<_> = system.test.iter().take(50).map(source_words).collect();
+    let mut group = criterion.benchmark_group("search");
+    group.sample_size(20);
+    group.throughput(Throughput::Elements(sentences.iter().flatten().count() as u64));
+    for (beam, nbest) in [(30, 1), (200, 1), (200, 100)] {
+        let mut decoder = Decoder::new(system.models.clone());
+        decoder.limits.beam = beam;
+        group.bench_function(format!("beam {beam}, {nbest}-best"), |bencher| {
+            bencher.iter(|| {
+                // A worker that was kept would have all these sentences' rules in its cache.
+                let mut worker = Worker::new(&decoder);
+                for words in &sentences {
+                    black_box(worker.translate(words, Request { nbest, ..Request::default() }));
+                }
+            })
+        });
+    }
+    group.finish();
+}

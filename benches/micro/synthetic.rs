@@ -1,0 +1,80 @@
+//! A seeded language pair, and the system that is trained on it.
+//!
+//! Words follow Zipf's law and mostly depend on the word before. Each has three translations, and
+//! neighbours sometimes change places, so that the search has choices of both word and order.
+
+use std::sync::Arc;
+
+use hiero_align::Alignment;
+use hiero_decoder::Models;
+use hiero_grammar::{ExtractSettings, extract};
+use hiero_lm::LanguageModel;
+use hiero_text::{Corpus, LineReader, ParallelCorpus};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// Enough to outgrow a core's caches when measuring, and little when only checking that it runs.
+const TRAINING_PAIRS: usize = if cfg!(debug_assertions) { 500 } else { 20_000 };
+const TEST_PAIRS: usize = TRAINING_PAIRS / 10;
+const VOCABULARY: f64 = 10_000.0;
+
+pub struct Pair {
+    pub source: Vec<String>,
+    pub target: Vec<String>,
+    links: Vec<String>,
+}
+
+impl Pair {
+    fn random(rng: &mut impl Rng) -> Self {
+        let mut words = Vec::new();
+        for _ in 0..rng.random_range(5..=25) {
+            words.push(match words.last() {
+                Some(last) if rng.random_bool(0.6) => (last * 7 + zipf(rng, 5.0)) % 2000,
+                _ => zipf(rng, VOCABULARY),
+            });
+        }
+        let mut order: Vec<usize> = (0..words.len()).collect();
+        for at in 1..order.len() {
+            if rng.random_bool(0.15) {
+                order.swap(at - 1, at);
+            }
+        }
+        Self {
+            source: words.iter().map(|word| format!("f{word}")).collect(),
+            target: order.iter().map(|&at| format!("e{}", words[at] * zipf(rng, 4.0))).collect(),
+            links: order.iter().enumerate().map(|(to, from)| format!("{from}-{to}")).collect(),
+        }
+    }
+}
+
+/// A number from 1 to below `end`, with a probability of about one over itself.
+fn zipf(rng: &mut impl Rng, end: f64) -> usize {
+    end.powf(rng.random()) as usize
+}
+
+pub struct System {
+    pub models: Arc<Models>,
+    /// Pairs that the models were not trained on.
+    pub test: Vec<Pair>,
+}
+
+impl System {
+    pub fn new() -> Self {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+        let mut pairs = |count| (0..count).map(|_| Pair::random(&mut rng)).collect::<Vec<_>>();
+        let (training, test) = (pairs(TRAINING_PAIRS), pairs(TEST_PAIRS));
+        Self { models: train(&training).expect("the corpus is valid"), test }
+    }
+}
+
+fn train(pairs: &[Pair]) -> hiero_text::Result<Arc<Models>> {
+    let corpus = ParallelCorpus::new(
+        Corpus::from_lines("source", pairs.iter().map(|pair| pair.source.join(" "))),
+        Corpus::from_lines("target", pairs.iter().map(|pair| pair.target.join(" "))),
+    )?;
+    let links: String = pairs.iter().map(|pair| pair.links.join(" ") + "\n").collect();
+    let alignments = [Alignment::read(&mut LineReader::from_text("links", &links), &corpus)?];
+    let rules = extract(&corpus, &alignments, ExtractSettings::default(), &|_, _| {})?;
+    let lm = LanguageModel::estimate(corpus.target(), 5, &|_, _| {})?.model;
+    Models::new(rules.to_grammar()?, vec![lm])
+}
