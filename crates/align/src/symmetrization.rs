@@ -2,7 +2,13 @@
 //!
 //! Every method keeps all of the intersection and nothing outside the union.
 
-use crate::Link;
+use hiero_text::{ParallelCorpus, Progress};
+use rayon::prelude::*;
+
+use crate::{Alignment, Link};
+
+/// The lines combined at a time, which bounds the lists that wait to be flattened.
+const BATCH_LINES: usize = 1 << 13;
 
 /// How the links of the two directions are combined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +49,28 @@ impl Symmetrization {
                 growth.links
             }
         }
+    }
+
+    /// Combines the backward and forward `links` of each line that training does not skip.
+    /// Each thread has a scratch value `S` to find them with.
+    pub(crate) fn combine_lines<S: Default, L: AsRef<[Link]>>(
+        self,
+        corpus: &ParallelCorpus,
+        links: impl Fn(&mut S, usize) -> [L; 2] + Sync,
+        progress: Progress,
+    ) -> Alignment {
+        let combine = |scratch: &mut S, line| {
+            let [backward, forward] = corpus.pair(line).map(|_| links(scratch, line))?;
+            Some(self.combine(forward.as_ref(), backward.as_ref()))
+        };
+        let mut alignment = Alignment::default();
+        for start in (0..corpus.len()).step_by(BATCH_LINES) {
+            let lines = start..corpus.len().min(start + BATCH_LINES);
+            let batch: Vec<_> = lines.into_par_iter().map_init(S::default, combine).collect();
+            batch.into_iter().for_each(|links| alignment.push(links.unwrap_or_default()));
+            progress(alignment.len() as u64, corpus.len() as u64);
+        }
+        alignment
     }
 }
 

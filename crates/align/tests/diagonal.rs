@@ -1,51 +1,18 @@
-//! The aligner on generated corpora, against the planted links and a textbook version of its model.
+//! The diagonal model on generated corpora, against the planted links and a textbook version.
+
+mod common;
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use hiero_align::{AlignSettings, Alignment, Link, Symmetrization, align};
+use hiero_align::{AlignSettings, Alignment, AlignmentModel, Link, Symmetrization, align};
 use hiero_text::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus, WordId};
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 
-fn corpus(source: &[impl AsRef<str>], target: &[impl AsRef<str>]) -> ParallelCorpus {
-    ParallelCorpus::new(Corpus::from_lines("src", source), Corpus::from_lines("tgt", target))
-        .unwrap()
-}
-
-/// Word-for-word translations with a swap, some words dropped and some added, and their links.
-fn planted(lines: usize) -> (ParallelCorpus, Alignment) {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-    let (mut sources, mut targets, mut links) = (Vec::new(), Vec::new(), Alignment::default());
-    for _ in 0..lines {
-        let length = rng.random_range(2..12);
-        let source: Vec<_> = (0..length).map(|_| rng.random_range(0..150).to_string()).collect();
-        let mut origins: Vec<_> =
-            (0..length).map(|at| rng.random_bool(0.9).then_some(at)).collect();
-        origins.swap(rng.random_range(0..length), rng.random_range(0..length));
-        origins.insert(rng.random_range(0..length), None);
-        let target: Vec<_> = origins.iter().map(|at| at.map_or("um", |at| &source[at])).collect();
-        links.push(origins.iter().zip(0..).filter_map(|(&origin, target)| {
-            origin.map(|source| Link { source: source as u16, target })
-        }));
-        targets.push(target.join(" "));
-        sources.push(source.join(" "));
-    }
-    (corpus(&sources, &targets), links)
-}
+use self::common::{agreement, corpus, planted};
 
 fn run(corpus: &ParallelCorpus, symmetrization: Symmetrization) -> Alignment {
-    align(corpus, &AlignSettings { symmetrization }, &|_, _| {})
-}
-
-/// The F-measure of one alignment against another.
-fn agreement(first: &Alignment, second: &Alignment) -> f64 {
-    let (mut shared, mut all) = (0, 0);
-    for (first, second) in first.lines().zip(second.lines()) {
-        shared += first.iter().filter(|link| second.contains(link)).count();
-        all += first.len() + second.len();
-    }
-    2.0 * shared as f64 / all as f64
+    let settings = AlignSettings { model: AlignmentModel::Diagonal, symmetrization, seed: 0 };
+    align(corpus, &settings, &|_, _| {})
 }
 
 fn digamma(x: f64) -> f64 {
@@ -150,7 +117,11 @@ fn a_single_pair_of_words_is_linked() {
 fn progress_rises_to_its_total() {
     let reports = Mutex::new(Vec::new());
     let record = |done, total| reports.lock().unwrap().push((done, total));
-    align(&planted(10).0, &AlignSettings::default(), &record);
+    align(
+        &planted(10).0,
+        &AlignSettings { model: AlignmentModel::Diagonal, ..Default::default() },
+        &record,
+    );
     let reports = reports.into_inner().unwrap();
     let total = reports[0].1;
     assert_eq!(reports, Vec::from_iter((1..=total).map(|done| (done, total))));

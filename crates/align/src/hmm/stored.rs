@@ -1,0 +1,58 @@
+//! A model's counts as sections of a store.
+//!
+//! Each side has a sorted list of (word, given word, count), in which `u32::MAX` is no given word,
+//! and a record of its jump and fertility counts. All else is derived from those on opening.
+
+use std::io::{self, Write};
+
+use hiero_text::store::{Store, StoreWriter};
+use hiero_text::{Result, WordId};
+
+use super::lexicon::{Event, Lexicon};
+use super::structure::{Counts, Structure};
+use super::{Both, Model, SOURCE, TARGET};
+
+const NO_WORD: u32 = u32::MAX;
+const EVENTS: Both<&str> = ["source.events", "target.events"];
+const STRUCTURES: Both<&str> = ["source.structure", "target.structure"];
+
+impl Model {
+    pub fn write(&self, store: &mut StoreWriter<impl Write>) -> io::Result<()> {
+        let mut events = Both::<Vec<_>>::default();
+        for (Event { side, word, given }, count) in self.lexicon.events() {
+            events[usize::from(side)].push([word.0, given.map_or(NO_WORD, |given| given.0), count]);
+        }
+        for side in [SOURCE, TARGET] {
+            events[side].sort_unstable();
+            store.section(EVENTS[side], &events[side])?;
+            store.record(STRUCTURES[side], &self.structures[side].counts)?;
+        }
+        store.record("seed", &self.seed)
+    }
+
+    /// Reads a model of vocabularies that have so many `words`.
+    pub fn open(store: &Store, words: Both<usize>) -> Result<Self> {
+        let sizes = words.map(|words| words + 1);
+        let mut lexicon = Lexicon::new(sizes);
+        let mut open = |side: usize| {
+            let misfit = || store.damaged("its counts do not fit its vocabularies");
+            for &[word, given, count] in store.section::<[u32; 3]>(EVENTS[side])?.iter() {
+                let (word, given) = (WordId(word), (given != NO_WORD).then_some(WordId(given)));
+                if word.index() >= words[side]
+                    || given.is_some_and(|id| id.index() >= words[1 - side])
+                {
+                    return Err(misfit());
+                }
+                let count = count.try_into().map_err(|cause| store.damaged(cause))?;
+                lexicon.add(Event { side: side as u8, word, given }, count);
+            }
+            let counts: Counts = store.record(STRUCTURES[side])?;
+            counts
+                .fit(sizes[side], sizes[1 - side])
+                .then(|| Structure::new(counts))
+                .ok_or_else(misfit)
+        };
+        let structures = [open(SOURCE)?, open(TARGET)?];
+        Ok(Self { lexicon, structures, seed: store.record("seed")? })
+    }
+}
