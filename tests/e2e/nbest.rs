@@ -109,9 +109,11 @@ fn the_lm_feature_equals_lm_score() {
 }
 
 #[test]
-fn the_lm_feature_of_a_long_line_equals_lm_score() {
+fn the_lm_feature_of_a_long_line_is_the_sum_over_its_sentences() {
     let sandbox = sandbox_with_a_long_line();
-    assert_a_feature_is_the_lm_score(&sandbox, &entries(&sandbox, ""));
+    let whole = entries(&sandbox, "")[0].features["LanguageModel"];
+    sandbox.write("texts", sandbox.ok(&format!("decode {PARTS} --weights weights.txt dev.de")));
+    assert_close(whole, number(&sandbox.json("lm score --lm lm.bin texts")["log10_probability"]));
 }
 
 #[test]

@@ -8,12 +8,10 @@ const TOKENIZED: &str = "--ref test.en --tokenize none";
 fn the_steps_chained_by_hand_match_training() {
     let sandbox = Sandbox::new();
     sandbox.ok("train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en \
-        --pretokenized --align train.align --no-rerank --out out");
-    let trained = sandbox.bleu(&sandbox.ok("decode --model out test.de"), TOKENIZED);
+        --pretokenized --align train.align --classes 0 --no-rerank --out out");
     let by_hand = sandbox.ok(&format!("decode {PARTS} --weights weights.txt test.de"));
-    let by_hand = sandbox.bleu(&by_hand, TOKENIZED);
-    // One word moves the BLEU of 20 sentences by more than a point.
-    assert!(by_hand > 65.0 && (trained - by_hand).abs() < 5.0, "{trained} and {by_hand}");
+    assert_eq!(by_hand, sandbox.ok("decode --model out test.de"));
+    assert!(sandbox.bleu(&by_hand, TOKENIZED) > 65.0);
 }
 
 #[test]

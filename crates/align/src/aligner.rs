@@ -15,7 +15,7 @@ const FORMAT: Format = Format { kind: "alignment model", version: 1 };
 const VOCABULARIES: Both<&str> = ["source", "target"];
 
 /// What explains the words of one side by those of the other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum AlignmentModel {
     /// An HMM with fertility, trained by Gibbs sampling. It is the more accurate.
     #[default]

@@ -23,7 +23,7 @@ impl fmt::Display for Link {
 }
 
 /// The links of a whole corpus, one list a line.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Alignment {
     links: Vec<Link>,
     ends: Vec<usize>,

@@ -29,6 +29,14 @@ impl Application {
         &self.children[..self.child_count.into()]
     }
 
+    /// Its span and children as one number.
+    #[inline]
+    pub fn outcome(&self) -> u64 {
+        let spans = self.children.iter().chain([&self.span]);
+        spans
+            .fold(0, |packed, span| packed << 16 | u64::from(span.start) << 8 | u64::from(span.end))
+    }
+
     #[inline]
     fn push(&mut self, start: u8, end: u8) {
         if start < end {

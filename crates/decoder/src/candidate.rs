@@ -7,7 +7,7 @@ use hiero_nbest::{Candidate, Step};
 use crate::application::Application;
 use crate::feature::{Feature, Sink};
 use crate::lattice::Arc;
-use crate::matching::Pattern;
+use crate::matching::{Pattern, StandIn, stand_in};
 use crate::search::end_of_sentence;
 use crate::worker::Sentence;
 use crate::{Request, SourceWord};
@@ -33,16 +33,16 @@ impl Speller<'_> {
         Some(self.sentence.decoder.models.grammar.rule(id))
     }
 
-    /// The word that an arc without a rule gives.
-    fn copied(&self, arc: &Arc) -> Option<&str> {
-        (!self.request.drop_unknown)
-            .then(|| self.source[usize::from(self.pattern(arc).extent.start)].surface)
+    /// What an arc without a rule gives.
+    fn stand_in(&self, arc: &Arc) -> StandIn<'_> {
+        let word = &self.source[usize::from(self.pattern(arc).extent.start)];
+        stand_in(&self.sentence.decoder.models.grammar, word, self.request.drop_unknown)
     }
 
     fn words(&self, arc: &Arc) -> impl Iterator<Item = &str> {
         let vocabulary = self.sentence.decoder.models.grammar.target_words();
         let rule = self.rule(arc);
-        let copied = rule.is_none().then(|| self.copied(arc)).flatten();
+        let copied = rule.is_none().then(|| self.stand_in(arc).word()).flatten();
         rule.into_iter()
             .flat_map(|rule| rule.target())
             .map(|word| vocabulary.word(word))
@@ -53,7 +53,7 @@ impl Speller<'_> {
     pub fn word_numbers(&self, arc: &Arc, numbers: &mut Vec<u32>) {
         if let Some(rule) = self.rule(arc) {
             numbers.extend(rule.target().map(|word| word.0));
-        } else if let Some(word) = self.copied(arc) {
+        } else if let Some(word) = self.stand_in(arc).word() {
             let known =
                 self.sentence.decoder.models.grammar.target_words().id(word).map(|word| word.0);
             let first_use = || self.source.iter().take_while(|other| other.surface != word).count();
@@ -107,7 +107,7 @@ impl Speller<'_> {
             (&self.applications[arc.application as usize], self.pattern(arc), self.rule(arc));
         let links: Vec<_> = match rule {
             Some(rule) => rule.links().collect(),
-            None => self.copied(arc).map(|_| (0, 0)).into_iter().collect(),
+            None => self.stand_in(arc).word().map(|_| (0, 0)).into_iter().collect(),
         };
         let place = |(symbol, word)| {
             Some((self.offset + pattern.symbols().nth(symbol)??, target_start + word))
@@ -124,7 +124,7 @@ impl Speller<'_> {
             ),
             children: application.children().iter().map(|child| child.range(self.offset)).collect(),
             links: links.into_iter().filter_map(place).collect(),
-            passed_through: rule.is_none(),
+            unknown: rule.is_none() && matches!(self.stand_in(arc), StandIn::Unknown(_)),
         }
     }
 }

@@ -1,10 +1,13 @@
 //! For a span and a number of words to consume: all applications times their options, in the
 //! order of their estimates. A list is made when the search first reads it, and only as far.
+//!
+//! A rule with gaps often says and leaves just what a phrase with glue does. Only the better of the
+//! two is listed, since the other could add neither a state nor a string.
 
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::application::{Application, for_each_application};
 use crate::ranked::Ranked;
@@ -44,6 +47,8 @@ pub(crate) struct Choices {
     pub applications: Vec<Application>,
     cursors: Vec<Cursor>,
     numbers: FxHashMap<(Span, u8), usize>,
+    /// What each choice so far leaves and says.
+    outcomes: FxHashSet<(u64, u64)>,
     /// The first `numbers.len()` are in use, and the rest keep their memory for later.
     lists: Vec<List>,
 }
@@ -53,6 +58,7 @@ impl Choices {
         self.applications.clear();
         self.cursors.clear();
         self.numbers.clear();
+        self.outcomes.clear();
     }
 
     /// The number of the list for consuming `words` words of `span`.
@@ -98,28 +104,32 @@ impl Choices {
 
     fn extend(&mut self, sentence: &mut Sentence, list: usize) -> Option<Choice> {
         let List { choices, waiting } = &mut self.lists[list];
-        let mut best = waiting.peek_mut()?;
-        let (number, estimate) = (best.item(), best.score());
-        let (application, cursor) = (&self.applications[number], &mut self.cursors[number]);
-        let sorted = sentence.options.sorted(
-            sentence.matches.all[application.found as usize].group,
-            application.orientation,
-        );
-        let option = sorted[cursor.taken].item();
-        cursor.taken += 1;
-        match sorted.get(cursor.taken) {
-            Some(next) => *best = Ranked::new(next.score() + cursor.score + cursor.future, number),
-            None => drop(PeekMut::pop(best)),
+        loop {
+            let mut best = waiting.peek_mut()?;
+            let (number, estimate) = (best.item(), best.score());
+            let (application, cursor) = (&self.applications[number], &mut self.cursors[number]);
+            let group = sentence.matches.all[application.found as usize].group;
+            let sorted = sentence.options.sorted(group, application.orientation);
+            let taken = sorted[cursor.taken].item();
+            cursor.taken += 1;
+            match sorted.get(cursor.taken) {
+                Some(next) => {
+                    *best = Ranked::new(next.score() + cursor.score + cursor.future, number)
+                }
+                None => drop(PeekMut::pop(best)),
+            }
+            let option = &sentence.options.options[taken];
+            if self.outcomes.insert((application.outcome(), option.fingerprint)) {
+                let score = cursor.score + option.scores[application.orientation as usize];
+                choices.push(Choice {
+                    application: number as u32,
+                    option: taken as u32,
+                    score,
+                    future: cursor.future,
+                    estimate,
+                });
+                return choices.last().copied();
+            }
         }
-        let score = cursor.score
-            + sentence.options.options[option].scores[application.orientation as usize];
-        choices.push(Choice {
-            application: number as u32,
-            option: option as u32,
-            score,
-            future: cursor.future,
-            estimate,
-        });
-        choices.last().copied()
     }
 }

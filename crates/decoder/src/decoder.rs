@@ -8,10 +8,13 @@ use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
 
 use crate::Limits;
-use crate::feature::SEARCH_FEATURES;
+use crate::feature::{self, SEARCH_FEATURES};
 
 /// The most LMs that one search takes.
 pub const MAX_LANGUAGE_MODELS: usize = 3;
+
+/// The untuned weight that the LMs share, which the other untuned weights are in balance with.
+const LM_WEIGHT: f32 = 2.15;
 
 /// A grammar and the LMs that it is intersected with.
 pub struct Models {
@@ -40,25 +43,32 @@ impl Models {
     pub fn language_models(&self) -> &[LanguageModel] {
         &self.lms
     }
+}
 
-    /// Every feature, with the weight that tuning starts from.
-    fn default_weights(&self) -> Weights {
-        let search = SEARCH_FEATURES.iter().map(|&(name, weight)| (name.to_owned(), weight));
-        let lms = (1..=self.lms.len()).flat_map(|number| {
-            let (name, weight) = match number {
-                1 => ("LanguageModel".to_owned(), 1.0),
-                _ => (format!("LanguageModel{number}"), 0.1),
-            };
-            let unknown = format!("{name}Unknown");
-            [(name, weight), (unknown, 0.0)]
-        });
-        let rules = self
-            .grammar
-            .feature_names()
-            .iter()
-            .map(|name| (name.clone(), hiero_grammar::default_weight(name)));
-        search.chain(lms).chain(rules).collect()
-    }
+/// Every feature with the weight that tuning starts from, given for each LM whether it is over
+/// word classes, and the names of the grammar's features.
+pub fn default_weights<'a>(
+    lms: impl Iterator<Item = bool>,
+    rule_features: impl Iterator<Item = &'a str>,
+) -> Weights {
+    let search = SEARCH_FEATURES.iter().map(|&(name, weight)| (name.to_owned(), weight));
+    let mut seen = [0; 2];
+    let name_and_share = |over_classes| {
+        let (kind, share) =
+            if over_classes { ("ClassModel", 0.45) } else { ("LanguageModel", 1.0) };
+        seen[usize::from(over_classes)] += 1;
+        match seen[usize::from(over_classes)] {
+            1 => (kind.to_owned(), share),
+            number => (format!("{kind}{number}"), 0.2),
+        }
+    };
+    let lms: Vec<(String, f32)> = lms.map(name_and_share).collect();
+    let total: f32 = lms.iter().map(|lm| lm.1).sum();
+    let lms = lms.into_iter().flat_map(|(name, share)| {
+        [(name.clone(), LM_WEIGHT * share / total), (name + "Unknown", 0.0)]
+    });
+    let rules = rule_features.map(|name| (name.to_owned(), hiero_grammar::default_weight(name)));
+    search.chain(lms).chain(rules).collect()
 }
 
 /// Models with weights and limits. It is immutable, and each thread has a [`Worker`](crate::Worker).
@@ -73,7 +83,10 @@ pub struct Decoder {
 impl Decoder {
     /// A decoder with untuned weights and the default limits.
     pub fn new(models: Arc<Models>) -> Self {
-        Self { weights: models.default_weights(), models, limits: Limits::default() }
+        let lms = models.lms.iter().map(LanguageModel::is_over_classes);
+        let weights =
+            default_weights(lms, models.grammar.feature_names().iter().map(String::as_str));
+        Self { weights, models, limits: Limits::default() }
     }
 
     /// Sets all the weights, in the order of their names.
@@ -89,6 +102,14 @@ impl Decoder {
     /// The weights, whose names are those of a candidate's features.
     pub fn weights(&self) -> &Weights {
         &self.weights
+    }
+
+    /// How far below a beam's best a hypothesis may be. Scaling all the weights scales it alike.
+    pub(crate) fn margin(&self) -> f32 {
+        let lms = 0..self.models.lms.len();
+        let scale: f32 =
+            lms.map(|lm| self.weights.values()[feature::language_model(lm)].abs()).sum();
+        if scale > 0.0 { self.limits.threshold() * scale } else { f32::INFINITY }
     }
 
     pub(crate) fn max_span(&self) -> u8 {

@@ -16,45 +16,45 @@ macro_rules! features {
 
 features! {
     /// Target words.
-    WordCount = 0.8,
+    WordCount = 1.4,
     /// Rules used.
-    RuleCount = -0.1,
+    RuleCount = -0.25,
     /// Source words for which there was no rule.
-    PassThrough = -1.0,
+    PassThrough = -0.9,
     /// The heights of the subtrees that a sibling had to wait for.
-    BacktrackHeight = -0.05,
+    BacktrackHeight = -0.02,
     /// The source widths of the same subtrees.
-    BacktrackWidth = 0.0,
+    BacktrackWidth = -0.1,
     /// Rules with gaps.
-    GappedRule = 0.0,
+    GappedRule = -0.2,
     /// Rules whose two gaps change places.
-    Swap = 0.0,
+    Swap = 0.3,
     /// The source jumps of rules with gaps.
-    Distortion = -0.03,
+    Distortion = 0.01,
     /// Rules that matched the start of their span and left the rest.
-    Glue = 0.0,
+    Glue = 0.25,
     /// Phrases that matched further inside their span.
     GlueJump = -0.2,
     /// Those of them that left two parts and went on with the right one.
-    GlueSwap = 0.0,
+    GlueSwap = 0.05,
     /// The source jumps of those phrases.
-    GlueDistortion = -0.06,
+    GlueDistortion = 0.01,
     /// The log probability, given the rule, that its left neighbour is translated or not.
-    RuleLeft = 0.1,
+    RuleLeft = 0.45,
     /// The same for its right neighbour.
-    RuleRight = 0.1,
+    RuleRight = 0.45,
     /// The log probability, given the rule, of which neighbour is first when both are left.
-    RuleOrder = 0.1,
+    RuleOrder = 0.45,
     /// As `RuleLeft`, given the rule's first word.
     FirstWordLeft = 0.1,
     /// As `RuleRight`, given the rule's last word.
-    LastWordRight = 0.1,
+    LastWordRight = 0.0,
     /// As `RuleLeft`, given the word before the rule.
-    PreviousWordLeft = 0.1,
+    PreviousWordLeft = 0.25,
     /// As `RuleRight`, given the word after the rule.
-    NextWordRight = 0.1,
+    NextWordRight = 0.05,
     /// As `RuleOrder`, averaged over those four words.
-    WordOrder = 0.1,
+    WordOrder = 0.5,
 }
 
 /// Takes feature values: to weigh them during search, or to list them for a candidate.

@@ -25,6 +25,6 @@ mod span;
 mod stack;
 mod worker;
 
-pub use decoder::{Decoder, MAX_LANGUAGE_MODELS, Models};
+pub use decoder::{Decoder, MAX_LANGUAGE_MODELS, Models, default_weights};
 pub use limits::Limits;
 pub use worker::{Request, SourceWord, Worker};

@@ -20,7 +20,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { beam: 200, max_span: 15, max_jump: 12, max_translations: 20 }
+        Self { beam: 400, max_span: 15, max_jump: 12, max_translations: 20 }
     }
 }
 
@@ -50,9 +50,9 @@ impl Limits {
         }
     }
 
-    /// How far below a beam's best a hypothesis may be, in units of the first LM's weight. It grows
+    /// How far below a beam's best a hypothesis may be, in units of the LMs' summed weights. It grows
     /// with the beam, so that one setting trades speed for search errors, up to an exact search.
     pub(crate) fn threshold(&self) -> f32 {
-        hiero_text::knob("THR", 1.5) * (self.beam as f32).powf(0.25)
+        (self.beam as f32).powf(0.25)
     }
 }

@@ -3,7 +3,7 @@
 //! A match fixes the words and the gaps between them. How far a gap at either edge reaches depends
 //! on the span that the rule is applied to, and is left to `application`.
 
-use hiero_grammar::{MAX_GAPS, Orientation, Prefix, Symbol};
+use hiero_grammar::{Grammar, MAX_GAPS, Orientation, Prefix, Symbol};
 use hiero_text::WordId;
 
 use crate::feature::Weighted;
@@ -64,6 +64,35 @@ pub(crate) struct Match {
     pub best: [f32; 5],
 }
 
+/// What a source word gives that has no rule of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum StandIn<'a> {
+    /// Its best translation in the lexical tables.
+    Lexical(&'a str),
+    /// It is unknown, and copied or dropped.
+    Unknown(Option<&'a str>),
+}
+
+impl<'a> StandIn<'a> {
+    pub fn word(self) -> Option<&'a str> {
+        match self {
+            Self::Lexical(word) => Some(word),
+            Self::Unknown(word) => word,
+        }
+    }
+}
+
+pub(crate) fn stand_in<'a>(
+    grammar: &'a Grammar,
+    word: &SourceWord<'a>,
+    drop_unknown: bool,
+) -> StandIn<'a> {
+    match grammar.source_words().id(word.key).and_then(|word| grammar.best_translation(word)) {
+        Some(translation) => StandIn::Lexical(grammar.target_words().word(translation)),
+        None => StandIn::Unknown((!drop_unknown).then_some(word.surface)),
+    }
+}
+
 /// The matches of one sentence.
 #[derive(Default)]
 pub(crate) struct Matches {
@@ -77,7 +106,7 @@ pub(crate) struct Matches {
 }
 
 impl Matches {
-    /// Finds the matches of `words`. A word with no rule of its own is passed through.
+    /// Finds the matches of `words`. A word with no rule of its own gets a stand-in.
     pub fn fill(
         &mut self,
         decoder: &Decoder,
@@ -100,7 +129,7 @@ impl Matches {
                 .iter()
                 .any(|found| found.pattern.words == 1 && found.pattern.gaps() == 0)
             {
-                let group = options.pass_through((!drop_unknown).then_some(word.surface));
+                let group = options.pass_through(stand_in(grammar, word, drop_unknown).word());
                 self.add(
                     decoder,
                     options,

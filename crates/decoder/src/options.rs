@@ -30,6 +30,8 @@ pub(crate) struct TranslationOption {
     pub scores: [f32; 5],
     /// The weighted LM scores of its words without context.
     pub lm_estimate: f32,
+    /// A hash of its words.
+    pub fingerprint: u64,
     /// Where its words start in `Options::words`, which holds them once for each LM in turn.
     first_word: u32,
     length: u32,
@@ -160,8 +162,10 @@ impl<'d> Options<'d> {
             given_rule.features(orientation, &mut placed);
             own.score + placed.score
         });
+        let fingerprint = rule.map_or(0, |rule| rule.target_fingerprint());
         let option = TranslationOption {
             rule: id,
+            fingerprint,
             scores,
             lm_estimate,
             first_word,

@@ -134,13 +134,7 @@ impl Search {
     /// Fills the beam for `covered` words, and returns the lowest total that is worth extending.
     fn fill_beam(&mut self, sentence: &mut Sentence, covered: usize) -> f32 {
         let decoder = sentence.decoder;
-        let lm_weight = decoder
-            .weights
-            .values()
-            .get(feature::language_model(0))
-            .map_or(0.0, |weight| weight.abs());
-        let margin =
-            if lm_weight > 0.0 { decoder.limits.threshold() * lm_weight } else { f32::INFINITY };
+        let margin = decoder.margin();
         let mut frontier = std::mem::take(&mut self.frontiers[covered]);
         let (mut left, mut floor) = (decoder.limits.beam.max(1), f32::NEG_INFINITY);
         self.beam.clear();

@@ -10,11 +10,12 @@ use rayon::prelude::*;
 
 use crate::MAX_GAPS;
 use crate::enumerate::AlignedPair;
+use crate::key::Fields;
 use crate::lexicon::Lexicon;
 use crate::merge::merge;
 use crate::orientation::{BoundaryCounts, BoundaryTable};
-use crate::runs::{Run, RunBuilder};
-use crate::score::{FEATURES, Scorer};
+use crate::runs::{Record, Run, RunBuilder};
+use crate::score::{Scorer, feature_names};
 use crate::store::GrammarWriter;
 
 const LINES_PER_TASK: usize = 2000;
@@ -22,15 +23,25 @@ const LINES_PER_TASK: usize = 2000;
 const COUNTING_SHARE: u64 = 400;
 
 /// What rules to extract.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct ExtractSettings {
     /// The most gaps in a rule: 0 gives a phrase table.
     pub max_gaps: usize,
+    /// The fewest occurrences, over all alignments, of a rule with gaps that is kept. Those left
+    /// out still count in the probabilities of the others.
+    pub min_gapped_count: usize,
 }
 
 impl Default for ExtractSettings {
     fn default() -> Self {
-        Self { max_gaps: MAX_GAPS }
+        Self { max_gaps: MAX_GAPS, min_gapped_count: 1 }
+    }
+}
+
+impl ExtractSettings {
+    pub(crate) fn keeps(&self, rule: &Record) -> bool {
+        rule.orientations.total() >= self.min_gapped_count as u64
+            || !Fields::of(rule.key).has_gaps()
     }
 }
 
@@ -38,6 +49,7 @@ impl Default for ExtractSettings {
 pub struct Extraction<'a> {
     corpus: &'a ParallelCorpus,
     alignments: &'a [Alignment],
+    settings: ExtractSettings,
     parts: Vec<Run>,
     boundaries: Vec<BoundaryCounts>,
     progress: Progress<'a>,
@@ -78,13 +90,23 @@ pub fn extract<'a>(
         let message = "no rule could be extracted: the alignment has no links, or none that a phrase can hold";
         return Err(Error::Invalid(message.to_owned()));
     }
-    Ok(Extraction { corpus, alignments, parts, boundaries: boundaries.finish(), progress })
+    Ok(Extraction {
+        corpus,
+        alignments,
+        settings,
+        parts,
+        boundaries: boundaries.finish(),
+        progress,
+    })
 }
 
 impl Extraction<'_> {
-    /// The number of distinct rules.
+    /// The number of distinct rules that are kept.
     pub fn rule_count(&self) -> u64 {
-        self.parts.iter().map(|part| part.len() as u64).sum()
+        self.parts
+            .par_iter()
+            .map(|part| part.iter().filter(|rule| self.settings.keeps(rule)).count() as u64)
+            .sum()
     }
 
     /// Scores the rules and writes the file that [`Grammar::open`](crate::Grammar::open) reads.
@@ -100,12 +122,12 @@ impl Extraction<'_> {
         for (batch, done) in batches.chain([&[][..]]).zip(0..) {
             let (written, next) = rayon::join(
                 || scored.iter().try_for_each(|blocks| writer.append(blocks)),
-                || batch.par_iter().map(|part| scorer.score(part)).collect(),
+                || batch.par_iter().map(|part| scorer.score(part, self.settings)).collect(),
             );
             written?;
             scored = next;
             (self.progress)(COUNTING_SHARE + (1000 - COUNTING_SHARE) * done / batch_count, 1000);
         }
-        writer.finish(&FEATURES.map(|feature| feature.0), self.rule_count())
+        writer.finish(feature_names(), self.rule_count())
     }
 }

@@ -65,6 +65,10 @@ impl<'a> Fields<'a> {
         Self { source, target_side, swapped: rest[0] != 0, links: &rest[1..] }
     }
 
+    pub fn has_gaps(&self) -> bool {
+        self.target_side[0] > 1
+    }
+
     pub fn target_words(&self) -> &'a [u8] {
         &self.target_side[1..]
     }

@@ -22,6 +22,15 @@ pub(crate) struct Entry {
     source_given_target: f32,
 }
 
+/// The word that `source` goes with best in both directions, in the stored tables.
+pub(crate) fn best_translation(entries: &[Entry], source: WordId) -> Option<WordId> {
+    let row = &entries[entries.partition_point(|entry| entry.source < source)..];
+    let linked =
+        row.iter().take_while(|entry| entry.source == source && entry.target != EMPTY_WORD);
+    let strength = |entry: &Entry| entry.target_given_source * entry.source_given_target;
+    linked.max_by(|a, b| strength(a).total_cmp(&strength(b))).map(|entry| entry.target)
+}
+
 /// What is known of a pair of words. Index 0 is about the target given the source, and 1 the reverse.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct WordPair {

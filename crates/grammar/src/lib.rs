@@ -20,5 +20,5 @@ pub use export::{source_text, target_text, write_cdec};
 pub use extract::{ExtractSettings, Extraction, extract};
 pub use orientation::{Boundary, Orientation, OrientationCounts};
 pub use rule::{MAX_GAPS, Symbol, TargetNormalizedRule};
-pub use score::default_weight;
+pub use score::{default_weight, feature_names};
 pub use store::{Grammar, Prefix, RuleId, SourceSide};

@@ -1,6 +1,9 @@
 //! A rule X → ⟨γ, b β⟩: any mix γ of source words and gaps, target words b, then only gaps β.
 
+use std::hash::BuildHasher;
+
 use hiero_text::WordId;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::{OrientationCounts, key};
@@ -40,6 +43,11 @@ impl<'a> TargetNormalizedRule<'a> {
     /// The words b that begin the target side.
     pub fn target(&self) -> impl Iterator<Item = WordId> + use<'a> {
         key::words(self.target)
+    }
+
+    /// A hash of those words.
+    pub fn target_fingerprint(&self) -> u64 {
+        FxBuildHasher.hash_one(self.target)
     }
 
     /// The word links, as positions among the source symbols (gaps included) and the target words.

@@ -49,10 +49,6 @@ impl Run {
         self.len += 1;
     }
 
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
         self.records_at(0)
     }

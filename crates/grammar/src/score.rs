@@ -11,19 +11,24 @@ use crate::key::{self, Fields};
 use crate::lexicon::Lexicon;
 use crate::runs::{Record, Run};
 use crate::store::Blocks;
-use crate::{Symbol, TargetNormalizedRule};
+use crate::{ExtractSettings, Symbol, TargetNormalizedRule};
 
 /// Each feature's name and untuned weight, in the order of [`Scorer::features`]. Logs are natural.
-pub(crate) const FEATURES: [(&str, f32); 8] = [
-    ("TargetGivenSource", 0.2),
-    ("SourceGivenTarget", 0.15),
-    ("LexTargetGivenSource", 0.1),
-    ("LexSourceGivenTarget", 0.1),
-    ("Insertion", -0.1),
-    ("Deletion", -0.1),
-    ("Singleton", -0.1),
-    ("InverseCount", -0.2),
+const FEATURES: [(&str, f32); 8] = [
+    ("TargetGivenSource", 0.5),
+    ("SourceGivenTarget", 0.5),
+    ("LexTargetGivenSource", 0.12),
+    ("LexSourceGivenTarget", 0.25),
+    ("Insertion", -0.05),
+    ("Deletion", -0.45),
+    ("Singleton", -0.4),
+    ("InverseCount", -1.2),
 ];
+
+/// The names of the features that extraction gives each rule.
+pub fn feature_names() -> impl Iterator<Item = &'static str> {
+    FEATURES.iter().map(|feature| feature.0)
+}
 
 /// The weight that tuning starts from for the rule feature `name`.
 pub fn default_weight(name: &str) -> f32 {
@@ -79,31 +84,36 @@ impl<'a> Scorer<'a> {
         Self { lexicon, targets: TargetTotals::new(parts), alignments }
     }
 
-    /// The rules of `part` as the store keeps them.
-    pub fn score(&self, part: &Run) -> Blocks {
+    /// The rules of `part` that `settings` keep, as the store keeps them.
+    pub fn score(&self, part: &Run, settings: ExtractSettings) -> Blocks {
+        let records = part.iter().map(|record| (Fields::of(record.key), record)).collect_vec();
+        let mut rules = Vec::new();
+        for same_source in records.chunk_by(|a, b| a.0.source == b.0.source) {
+            let source_total = same_source.iter().map(|rule| rule.1.count).sum();
+            let start = rules.len();
+            rules.extend(
+                same_source
+                    .iter()
+                    .filter(|rule| settings.keeps(&rule.1))
+                    .map(|(fields, record)| (fields, record, [source_total, 0])),
+            );
+            rules[start..].sort_by_key(|rule| std::cmp::Reverse(rule.1.count));
+        }
         // A loop of nothing but look-ups lets their cache misses overlap.
-        let mut rules = part.iter().map(|record| (Fields::of(record.key), record, 0)).collect_vec();
-        for (fields, _, target_total) in &mut rules {
-            *target_total = self.targets.get(fields.target_side);
+        for (fields, _, totals) in &mut rules {
+            totals[1] = self.targets.get(fields.target_side);
         }
         let mut blocks = Blocks::default();
-        for same_source in rules.chunk_by_mut(|a, b| a.0.source == b.0.source) {
-            let source_total = same_source.iter().map(|rule| rule.1.count).sum();
-            same_source.sort_by_key(|rule| std::cmp::Reverse(rule.1.count));
+        for same_source in rules.chunk_by(|a, b| a.0.source == b.0.source) {
             blocks.begin(same_source[0].0.source, same_source.len());
-            for (fields, record, target_total) in &*same_source {
+            for &(fields, record, totals) in same_source {
                 blocks.push(&TargetNormalizedRule {
                     swapped: fields.swapped,
                     target: fields.target_words(),
                     links: fields.links,
                     count: record.count,
                     orientations: record.orientations,
-                    features: bytemuck::cast_slice(&self.features(
-                        fields,
-                        record,
-                        source_total,
-                        *target_total,
-                    )),
+                    features: bytemuck::cast_slice(&self.features(fields, record, totals)),
                 });
             }
         }
@@ -114,8 +124,7 @@ impl<'a> Scorer<'a> {
         &self,
         fields: &Fields,
         record: &Record,
-        source_total: u64,
-        target_total: u64,
+        [source_total, target_total]: [u64; 2],
     ) -> [f32; FEATURES.len()] {
         let log_share = |total: u64| ((record.count as f64 / total as f64) as f32).ln();
         let [target, source] = self.lexical(fields);

@@ -40,6 +40,7 @@ pub struct Grammar {
     target_words: StoredVocabulary,
     index: Fst<Section<u8>>,
     rules: Section<u8>,
+    lexicon: Section<lexicon::Entry>,
     boundaries: Section<BoundaryCounts>,
 }
 
@@ -61,6 +62,7 @@ impl Grammar {
             target_words: StoredVocabulary::open(store, "target")?,
             index: Fst::new(store.section("index")?).map_err(|cause| store.damaged(cause))?,
             rules: store.section("rules")?,
+            lexicon: store.section("lexicon")?,
             boundaries: store.section("boundaries")?,
         })
     }
@@ -83,6 +85,11 @@ impl Grammar {
     /// The target language's words.
     pub fn target_words(&self) -> &StoredVocabulary {
         &self.target_words
+    }
+
+    /// The best translation of `word` in the lexical tables, if it was ever linked to a word.
+    pub fn best_translation(&self, word: WordId) -> Option<WordId> {
+        lexicon::best_translation(&self.lexicon, word)
     }
 
     /// The orientations of all the phrases in training.
@@ -238,9 +245,13 @@ impl<W: Write> GrammarWriter<W> {
         self.store.write_all(&blocks.bytes)
     }
 
-    pub fn finish(mut self, feature_names: &[&str], rule_count: u64) -> io::Result<()> {
+    pub fn finish(
+        mut self,
+        feature_names: impl Iterator<Item = &'static str>,
+        rule_count: u64,
+    ) -> io::Result<()> {
         self.store.section("index", &self.index.into_inner().map_err(io::Error::other)?)?;
-        let feature_names = feature_names.iter().map(|&name| name.to_owned()).collect();
+        let feature_names = feature_names.map(str::to_owned).collect();
         self.store.record(
             "header",
             &Header { feature_names, rule_count, orientations: self.orientations },

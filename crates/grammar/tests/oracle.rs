@@ -168,10 +168,15 @@ fn bytes_of(pairs: &[Pair], max_gaps: usize) -> Option<Vec<u8>> {
             .push(pair.links.iter().map(|&(f, e)| Link { source: f as u16, target: e as u16 }));
     }
     let mut bytes = Vec::new();
-    extract(&corpus, &alignment, ExtractSettings { max_gaps }, &|_, _| {})
-        .ok()?
-        .write(&mut bytes)
-        .unwrap();
+    extract(
+        &corpus,
+        &alignment,
+        ExtractSettings { max_gaps, ..ExtractSettings::default() },
+        &|_, _| {},
+    )
+    .ok()?
+    .write(&mut bytes)
+    .unwrap();
     Some(bytes)
 }
 

@@ -7,12 +7,14 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use hiero_text::{Error, Result};
+use hiero_text::{Error, Result, is_partial_file};
 
 use crate::manifest::Manifest;
 
 /// Marks a work directory as ours, and is locked while a run uses it.
 const LOCK: &str = "hiero-training.lock";
+
+const REPLACED: &str = "replaced";
 
 /// A model directory in the making.
 pub(crate) struct StagedDirectory {
@@ -53,13 +55,20 @@ impl StagedDirectory {
         if staged.path().exists() {
             fs::remove_dir_all(staged.path()).map_err(failed)?;
         }
-        fs::create_dir(staged.path()).map_err(failed)?;
+        fs::create_dir(staged.path())
+            .and_then(|()| fs::create_dir_all(staged.steps()))
+            .map_err(failed)?;
         Ok(staged)
     }
 
     /// Where the model's files are to be written.
     pub fn path(&self) -> PathBuf {
         self.work.join("model")
+    }
+
+    /// Where finished steps are kept, from one run to the next, until the model is in place.
+    pub fn steps(&self) -> PathBuf {
+        self.work.join("steps")
     }
 
     /// Moves the model to its destination.
@@ -82,9 +91,19 @@ impl StagedDirectory {
                 }
             }
             // NFS cannot exchange. Between the two renames, the old model is whole in the work directory.
-            fs::rename(&self.destination, self.work.join("replaced"))?;
+            fs::rename(&self.destination, self.work.join(REPLACED))?;
         }
         fs::rename(self.path(), &self.destination)
+    }
+}
+
+impl Drop for StagedDirectory {
+    /// A run that failed with nothing worth keeping leaves nothing behind.
+    fn drop(&mut self) {
+        let is_empty = |directory: PathBuf| entries(&directory).is_ok_and(|names| names.is_empty());
+        if [self.steps(), self.path(), self.work.join(REPLACED)].into_iter().all(is_empty) {
+            fs::remove_dir_all(&self.work).ok();
+        }
     }
 }
 
@@ -103,7 +122,11 @@ fn check_replaceable(directory: &Path) -> Result<()> {
     let manifest = Manifest::read(directory).ok();
     let is_ours =
         |name: &String| manifest.iter().flat_map(Manifest::files).any(|file| file == name);
-    match entries(directory)?.into_iter().filter(|name| !is_ours(name)).min() {
+    match entries(directory)?
+        .into_iter()
+        .filter(|name| !is_ours(name) && !is_partial_file(name))
+        .min()
+    {
         None => Ok(()),
         Some(name) => Err(Error::file(
             directory.display(),

@@ -7,8 +7,8 @@
 //! # hiero::Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]).run(&path, &|_| {})?;
 //! let model = hiero::Model::open(path)?;
 //! let mut translator = model.translator();
-//! let english = translator.translate("Ich habe das Buch gelesen.")?;
-//! assert_eq!(english, "I have read the book.");
+//! let english = translator.translate("Paul muss das Buch lesen.")?;
+//! assert_eq!(english, "Paul must read the book.");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -22,12 +22,17 @@ mod directory;
 mod event;
 mod manifest;
 mod model;
+mod pipeline;
 mod preparation;
 mod referenced;
+mod source;
 mod steps;
 mod stream;
 mod training;
+mod training_data;
 mod tuning;
+mod unknown;
+mod views;
 
 pub use event::Event;
 pub use hiero_text::{Error, Result};

@@ -2,17 +2,15 @@
 
 use std::path::Path;
 
-use hiero_decoder::{Decoder, Models, Request, SourceWord, Worker};
+use hiero_decoder::{Decoder, Models, Request, Worker};
 use hiero_grammar::Grammar;
 use hiero_lm::LanguageModel;
 use hiero_nbest::Candidate;
-use hiero_text::{Error, LineReader, Result, clean, words};
+use hiero_text::{Error, LineReader, Result, clean};
 
 use crate::manifest::{GRAMMAR, Manifest, WEIGHTS};
 use crate::preparation::Preparation;
-
-/// The most words in a line to translate.
-pub(crate) const MAX_WORDS: usize = 20_000;
+use crate::source::SourceLine;
 
 /// A trained system. It is immutable, and its large parts are mapped and not read.
 #[derive(Clone)]
@@ -53,24 +51,7 @@ impl Model {
     pub fn translator(&self) -> Translator<'_> {
         Translator { model: self, worker: Worker::new(&self.decoder) }
     }
-
-    /// Tokenizes a line to translate, unless it is too long.
-    pub(crate) fn source(&self, line: &str) -> Result<SourceLine, String> {
-        let tokens = self.text.tokens(line);
-        let count = words(&tokens).count();
-        if count > MAX_WORDS {
-            return Err(format!(
-                "the line has {count} words, and the limit is {MAX_WORDS}; put each sentence on a line of its own"
-            ));
-        }
-        Ok(SourceLine(
-            words(&tokens).map(|token| (self.text.key(token), token.to_owned())).collect(),
-        ))
-    }
 }
-
-/// The words of a line to translate, each as the grammar would know it and as it would be copied.
-pub(crate) struct SourceLine(pub Vec<(String, String)>);
 
 /// Translates with a [`Model`] on one thread.
 pub struct Translator<'m> {
@@ -81,15 +62,19 @@ pub struct Translator<'m> {
 impl Translator<'_> {
     /// The translation of one sentence or line. The only error is a line of over 20,000 words.
     pub fn translate(&mut self, line: &str) -> Result<String> {
-        let source = self.model.source(&clean(line)).map_err(Error::Invalid)?;
+        let source = SourceLine::new(&clean(line), self.model.text).map_err(Error::Invalid)?;
         let candidates = self.candidates(&source, Request::default());
         Ok(self.model.text.output(&candidates[0].text))
     }
 
     /// At least one candidate, the best first.
     pub(crate) fn candidates(&mut self, source: &SourceLine, request: Request) -> Vec<Candidate> {
-        let words: Vec<_> =
-            source.0.iter().map(|(key, surface)| SourceWord { key, surface }).collect();
-        self.worker.translate(&words, request)
+        let keys = source.keys(self.model.text, self.model.decoder.models().grammar());
+        let mut candidates = self.worker.translate(&keys.words(), request);
+        candidates
+            .iter_mut()
+            .flat_map(|candidate| &mut candidate.derivation)
+            .for_each(|step| keys.restore_positions(step));
+        candidates
     }
 }

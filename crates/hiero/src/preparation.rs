@@ -5,6 +5,7 @@ use std::path::Path;
 use hiero_text::{Corpus, LineReader, Result, words};
 use hiero_tokenize::{detokenize, tokenize, unmarked};
 use serde::{Deserialize, Serialize};
+use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 /// How a model reads and writes text.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -12,11 +13,16 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Preparation {
     pub pretokenized: bool,
     pub lowercase: bool,
+    /// The source is a speech recognizer's output: its case and punctuation are ignored.
+    pub spoken: bool,
+    /// Unknown words are taken apart into known ones.
+    pub split_unknown: bool,
 }
 
 impl Preparation {
     /// For the step commands, which take words as they are.
-    pub const NONE: Self = Self { pretokenized: true, lowercase: false };
+    pub const NONE: Self =
+        Self { pretokenized: true, lowercase: false, spoken: false, split_unknown: true };
 
     /// A line of either language as the words that the output is made of.
     pub fn tokens(&self, line: &str) -> String {
@@ -24,10 +30,16 @@ impl Preparation {
         if self.lowercase { tokens.to_lowercase() } else { tokens }
     }
 
-    /// The form under which the grammar knows a source token. The spacing and case of raw source
-    /// text say little about its translation, and would only split the counts.
-    pub fn key(&self, token: &str) -> String {
-        if self.pretokenized { token.to_owned() } else { unmarked(token).to_lowercase() }
+    /// The form under which the grammar knows a source token, unless it is ignored. The spacing and
+    /// case of raw source text say little about its translation, and would only split the counts.
+    pub fn key(&self, token: &str) -> Option<String> {
+        let word = if self.pretokenized { token } else { unmarked(token) };
+        if self.spoken {
+            // Recognizers keep the apostrophes inside words.
+            let kept = word.chars().filter(|&c| c == '\'' || !is_punctuation_mark(c));
+            return (!is_punctuation(word)).then(|| kept.collect::<String>().to_lowercase());
+        }
+        Some(if self.pretokenized { word.to_owned() } else { word.to_lowercase() })
     }
 
     /// Target words as text for a reader.
@@ -35,22 +47,27 @@ impl Preparation {
         if self.pretokenized { tokens.to_owned() } else { detokenize(tokens) }
     }
 
-    /// Reads source text for training.
-    pub fn read_source(&self, path: &Path) -> Result<Corpus> {
-        self.read(path, |corpus, tokens| corpus.push(words(tokens).map(|token| self.key(token))))
-    }
-
-    /// Reads target text for training.
-    pub fn read_target(&self, path: &Path) -> Result<Corpus> {
-        self.read(path, |corpus, tokens| corpus.push(words(tokens)))
-    }
-
-    fn read(&self, path: &Path, add: impl Fn(&mut Corpus, &str)) -> Result<Corpus> {
-        let mut reader = LineReader::open(path)?;
+    /// Reads the tokens of a file.
+    pub fn read(&self, path: &Path) -> Result<Corpus> {
+        let reader = LineReader::open(path)?;
         let mut corpus = Corpus::new(reader.name());
-        while let Some(line) = reader.next_line()? {
-            add(&mut corpus, &self.tokens(line));
-        }
+        self.append(reader, &mut corpus)?;
         Ok(corpus)
     }
+
+    pub fn append(&self, mut reader: LineReader, corpus: &mut Corpus) -> Result<()> {
+        while let Some(line) = reader.next_line()? {
+            corpus.push(words(&self.tokens(line)));
+        }
+        Ok(())
+    }
+}
+
+/// Unicode counts as punctuation some signs that are spoken as words.
+fn is_punctuation_mark(c: char) -> bool {
+    c.general_category_group() == GeneralCategoryGroup::Punctuation && !"%&@#§".contains(c)
+}
+
+pub(crate) fn is_punctuation(word: &str) -> bool {
+    word.chars().all(is_punctuation_mark)
 }

@@ -10,7 +10,8 @@ use std::thread;
 
 use hiero_text::{Error, LineReader, Result};
 
-use crate::model::SourceLine;
+use crate::preparation::Preparation;
+use crate::source::SourceLine;
 use crate::{Model, Translator};
 
 /// Lines in flight for each thread: enough that one long line does not idle the others.
@@ -43,9 +44,9 @@ pub(crate) fn translate_stream(
             }
         });
     }
-    let model = model.clone();
+    let text = model.text;
     thread::spawn(move || {
-        if let Err(error) = hand_out(&model, input, &job_sender, &ticket_sender) {
+        if let Err(error) = hand_out(text, input, &job_sender, &ticket_sender) {
             ticket_sender.send(Err(error)).ok();
         }
     });
@@ -62,13 +63,13 @@ pub(crate) fn translate_stream(
 
 /// Queues each line for the workers, and the ticket for its answer for the writer.
 fn hand_out(
-    model: &Model,
+    text: Preparation,
     mut input: LineReader,
     jobs: &Sender<Job>,
     tickets: &SyncSender<Result<Receiver<Vec<u8>>>>,
 ) -> Result<()> {
     while let Some(line) = input.next_line()? {
-        let source = model.source(line).map_err(|message| input.error(message))?;
+        let source = SourceLine::new(line, text).map_err(|message| input.error(message))?;
         let (answer, ticket) = channel();
         if jobs.send(Job { id: input.line_number() - 1, source, answer }).is_err()
             || tickets.send(Ok(ticket)).is_err()

@@ -1,25 +1,14 @@
-//! The whole pipeline: from parallel text and a dev set to a model directory.
+//! What a training run is asked to do, and what it reports. `pipeline` does the work.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use hiero_align::{AlignSettings, align};
 use hiero_decoder::Limits;
-use hiero_grammar::{ExtractSettings, extract};
-use hiero_lm::LanguageModel;
-use hiero_text::{ParallelCorpus, Result, write_file};
+use hiero_grammar::MAX_GAPS;
 use serde::Serialize;
 
-use crate::directory::StagedDirectory;
-use crate::event::{Observer, progress};
-use crate::manifest::{GRAMMAR, Manifest, WEIGHTS};
-use crate::preparation::Preparation;
-use crate::referenced::Referenced;
-use crate::steps::{DEFAULT_ORDER, estimate_lm, read_alignments, warn_of_skipped};
-use crate::tuning::{DEFAULT_ITERATIONS, DEFAULT_SEED, Tuning, objective};
-use crate::{Error, Event, Model};
-
-const LM: &str = "lm.bin";
+use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_SEED, DEFAULT_VIEWS};
+use crate::tuning::DEFAULT_ITERATIONS;
+use crate::{Event, Result, pipeline};
 
 /// What to train on, and how. Work runs on rayon's current thread pool.
 #[derive(Clone, Debug)]
@@ -33,14 +22,22 @@ pub struct Training {
     pub pretokenized: bool,
     /// Lowercase both languages.
     pub lowercase: bool,
+    /// The input will be a speech recognizer's output, without case or punctuation.
+    pub spoken: bool,
+    /// More text in the target language, for a second LM.
+    pub monolingual: Vec<PathBuf>,
     /// Word alignments of the training text, to use in place of the built-in aligner's.
     pub alignments: Vec<PathBuf>,
     /// An LM to use in place of one estimated from the target text.
     pub language_model: Option<PathBuf>,
     /// The seed of all that is random. The same input and seed give the same model.
     pub seed: u64,
-    pub(crate) extraction: ExtractSettings,
+    pub(crate) max_gaps: usize,
+    pub(crate) min_gapped_count: Option<usize>,
+    pub(crate) views: usize,
     pub(crate) order: usize,
+    pub(crate) classes: usize,
+    pub(crate) split_unknown: bool,
     pub(crate) limits: Limits,
     pub(crate) iterations: usize,
     pub(crate) without: Vec<String>,
@@ -76,21 +73,6 @@ pub struct Step {
     pub seconds: f64,
 }
 
-impl Summary {
-    fn time<T>(
-        &mut self,
-        name: &'static str,
-        observer: Observer,
-        step: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        observer(Event::Step(name));
-        let start = Instant::now();
-        let result = step();
-        self.steps.push(Step { name, seconds: start.elapsed().as_secs_f64() });
-        result
-    }
-}
-
 impl Training {
     /// Training on raw text with the default settings. Each file has one sentence a line.
     pub fn new(
@@ -106,11 +88,17 @@ impl Training {
             dev_references: dev_references.into_iter().map(Into::into).collect(),
             pretokenized: false,
             lowercase: false,
+            spoken: false,
+            monolingual: Vec::new(),
             alignments: Vec::new(),
             language_model: None,
             seed: DEFAULT_SEED,
-            extraction: ExtractSettings::default(),
+            max_gaps: MAX_GAPS,
+            min_gapped_count: None,
+            views: DEFAULT_VIEWS,
             order: DEFAULT_ORDER,
+            classes: DEFAULT_CLASSES,
+            split_unknown: true,
             limits: Limits::default(),
             iterations: DEFAULT_ITERATIONS,
             without: Vec::new(),
@@ -118,68 +106,8 @@ impl Training {
     }
 
     /// Trains, and puts the model at `out`, which must be new, empty or an earlier model.
-    /// `observer` is called from any thread.
+    /// The finished steps of an interrupted run are reused. `observer` is called from any thread.
     pub fn run(&self, out: impl AsRef<Path>, observer: &(dyn Fn(Event) + Sync)) -> Result<Summary> {
-        let text = Preparation { pretokenized: self.pretokenized, lowercase: self.lowercase };
-        let mut summary = Summary::default();
-        let (corpus, dev, mut alignments, given_lm) = summary.time("read", observer, || {
-            let corpus = ParallelCorpus::new(
-                text.read_source(&self.source)?,
-                text.read_target(&self.target)?,
-            )?;
-            let dev = Referenced::read(&self.dev_source, &self.dev_references)?;
-            let alignments = read_alignments(&self.alignments, &corpus)?;
-            Ok((
-                corpus,
-                dev,
-                alignments,
-                self.language_model.as_deref().map(LanguageModel::open).transpose()?,
-            ))
-        })?;
-        warn_of_skipped(&corpus, observer);
-        if !alignments.is_empty() && !self.pretokenized {
-            observer(Event::Warning(
-                "the alignments are read as positions in the output of `hiero tokenize`; if they are for the words between spaces, add --pretokenized",
-            ));
-        }
-        let staged = StagedDirectory::create(out.as_ref())?;
-        let directory = staged.path();
-
-        if alignments.is_empty() {
-            alignments.push(summary.time("align", observer, || {
-                Ok(align(&corpus, &AlignSettings::default(), &progress(observer)))
-            })?);
-        }
-        summary.ngrams = summary.time("lm", observer, || {
-            let lm =
-                given_lm.map_or_else(|| estimate_lm(corpus.target(), self.order, observer), Ok)?;
-            write_file(&directory.join(LM), |out| lm.write_binary(out))?;
-            Ok(lm.ngram_counts().iter().sum())
-        })?;
-        summary.rules = summary.time("extract", observer, || {
-            let progress = progress(observer);
-            let extraction = extract(&corpus, &alignments, self.extraction, &progress)?;
-            write_file(&directory.join(GRAMMAR), |out| extraction.write(out))?;
-            Ok(extraction.rule_count())
-        })?;
-        let mut model =
-            Model { text, ..Model::from_parts(&directory.join(GRAMMAR), &[directory.join(LM)])? };
-        model.decoder.limits = self.limits;
-        let tuning =
-            Tuning { iterations: self.iterations, seed: self.seed, without: self.without.clone() };
-        summary.dev_bleu =
-            summary.time("tune", observer, || tuning.run(&mut model, &dev, observer))?;
-        write_file(&directory.join(WEIGHTS), |out| model.decoder.weights().write(out))?;
-
-        let manifest = Manifest::new(text, model.decoder.limits, vec![LM.to_owned()]);
-        manifest.write(&directory)?;
-        for path in manifest.files().map(|name| directory.join(name)) {
-            summary.bytes +=
-                path.metadata().map_err(|cause| Error::io(path.display(), cause))?.len();
-        }
-        summary.pairs = (0..corpus.len()).filter_map(|line| corpus.pair(line)).count();
-        summary.signature = objective(text).signature(self.dev_references.len());
-        staged.commit()?;
-        Ok(summary)
+        pipeline::train(self, out.as_ref(), observer)
     }
 }

@@ -1,56 +1,97 @@
 //! The tuning loop: decode the dev set, merge the N-best lists, run MIRA, and again. The weights
 //! that did best when really decoded are kept.
 
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use hiero_decoder::Request;
 use hiero_learn::{CandidatePool, batch_mira};
 use hiero_metrics::{Bleu, BleuReferences, BleuStatistics, Tokenization};
+use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
 
 use crate::event::Observer;
-use crate::model::SourceLine;
 use crate::preparation::Preparation;
 use crate::referenced::Referenced;
+use crate::source::SourceLine;
 use crate::{Event, Model};
 
 const NBEST: usize = 100;
-pub(crate) const DEFAULT_ITERATIONS: usize = 8;
-pub(crate) const DEFAULT_SEED: u64 = 1;
+pub(crate) const DEFAULT_ITERATIONS: usize = 6;
 
 pub(crate) struct Tuning {
     /// The rounds of MIRA. The dev set is decoded once more than this.
     pub iterations: usize,
     pub seed: u64,
-    /// The features that are held at 0.
+    /// The features, or groups of them, that are held at 0.
     pub without: Vec<String>,
 }
 
-/// The BLEU that a model is tuned for: that of its output as users will score it.
-pub(crate) fn objective(text: Preparation) -> Bleu {
-    Bleu {
-        tokenization: if text.pretokenized { Tokenization::None } else { Tokenization::V13a },
-        lowercase: text.lowercase,
+/// Names for several features at once.
+const GROUPS: [(&str, &[&str]); 3] = [
+    (
+        "distortion",
+        &["GappedRule", "Swap", "Distortion", "Glue", "GlueJump", "GlueSwap", "GlueDistortion"],
+    ),
+    ("rarity", &["Singleton", "InverseCount"]),
+    (
+        "orientation",
+        &[
+            "RuleLeft",
+            "RuleRight",
+            "RuleOrder",
+            "FirstWordLeft",
+            "LastWordRight",
+            "PreviousWordLeft",
+            "NextWordRight",
+            "WordOrder",
+        ],
+    ),
+];
+
+/// Sentences to tune on, with references for the BLEU of the output as users will score it.
+pub(crate) struct DevSet {
+    sentences: Vec<(SourceLine, BleuReferences)>,
+    pub signature: String,
+}
+
+impl DevSet {
+    pub fn read(source: &Path, references: &[PathBuf], text: Preparation) -> Result<Self> {
+        let tokenization = if text.pretokenized { Tokenization::None } else { Tokenization::V13a };
+        let bleu = Bleu { tokenization, lowercase: text.lowercase };
+        let files = Referenced::read(source, references)?;
+        let prepare = |(index, line): (usize, &String)| {
+            let source = SourceLine::new(line, text)
+                .map_err(|message| Error::line(&files.name, index + 1, message))?;
+            Ok((source, files.bleu_references(&bleu, index)))
+        };
+        let sentences = files.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;
+        Ok(Self { sentences, signature: bleu.signature(references.len()) })
     }
 }
 
 impl Tuning {
-    /// Sets the model's weights, and returns their BLEU on `dev`.
-    pub fn run(&self, model: &mut Model, dev: &Referenced, observer: Observer) -> Result<f64> {
-        let bleu = objective(model.text);
-        let prepare = |(index, line): (usize, &String)| {
-            let source =
-                model.source(line).map_err(|message| Error::line(&dev.name, index + 1, message))?;
-            Ok((source, dev.bleu_references(&bleu, index)))
-        };
-        let sentences: Vec<_> = dev.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;
-        let mut weights = model.decoder.weights().values().to_vec();
-        let mut free = vec![true; weights.len()];
+    /// For each of the features of `weights`, whether it is tuned and not held at 0.
+    pub fn free_features(&self, weights: &Weights) -> Result<Vec<bool>> {
+        let mut free = vec![true; weights.names().len()];
         for name in &self.without {
-            let feature = model.decoder.weights().position(name).map_err(Error::Invalid)?;
-            (weights[feature], free[feature]) = (0.0, false);
+            let alone = [name.as_str()];
+            for name in
+                GROUPS.iter().find(|group| group.0 == name).map_or(&alone[..], |group| group.1)
+            {
+                free[weights.position(name).map_err(Error::Invalid)?] = false;
+            }
         }
+        Ok(free)
+    }
 
+    /// Sets the model's weights, and returns their BLEU on `dev`.
+    pub fn run(&self, model: &mut Model, dev: &DevSet, observer: Observer) -> Result<f64> {
+        let free = self.free_features(model.decoder.weights())?;
+        let start = model.decoder.weights().values().iter().zip(&free);
+        let mut weights: Vec<f32> =
+            start.map(|(&weight, &free)| if free { weight } else { 0.0 }).collect();
+        let sentences = &dev.sentences;
         let mut pools: Vec<_> =
             sentences.iter().map(|_| CandidatePool::new(weights.len())).collect();
         let mut best = (f64::NEG_INFINITY, Vec::new());
@@ -60,13 +101,8 @@ impl Tuning {
             let report = |share: f64| {
                 observer(Event::Progress((iteration as f64 + share) / (self.iterations + 1) as f64))
             };
-            let total = decode_into(
-                model,
-                &sentences,
-                &mut pools,
-                if is_last { 1 } else { NBEST },
-                &report,
-            );
+            let total =
+                decode_into(model, sentences, &mut pools, if is_last { 1 } else { NBEST }, &report);
             let ratio = total.hypothesis_length as f64 / total.reference_length.max(1) as f64;
             observer(Event::Note(&format!(
                 "iteration {iteration}: dev BLEU {:.2}, length ratio {ratio:.3}",

@@ -14,7 +14,11 @@ use rayon::prelude::*;
 use crate::CandidatePool;
 use crate::pool::{STATISTICS, as_numbers};
 
-use hiero_text::knob;
+const EPOCHS: usize = 15;
+/// The paper's C: the largest update, as a multiple of the difference in features.
+const MAX_STEP: f32 = 0.001;
+/// How much gain weighs against model score. More lets hope and fear lie further from the best.
+const GAIN_SCALE: f32 = 3.0;
 /// What is kept of the background after each sentence.
 const DECAY: f32 = 0.999;
 /// Independent runs over different orders of the sentences, whose weights are averaged.
@@ -44,9 +48,9 @@ fn learning_rates(
     for pool in pools {
         variance += &pool.rows.slice(s![.., ..weights.len()]).var_axis(ndarray::Axis(0), 0.0);
     }
-    let p = knob("PRE", 0.5);
+
     let rate = |&variance: &f32, &free: &bool| {
-        f32::from(free) / (variance / pools.len().max(1) as f32 + 0.1).powf(p)
+        f32::from(free) / (variance / pools.len().max(1) as f32 + 0.1).sqrt()
     };
     Zip::from(&variance).and(free).map_collect(rate)
 }
@@ -57,14 +61,13 @@ fn run_epochs(
     rates: &Array1<f32>,
     seed: u64,
 ) -> Array1<f32> {
-    let (max_step, epochs) = (knob("C", 0.003), knob("EPOCHS", 15.0) as usize);
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut order = pools.to_vec();
     let mut weights = start.to_owned();
     let (mut sum, mut steps) = (Array1::<f64>::zeros(weights.len()), 0.0);
     let mut background = Background([1.0; STATISTICS]);
     pools.iter().for_each(|pool| background.add(&pool.statistics[best(pool.model_scores(start))]));
-    for _ in 0..epochs {
+    for _ in 0..EPOCHS {
         order.shuffle(&mut random);
         for pool in &order {
             let (features, statistics) = pool.rows.view().split_at(ndarray::Axis(1), weights.len());
@@ -75,7 +78,7 @@ fn run_epochs(
             let direction = &difference * rates;
             let norm = direction.dot(&difference);
             if loss > 0.0 && norm > 0.0 {
-                weights.scaled_add(max_step.min(loss / norm), &direction);
+                weights.scaled_add(MAX_STEP.min(loss / norm), &direction);
             }
             background.add(&pool.statistics[best(scores)]);
             sum.zip_mut_with(&weights, |sum, &weight| *sum += f64::from(weight));
@@ -120,6 +123,6 @@ impl Background {
             gradient[4] += reference / (length * length);
             gradient[8] = -1.0 / length;
         }
-        gradient * log_bleu.exp() * reference * knob("GAIN", 1.0)
+        gradient * log_bleu.exp() * reference * GAIN_SCALE
     }
 }

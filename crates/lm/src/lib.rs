@@ -16,6 +16,7 @@
 
 mod arpa;
 mod automaton;
+mod cluster;
 mod compile;
 mod count;
 mod kneser_ney;
@@ -31,6 +32,9 @@ pub use words::LmWord;
 
 /// The highest order of a model.
 pub const MAX_ORDER: usize = 16;
+
+/// The most word classes in a model over classes.
+pub const MAX_CLASSES: usize = 2000;
 
 /// The most n-grams in a model, over all orders. It keeps every state within 32 bits.
 pub const MAX_NGRAMS: usize = 1_500_000_000;

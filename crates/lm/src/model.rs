@@ -8,11 +8,12 @@ use hiero_text::store::{self, Format, Store, StoreWriter};
 use hiero_text::{Corpus, Error, Input, LineReader, Progress, Result, Vocabulary, escape};
 
 use crate::automaton::Automaton;
+use crate::cluster::cluster;
 use crate::compile::compile;
 use crate::count::count;
 use crate::ngram::Ngram;
 use crate::words::{MARKERS, Words, numbered};
-use crate::{LmState, LmWord, MAX_ORDER, TextScore, arpa, kneser_ney};
+use crate::{LmState, LmWord, MAX_CLASSES, MAX_ORDER, TextScore, arpa, kneser_ney};
 
 const FORMAT: Format = Format { kind: "language model", version: 1 };
 const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
@@ -25,6 +26,8 @@ pub struct LanguageModel {
     words: Words,
     automaton: Automaton,
     counts: Vec<u64>,
+    /// For a model over word classes, what stands for each word in the automaton.
+    classes: Option<Vec<LmWord>>,
 }
 
 /// The result of [`LanguageModel::estimate`].
@@ -73,28 +76,58 @@ impl LanguageModel {
         let finished = |stage: usize| progress(stage as u64, order as u64 + 2);
         let (orders, fallback_orders) = kneser_ney::smooth(count(corpus, order, finished)?);
         finished(order + 1);
-        let words = numbered(
-            MARKERS.map(Into::into).into_iter().chain(corpus.vocabulary().iter().map(escape)),
-        );
-        let model = Self::from_ngrams(words, orders);
+        let model = Self::from_ngrams(vocabulary_of(corpus), orders);
         finished(order + 2);
         Ok(Estimate { model, fallback_orders })
     }
 
+    /// Groups the words into at most `classes` classes, and estimates a model of the classes'
+    /// sequence. It is asked about words, and scores each as its class.
+    pub fn estimate_over_classes(
+        corpus: &Corpus,
+        classes: usize,
+        order: usize,
+        progress: Progress,
+    ) -> Result<Estimate> {
+        if !(1..=MAX_CLASSES).contains(&classes) {
+            return Err(Error::Invalid(format!(
+                "the number of classes must be from 1 to {MAX_CLASSES}, not {classes}"
+            )));
+        }
+        let names: Vec<String> = cluster(corpus, classes).iter().map(usize::to_string).collect();
+        let mut text = Corpus::new(corpus.name());
+        corpus
+            .sentences()
+            .for_each(|sentence| text.push(sentence.iter().map(|word| &names[word.index()])));
+        let mut estimate = Self::estimate(&text, order, progress)?;
+        let markers = [LmWord::UNKNOWN, LmWord::BEGIN, LmWord::END];
+        let classes =
+            markers.into_iter().chain(names.iter().map(|name| estimate.model.word(name))).collect();
+        estimate.model.classes = Some(classes);
+        estimate.model.words = Words::Built(vocabulary_of(corpus));
+        Ok(estimate)
+    }
+
     fn from_ngrams(words: Vocabulary, orders: Vec<Vec<Ngram>>) -> Self {
         let counts = orders.iter().map(|ngrams| ngrams.len() as u64).collect();
-        Self { words: Words::Built(words), automaton: compile(orders), counts }
+        Self { words: Words::Built(words), automaton: compile(orders), counts, classes: None }
     }
 
     fn from_store(store: &Store) -> Result<Self> {
         let counts: Vec<u64> = store.record("counts")?;
         let (words, automaton) = (Words::open(store)?, Automaton::open(store)?);
+        let classes = store
+            .has_section("classes")
+            .then(|| store.section::<LmWord>("classes"))
+            .transpose()?
+            .map(|classes| classes.to_vec());
         if !(1..=MAX_ORDER).contains(&counts.len())
-            || [words.len(), automaton.unigrams.len()] != [counts[0] as usize; 2]
+            || automaton.unigrams.len() != counts[0] as usize
+            || words.len() != classes.as_ref().map_or(counts[0] as usize, Vec::len)
         {
             return Err(store.damaged("its counts do not match its tables"));
         }
-        Ok(Self { words, automaton, counts })
+        Ok(Self { words, automaton, counts, classes })
     }
 
     /// Writes the model in the form that opens without parsing.
@@ -103,12 +136,23 @@ impl LanguageModel {
         store.record("counts", &self.counts)?;
         self.words.write(&mut store)?;
         self.automaton.write(&mut store)?;
+        if let Some(classes) = &self.classes {
+            store.section("classes", classes)?;
+        }
         store.finish()
     }
 
     /// Writes the model as ARPA text, from which exactly the same scores are read back.
     pub fn write_arpa(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.is_over_classes() {
+            return Err(io::Error::other("ARPA text cannot hold a model over word classes"));
+        }
         arpa::write(&self.words, &self.automaton, &self.counts, out)
+    }
+
+    /// Whether it scores words by their classes.
+    pub fn is_over_classes(&self) -> bool {
+        self.classes.is_some()
     }
 
     /// The length of the longest n-grams.
@@ -124,7 +168,10 @@ impl LanguageModel {
     /// The number of a word of text, or the unknown word. `<s>` and its like are ordinary words.
     #[inline]
     pub fn word(&self, word: &str) -> LmWord {
-        self.words.find(word)
+        let word = self.words.find(word);
+        self.classes
+            .as_ref()
+            .map_or(word, |classes| classes.get(word.index()).copied().unwrap_or_default())
     }
 
     /// Whether `word` is the one that stands for all words that the model lacks.
@@ -168,6 +215,10 @@ impl LanguageModel {
         }
         total
     }
+}
+
+fn vocabulary_of(corpus: &Corpus) -> Vocabulary {
+    numbered(MARKERS.map(Into::into).into_iter().chain(corpus.vocabulary().iter().map(escape)))
 }
 
 impl fmt::Debug for LanguageModel {

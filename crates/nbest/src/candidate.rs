@@ -22,6 +22,7 @@ impl Candidate {
         let mut links: Vec<_> =
             self.derivation.iter().flat_map(|step| &step.links).copied().collect();
         links.sort_unstable();
+        links.dedup();
         links
     }
 }
@@ -39,6 +40,6 @@ pub struct Step {
     pub children: Vec<Range<usize>>,
     /// The rule's word links as (source, target) positions.
     pub links: Vec<(usize, usize)>,
-    /// Whether there was no rule, and the source word was copied or dropped.
-    pub passed_through: bool,
+    /// Whether the source word had no translation, and was copied or dropped.
+    pub unknown: bool,
 }

@@ -125,7 +125,10 @@ impl Weights {
 fn check_version(version: &str) -> Result<(), String> {
     match version.parse() {
         Ok(..=VERSION) => Ok(()),
-        _ => Err(format!(
+        Err(_) => {
+            Err("the format version must be a number, alone at the end of its line".to_owned())
+        }
+        Ok(_) => Err(format!(
             "the weights are in format {version}, newer than this hiero reads (up to {VERSION}); upgrade hiero"
         )),
     }

@@ -1,6 +1,7 @@
 //! Tokenized text in memory, as word ids. Sentence N is always line N of its file.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::path::Path;
 
 use crate::{Error, LineReader, Result, Vocabulary, WordId, check_line_counts, words};
@@ -93,8 +94,16 @@ impl Corpus {
     }
 }
 
+/// Hashes the text, whatever its file is called.
+impl Hash for Corpus {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.vocabulary.iter().for_each(|word| word.hash(state));
+        (bytemuck::cast_slice::<WordId, u32>(&self.tokens), &self.bounds).hash(state);
+    }
+}
+
 /// Two corpora that pair up line by line, with at least one pair fit for training.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct ParallelCorpus {
     source: Corpus,
     target: Corpus,

@@ -17,18 +17,8 @@ pub use error::{Error, Result, check_line_counts};
 pub use escape::{escape, unescape};
 pub use input::Input;
 pub use lines::{LineReader, MAX_LINE_BYTES, clean, words};
-pub use output::{OutputFile, write_file};
+pub use output::{OutputFile, is_partial_file, write_file};
 pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};
 
 /// Told, from any thread, how many units of a job are done and how many there are in all.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
-
-/// KNOB
-pub fn knob(name: &str, default: f32) -> f32 {
-    static K: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    K.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}

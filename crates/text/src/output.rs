@@ -10,6 +10,14 @@ use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
+/// How the name of a file that is being written begins and ends.
+const PARTIAL: [&str; 2] = [".hiero-", ".partial"];
+
+/// Whether `name` is that of a file that a killed write left behind.
+pub fn is_partial_file(name: &str) -> bool {
+    name.starts_with(PARTIAL[0]) && name.ends_with(PARTIAL[1])
+}
+
 /// Writes `path` through `fill`, as [`OutputFile`] does.
 pub fn write_file(
     path: &Path,
@@ -80,8 +88,8 @@ impl OutputFile {
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     // Created by us so that it has the usual permissions; `tempfile`'s own are private.
     tempfile::Builder::new()
-        .prefix(".hiero-")
-        .suffix(".partial")
+        .prefix(PARTIAL[0])
+        .suffix(PARTIAL[1])
         .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))
 }
 

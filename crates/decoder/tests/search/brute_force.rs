@@ -73,6 +73,9 @@ impl<'a> BruteForce<'a> {
         for &word in sentence {
             let source = vec![Some(word.to_owned())];
             if !rules.iter().any(|rule| rule.source == source) {
+                let lexical =
+                    grammar.source_words().id(word).and_then(|word| grammar.best_translation(word));
+                let word = lexical.map_or(word, |word| grammar.target_words().word(word));
                 let features = vec![("PassThrough".to_owned(), 1.0)];
                 rules.push(Rule {
                     source,

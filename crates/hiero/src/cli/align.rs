@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use hiero_align::{Accuracy, AlignSettings, Gold, Symmetrization, align};
+use hiero_align::{
+    Accuracy, AlignSettings, AlignmentModel, Gold, Symmetrization, TrainedAligner, align,
+};
 use hiero_text::{LineReader, OutputFile, ParallelCorpus};
 use serde_json::json;
 
 use super::console::Console;
 use crate::Result;
 use crate::event::progress;
-use crate::steps::warn_of_skipped;
+use crate::steps::{DEFAULT_SEED, warn_of_skipped};
 
 /// Align the words of tokenized parallel text
 #[derive(clap::Args)]
@@ -23,12 +25,32 @@ pub(super) struct Align {
     /// Gold links for the first lines, to report the alignment error rate against
     #[arg(long, value_name = "FILE")]
     gold: Option<PathBuf>,
+    /// The model to train
+    #[arg(long, value_enum, default_value_t = Method::Hmm)]
+    method: Method,
+    /// Also save the trained model, for --model
+    #[arg(long, value_name = "FILE")]
+    save_model: Option<PathBuf>,
+    /// Align with a saved model, and do not train
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "save_model", "seed"])]
+    model: Option<PathBuf>,
+    /// The seed of the sampler
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
     /// How to combine the two directions
     #[arg(long, value_enum, default_value_t = Combine::GrowDiagFinalAnd)]
     symmetrize: Combine,
     /// Report as JSON
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Method {
+    /// An HMM with fertility, by Gibbs sampling: the more accurate
+    Hmm,
+    /// IBM Model 2 with a diagonal prior, as in fast_align: the faster
+    Diagonal,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -61,6 +83,8 @@ impl Bitext {
 impl Align {
     pub fn run(self, console: &Console) -> Result<()> {
         let out = OutputFile::create(&self.out)?;
+        let model_out = self.save_model.as_deref().map(OutputFile::create).transpose()?;
+        let saved = self.model.as_deref().map(TrainedAligner::open).transpose()?;
         let corpus = self.bitext.read(console)?;
         let gold =
             self.gold.map(|path| Gold::read(&mut LineReader::open(&path)?, &corpus)).transpose()?;
@@ -69,9 +93,23 @@ impl Align {
             Combine::Intersection => Symmetrization::Intersection,
             Combine::Union => Symmetrization::Union,
         };
+        let model = match self.method {
+            Method::Hmm => AlignmentModel::Hmm,
+            Method::Diagonal => AlignmentModel::Diagonal,
+        };
+        let settings = AlignSettings { model, symmetrization, seed: self.seed };
         console.step("align");
-        let alignment =
-            align(&corpus, &AlignSettings { symmetrization }, &progress(&console.observer()));
+        let observer = console.observer();
+        let progress = progress(&observer);
+        let alignment = match (saved, model_out) {
+            (Some(saved), _) => saved.apply(&corpus, symmetrization, &progress),
+            (None, None) => align(&corpus, &settings, &progress),
+            (None, Some(model_out)) => {
+                let (trained, alignment) = TrainedAligner::train(&corpus, &settings, &progress);
+                model_out.write(|out| trained.write(out))?;
+                alignment
+            }
+        };
         console.clear();
         out.write(|out| alignment.write(out))?;
 

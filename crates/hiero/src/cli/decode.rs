@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::console::STDOUT;
 use super::system::SystemFlags;
 use super::within;
-use crate::model::SourceLine;
+use crate::source::SourceLine;
 use crate::stream::translate_stream;
 use crate::{Result, Translator};
 
@@ -107,7 +107,7 @@ impl Output {
                 (Format::Text, None) => writeln!(out, "{}", model.text.output(&candidate.text))?,
                 (Format::Text, Some(_)) => write_moses(out, id, names, &candidate)?,
                 (Format::Json, _) => {
-                    let tokens = source.0.iter().map(|word| &word.1).join(" ");
+                    let tokens = source.0.join(" ");
                     write_json(
                         out,
                         id,
@@ -126,7 +126,7 @@ impl Output {
 fn mark_unknown(candidate: &mut Candidate) {
     let mut tokens = words(&candidate.text).map(str::to_owned).collect_vec();
     for &(_, position) in
-        candidate.derivation.iter().filter(|step| step.passed_through).flat_map(|step| &step.links)
+        candidate.derivation.iter().filter(|step| step.unknown).flat_map(|step| &step.links)
     {
         let token = &mut tokens[position];
         // The tokenizer's spacing marks stay on the outside.

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::console::{Console, print};
 use super::train::describe;
+use crate::source::SourceLine;
 use crate::{Error, Event, Model, Result, Training};
 
 macro_rules! corpus {
@@ -67,7 +68,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     let mut derivations = Vec::new();
     print("Sentences that are not in the (model-written) training text:\n")?;
     for (german, english) in FILES[0].1.lines().zip(FILES[1].1.lines()) {
-        let source = model.source(german).map_err(Error::Invalid)?;
+        let source = SourceLine::new(german, model.text).map_err(Error::Invalid)?;
         let best = translator
             .candidates(&source, Request { derivations: true, ..Request::default() })
             .swap_remove(0);
@@ -93,10 +94,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     let rules = steps.iter().map(|step| format!("{} → {}", step.source, step.target)).collect_vec();
     let width = rules.iter().map(|rule| rule.chars().count()).max().unwrap_or(0);
     for (step, rule) in steps.iter().zip(rules) {
-        print(format!(
-            "  {rule:width$}   {}",
-            source.0[step.span.clone()].iter().map(|word| &word.1).join(" ")
-        ))?;
+        print(format!("  {rule:width$}   {}", source.0[step.span.clone()].join(" ")))?;
     }
     print(format!(
         "\nBLEU on all {sentences} test sentences: {:.2} ({})",

@@ -39,13 +39,11 @@ pub(super) struct Extract {
 pub(super) struct RuleFlags {
     /// The most gaps in a rule; 0 gives plain phrases
     #[arg(long, value_name = "N", default_value_t = MAX_GAPS, value_parser = within(0..=MAX_GAPS))]
-    max_gaps: usize,
-}
-
-impl RuleFlags {
-    pub fn settings(&self) -> ExtractSettings {
-        ExtractSettings { max_gaps: self.max_gaps }
-    }
+    pub max_gaps: usize,
+    /// Leave out rules with gaps that occur fewer than N times over all alignments [default: 1; for
+    /// the views that train aligns itself, their number]
+    #[arg(long, value_name = "N", value_parser = within(1..=1_000_000))]
+    pub min_gapped_count: Option<usize>,
 }
 
 impl Extract {
@@ -56,7 +54,11 @@ impl Extract {
         console.step("extract");
         let observer = console.observer();
         let progress = progress(&observer);
-        let extraction = extract(&corpus, &alignments, self.rules.settings(), &progress)?;
+        let settings = ExtractSettings {
+            max_gaps: self.rules.max_gaps,
+            min_gapped_count: self.rules.min_gapped_count.unwrap_or(1),
+        };
+        let extraction = extract(&corpus, &alignments, settings, &progress)?;
         out.write(|out| extraction.write(out))?;
         let rules = extraction.rule_count();
         console.conclude(self.json, &json!({"rules": rules}), &format!("{rules} rules"), &self.out)

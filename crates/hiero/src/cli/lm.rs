@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hiero_lm::{LanguageModel, MAX_ORDER, TextScore};
+use hiero_lm::{LanguageModel, MAX_CLASSES, MAX_ORDER, TextScore};
 use hiero_text::{Corpus, LineReader, OutputFile, words};
 use itertools::Itertools;
 use serde_json::json;
@@ -32,6 +32,9 @@ pub(super) struct Build {
     /// The longest n-gram
     #[arg(long, value_name = "N", default_value_t = DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER))]
     order: usize,
+    /// Group the words into N classes, and model the sequence of classes
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, value_parser = within(0..=MAX_CLASSES))]
+    classes: usize,
     /// Report as JSON
     #[arg(long)]
     json: bool,
@@ -72,7 +75,7 @@ impl Build {
             corpus.append(&mut LineReader::open(path)?)?;
         }
         console.step("lm");
-        let lm = estimate_lm(&corpus, self.order, &console.observer())?;
+        let lm = estimate_lm(&corpus, self.order, self.classes, &console.observer())?;
         let name = self.out.to_string_lossy().to_lowercase();
         let is_arpa = name.ends_with(".arpa") || name.ends_with(".arpa.gz");
         out.write(|out| if is_arpa { lm.write_arpa(out) } else { lm.write_binary(out) })?;

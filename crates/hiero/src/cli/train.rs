@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hiero_decoder::Limits;
-use hiero_lm::MAX_ORDER;
+use hiero_lm::{MAX_CLASSES, MAX_ORDER};
 use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 use serde_json::json;
@@ -14,8 +14,9 @@ use super::grammar::RuleFlags;
 use super::system::SearchFlags;
 use super::tune::TuningFlags;
 use super::within;
-use crate::steps::DEFAULT_ORDER;
+use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_VIEWS};
 use crate::tuning::Tuning;
+use crate::views::VIEWS;
 use crate::{Result, Summary, Training};
 
 /// Train a translation system on parallel text
@@ -41,6 +42,15 @@ pub(super) struct Train {
     /// Lowercase both languages
     #[arg(long)]
     lowercase: bool,
+    /// Translate a speech recognizer's output: ignore the source's case and punctuation
+    #[arg(long)]
+    spoken: bool,
+    /// More text in the target language, for a second language model; may be repeated
+    #[arg(long, value_name = "FILE")]
+    mono: Vec<PathBuf>,
+    /// Views of the corpus to align and pool
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_VIEWS, value_parser = within(1..=VIEWS.len()), conflicts_with = "align")]
+    views: usize,
     /// A word alignment to use in place of the built-in ones; repeat to pool several
     #[arg(long, value_name = "FILE")]
     align: Vec<PathBuf>,
@@ -50,6 +60,12 @@ pub(super) struct Train {
     /// The longest n-gram of the language model
     #[arg(long, value_name = "N", default_value_t = DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER), conflicts_with = "lm")]
     order: usize,
+    /// Word classes for a language model over classes; 0 for none
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_CLASSES, value_parser = within(0..=MAX_CLASSES))]
+    classes: usize,
+    /// Do not take unknown words apart into known ones
+    #[arg(long)]
+    no_split: bool,
     #[command(flatten)]
     rules: RuleFlags,
     #[command(flatten)]
@@ -70,10 +86,16 @@ impl Train {
         let training = Training {
             pretokenized: self.pretokenized,
             lowercase: self.lowercase,
+            spoken: self.spoken,
+            monolingual: self.mono,
+            views: self.views,
+            classes: self.classes,
+            split_unknown: !self.no_split,
             alignments: self.align,
             language_model: self.lm,
             seed,
-            extraction: self.rules.settings(),
+            max_gaps: self.rules.max_gaps,
+            min_gapped_count: self.rules.min_gapped_count,
             order: self.order,
             limits: self.search.over(Limits::default()),
             iterations,

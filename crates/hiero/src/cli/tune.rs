@@ -10,8 +10,8 @@ use super::system::SystemFlags;
 use super::within;
 use crate::Result;
 use crate::manifest::WEIGHTS;
-use crate::referenced::Referenced;
-use crate::tuning::{DEFAULT_ITERATIONS, DEFAULT_SEED, Tuning, objective};
+use crate::steps::DEFAULT_SEED;
+use crate::tuning::{DEFAULT_ITERATIONS, DevSet, Tuning};
 
 /// Tune the feature weights for BLEU on a dev set, by batch MIRA
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub(super) struct TuningFlags {
     /// Rounds of decoding and MIRA
     #[arg(long, value_name = "N", default_value_t = DEFAULT_ITERATIONS, value_parser = within(0..=100))]
     iterations: usize,
-    /// Features to hold at 0, separated by commas
+    /// Features to hold at 0, separated by commas; distortion, rarity and orientation name groups
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     without: Vec<String>,
     /// The seed of all that is random
@@ -63,11 +63,11 @@ impl Tune {
             .or_else(|| Some(self.system.model?.join(WEIGHTS)))
             .expect("clap requires one of the two");
         let out = OutputFile::create(&path)?;
-        let dev = Referenced::read(&self.src, &self.references)?;
+        let dev = DevSet::read(&self.src, &self.references, model.text)?;
         console.step("tune");
         let bleu = Tuning::from(self.tuning).run(&mut model, &dev, &console.observer())?;
         out.write(|out| model.decoder.weights().write(out))?;
-        let signature = objective(model.text).signature(self.references.len());
+        let signature = dev.signature;
         let figures = json!({"dev_bleu": bleu, "signature": signature});
         console.conclude(self.json, &figures, &format!("dev BLEU {bleu:.2} ({signature})"), &path)
     }

@@ -1,0 +1,79 @@
+//! Finds known words to stand for an unknown one: the same word in another case, or the parts of
+//! a compound. It knows no language, only what the grammar can translate.
+
+use std::ops::RangeInclusive;
+
+use hiero_grammar::{Boundary, Grammar};
+use itertools::Itertools;
+
+/// The fewest characters in a part. Shorter words turn up inside others by chance.
+const MIN_PART: usize = 4;
+/// The most characters that may follow a part as a joint or an ending, as in Arbeit-s-platz.
+const MAX_JOINT: usize = 2;
+/// The words that are taken apart. Shorter ones are too often names.
+const COMPOUND_LENGTH: RangeInclusive<usize> = 7..=48;
+
+/// The keys to look up in place of `word`: itself if it is known, or if nothing better is.
+pub(crate) fn known_forms(grammar: &Grammar, word: String, split: bool) -> Vec<String> {
+    if frequency(grammar, &word).is_some() {
+        return vec![word];
+    }
+    let recased = in_known_case(grammar, &word).map(|(form, _)| vec![form]);
+    // A word that the target language has too is likely a name, and best copied.
+    let may_split = || {
+        split && word.chars().all(char::is_alphabetic) && grammar.target_words().id(&word).is_none()
+    };
+    recased.or_else(|| may_split().then(|| parts(grammar, &word))?).unwrap_or_else(|| vec![word])
+}
+
+/// A measure of how often `word` was seen, if it was ever seen translated.
+fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
+    let word = grammar.source_words().id(word)?;
+    grammar
+        .best_translation(word)
+        .map(|_| 1 + grammar.boundary_counts(word, Boundary::First).total())
+}
+
+/// The most frequent of `word` in lower case, capitalized and in capitals.
+fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u64)> {
+    let lower = word.to_lowercase();
+    let capitalized =
+        lower.chars().take(1).flat_map(char::to_uppercase).chain(lower.chars().skip(1)).collect();
+    let forms = [word.to_uppercase(), capitalized, lower].into_iter();
+    forms
+        .filter_map(|form| frequency(grammar, &form).map(|count| (form, count)))
+        .max_by_key(|found| found.1)
+}
+
+/// The split with the fewest parts and joint characters, and of those the most frequent parts.
+fn parts(grammar: &Grammar, word: &str) -> Option<Vec<String>> {
+    let bounds = word
+        .char_indices()
+        .map(|(at, _)| at)
+        .chain([word.len()])
+        .take(COMPOUND_LENGTH.end() + 2)
+        .collect_vec();
+    let length = bounds.len() - 1;
+    if !COMPOUND_LENGTH.contains(&length) {
+        return None;
+    }
+    // The cheapest split of each prefix of the word.
+    let mut best: Vec<Option<(f64, Vec<String>)>> = vec![None; length + 1];
+    best[0] = Some((0.0, Vec::new()));
+    for start in 0..length {
+        let Some((cost, before)) = best[start].clone() else { continue };
+        for end in start + MIN_PART..=length {
+            let Some((part, count)) = in_known_case(grammar, &word[bounds[start]..bounds[end]])
+            else {
+                continue;
+            };
+            for (joint, slot) in best[end..].iter_mut().enumerate().take(MAX_JOINT + 1) {
+                let cost = cost + 20.0 + 5.0 * joint as f64 - (count as f64).ln();
+                if slot.as_ref().is_none_or(|known| cost < known.0) {
+                    *slot = Some((cost, before.iter().chain([&part]).cloned().collect()));
+                }
+            }
+        }
+    }
+    best.pop().flatten().map(|(_, parts)| parts)
+}

@@ -1,0 +1,39 @@
+//! Models over word classes, on text whose classes are known.
+
+use hiero_lm::LanguageModel;
+use hiero_text::Corpus;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+const KINDS: [&str; 3] = ["article", "noun", "verb"];
+
+#[test]
+fn planted_classes_are_found_scored_as_such_and_stored() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let kinds: Vec<&[usize]> =
+        [&[0, 1, 2][..], &[0, 1, 1, 2, 0, 1]].into_iter().cycle().take(300).collect();
+    let (mut words, mut classes) = (Corpus::new("words"), Corpus::new("classes"));
+    for sentence in kinds {
+        words.push(
+            sentence.iter().map(|&kind| format!("{}{}", KINDS[kind], random.random_range(0..8))),
+        );
+        classes.push(sentence.iter().map(|&kind| KINDS[kind]));
+    }
+    let built = LanguageModel::estimate_over_classes(&words, 3, 4, &|_, _| {}).unwrap().model;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    built.write_binary(&mut file.as_file()).unwrap();
+    let plain = LanguageModel::estimate(&classes, 4, &|_, _| {}).unwrap().model;
+    for model in [built, LanguageModel::open(file.path()).unwrap()] {
+        for kind in KINDS {
+            assert!(
+                (0..8)
+                    .all(|n| model.word(&format!("{kind}{n}")) == model.word(&format!("{kind}0")))
+            );
+        }
+        assert_eq!(
+            model.score_sentence(["article3", "noun0", "new", "verb7", "noun2"]),
+            plain.score_sentence(["article", "noun", "new", "verb", "noun"])
+        );
+        assert!(model.write_arpa(&mut Vec::new()).is_err());
+    }
+}

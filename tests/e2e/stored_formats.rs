@@ -1,0 +1,23 @@
+//! Models stored by earlier releases, in tests/fixtures. They are never made again: each must
+//! open, whole, and translate as it did.
+
+use std::fs;
+
+use crate::sandbox::{Sandbox, repository};
+
+#[test]
+fn a_model_of_format_1_opens_and_translates() {
+    let sandbox = Sandbox::empty();
+    let fixture = repository().join("tests/fixtures/model-1");
+    for entry in fs::read_dir(&fixture).unwrap().map(Result::unwrap) {
+        sandbox.write(
+            std::path::Path::new("model").join(entry.file_name()),
+            fs::read(entry.path()).unwrap(),
+        );
+    }
+    let run =
+        sandbox.pipe("decode --model model", "Sie hat den Brief nicht geschrieben\n").succeeds();
+    assert_eq!(run.stdout, "she has not written the letter\n");
+    let rules = fs::read_to_string(fixture.with_extension("cdec")).unwrap();
+    assert_eq!(sandbox.ok("grammar export model/grammar.bin"), rules);
+}
