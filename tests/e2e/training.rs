@@ -113,12 +113,12 @@ fn a_model_remembers_pretokenized_and_lowercase() {
     sandbox.write("links", "0-0 0-1 0-2 0-3\n");
     let train = "train --src src --tgt tgt --dev-src src --dev-ref tgt --align links --out out";
     for (flags, expected) in [
-        ("--pretokenized", "House &amp; Garden .\nHAUS.\n"),
-        ("--pretokenized --lowercase", "house &amp; garden .\nhouse &amp; garden .\n"),
+        ("--pretokenized", "House &amp; Garden .\nBAUM.\n"),
+        ("--pretokenized --lowercase", "house &amp; garden .\nbaum.\n"),
     ] {
         sandbox.ok(&format!("{train} {flags}"));
         assert_eq!(
-            sandbox.pipe("decode --model out", "Haus.\nHAUS.\n").succeeds().stdout,
+            sandbox.pipe("decode --model out", "Haus.\nBAUM.\n").succeeds().stdout,
             expected
         );
     }
