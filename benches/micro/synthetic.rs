@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hiero_align::Alignment;
 use hiero_decoder::Models;
-use hiero_grammar::{ExtractSettings, extract};
+use hiero_grammar::{ExtractSettings, Grammar, extract};
 use hiero_lm::LanguageModel;
 use hiero_text::{Corpus, LineReader, ParallelCorpus};
 use rand::{Rng, SeedableRng};
@@ -76,5 +76,7 @@ fn train(pairs: &[Pair]) -> hiero_text::Result<Arc<Models>> {
     let alignments = [Alignment::read(&mut LineReader::from_text("links", &links), &corpus)?];
     let rules = extract(&corpus, &alignments, ExtractSettings::default(), &|_, _| {})?;
     let lm = LanguageModel::estimate(corpus.target(), 5, &|_, _| {})?.model;
-    Models::new(rules.to_grammar()?, vec![lm])
+    let mut bytes = Vec::new();
+    rules.write(&mut bytes).expect("writing to memory succeeds");
+    Models::new(Grammar::from_bytes(&bytes)?, vec![lm])
 }
