@@ -19,4 +19,5 @@ mod marks;
 mod role;
 mod split;
 
+pub use entities::unescape;
 pub use marks::{detokenize, tokenize, unmarked};

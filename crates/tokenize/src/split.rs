@@ -53,7 +53,10 @@ pub fn split<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
         while addresses.next_if(|address| address.end() <= at).is_some() {}
         let address_start = addresses.peek().map(|address| address.start());
         let (token, rest) = (&run[start..at], &run[at + cluster.len()..]);
-        let letter = cluster.starts_with(is_word_character);
+        let is_sign = matches!(cluster, "-" | "−")
+            && matches!(token, "" | "(" | "[")
+            && rest.starts_with(char::is_numeric);
+        let letter = is_sign || cluster.starts_with(is_word_character);
         let continues_word = in_word && (letter || connects(token, cluster, rest));
         let continues = continues_word
             || address_start.is_some_and(|address| address < at)
@@ -82,11 +85,11 @@ fn connects(word: &str, cluster: &str, rest: &str) -> bool {
             && backwards.next().is_none_or(|c| !c.is_alphanumeric())
     };
     match cluster {
-        "," | ":" | "．" | "٫" | "٬" => in_number,
+        "," | ":" | "/" | "．" | "٫" | "٬" => in_number,
         // `example.org` and `U.S`, but not a missing space between two sentences.
         "." => in_number || next.is_lowercase() || ends_in_initial(),
         // The `T` of `T-shirt` means nothing alone.
-        "-" => word.chars().nth(1).is_none() && ends_in_initial(),
+        "-" => in_number || (word.chars().nth(1).is_none() && ends_in_initial()),
         // The soft hyphen, Catalan's middle dot, and Hebrew's geresh and gershayim.
         "'" | "’" | "_" | "\u{ad}" | "·" | "׳" | "״" => true,
         _ => false,

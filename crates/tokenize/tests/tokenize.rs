@@ -38,6 +38,7 @@ fn numbers_and_addresses_stay_whole() {
     check("Try www.example.org/käse, too.", "Try www.example.org/käse , too .");
     check("Ask <jo-ann+x@mail.example.org>.", "Ask <￭ jo-ann+x@mail.example.org ￭> .");
     check("请看http://example.org/a吧", "请 看￭ http://example.org/a ￭吧");
+    check("On 2024-01-02, 1/2 was -5 (−3.5).", "On 2024-01-02 , 1/2 was -5 ( −3.5 ) .");
     check("The U.S. left.Then", "The U.S . left .￭ Then");
 }
 
