@@ -122,3 +122,21 @@ fn training_fills_an_empty_directory_or_replaces_a_model() {
     let files = sandbox.files(".");
     assert!(!files.keys().any(|name| name.to_string_lossy().contains("partial")));
 }
+
+#[test]
+fn a_command_does_not_write_over_its_own_input() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.files(".");
+    for call in [
+        "align --src few.de --tgt few.en --out ./few.en",
+        "align --src few.de --tgt few.en --out same --save-model same",
+        "lm build few.en --out few.en",
+        "extract --src few.de --tgt few.en --align few.align --out few.align",
+        "tune --model model --src dev.de --ref dev.en --out model/grammar.bin",
+    ] {
+        sandbox.run(call).fails(&["also uses this file"]).before_long_work();
+    }
+    sandbox.run(&format!("{TRAIN_FEW} --out -")).fails(&["directory"]);
+    sandbox.run("align --src - --tgt - --out out").fails(&["only one input"]);
+    assert!(sandbox.files(".") == before);
+}

@@ -60,3 +60,12 @@ fn a_spoken_model_restores_case_and_punctuation() {
         assert!(sandbox.bleu(&translations, "--ref raw/test.en") > 60.0);
     }
 }
+
+#[test]
+fn a_headline_may_spell_sharp_s_as_two_letters() {
+    let sandbox = Sandbox::new();
+    let [headline, plain] =
+        ["ICH WEISS, DASS ER KAFFEE TRINKT.", "Ich weiß, dass er Kaffee trinkt."]
+            .map(|line| translate(&sandbox, "--model model", line));
+    assert_eq!(headline, plain);
+}

@@ -72,3 +72,22 @@ fn training_refuses_a_misspelled_feature_before_long_work() {
     let run = sandbox.run(&format!("{TRAIN_FEW} --without {typo} --out out"));
     run.fails(&[&typo, &name]).before_long_work();
 }
+
+#[test]
+fn tuning_a_model_again_keeps_its_held_features_and_stores_new_limits() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("{TRAIN_FEW} --without orientation --out out"));
+    sandbox.ok("tune --model out --src dev.de --ref dev.en --iterations 2 --beam 7");
+    assert!(sandbox.lines("out/weights.txt").contains(&"RuleLeft 0".to_owned()));
+    assert!(sandbox.lines("out/model.toml").contains(&"beam = 7".to_owned()));
+}
+
+#[test]
+fn a_missing_lm_and_a_swapped_dev_set_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run(&format!("decode {PARTS} --weights model/weights.txt test.de"))
+        .fails(&["ClassModel", "these LMs"]);
+    let run = sandbox.run("tune --model model --src dev.en --ref dev.de --iterations 0").succeeds();
+    assert_eq!(run.warnings("swapped").len(), 1);
+}

@@ -57,6 +57,18 @@ features! {
     WordOrder = 0.5,
 }
 
+/// Names for several features at once.
+pub fn feature_groups() -> [(&'static str, Vec<&'static str>); 3] {
+    let names = |first: Feature, last: Feature| {
+        SEARCH_FEATURES[first as usize..=last as usize].iter().map(|feature| feature.0).collect()
+    };
+    [
+        ("distortion", names(Feature::GappedRule, Feature::GlueDistortion)),
+        ("orientation", names(Feature::RuleLeft, Feature::WordOrder)),
+        ("rarity", vec!["Singleton", "InverseCount"]),
+    ]
+}
+
 /// Takes feature values: to weigh them during search, or to list them for a candidate.
 pub(crate) trait Sink {
     fn add(&mut self, index: usize, value: f32);

@@ -26,5 +26,6 @@ mod stack;
 mod worker;
 
 pub use decoder::{Decoder, MAX_LANGUAGE_MODELS, Models, default_weights};
+pub use feature::feature_groups;
 pub use limits::Limits;
 pub use worker::{Request, SourceWord, Worker};

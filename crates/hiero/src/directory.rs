@@ -26,6 +26,9 @@ pub(crate) struct StagedDirectory {
 impl StagedDirectory {
     /// Checks that a model may be put at `destination`, and makes an empty place to build it in.
     pub fn create(destination: &Path) -> Result<Self> {
+        if destination == Path::new("-") {
+            return Err(Error::file("standard output", "a model is a directory; name one"));
+        }
         check_replaceable(destination)?;
         let failed = |cause| Error::io(destination.display(), cause);
         let absolute = destination

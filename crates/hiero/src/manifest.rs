@@ -18,6 +18,8 @@ const FORMAT: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
     hiero_model_format: u32,
+    /// The features that tuning holds at 0.
+    pub without: Vec<String>,
     pub text: Preparation,
     pub search: Limits,
     pub parts: Parts,
@@ -36,8 +38,13 @@ struct Version {
 }
 
 impl Manifest {
-    pub fn new(text: Preparation, search: Limits, language_models: Vec<String>) -> Self {
-        Self { hiero_model_format: FORMAT, text, search, parts: Parts { language_models } }
+    pub fn new(
+        text: Preparation,
+        search: Limits,
+        without: Vec<String>,
+        language_models: Vec<String>,
+    ) -> Self {
+        Self { hiero_model_format: FORMAT, without, text, search, parts: Parts { language_models } }
     }
 
     pub fn read(directory: &Path) -> Result<Self> {

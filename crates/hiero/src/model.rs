@@ -22,12 +22,16 @@ pub struct Model {
 impl Model {
     /// Opens the directory that `hiero train` or [`Training`](crate::Training) wrote.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
-        let directory = directory.as_ref();
+        Self::open_with(directory.as_ref(), None)
+    }
+
+    /// The same, with other `weights` in place of its own.
+    pub(crate) fn open_with(directory: &Path, weights: Option<&Path>) -> Result<Self> {
         let manifest = Manifest::read(directory)?;
         let lms: Vec<_> =
             manifest.parts.language_models.iter().map(|name| directory.join(name)).collect();
         let mut model = Self::from_parts(&directory.join(GRAMMAR), &lms)?;
-        model.read_weights(&directory.join(WEIGHTS))?;
+        model.read_weights(weights.unwrap_or(&directory.join(WEIGHTS)))?;
         model.decoder.limits = manifest.search;
         model.text = manifest.text;
         Ok(model)

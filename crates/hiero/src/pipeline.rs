@@ -24,7 +24,7 @@ use crate::{Event, Model, Step, Summary, Training};
 pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Result<Summary> {
     let Training { pretokenized, lowercase, spoken, split_unknown, iterations, seed, .. } =
         *training;
-    let text = Preparation { pretokenized, lowercase, spoken, split_unknown };
+    let text = Preparation { pretokenized, lowercase, spoken, split_unknown, capitalize: false };
     let tuning = Tuning { iterations, seed, without: training.without.clone() };
     let is_class_model = [
         Some(false),
@@ -45,6 +45,7 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     }
     let lms = run.step(&mut steps, "lm", || run.language_models(&data))?;
     let grammar = run.step(&mut steps, "extract", || run.grammar(&data))?;
+    let text = text.fitted_to(data.corpus.target());
     let mut model = Model {
         text,
         ..Model::from_parts(&grammar, &lms.iter().map(|lm| &lm.1).collect::<Vec<_>>())?
@@ -53,8 +54,12 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let dev_bleu = run.step(&mut steps, "tune", || tuning.run(&mut model, &data.dev, observer))?;
 
     let directory = run.staged.path();
-    let manifest =
-        Manifest::new(text, training.limits, lms.iter().map(|lm| lm.0.to_owned()).collect());
+    let manifest = Manifest::new(
+        text,
+        training.limits,
+        tuning.without,
+        lms.iter().map(|lm| lm.0.to_owned()).collect(),
+    );
     manifest.write(&directory)?;
     write_file(&directory.join(WEIGHTS), |out| model.decoder.weights().write(out))?;
     let failed = |cause| Error::io(out.display(), cause);

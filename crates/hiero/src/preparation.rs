@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use hiero_text::{Corpus, LineReader, Result, words};
-use hiero_tokenize::{detokenize, tokenize, unmarked};
+use hiero_tokenize::{detokenize, tokenize, unescape, unmarked};
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
+
+/// How many lines must begin with a capital, for each that does not, to make it a rule.
+const CAPITALS_PER_EXCEPTION: usize = 20;
 
 /// How a model reads and writes text.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -17,12 +20,19 @@ pub(crate) struct Preparation {
     pub spoken: bool,
     /// Unknown words are taken apart into known ones.
     pub split_unknown: bool,
+    /// The target language's lines begin with a capital, so the output is made to.
+    pub capitalize: bool,
 }
 
 impl Preparation {
     /// For the step commands, which take words as they are.
-    pub const NONE: Self =
-        Self { pretokenized: true, lowercase: false, spoken: false, split_unknown: true };
+    pub const NONE: Self = Self {
+        pretokenized: true,
+        lowercase: false,
+        spoken: false,
+        split_unknown: true,
+        capitalize: false,
+    };
 
     /// A line of either language as the words that the output is made of.
     pub fn tokens(&self, line: &str) -> String {
@@ -35,16 +45,35 @@ impl Preparation {
     pub fn key(&self, token: &str) -> Option<String> {
         let word = if self.pretokenized { token } else { unmarked(token) };
         if self.spoken {
-            // Recognizers keep the apostrophes inside words.
-            let kept = word.chars().filter(|&c| c == '\'' || !is_punctuation_mark(c));
-            return (!is_punctuation(word)).then(|| kept.collect::<String>().to_lowercase());
+            return as_spoken(&unescape(word));
         }
         Some(if self.pretokenized { word.to_owned() } else { word.to_lowercase() })
     }
 
     /// Target words as text for a reader.
     pub fn output(&self, tokens: &str) -> String {
-        if self.pretokenized { tokens.to_owned() } else { detokenize(tokens) }
+        if self.pretokenized {
+            return tokens.to_owned();
+        }
+        let text = detokenize(tokens);
+        // Not `iPhone` or `example.org`, whose case is their own.
+        let is_plain = |word: &str| unmarked(word).chars().all(char::is_lowercase);
+        if self.capitalize && words(tokens).next().is_some_and(is_plain) {
+            capitalized(&text)
+        } else {
+            text
+        }
+    }
+
+    /// These settings with what the `target` side of the training text shows.
+    pub fn fitted_to(self, target: &Corpus) -> Self {
+        let firsts = target
+            .sentences()
+            .filter_map(|sentence| target.vocabulary().word(*sentence.first()?).chars().next());
+        let (upper, lower) = firsts.fold((0, 0), |(upper, lower), c| {
+            (upper + usize::from(c.is_uppercase()), lower + usize::from(c.is_lowercase()))
+        });
+        Self { capitalize: !self.pretokenized && upper > CAPITALS_PER_EXCEPTION * lower, ..self }
     }
 
     /// Reads the tokens of a file.
@@ -63,6 +92,22 @@ impl Preparation {
     }
 }
 
+/// `text` with its first character as a capital.
+pub(crate) fn capitalized(text: &str) -> String {
+    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
+}
+
+/// `word` as a recognizer writes it, which keeps apostrophes and the signs inside numbers.
+fn as_spoken(word: &str) -> Option<String> {
+    let word = word.replace('’', "'").to_lowercase();
+    let is_kept = |&(at, c): &(usize, char)| {
+        let in_number = word[at + c.len_utf8()..].starts_with(char::is_numeric)
+            && (at == 0 || word[..at].ends_with(char::is_numeric));
+        c == '\'' || in_number || !is_punctuation_mark(c)
+    };
+    (!is_punctuation(&word)).then(|| word.char_indices().filter(is_kept).map(|(_, c)| c).collect())
+}
+
 /// Unicode counts as punctuation some signs that are spoken as words.
 fn is_punctuation_mark(c: char) -> bool {
     c.general_category_group() == GeneralCategoryGroup::Punctuation && !"%&@#§".contains(c)
@@ -70,4 +115,30 @@ fn is_punctuation_mark(c: char) -> bool {
 
 pub(crate) fn is_punctuation(word: &str) -> bool {
     word.chars().all(is_punctuation_mark)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spoken_keys_keep_numbers_and_apostrophes() {
+        let spoken = Preparation { spoken: true, ..Preparation::NONE };
+        for (token, key) in
+            [("1,2", "1,2"), ("-5.", "-5"), ("L’eau,", "l'eau"), ("&apos;s", "'s"), ("U.S.", "us")]
+        {
+            assert_eq!(spoken.key(token).as_deref(), Some(key));
+        }
+        assert_eq!(spoken.key("&quot;"), None);
+    }
+
+    #[test]
+    fn output_begins_with_a_capital_where_the_training_text_does() {
+        let raw = Preparation { pretokenized: false, ..Preparation::NONE };
+        let fitted = |lines: [&str; 2]| raw.fitted_to(&Corpus::from_lines("target", lines));
+        let written = fitted(["It rains .", "We stay ."]);
+        assert_eq!(written.output("élan wins ."), "Élan wins.");
+        assert_eq!(written.output("iPods play ."), "iPods play.");
+        assert_eq!(fitted(["It rains", "we stay"]).output("it is"), "it is");
+    }
 }

@@ -2,7 +2,7 @@
 
 use hiero_align::{Alignment, Link};
 use hiero_lm::LanguageModel;
-use hiero_text::{Corpus, ParallelCorpus, Result};
+use hiero_text::{Corpus, Error, LineReader, ParallelCorpus, Result};
 
 use crate::event::Observer;
 use crate::preparation::Preparation;
@@ -31,10 +31,12 @@ impl TrainingData {
         let lm = training.language_model.as_deref().map(LanguageModel::open).transpose()?;
         let mut all_target = None;
         for path in &training.monolingual {
-            text.append(
-                hiero_text::LineReader::open(path)?,
-                all_target.get_or_insert_with(|| tokens.target().clone()),
-            )?;
+            let all = all_target.get_or_insert_with(|| tokens.target().clone());
+            let before = all.len();
+            text.append(LineReader::open(path)?, all)?;
+            if all.len() == before {
+                return Err(Error::file(path.display(), "the file is empty"));
+            }
         }
         if !alignments.is_empty() && !text.pretokenized {
             observer(Event::Warning(

@@ -9,6 +9,7 @@ use hiero_learn::{CandidatePool, batch_mira};
 use hiero_metrics::{Bleu, BleuReferences, BleuStatistics, Tokenization};
 use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
+use itertools::Itertools;
 
 use crate::event::Observer;
 use crate::preparation::Preparation;
@@ -26,28 +27,6 @@ pub(crate) struct Tuning {
     /// The features, or groups of them, that are held at 0.
     pub without: Vec<String>,
 }
-
-/// Names for several features at once.
-const GROUPS: [(&str, &[&str]); 3] = [
-    (
-        "distortion",
-        &["GappedRule", "Swap", "Distortion", "Glue", "GlueJump", "GlueSwap", "GlueDistortion"],
-    ),
-    ("rarity", &["Singleton", "InverseCount"]),
-    (
-        "orientation",
-        &[
-            "RuleLeft",
-            "RuleRight",
-            "RuleOrder",
-            "FirstWordLeft",
-            "LastWordRight",
-            "PreviousWordLeft",
-            "NextWordRight",
-            "WordOrder",
-        ],
-    ),
-];
 
 /// Sentences to tune on, with references for the BLEU of the output as users will score it.
 pub(crate) struct DevSet {
@@ -68,18 +47,39 @@ impl DevSet {
         let sentences = files.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;
         Ok(Self { sentences, signature: bleu.signature(references.len()) })
     }
+
+    fn warn_if_foreign(&self, model: &Model, observer: Observer) {
+        let vocabulary = model.decoder.models().grammar().source_words();
+        let keys = self
+            .sentences
+            .iter()
+            .flat_map(|(source, _)| &source.0)
+            .filter_map(|token| model.text.key(token));
+        let balance: isize =
+            keys.map(|key| if vocabulary.id(&key).is_some() { 1 } else { -1 }).sum();
+        if balance < 0 {
+            observer(Event::Warning(
+                "most words of the dev source are not in the training source; are its source and reference swapped, or tokenized differently?",
+            ));
+        }
+    }
 }
 
 impl Tuning {
     /// For each of the features of `weights`, whether it is tuned and not held at 0.
     pub fn free_features(&self, weights: &Weights) -> Result<Vec<bool>> {
         let mut free = vec![true; weights.names().len()];
+        let groups = hiero_decoder::feature_groups();
         for name in &self.without {
-            let alone = [name.as_str()];
-            for name in
-                GROUPS.iter().find(|group| group.0 == name).map_or(&alone[..], |group| group.1)
-            {
-                free[weights.position(name).map_err(Error::Invalid)?] = false;
+            let group = groups.iter().find(|group| group.0 == name);
+            for name in group.map_or(vec![name.as_str()], |group| group.1.clone()) {
+                let unknown = |message| {
+                    Error::Invalid(format!(
+                        "{message} (the groups are {})",
+                        groups.iter().map(|group| group.0).join(", ")
+                    ))
+                };
+                free[weights.position(name).map_err(unknown)?] = false;
             }
         }
         Ok(free)
@@ -88,6 +88,7 @@ impl Tuning {
     /// Sets the model's weights, and returns their BLEU on `dev`.
     pub fn run(&self, model: &mut Model, dev: &DevSet, observer: Observer) -> Result<f64> {
         let free = self.free_features(model.decoder.weights())?;
+        dev.warn_if_foreign(model, observer);
         let start = model.decoder.weights().values().iter().zip(&free);
         let mut weights: Vec<f32> =
             start.map(|(&weight, &free)| if free { weight } else { 0.0 }).collect();

@@ -6,10 +6,17 @@ use std::ops::RangeInclusive;
 use hiero_grammar::{Boundary, Grammar};
 use itertools::Itertools;
 
+use crate::preparation::capitalized;
+
 /// The fewest characters in a part. Shorter words turn up inside others by chance.
 const MIN_PART: usize = 4;
 /// The most characters that may follow a part as a joint or an ending, as in Arbeit-s-platz.
 const MAX_JOINT: usize = 2;
+/// The cost of a part and of a joint character, beside the logs of the parts' counts.
+const PART_COST: f64 = 20.0;
+const JOINT_COST: f64 = 5.0;
+/// The places in a word at which ß is tried for ss.
+const MAX_SHARP_S: usize = 3;
 /// The words that are taken apart. Shorter ones are too often names.
 const COMPOUND_LENGTH: RangeInclusive<usize> = 7..=48;
 
@@ -37,10 +44,15 @@ fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
 /// The most frequent of `word` in lower case, capitalized and in capitals.
 fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u64)> {
     let lower = word.to_lowercase();
-    let capitalized =
-        lower.chars().take(1).flat_map(char::to_uppercase).chain(lower.chars().skip(1)).collect();
-    let forms = [word.to_uppercase(), capitalized, lower].into_iter();
-    forms
+    // In capitals, ß is written SS.
+    let sharp = lower
+        .match_indices("ss")
+        .take(MAX_SHARP_S)
+        .map(|(at, _)| format!("{}ß{}", &lower[..at], &lower[at + 2..]));
+    let spellings = sharp.chain([lower.clone()]).flat_map(|form| [capitalized(&form), form]);
+    [word.to_uppercase()]
+        .into_iter()
+        .chain(spellings)
         .filter_map(|form| frequency(grammar, &form).map(|count| (form, count)))
         .max_by_key(|found| found.1)
 }
@@ -68,7 +80,7 @@ fn parts(grammar: &Grammar, word: &str) -> Option<Vec<String>> {
                 continue;
             };
             for (joint, slot) in best[end..].iter_mut().enumerate().take(MAX_JOINT + 1) {
-                let cost = cost + 20.0 + 5.0 * joint as f64 - (count as f64).ln();
+                let cost = cost + PART_COST + JOINT_COST * joint as f64 - (count as f64).ln();
                 if slot.as_ref().is_none_or(|known| cost < known.0) {
                     *slot = Some((cost, before.iter().chain([&part]).cloned().collect()));
                 }

@@ -56,8 +56,16 @@ impl Weights {
             let distance = |known: &&String| {
                 strsim::damerau_levenshtein(&known.to_lowercase(), &shown.to_lowercase())
             };
-            let nearest = self.names.iter().min_by_key(distance).map_or("", |name| name);
-            format!("there is no feature {shown:?}; did you mean {nearest:?}?")
+            // A numbered name is a further LM's, and no misspelling of the first's.
+            let is_near = |known: &&String| {
+                3 * distance(known) <= shown.len() && !shown.ends_with(char::is_numeric)
+            };
+            match self.names.iter().min_by_key(distance).filter(is_near) {
+                Some(nearest) => {
+                    format!("there is no feature {shown:?}; did you mean {nearest:?}?")
+                }
+                None => format!("there is no feature {shown:?} with this grammar and these LMs"),
+            }
         })
     }
 

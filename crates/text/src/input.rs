@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -23,6 +24,10 @@ impl Input {
     /// Opens `path`, or standard input if it is `-`.
     pub fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
+            static TAKEN: AtomicBool = AtomicBool::new(false);
+            if TAKEN.swap(true, Ordering::Relaxed) {
+                return Err(Error::file("standard input", "only one input can be \"-\""));
+            }
             return Self::new("standard input", io::stdin());
         }
         let failed = |cause| Error::io(path.display(), cause);

@@ -56,9 +56,7 @@ impl OutputFile {
             Ok(found) if !found.is_file() => {
                 Destination::Stream(Box::new(File::create(path).map_err(failed)?))
             }
-            // A symbolic link stays, and the file that it points to is replaced.
-            Ok(_) => Destination::File(path.canonicalize().map_err(failed)?),
-            Err(_) => Destination::File(std::path::absolute(path).map_err(failed)?),
+            _ => Destination::File(resolved(path).map_err(failed)?),
         };
         if let Destination::File(path) = &destination {
             // The error's kind alone, since its text names the temporary file.
@@ -67,6 +65,22 @@ impl OutputFile {
             })?;
         }
         Ok(Self { name, destination })
+    }
+
+    /// As [`Self::create`], but refuses to replace one of the command's `other` files.
+    pub fn apart_from(
+        path: &Path,
+        others: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Self> {
+        let output = Self::create(path)?;
+        let is_same = |other: &Path| matches!(&output.destination, Destination::File(path) if resolved(other).is_ok_and(|other| other == *path));
+        if others.into_iter().any(|other| is_same(other.as_ref())) {
+            return Err(Error::file(
+                &output.name,
+                "the command also uses this file for something else; name another to write",
+            ));
+        }
+        Ok(output)
     }
 
     /// Writes the contents through `fill`, and only then puts the file in place.
@@ -83,6 +97,11 @@ impl OutputFile {
         }
         .map_err(|cause| Error::io(self.name, cause))
     }
+}
+
+/// A symbolic link stays, and the file that it points to is replaced.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path))
 }
 
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {

@@ -72,6 +72,10 @@ pub(super) struct Bitext {
 }
 
 impl Bitext {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.src, &self.tgt].into_iter()
+    }
+
     /// Reads it as tokenized text.
     pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
         let corpus = ParallelCorpus::read(&self.src, &self.tgt)?;
@@ -82,8 +86,13 @@ impl Bitext {
 
 impl Align {
     pub fn run(self, console: &Console) -> Result<()> {
-        let out = OutputFile::create(&self.out)?;
-        let model_out = self.save_model.as_deref().map(OutputFile::create).transpose()?;
+        let inputs = || self.bitext.files().chain(&self.gold).chain(&self.model);
+        let out = OutputFile::apart_from(&self.out, inputs().chain(&self.save_model))?;
+        let model_out = self
+            .save_model
+            .as_ref()
+            .map(|path| OutputFile::apart_from(path, inputs()))
+            .transpose()?;
         let saved = self.model.as_deref().map(TrainedAligner::open).transpose()?;
         let corpus = self.bitext.read(console)?;
         let gold =

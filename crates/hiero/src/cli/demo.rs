@@ -55,9 +55,12 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
             observer(event);
         }
     };
-    let summary =
-        Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")])
-            .run(file("model"), &progress_only)?;
+    // On so few and so regular sentences, the diagonal view links words by their places alone.
+    let summary = Training {
+        views: 1,
+        ..Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")])
+    }
+    .run(file("model"), &progress_only)?;
     console.clear();
     console.note(&format!("{}\n", describe(&summary, &file("model"))));
 

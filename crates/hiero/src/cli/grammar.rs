@@ -11,6 +11,7 @@ use super::console::Console;
 use super::within;
 use crate::Result;
 use crate::event::progress;
+use crate::manifest::GRAMMAR;
 use crate::steps::read_alignments;
 
 /// Extract and score the rules of tokenized, aligned text
@@ -48,7 +49,7 @@ pub(super) struct RuleFlags {
 
 impl Extract {
     pub fn run(self, console: &Console) -> Result<()> {
-        let out = OutputFile::create(&self.out)?;
+        let out = OutputFile::apart_from(&self.out, self.bitext.files().chain(&self.align))?;
         let corpus = self.bitext.read(console)?;
         let alignments = read_alignments(&self.align, &corpus)?;
         console.step("extract");
@@ -71,7 +72,7 @@ pub(super) enum GrammarCommand {
     /// Write the rules as text to standard output
     #[command(after_help = "Example:\n  hiero grammar export model/grammar.bin --format cdec")]
     Export {
-        /// The grammar
+        /// A grammar, or a model directory
         grammar: PathBuf,
         /// The text format
         #[arg(long, value_enum, default_value_t = TextFormat::Cdec)]
@@ -87,7 +88,8 @@ pub(super) enum TextFormat {
 impl GrammarCommand {
     pub fn run(self) -> Result<()> {
         let Self::Export { grammar, format: TextFormat::Cdec } = self;
-        let grammar = Grammar::open(&grammar)?;
+        let grammar =
+            Grammar::open(&if grammar.is_dir() { grammar.join(GRAMMAR) } else { grammar })?;
         write_file(Path::new("-"), |out| write_cdec(&grammar, out))
     }
 }

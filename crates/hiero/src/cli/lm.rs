@@ -69,7 +69,7 @@ impl Lm {
 
 impl Build {
     fn run(self, console: &Console) -> Result<()> {
-        let out = OutputFile::create(&self.out)?;
+        let out = OutputFile::apart_from(&self.out, &self.text)?;
         let mut corpus = Corpus::new(&self.text.iter().map(|path| path.display()).join(" + "));
         for path in &self.text {
             corpus.append(&mut LineReader::open(path)?)?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use hiero_decoder::Limits;
 
 use super::within;
+use crate::manifest::{Manifest, WEIGHTS};
 use crate::{Model, Result};
 
 /// A model directory, or the parts of a system.
@@ -29,35 +30,49 @@ pub(super) struct SystemFlags {
 impl SystemFlags {
     pub fn open(&self) -> Result<Model> {
         let mut model = match (&self.model, &self.grammar) {
-            (Some(directory), _) => Model::open(directory)?,
-            (None, grammar) => Model::from_parts(
-                grammar.as_ref().expect("clap requires one of the two"),
-                &self.lm,
-            )?,
+            (Some(directory), _) => Model::open_with(directory, self.weights.as_deref())?,
+            (None, grammar) => {
+                let mut model = Model::from_parts(
+                    grammar.as_ref().expect("clap requires one of the two"),
+                    &self.lm,
+                )?;
+                self.weights.iter().try_for_each(|path| model.read_weights(path))?;
+                model
+            }
         };
-        if let Some(path) = &self.weights {
-            model.read_weights(path)?;
-        }
         model.decoder.limits = self.search.over(model.decoder.limits);
         Ok(model)
+    }
+
+    /// The files that the system is read from, but for its weights.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let Some(directory) = &self.model else {
+            return Ok(self.grammar.iter().chain(&self.lm).cloned().collect());
+        };
+        let manifest = Manifest::read(directory)?;
+        Ok(manifest
+            .files()
+            .filter(|&name| name != WEIGHTS)
+            .map(|name| directory.join(name))
+            .collect())
     }
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub(super) struct SearchFlags {
-    /// Hypotheses tried for each number of source words covered
-    #[arg(long, value_name = "K", value_parser = within(Limits::BEAM))]
+    #[arg(long, help = limit("Hypotheses tried for each number of source words covered", Limits::default().beam), value_name = "K", value_parser = within(Limits::BEAM))]
     beam: Option<usize>,
-    /// The widest source span that a rule may spread over
-    #[arg(long, value_name = "N", value_parser = within(Limits::SPAN))]
+    #[arg(long, help = limit("The widest source span that a rule may spread over", Limits::default().max_span), value_name = "N", value_parser = within(Limits::SPAN))]
     max_span: Option<usize>,
-    /// The most source words that a phrase may jump over
-    #[arg(long, value_name = "N", value_parser = within(Limits::JUMP))]
+    #[arg(long, help = limit("The most source words that a phrase may jump over", Limits::default().max_jump), value_name = "N", value_parser = within(Limits::JUMP))]
     max_jump: Option<usize>,
-    /// Translations kept for each source side
-    #[arg(long, value_name = "N", value_parser = within(Limits::TRANSLATIONS))]
+    #[arg(long, help = limit("Translations kept for each source side", Limits::default().max_translations), value_name = "N", value_parser = within(Limits::TRANSLATIONS))]
     max_translations: Option<usize>,
+}
+
+fn limit(meaning: &str, default: usize) -> String {
+    format!("{meaning} [default: the model's, or {default}]")
 }
 
 impl SearchFlags {

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use hiero_text::OutputFile;
+use itertools::Itertools;
 use serde_json::json;
 
 use super::console::Console;
 use super::system::SystemFlags;
 use super::within;
 use crate::Result;
-use crate::manifest::WEIGHTS;
+use crate::manifest::{Manifest, WEIGHTS};
 use crate::steps::DEFAULT_SEED;
 use crate::tuning::{DEFAULT_ITERATIONS, DevSet, Tuning};
 
@@ -58,15 +59,33 @@ impl From<TuningFlags> for Tuning {
 impl Tune {
     pub fn run(self, console: &Console) -> Result<()> {
         let mut model = self.system.open()?;
+        let directory = self.system.model.as_deref();
+        let manifest = directory.map(Manifest::read).transpose()?;
         let path = self
             .out
-            .or_else(|| Some(self.system.model?.join(WEIGHTS)))
+            .clone()
+            .or_else(|| Some(directory?.join(WEIGHTS)))
             .expect("clap requires one of the two");
-        let out = OutputFile::create(&path)?;
+        let out = OutputFile::apart_from(
+            &path,
+            self.system.files()?.iter().chain([&self.src]).chain(&self.references),
+        )?;
+        let mut tuning = Tuning::from(self.tuning);
+        tuning.without = manifest
+            .iter()
+            .flat_map(|manifest| manifest.without.clone())
+            .chain(tuning.without)
+            .unique()
+            .collect();
         let dev = DevSet::read(&self.src, &self.references, model.text)?;
         console.step("tune");
-        let bleu = Tuning::from(self.tuning).run(&mut model, &dev, &console.observer())?;
+        let bleu = tuning.run(&mut model, &dev, &console.observer())?;
         out.write(|out| model.decoder.weights().write(out))?;
+        if let (Some(directory), Some(mut manifest), None) = (directory, manifest, &self.out) {
+            // The weights are only as good as reported under the settings that they were tuned with.
+            (manifest.search, manifest.without) = (model.decoder.limits, tuning.without);
+            manifest.write(directory)?;
+        }
         let signature = dev.signature;
         let figures = json!({"dev_bleu": bleu, "signature": signature});
         console.conclude(self.json, &figures, &format!("dev BLEU {bleu:.2} ({signature})"), &path)
