@@ -10,7 +10,7 @@ use std::ops::{Add, AddAssign, Sub};
 
 use rustc_hash::FxHashMap;
 
-use crate::Tokenization;
+use crate::{Reading, Tokenization};
 
 const ORDER: usize = 4;
 
@@ -35,20 +35,12 @@ impl Bleu {
 
     /// The settings in sacreBLEU's notation, to be reported beside a score.
     pub fn signature(&self, reference_count: usize) -> String {
-        format!(
-            "nrefs:{reference_count}|case:{}|eff:no|tok:{}|smooth:exp|version:hiero-{}",
-            if self.lowercase { "lc" } else { "mixed" },
-            self.tokenization,
-            env!("CARGO_PKG_VERSION"),
-        )
+        let settings = format!("eff:no|tok:{}|smooth:exp", self.tokenization);
+        self.reading().signature(reference_count, &settings)
     }
 
-    fn for_each_word(&self, segment: &str, visit: impl FnMut(&str)) {
-        if self.lowercase {
-            self.tokenization.for_each_word(&segment.to_lowercase(), visit);
-        } else {
-            self.tokenization.for_each_word(segment, visit);
-        }
+    fn reading(&self) -> Reading {
+        Reading { tokenization: self.tokenization, lowercase: self.lowercase }
     }
 }
 
@@ -83,7 +75,7 @@ impl BleuReferences {
     fn add(&mut self, reference: &str) {
         let mut counts = vec![0; self.limits.len()];
         let (mut ngrams, mut length) = (Ngrams::default(), 0);
-        self.bleu.for_each_word(reference, |word| {
+        self.bleu.reading().for_each_word(reference, |word| {
             let mut new_id = || {
                 counts.push(0);
                 (counts.len() - 1) as NgramId
@@ -108,7 +100,7 @@ impl BleuReferences {
     pub fn statistics(&self, hypothesis: &str) -> BleuStatistics {
         let mut unmatched = self.limits.clone();
         let (mut ngrams, mut length, mut matches) = (Ngrams::default(), 0u64, [0; ORDER]);
-        self.bleu.for_each_word(hypothesis, |word| {
+        self.bleu.reading().for_each_word(hypothesis, |word| {
             ngrams = advance(ngrams, self.unigrams.get(word).copied(), |prefix, word| {
                 self.extensions.get(&(prefix, word)).copied()
             });
@@ -148,6 +140,14 @@ impl BleuStatistics {
     pub fn score(&self) -> f64 {
         let product: f64 = self.precisions().iter().product();
         self.brevity_penalty() * product.powf(1.0 / ORDER as f64)
+    }
+
+    /// Sentence-level BLEU, from 0 to 100, as sacreBLEU's `sentence_bleu`: the orders that the
+    /// hypothesis is too short to have are left out of the mean.
+    pub fn sentence_score(&self) -> f64 {
+        let orders = self.totals.iter().take_while(|&&total| total > 0).count().max(1);
+        let product: f64 = self.precisions()[..orders].iter().product();
+        self.brevity_penalty() * product.powf(1.0 / orders as f64)
     }
 
     /// The precision of each order, from 0 to 100. The k-th order without a match counts as

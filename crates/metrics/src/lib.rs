@@ -16,7 +16,15 @@
 //! ```
 
 mod bleu;
+mod edits;
+mod mismatch;
+mod reading;
 mod tokenization;
+mod wer;
 
 pub use bleu::{Bleu, BleuReferences, BleuStatistics};
+pub use edits::EditStatistics;
+pub use mismatch::mismatch_warning;
+pub use reading::Reading;
 pub use tokenization::Tokenization;
+pub use wer::{Wer, WerReferences};

@@ -88,6 +88,20 @@ fn smoothing_and_zeros_are_sacrebleus() {
 }
 
 #[test]
+fn sentence_scores_are_sacrebleus() {
+    for (hypothesis, reference, score) in [
+        ("the dog slept here today", "the dog barked here all day", 19.357693494),
+        ("a b c", "a b c", 100.0),
+        ("good night", "good day to you", 18.393972059),
+        ("x", "y", 0.0),
+        ("", "a", 0.0),
+    ] {
+        let statistics = Bleu::default().references([reference]).statistics(hypothesis);
+        assert_close(statistics.sentence_score(), score);
+    }
+}
+
+#[test]
 fn sacrebleus_accidents_are_kept() {
     use Tokenization::{Chinese, International, None, V13a};
     assert_eq!(words(V13a, "a<skipped>b &amp;lt; &amp;quot;"), ["ab", "<", "&", "quot", ";"]);
