@@ -10,7 +10,8 @@ use std::ops::{Add, AddAssign, Sub};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Reading, Tokenization};
+use crate::trie::{NgramId, advance};
+use crate::{Metric, Reading, Tokenization};
 
 const ORDER: usize = 4;
 
@@ -38,26 +39,42 @@ impl Bleu {
         let settings = format!("eff:no|tok:{}|smooth:exp", self.tokenization);
         self.reading().signature(reference_count, &settings)
     }
+}
+
+impl Metric for Bleu {
+    fn label(&self) -> &'static str {
+        "BLEU"
+    }
 
     fn reading(&self) -> Reading {
         Reading { tokenization: self.tokenization, lowercase: self.lowercase }
     }
-}
 
-/// The number of an n-gram of the references.
-type NgramId = u32;
+    fn signature(&self, reference_count: usize) -> String {
+        Bleu::signature(self, reference_count)
+    }
+
+    fn statistics(&self, hypothesis: &str, references: &[&str]) -> Vec<f64> {
+        let counts = self.references(references.iter().copied()).statistics(hypothesis);
+        let lengths = [counts.hypothesis_length, counts.reference_length];
+        counts.matches.iter().chain(&counts.totals).chain(&lengths).map(|&n| n as f64).collect()
+    }
+
+    fn score(&self, statistics: &[f64]) -> f64 {
+        BleuStatistics::from_row(statistics).score()
+    }
+
+    fn sentence_score(&self, statistics: &[f64]) -> f64 {
+        BleuStatistics::from_row(statistics).sentence_score()
+    }
+
+    fn sentence_signature(&self, reference_count: usize) -> String {
+        self.signature(reference_count).replace("eff:no", "eff:yes")
+    }
+}
 
 /// The known n-grams that end at some word, shortest first.
 type Ngrams = [Option<NgramId>; ORDER];
-
-/// The n-grams that end at `word`, given those that end at the word before it.
-fn advance(
-    before: Ngrams,
-    word: Option<NgramId>,
-    mut extend: impl FnMut(NgramId, NgramId) -> Option<NgramId>,
-) -> Ngrams {
-    array::from_fn(|n| if n == 0 { word } else { extend(before[n - 1]?, word?) })
-}
 
 /// The references of one segment, ready to score any number of hypotheses.
 #[derive(Clone, Debug, Default)]
@@ -136,6 +153,16 @@ pub struct BleuStatistics {
 }
 
 impl BleuStatistics {
+    /// The counts in what [`Metric::statistics`] gives for BLEU, or in a sum of such rows.
+    pub fn from_row(row: &[f64]) -> Self {
+        Self {
+            matches: array::from_fn(|n| row[n] as u64),
+            totals: array::from_fn(|n| row[ORDER + n] as u64),
+            hypothesis_length: row[2 * ORDER] as u64,
+            reference_length: row[2 * ORDER + 1] as u64,
+        }
+    }
+
     /// BLEU, from 0 to 100. It is 0 if nothing matches or there is no 4-gram.
     pub fn score(&self) -> f64 {
         let product: f64 = self.precisions().iter().product();

@@ -26,6 +26,14 @@ impl EditStatistics {
         Self { edits: edits.unwrap_or(length) as u64, reference_length: numbered.mean_length() }
     }
 
+    pub(crate) fn to_row(self) -> Vec<f64> {
+        vec![self.edits as f64, self.reference_length]
+    }
+
+    pub(crate) fn from_row(row: &[f64]) -> Self {
+        Self { edits: row[0] as u64, reference_length: row[1] }
+    }
+
     /// Edits for each 100 words of reference. Against no words at all, any edit makes it 100.
     pub fn score(&self) -> f64 {
         if self.reference_length > 0.0 {

@@ -3,7 +3,7 @@
 //! The edit distance is Myers's bit-vector algorithm, which takes 64 words of reference a step.
 
 use crate::reading::{NumberedReferences, Word};
-use crate::{EditStatistics, Reading, Tokenization};
+use crate::{EditStatistics, Metric, Reading, Tokenization};
 
 /// The settings of word error rate. The default is that of BLEU: `13a`, and case matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,9 +19,35 @@ impl Wer {
     pub fn references<'a>(&self, references: impl IntoIterator<Item = &'a str>) -> WerReferences {
         WerReferences(NumberedReferences::new(self.reading(), references))
     }
+}
+
+impl Metric for Wer {
+    fn label(&self) -> &'static str {
+        "WER"
+    }
 
     fn reading(&self) -> Reading {
         Reading { tokenization: self.tokenization, lowercase: self.lowercase }
+    }
+
+    fn signature(&self, reference_count: usize) -> String {
+        self.reading().signature(reference_count, &format!("tok:{}|len:mean", self.tokenization))
+    }
+
+    fn statistics(&self, hypothesis: &str, references: &[&str]) -> Vec<f64> {
+        self.references(references.iter().copied()).statistics(hypothesis).to_row()
+    }
+
+    fn score(&self, statistics: &[f64]) -> f64 {
+        EditStatistics::from_row(statistics).score()
+    }
+
+    fn lower_is_better(&self) -> bool {
+        true
+    }
+
+    fn max_words(&self) -> Option<usize> {
+        Some(100_000)
     }
 }
 

@@ -90,7 +90,7 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Demo(command) => command.run(console),
         Command::Train(command) => command.run(console),
         Command::Decode(command) => command.run(),
-        Command::Score(command) => command.run(),
+        Command::Score(command) => command.run(console),
         Command::Tokenize(command) => command.run(hiero_tokenize::tokenize),
         Command::Detokenize(command) => command.run(hiero_tokenize::detokenize),
         Command::Align(command) => command.run(console),

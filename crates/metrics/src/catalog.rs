@@ -1,0 +1,82 @@
+//! The metrics by name, and what the settings that users share among them mean to each.
+
+use crate::chrf::Chrf;
+use crate::meteor::Meteor;
+use crate::nist::Nist;
+use crate::per::Per;
+use crate::ter::Ter;
+use crate::{Bleu, Document, Language, Metric, Reading, Wer, WordNet};
+
+/// One of the metrics, without its settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MetricKind {
+    /// BLEU, as sacreBLEU computes it.
+    Bleu,
+    /// The F-score of character n-grams, as sacreBLEU computes it.
+    Chrf,
+    /// Translation edit rate, as sacreBLEU computes it.
+    Ter,
+    /// The NIST score, as mteval-v13a computes it.
+    Nist,
+    /// METEOR with the parameters of 2005, as the mean over segments.
+    Meteor,
+    /// Word error rate against the nearest reference (mWER).
+    Wer,
+    /// Position-independent error rate against the nearest reference (mPER).
+    Per,
+}
+
+/// The settings of all metrics. Each takes those that its definition leaves open.
+#[derive(Clone, Copy, Debug)]
+pub struct MetricSettings<'a> {
+    /// chrF and TER ignore the tokenization, as in sacreBLEU. TER and METEOR always ignore case.
+    pub reading: Reading,
+    /// The language of METEOR's stems.
+    pub language: Option<Language>,
+    /// The source of METEOR's synonyms.
+    pub wordnet: Option<&'a WordNet>,
+}
+
+impl Default for MetricSettings<'_> {
+    fn default() -> Self {
+        Self { reading: Reading::default(), language: Some(Language::ENGLISH), wordnet: None }
+    }
+}
+
+impl MetricKind {
+    /// Every metric.
+    pub const ALL: [Self; 7] =
+        [Self::Bleu, Self::Chrf, Self::Ter, Self::Nist, Self::Meteor, Self::Wer, Self::Per];
+
+    /// The name in flags and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bleu => "bleu",
+            Self::Chrf => "chrf",
+            Self::Ter => "ter",
+            Self::Nist => "nist",
+            Self::Meteor => "meteor",
+            Self::Wer => "wer",
+            Self::Per => "per",
+        }
+    }
+
+    /// The metric for a test set, whose `references` give NIST its weights.
+    pub fn build<'a>(
+        self,
+        settings: MetricSettings<'a>,
+        references: &[Document],
+    ) -> Box<dyn Metric + 'a> {
+        let MetricSettings { reading, language, wordnet } = settings;
+        let Reading { tokenization, lowercase } = reading;
+        match self {
+            Self::Bleu => Box::new(Bleu { tokenization, lowercase }),
+            Self::Chrf => Box::new(Chrf { lowercase }),
+            Self::Ter => Box::new(Ter),
+            Self::Nist => Box::new(Nist::new(reading, references.iter().flat_map(Document::iter))),
+            Self::Meteor => Box::new(Meteor { tokenization, language, wordnet }),
+            Self::Wer => Box::new(Wer { tokenization, lowercase }),
+            Self::Per => Box::new(Per { tokenization, lowercase }),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! A metric applied to whole documents: one row of statistics for each segment.
+//!
+//! Rows are computed in parallel but always summed in order, so no figure depends on threads.
+
+use std::path::Path;
+
+use hiero_text::{Error, LineReader, Result, check_line_counts};
+use rayon::prelude::*;
+
+use crate::Metric;
+
+/// A system's translations, or one set of references.
+#[derive(Clone, Debug)]
+pub struct Document {
+    /// What errors call it.
+    pub name: String,
+    /// The segments.
+    pub lines: Vec<String>,
+}
+
+impl Document {
+    /// Reads `path`, which may be gzipped, or standard input if it is `-`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut reader = LineReader::open(path)?;
+        Ok(Self { lines: reader.read_all()?, name: reader.name().to_owned() })
+    }
+
+    /// The segments, in order.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().map(String::as_str)
+    }
+
+    /// Checks, quickly, that `metric` can score these translations against `references`.
+    pub fn check(&self, metric: &dyn Metric, references: &[Self]) -> Result<()> {
+        for other in references {
+            check_line_counts((&self.name, self.lines.len()), (&other.name, other.lines.len()))?;
+        }
+        if self.lines.is_empty() {
+            return Err(Error::file(&self.name, "the file is empty"));
+        }
+        if references.is_empty() {
+            return Err(Error::file(&self.name, "there is no file of references for it"));
+        }
+        [self].into_iter().chain(references).try_for_each(|document| document.check_lengths(metric))
+    }
+
+    fn check_lengths(&self, metric: &dyn Metric) -> Result<()> {
+        let Some(limit) = metric.max_words() else { return Ok(()) };
+        for (index, line) in self.iter().enumerate().filter(|(_, line)| line.len() > limit) {
+            let mut words = 0;
+            metric.reading().for_each_word(line, |_| words += 1);
+            if words > limit {
+                let label = metric.label();
+                let message = format!("the line has {words} words, and {label}'s limit is {limit}");
+                return Err(Error::line(&self.name, index + 1, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What one metric makes of one system's translations. There is at least one segment.
+#[derive(Clone)]
+pub struct Scores<'a> {
+    metric: &'a dyn Metric,
+    width: usize,
+    rows: Vec<f64>,
+}
+
+impl<'a> Scores<'a> {
+    /// Scores `hypotheses` against `references`, if they pass [`Document::check`].
+    pub fn new(
+        metric: &'a dyn Metric,
+        hypotheses: &Document,
+        references: &[Document],
+    ) -> Result<Self> {
+        hypotheses.check(metric, references)?;
+        let row = |(index, hypothesis): (usize, &String)| {
+            let references: Vec<_> = references.iter().map(|file| &*file.lines[index]).collect();
+            metric.statistics(hypothesis, &references)
+        };
+        let rows: Vec<f64> = hypotheses.lines.par_iter().enumerate().flat_map_iter(row).collect();
+        Ok(Self { metric, width: rows.len() / hypotheses.lines.len(), rows })
+    }
+
+    /// The metric.
+    pub fn metric(&self) -> &'a dyn Metric {
+        self.metric
+    }
+
+    /// The score of the whole corpus.
+    pub fn corpus(&self) -> f64 {
+        self.metric.score(&self.total())
+    }
+
+    /// The score of each segment.
+    pub fn sentences(&self) -> impl ExactSizeIterator<Item = f64> {
+        self.rows.chunks(self.width).map(|row| self.metric.sentence_score(row))
+    }
+
+    /// The statistics of the whole corpus.
+    pub fn total(&self) -> Vec<f64> {
+        self.sum(0..self.segments())
+    }
+
+    pub(crate) fn segments(&self) -> usize {
+        self.rows.len() / self.width
+    }
+
+    /// The summed statistics of the segments at `indices`, which may repeat.
+    pub(crate) fn sum(&self, indices: impl IntoIterator<Item = usize>) -> Vec<f64> {
+        let mut total = vec![0.0; self.width];
+        for index in indices {
+            let row = &self.rows[index * self.width..][..self.width];
+            total.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+        }
+        total
+    }
+}
