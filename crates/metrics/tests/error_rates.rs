@@ -1,6 +1,6 @@
 //! The error rates against slow, obvious versions.
 
-use hiero_metrics::{Tokenization, Wer};
+use hiero_metrics::{MetricKind, MetricSettings, Reading, Tokenization, Wer};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -17,6 +17,14 @@ fn levenshtein(from: &[u8], to: &[u8]) -> usize {
         }
     }
     table[from.len()][to.len()]
+}
+
+fn orders(words: &[u8]) -> Vec<Vec<u8>> {
+    let Some((first, rest)) = words.split_first() else { return vec![vec![]] };
+    let insertions = |order: Vec<u8>| {
+        (0..=order.len()).map(move |at| [&order[..at], &[*first], &order[at..]].concat())
+    };
+    orders(rest).into_iter().flat_map(insertions).collect()
 }
 
 proptest! {
@@ -38,5 +46,22 @@ proptest! {
         prop_assert_eq!(Some(found.edits as usize), distances.min());
         let mean = references.concat().len() as f64 / references.len() as f64;
         prop_assert_eq!(found.reference_length, mean);
+    }
+
+    #[test]
+    fn per_is_the_wer_of_the_best_order(
+        hypothesis in "[a-e]{0,5}",
+        references in prop::collection::vec("[a-d]{1,7}", 1..4),
+    ) {
+        let reading = Reading { tokenization: Tokenization::Characters, lowercase: false };
+        let per = MetricKind::Per.build(MetricSettings { reading, ..Default::default() }, &[]);
+        let references: Vec<_> = references.iter().map(String::as_str).collect();
+        let orders = orders(hypothesis.as_bytes());
+        let distances = references
+            .iter()
+            .flat_map(|r| orders.iter().map(|order| levenshtein(order, r.as_bytes())));
+        let mean = references.concat().len() as f64 / references.len() as f64;
+        let expected = 100.0 * (distances.min().unwrap() as f64 / mean);
+        prop_assert_eq!(per.score(&per.statistics(&hypothesis, &references)), expected);
     }
 }
