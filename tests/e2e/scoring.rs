@@ -40,6 +40,85 @@ fn the_score_comes_with_its_signature() {
 }
 
 #[test]
+fn a_file_after_the_references_is_never_taken_for_the_translations() {
+    let sandbox = sandbox();
+    for call in ["score --ref one two", "score --ref one --ref two hyp"] {
+        let run = sandbox.pipe(call, sandbox.text("hyp")).exits(2);
+        assert!(run.stdout.is_empty() && run.stderr.contains("translations first"), "{run:?}");
+    }
+    let expected = sandbox.ok("score hyp --ref one --ref two");
+    for call in ["score hyp --ref one two", "score - --ref one two", "score --ref one --ref two"] {
+        assert_eq!(sandbox.pipe(call, sandbox.text("hyp")).succeeds().stdout, expected);
+    }
+}
+
+#[test]
+fn metrics_come_in_the_order_asked_for_with_a_line_or_a_key_each() {
+    let sandbox = sandbox();
+    let figures = sandbox.json("score hyp --ref one two --metric all");
+    let names: Vec<_> = figures.as_object().unwrap().keys().collect();
+    assert_eq!(names, ["bleu", "chrf", "ter", "nist", "meteor", "wer", "per"]);
+    assert_close(number(&figures["chrf"]["score"]), 57.1976);
+    assert_close(number(&figures["ter"]["score"]), 57.1429);
+    let text = sandbox.ok("score hyp --ref one --metric ter,chrf --metric bleu,ter");
+    let labels: Vec<_> = text.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(labels, ["TER", "chrF2", "BLEU"]);
+}
+
+#[test]
+fn sentence_scores_answer_the_input_line_for_line() {
+    let sandbox = sandbox();
+    let call = "score hyp --ref one --metric bleu,ter --sentences";
+    let run = sandbox.run(call).succeeds();
+    assert_eq!(
+        run.stdout,
+        "32.1729\t16.6667\n0.0000\t100.0000\n42.3837\t33.3333\n0.0000\t100.0000\n"
+    );
+    assert!(run.stderr.contains("column 1: BLEU nrefs:1|case:mixed|eff:yes|"), "{run:?}");
+    assert_eq!(sandbox.json(call)["ter"]["sentences"][3], 100.0);
+}
+
+#[test]
+fn samples_depend_on_the_seed_but_not_on_threads() {
+    let sandbox = sandbox();
+    for (test, fields) in [("bootstrap", "bs:1000"), ("randomization", "bs:1000|ar:10000")] {
+        let call = format!("score hyp --ref one --confidence --baseline two --test {test}");
+        let figures = |flags: &str| sandbox.json(&format!("{call} {flags}"))["bleu"].take();
+        let bleu = figures("--threads 1");
+        assert_eq!(bleu, figures("--threads 3"));
+        assert_ne!(bleu["baseline"]["p_value"], figures("--seed 2")["baseline"]["p_value"]);
+        let [low, high] = ["low", "high"].map(|end| number(&bleu["interval"][end]));
+        assert!((low..high).contains(&number(&bleu["score"])), "{bleu}");
+        assert_eq!(bleu["baseline"]["score"], sandbox.json("score two --ref one")["bleu"]["score"]);
+        let line = sandbox.ok(&call);
+        assert!(line.contains(&format!("nrefs:1|{fields}|seed:1|case:")), "{line}");
+    }
+}
+
+#[test]
+fn bad_input_is_named() {
+    let sandbox = sandbox();
+    sandbox.write("short", "One line.\n");
+    sandbox.write("none", "");
+    sandbox.write("long", format!("a\nb\n{}\nc\n", "word ".repeat(10_001)));
+    sandbox.run("score hyp --ref one short").fails(&["hyp", "4", "short", "1"]);
+    sandbox.run("score hyp --ref one --baseline short").fails(&["short", "1", "one", "4"]);
+    sandbox.run("score none --ref none").fails(&["none", "empty"]);
+    sandbox.run("score hyp --ref long --metric ter").fails(&["long:3", "10000"]);
+    sandbox.run("score hyp --ref one --metric meteor --wordnet absent").fails(&["absent"]);
+}
+
+#[test]
+fn unlike_preparation_and_idle_flags_get_a_warning() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("raw", "The bus left.\n".repeat(5));
+    sandbox.write("tokens", "The bus left .\n".repeat(5));
+    let run = sandbox.run("score tokens --ref raw --metric bleu,ter --language de").succeeds();
+    assert!(run.warnings("look tokenized")[0].ends_with("(TER)"), "{run:?}");
+    assert_eq!(run.warnings("--language has no effect").len(), 1);
+}
+
+#[test]
 fn tuning_takes_blank_dev_lines() {
     let sandbox = Sandbox::new();
     sandbox.set_line("few-dev.de", 2, "");
