@@ -15,6 +15,7 @@ mod outputs;
 mod pipeline;
 mod pipes;
 mod reading;
+mod reranking;
 mod sandbox;
 mod scoring;
 mod source_words;

@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::sandbox::{Files, Sandbox};
 
 /// Every command that reads text, with a `@` before each such input.
-const CALLS: [&str; 11] = [
+const CALLS: [&str; 12] = [
     "tokenize @few.de",
     "detokenize @few.de",
     "align --src @few.de --tgt @few.en --gold @few.align --out out",
@@ -19,6 +19,7 @@ const CALLS: [&str; 11] = [
     "decode --model model @few.de",
     "decode --grammar grammar.bin --lm @lm.arpa --weights @weights.txt --nbest 2 @few-dev.de",
     "tune --model model --src @few-dev.de --ref @few-dev.en --iterations 1 --beam 5 --out out",
+    "rerank train --nbest @german.nbest --ref @few.de --src @few.en --step 1 --out out",
     "score @few.de --ref @german.ref --tokenize none",
     "train --src @few.de --tgt @few.en --dev-src @few-dev.de --dev-ref @few-dev.en \
         --align @few.align --lm @german.arpa --iterations 1 --beam 5 --out out",
@@ -30,6 +31,13 @@ fn for_each_input(stand_in: &str, check: impl Fn(&Sandbox, &str, &Input)) {
     // German, so that accents matter in these files too.
     sandbox.ok("lm build few.de --order 3 --out german.arpa");
     sandbox.write("german.ref", sandbox.text("few.de").replace("heute", "morgen"));
+    let list = |(id, line): (usize, &String)| {
+        format!("{id} ||| nichts ||| A=0 ||| 0\n{id} ||| {line} ||| A=1 ||| -1\n")
+    };
+    sandbox.write(
+        "german.nbest",
+        sandbox.lines("few.de").iter().enumerate().map(list).collect::<String>(),
+    );
     for call in CALLS {
         let clean = outcome(&sandbox, &call.replace('@', ""), &[]);
         for name in call.split_whitespace().filter_map(|word| word.strip_prefix('@')) {

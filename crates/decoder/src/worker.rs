@@ -81,15 +81,37 @@ impl<'d> Worker<'d> {
 
     /// The best distinct translations of `words`, the best first. There is always at least one.
     pub fn translate(&mut self, words: &[SourceWord], request: Request) -> Vec<Candidate> {
-        let request = Request { nbest: request.nbest.max(1), ..request };
+        self.translate_reordered(words, request, request.nbest, |_, _| {})
+    }
+
+    /// The first `count` of the same, after `reorder` has had the words and the list of each piece
+    /// that the line is searched in.
+    pub fn translate_reordered(
+        &mut self,
+        words: &[SourceWord],
+        request: Request,
+        count: usize,
+        reorder: impl Fn(&[SourceWord], &mut Vec<Candidate>),
+    ) -> Vec<Candidate> {
+        let (request, count) = (Request { nbest: request.nbest.max(1), ..request }, count.max(1));
         let pieces = pieces::cut(words).into_iter();
-        let mut lists: Vec<_> = pieces
-            .map(|piece| self.translate_piece(&words[piece.clone()], piece.start, request))
-            .collect();
+        let is_whole = pieces.len() == 1;
+        let translate = |piece: std::ops::Range<usize>| {
+            let mut list = self.translate_piece(&words[piece.clone()], piece.start, request);
+            let scores: Vec<f32> = list.iter().map(|candidate| candidate.score).collect();
+            reorder(&words[piece], &mut list);
+            list.truncate(count);
+            if !is_whole {
+                // Joining goes by falling scores, and computes its own.
+                list.iter_mut().zip(scores).for_each(|(candidate, score)| candidate.score = score);
+            }
+            list
+        };
+        let mut lists: Vec<_> = pieces.map(translate).collect();
         match lists.len() {
             0 => vec![self.empty_translation()],
             1 => lists.swap_remove(0),
-            _ => pieces::join(&lists, request.nbest, &self.sentence.decoder.weights),
+            _ => pieces::join(&lists, count, &self.sentence.decoder.weights),
         }
     }
 

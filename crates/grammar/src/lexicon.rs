@@ -7,7 +7,7 @@ use hiero_text::{ParallelCorpus, WordId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-const EMPTY_WORD: WordId = WordId(u32::MAX);
+pub(crate) const EMPTY_WORD: WordId = WordId(u32::MAX);
 
 /// A word explains another if it gives it at least this share of its best translation's count.
 const EXPLAINS: f64 = 0.1;
@@ -16,10 +16,10 @@ const EXPLAINS: f64 = 0.1;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Entry {
-    source: WordId,
-    target: WordId,
-    target_given_source: f32,
-    source_given_target: f32,
+    pub source: WordId,
+    pub target: WordId,
+    pub target_given_source: f32,
+    pub source_given_target: f32,
 }
 
 /// The word that `source` goes with best in both directions, in the stored tables.

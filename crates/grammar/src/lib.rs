@@ -15,6 +15,7 @@ mod rule;
 mod runs;
 mod score;
 mod store;
+mod tables;
 
 pub use export::{source_text, target_text, write_cdec};
 pub use extract::{ExtractSettings, Extraction, extract};
@@ -22,3 +23,4 @@ pub use orientation::{Boundary, Orientation, OrientationCounts};
 pub use rule::{MAX_GAPS, Symbol, TargetNormalizedRule};
 pub use score::{default_weight, feature_names};
 pub use store::{Grammar, Prefix, RuleId, SourceSide};
+pub use tables::{LexicalRow, LexicalTables};

@@ -12,6 +12,7 @@ use hiero_text::store::{Format, Section, Store, StoreWriter};
 use hiero_text::{ParallelCorpus, Result, StoredVocabulary, WordId};
 use serde::{Deserialize, Serialize};
 
+use crate::LexicalTables;
 use crate::orientation::BoundaryCounts;
 use crate::{Boundary, OrientationCounts, Symbol, TargetNormalizedRule, key, lexicon};
 
@@ -36,11 +37,10 @@ pub struct RuleId(u64);
 /// A grammar, immutable and shared between threads.
 pub struct Grammar {
     header: Header,
-    source_words: StoredVocabulary,
-    target_words: StoredVocabulary,
+    tables: LexicalTables,
     index: Fst<Section<u8>>,
     rules: Section<u8>,
-    lexicon: Section<lexicon::Entry>,
+
     boundaries: Section<BoundaryCounts>,
 }
 
@@ -58,11 +58,10 @@ impl Grammar {
     fn from_store(store: &Store) -> Result<Self> {
         Ok(Self {
             header: store.record("header")?,
-            source_words: StoredVocabulary::open(store, "source")?,
-            target_words: StoredVocabulary::open(store, "target")?,
+            tables: LexicalTables::open(store)?,
             index: Fst::new(store.section("index")?).map_err(|cause| store.damaged(cause))?,
             rules: store.section("rules")?,
-            lexicon: store.section("lexicon")?,
+
             boundaries: store.section("boundaries")?,
         })
     }
@@ -79,17 +78,22 @@ impl Grammar {
 
     /// The source language's words.
     pub fn source_words(&self) -> &StoredVocabulary {
-        &self.source_words
+        &self.tables.source
     }
 
     /// The target language's words.
     pub fn target_words(&self) -> &StoredVocabulary {
-        &self.target_words
+        &self.tables.target
+    }
+
+    /// The probabilities of words given words.
+    pub fn lexical_tables(&self) -> &LexicalTables {
+        &self.tables
     }
 
     /// The best translation of `word` in the lexical tables, if it was ever linked to a word.
     pub fn best_translation(&self, word: WordId) -> Option<WordId> {
-        lexicon::best_translation(&self.lexicon, word)
+        lexicon::best_translation(&self.tables.entries, word)
     }
 
     /// The orientations of all the phrases in training.

@@ -20,8 +20,11 @@ pub mod cli;
 
 mod directory;
 mod event;
+mod held_out;
+mod list_files;
 mod manifest;
 mod model;
+mod parts;
 mod pipeline;
 mod preparation;
 mod referenced;

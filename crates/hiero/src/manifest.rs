@@ -11,6 +11,7 @@ use crate::preparation::Preparation;
 pub(crate) const MANIFEST: &str = "model.toml";
 pub(crate) const GRAMMAR: &str = "grammar.bin";
 pub(crate) const WEIGHTS: &str = "weights.txt";
+pub(crate) const RERANKER: &str = "reranker.bin";
 const FORMAT: u32 = 1;
 
 /// Every field is required and the last is a list, so a truncated file does not parse.
@@ -20,6 +21,8 @@ pub(crate) struct Manifest {
     hiero_model_format: u32,
     /// The features that tuning holds at 0.
     pub without: Vec<String>,
+    /// Whether there is a reranker.
+    pub reranked: bool,
     pub text: Preparation,
     pub search: Limits,
     pub parts: Parts,
@@ -44,7 +47,14 @@ impl Manifest {
         without: Vec<String>,
         language_models: Vec<String>,
     ) -> Self {
-        Self { hiero_model_format: FORMAT, without, text, search, parts: Parts { language_models } }
+        Self {
+            hiero_model_format: FORMAT,
+            without,
+            reranked: false,
+            text,
+            search,
+            parts: Parts { language_models },
+        }
     }
 
     pub fn read(directory: &Path) -> Result<Self> {
@@ -86,6 +96,7 @@ impl Manifest {
     pub fn files(&self) -> impl Iterator<Item = &str> {
         [MANIFEST, GRAMMAR, WEIGHTS]
             .into_iter()
+            .chain(self.reranked.then_some(RERANKER))
             .chain(self.parts.language_models.iter().map(String::as_str))
     }
 }

@@ -1,22 +1,29 @@
 //! A trained system, and the means of translating text with it.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
-use hiero_decoder::{Decoder, Models, Request, Worker};
+use hiero_decoder::{Decoder, Models, Request, SourceWord, Worker};
 use hiero_grammar::Grammar;
 use hiero_lm::LanguageModel;
 use hiero_nbest::Candidate;
+use hiero_rerank::{List, Reranker};
 use hiero_text::{Error, LineReader, Result, clean};
+use itertools::Itertools;
 
-use crate::manifest::{GRAMMAR, Manifest, WEIGHTS};
+use crate::manifest::{GRAMMAR, Manifest, RERANKER, WEIGHTS};
 use crate::preparation::Preparation;
 use crate::source::SourceLine;
+
+/// The candidates that a reranker chooses from.
+pub(crate) const RERANKED: usize = 100;
 
 /// A trained system. It is immutable, and its large parts are mapped and not read.
 #[derive(Clone)]
 pub struct Model {
     pub(crate) decoder: Decoder,
     pub(crate) text: Preparation,
+    pub(crate) reranker: Option<Arc<Reranker>>,
 }
 
 impl Model {
@@ -34,6 +41,9 @@ impl Model {
         model.read_weights(weights.unwrap_or(&directory.join(WEIGHTS)))?;
         model.decoder.limits = manifest.search;
         model.text = manifest.text;
+        if manifest.reranked {
+            model.reranker = Some(Reranker::open(&directory.join(RERANKER))?.into());
+        }
         Ok(model)
     }
 
@@ -42,13 +52,38 @@ impl Model {
         let grammar = Grammar::open(grammar)?;
         let lms =
             lms.iter().map(|path| LanguageModel::open(path.as_ref())).collect::<Result<_>>()?;
-        Ok(Self { decoder: Decoder::new(Models::new(grammar, lms)?), text: Preparation::NONE })
+        Ok(Self {
+            decoder: Decoder::new(Models::new(grammar, lms)?),
+            text: Preparation::NONE,
+            reranker: None,
+        })
     }
 
     pub(crate) fn read_weights(&mut self, path: &Path) -> Result<()> {
         let weights = self.decoder.weights().read_alike(&mut LineReader::open(path)?)?;
         self.decoder.set_weights(weights.values());
         Ok(())
+    }
+
+    /// The same system with the decoder's own ranking, which is faster and a little worse.
+    pub fn without_reranker(self) -> Self {
+        Self { reranker: None, ..self }
+    }
+
+    /// The results of `work` on each of `jobs`, in their order, from all threads.
+    pub(crate) fn map_lines<J, T: Send>(
+        &self,
+        jobs: impl IntoIterator<Item = J, IntoIter: Send>,
+        work: impl Fn(&mut Translator, J) -> T + Sync,
+    ) -> Vec<T> {
+        // One translator for each thread, where a parallel iterator would start many with cold caches.
+        let queue = Mutex::new(jobs.into_iter().enumerate());
+        let results = rayon::broadcast(|_| {
+            let mut translator = self.translator();
+            let jobs = std::iter::from_fn(|| queue.lock().ok()?.next());
+            jobs.map(|(index, job)| (index, work(&mut translator, job))).collect_vec()
+        });
+        results.into_iter().kmerge_by(|a, b| a.0 < b.0).map(|result| result.1).collect()
     }
 
     /// A translator for one thread. Keep it for many lines: it gets faster as its cache fills.
@@ -74,11 +109,33 @@ impl Translator<'_> {
     /// At least one candidate, the best first.
     pub(crate) fn candidates(&mut self, source: &SourceLine, request: Request) -> Vec<Candidate> {
         let keys = source.keys(self.model.text, self.model.decoder.models().grammar());
-        let mut candidates = self.worker.translate(&keys.words(), request);
+        let mut candidates = match &self.model.reranker {
+            None => self.worker.translate(&keys.words(), request),
+            Some(reranker) => {
+                let names = self.model.decoder.weights().names();
+                let wider =
+                    Request { nbest: request.nbest.max(RERANKED), derivations: true, ..request };
+                self.worker.translate_reordered(
+                    &keys.words(),
+                    wider,
+                    request.nbest,
+                    |words, list| rerank(reranker, names, words, list),
+                )
+            }
+        };
         candidates
             .iter_mut()
             .flat_map(|candidate| &mut candidate.derivation)
             .for_each(|step| keys.restore_positions(step));
         candidates
     }
+}
+
+/// Reorders the head of `list`, so that the best is the same however long a list is asked for.
+fn rerank(reranker: &Reranker, names: &[String], words: &[SourceWord], list: &mut Vec<Candidate>) {
+    let source = words.iter().map(|word| word.key).collect_vec();
+    let head = ..list.len().min(RERANKED);
+    let order = reranker.order(List { source: &source, names, candidates: &list[head] });
+    let reordered = order.into_iter().map(|place| std::mem::take(&mut list[place])).collect_vec();
+    list.splice(head, reordered);
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hiero_metrics::{Bleu, Tokenization};
 use hiero_text::{Corpus, LineReader, Result, words};
 use hiero_tokenize::{detokenize, tokenize, unescape, unmarked};
 use serde::{Deserialize, Serialize};
@@ -74,6 +75,12 @@ impl Preparation {
             (upper + usize::from(c.is_uppercase()), lower + usize::from(c.is_lowercase()))
         });
         Self { capitalize: !self.pretokenized && upper > CAPITALS_PER_EXCEPTION * lower, ..self }
+    }
+
+    /// The BLEU of the output as users will score it.
+    pub fn bleu(&self) -> Bleu {
+        let tokenization = if self.pretokenized { Tokenization::None } else { Tokenization::V13a };
+        Bleu { tokenization, lowercase: self.lowercase }
     }
 
     /// Reads the tokens of a file.

@@ -17,13 +17,29 @@ impl Referenced {
     pub fn read(path: &Path, references: &[PathBuf]) -> Result<Self> {
         let mut reader = LineReader::open(path)?;
         let lines = reader.read_all()?;
+        Self::new(&reader, lines, Vec::new(), references)
+    }
+
+    /// Reads at least one file of `references` alone. The lines are the first's.
+    pub fn read_references(references: &[PathBuf]) -> Result<Self> {
+        let mut reader = LineReader::open(&references[0])?;
+        let lines = reader.read_all()?;
+        Self::new(&reader, lines.clone(), vec![lines], &references[1..])
+    }
+
+    fn new(
+        reader: &LineReader,
+        lines: Vec<String>,
+        mut references: Vec<Vec<String>>,
+        more: &[PathBuf],
+    ) -> Result<Self> {
         let read = |path: &PathBuf| {
             let mut reference = LineReader::open(path)?;
             let sentences = reference.read_all()?;
             check_line_counts((reader.name(), lines.len()), (reference.name(), sentences.len()))?;
             Ok(sentences)
         };
-        let references: Vec<_> = references.iter().map(read).collect::<Result<_>>()?;
+        references.extend(more.iter().map(read).collect::<Result<Vec<_>>>()?);
         if lines.is_empty() || references.is_empty() {
             let lack = if lines.is_empty() {
                 "the file is empty"

@@ -6,6 +6,7 @@ use hiero_decoder::Limits;
 use hiero_grammar::MAX_GAPS;
 use serde::Serialize;
 
+use crate::held_out::DEFAULT_HELD_OUT;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_SEED, DEFAULT_VIEWS};
 use crate::tuning::DEFAULT_ITERATIONS;
 use crate::{Event, Result, pipeline};
@@ -32,6 +33,9 @@ pub struct Training {
     pub language_model: Option<PathBuf>,
     /// The seed of all that is random. The same input and seed give the same model.
     pub seed: u64,
+    /// Train a reranker. It is kept if it gains on sentences that it was not trained on.
+    pub rerank: bool,
+    pub(crate) held_out: usize,
     pub(crate) max_gaps: usize,
     pub(crate) min_gapped_count: Option<usize>,
     pub(crate) views: usize,
@@ -57,10 +61,11 @@ pub struct Summary {
     pub bytes: u64,
     /// The steps in order.
     pub steps: Vec<Step>,
-    /// The BLEU of the model on the dev set.
+    /// The BLEU of the model on the dev set, before reranking.
     pub dev_bleu: f64,
     /// How that BLEU was computed.
     pub signature: String,
+    pub(crate) reranking: Option<hiero_rerank::Report>,
 }
 
 /// One step of a training run.
@@ -93,6 +98,8 @@ impl Training {
             alignments: Vec::new(),
             language_model: None,
             seed: DEFAULT_SEED,
+            rerank: true,
+            held_out: DEFAULT_HELD_OUT,
             max_gaps: MAX_GAPS,
             min_gapped_count: None,
             views: DEFAULT_VIEWS,

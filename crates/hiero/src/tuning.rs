@@ -2,11 +2,10 @@
 //! that did best when really decoded are kept.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use hiero_decoder::Request;
 use hiero_learn::{CandidatePool, batch_mira};
-use hiero_metrics::{Bleu, BleuReferences, BleuStatistics, Tokenization};
+use hiero_metrics::{BleuReferences, BleuStatistics};
 use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
 use itertools::Itertools;
@@ -31,13 +30,13 @@ pub(crate) struct Tuning {
 /// Sentences to tune on, with references for the BLEU of the output as users will score it.
 pub(crate) struct DevSet {
     sentences: Vec<(SourceLine, BleuReferences)>,
+    references: Vec<Vec<String>>,
     pub signature: String,
 }
 
 impl DevSet {
     pub fn read(source: &Path, references: &[PathBuf], text: Preparation) -> Result<Self> {
-        let tokenization = if text.pretokenized { Tokenization::None } else { Tokenization::V13a };
-        let bleu = Bleu { tokenization, lowercase: text.lowercase };
+        let bleu = text.bleu();
         let files = Referenced::read(source, references)?;
         let prepare = |(index, line): (usize, &String)| {
             let source = SourceLine::new(line, text)
@@ -45,7 +44,29 @@ impl DevSet {
             Ok((source, files.bleu_references(&bleu, index)))
         };
         let sentences = files.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;
-        Ok(Self { sentences, signature: bleu.signature(references.len()) })
+        let signature = bleu.signature(references.len());
+        let references = (0..files.lines.len())
+            .map(|index| files.references(index).map(str::to_owned).collect())
+            .collect();
+        Ok(Self { sentences, references, signature })
+    }
+
+    /// Each source with its references.
+    pub fn sentences(&self) -> impl Iterator<Item = (&SourceLine, &[String])> {
+        self.sentences
+            .iter()
+            .zip(&self.references)
+            .map(|(sentence, references)| (&sentence.0, &references[..]))
+    }
+
+    /// The BLEU of `model`.
+    pub fn bleu(&self, model: &Model) -> f64 {
+        let statistics = model.map_lines(&self.sentences, |translator, (source, references)| {
+            references.statistics(
+                &model.text.output(&translator.candidates(source, Request::default())[0].text),
+            )
+        });
+        statistics.into_iter().sum::<BleuStatistics>().score()
     }
 
     fn warn_if_foreign(&self, model: &Model, observer: Observer) {
@@ -135,20 +156,13 @@ fn decode_into(
     nbest: usize,
     progress: &(dyn Fn(f64) + Sync),
 ) -> BleuStatistics {
-    // One translator for each thread, where a parallel iterator would start many with cold caches.
-    let queue = Mutex::new(sentences.iter().zip(pools).enumerate());
-    let next = || queue.lock().ok()?.next();
-    let totals = rayon::broadcast(|_| {
-        let mut translator = model.translator();
-        let mut total = BleuStatistics::default();
-        while let Some((index, ((source, references), pool))) = next() {
-            let candidates = translator.candidates(source, Request { nbest, ..Request::default() });
-            let statistics = |tokens: &str| references.statistics(&model.text.output(tokens));
-            total += statistics(&candidates[0].text);
-            pool.merge(&candidates, statistics);
-            progress(index as f64 / sentences.len() as f64);
-        }
-        total
+    let jobs = sentences.iter().zip(pools).enumerate();
+    let statistics = model.map_lines(jobs, |translator, (index, ((source, references), pool))| {
+        let candidates = translator.candidates(source, Request { nbest, ..Request::default() });
+        let statistics = |tokens: &str| references.statistics(&model.text.output(tokens));
+        pool.merge(&candidates, statistics);
+        progress(index as f64 / sentences.len() as f64);
+        statistics(&candidates[0].text)
     });
-    totals.into_iter().sum()
+    statistics.into_iter().sum()
 }

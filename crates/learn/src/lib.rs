@@ -2,7 +2,11 @@
 //! system that made the lists. It is internal: programs should depend on `hiero`.
 
 mod mira;
+mod perceptron;
 mod pool;
+mod rows;
 
 pub use mira::batch_mira;
+pub use perceptron::{ApproximatedBleu, Example, Objective, VotedPerceptron};
 pub use pool::CandidatePool;
+pub use rows::{FeatureRows, best, vote};

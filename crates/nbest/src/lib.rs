@@ -5,8 +5,11 @@
 
 mod candidate;
 mod format;
+mod line;
+mod read;
 mod weights;
 
 pub use candidate::{Candidate, Step};
 pub use format::{write_json, write_moses};
+pub use read::{MAX_NBEST, NbestList, NbestReader};
 pub use weights::Weights;

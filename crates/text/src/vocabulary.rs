@@ -67,13 +67,24 @@ impl Vocabulary {
             text.push_str(word);
             bounds.push(text.len() as u64);
         }
-        store.section(&format!("{name}.index"), index.as_fst().as_bytes())?;
-        store.section(&format!("{name}.text"), text.as_bytes())?;
-        store.section(&format!("{name}.bounds"), &bounds)
+        write_sections(store, name, index.as_fst().as_bytes(), text.as_bytes(), &bounds)
     }
 }
 
+fn write_sections(
+    store: &mut StoreWriter<impl Write>,
+    name: &str,
+    index: &[u8],
+    text: &[u8],
+    bounds: &[u64],
+) -> io::Result<()> {
+    store.section(&format!("{name}.index"), index)?;
+    store.section(&format!("{name}.text"), text)?;
+    store.section(&format!("{name}.bounds"), bounds)
+}
+
 /// A vocabulary that is read in place from a store.
+#[derive(Clone)]
 pub struct StoredVocabulary {
     index: fst::Map<Section<u8>>,
     text: Section<u8>,
@@ -89,6 +100,11 @@ impl StoredVocabulary {
             text: store.section(&format!("{name}.text"))?,
             bounds: store.section(&format!("{name}.bounds"))?,
         })
+    }
+
+    /// Adds a copy to another store.
+    pub fn write(&self, store: &mut StoreWriter<impl Write>, name: &str) -> io::Result<()> {
+        write_sections(store, name, self.index.as_fst().as_bytes(), &self.text, &self.bounds)
     }
 
     /// The id of `word`, if it is known.

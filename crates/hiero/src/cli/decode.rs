@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use hiero_decoder::Request;
-use hiero_nbest::{Candidate, write_json, write_moses};
+use hiero_nbest::{Candidate, MAX_NBEST, write_json, write_moses};
 use hiero_text::{LineReader, words};
 use itertools::Itertools;
 
@@ -14,8 +14,6 @@ use super::within;
 use crate::source::SourceLine;
 use crate::stream::translate_stream;
 use crate::{Result, Translator};
-
-const MAX_NBEST: usize = 10_000;
 
 /// Translate text, line by line
 #[derive(clap::Args)]
@@ -68,6 +66,7 @@ enum Unknown {
 impl Decode {
     pub fn run(self) -> Result<()> {
         let model = self.system.open()?;
+        let model = if self.no_rerank { model.without_reranker() } else { model };
         let input = LineReader::open(&self.file)?;
         translate_stream(
             &model,

@@ -6,6 +6,7 @@ mod decode;
 mod demo;
 mod grammar;
 mod lm;
+mod rerank;
 mod score;
 mod system;
 mod tokenize;
@@ -57,6 +58,8 @@ enum Command {
     #[command(subcommand)]
     Grammar(grammar::GrammarCommand),
     Tune(tune::Tune),
+    #[command(subcommand)]
+    Rerank(rerank::Rerank),
 }
 
 /// Parses a count that must lie in `range`.
@@ -98,5 +101,6 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Extract(command) => command.run(console),
         Command::Grammar(command) => command.run(),
         Command::Tune(command) => command.run(console),
+        Command::Rerank(command) => command.run(console),
     }
 }

@@ -14,6 +14,7 @@ use super::grammar::RuleFlags;
 use super::system::SearchFlags;
 use super::tune::TuningFlags;
 use super::within;
+use crate::held_out::DEFAULT_HELD_OUT;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_VIEWS};
 use crate::tuning::Tuning;
 use crate::views::VIEWS;
@@ -73,6 +74,9 @@ pub(super) struct Train {
     /// Train no reranker
     #[arg(long)]
     no_rerank: bool,
+    /// Training sentences to hold out and translate, for the reranker to learn from
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_HELD_OUT, value_parser = within(0..=100_000), conflicts_with = "no_rerank")]
+    held_out: usize,
     /// Give the summary as JSON
     #[arg(long)]
     json: bool,
@@ -87,6 +91,8 @@ impl Train {
             pretokenized: self.pretokenized,
             lowercase: self.lowercase,
             spoken: self.spoken,
+            rerank: !self.no_rerank,
+            held_out: self.held_out,
             monolingual: self.mono,
             views: self.views,
             classes: self.classes,
@@ -111,7 +117,7 @@ pub(super) fn describe(summary: &Summary, model: &Path) -> String {
     let times =
         summary.steps.iter().map(|step| format!("{} {:.1} s", step.name, step.seconds)).join(", ");
     format!(
-        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\ndev BLEU  {:.2} ({})",
+        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\ndev BLEU  {:.2} ({}){}",
         model.display(),
         HumanBytes(summary.bytes),
         HumanCount(summary.pairs as u64),
@@ -119,5 +125,10 @@ pub(super) fn describe(summary: &Summary, model: &Path) -> String {
         HumanCount(summary.ngrams),
         summary.dev_bleu,
         summary.signature,
+        summary
+            .reranking
+            .iter()
+            .map(|report| format!("\nreranker  {}", super::rerank::describe(report)))
+            .join(""),
     )
 }

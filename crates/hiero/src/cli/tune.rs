@@ -59,6 +59,7 @@ impl From<TuningFlags> for Tuning {
 impl Tune {
     pub fn run(self, console: &Console) -> Result<()> {
         let mut model = self.system.open()?;
+        let reranker = model.reranker.take();
         let directory = self.system.model.as_deref();
         let manifest = directory.map(Manifest::read).transpose()?;
         let path = self
@@ -80,6 +81,11 @@ impl Tune {
         let dev = DevSet::read(&self.src, &self.references, model.text)?;
         console.step("tune");
         let bleu = tuning.run(&mut model, &dev, &console.observer())?;
+        model.reranker = reranker;
+        let reranked = model.reranker.is_some().then(|| dev.bleu(&model));
+        if let Some(reranked) = reranked.filter(|&reranked| reranked < bleu) {
+            console.always(&format!("warning: with these weights the model's reranker lowers dev BLEU to {reranked:.2}; decode with --no-rerank, or train again"));
+        }
         out.write(|out| model.decoder.weights().write(out))?;
         if let (Some(directory), Some(mut manifest), None) = (directory, manifest, &self.out) {
             // The weights are only as good as reported under the settings that they were tuned with.
@@ -87,7 +93,7 @@ impl Tune {
             manifest.write(directory)?;
         }
         let signature = dev.signature;
-        let figures = json!({"dev_bleu": bleu, "signature": signature});
+        let figures = json!({"dev_bleu": bleu, "reranked_bleu": reranked, "signature": signature});
         console.conclude(self.json, &figures, &format!("dev BLEU {bleu:.2} ({signature})"), &path)
     }
 }

@@ -1,0 +1,195 @@
+//! `hiero rerank train` and `hiero rerank apply`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hiero_grammar::Grammar;
+use hiero_metrics::{Bleu, Tokenization};
+use hiero_rerank::{Combination, Group, Objective, Report, Reranker, Settings};
+use hiero_text::OutputFile;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::console::{Console, STDOUT};
+use super::within;
+use crate::Result;
+use crate::list_files::{ListFile, apply, read_training_lists};
+use crate::steps::DEFAULT_SEED;
+
+/// The heaviest features that training shows.
+const SHOWN: usize = 15;
+
+/// Learn to reorder N-best lists, hiero's or those of Moses, cdec and Joshua
+#[derive(clap::Subcommand)]
+pub(super) enum Rerank {
+    Train(Train),
+    Apply(Apply),
+}
+
+#[derive(clap::Args)]
+struct Lists {
+    /// The N-best lists, as text or as JSON lines
+    #[arg(long, value_name = "FILE")]
+    nbest: PathBuf,
+    /// Their tokenized source text, for AL; lists in JSON have their own
+    #[arg(long, value_name = "FILE")]
+    src: Option<PathBuf>,
+}
+
+/// Train the ranking voted perceptron on lists with references
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero rerank train --nbest dev.nbest --ref dev.en --src dev.de --grammar grammar.bin --out reranker.bin"
+)]
+pub(super) struct Train {
+    #[command(flatten)]
+    lists: Lists,
+    /// The reference translations, one file for each
+    #[arg(long = "ref", value_name = "FILE", required = true, num_args = 1..)]
+    references: Vec<PathBuf>,
+    /// A grammar, whose lexical tables AL aligns with
+    #[arg(long, value_name = "GRAMMAR")]
+    grammar: Option<PathBuf>,
+    /// Where to write the reranker
+    #[arg(long, value_name = "RERANKER")]
+    out: PathBuf,
+    /// Groups, separated by commas: SC (scores), AL (aligned words), RU (rules), NG (n-grams)
+    /// [default: all that the lists support]
+    #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
+    features: Vec<Group>,
+    /// The BLEU that updates follow
+    #[arg(long, value_name = "BLEU", default_value = "approximated",
+        value_parser = PossibleValuesParser::new(["approximated", "sentence"]).map(|name| if name == "sentence" { Objective::Sentence } else { Objective::Approximated }))]
+    objective: Objective,
+    /// The size of an update, from 0.0001 to 100 [default: chosen on unseen lists]
+    #[arg(long, value_name = "X", value_parser = step)]
+    step: Option<f32>,
+    /// Passes over the lists [default: chosen on unseen lists]
+    #[arg(long, value_name = "N", value_parser = within(1..=100))]
+    epochs: Option<usize>,
+    /// How the epochs' weights come together [default: chosen on unseen lists]
+    #[arg(long, value_name = "HOW",
+        value_parser = PossibleValuesParser::new(["voting", "averaging"]).map(|name| if name == "voting" { Combination::Voting } else { Combination::Averaging }))]
+    combine: Option<Combination>,
+    /// How BLEU and WER split the text; 13a for raw references
+    #[arg(long, value_name = "NAME", default_value = "none",
+        value_parser = PossibleValuesParser::new(Tokenization::ALL.map(|t| t.name())).try_map(|name| name.parse::<Tokenization>()))]
+    tokenize: Tokenization,
+    /// Let BLEU and WER ignore case
+    #[arg(long)]
+    lowercase: bool,
+    /// The seed of the order of the lists
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn step(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|step| (1e-4..=100.0).contains(step))
+        .ok_or("expected a number from 0.0001 to 100")
+}
+
+/// Write each list's best translation
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero rerank apply --nbest test.nbest --src test.de --reranker reranker.bin > test.en"
+)]
+pub(super) struct Apply {
+    #[command(flatten)]
+    lists: Lists,
+    /// What `hiero rerank train` wrote, or a model's reranker.bin
+    #[arg(long, value_name = "RERANKER")]
+    reranker: PathBuf,
+    /// Write the lists' own lines in their new order
+    #[arg(long)]
+    list: bool,
+}
+
+impl Rerank {
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Train(command) => command.run(console),
+            Self::Apply(Apply { lists, reranker, list }) => {
+                let reranker = Reranker::open(&reranker)?;
+                let file = ListFile::open(&lists.nbest, lists.src.as_deref())?;
+                let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
+                apply(&reranker, file, list, (STDOUT, out), &console.observer())
+            }
+        }
+    }
+}
+
+impl Train {
+    fn run(self, console: &Console) -> Result<()> {
+        let Lists { nbest, src } = &self.lists;
+        let out = OutputFile::apart_from(
+            &self.out,
+            self.references.iter().chain([nbest]).chain(src).chain(&self.grammar),
+        )?;
+        let grammar = self.grammar.as_deref().map(Grammar::open).transpose()?;
+        let tables = grammar.as_ref().map(Grammar::lexical_tables);
+        let bleu = Bleu { tokenization: self.tokenize, lowercase: self.lowercase };
+        console.step("read");
+        let file = ListFile::open(nbest, src.as_deref())?;
+        let (groups, lists) = read_training_lists(
+            file,
+            &self.references,
+            bleu,
+            (&self.features, tables),
+            &console.observer(),
+        )?;
+        console.step("rerank");
+        let settings = Settings {
+            groups,
+            objective: self.objective,
+            step: self.step,
+            epochs: self.epochs,
+            combination: self.combine,
+            seed: self.seed,
+        };
+        let (reranker, report) = hiero_rerank::train(&lists, &settings, tables)?;
+        out.write(|out| reranker.write(out))?;
+
+        let groups = settings.groups.iter().map(|group| group.name()).collect_vec();
+        let heaviest = reranker.heaviest(SHOWN);
+        let signature = bleu.signature(self.references.len());
+        let note = format!(
+            "features  {}\nBLEU      {:.2} as ranked, {:.2} by the oracle ({signature})\nreranker  {}{}",
+            groups.join(", "),
+            report.first_bleu,
+            report.oracle_bleu,
+            describe(&report),
+            heaviest.iter().map(|(name, weight)| format!("\n{weight:+9.4} {name}")).join(""),
+        );
+        let mut figures = json!(report);
+        (figures["groups"], figures["heaviest"], figures["signature"]) =
+            (json!(groups), json!(heaviest), json!(signature));
+        console.conclude(self.json, &figures, &note, &self.out)
+    }
+}
+
+/// What came of training, in a line.
+pub(super) fn describe(report: &Report) -> String {
+    let gain = report
+        .unseen_gain
+        .map(|gain| format!("; {gain:+.2} BLEU on unseen lists"))
+        .unwrap_or_default();
+    match report.choice {
+        Some(choice) => {
+            let combination =
+                if choice.combination == Combination::Voting { "voting" } else { "averaging" };
+            format!(
+                "{} lists, step {}, {} epochs, {combination}{gain}",
+                report.lists, choice.step, choice.epochs
+            )
+        }
+        None => format!(
+            "none gains enough on {} lists, so the decoder's ranking is kept{gain}",
+            report.lists
+        ),
+    }
+}

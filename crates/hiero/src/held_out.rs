@@ -1,0 +1,155 @@
+//! Trains a model's reranker: on the dev set, and on training sentences that are translated by
+//! systems built without them. A system translates its own training text too well to learn from.
+
+use hiero_decoder::{Decoder, Request};
+use hiero_rerank::{Group, Judged, List, Report, Settings, TrainingLists};
+use hiero_text::{Corpus, ParallelCorpus, Result, WordId};
+use itertools::Itertools;
+
+use crate::model::RERANKED;
+use crate::parts::PartMaker;
+use crate::source::SourceLine;
+use crate::training_data::TrainingData;
+use crate::{Event, Model};
+
+/// The default number of held-out sentences.
+pub(crate) const DEFAULT_HELD_OUT: usize = 10_000;
+/// One system goes without at most one line in this many, and so stays like the whole one.
+const LINES_PER_HELD: usize = 5;
+/// Lines are held out in runs, or the rest would know their documents better than it knows new ones.
+const RUN: usize = 200;
+/// Longer sentences cost more than they teach.
+const MAX_WORDS: usize = 50;
+/// The lists that are held with their features' names at one time.
+const BATCH: usize = 1000;
+
+const DEV: usize = 0;
+const HELD_OUT: usize = 1;
+
+/// Gives `model` a reranker, unless none gains.
+pub(crate) fn train_reranker(
+    model: &mut Model,
+    data: &TrainingData,
+    parts: PartMaker,
+) -> Result<Report> {
+    let folds = folds(data.corpus.len(), parts.training.held_out);
+    let done = |stages: usize| {
+        (parts.observer)(Event::Progress(stages as f64 / (2 * folds.len() + 2) as f64))
+    };
+    let mut lists = TrainingLists::default();
+    add_lists(&mut lists, DEV, model, data.dev.sentences().collect());
+    for (number, held) in folds.iter().enumerate() {
+        done(2 * number + 1);
+        let system = system_without(held, model, data, PartMaker { observer: &|_| {}, ..parts })?;
+        done(2 * number + 2);
+        let pairs =
+            (0..held.len()).filter(|&line| held[line]).filter_map(|line| data.corpus.pair(line));
+        let sentence = |(source, target): (&[WordId], &[WordId])| {
+            let source =
+                SourceLine(spelt(data.corpus.source(), source).map(str::to_owned).collect());
+            (source, vec![model.text.output(&spelt(data.corpus.target(), target).join(" "))])
+        };
+        let sentences = pairs.filter(|pair| pair.0.len() <= MAX_WORDS).map(sentence).collect_vec();
+        add_lists(
+            &mut lists,
+            HELD_OUT,
+            &system,
+            sentences.iter().map(|(source, references)| (source, &references[..])).collect(),
+        );
+    }
+    let settings =
+        Settings { groups: Group::ALL.to_vec(), seed: parts.training.seed, ..Settings::default() };
+    let (reranker, report) = hiero_rerank::train(
+        &lists,
+        &settings,
+        Some(model.decoder.models().grammar().lexical_tables()),
+    )?;
+    model.reranker = report.choice.map(|_| reranker.into());
+    Ok(report)
+}
+
+/// For each system, which of the lines it goes without: about `wanted` in all, evenly spread.
+fn folds(lines: usize, wanted: usize) -> Vec<Vec<bool>> {
+    let most = lines / LINES_PER_HELD;
+    if most == 0 || wanted == 0 {
+        return Vec::new();
+    }
+    let count = wanted.div_ceil(most).min(LINES_PER_HELD);
+    let size = (wanted / count).min(most);
+    let run = RUN.min(size);
+    let period = (lines / size).max(LINES_PER_HELD);
+    (0..count).map(|fold| (0..lines).map(|line| line / run % period == fold).collect()).collect()
+}
+
+fn spelt<'a>(corpus: &'a Corpus, sentence: &'a [WordId]) -> impl Iterator<Item = &'a str> {
+    sentence.iter().map(|&word| corpus.vocabulary().word(word))
+}
+
+/// `model` with its grammar and LMs made from the lines that are not `held`.
+fn system_without(
+    held: &[bool],
+    model: &Model,
+    data: &TrainingData,
+    parts: PartMaker,
+) -> Result<Model> {
+    let is_kept = |line: usize| held.get(line) != Some(&true);
+    let rest = |corpus: &Corpus| {
+        let mut rest = Corpus::new(corpus.name());
+        (0..corpus.len())
+            .filter(|&line| is_kept(line))
+            .for_each(|line| rest.push(spelt(corpus, corpus.sentence(line))));
+        rest
+    };
+    let alignments = data.alignments.iter().map(|all| {
+        let mut rest = hiero_align::Alignment::default();
+        (0..all.len())
+            .filter(|&line| is_kept(line))
+            .for_each(|line| rest.push(all.links(line).iter().copied()));
+        rest
+    });
+    let corpus = ParallelCorpus::new(rest(data.corpus.source()), rest(data.corpus.target()))?;
+    // A user's own LM may have seen the held lines, so one is estimated in its place.
+    let lms = parts.language_models(
+        corpus.target(),
+        data.all_target.as_ref().map(rest).as_ref(),
+        None,
+    )?;
+    let grammar = parts.grammar(&corpus, &alignments.collect_vec())?;
+    let mut decoder: Decoder =
+        Model::from_parts(&grammar, &lms.iter().map(|lm| &lm.1).collect_vec())?.decoder;
+    decoder.set_weights(model.decoder.weights().values());
+    decoder.limits = model.decoder.limits;
+    Ok(Model { decoder, text: model.text, reranker: None })
+}
+
+fn add_lists(
+    lists: &mut TrainingLists,
+    set: usize,
+    model: &Model,
+    sentences: Vec<(&SourceLine, &[String])>,
+) {
+    let grammar = model.decoder.models().grammar();
+    for batch in sentences.chunks(BATCH) {
+        let judged: Vec<Judged> = model.map_lines(batch, |translator, &(source, references)| {
+            let candidates = translator.candidates(
+                source,
+                Request { nbest: RERANKED, derivations: true, ..Request::default() },
+            );
+            let keys = source.keys(model.text, grammar);
+            let source = keys.words().iter().map(|word| word.key).collect_vec();
+            let list = List {
+                source: &source,
+                names: model.decoder.weights().names(),
+                candidates: &candidates,
+            };
+            let texts =
+                candidates.iter().map(|candidate| model.text.output(&candidate.text)).collect_vec();
+            list.describe(&Group::ALL, Some(grammar.lexical_tables())).judged(
+                model.text.bleu(),
+                references,
+                &texts,
+            )
+        });
+        lists.add(set, judged);
+    }
+}

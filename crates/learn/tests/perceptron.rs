@@ -1,0 +1,141 @@
+//! The perceptron against the slides' double loop, written out, on seeded random lists.
+
+use hiero_learn::{ApproximatedBleu, Example, FeatureRows, Objective, VotedPerceptron, vote};
+use hiero_metrics::{Bleu, BleuStatistics, Wer};
+use ndarray::Array2;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+const DENSE: usize = 2;
+const FEATURES: usize = 9;
+const REFERENCE: &str = "a b c d e f g h";
+
+/// A list, and its candidates' features as plain vectors.
+fn random_list(random: &mut impl Rng) -> (Example, Vec<[f64; FEATURES]>) {
+    let count = random.random_range(1..20);
+    let mut text = |_| {
+        let words = REFERENCE.split(' ').filter_map(|word| {
+            random.random_bool(0.9).then_some(if random.random_bool(0.8) { word } else { "x" })
+        });
+        words.collect::<Vec<_>>().join(" ")
+    };
+    let texts: Vec<String> = (0..count).map(&mut text).collect();
+    let mut value = |feature| {
+        if feature < DENSE || random.random_bool(0.3) {
+            f64::from(random.random_range(-1.0f32..1.0))
+        } else {
+            0.0
+        }
+    };
+    let features: Vec<[f64; FEATURES]> =
+        (0..count).map(|_| std::array::from_fn(&mut value)).collect();
+    let (mut sparse, mut bounds) = (Vec::new(), vec![0]);
+    for row in &features {
+        sparse.extend(
+            (DENSE..FEATURES).filter(|&at| row[at] != 0.0).map(|at| (at as u32, row[at] as f32)),
+        );
+        bounds.push(sparse.len() as u32);
+    }
+    let dense = Array2::from_shape_fn((count, DENSE), |(row, column)| features[row][column] as f32);
+    let (bleu, wer) =
+        (Bleu::default().references([REFERENCE]), Wer::default().references([REFERENCE]));
+    let example = Example {
+        rows: FeatureRows {
+            base: (0..count).map(|rank| -0.1 * rank as f32).collect(),
+            dense,
+            sparse,
+            bounds,
+        },
+        places: (0..FEATURES as u32).collect(),
+        bleu: texts.iter().map(|text| bleu.statistics(text)).collect(),
+        edits: texts.iter().map(|text| wer.statistics(text).edits as f32).collect(),
+    };
+    (example, features)
+}
+
+/// The weights after each sentence of each epoch.
+fn double_loop(
+    lists: &[(Example, Vec<[f64; FEATURES]>)],
+    objective: Objective,
+    rate: f64,
+    epochs: usize,
+) -> Vec<[f64; FEATURES]> {
+    let (mut w, mut kept) = ([0.0; FEATURES], Vec::new());
+    let mut outputs: Vec<BleuStatistics> = lists.iter().map(|list| list.0.bleu[0]).collect();
+    for (m, (example, phi)) in (0..epochs).flat_map(|_| lists.iter().enumerate()) {
+        let score = |c: usize| {
+            f64::from(example.rows.base[c]) + (0..FEATURES).map(|f| w[f] * phi[c][f]).sum::<f64>()
+        };
+        let mut x: Vec<usize> = (0..phi.len()).collect();
+        x.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
+        outputs[m] = example.bleu[x[0]];
+        let bleu = |c: usize| {
+            let mut corpus = outputs.clone();
+            corpus[m] = example.bleu[c];
+            match objective {
+                Objective::Approximated => corpus.into_iter().sum::<BleuStatistics>().score(),
+                Objective::Sentence => example.bleu[c].sentence_score(),
+            }
+        };
+        for i in 0..x.len() {
+            for j in i + 1..x.len() {
+                if bleu(x[j]) > bleu(x[i]) && example.edits[x[j]] <= example.edits[x[i]] {
+                    for (f, weight) in w.iter_mut().enumerate() {
+                        *weight += rate * (bleu(x[j]) - bleu(x[i])) * (phi[x[j]][f] - phi[x[i]][f]);
+                    }
+                }
+            }
+        }
+        kept.push(w);
+    }
+    kept
+}
+
+#[track_caller]
+fn assert_close(found: &[f32], expected: [f64; FEATURES]) {
+    assert!(expected.iter().any(|weight| weight.abs() > 0.01), "nothing was learned");
+    let is_close = |(&a, b): (&f32, f64)| (f64::from(a) - b).abs() < 1e-4;
+    assert!(found.iter().zip(expected).all(is_close), "{found:?} is not {expected:?}");
+}
+
+#[test]
+fn updates_and_their_average_equal_the_double_loop() {
+    for seed in 0..10 {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let lists: Vec<_> = (0..8).map(|_| random_list(&mut random)).collect();
+        let examples: Vec<_> = lists.iter().map(|list| &list.0).collect();
+        for (objective, rate) in [(Objective::Approximated, 0.004), (Objective::Sentence, 0.0005)] {
+            let kept = double_loop(&lists, objective, rate, 3);
+            let mut perceptron =
+                VotedPerceptron::new(&examples, objective, vec![rate as f32; FEATURES]);
+            for epoch in kept.chunks(lists.len()) {
+                perceptron.epoch();
+                assert_close(perceptron.weights(), epoch[lists.len() - 1]);
+            }
+            let mean =
+                |f| kept.iter().map(|w: &[f64; FEATURES]| w[f]).sum::<f64>() / kept.len() as f64;
+            assert_close(&perceptron.averaged(), std::array::from_fn(mean));
+        }
+    }
+}
+
+#[test]
+fn approximated_bleu_equals_scoring_the_corpus_again() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let lists: Vec<_> = (0..12).map(|_| random_list(&mut random).0.bleu).collect();
+    let mut outputs: Vec<_> = lists.iter().map(|list| list[0]).collect();
+    let mut approximated = ApproximatedBleu::new(outputs.clone());
+    for _ in 0..200 {
+        let sentence = random.random_range(0..lists.len());
+        outputs[sentence] = lists[sentence][random.random_range(0..lists[sentence].len())];
+        let whole = outputs.iter().copied().sum::<BleuStatistics>().score();
+        assert_eq!(approximated.with(sentence, outputs[sentence]), whole);
+        approximated.choose(sentence, outputs[sentence]);
+    }
+}
+
+#[test]
+fn votes_count_before_scores() {
+    let voters = [vec![1.0, 0.0, 0.5, 0.7], vec![1.0, 0.0, 0.5, 0.7], vec![0.0, 90.0, 0.5, 0.7]];
+    assert_eq!(vote(&voters), [0, 1, 3, 2]);
+}

@@ -1,0 +1,145 @@
+//! One line of an N-best list, in the text dialects of cdec, Joshua and Moses, or as our JSON.
+
+use std::borrow::Cow;
+
+use hiero_text::{unescape, words};
+use serde::Deserialize;
+
+use crate::{Candidate, Step};
+
+const SEPARATOR: &str = "|||";
+/// Far above any real feature, and low enough that sums of products stay finite.
+const MAX_VALUE: f32 = 1e12;
+
+/// A feature's label with its values, of which Moses gives several.
+pub(crate) type Labelled<'a> = (Cow<'a, str>, std::ops::Range<usize>);
+
+pub(crate) struct Line<'a> {
+    pub id: usize,
+    /// Its features are the values in the order of the line.
+    pub candidate: Candidate,
+    pub labels: Vec<Labelled<'a>>,
+    pub shown: String,
+    pub source: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct JsonLine {
+    id: usize,
+    source: Option<String>,
+    text: String,
+    tokens: Option<String>,
+    score: f32,
+    features: serde_json::Map<String, serde_json::Value>,
+    #[serde(default)]
+    derivation: Vec<JsonStep>,
+}
+
+#[derive(Deserialize)]
+struct JsonStep {
+    span: [usize; 2],
+    source: String,
+    target: String,
+    children: Vec<[usize; 2]>,
+}
+
+impl<'a> Line<'a> {
+    pub fn parse(line: &'a str) -> Result<Self, String> {
+        let line = if line.starts_with('{') { Self::json(line) } else { Self::text(line) }?;
+        let Candidate { features, score, .. } = &line.candidate;
+        let wrong = features
+            .iter()
+            .chain([score])
+            .copied()
+            .find(|value| value.is_nan() || value.abs() > MAX_VALUE);
+        match wrong {
+            Some(value) => {
+                Err(format!("a score is {value}; it must be a number within ±{MAX_VALUE:e}"))
+            }
+            None => Ok(line),
+        }
+    }
+
+    fn text(line: &'a str) -> Result<Self, String> {
+        let expected = "expected \"id ||| translation ||| features ||| score\"";
+        let (id, rest) = line.split_once(SEPARATOR).ok_or(expected)?;
+        let id = id.trim().parse().map_err(|_| format!("{expected}, with an id from 0"))?;
+        let tokens: Vec<&str> = words(rest).collect();
+        // Moses can add fields after the score.
+        let mut fields = tokens.split(|&token| token == SEPARATOR);
+        let (Some(text), Some(features), Some(&[score])) =
+            (fields.next(), fields.next(), fields.next())
+        else {
+            return Err(expected.to_owned());
+        };
+        let text = text.iter().map(|word| unescape(word)).collect::<Vec<_>>().join(" ");
+        let (labels, features) = labelled(features)?;
+        let candidate = Candidate {
+            text: text.clone(),
+            features,
+            score: number(score)?,
+            derivation: Vec::new(),
+        };
+        Ok(Self { id, candidate, labels, shown: text, source: None })
+    }
+
+    fn json(line: &str) -> Result<Self, String> {
+        let line: JsonLine = serde_json::from_str(line)
+            .map_err(|cause| format!("not a candidate in JSON: {cause}"))?;
+        if line.text.contains('\n') {
+            return Err("a translation must be one line".to_owned());
+        }
+        let (mut labels, mut features) = (Vec::new(), Vec::new());
+        for (at, (name, value)) in line.features.into_iter().enumerate() {
+            features
+                .push(value.as_f64().ok_or_else(|| format!("{name} is {value}, not a number"))?
+                    as f32);
+            labels.push((name.into(), at..at + 1));
+        }
+        let step = |JsonStep { span, source, target, children }| {
+            let children = children.iter().map(|child| child[0]..child[1]).collect();
+            Step {
+                span: span[0]..span[1],
+                source,
+                target,
+                children,
+                links: Vec::new(),
+                unknown: false,
+            }
+        };
+        let candidate = Candidate {
+            text: line.tokens.unwrap_or_else(|| line.text.clone()),
+            features,
+            score: line.score,
+            derivation: line.derivation.into_iter().map(step).collect(),
+        };
+        Ok(Self { id: line.id, candidate, labels, shown: line.text, source: line.source })
+    }
+}
+
+/// Reads `a=1 b=2`, `a= 1 2`, `a: 1 2` and bare numbers.
+fn labelled<'a>(tokens: &[&'a str]) -> Result<(Vec<Labelled<'a>>, Vec<f32>), String> {
+    let (mut labels, mut values) = (Vec::<Labelled>::new(), Vec::new());
+    for token in tokens {
+        let (label, value) = match (token.strip_suffix(['=', ':']), token.rsplit_once('=')) {
+            (Some(label), _) => (Some(label), None),
+            (None, Some((label, value))) => (Some(label), Some(value)),
+            (None, None) => (labels.is_empty().then_some("feature"), Some(*token)),
+        };
+        labels.extend(label.map(|label| (label.into(), values.len()..values.len())));
+        if let (Some(value), Some(last)) = (value, labels.last_mut()) {
+            values.push(number(value)?);
+            last.1.end += 1;
+        }
+    }
+    match labels.iter().find(|label| label.1.is_empty()) {
+        Some((label, _)) => Err(format!("the feature {label} has no value")),
+        None => Ok((labels, values)),
+    }
+}
+
+fn number(token: &str) -> Result<f32, String> {
+    token
+        .parse()
+        .map_err(|_| format!("{:?} is not a number", token.chars().take(40).collect::<String>()))
+}

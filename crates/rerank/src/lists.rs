@@ -1,0 +1,91 @@
+//! Lists to train on: their features under common numbers, and their candidates' quality.
+
+use hiero_learn::{ApproximatedBleu, Example};
+use hiero_metrics::{Bleu, BleuStatistics, Wer};
+use hiero_text::Vocabulary;
+
+use crate::Described;
+
+/// A list's features with its candidates' BLEU statistics and word errors.
+pub struct Judged {
+    described: Described,
+    bleu: Vec<BleuStatistics>,
+    edits: Vec<f32>,
+}
+
+impl Described {
+    /// Compares the candidates' `texts` with `references`, which are read as `bleu` reads them.
+    pub fn judged(self, bleu: Bleu, references: &[impl AsRef<str>], texts: &[String]) -> Judged {
+        let references = || references.iter().map(AsRef::as_ref);
+        let wer = Wer { tokenization: bleu.tokenization, lowercase: bleu.lowercase }
+            .references(references());
+        let bleu = bleu.references(references());
+        Judged {
+            described: self,
+            bleu: texts.iter().map(|text| bleu.statistics(text)).collect(),
+            edits: texts.iter().map(|text| wer.statistics(text).edits as f32).collect(),
+        }
+    }
+}
+
+/// Lists in sets, such as a dev set and held-out training text, whose BLEU is taken apart.
+#[derive(Default)]
+pub struct TrainingLists {
+    pub(crate) names: Vocabulary,
+    pub(crate) sets: Vec<Vec<Example>>,
+}
+
+impl TrainingLists {
+    /// Adds `lists` to the set with this number.
+    pub fn add(&mut self, set: usize, lists: impl IntoIterator<Item = Judged>) {
+        self.sets.resize_with(self.sets.len().max(set + 1), Vec::new);
+        for Judged { described: Described { names, rows }, bleu, edits } in lists {
+            let places = names.iter().map(|name| self.names.intern(name).0).collect();
+            self.sets[set].push(Example { rows, places, bleu, edits });
+        }
+    }
+
+    pub(crate) fn examples(&self) -> impl Iterator<Item = &Example> {
+        self.sets.iter().flatten()
+    }
+
+    /// The BLEU of the best choice of candidates in a set, as far as swapping one at a time finds it.
+    pub(crate) fn oracle_bleu(examples: &[Example]) -> f64 {
+        const PASSES: usize = 3;
+        let mut corpus =
+            ApproximatedBleu::new(examples.iter().map(|example| example.bleu[0]).collect());
+        let mut score = 0.0;
+        for (sentence, example) in (0..PASSES).flat_map(|_| examples.iter().enumerate()) {
+            let swaps =
+                example.bleu.iter().map(|&candidate| (corpus.with(sentence, candidate), candidate));
+            if let Some(best) = swaps.max_by(|a, b| a.0.total_cmp(&b.0)) {
+                corpus.choose(sentence, best.1);
+                score = best.0;
+            }
+        }
+        score
+    }
+
+    /// For each feature, what puts its updates on the scale of the base scores: their spread within
+    /// lists, divided for a dense feature by its own variance there. And which features are dense.
+    pub(crate) fn scales(&self) -> Vec<(f32, bool)> {
+        let mut variances = vec![None; self.names.len()];
+        let (mut base, mut lists) = (0.0, 0.0);
+        for Example { rows, places, .. } in self.examples() {
+            lists += 1.0;
+            base += f64::from(ndarray::ArrayView1::from(&rows.base).var(0.0));
+            for (column, &place) in rows.dense.columns().into_iter().zip(places) {
+                *variances[place as usize].get_or_insert(0.0) += f64::from(column.var(0.0));
+            }
+        }
+        let spread = if base > 0.0 { (base / lists).sqrt() } else { 1.0 };
+        // A score that seldom differs is as good as sparse, and must not get huge steps.
+        let scale = |variance: f64| spread / (variance / lists).max(MIN_VARIANCE);
+        variances
+            .iter()
+            .map(|variance| (variance.map_or(spread, scale) as f32, variance.is_some()))
+            .collect()
+    }
+}
+
+const MIN_VARIANCE: f64 = 0.05;

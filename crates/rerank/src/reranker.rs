@@ -1,0 +1,130 @@
+//! A trained reranker, which is read in place from its store.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use hiero_grammar::LexicalTables;
+use hiero_learn::vote;
+use hiero_text::store::{Format, Section, Store, StoreWriter};
+use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::{Group, List, TrainingLists};
+
+const FORMAT: Format = Format { kind: "reranker", version: 1 };
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    groups: Vec<Group>,
+    /// The weight vectors that vote. With none, lists keep their order.
+    voters: usize,
+    /// The names of the lists' own scores that have a weight.
+    scores: Vec<String>,
+}
+
+/// Weights for named features. It is immutable, and shared between threads.
+pub struct Reranker {
+    store: Store,
+    header: Header,
+    names: StoredVocabulary,
+    /// For each feature, its weight in each voter.
+    weights: Section<f32>,
+    tables: Option<LexicalTables>,
+}
+
+impl Reranker {
+    /// Keeps the features that have a weight in one of `voters`.
+    pub(crate) fn new(
+        groups: &[Group],
+        lists: &TrainingLists,
+        voters: &[Vec<f32>],
+        tables: Option<&LexicalTables>,
+    ) -> Result<Self> {
+        let (mut names, mut weights) = (Vocabulary::default(), Vec::new());
+        for (place, name) in lists.names.iter().enumerate() {
+            if voters.iter().any(|voter| voter[place] != 0.0) {
+                names.intern(name);
+                weights.extend(voters.iter().map(|voter| voter[place]));
+            }
+        }
+        let groups = if voters.is_empty() { Vec::new() } else { groups.to_vec() };
+        let tables = tables.filter(|_| groups.contains(&Group::Alignment));
+        let scores =
+            names.iter().filter_map(|name| name.strip_prefix("SC ")).map(str::to_owned).collect();
+        let header = Header { groups, voters: voters.len(), scores };
+        let mut bytes = Vec::new();
+        let written = StoreWriter::new(&mut bytes, FORMAT).and_then(|mut store| {
+            store.record("header", &header)?;
+            names.write(&mut store, "features")?;
+            store.section("weights", &weights)?;
+            tables.iter().try_for_each(|tables| tables.write(&mut store))?;
+            store.finish()
+        });
+        written.expect("writing to memory succeeds");
+        Self::from_store(Store::from_bytes("the reranker", &bytes, FORMAT)?)
+    }
+
+    /// Maps the reranker at `path`.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::from_store(Store::open(path, FORMAT)?)
+    }
+
+    fn from_store(store: Store) -> Result<Self> {
+        let header: Header = store.record("header")?;
+        let names = StoredVocabulary::open(&store, "features")?;
+        let weights: Section<f32> = store.section("weights")?;
+        if names.len().checked_mul(header.voters) != Some(weights.len()) {
+            return Err(store.damaged("its weights and features do not pair up"));
+        }
+        let tables = header
+            .groups
+            .contains(&Group::Alignment)
+            .then(|| LexicalTables::open(&store))
+            .transpose()?;
+        Ok(Self { store, header, names, weights, tables })
+    }
+
+    /// Writes the file that [`Self::open`] reads.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(self.store.bytes())
+    }
+
+    /// The groups of features that it needs.
+    pub fn groups(&self) -> &[Group] {
+        &self.header.groups
+    }
+
+    /// The names of the lists' own scores that it has weights for.
+    pub fn scores(&self) -> &[String] {
+        &self.header.scores
+    }
+
+    fn weights_of(&self, feature: WordId) -> Option<&[f32]> {
+        self.weights.chunks_exact(self.header.voters).nth(feature.index())
+    }
+
+    /// The places of the candidates, the best first.
+    pub fn order(&self, list: List) -> Vec<usize> {
+        if self.header.voters == 0 || list.candidates.len() < 2 {
+            return (0..list.candidates.len()).collect();
+        }
+        let described = list.describe(self.groups(), self.tables.as_ref());
+        let known =
+            described.names.iter().map(|name| self.weights_of(self.names.id(name)?)).collect_vec();
+        let scores = |voter: usize| {
+            let weights = known.iter().map(|weights| weights.map_or(0.0, |weights| weights[voter]));
+            described.rows.scores(&weights.collect_vec())
+        };
+        vote(&(0..self.header.voters).map(scores).collect_vec())
+    }
+
+    /// The `count` features whose mean weight is furthest from 0, with that weight.
+    pub fn heaviest(&self, count: usize) -> Vec<(&str, f32)> {
+        let mean = |weights: &[f32]| weights.iter().sum::<f32>() / weights.len() as f32;
+        let features = (0..self.names.len() as u32)
+            .map(WordId)
+            .filter_map(|id| Some((self.names.word(id), mean(self.weights_of(id)?))));
+        features.k_largest_by(count, |a, b| a.1.abs().total_cmp(&b.1.abs())).collect()
+    }
+}

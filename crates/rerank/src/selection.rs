@@ -1,0 +1,218 @@
+//! Trains a reranker, with the settings that do best on lists that it has not trained on.
+//!
+//! Each set of lists is cut into consecutive parts, which keeps a document's sentences together,
+//! and each part is ranked by perceptrons trained on the others.
+
+use hiero_grammar::LexicalTables;
+use hiero_learn::{Example, Objective, VotedPerceptron, best, vote};
+use hiero_metrics::BleuStatistics;
+use hiero_text::Result;
+use itertools::{Itertools, iproduct};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::{Group, Reranker, TrainingLists};
+
+const PARTS: usize = 3;
+const STEPS: [f32; 3] = [0.1, 0.3, 1.0];
+const MAX_EPOCHS: usize = 6;
+/// Every list updates a dense feature, and few a sparse one, so the former takes smaller steps.
+const DENSE_RATE: f32 = 0.01;
+/// The best of many settings gains about this much BLEU by chance.
+const MIN_GAIN: f64 = 0.1;
+
+/// How the weights of the epochs come together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Combination {
+    /// The weights after each epoch vote.
+    Voting,
+    /// The weights after each list are averaged.
+    Averaging,
+}
+
+/// How to train. What is `None` is chosen on unseen lists.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The groups that the lists were described with.
+    pub groups: Vec<Group>,
+    /// What makes a candidate better.
+    pub objective: Objective,
+    /// The size of a typical update, in spreads of the base score.
+    pub step: Option<f32>,
+    /// The passes over the lists.
+    pub epochs: Option<usize>,
+    /// Voting or averaging.
+    pub combination: Option<Combination>,
+    /// The seed of the order of the lists.
+    pub seed: u64,
+}
+
+/// The settings that were used.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Choice {
+    /// As in [`Settings`].
+    pub step: f32,
+    /// As in [`Settings`].
+    pub epochs: usize,
+    /// As in [`Settings`].
+    pub combination: Combination,
+}
+
+/// What training found. The BLEU scores are those of the first set of lists.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// The lists trained on.
+    pub lists: usize,
+    /// The BLEU of the lists' own ranking.
+    pub first_bleu: f64,
+    /// The BLEU of the best candidates.
+    pub oracle_bleu: f64,
+    /// The BLEU that the best settings gain on unseen lists of all sets, unless all were given.
+    pub unseen_gain: Option<f64>,
+    /// `None` if nothing gains, and the lists' own ranking is kept.
+    pub choice: Option<Choice>,
+}
+
+struct Trainer<'a> {
+    lists: &'a TrainingLists,
+    settings: &'a Settings,
+    rates: Vec<f32>,
+}
+
+/// Trains on `lists`, whose first set is not empty. `tables` are those that the reranker will use.
+pub fn train(
+    lists: &TrainingLists,
+    settings: &Settings,
+    tables: Option<&LexicalTables>,
+) -> Result<(Reranker, Report)> {
+    let rates = lists
+        .scales()
+        .iter()
+        .map(|&(scale, dense)| if dense { DENSE_RATE * scale } else { scale })
+        .collect();
+    let trainer = Trainer { lists, settings, rates };
+    let (choice, unseen_gain) = match (settings.step, settings.epochs, settings.combination) {
+        (Some(step), Some(epochs), Some(combination)) => {
+            (Some(Choice { step, epochs, combination }), None)
+        }
+        _ => {
+            let (choice, gain) = trainer
+                .trials()
+                .into_iter()
+                .rev()
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+                .expect("there is a trial");
+            ((gain >= MIN_GAIN).then_some(choice), Some(gain))
+        }
+    };
+    let mut vectors = Vec::new();
+    if let Some(Choice { step, epochs, combination }) = choice {
+        trainer.run(lists.examples().collect(), step, epochs, |perceptron| match combination {
+            Combination::Voting => vectors.push(perceptron.weights().to_vec()),
+            Combination::Averaging => vectors = vec![perceptron.averaged()],
+        });
+    }
+    let report = Report {
+        lists: lists.examples().count(),
+        first_bleu: first_bleu(&lists.sets[0]),
+        oracle_bleu: TrainingLists::oracle_bleu(&lists.sets[0]),
+        unseen_gain,
+        choice,
+    };
+    Ok((Reranker::new(&settings.groups, lists, &vectors, tables)?, report))
+}
+
+fn first_bleu(examples: &[Example]) -> f64 {
+    examples.iter().map(|example| example.bleu[0]).sum::<BleuStatistics>().score()
+}
+
+impl Trainer<'_> {
+    fn run(
+        &self,
+        mut examples: Vec<&Example>,
+        step: f32,
+        epochs: usize,
+        mut after_epoch: impl FnMut(&VotedPerceptron),
+    ) {
+        examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
+        let rates = self.rates.iter().map(|rate| step * rate).collect();
+        let mut perceptron =
+            VotedPerceptron::new(&examples, self.settings.objective, rates).normalized();
+        for _ in 0..epochs {
+            perceptron.epoch();
+            after_epoch(&perceptron);
+        }
+    }
+
+    /// Each choice that the settings allow, with its gain.
+    fn trials(&self) -> Vec<(Choice, f64)> {
+        let Settings { step, epochs, combination, .. } = *self.settings;
+        let steps = step.map_or(STEPS.to_vec(), |step| vec![step]);
+        let runs = iproduct!(steps, 0..PARTS).collect_vec();
+        let runs: Vec<_> =
+            runs.into_par_iter().map(|(step, part)| self.trial(step, part)).collect();
+        let pooled = |parts: &[Vec<(Choice, Vec<BleuStatistics>)>], at: usize| {
+            let total =
+                |set: usize| parts.iter().map(|part| part[at].1[set]).sum::<BleuStatistics>();
+            (parts[0][at].0, self.gain(total))
+        };
+        let trials = runs
+            .chunks(PARTS)
+            .flat_map(|parts| (0..parts[0].len()).map(move |at| pooled(parts, at)));
+        let is_allowed = |choice: &Choice| {
+            epochs.is_none_or(|epochs| choice.epochs == epochs)
+                && combination.is_none_or(|combination| choice.combination == combination)
+        };
+        trials.filter(|trial| is_allowed(&trial.0)).collect()
+    }
+
+    /// The mean gain over the sets. A small dev set counts for more than its share of the lists,
+    /// since it stands for the text to come.
+    fn gain(&self, total: impl Fn(usize) -> BleuStatistics) -> f64 {
+        let weight = |examples: &Vec<Example>| (examples.len() as f64).sqrt();
+        let sets = &self.lists.sets;
+        let gains = sets
+            .iter()
+            .enumerate()
+            .map(|(set, examples)| weight(examples) * (total(set).score() - first_bleu(examples)));
+        gains.sum::<f64>() / sets.iter().map(weight).sum::<f64>()
+    }
+
+    /// Trains without `part`, and after each epoch gives the statistics of that part in each set.
+    fn trial(&self, step: f32, part: usize) -> Vec<(Choice, Vec<BleuStatistics>)> {
+        let (mut seen, mut unseen) = (Vec::new(), Vec::new());
+        for (set, examples) in self.lists.sets.iter().enumerate() {
+            for (at, example) in examples.iter().enumerate() {
+                if at * PARTS / examples.len() == part {
+                    unseen.push((set, example, Vec::new()));
+                } else {
+                    seen.push(example);
+                }
+            }
+        }
+        let mut results = Vec::new();
+        let mut epochs = 0;
+        self.run(seen, step, self.settings.epochs.unwrap_or(MAX_EPOCHS), |perceptron| {
+            let averaged = perceptron.averaged();
+            let mut totals =
+                [(); 2].map(|()| vec![BleuStatistics::default(); self.lists.sets.len()]);
+            for (set, example, voters) in &mut unseen {
+                voters.push(example.scores(perceptron.weights()));
+                totals[0][*set] += example.bleu[best(&example.scores(&averaged))];
+                totals[1][*set] += example.bleu[vote(voters)[0]];
+            }
+            epochs += 1;
+            let choices = [Combination::Averaging, Combination::Voting].map(|combination| Choice {
+                step,
+                epochs,
+                combination,
+            });
+            results.extend(choices.into_iter().zip(totals));
+        });
+        results
+    }
+}

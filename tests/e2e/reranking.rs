@@ -1,0 +1,139 @@
+//! `hiero rerank`, and the reranker inside a model.
+
+use serde_json::json;
+
+use crate::sandbox::{PARTS, Sandbox, assert_close, number, repository};
+
+const TRAIN: &str = "rerank train --nbest lists --ref ref --out reranker";
+const APPLY: &str = "rerank apply --nbest lists --reranker reranker";
+/// Training with weights that were never tuned, which leaves a reranker much to gain.
+const UNTUNED: &str = "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized \
+    --iterations 0 --without LanguageModel,orientation --classes 0";
+
+/// Lists in which the second candidate is right, as its score `Good` and its last word show.
+fn toy_lists(sandbox: &Sandbox, ids: impl Iterator<Item = usize>) {
+    let list = |id| {
+        format!(
+            "{id} ||| s{id} a b c wrong ||| Good= 0 TM= 1 1 ||| -1\n{id} ||| s{id} a b c right ||| Good= 1 TM= 1 1 ||| -1.1\n{id} |||  ||| Good= -1 TM= 1 1 ||| -3\n"
+        )
+    };
+    sandbox.write("lists", ids.map(list).collect::<String>());
+    sandbox.write("ref", (0..60).map(|id| format!("s{id} a b c right\n")).collect::<String>());
+}
+
+#[test]
+fn scores_or_ngrams_find_the_better_candidate_under_every_setting() {
+    let sandbox = Sandbox::empty();
+    toy_lists(&sandbox, 0..60);
+    for flags in [
+        "--features sc",
+        "--features NG --objective sentence",
+        "--combine voting --step 1 --epochs 3",
+        "",
+    ] {
+        let report = sandbox.json(&format!("{TRAIN} {flags}"));
+        assert_close(number(&report["oracle_bleu"]), 100.0);
+        assert_eq!(sandbox.ok(APPLY), sandbox.text("ref"), "{flags}");
+    }
+    let run = sandbox.run(TRAIN).succeeds();
+    for part in ["features  SC, NG", "AL needs", "RU needs", "by the oracle", "NG word: right"] {
+        assert!(run.stderr.contains(part), "{run:?}");
+    }
+    let (lines, reordered) = (sandbox.lines("lists"), sandbox.ok(&format!("{APPLY} --list")));
+    let expected = lines.chunks(3).map(|list| &list[1]);
+    assert!(reordered.lines().step_by(3).eq(expected) && reordered.lines().count() == lines.len());
+}
+
+#[test]
+fn where_nothing_gains_the_ranking_is_kept() {
+    let sandbox = Sandbox::empty();
+    toy_lists(&sandbox, 0..60);
+    sandbox.write("ref", sandbox.text("ref").replace("right", "wrong"));
+    assert!(sandbox.run(TRAIN).succeeds().stderr.contains("ranking is kept"));
+    assert_eq!(sandbox.ok(APPLY), sandbox.text("ref"));
+}
+
+#[test]
+fn a_gap_in_the_ids_keeps_the_lines_paired() {
+    let sandbox = Sandbox::empty();
+    toy_lists(&sandbox, (0..60).filter(|&id| id != 7));
+    assert_eq!(sandbox.run(TRAIN).succeeds().warnings("the first 7").len(), 1);
+    sandbox.set_line("ref", 8, "");
+    assert_eq!(sandbox.ok(APPLY), sandbox.text("ref"));
+}
+
+#[test]
+fn files_that_do_not_pair_up_are_refused() {
+    let sandbox = Sandbox::empty();
+    toy_lists(&sandbox, 0..61);
+    sandbox.run(TRAIN).fails(&["lists:181:", "ref has 60 lines"]);
+    toy_lists(&sandbox, 0..50);
+    sandbox.run(TRAIN).fails(&["after 50 sentences", "ref has 60 lines"]);
+    toy_lists(&sandbox, 0..60);
+    sandbox.run(&format!("{TRAIN} --features RU")).fails(&["lists:1:", "--format json"]);
+    sandbox.run(&format!("{TRAIN} --features AL")).fails(&["--grammar"]);
+    sandbox.ok(TRAIN);
+    sandbox.write("short", "a\n");
+    sandbox.run(&format!("{APPLY} --src short")).fails(&["lists:4:", "short has 1 lines"]);
+    sandbox.write("lists", "0 ||| a ||| Other=1 ||| 0\n");
+    assert_eq!(sandbox.run(APPLY).succeeds().warnings("another system").len(), 1);
+}
+
+#[test]
+fn our_lists_support_every_group_and_raw_references_get_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ref", sandbox.bytes("dev.en"));
+    sandbox.write("lists", sandbox.ok(&format!("decode {PARTS} --nbest 50 --format json dev.de")));
+    let train = format!("{TRAIN} --grammar grammar.bin --step 1 --epochs 4 --combine averaging");
+    let report = sandbox.json(&train);
+    assert_eq!(report["groups"], json!(["SC", "AL", "RU", "NG"]));
+    for group in ["AL", "RU"] {
+        sandbox.ok(&format!("{train} --features {group}"));
+        let bleu = sandbox.bleu(&sandbox.ok(APPLY), "--ref ref --tokenize none");
+        assert!(
+            number(&report["first_bleu"]) < bleu && bleu <= number(&report["oracle_bleu"]),
+            "{group}: {bleu}, {report}"
+        );
+    }
+    sandbox.write("ref", sandbox.bytes("raw/dev.en"));
+    assert_eq!(sandbox.run(&train).succeeds().warnings("tokenized").len(), 1);
+}
+
+#[test]
+fn a_model_reranks_as_the_steps_do_and_not_with_no_rerank() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("{UNTUNED} --out with"));
+    sandbox.ok(&format!("{UNTUNED} --out without --no-rerank"));
+    let decode = |flags: &str| sandbox.ok(&format!("decode --model {flags} test.de"));
+    assert_eq!(decode("with --no-rerank --nbest 5"), decode("without --nbest 5"));
+    let bleu = |flags| sandbox.bleu(&decode(flags), "--ref test.en --tokenize none");
+    assert!(bleu("with") > bleu("without"));
+
+    sandbox.write("lists", decode("without --nbest 100 --format json"));
+    let apply = "rerank apply --nbest lists --reranker with/reranker.bin";
+    assert_eq!(sandbox.ok(apply), decode("with"));
+    assert_eq!(sandbox.ok(&format!("{apply} --list")), decode("with --nbest 100 --format json"));
+
+    // A long line is reranked sentence by sentence.
+    let line = sandbox.lines("test.de").join(" ");
+    let joined = sandbox.pipe("decode --model with", line).succeeds().stdout;
+    assert_eq!(joined.trim_end(), decode("with").trim_end().replace('\n', " "));
+}
+
+#[test]
+fn a_reranker_of_format_1_opens_and_ranks() {
+    let sandbox = Sandbox::empty();
+    for name in ["reranker.bin", "lists.json"] {
+        sandbox.write(
+            name,
+            std::fs::read(repository().join("tests/fixtures/reranker-1").join(name)).unwrap(),
+        );
+    }
+    assert_eq!(
+        sandbox.ok("rerank apply --nbest lists.json --reranker reranker.bin"),
+        "she has not written the letter\n"
+    );
+    let bytes = sandbox.bytes("reranker.bin");
+    sandbox.write("cut", &bytes[..bytes.len() / 2]);
+    sandbox.run("rerank apply --nbest lists.json --reranker cut").fails(&["truncated"]);
+}
