@@ -119,6 +119,26 @@ fn unlike_preparation_and_idle_flags_get_a_warning() {
 }
 
 #[test]
+fn each_metric_is_warned_of_what_harms_it() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("raw", "The bus left.\n".repeat(5));
+    sandbox.write("tokens", "the bus left .\n".repeat(5));
+    let run = sandbox.run("score tokens --ref raw --metric bleu,ter,chrf").succeeds();
+    assert!(run.warnings("look lowercased")[0].ends_with("(BLEU, chrF2)"), "{run:?}");
+    assert!(run.warnings("look tokenized")[0].ends_with("(TER)"), "{run:?}");
+}
+
+#[test]
+fn untidy_files_score_as_clean_ones() {
+    let sandbox = sandbox();
+    sandbox.write("clean", "The café sat on a mat.\nIt is raining\nWe drink tea.\nGood night.\n");
+    let untidy = "\u{feff}The cafe\u{301}  sat\ton a mat.\r\nIt is\rraining\r\nWe\u{2028}drink tea.\r\nGood night.";
+    sandbox.write("untidy", untidy);
+    let scores = |file: &str| sandbox.ok(&format!("score {file} --ref one clean --metric all"));
+    assert_eq!(scores("untidy"), scores("clean"));
+}
+
+#[test]
 fn tuning_takes_blank_dev_lines() {
     let sandbox = Sandbox::new();
     sandbox.set_line("few-dev.de", 2, "");

@@ -40,3 +40,47 @@ fn differences_that_the_reading_undoes_pass() {
     assert!(warns(Tokenization::V13a, false, &RAW.to_lowercase(), RAW));
     assert!(!warns(Tokenization::V13a, true, &RAW.to_lowercase(), RAW));
 }
+
+/// Whether five copies of each line get a warning.
+fn warns(tokenization: Tokenization, one: &str, other: &str) -> bool {
+    Reading { tokenization, lowercase: true }.mismatch_warning([one; 5], [other; 5]).is_some()
+}
+
+#[test]
+fn splits_inside_words_are_noticed_in_any_language() {
+    for (split, whole) in [
+        ("L' homme dort", "L'homme dort"),
+        ("il colore dell ' acqua", "il colore dell’acqua"),
+        ("we do n't mind", "we don't mind"),
+        ("ein rotes T - Shirt", "ein rotes T-Shirt"),
+        ("私 は 毎朝 パン を 食べ ます 。", "私は毎朝パンを食べます。"),
+        ("我们 明天 去 北京 。", "我们明天去北京。"),
+    ] {
+        for tokenization in [Tokenization::V13a, Tokenization::None] {
+            assert!(warns(tokenization, split, whole), "{split}");
+            assert!(!warns(tokenization, split, split) && !warns(tokenization, whole, whole));
+        }
+        assert!(!warns(Tokenization::Characters, split, whole), "{split}");
+    }
+    assert!(!warns(Tokenization::Chinese, "我们 明天 去 北京 。", "我们明天去北京。"));
+}
+
+#[test]
+fn joiners_are_noticed_under_every_tokenization() {
+    for marked in ["a well ￭-￭ known song", "a well @-@ known song", "a well-kno@@ wn song"] {
+        for tokenization in Tokenization::ALL {
+            assert!(warns(tokenization, marked, "a well-known song"), "{marked}");
+            assert!(!warns(tokenization, marked, marked), "{marked}");
+        }
+    }
+}
+
+#[test]
+fn dashes_and_quotation_marks_are_not_splits() {
+    for (one, other) in [
+        ("yes - a well-known song", "a well-known song"),
+        ("she said 'stop' twice", "she didn't stop"),
+    ] {
+        assert!(!warns(Tokenization::V13a, one, other), "{one}");
+    }
+}

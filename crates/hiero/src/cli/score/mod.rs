@@ -164,8 +164,8 @@ impl Score {
     }
 }
 
-/// For each file of references that was prepared unlike `system`, one warning with the metrics
-/// that this affects.
+/// For each file of references that was prepared unlike `system`, each distinct warning with the
+/// metrics that it holds for.
 fn mismatches(
     system: &Document,
     references: &[Document],
@@ -174,16 +174,14 @@ fn mismatches(
     let mut warnings = Vec::new();
     for reference in references {
         let found = metrics.iter().filter_map(|metric| {
-            Some((
-                metric.label(),
-                metric.reading().mismatch_warning(system.iter(), reference.iter())?,
-            ))
+            let message = metric.reading().mismatch_warning(system.iter(), reference.iter())?;
+            Some((message, metric.label()))
         });
-        let (labels, messages): (Vec<_>, Vec<_>) = found.unzip();
-        // The metric that is hurt in most ways has the longest message.
-        if let Some(message) = messages.iter().max_by_key(|message| message.len()) {
-            let (system, reference, labels) = (&system.name, &reference.name, labels.join(", "));
-            warnings.push(format!("{system} and {reference}: {message} ({labels})"));
+        let found = found.collect_vec();
+        for message in found.iter().map(|(message, _)| message).unique() {
+            let alike = found.iter().filter(|(other, _)| other == message);
+            let labels = alike.map(|(_, label)| label).join(", ");
+            warnings.push(format!("{} and {}: {message} ({labels})", system.name, reference.name));
         }
     }
     warnings
