@@ -112,12 +112,28 @@ fn a_model_reranks_as_the_steps_do_and_not_with_no_rerank() {
     sandbox.write("lists", decode("without --nbest 100 --format json"));
     let apply = "rerank apply --nbest lists --reranker with/reranker.bin";
     assert_eq!(sandbox.ok(apply), decode("with"));
-    assert_eq!(sandbox.ok(&format!("{apply} --list")), decode("with --nbest 100 --format json"));
+    assert!(sandbox.ok(&format!("{apply} --list")) == decode("with --nbest 100 --format json"));
 
     // A long line is reranked sentence by sentence.
     let line = sandbox.lines("test.de").join(" ");
     let joined = sandbox.pipe("decode --model with", line).succeeds().stdout;
     assert_eq!(joined.trim_end(), decode("with").trim_end().replace('\n', " "));
+}
+
+#[test]
+fn tuning_in_place_leaves_a_reranker_that_does_no_harm() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("{UNTUNED} --out with"));
+    let decode = |flags: &str| sandbox.ok(&format!("decode --model with {flags} dev.de"));
+    assert_eq!(decode("--weights with/weights.txt"), decode("--no-rerank"));
+    let reranked = decode("");
+    let briefly = "tune --model with --src few-dev.de --ref few-dev.en --iterations 0";
+    let outcome = sandbox.json(briefly)["reranker"].take();
+    assert!(outcome.as_str().unwrap().starts_with("kept as it was"), "{outcome}");
+    assert_eq!(decode(""), reranked);
+    sandbox.ok("tune --model with --src dev.de --ref dev.en");
+    let bleu = |flags| sandbox.bleu(&decode(flags), "--ref dev.en --tokenize none");
+    assert!(bleu("") >= bleu("--no-rerank"));
 }
 
 #[test]

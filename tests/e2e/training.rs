@@ -24,7 +24,7 @@ fn the_summary_describes_the_model() {
     let steps = summary["steps"].as_array().unwrap();
     assert!(!steps.is_empty());
     assert!(steps.iter().all(|step| step["name"].is_string() && step["seconds"].is_number()));
-    let translations = sandbox.ok("decode --model out few-dev.de");
+    let translations = sandbox.ok("decode --model out --no-rerank few-dev.de");
     let bleu = sandbox.bleu(&translations, "--ref few-dev.en --tokenize none");
     assert_close(number(&summary["dev_bleu"]), bleu);
 
@@ -83,7 +83,7 @@ fn every_reference_counts_in_tuning() {
     for call in calls {
         let figures = sandbox.json(&format!("{call} --iterations 1"));
         assert!(figures["signature"].as_str().unwrap().starts_with("nrefs:2|"));
-        let translations = sandbox.ok("decode --model out few-dev.de");
+        let translations = sandbox.ok("decode --model out --no-rerank few-dev.de");
         let bleu = sandbox.bleu(&translations, "--ref poor --ref few-dev.en --tokenize none");
         assert!(bleu > 10.0, "{call}: {bleu}");
         assert_close(number(&figures["dev_bleu"]), bleu);
@@ -142,4 +142,15 @@ fn the_demo_without_a_directory_leaves_nothing_behind() {
     let sandbox = Sandbox::empty();
     assert!(sandbox.shell("TMPDIR=\"$PWD\" \"$HIERO\" demo").succeeds().stdout.contains("BLEU"));
     assert_eq!(sandbox.path(".").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn raw_references_for_a_tokenized_system_get_a_warning() {
+    let sandbox = Sandbox::new();
+    let warnings = |references: &str| {
+        let call =
+            format!("tune {PARTS} --src dev.de --ref {references} --iterations 1 --out tuned");
+        sandbox.run(&call).succeeds().warnings("tokenized").len()
+    };
+    assert_eq!((warnings("dev.en"), warnings("raw/dev.en")), (0, 1));
 }

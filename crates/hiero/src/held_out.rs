@@ -1,8 +1,10 @@
 //! Trains a model's reranker: on the dev set, and on training sentences that are translated by
 //! systems built without them. A system translates its own training text too well to learn from.
 
+use std::sync::Arc;
+
 use hiero_decoder::{Decoder, Request};
-use hiero_rerank::{Group, Judged, List, Report, Settings, TrainingLists};
+use hiero_rerank::{Group, Judged, List, MIN_GAIN, Report, Reranker, Settings, TrainingLists};
 use hiero_text::{Corpus, ParallelCorpus, Result, WordId};
 use itertools::Itertools;
 
@@ -10,6 +12,7 @@ use crate::model::RERANKED;
 use crate::parts::PartMaker;
 use crate::source::SourceLine;
 use crate::training_data::TrainingData;
+use crate::tuning::DevSet;
 use crate::{Event, Model};
 
 /// The default number of held-out sentences.
@@ -57,13 +60,36 @@ pub(crate) fn train_reranker(
             sentences.iter().map(|(source, references)| (source, &references[..])).collect(),
         );
     }
+    fit(model, &lists, parts.training.seed)
+}
+
+/// Gives a `model` that was tuned again, to `dev_bleu`, the better on `dev` of its `old` reranker
+/// and one trained there, or neither. The training text is not at hand. Says what it chose.
+pub(crate) fn renew_reranker(
+    model: &mut Model,
+    old: Arc<Reranker>,
+    dev: &DevSet,
+    dev_bleu: f64,
+    seed: u64,
+) -> Result<String> {
+    let old = Model { reranker: Some(old), ..model.clone() };
+    let old_gain = dev.bleu(&old) - dev_bleu;
+    let mut lists = TrainingLists::default();
+    add_lists(&mut lists, DEV, model, dev.sentences().collect());
+    let report = fit(model, &lists, seed)?;
+    if old_gain >= report.unseen_gain.unwrap_or(0.0).max(MIN_GAIN) {
+        *model = old;
+        return Ok(format!("kept as it was; {old_gain:+.2} BLEU on the dev set"));
+    }
+    Ok(report.to_string())
+}
+
+fn fit(model: &mut Model, lists: &TrainingLists, seed: u64) -> Result<Report> {
+    let base_weights = Some(model.decoder.weights().clone());
     let settings =
-        Settings { groups: Group::ALL.to_vec(), seed: parts.training.seed, ..Settings::default() };
-    let (reranker, report) = hiero_rerank::train(
-        &lists,
-        &settings,
-        Some(model.decoder.models().grammar().lexical_tables()),
-    )?;
+        Settings { groups: Group::ALL.to_vec(), seed, base_weights, ..Settings::default() };
+    let tables = model.decoder.models().grammar().lexical_tables();
+    let (reranker, report) = hiero_rerank::train(lists, &settings, Some(tables))?;
     model.reranker = report.choice.map(|_| reranker.into());
     Ok(report)
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use hiero_grammar::LexicalTables;
-use hiero_metrics::{Bleu, Reading};
+use hiero_metrics::{Bleu, Metric};
 use hiero_nbest::{NbestList, NbestReader};
 use hiero_rerank::{Group, List, Reranker, TrainingLists};
 use hiero_text::{Error, LineReader, Result, words};
@@ -172,8 +172,7 @@ pub(crate) fn read_training_lists(
             references.lines.len(),
         ));
     }
-    let reading = Reading { tokenization: bleu.tokenization, lowercase: bleu.lowercase };
-    if let Some(warning) = reading.mismatch_warning(
+    if let Some(warning) = bleu.reading().mismatch_warning(
         firsts.iter().map(String::as_str),
         references.lines.iter().map(String::as_str),
     ) {

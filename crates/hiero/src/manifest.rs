@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use hiero_decoder::Limits;
+use hiero_rerank::Reranker;
 use hiero_text::{Error, LineReader, Result, write_file};
 use serde::{Deserialize, Serialize};
 
@@ -87,7 +88,12 @@ impl Manifest {
         Ok(manifest)
     }
 
-    pub fn write(&self, directory: &Path) -> Result<()> {
+    /// Writes itself, after the `reranker` if there is one.
+    pub fn write(&mut self, directory: &Path, reranker: Option<&Reranker>) -> Result<()> {
+        self.reranked = reranker.is_some();
+        if let Some(reranker) = reranker {
+            write_file(&directory.join(RERANKER), |out| reranker.write(out))?;
+        }
         let text = toml::to_string(self).expect("the manifest is plain data");
         write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
     }

@@ -10,7 +10,7 @@ use hiero_text::{Error, Result, write_file};
 use crate::directory::StagedDirectory;
 use crate::event::Observer;
 use crate::held_out::train_reranker;
-use crate::manifest::{GRAMMAR, Manifest, RERANKER, WEIGHTS};
+use crate::manifest::{GRAMMAR, Manifest, WEIGHTS};
 use crate::parts::PartMaker;
 use crate::preparation::Preparation;
 use crate::training_data::TrainingData;
@@ -67,11 +67,7 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         tuning.without,
         lms.iter().map(|lm| lm.0.to_owned()).collect(),
     );
-    if let Some(reranker) = &model.reranker {
-        write_file(&directory.join(RERANKER), |out| reranker.write(out))?;
-        manifest.reranked = true;
-    }
-    manifest.write(&directory)?;
+    manifest.write(&directory, model.reranker.as_deref())?;
     write_file(&directory.join(WEIGHTS), |out| model.decoder.weights().write(out))?;
     let failed = |cause| Error::io(out.display(), cause);
     for (name, path) in lms.iter().chain([&(GRAMMAR, grammar)]) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_decoder::Request;
 use hiero_learn::{CandidatePool, batch_mira};
-use hiero_metrics::{BleuReferences, BleuStatistics};
+use hiero_metrics::{Bleu, BleuReferences, BleuStatistics, Metric};
 use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
 use itertools::Itertools;
@@ -69,6 +69,15 @@ impl DevSet {
         statistics.into_iter().sum::<BleuStatistics>().score()
     }
 
+    fn warn_if_unlike(&self, outputs: &[String], bleu: Bleu, observer: Observer) {
+        let references = self.references.iter().flatten().map(String::as_str);
+        if let Some(warning) =
+            bleu.reading().mismatch_warning(outputs.iter().map(String::as_str), references)
+        {
+            observer(Event::Warning(&warning));
+        }
+    }
+
     fn warn_if_foreign(&self, model: &Model, observer: Observer) {
         let vocabulary = model.decoder.models().grammar().source_words();
         let keys = self
@@ -123,8 +132,11 @@ impl Tuning {
             let report = |share: f64| {
                 observer(Event::Progress((iteration as f64 + share) / (self.iterations + 1) as f64))
             };
-            let total =
+            let (total, outputs) =
                 decode_into(model, sentences, &mut pools, if is_last { 1 } else { NBEST }, &report);
+            if iteration == 0 {
+                dev.warn_if_unlike(&outputs, model.text.bleu(), observer);
+            }
             let ratio = total.hypothesis_length as f64 / total.reference_length.max(1) as f64;
             observer(Event::Note(&format!(
                 "iteration {iteration}: dev BLEU {:.2}, length ratio {ratio:.3}",
@@ -148,21 +160,21 @@ impl Tuning {
     }
 }
 
-/// Adds each sentence's N-best list to its pool, and returns the statistics of the best candidates.
+/// Adds each sentence's N-best list to its pool, and returns the best candidates with their statistics.
 fn decode_into(
     model: &Model,
     sentences: &[(SourceLine, BleuReferences)],
     pools: &mut [CandidatePool],
     nbest: usize,
     progress: &(dyn Fn(f64) + Sync),
-) -> BleuStatistics {
+) -> (BleuStatistics, Vec<String>) {
     let jobs = sentences.iter().zip(pools).enumerate();
-    let statistics = model.map_lines(jobs, |translator, (index, ((source, references), pool))| {
+    let best = model.map_lines(jobs, |translator, (index, ((source, references), pool))| {
         let candidates = translator.candidates(source, Request { nbest, ..Request::default() });
         let statistics = |tokens: &str| references.statistics(&model.text.output(tokens));
         pool.merge(&candidates, statistics);
         progress(index as f64 / sentences.len() as f64);
-        statistics(&candidates[0].text)
+        (statistics(&candidates[0].text), model.text.output(&candidates[0].text))
     });
-    statistics.into_iter().sum()
+    (best.iter().map(|best| best.0).sum(), best.into_iter().map(|best| best.1).collect())
 }

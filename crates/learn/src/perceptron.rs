@@ -8,6 +8,10 @@ use hiero_metrics::BleuStatistics;
 
 use crate::rows::{FeatureRows, ranking};
 
+/// Approximated BLEU is that of the latest 1-best outputs, of up to this many sentences. Over
+/// thousands, it would learn of a change in length an epoch late, and the length would swing.
+const DOCUMENT: usize = 100;
+
 /// One sentence's list, with what is known of its candidates' quality.
 pub struct Example {
     /// The features.
@@ -31,7 +35,7 @@ impl Example {
 /// What makes one candidate better than another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Objective {
-    /// The BLEU of all the 1-best outputs, with the candidate in its sentence's place.
+    /// The BLEU of a document of 1-best outputs, with the candidate in its sentence's place.
     #[default]
     Approximated,
     /// The candidate's own BLEU.
@@ -78,8 +82,8 @@ pub struct VotedPerceptron<'a> {
 impl<'a> VotedPerceptron<'a> {
     /// A perceptron that visits `examples` in their order, with a rate for each weight.
     pub fn new(examples: &'a [&'a Example], objective: Objective, rates: Vec<f32>) -> Self {
-        let corpus =
-            ApproximatedBleu::new(examples.iter().map(|example| example.bleu[0]).collect());
+        let firsts = examples.iter().take(DOCUMENT).map(|example| example.bleu[0]);
+        let corpus = ApproximatedBleu::new(firsts.collect());
         let (weights, lagged) = (vec![0.0; rates.len()], vec![0.0; rates.len()]);
         Self { examples, objective, corpus, rates, weights, lagged, visits: 0 }
     }
@@ -131,9 +135,10 @@ impl<'a> VotedPerceptron<'a> {
     fn coefficients(&mut self, sentence: usize) -> Vec<f32> {
         let example = self.examples[sentence];
         let order = ranking(&example.scores(&self.weights));
-        self.corpus.choose(sentence, example.bleu[order[0]]);
+        let slot = sentence % DOCUMENT;
+        self.corpus.choose(slot, example.bleu[order[0]]);
         let bleu = |candidate: usize| match self.objective {
-            Objective::Approximated => self.corpus.with(sentence, example.bleu[candidate]),
+            Objective::Approximated => self.corpus.with(slot, example.bleu[candidate]),
             Objective::Sentence => example.bleu[candidate].sentence_score(),
         };
         // Corpus scores differ only in their late digits, which single precision would lose.

@@ -6,6 +6,7 @@ use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+const DOCUMENT: usize = 100;
 const DENSE: usize = 2;
 const FEATURES: usize = 9;
 const REFERENCE: &str = "a b c d e f g h";
@@ -61,17 +62,18 @@ fn double_loop(
     epochs: usize,
 ) -> Vec<[f64; FEATURES]> {
     let (mut w, mut kept) = ([0.0; FEATURES], Vec::new());
-    let mut outputs: Vec<BleuStatistics> = lists.iter().map(|list| list.0.bleu[0]).collect();
+    let mut outputs: Vec<BleuStatistics> =
+        lists.iter().take(DOCUMENT).map(|list| list.0.bleu[0]).collect();
     for (m, (example, phi)) in (0..epochs).flat_map(|_| lists.iter().enumerate()) {
         let score = |c: usize| {
             f64::from(example.rows.base[c]) + (0..FEATURES).map(|f| w[f] * phi[c][f]).sum::<f64>()
         };
         let mut x: Vec<usize> = (0..phi.len()).collect();
         x.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
-        outputs[m] = example.bleu[x[0]];
+        outputs[m % DOCUMENT] = example.bleu[x[0]];
         let bleu = |c: usize| {
             let mut corpus = outputs.clone();
-            corpus[m] = example.bleu[c];
+            corpus[m % DOCUMENT] = example.bleu[c];
             match objective {
                 Objective::Approximated => corpus.into_iter().sum::<BleuStatistics>().score(),
                 Objective::Sentence => example.bleu[c].sentence_score(),
@@ -102,7 +104,8 @@ fn assert_close(found: &[f32], expected: [f64; FEATURES]) {
 fn updates_and_their_average_equal_the_double_loop() {
     for seed in 0..10 {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let lists: Vec<_> = (0..8).map(|_| random_list(&mut random)).collect();
+        let count = if seed == 0 { DOCUMENT + 30 } else { 8 };
+        let lists: Vec<_> = (0..count).map(|_| random_list(&mut random)).collect();
         let examples: Vec<_> = lists.iter().map(|list| &list.0).collect();
         for (objective, rate) in [(Objective::Approximated, 0.004), (Objective::Sentence, 0.0005)] {
             let kept = double_loop(&lists, objective, rate, 3);

@@ -33,6 +33,8 @@ struct JsonLine {
     features: serde_json::Map<String, serde_json::Value>,
     #[serde(default)]
     derivation: Vec<JsonStep>,
+    #[serde(default)]
+    alignment: Vec<(u32, u32)>,
 }
 
 #[derive(Deserialize)]
@@ -96,6 +98,9 @@ impl<'a> Line<'a> {
                     as f32);
             labels.push((name.into(), at..at + 1));
         }
+        // The format does not say which rule a link belongs to, so the first gets them all.
+        let mut links: Vec<_> =
+            line.alignment.iter().map(|link| (link.0 as usize, link.1 as usize)).collect();
         let step = |JsonStep { span, source, target, children }| {
             let children = children.iter().map(|child| child[0]..child[1]).collect();
             Step {
@@ -103,7 +108,7 @@ impl<'a> Line<'a> {
                 source,
                 target,
                 children,
-                links: Vec::new(),
+                links: std::mem::take(&mut links),
                 unknown: false,
             }
         };

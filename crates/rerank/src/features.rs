@@ -9,12 +9,15 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use ndarray::Array2;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use crate::Group;
 use crate::viterbi::Viterbi;
 
 /// Aligning takes the product of the lengths, so longer lines go without.
 const MAX_ALIGNED_WORDS: usize = 300;
+/// Longer jumps in the source count as this long.
+const MAX_JUMP: i64 = 2;
 /// In place of a word's number: the empty word, or what lies beyond a sentence's edge.
 const NONE: u32 = u32::MAX;
 
@@ -40,13 +43,12 @@ pub struct Described {
 enum Key<'a> {
     Link { source: u32, target: u32 },
     BackLink { source: u32, target: u32 },
-    LinkAfter { before: u32, source: u32, target: u32 },
-    Order(u32, u32),
+
     Rule(&'a str, &'a str),
     Pattern(&'a str, &'a str, usize),
+    Jump { source: u32, distance: i8 },
     Unigram(u32),
     Bigram(u32, u32),
-    Trigram(u32, u32, u32),
 }
 
 type Set<T> = IndexSet<T, FxBuildHasher>;
@@ -60,17 +62,13 @@ impl Key<'_> {
             Self::BackLink { source, target } => {
                 format!("AL back link: {} ← {}", f(source), e(target))
             }
-            Self::LinkAfter { before, source, target } => {
-                format!("AL after: {} → ({}) {}", f(source), e(before), e(target))
-            }
-            Self::Order(a, b) => format!("AL order: {} {}", f(a), f(b)),
             Self::Rule(source, target) => format!("RU rule: {source} → {target}"),
             Self::Pattern(source, target, spans) => {
                 format!("RU pattern: {} → {}, leaving {spans}", pattern(source), pattern(target))
             }
+            Self::Jump { source, distance } => format!("RU jump: {distance:+} to {}", f(source)),
             Self::Unigram(a) => format!("NG word: {}", e(a)),
             Self::Bigram(a, b) => format!("NG bigram: {} {}", e(a), e(b)),
-            Self::Trigram(a, b, c) => format!("NG trigram: {} {} {}", e(a), e(b), e(c)),
         }
     }
 }
@@ -123,25 +121,11 @@ impl<'a> List<'a> {
             found.push(row);
         }
         if has(Group::Ngrams) {
-            names.extend((1..=3).map(|order| format!("NG agreement: {order}")));
-            let mut shares = vec![0.0f32; keys.len()];
-            let total: f32 = (0..found.len()).map(|rank| 1.0 / (rank + 5) as f32).sum();
-            for (rank, row) in found.iter().enumerate() {
-                row.iter().for_each(|&key| shares[key as usize] += 1.0 / (rank + 5) as f32 / total);
-            }
-            for (values, row) in dense.iter_mut().zip(&found) {
-                let mut sums = [0.0; 3];
-                for &key in row {
-                    let order = match keys[key as usize] {
-                        Key::Unigram(..) => 0,
-                        Key::Bigram(..) => 1,
-                        Key::Trigram(..) => 2,
-                        _ => continue,
-                    };
-                    sums[order] += shares[key as usize].min(1.0) - 0.5;
-                }
-                values.extend(sums);
-            }
+            names.extend(["NG agreement: words", "NG agreement: bigrams"].map(String::from));
+            dense
+                .iter_mut()
+                .zip(agreements(&found, &keys))
+                .for_each(|(values, sums)| values.extend(sums));
         }
 
         // Only differences matter to a ranking, and most features are those of the first candidate.
@@ -170,16 +154,8 @@ impl<'a> List<'a> {
 }
 
 fn add_links<'a>(viterbi: &Viterbi, sentence: &[u32], add: &mut impl FnMut(Key<'a>)) -> [f32; 2] {
-    let (mut before, mut last) = (NONE, NONE);
     for &target in sentence {
-        let source = viterbi.source_of(target).unwrap_or(NONE);
-        add(Key::Link { source, target });
-        add(Key::LinkAfter { before, source, target });
-        if source != NONE {
-            add(Key::Order(last, source));
-            last = source;
-        }
-        before = target;
+        add(Key::Link { source: viterbi.source_of(target).unwrap_or(NONE), target });
     }
     let (targets, scores) = viterbi.targets_of(sentence);
     targets
@@ -190,18 +166,53 @@ fn add_links<'a>(viterbi: &Viterbi, sentence: &[u32], add: &mut impl FnMut(Key<'
 }
 
 fn add_rules<'a>(derivation: &'a [Step], add: &mut impl FnMut(Key<'a>)) {
+    let mut last = -1;
     for step in derivation {
         add(Key::Rule(&step.source, &step.target));
         add(Key::Pattern(&step.source, &step.target, step.children.len()));
+        let mut links = SmallVec::<[_; 16]>::from_slice(&step.links);
+        links.sort_unstable_by_key(|&(source, target)| (target, source));
+        for (source, _) in links {
+            let distance = (source as i64 - last).clamp(-MAX_JUMP, MAX_JUMP) as i8;
+            if distance != 0 {
+                add(Key::Jump { source: source as u32, distance });
+            }
+            last = source as i64;
+        }
     }
 }
 
 fn add_ngrams<'a>(sentence: &[u32], add: &mut impl FnMut(Key<'a>)) {
-    let (mut a, mut b) = (NONE, NONE);
-    for &c in sentence.iter().chain([&NONE]) {
-        [Key::Unigram(c), Key::Bigram(b, c), Key::Trigram(a, b, c)].into_iter().for_each(&mut *add);
-        (a, b) = (b, c);
+    let mut before = NONE;
+    for &word in sentence.iter().chain([&NONE]) {
+        add(Key::Unigram(word));
+        add(Key::Bigram(before, word));
+        before = word;
     }
+}
+
+/// For each row, how far its words and its bigrams are those of the whole list, in which the top
+/// counts most. An n-gram that half of the list has adds nothing, which keeps length out of it.
+fn agreements(rows: &[Vec<u32>], keys: &Set<Key>) -> Vec<[f32; 2]> {
+    let weight = |rank: usize| 1.0 / (rank + 5) as f32;
+    let total: f32 = (0..rows.len()).map(weight).sum();
+    let mut shares = vec![0.0f32; keys.len()];
+    for (rank, row) in rows.iter().enumerate() {
+        row.iter().for_each(|&key| shares[key as usize] += weight(rank) / total);
+    }
+    let agreement = |row: &Vec<u32>| {
+        let mut sums = [0.0; 2];
+        for &key in row {
+            let order = match keys[key as usize] {
+                Key::Unigram(..) => 0,
+                Key::Bigram(..) => 1,
+                _ => continue,
+            };
+            sums[order] += shares[key as usize].min(1.0) - 0.5;
+        }
+        sums
+    };
+    rows.iter().map(agreement).collect()
 }
 
 /// The counts of the keys in each row less those in the first, as sparse rows with their bounds.

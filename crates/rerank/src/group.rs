@@ -12,9 +12,9 @@ pub enum Group {
     Scores,
     /// Word pairs from a Viterbi alignment of source and candidate.
     Alignment,
-    /// The rules of the derivation, and their patterns.
+    /// The rules of the derivation, their patterns, and the jumps that they make in the source.
     Rules,
-    /// The candidate's n-grams.
+    /// The candidate's words and bigrams, and their agreement with the rest of the list.
     Ngrams,
 }
 

@@ -10,7 +10,7 @@ use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Group, List, TrainingLists};
+use crate::{Group, List, Settings, TrainingLists};
 
 const FORMAT: Format = Format { kind: "reranker", version: 1 };
 
@@ -21,6 +21,8 @@ struct Header {
     voters: usize,
     /// The names of the lists' own scores that have a weight.
     scores: Vec<String>,
+    /// Whether the weights include the decoder's, so that a list's total scores are not used.
+    has_base: bool,
 }
 
 /// Weights for named features. It is immutable, and shared between threads.
@@ -36,11 +38,18 @@ pub struct Reranker {
 impl Reranker {
     /// Keeps the features that have a weight in one of `voters`.
     pub(crate) fn new(
-        groups: &[Group],
+        Settings { groups, base_weights, .. }: &Settings,
         lists: &TrainingLists,
-        voters: &[Vec<f32>],
+        mut voters: Vec<Vec<f32>>,
         tables: Option<&LexicalTables>,
     ) -> Result<Self> {
+        for (name, weight) in
+            base_weights.iter().flat_map(|base| base.names().iter().zip(base.values()))
+        {
+            if let Some(place) = lists.names.id(&format!("SC {name}")) {
+                voters.iter_mut().for_each(|voter| voter[place.index()] += weight);
+            }
+        }
         let (mut names, mut weights) = (Vocabulary::default(), Vec::new());
         for (place, name) in lists.names.iter().enumerate() {
             if voters.iter().any(|voter| voter[place] != 0.0) {
@@ -52,7 +61,8 @@ impl Reranker {
         let tables = tables.filter(|_| groups.contains(&Group::Alignment));
         let scores =
             names.iter().filter_map(|name| name.strip_prefix("SC ")).map(str::to_owned).collect();
-        let header = Header { groups, voters: voters.len(), scores };
+        let header =
+            Header { groups, voters: voters.len(), scores, has_base: base_weights.is_some() };
         let mut bytes = Vec::new();
         let written = StoreWriter::new(&mut bytes, FORMAT).and_then(|mut store| {
             store.record("header", &header)?;
@@ -109,7 +119,10 @@ impl Reranker {
         if self.header.voters == 0 || list.candidates.len() < 2 {
             return (0..list.candidates.len()).collect();
         }
-        let described = list.describe(self.groups(), self.tables.as_ref());
+        let mut described = list.describe(self.groups(), self.tables.as_ref());
+        if self.header.has_base {
+            described.rows.base.fill(0.0);
+        }
         let known =
             described.names.iter().map(|name| self.weights_of(self.names.id(name)?)).collect_vec();
         let scores = |voter: usize| {
@@ -119,12 +132,16 @@ impl Reranker {
         vote(&(0..self.header.voters).map(scores).collect_vec())
     }
 
-    /// The `count` features whose mean weight is furthest from 0, with that weight.
+    /// In each group, the `count` features whose mean weight is furthest from 0, with that weight.
     pub fn heaviest(&self, count: usize) -> Vec<(&str, f32)> {
         let mean = |weights: &[f32]| weights.iter().sum::<f32>() / weights.len() as f32;
         let features = (0..self.names.len() as u32)
             .map(WordId)
             .filter_map(|id| Some((self.names.word(id), mean(self.weights_of(id)?))));
-        features.k_largest_by(count, |a, b| a.1.abs().total_cmp(&b.1.abs())).collect()
+        let of_group = |group: &Group| {
+            let members = features.clone().filter(|feature| feature.0.starts_with(group.name()));
+            members.k_largest_by(count, |a, b| a.1.abs().total_cmp(&b.1.abs()))
+        };
+        self.groups().iter().flat_map(of_group).collect()
     }
 }

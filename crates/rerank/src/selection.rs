@@ -3,9 +3,12 @@
 //! Each set of lists is cut into consecutive parts, which keeps a document's sentences together,
 //! and each part is ranked by perceptrons trained on the others.
 
+use std::fmt;
+
 use hiero_grammar::LexicalTables;
 use hiero_learn::{Example, Objective, VotedPerceptron, best, vote};
 use hiero_metrics::BleuStatistics;
+use hiero_nbest::Weights;
 use hiero_text::Result;
 use itertools::{Itertools, iproduct};
 use rand::SeedableRng;
@@ -17,12 +20,12 @@ use serde::Serialize;
 use crate::{Group, Reranker, TrainingLists};
 
 const PARTS: usize = 3;
-const STEPS: [f32; 3] = [0.1, 0.3, 1.0];
+const STEPS: [f32; 3] = [2.0, 8.0, 20.0];
 const MAX_EPOCHS: usize = 6;
-/// Every list updates a dense feature, and few a sparse one, so the former takes smaller steps.
-const DENSE_RATE: f32 = 0.01;
+/// The size of a dense feature's steps, in those of a sparse one.
+const DENSE_RATE: f32 = 2.0;
 /// The best of many settings gains about this much BLEU by chance.
-const MIN_GAIN: f64 = 0.1;
+pub const MIN_GAIN: f64 = 0.1;
 
 /// How the weights of the epochs come together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -41,7 +44,7 @@ pub struct Settings {
     pub groups: Vec<Group>,
     /// What makes a candidate better.
     pub objective: Objective,
-    /// The size of a typical update, in spreads of the base score.
+    /// The summed size of an epoch's updates, in spreads of the base score.
     pub step: Option<f32>,
     /// The passes over the lists.
     pub epochs: Option<usize>,
@@ -49,6 +52,9 @@ pub struct Settings {
     pub combination: Option<Combination>,
     /// The seed of the order of the lists.
     pub seed: u64,
+    /// The weights behind the lists' scores. With them, the reranker computes those scores itself,
+    /// and so stays right for a decoder that is tuned again.
+    pub base_weights: Option<Weights>,
 }
 
 /// The settings that were used.
@@ -75,6 +81,23 @@ pub struct Report {
     pub unseen_gain: Option<f64>,
     /// `None` if nothing gains, and the lists' own ranking is kept.
     pub choice: Option<Choice>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lists = self.lists;
+        match self.choice {
+            Some(Choice { step, epochs, combination }) => {
+                let combination =
+                    if combination == Combination::Voting { "voting" } else { "averaging" };
+                write!(f, "{lists} lists, step {step}, {epochs} epochs, {combination}")?;
+            }
+            None => {
+                write!(f, "none gains enough on {lists} lists, so the decoder's ranking is kept")?
+            }
+        }
+        self.unseen_gain.map_or(Ok(()), |gain| write!(f, "; {gain:+.2} BLEU on unseen lists"))
+    }
 }
 
 struct Trainer<'a> {
@@ -123,7 +146,7 @@ pub fn train(
         unseen_gain,
         choice,
     };
-    Ok((Reranker::new(&settings.groups, lists, &vectors, tables)?, report))
+    Ok((Reranker::new(settings, lists, vectors, tables)?, report))
 }
 
 fn first_bleu(examples: &[Example]) -> f64 {
@@ -139,7 +162,7 @@ impl Trainer<'_> {
         mut after_epoch: impl FnMut(&VotedPerceptron),
     ) {
         examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
-        let rates = self.rates.iter().map(|rate| step * rate).collect();
+        let rates = self.rates.iter().map(|rate| rate * step / examples.len() as f32).collect();
         let mut perceptron =
             VotedPerceptron::new(&examples, self.settings.objective, rates).normalized();
         for _ in 0..epochs {

@@ -66,7 +66,11 @@ enum Unknown {
 impl Decode {
     pub fn run(self) -> Result<()> {
         let model = self.system.open()?;
-        let model = if self.no_rerank { model.without_reranker() } else { model };
+        let model = if self.no_rerank || self.system.weights.is_some() {
+            model.without_reranker()
+        } else {
+            model
+        };
         let input = LineReader::open(&self.file)?;
         translate_stream(
             &model,

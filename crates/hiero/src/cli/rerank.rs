@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_grammar::Grammar;
 use hiero_metrics::{Bleu, Tokenization};
-use hiero_rerank::{Combination, Group, Objective, Report, Reranker, Settings};
+use hiero_rerank::{Combination, Group, Objective, Reranker, Settings};
 use hiero_text::OutputFile;
 use itertools::Itertools;
 use serde_json::json;
@@ -16,8 +16,8 @@ use crate::Result;
 use crate::list_files::{ListFile, apply, read_training_lists};
 use crate::steps::DEFAULT_SEED;
 
-/// The heaviest features that training shows.
-const SHOWN: usize = 15;
+/// The heaviest features of each group that training shows.
+const SHOWN: usize = 6;
 
 /// Learn to reorder N-best lists, hiero's or those of Moses, cdec and Joshua
 #[derive(clap::Subcommand)]
@@ -61,7 +61,7 @@ pub(super) struct Train {
     #[arg(long, value_name = "BLEU", default_value = "approximated",
         value_parser = PossibleValuesParser::new(["approximated", "sentence"]).map(|name| if name == "sentence" { Objective::Sentence } else { Objective::Approximated }))]
     objective: Objective,
-    /// The size of an update, from 0.0001 to 100 [default: chosen on unseen lists]
+    /// The size of an epoch's updates, from 0.0001 to 100 [default: chosen on unseen lists]
     #[arg(long, value_name = "X", value_parser = step)]
     step: Option<f32>,
     /// Passes over the lists [default: chosen on unseen lists]
@@ -150,6 +150,7 @@ impl Train {
             epochs: self.epochs,
             combination: self.combine,
             seed: self.seed,
+            base_weights: None,
         };
         let (reranker, report) = hiero_rerank::train(&lists, &settings, tables)?;
         out.write(|out| reranker.write(out))?;
@@ -162,34 +163,12 @@ impl Train {
             groups.join(", "),
             report.first_bleu,
             report.oracle_bleu,
-            describe(&report),
+            report,
             heaviest.iter().map(|(name, weight)| format!("\n{weight:+9.4} {name}")).join(""),
         );
         let mut figures = json!(report);
         (figures["groups"], figures["heaviest"], figures["signature"]) =
             (json!(groups), json!(heaviest), json!(signature));
         console.conclude(self.json, &figures, &note, &self.out)
-    }
-}
-
-/// What came of training, in a line.
-pub(super) fn describe(report: &Report) -> String {
-    let gain = report
-        .unseen_gain
-        .map(|gain| format!("; {gain:+.2} BLEU on unseen lists"))
-        .unwrap_or_default();
-    match report.choice {
-        Some(choice) => {
-            let combination =
-                if choice.combination == Combination::Voting { "voting" } else { "averaging" };
-            format!(
-                "{} lists, step {}, {} epochs, {combination}{gain}",
-                report.lists, choice.step, choice.epochs
-            )
-        }
-        None => format!(
-            "none gains enough on {} lists, so the decoder's ranking is kept{gain}",
-            report.lists
-        ),
     }
 }

@@ -20,9 +20,9 @@ pub(super) struct SystemFlags {
     /// Its language model, binary or ARPA; repeat for up to three
     #[arg(long, value_name = "FILE", requires = "grammar")]
     lm: Vec<PathBuf>,
-    /// Feature weights [default: the model's, or untuned ones]
+    /// Feature weights, which then rank alone, without a reranker [default: the model's, or untuned ones]
     #[arg(long, value_name = "FILE")]
-    weights: Option<PathBuf>,
+    pub weights: Option<PathBuf>,
     #[command(flatten)]
     search: SearchFlags,
 }

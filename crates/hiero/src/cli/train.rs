@@ -125,10 +125,6 @@ pub(super) fn describe(summary: &Summary, model: &Path) -> String {
         HumanCount(summary.ngrams),
         summary.dev_bleu,
         summary.signature,
-        summary
-            .reranking
-            .iter()
-            .map(|report| format!("\nreranker  {}", super::rerank::describe(report)))
-            .join(""),
+        summary.reranking.iter().map(|report| format!("\nreranker  {report}")).join(""),
     )
 }

@@ -10,6 +10,7 @@ use super::console::Console;
 use super::system::SystemFlags;
 use super::within;
 use crate::Result;
+use crate::held_out::renew_reranker;
 use crate::manifest::{Manifest, WEIGHTS};
 use crate::steps::DEFAULT_SEED;
 use crate::tuning::{DEFAULT_ITERATIONS, DevSet, Tuning};
@@ -81,19 +82,27 @@ impl Tune {
         let dev = DevSet::read(&self.src, &self.references, model.text)?;
         console.step("tune");
         let bleu = tuning.run(&mut model, &dev, &console.observer())?;
-        model.reranker = reranker;
-        let reranked = model.reranker.is_some().then(|| dev.bleu(&model));
-        if let Some(reranked) = reranked.filter(|&reranked| reranked < bleu) {
-            console.always(&format!("warning: with these weights the model's reranker lowers dev BLEU to {reranked:.2}; decode with --no-rerank, or train again"));
-        }
+        let in_place = directory.zip(manifest).filter(|_| self.out.is_none());
+        let renew = |old| {
+            console.step("rerank");
+            renew_reranker(&mut model, old, &dev, bleu, tuning.seed)
+        };
+        let reranking = reranker.filter(|_| in_place.is_some()).map(renew).transpose()?;
         out.write(|out| model.decoder.weights().write(out))?;
-        if let (Some(directory), Some(mut manifest), None) = (directory, manifest, &self.out) {
+        if let Some((directory, mut manifest)) = in_place {
             // The weights are only as good as reported under the settings that they were tuned with.
             (manifest.search, manifest.without) = (model.decoder.limits, tuning.without);
-            manifest.write(directory)?;
+            manifest.write(directory, model.reranker.as_deref())?;
         }
         let signature = dev.signature;
-        let figures = json!({"dev_bleu": bleu, "reranked_bleu": reranked, "signature": signature});
-        console.conclude(self.json, &figures, &format!("dev BLEU {bleu:.2} ({signature})"), &path)
+        let figures = json!({"dev_bleu": bleu, "reranker": reranking, "signature": signature});
+        let reranking =
+            reranking.map(|outcome| format!("\nreranker {outcome}")).unwrap_or_default();
+        console.conclude(
+            self.json,
+            &figures,
+            &format!("dev BLEU {bleu:.2} ({signature}){reranking}"),
+            &path,
+        )
     }
 }
