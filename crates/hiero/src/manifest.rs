@@ -95,7 +95,12 @@ impl Manifest {
             write_file(&directory.join(RERANKER), |out| reranker.write(out))?;
         }
         let text = toml::to_string(self).expect("the manifest is plain data");
-        write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
+        write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))?;
+        let unused = directory.join(RERANKER);
+        if !self.reranked && unused.exists() {
+            std::fs::remove_file(&unused).map_err(|cause| Error::io(unused.display(), cause))?;
+        }
+        Ok(())
     }
 
     /// The names of all the model's files.
