@@ -114,6 +114,9 @@ fn a_model_reranks_as_the_steps_do_and_not_with_no_rerank() {
     assert_eq!(sandbox.ok(apply), decode("with"));
     assert!(sandbox.ok(&format!("{apply} --list")) == decode("with --nbest 100 --format json"));
 
+    sandbox.write("lists", decode("with --nbest 100 --format json"));
+    assert_eq!(sandbox.ok(apply), decode("with"), "lists that are reranked already");
+
     // A long line is reranked sentence by sentence.
     let line = sandbox.lines("test.de").join(" ");
     let joined = sandbox.pipe("decode --model with", line).succeeds().stdout;
@@ -134,6 +137,15 @@ fn tuning_in_place_leaves_a_reranker_that_does_no_harm() {
     sandbox.ok("tune --model with --src dev.de --ref dev.en");
     let bleu = |flags| sandbox.bleu(&decode(flags), "--ref dev.en --tokenize none");
     assert!(bleu("") >= bleu("--no-rerank"));
+}
+
+#[test]
+fn a_corpus_too_small_to_hold_lines_out_trains_without_a_reranker() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("de", format!("ein haus\n{}", "\n".repeat(9)));
+    sandbox.write("en", format!("a house\n{}", "\n".repeat(9)));
+    let run = sandbox.run("train --src de --tgt en --dev-src de --dev-ref en --out out").succeeds();
+    assert!(run.stderr.contains("ranking is kept") && !sandbox.path("out/reranker.bin").exists());
 }
 
 #[test]

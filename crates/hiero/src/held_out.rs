@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use hiero_decoder::{Decoder, Request};
-use hiero_rerank::{Group, Judged, List, MIN_GAIN, Report, Reranker, Settings, TrainingLists};
+use hiero_rerank::{Group, Judged, List, Report, Reranker, Settings, TrainingLists, chance_gain};
 use hiero_text::{Corpus, ParallelCorpus, Result, WordId};
 use itertools::Itertools;
 
@@ -35,7 +35,9 @@ pub(crate) fn train_reranker(
     data: &TrainingData,
     parts: PartMaker,
 ) -> Result<Report> {
-    let folds = folds(data.corpus.len(), parts.training.held_out);
+    let mut folds = folds(data.corpus.len(), parts.training.held_out);
+    folds
+        .retain(|held| (0..held.len()).any(|line| !held[line] && data.corpus.pair(line).is_some()));
     let done = |stages: usize| {
         (parts.observer)(Event::Progress(stages as f64 / (2 * folds.len() + 2) as f64))
     };
@@ -67,19 +69,21 @@ pub(crate) fn train_reranker(
 /// and one trained there, or neither. The training text is not at hand. Says what it chose.
 pub(crate) fn renew_reranker(
     model: &mut Model,
-    old: Arc<Reranker>,
+    old: Option<Arc<Reranker>>,
     dev: &DevSet,
     dev_bleu: f64,
     seed: u64,
 ) -> Result<String> {
-    let old = Model { reranker: Some(old), ..model.clone() };
-    let old_gain = dev.bleu(&old) - dev_bleu;
+    let old = Model { reranker: old, ..model.clone() };
+    let old_gain = if old.reranker.is_some() { dev.bleu(&old) - dev_bleu } else { 0.0 };
     let mut lists = TrainingLists::default();
     add_lists(&mut lists, DEV, model, dev.sentences().collect());
     let report = fit(model, &lists, seed)?;
-    if old_gain >= report.unseen_gain.unwrap_or(0.0).max(MIN_GAIN) {
+    if old_gain >= report.unseen_gain.unwrap_or(0.0).max(chance_gain(report.lists)) {
         *model = old;
-        return Ok(format!("kept as it was; {old_gain:+.2} BLEU on the dev set"));
+        return Ok(format!(
+            "kept as it was; {old_gain:+.2} BLEU on this dev set, which it may have been trained on"
+        ));
     }
     Ok(report.to_string())
 }

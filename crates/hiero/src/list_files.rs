@@ -145,7 +145,8 @@ pub(crate) fn read_training_lists(
     let groups = choose_groups(&batch, wanted, tables.is_some(), observer)?;
     let (mut lists, mut firsts) = (TrainingLists::default(), Vec::new());
     while !batch.is_empty() {
-        for list in &batch {
+        for list in &mut batch {
+            list.restore_ranking();
             file.require(list, &groups)?;
             if list.id >= references.lines.len() {
                 return Err(file
@@ -216,7 +217,8 @@ pub(crate) fn apply(
 ) -> Result<()> {
     let mut unseen: BTreeSet<&String> = reranker.scores().iter().collect();
     let mut written = 0;
-    while let Some(list) = file.next()? {
+    while let Some(mut list) = file.next()? {
+        list.restore_ranking();
         file.require(&list, reranker.groups())?;
         unseen.retain(|name| !list.names.contains(name));
         let order = with_list(&list, |list| reranker.order(list));

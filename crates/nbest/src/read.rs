@@ -32,6 +32,25 @@ pub struct NbestList {
     pub source: Option<String>,
 }
 
+impl NbestList {
+    /// Puts a list that was reordered back in the order of its scores. Scores that only rise are
+    /// costs, and stay as they are.
+    pub fn restore_ranking(&mut self) {
+        let scores: Vec<f32> = self.candidates.iter().map(|candidate| candidate.score).collect();
+        if scores.is_sorted() || scores.iter().rev().is_sorted() {
+            return;
+        }
+        let mut order: Vec<usize> = (0..scores.len()).collect();
+        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        fn arrange<T: Default>(items: &mut Vec<T>, order: &[usize]) {
+            *items = order.iter().map(|&place| std::mem::take(&mut items[place])).collect();
+        }
+        arrange(&mut self.candidates, &order);
+        arrange(&mut self.shown, &order);
+        arrange(&mut self.lines, &order);
+    }
+}
+
 /// Reads lists whose ids rise, perhaps with gaps.
 pub struct NbestReader {
     lines: LineReader,

@@ -55,7 +55,8 @@ type Set<T> = IndexSet<T, FxBuildHasher>;
 
 impl Key<'_> {
     fn name(self, source: &[&str], targets: &Set<&str>) -> String {
-        let f = |position: u32| source.get(position as usize).copied().unwrap_or("∅");
+        // A raw-text model sees its source in lower case, and its lists show it as written.
+        let f = |position: u32| source.get(position as usize).unwrap_or(&"∅").to_lowercase();
         let e = |word: u32| targets.get_index(word as usize).copied().unwrap_or("∅");
         match self {
             Self::Link { source, target } => format!("AL link: {} → {}", f(source), e(target)),

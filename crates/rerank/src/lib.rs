@@ -13,4 +13,4 @@ pub use group::Group;
 pub use hiero_learn::Objective;
 pub use lists::{Judged, TrainingLists};
 pub use reranker::Reranker;
-pub use selection::{Choice, Combination, MIN_GAIN, Report, Settings, train};
+pub use selection::{Choice, Combination, Report, Settings, chance_gain, train};

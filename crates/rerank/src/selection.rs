@@ -24,8 +24,11 @@ const STEPS: [f32; 3] = [2.0, 8.0, 20.0];
 const MAX_EPOCHS: usize = 6;
 /// The size of a dense feature's steps, in those of a sparse one.
 const DENSE_RATE: f32 = 2.0;
-/// The best of many settings gains about this much BLEU by chance.
-pub const MIN_GAIN: f64 = 0.1;
+
+/// About what the best of many settings gains by chance on so many lists, in BLEU.
+pub fn chance_gain(lists: usize) -> f64 {
+    (5.0 / (lists as f64).sqrt()).max(0.1)
+}
 
 /// How the weights of the epochs come together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -129,7 +132,7 @@ pub fn train(
                 .rev()
                 .max_by(|a, b| a.1.total_cmp(&b.1))
                 .expect("there is a trial");
-            ((gain >= MIN_GAIN).then_some(choice), Some(gain))
+            ((gain >= chance_gain(lists.examples().count())).then_some(choice), Some(gain))
         }
     };
     let mut vectors = Vec::new();

@@ -83,9 +83,11 @@ impl Tune {
         console.step("tune");
         let bleu = tuning.run(&mut model, &dev, &console.observer())?;
         let in_place = directory.zip(manifest).filter(|_| self.out.is_none());
+        // The old reranker has the old weights in it, also of features that are now held at 0.
+        let is_usable = in_place.as_ref().is_some_and(|(_, old)| old.without == tuning.without);
         let renew = |old| {
             console.step("rerank");
-            renew_reranker(&mut model, old, &dev, bleu, tuning.seed)
+            renew_reranker(&mut model, is_usable.then_some(old), &dev, bleu, tuning.seed)
         };
         let reranking = reranker.filter(|_| in_place.is_some()).map(renew).transpose()?;
         out.write(|out| model.decoder.weights().write(out))?;
