@@ -11,6 +11,8 @@ mod determinism;
 mod long_lines;
 mod model_files;
 mod nbest;
+#[cfg(feature = "nmt")]
+mod nmt;
 mod outputs;
 mod pipeline;
 mod pipes;

@@ -1,42 +1,11 @@
-//! Long lines are cut into pieces that are translated as sentences, and the pieces' N-best lists
-//! are joined into one. This keeps time and memory linear in the length of a line.
+//! Joins the N-best lists of a long line's pieces into one.
 
 use std::collections::BinaryHeap;
-use std::ops::Range;
 
 use hiero_nbest::{Candidate, Weights};
 use rustc_hash::FxHashSet;
 
-use crate::SourceWord;
 use crate::ranked::Ranked;
-
-/// The most words that are searched as one sentence.
-const MAX_PIECE: usize = 120;
-
-const SENTENCE_ENDS: &[char] = &['.', '!', '?', '。', '！', '？', '؟', '।'];
-const CLAUSE_ENDS: &[char] = &[',', ';', ':', '、', '，', '；', '،'];
-
-/// Leaves a line within the limit whole. A longer one is cut at each sentence's end, and a
-/// sentence over the limit at its last clause's end within it, or else at the limit.
-pub(crate) fn cut(words: &[SourceWord]) -> Vec<Range<usize>> {
-    let only = |marks: &[char], at: usize| {
-        words.get(at).is_some_and(|word| word.key.chars().all(|c| marks.contains(&c)))
-    };
-    let mut pieces = Vec::new();
-    let mut start = 0;
-    while start < words.len() {
-        let limit = words.len().min(start + MAX_PIECE);
-        let ends_sentence =
-            |&end: &usize| only(SENTENCE_ENDS, end - 1) && !only(SENTENCE_ENDS, end);
-        let ends_clause = |&end: &usize| end == words.len() || only(CLAUSE_ENDS, end - 1);
-        let sentence_end =
-            (start + 1..=limit).find(ends_sentence).filter(|_| words.len() > MAX_PIECE);
-        let end = sentence_end.or_else(|| (start + 1..=limit).rfind(ends_clause)).unwrap_or(limit);
-        pieces.push(start..end);
-        start = end;
-    }
-    pieces
-}
 
 /// The best `count` distinct ways to take one candidate from each of the `lists`.
 pub(crate) fn join(lists: &[Vec<Candidate>], count: usize, weights: &Weights) -> Vec<Candidate> {

@@ -94,7 +94,8 @@ impl<'d> Worker<'d> {
         reorder: impl Fn(&[SourceWord], &mut Vec<Candidate>),
     ) -> Vec<Candidate> {
         let (request, count) = (Request { nbest: request.nbest.max(1), ..request }, count.max(1));
-        let pieces = pieces::cut(words).into_iter();
+        let pieces =
+            hiero_text::pieces(&words.iter().map(|word| word.key).collect::<Vec<_>>()).into_iter();
         let is_whole = pieces.len() == 1;
         let translate = |piece: std::ops::Range<usize>| {
             let mut list = self.translate_piece(&words[piece.clone()], piece.start, request);

@@ -1,14 +1,14 @@
-//! Files of N-best lists, paired with their source and references, for `hiero rerank`.
+//! Trains and applies a reranker on files of N-best lists, for `hiero rerank`.
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hiero_grammar::LexicalTables;
 use hiero_metrics::{Bleu, Metric};
-use hiero_nbest::{NbestList, NbestReader};
+use hiero_nbest::{ListFile, NbestList};
 use hiero_rerank::{Group, List, Reranker, TrainingLists};
-use hiero_text::{Error, LineReader, Result, words};
+use hiero_text::{Error, Result, words};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -16,97 +16,20 @@ use crate::Event;
 use crate::event::Observer;
 use crate::referenced::Referenced;
 
-/// About this many candidates are held as text at one time.
-const BATCH: usize = 20_000;
-
-/// Lists, with the source from a file of its own if one is given.
-pub(crate) struct ListFile {
-    lists: NbestReader,
-    source: Option<LineReader>,
-    /// The sentences up to the last list read.
-    sentences: usize,
-    /// The sentences among them that have no list, and the first of those.
-    missing: Option<(usize, usize)>,
+/// Checks that `list` has what `groups` need.
+fn require(file: &ListFile, list: &NbestList, groups: &[Group]) -> Result<()> {
+    groups
+        .iter()
+        .find_map(|&group| lack(list, group))
+        .map_or(Ok(()), |lack| Err(file.error(list, lack)))
 }
 
-impl ListFile {
-    pub fn open(lists: &Path, source: Option<&Path>) -> Result<Self> {
-        let lists = NbestReader::new(LineReader::open(lists)?);
-        Ok(Self {
-            lists,
-            source: source.map(LineReader::open).transpose()?,
-            sentences: 0,
-            missing: None,
-        })
+/// Warns of gaps in the ids, with what became of them.
+fn finish(file: ListFile, consequence: &str, observer: Observer) -> Result<()> {
+    if let Some(gaps) = file.finish()? {
+        observer(Event::Warning(&format!("{gaps}; {consequence}")));
     }
-
-    fn next(&mut self) -> Result<Option<NbestList>> {
-        let Some(mut list) = self.lists.next_list()? else { return Ok(None) };
-        if list.id > self.sentences {
-            self.missing.get_or_insert((0, self.sentences)).0 += list.id - self.sentences;
-        }
-        if let Some(source) = &mut self.source {
-            for _ in self.sentences..=list.id {
-                let Some(line) = source.next_line()? else {
-                    return Err(self
-                        .lists
-                        .error(&list, past_the_end(list.id, source.name(), source.line_number())));
-                };
-                list.source = Some(line.to_owned());
-            }
-        }
-        self.sentences = list.id + 1;
-        Ok(Some(list))
-    }
-
-    fn next_batch(&mut self) -> Result<Vec<NbestList>> {
-        let (mut batch, mut candidates) = (Vec::new(), 0);
-        while candidates < BATCH
-            && let Some(list) = self.next()?
-        {
-            candidates += list.candidates.len();
-            batch.push(list);
-        }
-        Ok(batch)
-    }
-
-    /// Checks that `list` has what `groups` need.
-    fn require(&self, list: &NbestList, groups: &[Group]) -> Result<()> {
-        groups
-            .iter()
-            .find_map(|&group| lack(list, group))
-            .map_or(Ok(()), |lack| Err(self.lists.error(list, lack)))
-    }
-
-    /// Checks that the source ends with the lists, and warns of gaps with what became of them.
-    fn finish(mut self, consequence: &str, observer: Observer) -> Result<()> {
-        if let Some(source) = &mut self.source {
-            let lines = self.sentences + source.read_all()?.len();
-            hiero_text::check_line_counts(
-                (self.lists.name(), self.sentences),
-                (source.name(), lines),
-            )
-            .map_err(|_| ends_early(self.lists.name(), self.sentences, source.name(), lines))?;
-        }
-        if let Some((count, first)) = self.missing {
-            observer(Event::Warning(&format!(
-                "{} has no list for {count} of the ids, the first {first}; {consequence}",
-                self.lists.name()
-            )));
-        }
-        Ok(())
-    }
-}
-
-fn past_the_end(id: usize, other: &str, lines: usize) -> String {
-    format!("there is a list for id {id}, counted from 0, but {other} has {lines} lines")
-}
-
-fn ends_early(lists: &str, sentences: usize, other: &str, lines: usize) -> Error {
-    Error::file(
-        lists,
-        format!("the lists end after {sentences} sentences, but {other} has {lines} lines"),
-    )
+    Ok(())
 }
 
 /// Why `list` cannot have the features of `group`, if it cannot.
@@ -147,12 +70,8 @@ pub(crate) fn read_training_lists(
     while !batch.is_empty() {
         for list in &mut batch {
             list.restore_ranking();
-            file.require(list, &groups)?;
-            if list.id >= references.lines.len() {
-                return Err(file
-                    .lists
-                    .error(list, past_the_end(list.id, &references.name, references.lines.len())));
-            }
+            require(&file, list, &groups)?;
+            file.check_within(list, (&references.name, references.lines.len()))?;
             firsts.push(list.shown[0].clone());
         }
         let judge = |list: &NbestList| {
@@ -165,21 +84,14 @@ pub(crate) fn read_training_lists(
         lists.add(0, batch.par_iter().map(judge).collect::<Vec<_>>());
         batch = file.next_batch()?;
     }
-    if file.sentences < references.lines.len() {
-        return Err(ends_early(
-            file.lists.name(),
-            file.sentences,
-            &references.name,
-            references.lines.len(),
-        ));
-    }
+    file.check_end((&references.name, references.lines.len()))?;
     if let Some(warning) = bleu.reading().mismatch_warning(
         firsts.iter().map(String::as_str),
         references.lines.iter().map(String::as_str),
     ) {
         observer(Event::Warning(&warning));
     }
-    file.finish("they are left out", observer)?;
+    finish(file, "they are left out", observer)?;
     Ok((groups, lists))
 }
 
@@ -217,9 +129,9 @@ pub(crate) fn apply(
 ) -> Result<()> {
     let mut unseen: BTreeSet<&String> = reranker.scores().iter().collect();
     let mut written = 0;
-    while let Some(mut list) = file.next()? {
+    while let Some(mut list) = file.next_list()? {
         list.restore_ranking();
-        file.require(&list, reranker.groups())?;
+        require(&file, &list, reranker.groups())?;
         unseen.retain(|name| !list.names.contains(name));
         let order = with_list(&list, |list| reranker.order(list));
         let text = if whole {
@@ -238,5 +150,5 @@ pub(crate) fn apply(
             "the lists lack most of the scores that the reranker learned, such as {names}; are they from another system?"
         )));
     }
-    file.finish(if whole { "they stay without" } else { "they get empty lines" }, observer)
+    finish(file, if whole { "they stay without" } else { "they get empty lines" }, observer)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hiero_decoder::Limits;
 use hiero_rerank::Reranker;
-use hiero_text::{Error, LineReader, Result, write_file};
+use hiero_text::{Error, Result, read_settings, write_file};
 use serde::{Deserialize, Serialize};
 
 use crate::preparation::Preparation;
@@ -35,12 +35,6 @@ pub(crate) struct Parts {
     pub language_models: Vec<String>,
 }
 
-/// The one field that every later format keeps.
-#[derive(Deserialize)]
-struct Version {
-    hiero_model_format: u32,
-}
-
 impl Manifest {
     pub fn new(
         text: Preparation,
@@ -59,31 +53,9 @@ impl Manifest {
     }
 
     pub fn read(directory: &Path) -> Result<Self> {
+        let manifest: Self =
+            read_settings(directory, MANIFEST, "hiero model", ("hiero_model_format", FORMAT))?;
         let path = directory.join(MANIFEST);
-        if !path.exists() {
-            directory.metadata().map_err(|cause| Error::io(directory.display(), cause))?;
-            return Err(Error::file(
-                directory.display(),
-                format!("not a hiero model, which is a directory with a {MANIFEST}"),
-            ));
-        }
-        let text = LineReader::open(&path)?.read_all()?.join("\n");
-        let malformed = |cause: toml::de::Error| {
-            let line = 1 + text[..cause.span().map_or(0, |span| span.start)].matches('\n').count();
-            Error::line(
-                path.display(),
-                line,
-                format!("truncated, or not a hiero model's settings: {}", cause.message()),
-            )
-        };
-        let format = toml::from_str::<Version>(&text).map_err(malformed)?.hiero_model_format;
-        if format > FORMAT {
-            let message = format!(
-                "the model is in format {format}, newer than this hiero reads (up to {FORMAT}); upgrade hiero"
-            );
-            return Err(Error::file(path.display(), message));
-        }
-        let manifest: Self = toml::from_str(&text).map_err(malformed)?;
         manifest.search.check().map_err(|message| Error::file(path.display(), message))?;
         Ok(manifest)
     }

@@ -5,13 +5,10 @@ use std::ops::Range;
 use hiero_decoder::SourceWord;
 use hiero_grammar::Grammar;
 use hiero_nbest::Step;
-use hiero_text::words;
+use hiero_text::{check_words, words};
 
 use crate::preparation::Preparation;
 use crate::unknown::known_forms;
-
-/// The most words in a line to translate.
-const MAX_WORDS: usize = 20_000;
 
 /// The tokens of a line that is within the limit.
 pub(crate) struct SourceLine(pub Vec<String>);
@@ -19,12 +16,7 @@ pub(crate) struct SourceLine(pub Vec<String>);
 impl SourceLine {
     pub fn new(line: &str, text: Preparation) -> Result<Self, String> {
         let tokens = text.tokens(line);
-        match words(&tokens).count() {
-            ..=MAX_WORDS => Ok(Self(words(&tokens).map(str::to_owned).collect())),
-            count => Err(format!(
-                "the line has {count} words, and the limit is {MAX_WORDS}; put each sentence on a line of its own"
-            )),
-        }
+        check_words(&tokens).map(|()| Self(words(&tokens).map(str::to_owned).collect()))
     }
 
     /// What to look up in `grammar`. A token gives one key, several if it is split, or none.

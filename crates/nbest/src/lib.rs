@@ -4,12 +4,15 @@
 //! neither knows the other. This crate is internal: programs should depend on `hiero`.
 
 mod candidate;
+mod file;
 mod format;
 mod line;
 mod read;
 mod weights;
 
 pub use candidate::{Candidate, Step};
+pub use file::ListFile;
 pub use format::{write_json, write_moses};
+pub use line::with_features;
 pub use read::{MAX_NBEST, NbestList, NbestReader};
 pub use weights::Weights;

@@ -148,3 +148,23 @@ fn number(token: &str) -> Result<f32, String> {
         .parse()
         .map_err(|_| format!("{:?} is not a number", token.chars().take(40).collect::<String>()))
 }
+
+/// A `line` that was read from a list, with more `features` in its own dialect.
+pub fn with_features(line: &str, features: &[(&str, f32)]) -> String {
+    if let Ok(mut candidate @ serde_json::Value::Object(_)) = serde_json::from_str(line) {
+        for &(name, value) in features {
+            // Through its text, since a float that is widened gains digits.
+            candidate["features"][name] = value.to_string().parse().unwrap_or_default();
+        }
+        return candidate.to_string();
+    }
+    let start = line.find(SEPARATOR).map_or(0, |at| at + SEPARATOR.len());
+    let offset = |word: &str| word.as_ptr().addr() - line.as_ptr().addr();
+    let mut separators = words(&line[start..]).filter(|&word| word == SEPARATOR).map(offset);
+    let [from, to] = [(); 2].map(|()| separators.next().unwrap_or(line.len()));
+    let space =
+        if words(&line[from..to]).any(|word| word.ends_with(['=', ':'])) { " " } else { "" };
+    let added: String =
+        features.iter().map(|(name, value)| format!("{name}={space}{value} ")).collect();
+    [&line[..to], &added, &line[to..]].concat()
+}

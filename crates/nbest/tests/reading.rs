@@ -76,3 +76,17 @@ fn a_wrong_line_is_named() {
     let error = read(&"0 ||| x ||| a=1 ||| 0\n".repeat(10_001)).unwrap_err();
     assert!(error.starts_with("list:10001:"), "{error}");
 }
+
+#[test]
+fn features_are_added_in_the_dialect_of_the_line() {
+    for (line, expected) in [
+        ("0 ||| a|||b ||| LM=-4 ||| -3", "0 ||| a|||b ||| LM=-4 N=0.1 ||| -3"),
+        ("0|||  ||| lm: -4 ||| -3 ||| 0-0", "0|||  ||| lm: -4 N= 0.1 ||| -3 ||| 0-0"),
+        (
+            r#"{"id":0,"features":{"LM":-4.1},"x":1}"#,
+            r#"{"id":0,"features":{"LM":-4.1,"N":0.1},"x":1}"#,
+        ),
+    ] {
+        assert_eq!(hiero_nbest::with_features(line, &[("N", 0.1)]), expected);
+    }
+}

@@ -9,6 +9,8 @@ mod escape;
 mod input;
 mod lines;
 mod output;
+mod pieces;
+mod settings;
 pub mod store;
 mod vocabulary;
 
@@ -18,6 +20,8 @@ pub use escape::{escape, unescape};
 pub use input::Input;
 pub use lines::{LineReader, MAX_LINE_BYTES, clean, words};
 pub use output::{OutputFile, is_partial_file, write_file};
+pub use pieces::{check_words, pieces};
+pub use settings::read_settings;
 pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};
 
 /// Told, from any thread, how many units of a job are done and how many there are in all.

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use hiero_align::{
     Accuracy, AlignSettings, AlignmentModel, Gold, Symmetrization, TrainedAligner, align,
 };
+use hiero_console::Console;
 use hiero_text::{LineReader, OutputFile, ParallelCorpus};
 use serde_json::json;
 
-use super::console::Console;
+use super::observer;
 use crate::Result;
 use crate::event::progress;
 use crate::steps::{DEFAULT_SEED, warn_of_skipped};
@@ -79,7 +80,7 @@ impl Bitext {
     /// Reads it as tokenized text.
     pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
         let corpus = ParallelCorpus::read(&self.src, &self.tgt)?;
-        warn_of_skipped(&corpus, &console.observer());
+        warn_of_skipped(&corpus, &observer(console));
         Ok(corpus)
     }
 }
@@ -108,7 +109,7 @@ impl Align {
         };
         let settings = AlignSettings { model, symmetrization, seed: self.seed };
         console.step("align");
-        let observer = console.observer();
+        let observer = observer(console);
         let progress = progress(&observer);
         let alignment = match (saved, model_out) {
             (Some(saved), _) => saved.apply(&corpus, symmetrization, &progress),

@@ -3,14 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
+use hiero_console::{STDOUT, within};
 use hiero_decoder::Request;
 use hiero_nbest::{Candidate, MAX_NBEST, write_json, write_moses};
 use hiero_text::{LineReader, words};
 use itertools::Itertools;
 
-use super::console::STDOUT;
 use super::system::SystemFlags;
-use super::within;
 use crate::source::SourceLine;
 use crate::stream::translate_stream;
 use crate::{Result, Translator};

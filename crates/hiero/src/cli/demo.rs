@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use hiero_console::{Console, print};
 use hiero_decoder::Request;
 use hiero_metrics::{Bleu, BleuStatistics};
 use hiero_text::write_file;
 use itertools::Itertools;
 
-use super::console::{Console, print};
+use super::observer;
 use super::train::describe;
 use crate::source::SourceLine;
 use crate::{Error, Event, Model, Result, Training};
@@ -48,7 +49,7 @@ impl Demo {
 fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     write_corpus(directory)?;
     let file = |name: &str| directory.join(name);
-    let observer = console.observer();
+    let observer = observer(console);
     // The corpus is known to be tiny, so its warnings would only alarm.
     let progress_only = |event: Event| {
         if let Event::Step(_) | Event::Progress(_) = event {

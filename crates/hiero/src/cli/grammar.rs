@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use hiero_console::{Console, within};
 use hiero_grammar::{ExtractSettings, Grammar, MAX_GAPS, extract, write_cdec};
 use hiero_text::{OutputFile, write_file};
 use serde_json::json;
 
 use super::align::Bitext;
-use super::console::Console;
-use super::within;
+use super::observer;
 use crate::Result;
 use crate::event::progress;
 use crate::manifest::GRAMMAR;
@@ -53,7 +53,7 @@ impl Extract {
         let corpus = self.bitext.read(console)?;
         let alignments = read_alignments(&self.align, &corpus)?;
         console.step("extract");
-        let observer = console.observer();
+        let observer = observer(console);
         let progress = progress(&observer);
         let settings = ExtractSettings {
             max_gaps: self.rules.max_gaps,

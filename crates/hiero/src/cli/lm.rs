@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use hiero_console::{Console, print, within};
 use hiero_lm::{LanguageModel, MAX_CLASSES, MAX_ORDER, TextScore};
 use hiero_text::{Corpus, LineReader, OutputFile, words};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::console::{Console, print};
-use super::within;
+use super::observer;
 use crate::steps::{DEFAULT_ORDER, estimate_lm};
 use crate::{Error, Result};
 
@@ -75,7 +75,7 @@ impl Build {
             corpus.append(&mut LineReader::open(path)?)?;
         }
         console.step("lm");
-        let lm = estimate_lm(&corpus, self.order, self.classes, &console.observer())?;
+        let lm = estimate_lm(&corpus, self.order, self.classes, &observer(console))?;
         let name = self.out.to_string_lossy().to_lowercase();
         let is_arpa = name.ends_with(".arpa") || name.ends_with(".arpa.gz");
         out.write(|out| if is_arpa { lm.write_arpa(out) } else { lm.write_binary(out) })?;

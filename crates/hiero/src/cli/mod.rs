@@ -1,11 +1,11 @@
 //! The command line: one module for each command. This is not part of the library's API.
 
 mod align;
-mod console;
 mod decode;
 mod demo;
 mod grammar;
 mod lm;
+mod nmt;
 mod rerank;
 mod score;
 mod system;
@@ -13,15 +13,12 @@ mod tokenize;
 mod train;
 mod tune;
 
-use std::io::ErrorKind;
-use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
-use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand};
+use hiero_console::{CommonFlags, Console};
 
-use crate::{Error, Result};
-use console::Console;
+use crate::{Event, Result};
 
 /// Hierarchical phrase-based machine translation.
 ///
@@ -31,12 +28,8 @@ use console::Console;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Threads to use [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = within(1..=1024), display_order = 900)]
-    threads: Option<usize>,
-    /// Show no progress or summaries, only warnings and errors
-    #[arg(long, global = true, display_order = 901)]
-    quiet: bool,
+    #[command(flatten)]
+    common: CommonFlags,
 }
 
 #[derive(Subcommand)]
@@ -60,35 +53,26 @@ enum Command {
     Tune(tune::Tune),
     #[command(subcommand)]
     Rerank(rerank::Rerank),
+    Nmt(nmt::Nmt),
 }
 
-/// Parses a count that must lie in `range`.
-fn within(range: RangeInclusive<usize>) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(*range.start() as u64..=*range.end() as u64)
+/// The callback that shows the library's events.
+fn observer(console: &Console) -> impl Fn(Event) + Sync {
+    move |event| match event {
+        Event::Step(name) => console.step(name),
+        Event::Progress(share) => console.progress(share),
+        Event::Note(text) => console.note(text),
+        Event::Warning(text) => console.warn(text),
+    }
 }
 
 /// Runs the command that the process was called with.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let console = Console::new(cli.quiet);
-    let outcome = run(cli, &console);
-    console.clear();
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader has what it wanted, as in `hiero decode | head -1`.
-        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
-        Err(error) => {
-            console.always(&format!("error: {error}"));
-            ExitCode::FAILURE
-        }
-    }
+    cli.common.run(|console| run(cli, console))
 }
 
 fn run(cli: Cli, console: &Console) -> Result<()> {
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0));
-    threads
-        .build_global()
-        .map_err(|cause| Error::Invalid(format!("cannot start threads: {cause}")))?;
     match cli.command {
         Command::Demo(command) => command.run(console),
         Command::Train(command) => command.run(console),
@@ -102,5 +86,6 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Grammar(command) => command.run(),
         Command::Tune(command) => command.run(console),
         Command::Rerank(command) => command.run(console),
+        Command::Nmt(command) => command.run(cli.common),
     }
 }

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hiero_console::{Console, STDOUT, real_within, within};
 use hiero_grammar::Grammar;
 use hiero_metrics::{Bleu, Tokenization};
+use hiero_nbest::ListFile;
 use hiero_rerank::{Combination, Group, Objective, Reranker, Settings};
 use hiero_text::OutputFile;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::console::{Console, STDOUT};
-use super::within;
+use super::observer;
 use crate::Result;
-use crate::list_files::{ListFile, apply, read_training_lists};
+use crate::list_files::{apply, read_training_lists};
 use crate::steps::DEFAULT_SEED;
 
 /// The heaviest features of each group that training shows.
@@ -62,8 +63,8 @@ pub(super) struct Train {
         value_parser = PossibleValuesParser::new(["approximated", "sentence"]).map(|name| if name == "sentence" { Objective::Sentence } else { Objective::Approximated }))]
     objective: Objective,
     /// The size of an epoch's updates, from 0.0001 to 100 [default: chosen on unseen lists]
-    #[arg(long, value_name = "X", value_parser = step)]
-    step: Option<f32>,
+    #[arg(long, value_name = "X", value_parser = real_within(1e-4..=100.0))]
+    step: Option<f64>,
     /// Passes over the lists [default: chosen on unseen lists]
     #[arg(long, value_name = "N", value_parser = within(1..=100))]
     epochs: Option<usize>,
@@ -84,13 +85,6 @@ pub(super) struct Train {
     /// Report as JSON
     #[arg(long)]
     json: bool,
-}
-
-fn step(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|step| (1e-4..=100.0).contains(step))
-        .ok_or("expected a number from 0.0001 to 100")
 }
 
 /// Write each list's best translation
@@ -117,7 +111,7 @@ impl Rerank {
                 let reranker = Reranker::open(&reranker)?;
                 let file = ListFile::open(&lists.nbest, lists.src.as_deref())?;
                 let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
-                apply(&reranker, file, list, (STDOUT, out), &console.observer())
+                apply(&reranker, file, list, (STDOUT, out), &observer(console))
             }
         }
     }
@@ -140,13 +134,13 @@ impl Train {
             &self.references,
             bleu,
             (&self.features, tables),
-            &console.observer(),
+            &observer(console),
         )?;
         console.step("rerank");
         let settings = Settings {
             groups,
             objective: self.objective,
-            step: self.step,
+            step: self.step.map(|step| step as f32),
             epochs: self.epochs,
             combination: self.combine,
             seed: self.seed,

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use hiero_console::within;
 use hiero_decoder::Limits;
 
-use super::within;
 use crate::manifest::{Manifest, WEIGHTS};
 use crate::{Model, Result};
 

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use hiero_console::print;
 use hiero_text::LineReader;
 
-use super::console::print;
 use crate::Result;
 
 #[derive(clap::Args)]

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hiero_console::{Console, within};
 use hiero_decoder::Limits;
 use hiero_lm::{MAX_CLASSES, MAX_ORDER};
 use indicatif::{HumanBytes, HumanCount};
@@ -9,11 +10,10 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::align::Bitext;
-use super::console::Console;
 use super::grammar::RuleFlags;
+use super::observer;
 use super::system::SearchFlags;
 use super::tune::TuningFlags;
-use super::within;
 use crate::held_out::DEFAULT_HELD_OUT;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_VIEWS};
 use crate::tuning::Tuning;
@@ -108,7 +108,7 @@ impl Train {
             without,
             ..Training::new(self.bitext.src, self.bitext.tgt, self.dev_src, self.dev_ref)
         };
-        let summary = training.run(&self.out, &console.observer())?;
+        let summary = training.run(&self.out, &observer(console))?;
         console.conclude(self.json, &json!(summary), &describe(&summary, &self.out), Path::new(""))
     }
 }

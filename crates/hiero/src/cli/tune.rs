@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use hiero_console::{Console, within};
 use hiero_text::OutputFile;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::console::Console;
+use super::observer;
 use super::system::SystemFlags;
-use super::within;
 use crate::Result;
 use crate::held_out::renew_reranker;
 use crate::manifest::{Manifest, WEIGHTS};
@@ -81,7 +81,7 @@ impl Tune {
             .collect();
         let dev = DevSet::read(&self.src, &self.references, model.text)?;
         console.step("tune");
-        let bleu = tuning.run(&mut model, &dev, &console.observer())?;
+        let bleu = tuning.run(&mut model, &dev, &observer(console))?;
         let in_place = directory.zip(manifest).filter(|_| self.out.is_none());
         // The old reranker has the old weights in it, also of features that are now held at 0.
         let is_usable = in_place.as_ref().is_some_and(|(_, old)| old.without == tuning.without);

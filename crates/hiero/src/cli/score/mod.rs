@@ -7,14 +7,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hiero_console::{Console, within};
 use hiero_metrics::{
     Document, Language, Metric, MetricKind, MetricSettings, PairedTest, Reading, Sampling, Scores,
     Tokenization, WordNet,
 };
 use itertools::Itertools;
 
-use super::console::Console;
-use super::within;
 use crate::Result;
 use files::Files;
 use report::{Comparison, Report};
@@ -106,7 +105,7 @@ impl Score {
         }
         let mismatches = systems.flat_map(|system| mismatches(system, &texts.references, &metrics));
         for warning in self.idle_flags(&kinds).chain(mismatches) {
-            console.always(&format!("warning: {warning}"));
+            console.warn(&warning);
         }
         let reports = kinds.iter().zip(&metrics);
         let reports: Vec<_> =

@@ -1,11 +1,11 @@
 //! The figures of `hiero score`, as lines and as JSON.
 
+use hiero_console::{Console, print};
 use hiero_metrics::{BleuStatistics, Interval, MetricKind, PairedTest, Sampling, Scores};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::cli::console::{Console, print};
 
 /// What one metric found.
 pub(super) struct Report<'a> {

@@ -9,42 +9,47 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{Error, Event, Result};
+use hiero_text::{Error, Result};
 
-pub(super) const STDOUT: &str = "standard output";
+/// What errors call standard output.
+pub const STDOUT: &str = "standard output";
 const TICKS: f64 = 1000.0;
 
 /// Writes a line of data. Unlike `println!`, it does not panic on a closed pipe or a full disk.
-pub(super) fn print(line: impl Display) -> Result<()> {
+pub fn print(line: impl Display) -> Result<()> {
     writeln!(io::stdout(), "{line}").map_err(|cause| Error::io(STDOUT, cause))
 }
 
-pub(super) struct Console {
+/// Standard error.
+pub struct Console {
     quiet: bool,
     bar: ProgressBar,
 }
 
 impl Console {
-    pub fn new(quiet: bool) -> Self {
+    pub(crate) fn new(quiet: bool) -> Self {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
-        let style = ProgressStyle::with_template("{msg:8} [{bar:40}] {percent:>3}% {elapsed}")
-            .expect("the template is valid");
+        let style =
+            ProgressStyle::with_template("{msg:8} [{bar:40}] {percent:>3}% {elapsed} {prefix}")
+                .expect("the template is valid");
         Self { quiet, bar: bar.with_style(style.progress_chars("=> ")) }
     }
 
-    /// The callback for the library's events.
-    pub fn observer(&self) -> impl Fn(Event) + Sync {
-        move |event| match event {
-            Event::Step(name) => self.step(name),
-            // Threads report out of order, and the bar must not step back.
-            Event::Progress(share) => {
-                self.bar.set_position(self.bar.position().max((share * TICKS) as u64))
-            }
-            Event::Note(text) => self.note(text),
-            Event::Warning(text) => self.always(&format!("warning: {text}")),
-        }
+    /// Moves the bar. Threads report out of order, and it must not step back.
+    pub fn progress(&self, share: f64) {
+        self.bar.set_position(self.bar.position().max((share * TICKS) as u64));
     }
 
+    /// Moves the bar and puts `text` beside it, or else gives the text a line.
+    pub fn status(&self, share: f64, text: &str) {
+        if self.bar.is_hidden() {
+            return self.note(text);
+        }
+        self.progress(share);
+        self.bar.set_prefix(text.to_owned());
+    }
+
+    /// Announces a step, and starts its bar.
     pub fn step(&self, name: &str) {
         if self.bar.is_hidden() {
             return self.note(&format!("{name}..."));
@@ -86,6 +91,12 @@ impl Console {
         Ok(())
     }
 
+    /// Shows a warning, even under `--quiet`.
+    pub fn warn(&self, text: &str) {
+        self.always(&format!("warning: {text}"));
+    }
+
+    /// Shows `text`, but for `--quiet`.
     pub fn note(&self, text: &str) {
         if !self.quiet {
             self.always(text);

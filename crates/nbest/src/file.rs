@@ -1,0 +1,106 @@
+//! A file of N-best lists, paired with its source text.
+
+use std::path::Path;
+
+use hiero_text::{Error, LineReader, Result};
+
+use crate::{NbestList, NbestReader};
+
+/// About this many candidates are held as text at one time.
+const BATCH: usize = 20_000;
+
+/// Lists, with the source from a file of its own if one is given.
+pub struct ListFile {
+    lists: NbestReader,
+    source: Option<LineReader>,
+    /// The sentences up to the last list read.
+    sentences: usize,
+    /// The sentences among them that have no list, and the first of those.
+    missing: Option<(usize, usize)>,
+}
+
+impl ListFile {
+    /// Opens the files.
+    pub fn open(lists: &Path, source: Option<&Path>) -> Result<Self> {
+        let lists = NbestReader::new(LineReader::open(lists)?);
+        Ok(Self {
+            lists,
+            source: source.map(LineReader::open).transpose()?,
+            sentences: 0,
+            missing: None,
+        })
+    }
+
+    /// The next list, or `None` at the end.
+    pub fn next_list(&mut self) -> Result<Option<NbestList>> {
+        let Some(mut list) = self.lists.next_list()? else { return Ok(None) };
+        if list.id > self.sentences {
+            self.missing.get_or_insert((0, self.sentences)).0 += list.id - self.sentences;
+        }
+        if let Some(source) = &mut self.source {
+            for _ in self.sentences..=list.id {
+                list.source = source.next_line()?.map(str::to_owned);
+            }
+        }
+        self.source.iter().try_for_each(|source| {
+            self.check_within(&list, (source.name(), source.line_number()))
+        })?;
+        self.sentences = list.id + 1;
+        Ok(Some(list))
+    }
+
+    /// The next lists, or none at the end.
+    pub fn next_batch(&mut self) -> Result<Vec<NbestList>> {
+        let (mut batch, mut candidates) = (Vec::new(), 0);
+        while candidates < BATCH
+            && let Some(list) = self.next_list()?
+        {
+            candidates += list.candidates.len();
+            batch.push(list);
+        }
+        Ok(batch)
+    }
+
+    /// An error about `list`.
+    pub fn error(&self, list: &NbestList, message: impl ToString) -> Error {
+        self.lists.error(list, message)
+    }
+
+    /// Checks that the `other` file, of so many `lines`, has one for `list`.
+    pub fn check_within(&self, list: &NbestList, (other, lines): (&str, usize)) -> Result<()> {
+        if list.id < lines {
+            return Ok(());
+        }
+        Err(self.error(
+            list,
+            format!(
+                "there is a list for id {}, counted from 0, but {other} has {lines} lines",
+                list.id
+            ),
+        ))
+    }
+
+    /// Checks, after the last list, that the `other` file does not go on.
+    pub fn check_end(&self, (other, lines): (&str, usize)) -> Result<()> {
+        let sentences = self.sentences;
+        if sentences >= lines {
+            return Ok(());
+        }
+        Err(Error::file(
+            self.lists.name(),
+            format!("the lists end after {sentences} sentences, but {other} has {lines} lines"),
+        ))
+    }
+
+    /// Checks that the source ends with the lists. Returns a warning if their ids had gaps.
+    pub fn finish(mut self) -> Result<Option<String>> {
+        if let Some(mut source) = self.source.take() {
+            let lines = self.sentences + source.read_all()?.len();
+            self.check_end((source.name(), lines))?;
+        }
+        let name = self.lists.name();
+        Ok(self.missing.map(|(count, first)| {
+            format!("{name} has no list for {count} of the ids, the first {first}")
+        }))
+    }
+}

@@ -1,0 +1,106 @@
+//! `hiero nmt rescore`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use hiero_console::{Console, STDOUT};
+use hiero_nbest::{ListFile, NbestList, with_features};
+use hiero_text::{Error, Result};
+use itertools::Itertools;
+
+use super::ModelFlag;
+use crate::backend::Backend;
+use crate::batch::Pair;
+use crate::beam::Search;
+use crate::model::Model;
+use crate::translator::Translator;
+use crate::vocabulary::Id;
+
+const FEATURES: [&str; 2] = ["NmtTargetGivenSource", "NmtSourceGivenTarget"];
+
+/// Add the model's log probabilities, in both directions, to the features of N-best lists
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero nmt rescore --model nmt --from de --to en --src dev.de --nbest dev.nbest > scored.nbest"
+)]
+pub(super) struct Rescore {
+    #[command(flatten)]
+    model: ModelFlag,
+    /// The source language
+    #[arg(long, value_name = "LANGUAGE")]
+    from: String,
+    /// The candidates' language
+    #[arg(long, value_name = "LANGUAGE")]
+    to: String,
+    /// The source text, raw or tokenized; lists in JSON have their own
+    #[arg(long, value_name = "FILE")]
+    src: Option<PathBuf>,
+    /// The lists of hiero, Moses, cdec or Joshua
+    #[arg(long, value_name = "FILE")]
+    nbest: PathBuf,
+    /// Leave out the source given the candidate, which takes most of the time
+    #[arg(long)]
+    forward_only: bool,
+}
+
+/// The subwords of a list's source and of its candidates.
+fn subwords(model: &Model, list: &NbestList) -> Result<(Vec<Id>, Vec<Vec<Id>>), String> {
+    if let Some(name) = list.names.iter().find(|name| FEATURES.contains(&name.as_str())) {
+        return Err(format!("the list has {name} already"));
+    }
+    let subwords = |tokens: &str| model.subwords(&model.manifest.text.retokenized(tokens));
+    let source =
+        list.source.as_deref().ok_or("the list does not have its source; give it with --src")?;
+    Ok((
+        subwords(source)?,
+        list.candidates.iter().map(|candidate| subwords(&candidate.text)).try_collect()?,
+    ))
+}
+
+impl Rescore {
+    pub fn run(self, backend: Backend, console: &Console) -> Result<()> {
+        let (model, weights) = self.model.open(backend)?;
+        let (from, to) = (model.manifest.language(&self.from)?, model.manifest.language(&self.to)?);
+        let translator = Translator::new(&model, &weights, Search::GREEDY);
+        let mut file = ListFile::open(&self.nbest, self.src.as_deref())?;
+        let out = &mut BufWriter::new(io::stdout().lock());
+        while let lists = file.next_batch()?
+            && !lists.is_empty()
+        {
+            let encoded: Vec<_> = lists
+                .iter()
+                .map(|list| subwords(&model, list).map_err(|message| file.error(list, message)))
+                .try_collect()?;
+            let pairs = encoded
+                .iter()
+                .flat_map(|(source, targets)| {
+                    targets.iter().map(|target| Pair { source, target, tag: to.tag() })
+                })
+                .collect_vec();
+            let mut scores = vec![translator.score(&pairs)];
+            if !self.forward_only {
+                scores.push(
+                    translator.score(
+                        &pairs
+                            .iter()
+                            .map(|pair| Pair {
+                                source: pair.target,
+                                target: pair.source,
+                                tag: from.tag(),
+                            })
+                            .collect_vec(),
+                    ),
+                );
+            }
+            for (at, line) in lists.iter().flat_map(|list| &list.lines).enumerate() {
+                let features =
+                    FEATURES.into_iter().zip(scores.iter().map(|scores| scores[at])).collect_vec();
+                writeln!(out, "{}", with_features(line, &features))
+                    .map_err(|cause| Error::io(STDOUT, cause))?;
+            }
+        }
+        out.flush().map_err(|cause| Error::io(STDOUT, cause))?;
+        file.finish()?.into_iter().for_each(|gaps| console.warn(&gaps));
+        Ok(())
+    }
+}

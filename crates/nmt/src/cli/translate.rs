@@ -1,0 +1,148 @@
+//! `hiero nmt translate`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::Duration;
+
+use hiero_console::{STDOUT, real_within, within};
+use hiero_nbest::{Candidate, write_moses};
+use hiero_text::{Error, LineReader, Result, check_words};
+
+use super::ModelFlag;
+use crate::backend::Backend;
+use crate::beam::Search;
+use crate::manifest::Text;
+use crate::translator::{Translation, Translator};
+
+const MAX_BEAM: usize = 200;
+/// The most lines, and about the most bytes, that are sorted into batches together.
+const WINDOW: (usize, usize) = (2000, 1 << 20);
+/// Input that pauses this long is answered, since its writer may be waiting.
+const PAUSE: Duration = Duration::from_millis(20);
+
+#[derive(clap::Args)]
+pub(super) struct SearchFlags {
+    /// Hypotheses kept at each step; 1 is greedy search
+    #[arg(long, value_name = "K", default_value_t = 4, value_parser = within(1..=MAX_BEAM))]
+    beam: usize,
+    /// Rank by the log probability over the length to this power
+    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = real_within(0.0..=5.0))]
+    length_penalty: f64,
+    /// Use only the subwords of the target language's training text
+    #[arg(long)]
+    pub restrict: bool,
+}
+
+impl SearchFlags {
+    pub fn search(&self, nbest: usize) -> Search {
+        Search { beam: self.beam.max(nbest), length_penalty: self.length_penalty as f32 }
+    }
+}
+
+/// Translate from any of the model's languages into one of them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero nmt translate --model nmt --to fr test.de > test.fr")]
+pub(super) struct Translate {
+    #[command(flatten)]
+    model: ModelFlag,
+    /// The target language
+    #[arg(long, value_name = "LANGUAGE")]
+    to: String,
+    /// Translate into this language first, and from there
+    #[arg(long, value_name = "LANGUAGE")]
+    pivot: Option<String>,
+    /// Write up to N distinct translations of each line, tokenized, as an N-best list
+    #[arg(long, value_name = "N", value_parser = within(1..=MAX_BEAM))]
+    nbest: Option<usize>,
+    #[command(flatten)]
+    search: SearchFlags,
+    /// The text, one sentence a line
+    #[arg(default_value = "-")]
+    file: PathBuf,
+}
+
+/// Tokenizes the lines on another thread, so that a pause in them can be noticed.
+fn read_ahead(mut input: LineReader, text: Text) -> Receiver<Result<String>> {
+    let (sender, lines) = sync_channel(WINDOW.0);
+    let mut next = move || {
+        let Some(tokens) = input.next_line()?.map(|line| text.tokens(line)) else {
+            return Ok(None);
+        };
+        check_words(&tokens).map(|()| Some(tokens)).map_err(|message| input.error(message))
+    };
+    std::thread::spawn(move || {
+        std::iter::from_fn(|| next().transpose()).try_for_each(|line| sender.send(line).ok())
+    });
+    lines
+}
+
+impl Translate {
+    pub fn run(self, backend: Backend) -> Result<()> {
+        let (model, weights) = self.model.open(backend)?;
+        let to = model.manifest.language(&self.to)?;
+        let pivot = self.pivot.as_deref().map(|name| model.manifest.language(name)).transpose()?;
+        let mut translator =
+            Translator::new(&model, &weights, self.search.search(self.nbest.unwrap_or(1)));
+        translator.restrict = self.search.restrict;
+        let input = LineReader::open(&self.file)?;
+        let name = input.name().to_owned();
+        let lines = read_ahead(input, model.manifest.text);
+        let (out, mut written) = (&mut BufWriter::new(io::stdout().lock()), 0);
+        while let Ok(first) = lines.recv() {
+            let (mut window, mut bytes) = (Vec::new(), 0);
+            // The lines before a wrong one are still answered.
+            let mut outcome = Ok(());
+            for line in
+                [first].into_iter().chain(std::iter::from_fn(|| lines.recv_timeout(PAUSE).ok()))
+            {
+                outcome = line.and_then(|tokens| {
+                    bytes += tokens.len();
+                    let ids = model.subwords(&tokens).map_err(|message| {
+                        Error::line(&name, written + window.len() + 1, message)
+                    })?;
+                    window.push(ids);
+                    Ok(())
+                });
+                if outcome.is_err() || window.len() == WINDOW.0 || bytes >= WINDOW.1 {
+                    break;
+                }
+            }
+            if let Some(pivot) = pivot {
+                window = translator.bridge(&window, pivot);
+            }
+            for list in translator.translate(&window, to) {
+                self.write(&translator, written, list, out)
+                    .map_err(|cause| Error::io(STDOUT, cause))?;
+                written += 1;
+            }
+            out.flush().map_err(|cause| Error::io(STDOUT, cause)).and(outcome)?;
+        }
+        Ok(())
+    }
+
+    fn write(
+        &self,
+        translator: &Translator,
+        id: usize,
+        list: Vec<Translation>,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        let Some(nbest) = self.nbest else {
+            return writeln!(out, "{}", translator.model.manifest.text.output(&list[0].tokens));
+        };
+        let names = ["NmtLogProbability", "NmtLength"].map(String::from);
+        list.into_iter().take(nbest).try_for_each(
+            |Translation { tokens, log_probability, length }| {
+                let score = translator.search.score(log_probability, length);
+                let features = vec![log_probability, length as f32];
+                write_moses(
+                    out,
+                    id,
+                    &names,
+                    &Candidate { text: tokens, features, score, derivation: Vec::new() },
+                )
+            },
+        )
+    }
+}

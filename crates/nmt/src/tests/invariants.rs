@@ -1,0 +1,80 @@
+//! Ways of computing one thing that must agree, on random sentences.
+
+use itertools::Itertools;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use tch::Tensor;
+
+use super::{PLACES, assert_near, open};
+use crate::backend::{Precision, download};
+use crate::batch::{Batch, Pair, encoder_input};
+use crate::beam::Search;
+use crate::model::Model;
+use crate::translator::Translator;
+use crate::vocabulary::{Id, Language};
+
+const TOLERANCE: f32 = 1e-4;
+
+fn random_sentences(model: &Model, count: usize) -> Vec<Vec<Id>> {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(count as u64);
+    let ids = Language(3).tag()..model.vocabulary.size() as Id;
+    let sentence =
+        |_| (0..random.random_range(1..12)).map(|_| random.random_range(ids.clone())).collect();
+    (0..count).map(sentence).collect()
+}
+
+fn pairs(sentences: &[Vec<Id>]) -> Vec<Pair<'_>> {
+    let tags = (0..3).map(|language| Language(language).tag()).cycle();
+    let both = sentences.iter().tuples().zip(tags);
+    both.map(|((source, target), tag)| Pair { source, target, tag }).collect()
+}
+
+#[test]
+fn cached_decoding_equals_uncached() {
+    for place in PLACES {
+        let (model, weights) = open(place, Precision::F32);
+        let (network, sentences) = (model.network(&weights, 0.0), random_sentences(&model, 16));
+        let pairs = pairs(&sentences);
+        let sources = pairs.iter().map(|pair| (pair.source, pair.tag));
+        let encoded = network.encode(&encoder_input(sources, place, model.backend));
+        let Batch { given, tags, .. } = Batch::new(&pairs, place, model.backend);
+        let whole = network.decode(&given, &mut network.begin(&encoded, &tags)).states;
+        let mut cache = network.begin(&encoded, &tags);
+        let steps = given
+            .split(1, 1)
+            .iter()
+            .map(|ids| network.decode(ids, &mut cache).states)
+            .collect_vec();
+        assert_near(&download(&Tensor::cat(&steps, 1)), &download(&whole), TOLERANCE);
+    }
+}
+
+#[test]
+fn forced_scores_equal_search_scores() {
+    for (place, beam) in PLACES.into_iter().cartesian_product([1, 5]) {
+        let (model, weights) = open(place, Precision::F32);
+        let translator = Translator::new(&model, &weights, Search { beam, length_penalty: 1.0 });
+        let (sentences, to) = (random_sentences(&model, 12), Language(2));
+        let lists = translator.search_batch(&sentences.iter().map(Vec::as_slice).collect_vec(), to);
+        for (source, list) in sentences.iter().zip(lists) {
+            assert_eq!(list.len(), beam);
+            let pairs = list.iter().map(|found| Pair { source, target: &found.ids, tag: to.tag() });
+            let searched = list.iter().map(|found| found.log_probability).collect_vec();
+            assert_near(&translator.score(&pairs.collect_vec()), &searched, TOLERANCE);
+        }
+    }
+}
+
+#[test]
+fn padding_changes_neither_scores_nor_translations() {
+    for place in PLACES {
+        let (model, weights) = open(place, Precision::F32);
+        let translator = Translator::new(&model, &weights, Search { beam: 3, length_penalty: 1.0 });
+        let sentences = random_sentences(&model, 20);
+        let pairs = pairs(&sentences);
+        let alone = pairs.chunks(1).flat_map(|pair| translator.score(pair)).collect_vec();
+        assert_near(&translator.score(&pairs), &alone, TOLERANCE);
+        let alone = sentences.chunks(1).flat_map(|line| translator.best(line, Language(1)));
+        assert_eq!(translator.best(&sentences, Language(1)), alone.collect_vec());
+    }
+}

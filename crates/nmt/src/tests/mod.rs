@@ -1,0 +1,39 @@
+//! Tests of the network on the weights in `tests/fixtures/nmt-1`, which translate number words.
+
+mod invariants;
+mod pytorch;
+mod sampling;
+mod search;
+
+use std::path::{Path, PathBuf};
+
+use tch::Tensor;
+
+use crate::backend::{Backend, DeviceChoice, Precision};
+use crate::manifest::Tag;
+use crate::model::Model;
+
+const PLACES: [Tag; 2] = [Tag::Encoder, Tag::Decoder];
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/nmt-1").join(name)
+}
+
+/// The fixture's model and weights, with the tag at `place`.
+fn open(place: Tag, precision: Precision) -> (Model, Tensor) {
+    tch::set_num_threads(1);
+    let backend = Backend::new(DeviceChoice::Cpu, precision).unwrap();
+    let mut model = Model::open(&fixture("model"), backend).unwrap();
+    model.manifest.shape.tag = place;
+    let weights = model.read_weights(&fixture("model")).unwrap();
+    (model, weights)
+}
+
+#[track_caller]
+fn assert_near(found: &[f32], expected: &[f32], tolerance: f32) {
+    assert_eq!(found.len(), expected.len());
+    assert!(!found.is_empty());
+    for (a, b) in found.iter().zip(expected) {
+        assert!((a - b).abs() <= tolerance * b.abs().max(1.0), "{found:?} against {expected:?}");
+    }
+}

@@ -1,0 +1,110 @@
+//! Agreement with what `scripts/nmt/oracle.py` computed in PyTorch from the same weights.
+
+use itertools::Itertools;
+use serde_json::{Value, from_value, json};
+use tch::Tensor;
+
+use super::{PLACES, assert_near, fixture, open};
+use crate::backend::{Precision, download};
+use crate::batch::Pair;
+use crate::beam::Search;
+use crate::model::Model;
+use crate::parameters::{Layout, Supply};
+use crate::tensor_file::TensorFile;
+use crate::training::adam::Adam;
+use crate::training::losses::{AlignmentLoss, Discriminator, Example, Objective};
+use crate::translator::Translator;
+use crate::vocabulary::Id;
+
+const TOLERANCE: f32 = 1e-4;
+
+fn oracle() -> Value {
+    serde_json::from_slice(&std::fs::read(fixture("pytorch.json")).unwrap()).unwrap()
+}
+
+fn expected(model: &Model, name: &str) -> Vec<f32> {
+    let value = oracle()[json!(model.manifest.shape.tag).as_str().unwrap()][name].take();
+    value.as_f64().map_or_else(|| from_value(value.clone()).unwrap(), |one| vec![one as f32])
+}
+
+/// Each pair's two sentences, with their languages' tags.
+fn sentences(model: &Model) -> Vec<[(Id, Vec<Id>); 2]> {
+    let side = |language: &str, text: &str| {
+        (model.manifest.language(language).unwrap().tag(), model.vocabulary.encode(text))
+    };
+    let pairs: Vec<[String; 4]> = from_value(oracle()["pairs"].take()).unwrap();
+    pairs.iter().map(|[from, source, to, target]| [side(from, source), side(to, target)]).collect()
+}
+
+fn examples(sentences: &[[(Id, Vec<Id>); 2]]) -> Vec<Example<'_>> {
+    sentences
+        .iter()
+        .map(|[(source_tag, source), (tag, target)]| Example {
+            pair: Pair { source, target, tag: *tag },
+            source_tag: *source_tag,
+        })
+        .collect()
+}
+
+#[test]
+fn subwords_match() {
+    let (model, _) = open(PLACES[0], Precision::F32);
+    let sources = sentences(&model).into_iter().map(|[source, _]| source.1).collect_vec();
+    assert_eq!(json!(sources), oracle()["subwords"]);
+}
+
+#[test]
+fn log_probabilities_match_in_both_precisions() {
+    let precisions = [(Precision::F32, TOLERANCE), (Precision::Bf16, 0.1)];
+    for (place, (precision, tolerance)) in PLACES.into_iter().cartesian_product(precisions) {
+        let (model, weights) = open(place, precision);
+        let sentences = sentences(&model);
+        let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
+        let (decoded, batch) = Translator::new(&model, &weights, Search::GREEDY).force(&pairs);
+        let all = model.network(&weights, 0.0).predict(&decoded.states);
+        assert_near(&download(&all.get(0)), &expected(&model, "first"), tolerance);
+        let forced = all.gather(1, &batch.expected.unsqueeze(1), false);
+        assert_near(&download(&forced), &expected(&model, "forced"), tolerance);
+    }
+}
+
+#[test]
+fn the_losses_and_three_steps_of_their_optimization_match() {
+    let kinds = [AlignmentLoss::Cosine, AlignmentLoss::Adversarial, AlignmentLoss::Contrastive];
+    for (place, alignment) in PLACES.into_iter().cartesian_product(kinds) {
+        let (model, weights) = open(place, Precision::F32);
+        let shape = model.manifest.shape;
+        let build = |supply: Supply| Discriminator::new(supply, shape.width, shape.feed_forward);
+        let layout = Layout::of(build);
+        let mut checkpoint = TensorFile::read(&fixture("model/checkpoint.safetensors")).unwrap();
+        let flat = checkpoint.take("discriminator.weights", &[layout.size()]).unwrap();
+        let discriminator = layout.build(&flat, build);
+        let judge = Some((&discriminator, model.manifest.language("en").unwrap().tag()));
+
+        let sentences = sentences(&model);
+        let examples = examples(&sentences);
+        let tokens = examples.iter().map(|example| example.pair.target.len() + 1).sum();
+        let objective =
+            Objective { label_smoothing: 0.1, alignment, lambda: 0.7, consistency: 0.25 };
+        let losses_of = |weights: &Tensor| {
+            objective.losses(&model.network(weights, 0.0), judge, &examples, model.backend)
+        };
+        let (name, losses) = (json!(alignment).as_str().unwrap().to_owned(), losses_of(&weights));
+        for (name, sum, count) in [
+            ("cross_entropy", losses.cross_entropy, tokens),
+            ("consistency", losses.consistency, tokens),
+            (&name, losses.alignment, examples.len()),
+        ] {
+            assert_near(&download(&(sum / count as f64)), &expected(&model, name), TOLERANCE);
+        }
+
+        // A later norm is right only if the gradient's direction, clipping and Adam were.
+        let mut adam = Adam::new(&weights);
+        let step = |number| {
+            objective.total(&losses_of(&adam.weights), tokens, examples.len()).backward();
+            download::<f32>(&adam.step(number, 0.01).unwrap())
+        };
+        let norms = (1..=3).flat_map(step).collect_vec();
+        assert_near(&norms, &expected(&model, &format!("{name}_gradient_norms")), 1e-3);
+    }
+}

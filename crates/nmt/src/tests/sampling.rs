@@ -1,0 +1,31 @@
+//! The order of the training pairs.
+
+use itertools::Itertools;
+
+use crate::training::data::{Direction, batches};
+use crate::vocabulary::{Id, Language};
+
+/// So many distinct pairs, of one to seven subwords.
+fn direction(pairs: usize, to: usize) -> Direction {
+    let ids = (0..pairs).map(|line| vec![line as Id; 1 + line % 7]).collect_vec();
+    Direction::usable((Language(0), ids.clone()), (Language(to), ids))
+}
+
+#[test]
+fn temperature_balances_the_corpora_and_batches_keep_to_their_budget() {
+    let directions = [direction(900, 1), direction(100, 2)];
+    for (temperature, small) in [(1.0, 100), (2.0, 250)] {
+        let mut epoch = Vec::new();
+        for batch in batches(&directions, temperature, 64, 1) {
+            let longest = batch.iter().map(|example| example.pair.target.len() + 1).max().unwrap();
+            assert!(batch.len() * longest <= 64);
+            epoch.extend(batch.iter().map(|example| (example.pair.tag, example.pair.source[0])));
+            if epoch.len() >= 1000 {
+                break;
+            }
+        }
+        assert_eq!(epoch.iter().filter(|pair| pair.0 == Language(2).tag()).count(), small);
+        // No pair comes again before all of its corpus have come.
+        assert_eq!(epoch.iter().unique().count(), 1000 - small + 100);
+    }
+}

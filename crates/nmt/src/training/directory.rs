@@ -1,0 +1,89 @@
+//! The directory that a run fills. From its first checkpoint on, it is a model that can be used.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use hiero_text::{Error, Result, is_partial_file};
+
+use crate::manifest::MANIFEST;
+use crate::model::{VOCABULARY, WEIGHTS};
+
+const CHECKPOINT: &str = "checkpoint.safetensors";
+const LOG: &str = "log.jsonl";
+
+pub struct RunDirectory {
+    pub path: PathBuf,
+    /// Locked while the run lasts.
+    log: File,
+}
+
+impl RunDirectory {
+    /// Checks, before any long work, that a run may use `path`. Returns whether it has a checkpoint.
+    pub fn check(path: &Path, resume: bool) -> Result<bool> {
+        let refuse = |message: &str| Err(Error::file(path.display(), message));
+        if path == Path::new("-") {
+            return refuse("a model is a directory; name one");
+        } else if !path.exists() {
+            return Ok(false);
+        }
+        let failed = |cause| Error::io(path.display(), cause);
+        for entry in fs::read_dir(path).map_err(failed)? {
+            let name = entry.map_err(failed)?.file_name().to_string_lossy().into_owned();
+            if ![MANIFEST, VOCABULARY, WEIGHTS, CHECKPOINT, LOG].contains(&name.as_str())
+                && !is_partial_file(&name)
+            {
+                return refuse(&format!(
+                    "it holds {name:?}, which is not part of a hiero Transformer; name a new or empty directory"
+                ));
+            }
+        }
+        let has = |name| path.join(name).exists();
+        match (has(CHECKPOINT), resume) {
+            (true, false) => {
+                refuse("it holds an earlier run; add --resume, or name a new directory")
+            }
+            (false, _) if has(WEIGHTS) => refuse(
+                "it holds a model without a checkpoint; name a new directory, and give this one as --init",
+            ),
+            (false, _) if has(VOCABULARY) && !has(LOG) => {
+                refuse("its vocabulary.json is not from a run; name a new or empty directory")
+            }
+            (has_checkpoint, _) => Ok(has_checkpoint),
+        }
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let failed = |cause| Error::io(path.display(), cause);
+        fs::create_dir_all(path).map_err(failed)?;
+        let log = File::options().append(true).create(true).open(path.join(LOG)).map_err(failed)?;
+        // Some network file systems have no locks, which is no reason not to train on them.
+        if let Err(TryLockError::WouldBlock) = log.try_lock() {
+            return Err(Error::file(path.display(), "another run is training this model"));
+        }
+        Ok(Self { path: path.to_owned(), log })
+    }
+
+    pub fn checkpoint(&self) -> PathBuf {
+        self.path.join(CHECKPOINT)
+    }
+
+    fn failed(&self, cause: std::io::Error) -> Error {
+        Error::io(self.path.join(LOG).display(), cause)
+    }
+
+    /// Adds a line to the log, and returns the log's length.
+    pub fn log(&mut self, entry: &serde_json::Value) -> Result<u64> {
+        self.log.write_all(format!("{entry}\n").as_bytes()).map_err(|cause| self.failed(cause))?;
+        self.log_bytes()
+    }
+
+    fn log_bytes(&self) -> Result<u64> {
+        self.log.metadata().map(|found| found.len()).map_err(|cause| self.failed(cause))
+    }
+
+    /// Drops the entries of steps that will be taken again.
+    pub fn rewind_log(&self, bytes: u64) -> Result<()> {
+        self.log.set_len(bytes.min(self.log_bytes()?)).map_err(|cause| self.failed(cause))
+    }
+}

@@ -1,0 +1,207 @@
+//! The objective: cross-entropy for each token, plus λΩ for each pair, where the alignment loss Ω
+//! draws the encodings of a sentence and its translation together.
+
+use serde::Serialize;
+use tch::{Kind, Reduction, Tensor};
+
+use crate::backend::Backend;
+use crate::batch::{Batch, Pair, encoder_input};
+use crate::layers::{Linear, Mode};
+use crate::manifest::Tag;
+use crate::parameters::Supply;
+use crate::transformer::{Encoded, Transformer};
+use crate::vocabulary::Id;
+
+const TEMPERATURE: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum AlignmentLoss {
+    None,
+    /// The cosine distance of the max-pooled encodings
+    Cosine,
+    /// A discriminator tells the hub's max-pooled encodings from the rest, against the encoder
+    Adversarial,
+    /// Each mean-pooled encoding picks its translation's out of the batch
+    Contrastive,
+}
+
+/// Tells the hub language from all others: three hidden layers with leaky ReLUs.
+pub struct Discriminator(Vec<Linear>);
+
+impl Discriminator {
+    pub fn new(supply: Supply, width: i64, hidden: i64) -> Self {
+        let sizes = [width, hidden, hidden, hidden, 1];
+        Self(
+            (0..4)
+                .map(|layer| {
+                    Linear::new(
+                        supply,
+                        &format!("discriminator.{layer}"),
+                        sizes[layer],
+                        sizes[layer + 1],
+                    )
+                })
+                .collect(),
+        )
+    }
+
+    fn logits(&self, pooled: &Tensor, mode: Mode) -> Tensor {
+        let next =
+            |hidden: Tensor, layer: &Linear| layer.apply(&hidden.maximum(&(&hidden * 0.1)), mode);
+        self.0[1..]
+            .iter()
+            .fold(self.0[0].apply(pooled, mode), next)
+            .squeeze_dim(1)
+            .to_kind(Kind::Float)
+    }
+}
+
+/// A pair to train on.
+#[derive(Clone, Copy)]
+pub struct Example<'a> {
+    pub pair: Pair<'a>,
+    /// The tag of its source's language.
+    pub source_tag: Id,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Objective {
+    pub label_smoothing: f64,
+    pub alignment: AlignmentLoss,
+    pub lambda: f64,
+    /// The weight of the divergence between predictions from the source and from the target itself.
+    pub consistency: f64,
+}
+
+/// A batch's losses: the first two summed over its tokens, the last over its pairs.
+pub struct Losses {
+    /// With label smoothing.
+    pub cross_entropy: Tensor,
+    pub consistency: Tensor,
+    pub alignment: Tensor,
+}
+
+impl Objective {
+    /// `judge` is a discriminator with the hub's tag, which the adversarial loss needs.
+    pub fn losses(
+        &self,
+        network: &Transformer,
+        judge: Option<(&Discriminator, Id)>,
+        examples: &[Example],
+        backend: Backend,
+    ) -> Losses {
+        let (place, zero) =
+            (network.shape.tag, || Tensor::zeros([], (Kind::Float, backend.device)));
+        let pairs: Vec<Pair> = examples.iter().map(|example| example.pair).collect();
+        // Both sentences get the same tag, or the discriminator would read the language off it.
+        let encode = |side: for<'a> fn(&Pair<'a>) -> &'a [Id]| {
+            network.encode(&encoder_input(
+                pairs.iter().map(|pair| (side(pair), pair.tag)),
+                place,
+                backend,
+            ))
+        };
+        let batch = Batch::new(&pairs, place, backend);
+        let sources = encode(|pair| pair.source);
+        let states = network.force(&sources, &batch).states;
+        let predicted = network.predict(&states);
+        let cross_entropy = self.cross_entropy(network, &states, &predicted, &batch.expected);
+        if self.alignment == AlignmentLoss::None && self.consistency == 0.0 {
+            return Losses { cross_entropy, consistency: zero(), alignment: zero() };
+        }
+
+        let targets = encode(|pair| pair.target);
+        let consistency = if self.consistency > 0.0 {
+            let copied = network.predict(&network.force(&targets, &batch).states);
+            predicted.exp().view(-1).dot(&(predicted - copied).view(-1))
+        } else {
+            zero()
+        };
+        let pooled = |pool: fn(&Tensor, &Tensor) -> Tensor| {
+            [&sources, &targets].map(|encoded| untagged(encoded, place, pool))
+        };
+        let alignment = match self.alignment {
+            AlignmentLoss::None => zero(),
+            AlignmentLoss::Cosine => {
+                let [sources, targets] = pooled(max_pool);
+                (Tensor::cosine_similarity(&sources, &targets, 1, 1e-8).neg() + 1.0).sum(None)
+            }
+            AlignmentLoss::Adversarial => {
+                let (discriminator, hub) = judge.expect("the adversarial loss has a discriminator");
+                let tags = examples
+                    .iter()
+                    .map(|example| example.source_tag)
+                    .chain(pairs.iter().map(|pair| pair.tag));
+                let is_hub =
+                    backend.upload(&tags.map(|tag| f32::from(tag == hub)).collect::<Vec<_>>());
+                let logits = discriminator.logits(
+                    &reverse_gradient(&Tensor::cat(&pooled(max_pool), 0), self.lambda),
+                    network.mode,
+                );
+                logits.binary_cross_entropy_with_logits::<Tensor>(
+                    &is_hub,
+                    None,
+                    None,
+                    Reduction::Sum,
+                ) / 2.0
+            }
+            AlignmentLoss::Contrastive => {
+                let [sources, targets] = pooled(mean_pool).map(|pooled| {
+                    &pooled / pooled.norm_scalaropt_dim(2, [1], true).clamp_min(1e-8)
+                });
+                let similarities = sources.matmul(&targets.tr()) / TEMPERATURE;
+                (similarities.log_softmax(0, None) + similarities.log_softmax(1, None))
+                    .diagonal(0, 0, 1)
+                    .sum(None)
+                    / -2.0
+            }
+        };
+        Losses { cross_entropy, consistency, alignment }
+    }
+
+    /// What a step of so many `tokens` and `pairs` minimizes, for one of its batches.
+    pub fn total(&self, losses: &Losses, tokens: usize, pairs: usize) -> Tensor {
+        // The discriminator learns at full strength, and λ scales what passes on to the encoder.
+        let lambda = if self.alignment == AlignmentLoss::Adversarial { 1.0 } else { self.lambda };
+        (&losses.cross_entropy + &losses.consistency * self.consistency) / tokens as f64
+            + &losses.alignment * (lambda / pairs as f64)
+    }
+
+    /// Smoothing by ε adds ε times the lead of the expected word's logit over the mean logit. That
+    /// comes from the embeddings, which spares several passes over all the predictions.
+    fn cross_entropy(
+        &self,
+        network: &Transformer,
+        states: &Tensor,
+        predicted: &Tensor,
+        expected: &Tensor,
+    ) -> Tensor {
+        let embedding = &network.weights.embedding;
+        let lead = Tensor::embedding(embedding, expected, -1, false, false)
+            - embedding.mean_dim(0, false, None);
+        predicted.g_nll_loss::<Tensor>(expected, None, Reduction::Sum, -1)
+            + (states * lead).sum(None) * self.label_smoothing
+    }
+}
+
+/// Pools an encoding, less the tag.
+fn untagged(encoded: &Encoded, place: Tag, pool: fn(&Tensor, &Tensor) -> Tensor) -> Tensor {
+    let words = |tensor: &Tensor| tensor.slice(1, i64::from(place == Tag::Encoder), None, 1);
+    pool(&words(&encoded.states), &words(&encoded.is_padding).unsqueeze(2))
+}
+
+fn max_pool(states: &Tensor, is_padding: &Tensor) -> Tensor {
+    states.masked_fill(is_padding, f64::NEG_INFINITY).amax([1], false)
+}
+
+fn mean_pool(states: &Tensor, is_padding: &Tensor) -> Tensor {
+    states.masked_fill(is_padding, 0.0).sum_dim_intlist(1, false, None)
+        / is_padding.logical_not().sum_dim_intlist(1, false, Kind::Float)
+}
+
+/// The same values, through which the gradient passes times −`scale`.
+fn reverse_gradient(values: &Tensor, scale: f64) -> Tensor {
+    let fixed = values.detach();
+    &fixed + (&fixed - values) * scale
+}

@@ -1,0 +1,236 @@
+//! Training: from files and settings to a model directory.
+
+pub mod adam;
+mod checkpoint;
+pub mod data;
+mod directory;
+pub mod losses;
+mod trainer;
+mod validation;
+
+use std::path::PathBuf;
+
+use hiero_console::Console;
+use hiero_text::{Error, Result};
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+
+pub use checkpoint::Standing;
+pub use trainer::Ending;
+
+use crate::analysis::{LanguageFile, Side, read_parallel};
+use crate::backend::Backend;
+use crate::batch::MAX_SUBWORDS;
+use crate::beam::Search;
+use crate::manifest::Manifest;
+use crate::model::Model;
+use crate::translator::Translator;
+use crate::vocabulary::Vocabulary;
+use data::{Direction, is_usable, synthesize};
+use directory::RunDirectory;
+use losses::{AlignmentLoss, Objective};
+use trainer::Trainer;
+use validation::DevSets;
+
+/// The settings that the weights depend on.
+#[derive(Serialize)]
+pub struct Recipe {
+    #[serde(flatten)]
+    pub objective: Objective,
+    pub hub: String,
+    pub one_way: bool,
+    pub synthesize: bool,
+    /// The subwords to learn.
+    pub subwords: usize,
+    pub dropout: f64,
+    pub temperature: f64,
+    pub batch_tokens: usize,
+    pub accumulate: usize,
+    pub learning_rate: f64,
+    pub warmup: u64,
+    pub validate_every: u64,
+    pub average: usize,
+    pub seed: u64,
+}
+
+impl Recipe {
+    /// The rate rises linearly to its peak, and then falls with the step's square root.
+    fn rate_at(&self, step: u64) -> f64 {
+        let share = step as f64 / self.warmup as f64;
+        self.learning_rate * share.min(share.sqrt().recip())
+    }
+}
+
+pub struct Training {
+    pub pairs: Vec<[LanguageFile; 2]>,
+    pub dev: Vec<[LanguageFile; 2]>,
+    pub probe: Vec<LanguageFile>,
+    /// That of `init`, if there is one.
+    pub manifest: Manifest,
+    pub init: Option<PathBuf>,
+    pub recipe: Recipe,
+    pub ending: Ending,
+    pub out: PathBuf,
+    pub resume: bool,
+}
+
+/// The name and the lines of each side of a corpus.
+type Corpus = Vec<(String, Vec<String>)>;
+
+impl Training {
+    pub fn run(self, backend: Backend, console: &Console) -> Result<Standing> {
+        let Self { pairs, dev, probe, manifest, init, recipe, ending, out, resume } = self;
+        let resume = RunDirectory::check(&out, resume)?;
+        pairs
+            .iter()
+            .chain(&dev)
+            .flatten()
+            .chain(&probe)
+            .try_for_each(|file| manifest.language(&file.language).map(drop))?;
+        let hub = (recipe.synthesize || recipe.objective.alignment == AlignmentLoss::Adversarial)
+            .then(|| {
+                manifest
+                    .language(&recipe.hub)
+                    .map_err(|error| Error::Invalid(format!("--hub: {error}")))
+            })
+            .transpose()?;
+
+        console.step("read");
+        let read_all = |sets: &[[LanguageFile; 2]]| {
+            sets.iter().map(|set| read_parallel(set)).collect::<Result<Vec<Corpus>>>()
+        };
+        let (mut corpora, dev_texts, probe_texts) =
+            (read_all(&pairs)?, read_all(&dev)?, read_parallel(&probe)?);
+        let text = manifest.text;
+        corpora
+            .iter_mut()
+            .flatten()
+            .for_each(|side| side.1.par_iter_mut().for_each(|line| *line = text.tokens(line)));
+        let identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
+        let model = match if resume { Some(&out) } else { init.as_ref() } {
+            Some(directory) => Model::open(directory, backend)?,
+            None => {
+                let sides = || pairs.iter().flatten().zip(corpora.iter().flatten());
+                let lines_in = |language: &String| {
+                    sides()
+                        .filter(|side| side.0.language == *language)
+                        .flat_map(|side| &side.1.1)
+                        .map(String::as_str)
+                        .collect()
+                };
+                let vocabulary = Vocabulary::learn(
+                    &manifest.languages.iter().map(lines_in).collect_vec(),
+                    recipe.subwords,
+                )?;
+                Model::new(manifest, vocabulary, backend)
+            }
+        };
+        let mut directions = pairs
+            .iter()
+            .zip(corpora)
+            .map(|(files, corpus)| encode(&model, files, corpus, console))
+            .collect::<Result<Vec<_>>>()?;
+        let sets = dev
+            .iter()
+            .zip(dev_texts)
+            .map(|(files, texts)| Side::all(&model, files, texts))
+            .collect::<Result<_>>()?;
+        let dev = DevSets {
+            sets,
+            one_way: recipe.one_way,
+            probe: Side::all(&model, &probe, probe_texts)?,
+        };
+
+        let weights = match init.filter(|_| !resume || recipe.synthesize) {
+            Some(directory) => model.read_weights(&directory)?,
+            None => model.layout.initial(recipe.seed).to(backend.device),
+        };
+        let mut synthetic = Vec::new();
+        if let Some(hub) = hub.filter(|_| recipe.synthesize) {
+            console.step("synthesize");
+            synthetic =
+                synthesize(&directions, hub, &Translator::new(&model, &weights, Search::GREEDY))?;
+        }
+        if !recipe.one_way {
+            directions.extend(directions.iter().map(Direction::reversed).collect_vec());
+        }
+        directions.extend(synthetic);
+        console.note(&format!(
+            "{} weights, {} subwords, on {:?} in {:?}; pairs: {}",
+            model.layout.size(),
+            model.vocabulary.size(),
+            backend.device,
+            backend.products,
+            directions
+                .iter()
+                .map(|both| format!(
+                    "{} {}",
+                    model.manifest.direction(both.0.language, both.1.language),
+                    both.pairs()
+                ))
+                .join(", "),
+        ));
+        let directory = RunDirectory::open(&out)?;
+        Trainer { model: &model, recipe: &recipe, identity, hub, dev: &dev, directory, console }
+            .run(&weights, &directions, resume, ending)
+    }
+}
+
+/// What a run that is resumed must share with its checkpoint.
+fn identity<'a>(
+    recipe: &Recipe,
+    manifest: &Manifest,
+    corpora: impl Iterator<Item = &'a Corpus>,
+) -> serde_json::Value {
+    let mut hasher = crc32fast::Hasher::new();
+    corpora
+        .flatten()
+        .flat_map(|side| &side.1)
+        .flat_map(|line| [line.as_bytes(), b"\n"])
+        .for_each(|bytes| hasher.update(bytes));
+    let mut identity = json!(recipe);
+    identity["languages"] = json!(manifest.languages);
+    identity["text settings"] = json!(manifest.text);
+    identity["shape"] = json!(manifest.shape);
+    identity["text with the checksum"] = json!(hasher.finalize());
+    identity
+}
+
+/// A corpus's usable pairs, with a warning of the others.
+fn encode(
+    model: &Model,
+    files: &[LanguageFile; 2],
+    corpus: Corpus,
+    console: &Console,
+) -> Result<Direction> {
+    let vocabulary = &model.vocabulary;
+    let side = |at: usize| -> Result<_> {
+        Ok((
+            model.manifest.language(&files[at].language)?,
+            corpus[at].1.par_iter().map(|line| vocabulary.encode(line)).collect::<Vec<_>>(),
+        ))
+    };
+    let (source, target) = (side(0)?, side(1)?);
+    let skipped = source
+        .1
+        .iter()
+        .zip(&target.1)
+        .positions(|(source, target)| !is_usable(source, target))
+        .collect_vec();
+    let (names, reason) = (
+        format!("{} and {}", corpus[0].0, corpus[1].0),
+        format!("a side that is empty or has over {MAX_SUBWORDS} subwords"),
+    );
+    if skipped.len() == source.1.len() {
+        return Err(Error::Invalid(format!("{names}: every pair has {reason}")));
+    } else if let Some(first) = skipped.first() {
+        console.warn(&format!(
+            "{names}: skipped {} pairs with {reason}, the first at line {}",
+            skipped.len(),
+            first + 1
+        ));
+    }
+    Ok(Direction::usable(source, target))
+}

@@ -1,0 +1,109 @@
+"""Trains the same model in hiero and in eager PyTorch, by turns, and prints their speeds."""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+from reference import Batch, Settings, Transformer, cross_entropy
+
+# hiero logs its speed at this interval. The first interval warms up, and the second counts.
+INTERVAL = 50
+Pair = tuple[list[int], list[int], int]
+
+
+def run_hiero(options: argparse.Namespace, out: Path) -> float:
+    dev = out.with_name("dev")
+    dev.write_text("a\n")
+    flags = {
+        "--pair": f"a:{options.source},b:{options.target}",
+        "--dev": f"a:{dev},b:{dev}",
+        "--preset": options.preset,
+        "--batch-tokens": options.batch_tokens,
+        "--accumulate": 1,
+        "--max-steps": 2 * INTERVAL,
+        "--device": options.device,
+        "--threads": options.threads,
+        "--out": out,
+    }
+    command = [options.hiero_nmt, "train", "--pretokenized", "--one-way", "--quiet"]
+    subprocess.run(command + [f"{flag}={value}" for flag, value in flags.items()], check=True)
+    log = [json.loads(line) for line in (out / "log.jsonl").read_text().splitlines()]
+    return float(log[1]["tokens_per_second"])
+
+
+def batches(options: argparse.Namespace, settings: Settings) -> list[list[Pair]]:
+    """Pairs of like length, within the same budget as hiero's."""
+    sources, targets = (
+        [settings.encode(line) for line in path.read_text("utf-8").split("\n")]
+        for path in [options.source, options.target]
+    )
+    pairs = [
+        (source, target, settings.tag_of("b"))
+        for source, target in zip(sources, targets, strict=True)
+        if 0 < len(source) <= 250 and 0 < len(target) <= 250
+    ]
+    runs: list[list[Pair]] = [[]]
+    for pair in sorted(pairs, key=lambda pair: (len(pair[1]), len(pair[0]))):
+        if runs[-1] and (len(runs[-1]) + 1) * (len(pair[1]) + 1) > options.batch_tokens:
+            runs.append([])
+        runs[-1].append(pair)
+    return random.Random(1).choices(runs, k=2 * INTERVAL)
+
+
+def run_pytorch(settings: Settings, runs: list[list[Pair]], device: str) -> float:
+    model = Transformer(settings, 0.1).to(device)
+    adam = torch.optim.Adam(model.parameters(), 1e-4, (0.9, 0.98), fused=True)
+
+    def train(runs: list[list[Pair]]) -> float:
+        start = time.perf_counter()
+        for run in runs:
+            batch = Batch.of(run, settings.tag, device)
+            with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
+                logits = model.logits(batch.source, model.encode(batch.source), batch)
+                loss = cross_entropy(logits, batch)
+            adam.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            adam.step()
+        loss.item()  # Waits for the device.
+        tokens = sum(len(target) + 1 for run in runs for _, target, _ in run)
+        return tokens / (time.perf_counter() - start)
+
+    train(runs[:INTERVAL])
+    return train(runs[INTERVAL:])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path, help="tokenized training text")
+    parser.add_argument("target", type=Path)
+    parser.add_argument("--hiero-nmt", default="hiero-nmt")
+    parser.add_argument("--preset", default="tiny")
+    parser.add_argument("--batch-tokens", type=int, default=1500)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    ours, theirs = [], []
+    runs: list[list[Pair]] = []
+    for _ in range(options.runs):
+        with tempfile.TemporaryDirectory() as work:
+            ours.append(run_hiero(options, Path(work, "model")))
+            settings = Settings.read(Path(work, "model"))
+        runs = runs or batches(options, settings)
+        theirs.append(run_pytorch(settings, runs, options.device))
+    hiero, pytorch = statistics.median(ours), statistics.median(theirs)
+    print(f"target tokens a second: hiero {hiero:.0f}, PyTorch {pytorch:.0f}")
+    print(f"ratio: {hiero / pytorch:.2f}")
+
+
+if __name__ == "__main__":
+    main()

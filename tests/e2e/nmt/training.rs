@@ -1,0 +1,144 @@
+//! Training, and what survives its interruption.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use super::{DATA, SMALL, STORED, sandbox};
+use crate::sandbox::{PATIENCE, Sandbox, json_lines, number};
+
+fn logged(sandbox: &Sandbox, model: &str, key: &str) -> Vec<f64> {
+    let log = json_lines(&sandbox.text(&format!("{model}/log.jsonl")));
+    log.iter().filter_map(|entry| entry[key].as_f64()).collect()
+}
+
+#[test]
+fn the_default_recipe_translates_between_languages_that_were_never_paired() {
+    let sandbox = sandbox();
+    let probe = "--text de:dev.de --text en:dev.en --text fr:dev.fr";
+    sandbox.ok(&format!("{DATA} {SMALL} {probe} --dropout 0 --max-steps 600 --out new"));
+    let french = sandbox.ok("nmt translate --model new --to fr dev.de");
+    assert!(sandbox.bleu(&french, "--ref dev.fr") > 60.0, "{french}");
+    let log = json_lines(&sandbox.text("new/log.jsonl"));
+    let last = log.last().unwrap();
+    assert!(number(&last["dev_bleu"]["en-de"]) > 60.0, "{last}");
+    assert!(number(&last["context_distances"]["de,en-fr"]) < 0.2, "{last}");
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_weights_of_an_unbroken_one() {
+    let sandbox = sandbox();
+    let train = format!(
+        "{DATA} {SMALL} --align-loss adversarial --accumulate 2 --validate-every 10 --patience 99"
+    );
+    let endless = format!("{train} --max-steps 100000 --out broken");
+    let mut child = sandbox.command(&endless).stderr(Stdio::null()).spawn().unwrap();
+    let start = Instant::now();
+    while !sandbox.path("broken/checkpoint.safetensors").exists() && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let steps = logged(&sandbox, "broken", "step").last().unwrap() + 30.0;
+    let train = format!("{train} --max-steps {steps}");
+    sandbox.run(&format!("{train} --out broken")).fails(&["--resume"]);
+    sandbox.run(&format!("{train} --out broken --resume --seed 2")).fails(&["seed"]);
+    let resumed = sandbox.run(&format!("{train} --out broken --resume")).succeeds();
+    assert!(resumed.stderr.contains("resuming after step"));
+    sandbox.ok(&format!("{train} --out whole"));
+    assert!(
+        sandbox.bytes("broken/weights.safetensors") == sandbox.bytes("whole/weights.safetensors")
+    );
+    assert_eq!(logged(&sandbox, "broken", "loss"), logged(&sandbox, "whole", "loss"));
+}
+
+#[test]
+fn a_checkpoint_of_format_1_resumes() {
+    let sandbox = sandbox();
+    let report =
+        sandbox.json(&format!("{DATA} {SMALL} {STORED} --max-steps 610 --out model --resume"));
+    assert_eq!(report["steps"], 610);
+    let losses = logged(&sandbox, "model", "dev_loss");
+    assert!(losses.len() == 2 && (losses[0] - losses[1]).abs() < 0.1, "{losses:?}");
+}
+
+#[test]
+fn a_loss_that_is_not_finite_stops_the_run_and_leaves_the_last_good_checkpoint() {
+    let sandbox = sandbox();
+    // The rate rises with each step, so that the first is still finite.
+    let train = format!(
+        "{DATA} --init model --out new --validate-every 1 --patience 999 --warmup 999 \
+        --batch-tokens 50 --learning-rate 1e9 --resume"
+    );
+    sandbox.run(&train).fails(&["not finite", "checkpoint is kept"]);
+    assert_eq!(sandbox.ok("nmt translate --model new --to en dev.de").lines().count(), 20);
+    let again = sandbox.run(&train).fails(&["not finite"]);
+    assert!(again.stderr.contains("resuming after step"));
+}
+
+#[test]
+fn training_stops_when_the_dev_sets_gain_no_more() {
+    let flags =
+        "--init model --out new --learning-rate 0 --average 1 --validate-every 2 --patience 3";
+    assert_eq!(sandbox().json(&format!("{DATA} {flags}"))["steps"], 8);
+}
+
+#[test]
+fn bf16_trains_as_f32_does() {
+    let sandbox = sandbox();
+    let [exact, short] = ["f32", "bf16"].map(|precision| {
+        sandbox.ok(&format!(
+            "{DATA} {SMALL} --dropout 0 --max-steps 20 --precision {precision} --out {precision}"
+        ));
+        logged(&sandbox, precision, "dev_loss")[0]
+    });
+    assert!(exact != short && (exact - short).abs() < 0.05, "{exact} and {short}");
+}
+
+#[test]
+fn the_directions_follow_one_way_and_synthesize() {
+    let sandbox = sandbox();
+    for (flag, directions) in [
+        ("one-way", "pairs: de-en 150, fr-en 150\n"),
+        ("synthesize", "pairs: de-en 150, fr-en 150, en-de 150, en-fr 150, fr-de 150, de-fr 150\n"),
+    ] {
+        let run = sandbox.run(&format!("{DATA} --init model --max-steps 1 --{flag} --out {flag}"));
+        assert!(run.stderr.contains(directions), "{}", run.stderr);
+        run.succeeds();
+    }
+}
+
+#[test]
+fn untidy_corpora_give_the_same_weights_or_a_message() {
+    let sandbox = sandbox();
+    let train = |out: &str| sandbox.run(&format!("{DATA} {SMALL} --max-steps 2 --out {out}"));
+    train("clean").succeeds();
+    let untidy =
+        sandbox.text("a.de").replace('ü', "u\u{308}").replace(' ', " \t").replace('\n', "\r\n");
+    sandbox.write("a.de", format!("\u{feff}{}", untidy.trim_end()));
+    train("untidy").succeeds();
+    assert!(
+        sandbox.bytes("clean/weights.safetensors") == sandbox.bytes("untidy/weights.safetensors")
+    );
+
+    sandbox.set_line("b.fr", 3, "");
+    sandbox.set_line("b.en", 9, &"one ".repeat(300));
+    assert_eq!(train("skips").succeeds().warnings("skipped 2 pairs").len(), 1);
+    sandbox.write("mine/notes.txt", "kept");
+    train("mine").fails(&["notes.txt"]);
+    assert_eq!(sandbox.files("mine").len(), 1);
+    sandbox.write_lines("b.en", &["one"]);
+    train("short").fails(&["b.fr", "150", "b.en"]).before_long_work();
+}
+
+#[test]
+fn a_raw_text_model_reads_and_writes_readable_text() {
+    let sandbox = sandbox();
+    sandbox.write_lines("raw.de", &["Ja, gut.", "Nein (nie)!"].repeat(8));
+    sandbox.write_lines("raw.en", &["Yes, fine.", "No <s> ||| (never)!"].repeat(8));
+    let pair = "de:raw.de,en:raw.en";
+    sandbox.ok(&format!("nmt train --pair {pair} --dev {pair} {SMALL} --threads 1 --dropout 0 --max-steps 200 --out raw"));
+    assert_eq!(sandbox.ok("nmt translate --model raw --to en raw.de"), sandbox.text("raw.en"));
+    sandbox.write("list", sandbox.ok("nmt translate --model raw --to en --nbest 1 raw.de"));
+    let scored = sandbox.ok("nmt rescore --model raw --from de --to en --src raw.de --nbest list");
+    super::lists::assert_forced_equals_searched(&scored);
+}
