@@ -130,7 +130,11 @@ fn tuning_in_place_leaves_a_reranker_that_does_no_harm() {
     let decode = |flags: &str| sandbox.ok(&format!("decode --model with {flags} dev.de"));
     assert_eq!(decode("--weights with/weights.txt"), decode("--no-rerank"));
     let reranked = decode("");
-    let briefly = "tune --model with --src few-dev.de --ref few-dev.en --iterations 0";
+    // Two lines are too few to learn a better one from.
+    for name in ["de", "en"] {
+        sandbox.write_lines(name, &sandbox.lines(&format!("dev.{name}"))[..2]);
+    }
+    let briefly = "tune --model with --src de --ref en --iterations 0";
     let outcome = sandbox.json(briefly)["reranker"].take();
     assert!(outcome.as_str().unwrap().starts_with("kept as it was"), "{outcome}");
     assert_eq!(decode(""), reranked);

@@ -17,8 +17,7 @@ pub(crate) struct Speller<'a> {
     pub sentence: &'a Sentence<'a>,
     pub applications: &'a [Application],
     pub source: &'a [SourceWord<'a>],
-    /// Where the piece begins in its line.
-    pub offset: usize,
+
     pub request: Request,
 }
 
@@ -109,11 +108,9 @@ impl Speller<'_> {
             Some(rule) => rule.links().collect(),
             None => self.stand_in(arc).word().map(|_| (0, 0)).into_iter().collect(),
         };
-        let place = |(symbol, word)| {
-            Some((self.offset + pattern.symbols().nth(symbol)??, target_start + word))
-        };
+        let place = |(symbol, word)| Some((pattern.symbols().nth(symbol)??, target_start + word));
         Step {
-            span: application.span.range(self.offset),
+            span: application.span.range(),
             source: source_text(
                 pattern.symbols().map(|symbol| symbol.map(|position| self.source[position].key)),
             ),
@@ -122,7 +119,7 @@ impl Speller<'_> {
                 pattern.gaps(),
                 rule.is_some_and(|rule| rule.is_swapped()),
             ),
-            children: application.children().iter().map(|child| child.range(self.offset)).collect(),
+            children: application.children().iter().map(|child| child.range()).collect(),
             links: links.into_iter().filter_map(place).collect(),
             unknown: rule.is_none() && matches!(self.stand_in(arc), StandIn::Unknown(_)),
         }

@@ -2,10 +2,18 @@
 
 use std::collections::BinaryHeap;
 
-use hiero_nbest::{Candidate, Weights};
+use hiero_nbest::{Candidate, Step, Weights};
 use rustc_hash::FxHashSet;
 
 use crate::ranked::Ranked;
+
+/// Turns a step's source positions into those of the line in which its piece begins at `offset`.
+pub(crate) fn shift(step: &mut Step, offset: usize) {
+    for span in step.children.iter_mut().chain([&mut step.span]) {
+        *span = span.start + offset..span.end + offset;
+    }
+    step.links.iter_mut().for_each(|link| link.0 += offset);
+}
 
 /// The best `count` distinct ways to take one candidate from each of the `lists`.
 pub(crate) fn join(lists: &[Vec<Candidate>], count: usize, weights: &Weights) -> Vec<Candidate> {

@@ -18,9 +18,8 @@ impl Span {
         self.end - self.start
     }
 
-    /// The span's positions in a sentence in which its piece begins at `offset`.
-    pub fn range(self, offset: usize) -> Range<usize> {
-        offset + usize::from(self.start)..offset + usize::from(self.end)
+    pub fn range(self) -> Range<usize> {
+        self.start.into()..self.end.into()
     }
 
     /// The span's place in a table of all spans, those that end earlier first.

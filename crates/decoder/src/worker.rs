@@ -85,7 +85,7 @@ impl<'d> Worker<'d> {
     }
 
     /// The first `count` of the same, after `reorder` has had the words and the list of each piece
-    /// that the line is searched in.
+    /// that the line is searched in. There, positions are those in the piece.
     pub fn translate_reordered(
         &mut self,
         words: &[SourceWord],
@@ -98,10 +98,12 @@ impl<'d> Worker<'d> {
             hiero_text::pieces(&words.iter().map(|word| word.key).collect::<Vec<_>>()).into_iter();
         let is_whole = pieces.len() == 1;
         let translate = |piece: std::ops::Range<usize>| {
-            let mut list = self.translate_piece(&words[piece.clone()], piece.start, request);
+            let mut list = self.translate_piece(&words[piece.clone()], request);
             let scores: Vec<f32> = list.iter().map(|candidate| candidate.score).collect();
-            reorder(&words[piece], &mut list);
+            reorder(&words[piece.clone()], &mut list);
             list.truncate(count);
+            let steps = list.iter_mut().flat_map(|candidate| &mut candidate.derivation);
+            steps.for_each(|step| pieces::shift(step, piece.start));
             if !is_whole {
                 // Joining goes by falling scores, and computes its own.
                 list.iter_mut().zip(scores).for_each(|(candidate, score)| candidate.score = score);
@@ -116,12 +118,7 @@ impl<'d> Worker<'d> {
         }
     }
 
-    fn translate_piece(
-        &mut self,
-        source: &[SourceWord],
-        offset: usize,
-        request: Request,
-    ) -> Vec<Candidate> {
+    fn translate_piece(&mut self, source: &[SourceWord], request: Request) -> Vec<Candidate> {
         let Sentence { decoder, options, matches, future } = &mut self.sentence;
         let length = source.len() as u8;
         options.trim();
@@ -129,7 +126,7 @@ impl<'d> Worker<'d> {
         future.fill(decoder, matches, length);
         self.search.run(&mut self.sentence, length);
         let applications = &self.search.choices.applications;
-        let speller = Speller { sentence: &self.sentence, applications, source, offset, request };
+        let speller = Speller { sentence: &self.sentence, applications, source, request };
         let paths = self.kbest.paths(&self.search.lattice, request.nbest, |arc, numbers| {
             speller.word_numbers(arc, numbers)
         });
