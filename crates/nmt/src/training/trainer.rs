@@ -109,8 +109,8 @@ impl Trainer<'_> {
                 &mut tally,
             )?;
             let step = state.standing.step;
-            let is_due = step % recipe.validate_every == 0 || step == ending.max_steps;
-            if is_due || step % STEPS_PER_REPORT == 0 {
+            let is_due = step.is_multiple_of(recipe.validate_every) || step == ending.max_steps;
+            if is_due || step.is_multiple_of(STEPS_PER_REPORT) {
                 let left = start
                     .elapsed()
                     .mul_f64((ending.max_steps - step) as f64 / (step - first) as f64);
