@@ -130,9 +130,9 @@ fn tuning_in_place_leaves_a_reranker_that_does_no_harm() {
     let decode = |flags: &str| sandbox.ok(&format!("decode --model with {flags} dev.de"));
     assert_eq!(decode("--weights with/weights.txt"), decode("--no-rerank"));
     let reranked = decode("");
-    // Two lines are too few to learn a better one from.
+    // One line is too few to learn a better one from.
     for name in ["de", "en"] {
-        sandbox.write_lines(name, &sandbox.lines(&format!("dev.{name}"))[..2]);
+        sandbox.write_lines(name, &sandbox.lines(&format!("dev.{name}"))[..1]);
     }
     let briefly = "tune --model with --src de --ref en --iterations 0";
     let outcome = sandbox.json(briefly)["reranker"].take();

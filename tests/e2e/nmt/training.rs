@@ -67,7 +67,7 @@ fn a_loss_that_is_not_finite_stops_the_run_and_leaves_the_last_good_checkpoint()
     // The rate rises with each step, so that the first is still finite.
     let train = format!(
         "{DATA} --init model --out new --validate-every 1 --patience 999 --warmup 999 \
-        --batch-tokens 50 --learning-rate 1e9 --resume"
+        --batch-tokens 50 --learning-rate 1e7 --resume"
     );
     sandbox.run(&train).fails(&["not finite", "checkpoint is kept"]);
     assert_eq!(sandbox.ok("nmt translate --model new --to en dev.de").lines().count(), 20);

@@ -18,11 +18,12 @@ fn each_line_is_answered_in_its_place() {
 #[test]
 fn a_long_line_is_taken_in_pieces_and_an_overlong_one_refused() {
     let sandbox = sandbox();
-    let run =
-        sandbox.pipe(TO_ENGLISH, "drei eins . ".repeat(700) + "\nzwei vier eins\n").succeeds();
+    let piece = "drei eins ".repeat(60);
+    let input = format!("{}\n{piece}\nzwei vier eins\n", piece.repeat(10));
+    let run = sandbox.pipe(TO_ENGLISH, input).succeeds();
     let lines: Vec<&str> = run.stdout.lines().collect();
-    assert!(lines[0].split(' ').count() >= 700);
-    assert_eq!(lines[1..], ["two four one"]);
+    assert_eq!(lines[0], [lines[1]; 10].join(" "));
+    assert_eq!(lines[2..], ["two four one"]);
     let run = sandbox.pipe(TO_ENGLISH, "zwei vier eins\n".to_owned() + &"eins ".repeat(20_001));
     assert_eq!(run.fails(&[":2", "20000"]).stdout, "two four one\n");
 }
