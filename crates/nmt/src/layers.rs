@@ -1,5 +1,8 @@
 //! The Transformer's post-norm sublayers. States are `[rows, positions, width]`.
 
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use tch::kind::INT64_CPU;
 use tch::{Kind, Tensor};
 
 use crate::manifest::Shape;
@@ -14,7 +17,19 @@ pub struct Mode {
 
 impl Mode {
     pub fn drop(self, states: Tensor) -> Tensor {
-        if self.dropout > 0.0 { states.dropout(self.dropout, true) } else { states }
+        if self.dropout == 0.0 {
+            return states;
+        } else if states.device().is_cuda() {
+            return states.dropout(self.dropout, true);
+        }
+        // On a CPU, libtorch's own draws take a seventh of a step. It only seeds these.
+        let seed = Tensor::randint(i64::MAX, [], INT64_CPU).int64_value(&[]);
+        let mut draws = vec![0u16; states.numel()];
+        Xoshiro256PlusPlus::seed_from_u64(seed as u64).fill(draws.as_mut_slice());
+        let (least, scale) =
+            ((self.dropout * 65_536.0) as u16, (1.0 - self.dropout).recip() as f32);
+        let mask: Vec<f32> = draws.iter().map(|&draw| f32::from(draw >= least) * scale).collect();
+        Tensor::from_slice(&mask).view_as(&states).to_kind(states.kind()) * states
     }
 }
 

@@ -3,12 +3,14 @@
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use tch::Tensor;
+use tch::kind::FLOAT_CPU;
+use tch::{Kind, Tensor};
 
 use super::{PLACES, assert_near, open};
 use crate::backend::{Precision, download};
 use crate::batch::{Batch, Pair, encoder_input};
 use crate::beam::Search;
+use crate::layers::Mode;
 use crate::model::Model;
 use crate::translator::Translator;
 use crate::vocabulary::{Id, Language};
@@ -77,4 +79,15 @@ fn padding_changes_neither_scores_nor_translations() {
         let alone = sentences.chunks(1).flat_map(|line| translator.best(line, Language(1)));
         assert_eq!(translator.best(&sentences, Language(1)), alone.collect_vec());
     }
+}
+
+#[test]
+fn dropout_drops_its_share_anew_each_time_and_keeps_the_mean() {
+    let mode = Mode { products: Kind::Float, dropout: 0.25 };
+    let [first, second] = [(); 2].map(|()| mode.drop(Tensor::ones([500, 400], FLOAT_CPU)));
+    let mean = |values: &Tensor| values.mean(Kind::Double).double_value(&[]);
+    // Ten standard deviations each.
+    assert!((mean(&first.eq(0)) - 0.25).abs() < 0.01);
+    assert!((mean(&first) - 1.0).abs() < 0.013);
+    assert!((mean(&(first * second).eq(0)) - (1.0 - 0.75 * 0.75)).abs() < 0.011);
 }
