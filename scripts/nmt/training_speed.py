@@ -92,6 +92,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
+    # As in hiero: cuDNN's attention compiles a plan for each new shape.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     ours, theirs = [], []
     runs: list[list[Pair]] = []
     for _ in range(options.runs):

@@ -4,6 +4,13 @@ use hiero_text::{Error, Result};
 use tch::kind::Element;
 use tch::{Cuda, Device, Kind, Tensor};
 
+#[expect(unsafe_code, reason = "FFI")]
+unsafe extern "C" {
+    /// libtorch prefers cuDNN's attention on recent GPUs. That compiles a plan for each new shape,
+    /// and nearly every batch of sentences has one. Its other fused kernels take any shape.
+    safe fn hiero_disable_cudnn_attention();
+}
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum DeviceChoice {
     Auto,
@@ -29,7 +36,10 @@ impl Backend {
     pub fn new(device: DeviceChoice, precision: Precision) -> Result<Self> {
         keep_freed_memory();
         let device = match (device != DeviceChoice::Cpu).then(find_cuda) {
-            Some(Ok(())) => Device::Cuda(0),
+            Some(Ok(())) => {
+                hiero_disable_cudnn_attention();
+                Device::Cuda(0)
+            }
             Some(Err(lack)) if device == DeviceChoice::Cuda => {
                 return Err(Error::Invalid(format!("--device cuda: {lack}")));
             }
@@ -46,7 +56,8 @@ impl Backend {
         if !self.device.is_cuda() {
             return tensor;
         }
-        tensor.pin_memory(self.device).to_device_(self.device, T::KIND, true, false)
+        // The plain `pin_memory` warns of the device that tch always passes.
+        tensor.internal_pin_memory(self.device).to_device_(self.device, T::KIND, true, false)
     }
 }
 

@@ -70,6 +70,13 @@ pub struct Encoded {
 }
 
 impl Encoded {
+    pub fn first(&self, rows: i64) -> Self {
+        Self {
+            states: self.states.narrow(0, 0, rows),
+            is_padding: self.is_padding.narrow(0, 0, rows),
+        }
+    }
+
     pub fn select(&self, rows: &Tensor) -> Self {
         Self {
             states: self.states.index_select(0, rows),

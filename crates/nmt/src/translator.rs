@@ -3,7 +3,7 @@
 use hiero_metrics::BleuStatistics;
 use hiero_text::{check_words, pieces};
 use itertools::Itertools;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use crate::backend::download;
 use crate::batch::{Batch, MAX_SUBWORDS, Pair, encoder_input, first_input, map_batches};
@@ -151,11 +151,13 @@ impl<'m> Translator<'m> {
             let all =
                 network.predict(&states.squeeze_dim(1)).index_fill_(1, &barred, f64::NEG_INFINITY);
             let (best, words) = all.topk(choices, 1, true, true);
-            Predictions {
-                words: download(&words),
-                log_probabilities: download(&best),
-                ends: download(&all.select(1, END.into())),
-            }
+            // One download, since each waits for the device. An `f32` holds any id exactly.
+            let parts = [words.to_kind(Kind::Float), best, all.select(1, END.into())];
+            let mut values: Vec<f32> = download(&Tensor::cat(&parts.map(|part| part.view(-1)), 0));
+            let ends = values.split_off(2 * words.numel());
+            let log_probabilities = values.split_off(words.numel());
+            let words = values.into_iter().map(|word| word as i64).collect();
+            Predictions { words, log_probabilities, ends }
         })
     }
 

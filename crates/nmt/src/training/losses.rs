@@ -93,38 +93,33 @@ impl Objective {
     ) -> Losses {
         let (place, zero) =
             (network.shape.tag, || Tensor::zeros([], (Kind::Float, backend.device)));
-        let pairs: Vec<Pair> = examples.iter().map(|example| example.pair).collect();
-        // Both sentences get the same tag, or the discriminator would read the language off it.
-        let encode = |side: for<'a> fn(&Pair<'a>) -> &'a [Id]| {
-            network.encode(&encoder_input(
-                pairs.iter().map(|pair| (side(pair), pair.tag)),
-                place,
-                backend,
-            ))
-        };
-        let batch = Batch::new(&pairs, place, backend);
-        let sources = encode(|pair| pair.source);
-        let states = network.force(&sources, &batch).states;
-        let predicted = network.predict(&states);
-        let cross_entropy = self.cross_entropy(network, &states, &predicted, &batch.expected);
-        if self.alignment == AlignmentLoss::None && self.consistency == 0.0 {
-            return Losses { cross_entropy, consistency: zero(), alignment: zero() };
+        let mut pairs: Vec<Pair> = examples.iter().map(|example| example.pair).collect();
+        let (count, is_copied) = (pairs.len(), self.consistency > 0.0);
+        // The targets go through the network beside the sources, which halves a GPU's launches. They
+        // have the same tags, or the discriminator would read the language off those.
+        if is_copied || self.alignment != AlignmentLoss::None {
+            pairs.extend_from_within(..);
+            pairs[count..].iter_mut().for_each(|pair| pair.source = pair.target);
         }
+        let sources = pairs.iter().map(|pair| (pair.source, pair.tag));
+        let encoded = network.encode(&encoder_input(sources, place, backend));
 
-        let targets = encode(|pair| pair.target);
-        let consistency = if self.consistency > 0.0 {
-            let copied = network.predict(&network.force(&targets, &batch).states);
-            predicted.exp().view(-1).dot(&(predicted - copied).view(-1))
-        } else {
-            zero()
-        };
-        let pooled = |pool: fn(&Tensor, &Tensor) -> Tensor| {
-            [&sources, &targets].map(|encoded| untagged(encoded, place, pool))
-        };
+        let decoded = if is_copied { &pairs } else { &pairs[..count] };
+        let batch = Batch::new(decoded, place, backend);
+        let states = network.force(&encoded.first(decoded.len() as i64), &batch).states;
+        let passes = (decoded.len() / count) as i64;
+        let (states, expected) = (states.chunk(passes, 0), batch.expected.chunk(passes, 0));
+        let predicted = network.predict(&states[0]);
+        let cross_entropy = self.cross_entropy(network, &states[0], &predicted, &expected[0]);
+        let consistency = states.get(1).map_or_else(zero, |copied| {
+            predicted.exp().view(-1).dot(&(predicted - network.predict(copied)).view(-1))
+        });
+
+        let pooled = |pool| untagged(&encoded, place, pool);
         let alignment = match self.alignment {
             AlignmentLoss::None => zero(),
             AlignmentLoss::Cosine => {
-                let [sources, targets] = pooled(max_pool);
+                let [sources, targets] = halves(&pooled(max_pool));
                 (Tensor::cosine_similarity(&sources, &targets, 1, 1e-8).neg() + 1.0).sum(None)
             }
             AlignmentLoss::Adversarial => {
@@ -132,13 +127,11 @@ impl Objective {
                 let tags = examples
                     .iter()
                     .map(|example| example.source_tag)
-                    .chain(pairs.iter().map(|pair| pair.tag));
+                    .chain(examples.iter().map(|example| example.pair.tag));
                 let is_hub =
                     backend.upload(&tags.map(|tag| f32::from(tag == hub)).collect::<Vec<_>>());
-                let logits = discriminator.logits(
-                    &reverse_gradient(&Tensor::cat(&pooled(max_pool), 0), self.lambda),
-                    network.mode,
-                );
+                let logits = discriminator
+                    .logits(&reverse_gradient(&pooled(max_pool), self.lambda), network.mode);
                 logits.binary_cross_entropy_with_logits::<Tensor>(
                     &is_hub,
                     None,
@@ -147,9 +140,9 @@ impl Objective {
                 ) / 2.0
             }
             AlignmentLoss::Contrastive => {
-                let [sources, targets] = pooled(mean_pool).map(|pooled| {
-                    &pooled / pooled.norm_scalaropt_dim(2, [1], true).clamp_min(1e-8)
-                });
+                let means = pooled(mean_pool);
+                let lengths = means.norm_scalaropt_dim(2, [1], true).clamp_min(1e-8);
+                let [sources, targets] = halves(&(means / lengths));
                 let similarities = sources.matmul(&targets.tr()) / TEMPERATURE;
                 (similarities.log_softmax(0, None) + similarities.log_softmax(1, None))
                     .diagonal(0, 0, 1)
@@ -189,6 +182,11 @@ impl Objective {
 fn untagged(encoded: &Encoded, place: Tag, pool: fn(&Tensor, &Tensor) -> Tensor) -> Tensor {
     let words = |tensor: &Tensor| tensor.slice(1, i64::from(place == Tag::Encoder), None, 1);
     pool(&words(&encoded.states), &words(&encoded.is_padding).unsqueeze(2))
+}
+
+/// The sources' rows and the targets'.
+fn halves(rows: &Tensor) -> [Tensor; 2] {
+    rows.chunk(2, 0).try_into().expect("each pair has two rows")
 }
 
 fn max_pool(states: &Tensor, is_padding: &Tensor) -> Tensor {

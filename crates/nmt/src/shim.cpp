@@ -1,11 +1,14 @@
-// libtorch's one-kernel Adam, which tch does not bind.
+// The calls to libtorch that tch does not bind.
+#include <ATen/Context.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/_fused_adamw.h>
 
 #include <string>
 
-// Divides the gradient by `divisor` first. Returns null, or an error message that lasts until the
-// thread's next call.
+extern "C" void hiero_disable_cudnn_attention() { at::globalContext().setSDPUseCuDNN(false); }
+
+// Adam in one kernel, which divides the gradient by `divisor` first. Returns null, or an error
+// message that lasts until the thread's next call.
 extern "C" const char *hiero_fused_adam(const at::Tensor *weights, const at::Tensor *gradient,
                                         const at::Tensor *mean, const at::Tensor *square,
                                         const at::Tensor *step, const at::Tensor *divisor,
