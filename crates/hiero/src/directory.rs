@@ -8,6 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use hiero_text::{Error, Result, is_partial_file};
+use itertools::Itertools;
 
 use crate::manifest::Manifest;
 
@@ -122,20 +123,27 @@ fn entries(directory: &Path) -> Result<Vec<String>> {
 }
 
 fn check_replaceable(directory: &Path) -> Result<()> {
-    let manifest = Manifest::read(directory).ok();
-    let is_ours =
-        |name: &String| manifest.iter().flat_map(Manifest::files).any(|file| file == name);
-    match entries(directory)?
-        .into_iter()
-        .filter(|name| !is_ours(name) && !is_partial_file(name))
-        .min()
-    {
-        None => Ok(()),
-        Some(name) => Err(Error::file(
+    let ours = Manifest::read(directory).and_then(|manifest| manifest.files(directory));
+    stranger(directory, &ours.unwrap_or_default())?.map_or(Ok(()), |path| {
+        let name = path.strip_prefix(directory).unwrap_or(&path);
+        Err(Error::file(
             directory.display(),
-            format!(
-                "it holds {name:?}, which is not part of a whole hiero model; name a new or empty directory"
-            ),
-        )),
+            format!("it holds {name:?}, which is not part of a whole hiero model; name a new or empty directory"),
+        ))
+    })
+}
+
+/// The first thing under `directory` that is not one of `ours`.
+fn stranger(directory: &Path, ours: &[PathBuf]) -> Result<Option<PathBuf>> {
+    for name in entries(directory)?.iter().filter(|name| !is_partial_file(name)).sorted() {
+        let path = directory.join(name);
+        if !ours.iter().any(|file| file.starts_with(&path)) {
+            return Ok(Some(path));
+        } else if !ours.contains(&path)
+            && let Some(inner) = stranger(&path, ours)?
+        {
+            return Ok(Some(inner));
+        }
     }
+    Ok(None)
 }

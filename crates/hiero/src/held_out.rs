@@ -8,7 +8,7 @@ use hiero_rerank::{Group, Judged, List, Report, Reranker, Settings, TrainingList
 use hiero_text::{Corpus, ParallelCorpus, Result, WordId};
 use itertools::Itertools;
 
-use crate::model::RERANKED;
+use crate::model::{Decoded, RERANKED};
 use crate::parts::PartMaker;
 use crate::source::SourceLine;
 use crate::training_data::TrainingData;
@@ -26,15 +26,12 @@ const MAX_WORDS: usize = 50;
 /// The lists that are held with their features' names at one time.
 const BATCH: usize = 1000;
 
-const DEV: usize = 0;
-const HELD_OUT: usize = 1;
-
-/// Gives `model` a reranker, unless none gains.
+/// Gives `model` a reranker, unless none gains or there is nothing to learn from.
 pub(crate) fn train_reranker(
     model: &mut Model,
     data: &TrainingData,
     parts: PartMaker,
-) -> Result<Report> {
+) -> Result<Option<Report>> {
     let mut folds = folds(data.corpus.len(), parts.training.held_out);
     folds
         .retain(|held| (0..held.len()).any(|line| !held[line] && data.corpus.pair(line).is_some()));
@@ -42,7 +39,10 @@ pub(crate) fn train_reranker(
         (parts.observer)(Event::Progress(stages as f64 / (2 * folds.len() + 2) as f64))
     };
     let mut lists = TrainingLists::default();
-    add_lists(&mut lists, DEV, model, data.dev.sentences().collect());
+    let uses_dev = !parts.training.spares_dev;
+    if uses_dev {
+        add_lists(&mut lists, 0, model, data.dev.sentences().collect());
+    }
     for (number, held) in folds.iter().enumerate() {
         done(2 * number + 1);
         let system = system_without(held, model, data, PartMaker { observer: &|_| {}, ..parts })?;
@@ -57,12 +57,12 @@ pub(crate) fn train_reranker(
         let sentences = pairs.filter(|pair| pair.0.len() <= MAX_WORDS).map(sentence).collect_vec();
         add_lists(
             &mut lists,
-            HELD_OUT,
+            usize::from(uses_dev),
             &system,
             sentences.iter().map(|(source, references)| (source, &references[..])).collect(),
         );
     }
-    fit(model, &lists, parts.training.seed)
+    (!lists.is_empty()).then(|| fit(model, &lists, parts.training.seed)).transpose()
 }
 
 /// Gives a `model` that was tuned again, to `dev_bleu`, the better on `dev` of its `old` reranker
@@ -77,7 +77,7 @@ pub(crate) fn renew_reranker(
     let old = Model { reranker: old, ..model.clone() };
     let old_gain = if old.reranker.is_some() { dev.bleu(&old) - dev_bleu } else { 0.0 };
     let mut lists = TrainingLists::default();
-    add_lists(&mut lists, DEV, model, dev.sentences().collect());
+    add_lists(&mut lists, 0, model, dev.sentences().collect());
     let report = fit(model, &lists, seed)?;
     if old_gain >= report.unseen_gain.unwrap_or(0.0).max(chance_gain(report.lists)) {
         *model = old;
@@ -149,7 +149,7 @@ fn system_without(
         Model::from_parts(&grammar, &lms.iter().map(|lm| &lm.1).collect_vec())?.decoder;
     decoder.set_weights(model.decoder.weights().values());
     decoder.limits = model.decoder.limits;
-    Ok(Model { decoder, text: model.text, reranker: None })
+    Ok(Model::plain(decoder, model.text))
 }
 
 fn add_lists(
@@ -161,24 +161,16 @@ fn add_lists(
     let grammar = model.decoder.models().grammar();
     for batch in sentences.chunks(BATCH) {
         let judged: Vec<Judged> = model.map_lines(batch, |translator, &(source, references)| {
-            let candidates = translator.candidates(
-                source,
-                Request { nbest: RERANKED, derivations: true, ..Request::default() },
-            );
-            let keys = source.keys(model.text, grammar);
-            let source = keys.words().iter().map(|word| word.key).collect_vec();
-            let list = List {
-                source: &source,
-                names: model.decoder.weights().names(),
-                candidates: &candidates,
-            };
+            let request = Request { nbest: RERANKED, derivations: true, ..Request::default() };
+            let Decoded { source, candidates } = translator.decode(source, request);
             let texts =
                 candidates.iter().map(|candidate| model.text.output(&candidate.text)).collect_vec();
-            list.describe(&Group::ALL, Some(grammar.lexical_tables())).judged(
-                model.text.bleu(),
-                references,
-                &texts,
-            )
+            let names = model.decoder.weights().names();
+            let described = model.with_keys(&source, |source| {
+                let list = List { source, names, candidates: &candidates };
+                list.describe(&Group::ALL, Some(grammar.lexical_tables()))
+            });
+            described.judged(model.text.bleu(), references, &texts)
         });
         lists.add(set, judged);
     }

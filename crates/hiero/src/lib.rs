@@ -18,9 +18,11 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod combination;
 mod directory;
 mod event;
 mod held_out;
+mod hybrid;
 mod list_files;
 mod manifest;
 mod model;

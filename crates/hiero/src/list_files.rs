@@ -1,20 +1,22 @@
-//! Trains and applies a reranker on files of N-best lists, for `hiero rerank`.
+//! Merges files of N-best lists, and trains and applies a reranker on them, for `hiero rerank`.
 
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
+use hiero_decoder::Request;
 use hiero_grammar::LexicalTables;
 use hiero_metrics::{Bleu, Metric};
-use hiero_nbest::{ListFile, NbestList};
+use hiero_nbest::{ListFile, NbestList, write_json};
 use hiero_rerank::{Group, List, Reranker, TrainingLists};
 use hiero_text::{Error, Result, words};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::Event;
 use crate::event::Observer;
 use crate::referenced::Referenced;
+use crate::source::SourceLine;
+use crate::{Event, Model};
 
 /// Checks that `list` has what `groups` need.
 fn require(file: &ListFile, list: &NbestList, groups: &[Group]) -> Result<()> {
@@ -151,4 +153,37 @@ pub(crate) fn apply(
         )));
     }
     finish(file, if whole { "they stay without" } else { "they get empty lines" }, observer)
+}
+
+/// Writes each of the lists in `file`, which has their sources, merged with `model`'s own.
+pub(crate) fn merge(
+    model: &Model,
+    mut file: ListFile,
+    (name, out): (&str, &mut impl Write),
+    observer: Observer,
+) -> Result<()> {
+    let names = model.merged_names();
+    while let lists = file.next_batch()?
+        && !lists.is_empty()
+    {
+        let merged = model.map_lines(&lists, |translator, list| {
+            let source = SourceLine::new(list.source.as_deref().unwrap_or_default(), model.text)?;
+            let others = list.candidates.iter().map(|other| other.text.clone()).collect_vec();
+            let own = translator.scored_list(&source, Request::default());
+            Ok((source.0.join(" "), model.merge(&own, &others).candidates))
+        });
+        for (list, merged) in lists.iter().zip(merged) {
+            let (source, candidates) =
+                merged.map_err(|message: String| file.error(list, message))?;
+            for mut candidate in candidates {
+                // The other system's have none, and those of a chain are not of this source.
+                candidate.derivation.clear();
+                let text = model.text.output(&candidate.text);
+                write_json(out, list.id, &names, &source, &text, &candidate)
+                    .map_err(|cause| Error::io(name, cause))?;
+            }
+        }
+    }
+    out.flush().map_err(|cause| Error::io(name, cause))?;
+    finish(file, "they stay without", observer)
 }

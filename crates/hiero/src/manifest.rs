@@ -1,29 +1,42 @@
 //! `model.toml`: a model directory's format version, its settings and the names of its LMs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hiero_decoder::Limits;
 use hiero_rerank::Reranker;
 use hiero_text::{Error, Result, read_settings, write_file};
 use serde::{Deserialize, Serialize};
 
+use crate::hybrid::Languages;
 use crate::preparation::Preparation;
 
 pub(crate) const MANIFEST: &str = "model.toml";
 pub(crate) const GRAMMAR: &str = "grammar.bin";
 pub(crate) const WEIGHTS: &str = "weights.txt";
 pub(crate) const RERANKER: &str = "reranker.bin";
+/// The reranker of a hybrid's merged lists.
+pub(crate) const HYBRID: &str = "hybrid.bin";
+/// The directories of the system into the pivot language, and of the Transformer.
+pub(crate) const BRIDGE: &str = "bridge";
+pub(crate) const TRANSFORMER: &str = "nmt";
+pub(crate) const TRANSFORMER_FILES: [&str; 3] =
+    ["nmt.toml", "vocabulary.json", "weights.safetensors"];
 const FORMAT: u32 = 1;
 
-/// Every field is required and the last is a list, so a truncated file does not parse.
+/// The last field is a required list, so a truncated file does not parse.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
-    hiero_model_format: u32,
+    pub hiero_model_format: u32,
     /// The features that tuning holds at 0.
     pub without: Vec<String>,
     /// Whether there is a reranker.
     pub reranked: bool,
+    /// Whether the input is first translated by the system in [`BRIDGE`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pivots: bool,
+    /// The direction of the Transformer, if there is one.
+    pub hybrid: Option<Languages>,
     pub text: Preparation,
     pub search: Limits,
     pub parts: Parts,
@@ -46,6 +59,8 @@ impl Manifest {
             hiero_model_format: FORMAT,
             without,
             reranked: false,
+            pivots: false,
+            hybrid: None,
             text,
             search,
             parts: Parts { language_models },
@@ -60,14 +75,18 @@ impl Manifest {
         Ok(manifest)
     }
 
+    pub fn write(&self, directory: &Path) -> Result<()> {
+        let text = toml::to_string(self).expect("the manifest is plain data");
+        write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
+    }
+
     /// Writes itself, after the `reranker` if there is one.
-    pub fn write(&mut self, directory: &Path, reranker: Option<&Reranker>) -> Result<()> {
+    pub fn write_with(&mut self, directory: &Path, reranker: Option<&Reranker>) -> Result<()> {
         self.reranked = reranker.is_some();
         if let Some(reranker) = reranker {
             write_file(&directory.join(RERANKER), |out| reranker.write(out))?;
         }
-        let text = toml::to_string(self).expect("the manifest is plain data");
-        write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))?;
+        self.write(directory)?;
         let unused = directory.join(RERANKER);
         if !self.reranked && unused.exists() {
             std::fs::remove_file(&unused).map_err(|cause| Error::io(unused.display(), cause))?;
@@ -75,8 +94,22 @@ impl Manifest {
         Ok(())
     }
 
-    /// The names of all the model's files.
-    pub fn files(&self) -> impl Iterator<Item = &str> {
+    /// The paths of all the files of the model in `directory`.
+    pub fn files(&self, directory: &Path) -> Result<Vec<PathBuf>> {
+        let mut files: Vec<_> = self.own_files().map(|name| directory.join(name)).collect();
+        if self.hybrid.is_some() {
+            files.push(directory.join(HYBRID));
+            files.extend(TRANSFORMER_FILES.map(|name| directory.join(TRANSFORMER).join(name)));
+        }
+        if self.pivots {
+            let bridge = directory.join(BRIDGE);
+            files.extend(Self::read(&bridge)?.own_files().map(|name| bridge.join(name)));
+        }
+        Ok(files)
+    }
+
+    /// The names of the files of its own statistical system.
+    pub fn own_files(&self) -> impl Iterator<Item = &str> {
         [MANIFEST, GRAMMAR, WEIGHTS]
             .into_iter()
             .chain(self.reranked.then_some(RERANKER))

@@ -8,10 +8,11 @@ use hiero_grammar::Grammar;
 use hiero_lm::LanguageModel;
 use hiero_nbest::Candidate;
 use hiero_rerank::{List, Reranker};
-use hiero_text::{Error, LineReader, Result, clean};
+use hiero_text::{Error, LineReader, Result, clean, words};
 use itertools::Itertools;
 
-use crate::manifest::{GRAMMAR, Manifest, RERANKER, WEIGHTS};
+use crate::hybrid::{Hybrid, Partner};
+use crate::manifest::{BRIDGE, GRAMMAR, HYBRID, Manifest, RERANKER, TRANSFORMER, WEIGHTS};
 use crate::preparation::Preparation;
 use crate::source::SourceLine;
 
@@ -24,16 +25,39 @@ pub struct Model {
     pub(crate) decoder: Decoder,
     pub(crate) text: Preparation,
     pub(crate) reranker: Option<Arc<Reranker>>,
+    /// The system that translates the input into this one's source language.
+    pub(crate) bridge: Option<Arc<Model>>,
+    pub(crate) hybrid: Option<Hybrid>,
+}
+
+/// What to open of a model.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Parts {
+    All,
+    /// Without a hybrid's Transformer.
+    Statistical,
+}
+
+/// A line's candidates, and the words that their derivations refer to.
+pub(crate) struct Decoded {
+    pub source: SourceLine,
+    /// At least one, the best first.
+    pub candidates: Vec<Candidate>,
 }
 
 impl Model {
     /// Opens the directory that `hiero train` or [`Training`](crate::Training) wrote.
+    /// A hybrid model starts a `hiero-nmt` process, which lasts as long as the model and its clones.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(directory.as_ref(), None)
+        Self::open_with(directory.as_ref(), None, Parts::All)
     }
 
     /// The same, with other `weights` in place of its own.
-    pub(crate) fn open_with(directory: &Path, weights: Option<&Path>) -> Result<Self> {
+    pub(crate) fn open_with(
+        directory: &Path,
+        weights: Option<&Path>,
+        parts: Parts,
+    ) -> Result<Self> {
         let manifest = Manifest::read(directory)?;
         let lms: Vec<_> =
             manifest.parts.language_models.iter().map(|name| directory.join(name)).collect();
@@ -44,6 +68,15 @@ impl Model {
         if manifest.reranked {
             model.reranker = Some(Reranker::open(&directory.join(RERANKER))?.into());
         }
+        if manifest.pivots {
+            let bridge = Self::open_with(&directory.join(BRIDGE), None, Parts::Statistical)?;
+            model.bridge = Some(bridge.into());
+        }
+        if let Some(languages) = manifest.hybrid.filter(|_| parts == Parts::All) {
+            let reranker = Reranker::open(&directory.join(HYBRID))?.into();
+            let partner = Partner { directory: directory.join(TRANSFORMER), languages };
+            model.hybrid = Some(Hybrid { transformer: partner.start(model.text)?, reranker });
+        }
         Ok(model)
     }
 
@@ -52,11 +85,12 @@ impl Model {
         let grammar = Grammar::open(grammar)?;
         let lms =
             lms.iter().map(|path| LanguageModel::open(path.as_ref())).collect::<Result<_>>()?;
-        Ok(Self {
-            decoder: Decoder::new(Models::new(grammar, lms)?),
-            text: Preparation::NONE,
-            reranker: None,
-        })
+        Ok(Self::plain(Decoder::new(Models::new(grammar, lms)?), Preparation::NONE))
+    }
+
+    /// A system that is a decoder and no more.
+    pub(crate) fn plain(decoder: Decoder, text: Preparation) -> Self {
+        Self { decoder, text, reranker: None, bridge: None, hybrid: None }
     }
 
     pub(crate) fn read_weights(&mut self, path: &Path) -> Result<()> {
@@ -67,7 +101,14 @@ impl Model {
 
     /// The same system with the decoder's own ranking, which is faster and a little worse.
     pub fn without_reranker(self) -> Self {
-        Self { reranker: None, ..self }
+        let bridge = self.bridge.map(|bridge| Arc::unwrap_or_clone(bridge).without_reranker());
+        Self { bridge: bridge.map(Arc::new), ..Self::plain(self.decoder, self.text) }
+    }
+
+    /// Calls `work` with the forms under which the grammar knows the words of `source`.
+    pub(crate) fn with_keys<T>(&self, source: &SourceLine, work: impl FnOnce(&[&str]) -> T) -> T {
+        let keys = source.keys(self.text, self.decoder.models().grammar());
+        work(&keys.words().iter().map(|word| word.key).collect_vec())
     }
 
     /// The results of `work` on each of `jobs`, in their order, from all threads.
@@ -88,7 +129,8 @@ impl Model {
 
     /// A translator for one thread. Keep it for many lines: it gets faster as its cache fills.
     pub fn translator(&self) -> Translator<'_> {
-        Translator { model: self, worker: Worker::new(&self.decoder) }
+        let bridge = self.bridge.as_ref().map(|bridge| bridge.translator().into());
+        Translator { model: self, worker: Worker::new(&self.decoder), bridge }
     }
 }
 
@@ -96,20 +138,45 @@ impl Model {
 pub struct Translator<'m> {
     pub(crate) model: &'m Model,
     worker: Worker<'m>,
+    bridge: Option<Box<Self>>,
 }
 
 impl Translator<'_> {
-    /// The translation of one sentence or line. The only error is a line of over 20,000 words.
+    /// The translation of one sentence or line. The only errors are a line of over 20,000 words,
+    /// and the failure of a hybrid model's `hiero-nmt` process.
     pub fn translate(&mut self, line: &str) -> Result<String> {
-        let source = SourceLine::new(&clean(line), self.model.text).map_err(Error::Invalid)?;
-        let candidates = self.candidates(&source, Request::default());
-        Ok(self.model.text.output(&candidates[0].text))
+        let (model, request) = (self.model, Request::default());
+        let source = SourceLine::new(&clean(line), model.text).map_err(Error::Invalid)?;
+        let decoded = match &model.hybrid {
+            None => self.decode(&source, request),
+            Some(hybrid) => hybrid.translate(model, &[&source], request)?.remove(0),
+        };
+        Ok(model.text.output(&decoded.candidates[0].text))
     }
 
-    /// At least one candidate, the best first.
-    pub(crate) fn candidates(&mut self, source: &SourceLine, request: Request) -> Vec<Candidate> {
+    /// The statistical system's translations.
+    pub(crate) fn decode(&mut self, source: &SourceLine, request: Request) -> Decoded {
+        let source = self.bridged(source);
+        let candidates = self.search(&source, request, self.model.reranker.as_deref());
+        Decoded { source, candidates }
+    }
+
+    /// `source` in the language of the grammar.
+    pub(crate) fn bridged(&mut self, source: &SourceLine) -> SourceLine {
+        let Some(bridge) = &mut self.bridge else { return source.clone() };
+        let best = &bridge.decode(source, Request::default()).candidates[0];
+        SourceLine(words(&best.text).map(str::to_owned).collect())
+    }
+
+    /// At least one candidate for a `source` in the language of the grammar, the best first.
+    pub(crate) fn search(
+        &mut self,
+        source: &SourceLine,
+        request: Request,
+        reranker: Option<&Reranker>,
+    ) -> Vec<Candidate> {
         let keys = source.keys(self.model.text, self.model.decoder.models().grammar());
-        let mut candidates = match &self.model.reranker {
+        let mut candidates = match reranker {
             None => self.worker.translate(&keys.words(), request),
             Some(reranker) => {
                 let names = self.model.decoder.weights().names();

@@ -7,9 +7,11 @@ use std::time::Instant;
 use hiero_lm::LanguageModel;
 use hiero_text::{Error, Result, write_file};
 
+use crate::combination::store_hybrid;
 use crate::directory::StagedDirectory;
 use crate::event::Observer;
 use crate::held_out::train_reranker;
+use crate::hybrid::Hybrid;
 use crate::manifest::{GRAMMAR, Manifest, WEIGHTS};
 use crate::parts::PartMaker;
 use crate::preparation::Preparation;
@@ -33,6 +35,7 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         rule_features,
     ))?;
 
+    let transformer = training.partner.as_ref().map(|partner| partner.start(text)).transpose()?;
     let staged = StagedDirectory::create(out)?;
     let parts = PartMaker { training, directory: &staged.steps(), observer };
     let mut steps = Vec::new();
@@ -58,7 +61,13 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let reranking = training
         .rerank
         .then(|| step(&mut steps, observer, "rerank", || train_reranker(&mut model, &data, parts)))
-        .transpose()?;
+        .transpose()?
+        .flatten();
+    let hybrid = transformer.map(|transformer| {
+        let train = || Hybrid::train(&model, transformer, &data.dev, seed, observer);
+        step(&mut steps, observer, "hybrid", train)
+    });
+    let hybrid = hybrid.transpose()?;
 
     let directory = staged.path();
     let mut manifest = Manifest::new(
@@ -67,15 +76,19 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         tuning.without,
         lms.iter().map(|lm| lm.0.to_owned()).collect(),
     );
-    manifest.write(&directory, model.reranker.as_deref())?;
+    if let Some(((hybrid, _), partner)) = hybrid.as_ref().zip(training.partner.as_ref()) {
+        store_hybrid(hybrid, partner, &mut manifest, &directory)?;
+    }
+    manifest.write_with(&directory, model.reranker.as_deref())?;
     write_file(&directory.join(WEIGHTS), |out| model.decoder.weights().write(out))?;
     let failed = |cause| Error::io(out.display(), cause);
     for (name, path) in lms.iter().chain([&(GRAMMAR, grammar)]) {
         std::fs::rename(path, directory.join(name)).map_err(failed)?;
     }
     let bytes = manifest
-        .files()
-        .map(|name| Ok(directory.join(name).metadata()?.len()))
+        .files(&directory)?
+        .iter()
+        .map(|path| Ok(path.metadata()?.len()))
         .sum::<io::Result<u64>>()
         .map_err(failed)?;
     staged.commit()?;
@@ -89,6 +102,7 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         dev_bleu,
         signature: data.dev.signature.clone(),
         reranking,
+        hybrid: hybrid.map(|hybrid| hybrid.1),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hiero_metrics::{Bleu, Tokenization};
-use hiero_text::{Corpus, LineReader, Result, words};
+use hiero_text::{Corpus, Error, LineReader, Result, words};
 use hiero_tokenize::{detokenize, tokenize, unescape, unmarked};
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
@@ -75,6 +75,20 @@ impl Preparation {
             (upper + usize::from(c.is_uppercase()), lower + usize::from(c.is_lowercase()))
         });
         Self { capitalize: !self.pretokenized && upper > CAPITALS_PER_EXCEPTION * lower, ..self }
+    }
+
+    /// Checks that the model at `other`, with these settings, has the same tokens for any line.
+    pub fn check_same(&self, (pretokenized, lowercase): (bool, bool), other: &Path) -> Result<()> {
+        let flags = [
+            ("--pretokenized", self.pretokenized, pretokenized),
+            ("--lowercase", self.lowercase, lowercase),
+        ];
+        flags.into_iter().find(|flag| flag.1 != flag.2).map_or(Ok(()), |(flag, _, theirs)| {
+            let [theirs, own] = if theirs { ["with", "without"] } else { ["without", "with"] };
+            let message =
+                format!("it was trained {theirs} {flag}, and its partner {own}; they must agree");
+            Err(Error::file(other.display(), message))
+        })
     }
 
     /// The BLEU of the output as users will score it.

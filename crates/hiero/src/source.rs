@@ -11,6 +11,7 @@ use crate::preparation::Preparation;
 use crate::unknown::known_forms;
 
 /// The tokens of a line that is within the limit.
+#[derive(Clone)]
 pub(crate) struct SourceLine(pub Vec<String>);
 
 impl SourceLine {

@@ -7,6 +7,7 @@ use hiero_grammar::MAX_GAPS;
 use serde::Serialize;
 
 use crate::held_out::DEFAULT_HELD_OUT;
+use crate::hybrid::Partner;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_SEED, DEFAULT_VIEWS};
 use crate::tuning::DEFAULT_ITERATIONS;
 use crate::{Event, Result, pipeline};
@@ -36,6 +37,9 @@ pub struct Training {
     /// Train a reranker. It is kept if it gains on sentences that it was not trained on.
     pub rerank: bool,
     pub(crate) held_out: usize,
+    /// The reranker does not learn from the dev set, so that a hybrid can learn there how far to trust it.
+    pub(crate) spares_dev: bool,
+    pub(crate) partner: Option<Partner>,
     pub(crate) max_gaps: usize,
     pub(crate) min_gapped_count: Option<usize>,
     pub(crate) views: usize,
@@ -66,6 +70,7 @@ pub struct Summary {
     /// How that BLEU was computed.
     pub signature: String,
     pub(crate) reranking: Option<hiero_rerank::Report>,
+    pub(crate) hybrid: Option<hiero_rerank::Report>,
 }
 
 /// One step of a training run.
@@ -100,6 +105,8 @@ impl Training {
             seed: DEFAULT_SEED,
             rerank: true,
             held_out: DEFAULT_HELD_OUT,
+            spares_dev: false,
+            partner: None,
             max_gaps: MAX_GAPS,
             min_gapped_count: None,
             views: DEFAULT_VIEWS,

@@ -63,7 +63,9 @@ impl DevSet {
     pub fn bleu(&self, model: &Model) -> f64 {
         let statistics = model.map_lines(&self.sentences, |translator, (source, references)| {
             references.statistics(
-                &model.text.output(&translator.candidates(source, Request::default())[0].text),
+                &model
+                    .text
+                    .output(&translator.decode(source, Request::default()).candidates[0].text),
             )
         });
         statistics.into_iter().sum::<BleuStatistics>().score()
@@ -79,6 +81,7 @@ impl DevSet {
     }
 
     fn warn_if_foreign(&self, model: &Model, observer: Observer) {
+        let model = model.bridge.as_deref().unwrap_or(model);
         let vocabulary = model.decoder.models().grammar().source_words();
         let keys = self
             .sentences
@@ -170,7 +173,8 @@ fn decode_into(
 ) -> (BleuStatistics, Vec<String>) {
     let jobs = sentences.iter().zip(pools).enumerate();
     let best = model.map_lines(jobs, |translator, (index, ((source, references), pool))| {
-        let candidates = translator.candidates(source, Request { nbest, ..Request::default() });
+        let candidates =
+            translator.decode(source, Request { nbest, ..Request::default() }).candidates;
         let statistics = |tokens: &str| references.statistics(&model.text.output(tokens));
         pool.merge(&candidates, statistics);
         progress(index as f64 / sentences.len() as f64);

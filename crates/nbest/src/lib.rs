@@ -4,6 +4,7 @@
 //! neither knows the other. This crate is internal: programs should depend on `hiero`.
 
 mod candidate;
+mod exchange;
 mod file;
 mod format;
 mod line;
@@ -11,6 +12,7 @@ mod read;
 mod weights;
 
 pub use candidate::{Candidate, Step};
+pub use exchange::{Greeting, NEURAL_SCORES, Question};
 pub use file::ListFile;
 pub use format::{write_json, write_moses};
 pub use line::with_features;

@@ -208,6 +208,24 @@ impl<'m> Translator<'m> {
         pairs.iter().map(|pair| scores.by_ref().take(parts(pair)).sum()).collect()
     }
 
+    /// For sources with their candidates, the log probability of each candidate given its source,
+    /// or the reverse. `to` is the language of what is predicted.
+    pub fn score_lists(
+        &self,
+        lists: &[(Vec<Id>, Vec<Vec<Id>>)],
+        to: Language,
+        is_reversed: bool,
+    ) -> Vec<f32> {
+        let pairs = lists.iter().flat_map(|(source, candidates)| {
+            candidates.iter().map(move |candidate| {
+                let (source, target) =
+                    if is_reversed { (candidate, source) } else { (source, candidate) };
+                Pair { source, target, tag: to.tag() }
+            })
+        });
+        self.score(&pairs.collect_vec())
+    }
+
     fn score_batch(&self, pairs: &[Pair]) -> Vec<f32> {
         let (decoded, batch) = self.force(pairs);
         let scores: Vec<f32> = download(&self.network.predict(&decoded.states).gather(

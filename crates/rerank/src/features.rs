@@ -143,6 +143,13 @@ impl<'a> List<'a> {
         Described { names, rows: FeatureRows { base: self.base_scores(), dense, sparse, bounds } }
     }
 
+    /// Model 1's log probabilities of each candidate and of the source, less the first candidate's.
+    pub fn model1_scores(self, tables: &LexicalTables) -> Vec<[f32; 2]> {
+        let dense = self.describe(&[Group::Alignment], Some(tables)).rows.dense;
+        let scores = |row: ndarray::ArrayView1<f32>| [0, 1].map(|at| *row.get(at).unwrap_or(&0.0));
+        dense.outer_iter().map(scores).collect()
+    }
+
     /// The scores below the first's, made to fall, so that ranking starts from the list's order.
     fn base_scores(self) -> Vec<f32> {
         let first = self.candidates[0].score;

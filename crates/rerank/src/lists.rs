@@ -45,6 +45,11 @@ impl TrainingLists {
         }
     }
 
+    /// Whether there are no lists.
+    pub fn is_empty(&self) -> bool {
+        self.examples().next().is_none()
+    }
+
     pub(crate) fn examples(&self) -> impl Iterator<Item = &Example> {
         self.sets.iter().flatten()
     }

@@ -10,7 +10,7 @@ use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Group, List, Settings, TrainingLists};
+use crate::{Described, Group, List, Settings, TrainingLists};
 
 const FORMAT: Format = Format { kind: "reranker", version: 1 };
 
@@ -119,17 +119,49 @@ impl Reranker {
         if self.header.voters == 0 || list.candidates.len() < 2 {
             return (0..list.candidates.len()).collect();
         }
-        let mut described = list.describe(self.groups(), self.tables.as_ref());
-        if self.header.has_base {
+        vote(&self.voters_scores(&self.describe(list, self.groups())))
+    }
+
+    /// Each candidate's score by those of `groups` that it has, as a mean over the voters.
+    pub fn mean_scores(&self, list: List, groups: &[Group]) -> Vec<f32> {
+        self.mean(self.describe(list, groups))
+    }
+
+    /// The part of that score that comes from one group's sparse features.
+    pub fn sparse_scores(&self, list: List, group: Group) -> Vec<f32> {
+        let mut described = self.describe(list, &[group]);
+        described.rows.base.fill(0.0);
+        described.rows.dense.fill(0.0);
+        self.mean(described)
+    }
+
+    fn describe(&self, list: List, groups: &[Group]) -> Described {
+        let mut described = list.describe(groups, self.tables.as_ref());
+        if self.header.has_base && self.header.voters > 0 {
             described.rows.base.fill(0.0);
         }
+        described
+    }
+
+    fn voters_scores(&self, described: &Described) -> Vec<Vec<f32>> {
         let known =
             described.names.iter().map(|name| self.weights_of(self.names.id(name)?)).collect_vec();
         let scores = |voter: usize| {
             let weights = known.iter().map(|weights| weights.map_or(0.0, |weights| weights[voter]));
             described.rows.scores(&weights.collect_vec())
         };
-        vote(&(0..self.header.voters).map(scores).collect_vec())
+        (0..self.header.voters).map(scores).collect()
+    }
+
+    fn mean(&self, described: Described) -> Vec<f32> {
+        let voters = self.voters_scores(&described);
+        if voters.is_empty() {
+            return described.rows.base;
+        }
+        let mean = |at| {
+            voters.iter().map(|scores: &Vec<f32>| scores[at]).sum::<f32>() / voters.len() as f32
+        };
+        (0..described.rows.base.len()).map(mean).collect()
     }
 
     /// In each group, the `count` features whose mean weight is furthest from 0, with that weight.

@@ -13,6 +13,7 @@ mod pieces;
 mod settings;
 pub mod store;
 mod vocabulary;
+mod windows;
 
 pub use corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus, Skipped};
 pub use error::{Error, Result, check_line_counts};
@@ -26,3 +27,4 @@ pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};
 
 /// Told, from any thread, how many units of a job are done and how many there are in all.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+pub use windows::for_each_window;

@@ -6,13 +6,15 @@ use std::path::PathBuf;
 use hiero_console::{STDOUT, within};
 use hiero_decoder::Request;
 use hiero_nbest::{Candidate, MAX_NBEST, write_json, write_moses};
-use hiero_text::{LineReader, words};
+use hiero_text::{LineReader, for_each_window, words};
 use itertools::Itertools;
 
 use super::system::SystemFlags;
+use crate::hybrid::WINDOW;
+use crate::model::{Decoded, Parts};
 use crate::source::SourceLine;
 use crate::stream::translate_stream;
-use crate::{Result, Translator};
+use crate::{Error, Model, Result};
 
 /// Translate text, line by line
 #[derive(clap::Args)]
@@ -24,7 +26,7 @@ pub(super) struct Decode {
     file: PathBuf,
     #[command(flatten)]
     output: Output,
-    /// Keep the decoder's own ranking
+    /// Keep the decoder's own ranking, without a reranker or a hybrid's Transformer
     #[arg(long)]
     no_rerank: bool,
     #[command(flatten)]
@@ -64,44 +66,58 @@ enum Unknown {
 
 impl Decode {
     pub fn run(self) -> Result<()> {
-        let model = self.system.open()?;
         let model = if self.no_rerank || self.system.weights.is_some() {
-            model.without_reranker()
+            self.system.open(Parts::Statistical)?.without_reranker()
         } else {
-            model
+            self.system.open(Parts::All)?
         };
-        let input = LineReader::open(&self.file)?;
-        translate_stream(
-            &model,
-            input,
-            (STDOUT, &mut BufWriter::new(io::stdout().lock())),
-            move |translator, id, source| {
-                let mut bytes = Vec::new();
-                self.output
-                    .answer(translator, id, source, &mut bytes)
-                    .expect("writing to memory succeeds");
-                bytes
-            },
-        )
+        let (input, output) = (LineReader::open(&self.file)?, self.output);
+        let out = &mut BufWriter::new(io::stdout().lock());
+        let Some(hybrid) = &model.hybrid else {
+            return translate_stream(
+                &model,
+                input,
+                (STDOUT, out),
+                move |translator, id, source| {
+                    let (model, mut bytes) = (translator.model, Vec::new());
+                    let decoded = translator.decode(source, output.request());
+                    output
+                        .write(model, model.decoder.weights().names(), id, decoded, &mut bytes)
+                        .expect("writing to memory succeeds");
+                    bytes
+                },
+            );
+        };
+        let (names, tokens) =
+            (model.hybrid_names(), |line: &str| SourceLine::new(line, model.text));
+        for_each_window(input, WINDOW, tokens, |first, sources| {
+            (first..)
+                .zip(hybrid.translate(&model, &sources.iter().collect_vec(), output.request())?)
+                .try_for_each(|(id, decoded)| output.write(&model, &names, id, decoded, out))
+                .and_then(|()| out.flush())
+                .map_err(|cause| Error::io(STDOUT, cause))
+        })
     }
 }
 
 impl Output {
-    fn answer(
-        self,
-        translator: &mut Translator,
-        id: usize,
-        source: &SourceLine,
-        out: &mut Vec<u8>,
-    ) -> io::Result<()> {
-        let request = Request {
+    fn request(self) -> Request {
+        Request {
             nbest: self.nbest.unwrap_or(1),
             derivations: self.format == Format::Json || self.unknown == Unknown::Mark,
             drop_unknown: self.unknown == Unknown::Drop,
-        };
-        let model = translator.model;
-        let names = model.decoder.weights().names();
-        for mut candidate in translator.candidates(source, request) {
+        }
+    }
+
+    fn write(
+        self,
+        model: &Model,
+        names: &[String],
+        id: usize,
+        Decoded { source, candidates }: Decoded,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        for mut candidate in candidates {
             if self.unknown == Unknown::Mark {
                 mark_unknown(&mut candidate);
             }

@@ -74,7 +74,8 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     for (german, english) in FILES[0].1.lines().zip(FILES[1].1.lines()) {
         let source = SourceLine::new(german, model.text).map_err(Error::Invalid)?;
         let best = translator
-            .candidates(&source, Request { derivations: true, ..Request::default() })
+            .decode(&source, Request { derivations: true, ..Request::default() })
+            .candidates
             .swap_remove(0);
         let translation = model.text.output(&best.text);
         total += bleu.references([english]).statistics(&translation);

@@ -1,14 +1,14 @@
 //! `hiero nmt`, which hands over to the `hiero-nmt` program, so that this one needs no libtorch.
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
+use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 
-use hiero_console::{CALLER_VERSION, CommonFlags};
+use hiero_console::CommonFlags;
 
-use crate::{Error, Result};
-
-const PROGRAM: &str = "hiero-nmt";
+use crate::Result;
+use crate::hybrid::{Languages, Partner, process};
 
 /// Train and use a multilingual Transformer; see `hiero nmt --help`
 #[derive(clap::Args)]
@@ -20,20 +20,35 @@ pub(super) struct Nmt {
 
 impl Nmt {
     pub fn run(self, common: CommonFlags) -> Result<()> {
-        let beside = std::env::current_exe().map(|own| own.with_file_name(PROGRAM));
-        let mut command =
-            Command::new(beside.ok().filter(|path| path.exists()).unwrap_or(PROGRAM.into()));
+        let mut command = process::command();
         command
-            .env(CALLER_VERSION, env!("CARGO_PKG_VERSION"))
             .args(common.threads.map(|threads| format!("--threads={threads}")))
             .args(common.quiet.then_some("--quiet"))
             .args(self.arguments);
-        match become_program(command) {
-            cause if cause.kind() == ErrorKind::NotFound => Err(Error::Invalid(format!(
-                "{PROGRAM} is neither beside hiero nor on PATH; install it with `scripts/setup-nmt` in hiero's sources"
-            ))),
-            cause => Err(Error::io(PROGRAM, cause)),
-        }
+        Err(process::not_started(become_program(command)))
+    }
+}
+
+/// The flags that make a model a hybrid.
+#[derive(clap::Args)]
+pub(super) struct PartnerFlags {
+    /// A Transformer from `hiero nmt train`, to add candidates and score them: the model is a hybrid
+    #[arg(long, value_name = "NMT", requires_all = ["from", "to"])]
+    nmt: Option<PathBuf>,
+    /// Its name for the source language
+    #[arg(long, value_name = "LANGUAGE", requires = "nmt")]
+    from: Option<String>,
+    /// Its name for the target language
+    #[arg(long, value_name = "LANGUAGE", requires = "nmt")]
+    to: Option<String>,
+}
+
+impl PartnerFlags {
+    pub fn partner(self) -> Option<Partner> {
+        Some(Partner {
+            directory: self.nmt?,
+            languages: Languages { from: self.from?, to: self.to? },
+        })
     }
 }
 
@@ -45,5 +60,5 @@ fn become_program(mut command: Command) -> io::Error {
 
 #[cfg(not(unix))]
 fn become_program(_: Command) -> io::Error {
-    io::Error::new(ErrorKind::Unsupported, "the Transformer runs only on Linux")
+    io::Error::new(io::ErrorKind::Unsupported, "the Transformer runs only on Linux")
 }

@@ -13,9 +13,10 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::observer;
-use crate::Result;
-use crate::list_files::{apply, read_training_lists};
+use crate::list_files::{apply, merge, read_training_lists};
+use crate::model::Parts;
 use crate::steps::DEFAULT_SEED;
+use crate::{Model, Result};
 
 /// The heaviest features of each group that training shows.
 const SHOWN: usize = 6;
@@ -25,6 +26,7 @@ const SHOWN: usize = 6;
 pub(super) enum Rerank {
     Train(Train),
     Apply(Apply),
+    Merge(Merge),
 }
 
 #[derive(clap::Args)]
@@ -103,10 +105,37 @@ pub(super) struct Apply {
     list: bool,
 }
 
+/// Join a model's candidates to another system's, with features that both kinds have, as JSON lines
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero rerank merge --model model --src dev.de --nbest neural.nbest > merged.nbest"
+)]
+pub(super) struct Merge {
+    /// A directory that `hiero train` wrote
+    #[arg(long, value_name = "MODEL")]
+    model: PathBuf,
+    /// The source text, as `hiero decode` takes it
+    #[arg(long, value_name = "FILE")]
+    src: PathBuf,
+    /// The other system's lists, such as those of `hiero nmt translate --nbest 8`
+    #[arg(long, value_name = "FILE")]
+    nbest: PathBuf,
+}
+
 impl Rerank {
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Train(command) => command.run(console),
+            Self::Merge(Merge { model, src, nbest }) => {
+                let model = Model::open_with(&model, None, Parts::Statistical)?;
+                let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
+                merge(
+                    &model,
+                    ListFile::open(&nbest, Some(&src))?,
+                    (STDOUT, out),
+                    &observer(console),
+                )
+            }
             Self::Apply(Apply { lists, reranker, list }) => {
                 let reranker = Reranker::open(&reranker)?;
                 let file = ListFile::open(&lists.nbest, lists.src.as_deref())?;

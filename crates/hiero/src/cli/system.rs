@@ -6,6 +6,7 @@ use hiero_console::within;
 use hiero_decoder::Limits;
 
 use crate::manifest::{Manifest, WEIGHTS};
+use crate::model::Parts;
 use crate::{Model, Result};
 
 /// A model directory, or the parts of a system.
@@ -28,9 +29,9 @@ pub(super) struct SystemFlags {
 }
 
 impl SystemFlags {
-    pub fn open(&self) -> Result<Model> {
+    pub fn open(&self, parts: Parts) -> Result<Model> {
         let mut model = match (&self.model, &self.grammar) {
-            (Some(directory), _) => Model::open_with(directory, self.weights.as_deref())?,
+            (Some(directory), _) => Model::open_with(directory, self.weights.as_deref(), parts)?,
             (None, grammar) => {
                 let mut model = Model::from_parts(
                     grammar.as_ref().expect("clap requires one of the two"),
@@ -49,12 +50,9 @@ impl SystemFlags {
         let Some(directory) = &self.model else {
             return Ok(self.grammar.iter().chain(&self.lm).cloned().collect());
         };
-        let manifest = Manifest::read(directory)?;
-        Ok(manifest
-            .files()
-            .filter(|&name| name != WEIGHTS)
-            .map(|name| directory.join(name))
-            .collect())
+        let mut files = Manifest::read(directory)?.files(directory)?;
+        files.retain(|path| *path != directory.join(WEIGHTS));
+        Ok(files)
     }
 }
 

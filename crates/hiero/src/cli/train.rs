@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::align::Bitext;
 use super::grammar::RuleFlags;
+use super::nmt::PartnerFlags;
 use super::observer;
 use super::system::SearchFlags;
 use super::tune::TuningFlags;
@@ -72,11 +73,13 @@ pub(super) struct Train {
     #[command(flatten)]
     tuning: TuningFlags,
     /// Train no reranker
-    #[arg(long)]
+    #[arg(long, conflicts_with = "nmt")]
     no_rerank: bool,
     /// Training sentences to hold out and translate, for the reranker to learn from
     #[arg(long, value_name = "N", default_value_t = DEFAULT_HELD_OUT, value_parser = within(0..=100_000), conflicts_with = "no_rerank")]
     held_out: usize,
+    #[command(flatten)]
+    partner: PartnerFlags,
     /// Give the summary as JSON
     #[arg(long)]
     json: bool,
@@ -87,7 +90,10 @@ pub(super) struct Train {
 impl Train {
     pub fn run(self, console: &Console) -> Result<()> {
         let Tuning { iterations, without, seed } = self.tuning.into();
+        let partner = self.partner.partner();
         let training = Training {
+            spares_dev: partner.is_some(),
+            partner,
             pretokenized: self.pretokenized,
             lowercase: self.lowercase,
             spoken: self.spoken,
@@ -117,7 +123,7 @@ pub(super) fn describe(summary: &Summary, model: &Path) -> String {
     let times =
         summary.steps.iter().map(|step| format!("{} {:.1} s", step.name, step.seconds)).join(", ");
     format!(
-        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\ndev BLEU  {:.2} ({}){}",
+        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\ndev BLEU  {:.2} ({}){}{}",
         model.display(),
         HumanBytes(summary.bytes),
         HumanCount(summary.pairs as u64),
@@ -126,5 +132,6 @@ pub(super) fn describe(summary: &Summary, model: &Path) -> String {
         summary.dev_bleu,
         summary.signature,
         summary.reranking.iter().map(|report| format!("\nreranker  {report}")).join(""),
+        summary.hybrid.iter().map(|report| format!("\nhybrid    {report}")).join(""),
     )
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hiero_console::{Console, within};
-use hiero_text::OutputFile;
+use hiero_text::{OutputFile, write_file};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -11,7 +11,9 @@ use super::observer;
 use super::system::SystemFlags;
 use crate::Result;
 use crate::held_out::renew_reranker;
-use crate::manifest::{Manifest, WEIGHTS};
+use crate::hybrid::Hybrid;
+use crate::manifest::{HYBRID, Manifest, WEIGHTS};
+use crate::model::Parts;
 use crate::steps::DEFAULT_SEED;
 use crate::tuning::{DEFAULT_ITERATIONS, DevSet, Tuning};
 
@@ -59,7 +61,9 @@ impl From<TuningFlags> for Tuning {
 
 impl Tune {
     pub fn run(self, console: &Console) -> Result<()> {
-        let mut model = self.system.open()?;
+        let parts = if self.out.is_none() { Parts::All } else { Parts::Statistical };
+        let mut model = self.system.open(parts)?;
+        let hybrid = model.hybrid.take();
         let reranker = model.reranker.take();
         let directory = self.system.model.as_deref();
         let manifest = directory.map(Manifest::read).transpose()?;
@@ -89,12 +93,25 @@ impl Tune {
             console.step("rerank");
             renew_reranker(&mut model, is_usable.then_some(old), &dev, bleu, tuning.seed)
         };
-        let reranking = reranker.filter(|_| in_place.is_some()).map(renew).transpose()?;
+        let (reranking, hybrid) = match hybrid {
+            None => (reranker.filter(|_| in_place.is_some()).map(renew).transpose()?, None),
+            // Its first reranker must not learn from the dev set, so that one stays.
+            Some(Hybrid { transformer, .. }) => {
+                console.step("hybrid");
+                model.reranker = reranker.filter(|_| is_usable);
+                let (hybrid, report) =
+                    Hybrid::train(&model, transformer, &dev, tuning.seed, &observer(console))?;
+                (Some(report.to_string()), Some(hybrid))
+            }
+        };
         out.write(|out| model.decoder.weights().write(out))?;
         if let Some((directory, mut manifest)) = in_place {
             // The weights are only as good as reported under the settings that they were tuned with.
             (manifest.search, manifest.without) = (model.decoder.limits, tuning.without);
-            manifest.write(directory, model.reranker.as_deref())?;
+            manifest.write_with(directory, model.reranker.as_deref())?;
+            if let Some(hybrid) = hybrid {
+                write_file(&directory.join(HYBRID), |out| hybrid.reranker.write(out))?;
+            }
         }
         let signature = dev.signature;
         let figures = json!({"dev_bleu": bleu, "reranker": reranking, "signature": signature});

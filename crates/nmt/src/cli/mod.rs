@@ -2,6 +2,7 @@
 
 mod analyze;
 mod rescore;
+mod serve;
 mod train;
 mod translate;
 
@@ -16,6 +17,7 @@ use tch::Tensor;
 use crate::analysis::LanguageFile;
 use crate::backend::{Backend, DeviceChoice, Precision};
 use crate::model::Model;
+use crate::vocabulary::Language;
 
 /// A multilingual Transformer that translates zero-shot.
 ///
@@ -41,6 +43,8 @@ enum Command {
     Translate(translate::Translate),
     Rescore(rescore::Rescore),
     Analyze(analyze::Analyze),
+    #[command(hide = true)]
+    Serve(serve::Serve),
 }
 
 #[derive(clap::Args)]
@@ -54,6 +58,22 @@ impl ModelFlag {
     fn open(&self, backend: Backend) -> Result<(Model, Tensor)> {
         let model = Model::open(&self.model, backend)?;
         model.read_weights(&self.model).map(|weights| (model, weights))
+    }
+}
+
+#[derive(clap::Args)]
+struct DirectionFlags {
+    /// The source language
+    #[arg(long, value_name = "LANGUAGE")]
+    from: String,
+    /// The candidates' language
+    #[arg(long, value_name = "LANGUAGE")]
+    to: String,
+}
+
+impl DirectionFlags {
+    fn within(&self, model: &Model) -> Result<(Language, Language)> {
+        Ok((model.manifest.language(&self.from)?, model.manifest.language(&self.to)?))
     }
 }
 
@@ -111,5 +131,6 @@ fn run(
         Command::Translate(command) => command.run(backend),
         Command::Rescore(command) => command.run(backend, console),
         Command::Analyze(command) => command.run(backend, console),
+        Command::Serve(command) => command.run(backend),
     }
 }

@@ -4,19 +4,16 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use hiero_console::{Console, STDOUT};
-use hiero_nbest::{ListFile, NbestList, with_features};
+use hiero_nbest::{ListFile, NEURAL_SCORES, NbestList, with_features};
 use hiero_text::{Error, Result};
 use itertools::Itertools;
 
-use super::ModelFlag;
+use super::{DirectionFlags, ModelFlag};
 use crate::backend::Backend;
-use crate::batch::Pair;
 use crate::beam::Search;
 use crate::model::Model;
 use crate::translator::Translator;
 use crate::vocabulary::Id;
-
-const FEATURES: [&str; 2] = ["NmtTargetGivenSource", "NmtSourceGivenTarget"];
 
 /// Add the model's log probabilities, in both directions, to the features of N-best lists
 #[derive(clap::Args)]
@@ -26,12 +23,8 @@ const FEATURES: [&str; 2] = ["NmtTargetGivenSource", "NmtSourceGivenTarget"];
 pub(super) struct Rescore {
     #[command(flatten)]
     model: ModelFlag,
-    /// The source language
-    #[arg(long, value_name = "LANGUAGE")]
-    from: String,
-    /// The candidates' language
-    #[arg(long, value_name = "LANGUAGE")]
-    to: String,
+    #[command(flatten)]
+    direction: DirectionFlags,
     /// The source text, raw or tokenized; lists in JSON have their own
     #[arg(long, value_name = "FILE")]
     src: Option<PathBuf>,
@@ -45,7 +38,7 @@ pub(super) struct Rescore {
 
 /// The subwords of a list's source and of its candidates.
 fn subwords(model: &Model, list: &NbestList) -> Result<(Vec<Id>, Vec<Vec<Id>>), String> {
-    if let Some(name) = list.names.iter().find(|name| FEATURES.contains(&name.as_str())) {
+    if let Some(name) = list.names.iter().find(|name| NEURAL_SCORES.contains(&name.as_str())) {
         return Err(format!("the list has {name} already"));
     }
     let subwords = |tokens: &str| model.subwords(&model.manifest.text.retokenized(tokens));
@@ -60,7 +53,7 @@ fn subwords(model: &Model, list: &NbestList) -> Result<(Vec<Id>, Vec<Vec<Id>>), 
 impl Rescore {
     pub fn run(self, backend: Backend, console: &Console) -> Result<()> {
         let (model, weights) = self.model.open(backend)?;
-        let (from, to) = (model.manifest.language(&self.from)?, model.manifest.language(&self.to)?);
+        let (from, to) = self.direction.within(&model)?;
         let translator = Translator::new(&model, &weights, Search::GREEDY);
         let mut file = ListFile::open(&self.nbest, self.src.as_deref())?;
         let out = &mut BufWriter::new(io::stdout().lock());
@@ -71,30 +64,15 @@ impl Rescore {
                 .iter()
                 .map(|list| subwords(&model, list).map_err(|message| file.error(list, message)))
                 .try_collect()?;
-            let pairs = encoded
-                .iter()
-                .flat_map(|(source, targets)| {
-                    targets.iter().map(|target| Pair { source, target, tag: to.tag() })
-                })
-                .collect_vec();
-            let mut scores = vec![translator.score(&pairs)];
+            let mut scores = vec![translator.score_lists(&encoded, to, false)];
             if !self.forward_only {
-                scores.push(
-                    translator.score(
-                        &pairs
-                            .iter()
-                            .map(|pair| Pair {
-                                source: pair.target,
-                                target: pair.source,
-                                tag: from.tag(),
-                            })
-                            .collect_vec(),
-                    ),
-                );
+                scores.push(translator.score_lists(&encoded, from, true));
             }
             for (at, line) in lists.iter().flat_map(|list| &list.lines).enumerate() {
-                let features =
-                    FEATURES.into_iter().zip(scores.iter().map(|scores| scores[at])).collect_vec();
+                let features = NEURAL_SCORES
+                    .into_iter()
+                    .zip(scores.iter().map(|scores| scores[at]))
+                    .collect_vec();
                 writeln!(out, "{}", with_features(line, &features))
                     .map_err(|cause| Error::io(STDOUT, cause))?;
             }

@@ -2,24 +2,19 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::time::Duration;
 
 use hiero_console::{STDOUT, real_within, within};
 use hiero_nbest::{Candidate, write_moses};
-use hiero_text::{Error, LineReader, Result, check_words};
+use hiero_text::{Error, LineReader, Result, for_each_window};
 
 use super::ModelFlag;
 use crate::backend::Backend;
 use crate::beam::Search;
-use crate::manifest::Text;
 use crate::translator::{Translation, Translator};
 
 const MAX_BEAM: usize = 200;
-/// The most lines, and about the most bytes, that are sorted into batches together.
-const WINDOW: (usize, usize) = (2000, 1 << 20);
-/// Input that pauses this long is answered, since its writer may be waiting.
-const PAUSE: Duration = Duration::from_millis(20);
+/// The most lines that are sorted into batches together.
+const WINDOW: usize = 2000;
 
 #[derive(clap::Args)]
 pub(super) struct SearchFlags {
@@ -62,21 +57,6 @@ pub(super) struct Translate {
     file: PathBuf,
 }
 
-/// Tokenizes the lines on another thread, so that a pause in them can be noticed.
-fn read_ahead(mut input: LineReader, text: Text) -> Receiver<Result<String>> {
-    let (sender, lines) = sync_channel(WINDOW.0);
-    let mut next = move || {
-        let Some(tokens) = input.next_line()?.map(|line| text.tokens(line)) else {
-            return Ok(None);
-        };
-        check_words(&tokens).map(|()| Some(tokens)).map_err(|message| input.error(message))
-    };
-    std::thread::spawn(move || {
-        std::iter::from_fn(|| next().transpose()).try_for_each(|line| sender.send(line).ok())
-    });
-    lines
-}
-
 impl Translate {
     pub fn run(self, backend: Backend) -> Result<()> {
         let (model, weights) = self.model.open(backend)?;
@@ -85,40 +65,18 @@ impl Translate {
         let mut translator =
             Translator::new(&model, &weights, self.search.search(self.nbest.unwrap_or(1)));
         translator.restrict = self.search.restrict;
-        let input = LineReader::open(&self.file)?;
-        let name = input.name().to_owned();
-        let lines = read_ahead(input, model.manifest.text);
-        let (out, mut written) = (&mut BufWriter::new(io::stdout().lock()), 0);
-        while let Ok(first) = lines.recv() {
-            let (mut window, mut bytes) = (Vec::new(), 0);
-            // The lines before a wrong one are still answered.
-            let mut outcome = Ok(());
-            for line in
-                [first].into_iter().chain(std::iter::from_fn(|| lines.recv_timeout(PAUSE).ok()))
-            {
-                outcome = line.and_then(|tokens| {
-                    bytes += tokens.len();
-                    let ids = model.subwords(&tokens).map_err(|message| {
-                        Error::line(&name, written + window.len() + 1, message)
-                    })?;
-                    window.push(ids);
-                    Ok(())
-                });
-                if outcome.is_err() || window.len() == WINDOW.0 || bytes >= WINDOW.1 {
-                    break;
-                }
-            }
+        let out = &mut BufWriter::new(io::stdout().lock());
+        let subwords = |line: &str| model.subwords(&model.manifest.text.tokens(line));
+        for_each_window(LineReader::open(&self.file)?, WINDOW, subwords, |first, mut window| {
             if let Some(pivot) = pivot {
                 window = translator.bridge(&window, pivot);
             }
-            for list in translator.translate(&window, to) {
-                self.write(&translator, written, list, out)
-                    .map_err(|cause| Error::io(STDOUT, cause))?;
-                written += 1;
-            }
-            out.flush().map_err(|cause| Error::io(STDOUT, cause)).and(outcome)?;
-        }
-        Ok(())
+            (first..)
+                .zip(translator.translate(&window, to))
+                .try_for_each(|(id, list)| self.write(&translator, id, list, out))
+                .and_then(|()| out.flush())
+                .map_err(|cause| Error::io(STDOUT, cause))
+        })
     }
 
     fn write(

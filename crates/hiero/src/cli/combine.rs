@@ -1,0 +1,63 @@
+//! `hiero combine`.
+
+use std::path::{Path, PathBuf};
+
+use hiero_console::Console;
+use serde_json::json;
+
+use super::nmt::PartnerFlags;
+use super::observer;
+use crate::Result;
+use crate::combination::Combination;
+use crate::steps::DEFAULT_SEED;
+
+/// Chain two systems through a pivot language, or join a system and a Transformer, as one model
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  hiero combine --model de-en --then en-vi --out de-vi\n  \
+    hiero combine --model de-en --then en-vi --nmt nmt --from de --to vi \\\n    \
+    --dev-src dev.de --dev-ref dev.vi --out hybrid",
+    group = clap::ArgGroup::new("with").args(["then", "nmt"]).required(true).multiple(true),
+    mut_arg("nmt", |nmt| nmt.requires("dev_src"))
+)]
+pub(super) struct Combine {
+    /// A directory that `hiero train` wrote
+    #[arg(long, value_name = "MODEL")]
+    model: PathBuf,
+    /// A second one, which translates the first's output
+    #[arg(long, value_name = "MODEL")]
+    then: Option<PathBuf>,
+    #[command(flatten)]
+    partner: PartnerFlags,
+    /// The source of a dev set that the Transformer was not trained on
+    #[arg(long, value_name = "FILE", requires_all = ["nmt", "dev_ref"])]
+    dev_src: Option<PathBuf>,
+    /// Its reference translations, one file for each
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "dev_src")]
+    dev_ref: Vec<PathBuf>,
+    /// The directory to write the model to: new, empty or an earlier model
+    #[arg(long, value_name = "MODEL")]
+    out: PathBuf,
+    /// The seed of all that is random
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Combine {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let (bridge, model) = match self.then {
+            Some(second) => (Some(self.model), second),
+            None => (None, self.model),
+        };
+        let neural = self.partner.partner().zip(self.dev_src);
+        let neural = neural.map(|(partner, source)| (partner, source, self.dev_ref));
+        let combination = Combination { bridge, model, neural, seed: self.seed };
+        let report = combination.run(&self.out, &observer(console))?;
+        let line = report.as_ref().map(|report| format!("\nhybrid    {report}"));
+        let note = format!("model     {}{}", self.out.display(), line.unwrap_or_default());
+        console.conclude(self.json, &json!({"hybrid": report}), &note, Path::new(""))
+    }
+}

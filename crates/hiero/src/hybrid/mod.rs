@@ -1,0 +1,152 @@
+//! The hybrid system: a Transformer adds its own translations to the decoder's and scores them all,
+//! and a second voted perceptron chooses.
+//!
+//! The first reranker has the sparse weights, from held-out training text. A Transformer has seen
+//! that text, so the second has only dense weights, from the dev set.
+
+mod agreement;
+mod merge;
+pub(crate) mod process;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use hiero_decoder::Request;
+use hiero_nbest::{NEURAL_SCORES, Question};
+use hiero_rerank::{Group, List, Report, Reranker, Settings, TrainingLists};
+use hiero_text::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::event::Observer;
+use crate::model::Decoded;
+use crate::preparation::Preparation;
+use crate::source::SourceLine;
+use crate::tuning::DevSet;
+use crate::{Event, Model};
+use process::Process;
+
+/// The translations that the Transformer adds to a list.
+const NEURAL_CANDIDATES: usize = 8;
+/// The lines that go to the Transformer together.
+pub(crate) const WINDOW: usize = 256;
+
+/// A direction, in a Transformer's names for its languages.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Languages {
+    pub from: String,
+    pub to: String,
+}
+
+/// A trained Transformer, and the direction in which it is to be used.
+#[derive(Clone, Debug)]
+pub(crate) struct Partner {
+    pub directory: PathBuf,
+    pub languages: Languages,
+}
+
+impl Partner {
+    pub fn start(&self, text: Preparation) -> Result<Transformer> {
+        Process::start(&self.directory, &self.languages, text)
+            .map(|process| Transformer(Arc::new(Mutex::new(process))))
+    }
+}
+
+/// A running Transformer, which threads take in turns.
+#[derive(Clone)]
+pub(crate) struct Transformer(Arc<Mutex<Process>>);
+
+impl Transformer {
+    /// Each source's merged list, with the [`Model::hybrid_names`].
+    fn lists(
+        &self,
+        model: &Model,
+        sources: &[&SourceLine],
+        request: Request,
+    ) -> Result<Vec<Decoded>> {
+        let texts = sources.iter().map(|source| source.0.join(" ")).collect_vec();
+        // Before the lock is taken, since a caller may itself be one of the threads that decode.
+        let decoded = match sources {
+            [source] => vec![model.translator().scored_list(source, request)],
+            _ => model.map_lines(sources, |worker, source| worker.scored_list(source, request)),
+        };
+        let others: Vec<Vec<String>> =
+            self.ask(Question::Translate(NEURAL_CANDIDATES, texts.clone()))?;
+        let mut lists: Vec<Decoded> =
+            decoded.par_iter().zip(&others).map(|(own, others)| model.merge(own, others)).collect();
+        let candidates =
+            |list: &Decoded| list.candidates.iter().map(|one| one.text.clone()).collect();
+        let scores: Vec<[f32; 2]> = self
+            .ask(Question::Score(texts.into_iter().zip(lists.iter().map(candidates)).collect()))?;
+        let candidates = lists.iter_mut().flat_map(|list| &mut list.candidates);
+        candidates.zip(scores).for_each(|(candidate, scores)| candidate.features.extend(scores));
+        Ok(lists)
+    }
+
+    fn ask<T: serde::de::DeserializeOwned>(&self, question: Question) -> Result<T> {
+        let mut process = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        process.ask(&question).and_then(|()| process.answer())
+    }
+}
+
+/// What makes a [`Model`] a hybrid.
+#[derive(Clone)]
+pub(crate) struct Hybrid {
+    pub transformer: Transformer,
+    pub reranker: Arc<Reranker>,
+}
+
+impl Hybrid {
+    /// Learns on `dev` how to choose among the candidates of `model` and of `transformer`.
+    pub fn train(
+        model: &Model,
+        transformer: Transformer,
+        dev: &DevSet,
+        seed: u64,
+        observer: Observer,
+    ) -> Result<(Self, Report)> {
+        let (names, sentences) = (model.hybrid_names(), dev.sentences().collect_vec());
+        let mut lists = TrainingLists::default();
+        for (number, window) in sentences.chunks(WINDOW).enumerate() {
+            observer(Event::Progress((number * WINDOW) as f64 / sentences.len() as f64));
+            let sources = window.iter().map(|sentence| sentence.0).collect_vec();
+            let judge = |(Decoded { candidates, .. }, sentence): (Decoded, &(_, &[String]))| {
+                let texts = candidates.iter().map(|one| model.text.output(&one.text)).collect_vec();
+                List { source: &[], names: &names, candidates: &candidates }
+                    .describe(&[Group::Scores], None)
+                    .judged(model.text.bleu(), sentence.1, &texts)
+            };
+            let merged = transformer.lists(model, &sources, Request::default())?;
+            lists.add(0, merged.into_iter().zip(window).map(judge));
+        }
+        let settings = Settings { groups: vec![Group::Scores], seed, ..Settings::default() };
+        let (reranker, report) = hiero_rerank::train(&lists, &settings, None)?;
+        Ok((Self { transformer, reranker: reranker.into() }, report))
+    }
+
+    /// For each source, as many candidates as `request` asks for, the best first.
+    pub fn translate(
+        &self,
+        model: &Model,
+        sources: &[&SourceLine],
+        request: Request,
+    ) -> Result<Vec<Decoded>> {
+        let names = model.hybrid_names();
+        let mut lists = self.transformer.lists(model, sources, request)?;
+        for Decoded { candidates, .. } in &mut lists {
+            let order = self.reranker.order(List { source: &[], names: &names, candidates });
+            let best = order.into_iter().take(request.nbest);
+            *candidates = best.map(|place| std::mem::take(&mut candidates[place])).collect();
+        }
+        Ok(lists)
+    }
+}
+
+impl Model {
+    /// The names of a hybrid's features.
+    pub(crate) fn hybrid_names(&self) -> Vec<String> {
+        self.merged_names().into_iter().chain(NEURAL_SCORES.map(String::from)).collect()
+    }
+}

@@ -1,0 +1,25 @@
+//! What `hiero` and a running `hiero-nmt` say to each other: one JSON value a line, in turns. The
+//! two are always of one version, so this is no stored format. All text is tokenized.
+
+use serde::{Deserialize, Serialize};
+
+/// The features that a Transformer gives a candidate: its log probability, and its source's.
+pub const NEURAL_SCORES: [&str; 2] = ["NmtTargetGivenSource", "NmtSourceGivenTarget"];
+
+/// The Transformer's first line, once it is ready: how it reads text.
+#[derive(Serialize, Deserialize)]
+pub struct Greeting {
+    /// Whether it takes words as they are.
+    pub pretokenized: bool,
+    /// Whether it ignores case.
+    pub lowercase: bool,
+}
+
+/// A batch of work for the Transformer.
+#[derive(Serialize, Deserialize)]
+pub enum Question {
+    /// So many translations of each of these sources. The answer has a list of texts for each.
+    Translate(usize, Vec<String>),
+    /// Sources, each with its candidates. The answer has the [`NEURAL_SCORES`] of all, in one list.
+    Score(Vec<(String, Vec<String>)>),
+}
