@@ -61,6 +61,11 @@ impl MetricKind {
         }
     }
 
+    /// The decimals to show. NIST's scale is a tenth of the others', and the field reports four.
+    pub fn digits(self) -> usize {
+        if self == Self::Nist { 4 } else { 2 }
+    }
+
     /// The metric for a test set, whose `references` give NIST its weights.
     pub fn build<'a>(
         self,

@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use hiero_text::{Error, LineReader, Result, check_line_counts};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::Metric;
@@ -44,6 +45,26 @@ impl Document {
         [self].into_iter().chain(references).try_for_each(|document| document.check_lengths(metric))
     }
 
+    /// For each file of references that was prepared unlike these translations, each distinct
+    /// warning with the metrics that it holds for.
+    pub fn mismatches(&self, metrics: &[Box<dyn Metric + '_>], references: &[Self]) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for reference in references {
+            let found = metrics.iter().filter_map(|metric| {
+                let message = metric.reading().mismatch_warning(self.iter(), reference.iter())?;
+                Some((message, metric.label()))
+            });
+            let found = found.collect_vec();
+            for message in found.iter().map(|(message, _)| message).unique() {
+                let alike = found.iter().filter(|(other, _)| other == message);
+                let labels = alike.map(|(_, label)| label).join(", ");
+                warnings
+                    .push(format!("{} and {}: {message} ({labels})", self.name, reference.name));
+            }
+        }
+        warnings
+    }
+
     fn check_lengths(&self, metric: &dyn Metric) -> Result<()> {
         let Some(limit) = metric.max_words() else { return Ok(()) };
         for (index, line) in self.iter().enumerate().filter(|(_, line)| line.len() > limit) {
@@ -63,6 +84,7 @@ impl Document {
 #[derive(Clone)]
 pub struct Scores<'a> {
     metric: &'a dyn Metric,
+    pub(crate) reference_count: usize,
     width: usize,
     rows: Vec<f64>,
 }
@@ -80,7 +102,8 @@ impl<'a> Scores<'a> {
             metric.statistics(hypothesis, &references)
         };
         let rows: Vec<f64> = hypotheses.lines.par_iter().enumerate().flat_map_iter(row).collect();
-        Ok(Self { metric, width: rows.len() / hypotheses.lines.len(), rows })
+        let width = rows.len() / hypotheses.lines.len();
+        Ok(Self { metric, reference_count: references.len(), width, rows })
     }
 
     /// The metric.
@@ -93,9 +116,19 @@ impl<'a> Scores<'a> {
         self.metric.score(&self.total())
     }
 
+    /// The score that the segments at `indices`, which must exist, have as a corpus.
+    pub fn part(&self, indices: impl IntoIterator<Item = usize>) -> f64 {
+        self.metric.score(&self.sum(indices))
+    }
+
     /// The score of each segment.
     pub fn sentences(&self) -> impl ExactSizeIterator<Item = f64> {
         self.rows.chunks(self.width).map(|row| self.metric.sentence_score(row))
+    }
+
+    /// The signature that goes with [`sentences`](Self::sentences).
+    pub fn sentence_signature(&self) -> String {
+        self.metric.sentence_signature(self.reference_count)
     }
 
     /// The statistics of the whole corpus.

@@ -10,6 +10,7 @@ use hiero_text::{Error, Result, check_line_counts};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
 use rayon::prelude::*;
+use serde::Serialize;
 
 use crate::Scores;
 
@@ -34,7 +35,7 @@ impl Sampling {
 }
 
 /// A 95% confidence interval.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Interval {
     /// The 2.5th percentile of the resampled scores.
     pub low: f64,
@@ -43,7 +44,8 @@ pub struct Interval {
 }
 
 /// A test of whether two systems differ by more than chance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum PairedTest {
     /// Resamples the test set with replacement (Koehn 2004), as sacreBLEU's `--paired-bs`.
     Bootstrap,

@@ -1,6 +1,7 @@
 //! The command line: one module for each command. This is not part of the library's API.
 
 mod align;
+mod compare;
 mod decode;
 mod demo;
 mod grammar;
@@ -38,6 +39,7 @@ enum Command {
     Train(train::Train),
     Decode(decode::Decode),
     Score(score::Score),
+    Compare(compare::Compare),
     /// Split raw text into tokens
     #[command(after_help = "Example:\n  hiero tokenize raw.en > tokens.en")]
     Tokenize(tokenize::Filter),
@@ -78,6 +80,7 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Train(command) => command.run(console),
         Command::Decode(command) => command.run(),
         Command::Score(command) => command.run(console),
+        Command::Compare(command) => command.run(console),
         Command::Tokenize(command) => command.run(hiero_tokenize::tokenize),
         Command::Detokenize(command) => command.run(hiero_tokenize::detokenize),
         Command::Align(command) => command.run(console),

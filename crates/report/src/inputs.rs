@@ -1,0 +1,78 @@
+//! What a comparison is made from, and the checks that come before any long work.
+
+use hiero_metrics::{Document, Metric, MetricKind, MetricSettings, Resampling};
+use hiero_text::{Error, Result, check_line_counts};
+use itertools::{Itertools, chain};
+
+use crate::System;
+use crate::visible::visible;
+
+/// One test set, and the systems' translations of it.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    /// The name of the test set or direction.
+    pub title: String,
+    /// What was translated.
+    pub source: Option<Document>,
+    /// At least one set of references.
+    pub references: Vec<Document>,
+    /// At least one system. The first is the baseline.
+    pub systems: Vec<System>,
+    /// Text in languages other than the references', each named for its language.
+    pub other_languages: Vec<Document>,
+}
+
+/// How systems are scored. The default is every metric, with intervals.
+#[derive(Clone, Debug)]
+pub struct Settings<'a> {
+    /// The metrics to report beside BLEU.
+    pub kinds: Vec<MetricKind>,
+    /// Their settings.
+    pub metrics: MetricSettings<'a>,
+    /// The test, the number of samples and the seed.
+    pub resampling: Resampling,
+}
+
+impl Default for Settings<'_> {
+    fn default() -> Self {
+        Self {
+            kinds: MetricKind::ALL.into(),
+            metrics: MetricSettings::default(),
+            resampling: Resampling::default(),
+        }
+    }
+}
+
+impl Settings<'_> {
+    /// The metrics that are reported: BLEU, on which the plots rest, and then the others.
+    pub fn all_kinds(&self) -> Vec<MetricKind> {
+        chain([MetricKind::Bleu], self.kinds.iter().copied()).unique().collect()
+    }
+}
+
+impl Inputs {
+    pub(crate) fn check(&self, metrics: &[Box<dyn Metric + '_>]) -> Result<()> {
+        if self.systems.is_empty() {
+            return Err(Error::Invalid("there are no systems to compare".to_owned()));
+        }
+        check_distinct("systems", self.systems.iter().map(|system| &*system.name))?;
+        check_distinct("languages", self.other_languages.iter().map(|sample| &*sample.name))?;
+        for System { translations, .. } in &self.systems {
+            metrics
+                .iter()
+                .try_for_each(|metric| translations.check(&**metric, &self.references))?;
+            if let Some(source) = &self.source {
+                check_line_counts(
+                    (&source.name, source.lines.len()),
+                    (&translations.name, translations.lines.len()),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_distinct<'a>(things: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
+    let Some(name) = names.duplicates().next().map(visible) else { return Ok(()) };
+    Err(Error::Invalid(format!("two {things} are named `{name}`; give each a name of its own")))
+}

@@ -1,0 +1,167 @@
+//! Finds output in the wrong language, by naive Bayes over the character n-grams of words.
+//!
+//! The references stand for the right language; the source and the user's samples for wrong ones.
+//! A sample is used only if held-out lines show that it can be told from those already in use.
+
+use hiero_metrics::Document;
+use itertools::{Itertools, chain};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+
+use crate::Inputs;
+
+const ORDER: usize = 4;
+const MIN_LINES: usize = 20;
+/// More lines than these add time and no accuracy.
+const MAX_LINES: usize = 2_000;
+/// The share of each language's held-out lines that must go to it, when it is paired with another.
+const MIN_ACCURACY: f64 = 0.85;
+/// The weight of all languages' mean in each one's probabilities. It bounds what one n-gram can
+/// prove, whatever the sizes of the samples.
+const SMOOTHING: f64 = 0.1;
+/// The log odds that another language needs, so that a name or a lone loanword is not enough.
+const MARGIN: f64 = 15.0;
+const SOURCE: &str = "source";
+
+/// How much of one system's output is in a wrong language.
+#[derive(Debug, Serialize)]
+pub(crate) struct WrongLanguage {
+    pub percent: f64,
+    /// The number of lines in each wrong language.
+    #[serde(serialize_with = "as_map")]
+    pub languages: Vec<(String, usize)>,
+    /// For each line in a wrong language, that language's place among them.
+    #[serde(skip)]
+    pub lines: Vec<Option<usize>>,
+}
+
+fn as_map<S: Serializer>(counts: &[(String, usize)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(counts.iter().map(|(name, count)| (name, count)))
+}
+
+/// Tells the language of the references from at least one other.
+pub(crate) struct Identifier {
+    wrong_languages: Vec<String>,
+    classifier: Classifier,
+}
+
+impl Identifier {
+    /// `None` if no wrong language is known. Samples that are of no use get a warning.
+    pub fn learn(inputs: &Inputs, warnings: &mut Vec<String>) -> Option<Self> {
+        let named = inputs.other_languages.iter().map(|text| (&*text.name, text, true));
+        // The source comes last, so that a sample of its language gives that language a name.
+        let rivals = chain(named, inputs.source.iter().map(|text| (SOURCE, text, false)));
+        let mut samples = vec![sample(inputs.references.first()?)];
+        let mut wrong_languages: Vec<String> = Vec::new();
+        for (name, text, is_named) in rivals {
+            let lines = sample(text);
+            let fault = if lines.len().min(samples[0].len()) < MIN_LINES {
+                format!("it and the references need {MIN_LINES} lines each")
+            } else if let Some(place) = samples.iter().position(|known| are_alike(known, &lines)) {
+                let other =
+                    place.checked_sub(1).map(|place| format!("`{}`", wrong_languages[place]));
+                format!("it cannot be told from {}", other.as_deref().unwrap_or("the references"))
+            } else {
+                samples.push(lines);
+                wrong_languages.push(name.to_owned());
+                continue;
+            };
+            if is_named {
+                warnings.push(format!("the sample of the language `{name}` is not used: {fault}"));
+            }
+        }
+        (samples.len() > 1).then(|| Self { wrong_languages, classifier: Classifier::new(&samples) })
+    }
+
+    pub fn judge(&self, translations: &Document) -> WrongLanguage {
+        let language = |line: &String| {
+            let scores = self.classifier.scores(line);
+            let rival = scores[1..].iter().position_max_by(|a, b| a.total_cmp(b));
+            rival.filter(|rival| scores[rival + 1] > scores[0] + MARGIN)
+        };
+        let lines: Vec<_> = translations.lines.par_iter().map(language).collect();
+        let count = |place| lines.iter().filter(|&&found| found == Some(place)).count();
+        WrongLanguage {
+            percent: 100.0 * lines.iter().flatten().count() as f64 / lines.len() as f64,
+            languages: self.wrong_languages.iter().cloned().zip((0..).map(count)).collect(),
+            lines,
+        }
+    }
+}
+
+/// Lines with letters, from all over `text`.
+fn sample(text: &Document) -> Vec<&str> {
+    let lines = text.iter().filter(|line| line.chars().any(char::is_alphabetic)).collect_vec();
+    lines.iter().copied().step_by(lines.len().div_ceil(MAX_LINES).max(1)).collect()
+}
+
+/// Whether a classifier learned from half of each sample fails on the other halves.
+fn are_alike(first: &[&str], second: &[&str]) -> bool {
+    let halves = |start| {
+        [first, second].map(|lines| lines[start..].iter().copied().step_by(2).collect_vec())
+    };
+    let classifier = Classifier::new(&halves(0));
+    halves(1).iter().enumerate().any(|(language, lines)| {
+        let scores = lines.iter().map(|line| classifier.scores(line));
+        let right = scores.filter(|scores| scores[language] > scores[1 - language]).count();
+        (right as f64) < MIN_ACCURACY * lines.len() as f64
+    })
+}
+
+/// Padded with NULs.
+type Ngram = [char; ORDER];
+
+fn for_each_ngram(line: &str, mut visit: impl FnMut(Ngram)) {
+    let line = line.to_lowercase();
+    for word in line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
+        let mut ngram = [' '; ORDER];
+        for letter in word.chars().chain([' ']) {
+            ngram.rotate_right(1);
+            ngram[0] = letter;
+            for length in 1..=ORDER {
+                visit(std::array::from_fn(
+                    |place| if place < length { ngram[place] } else { '\0' },
+                ));
+            }
+        }
+    }
+}
+
+struct Classifier {
+    languages: usize,
+    /// Each n-gram's log probability in each language.
+    weights: FxHashMap<Ngram, Vec<f64>>,
+}
+
+impl Classifier {
+    fn new(samples: &[Vec<&str>]) -> Self {
+        let languages = samples.len();
+        let mut weights = FxHashMap::<Ngram, Vec<f64>>::default();
+        let mut totals = vec![0.0; languages];
+        for (language, lines) in samples.iter().enumerate() {
+            for line in lines {
+                for_each_ngram(line, |ngram| {
+                    weights.entry(ngram).or_insert_with(|| vec![0.0; languages])[language] += 1.0;
+                    totals[language] += 1.0;
+                });
+            }
+        }
+        for row in weights.values_mut() {
+            row.iter_mut().zip(&totals).for_each(|(count, total)| *count /= total);
+            let mean = row.iter().sum::<f64>() / languages as f64;
+            row.iter_mut().for_each(|own| *own = (*own + SMOOTHING * (mean - *own)).ln());
+        }
+        Self { languages, weights }
+    }
+
+    /// The log probability of `line` in each language. N-grams that no sample has are left out.
+    fn scores(&self, line: &str) -> Vec<f64> {
+        let mut scores = vec![0.0; self.languages];
+        for_each_ngram(line, |ngram| {
+            let row = self.weights.get(&ngram).into_iter().flatten();
+            scores.iter_mut().zip(row).for_each(|(score, weight)| *score += weight);
+        });
+        scores
+    }
+}

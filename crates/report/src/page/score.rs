@@ -1,0 +1,49 @@
+//! A score in a table, with its interval and its difference from the baseline.
+
+use askama::Template;
+use hiero_metrics::{Difference, Figures, Interval};
+
+use crate::comparison::is_significant;
+
+#[derive(Template)]
+#[template(path = "score.html")]
+pub(super) struct Score {
+    pub value: String,
+    pub interval: String,
+    pub is_best: bool,
+    /// The baseline has none.
+    pub change: Option<Change>,
+}
+
+pub(super) struct Change {
+    pub difference: String,
+    pub p_value: String,
+    /// `better` or `worse` if the difference is significant, and otherwise `similar`.
+    pub verdict: &'static str,
+}
+
+impl Score {
+    /// `rivals` are all systems' figures under the same metric.
+    pub fn new<'a>(figures: &Figures, mut rivals: impl Iterator<Item = &'a Figures>) -> Self {
+        let digits = figures.kind.digits();
+        let is_gain = |difference: f64| {
+            if figures.lower_is_better { difference < 0.0 } else { difference > 0.0 }
+        };
+        let interval = |Interval { low, high }| format!("{low:.digits$} – {high:.digits$}");
+        let change = |test: Difference| Change {
+            difference: format!("{:+.digits$}", test.difference).replace('-', "−"),
+            p_value: format!("{:.4}", test.rounded_p_value()),
+            verdict: match (is_significant(&test), is_gain(test.difference)) {
+                (false, _) => "similar",
+                (true, true) => "better",
+                (true, false) => "worse",
+            },
+        };
+        Self {
+            value: format!("{:.digits$}", figures.score),
+            interval: figures.interval.map(interval).unwrap_or_default(),
+            is_best: !rivals.any(|rival| is_gain(rival.score - figures.score)),
+            change: figures.baseline.map(change),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! One system's output, read from plain text or from what `hiero decode --format json` writes.
+
+use std::path::Path;
+
+use hiero_metrics::Document;
+use hiero_text::{Error, Result, clean};
+use serde::Deserialize;
+
+use crate::Derivation;
+use crate::derivation::Rule;
+
+/// A system's translations of a test set.
+#[derive(Clone, Debug)]
+pub struct System {
+    /// What the report calls it.
+    pub name: String,
+    /// One line for each sentence.
+    pub translations: Document,
+    /// The derivation of each line, or none at all.
+    pub derivations: Vec<Derivation>,
+}
+
+#[derive(Deserialize)]
+struct Decoded {
+    id: usize,
+    source: String,
+    text: String,
+    derivation: Vec<Rule>,
+}
+
+impl System {
+    /// A system without derivations.
+    pub fn new(name: &str, translations: Document) -> Self {
+        Self { name: name.to_owned(), translations, derivations: Vec::new() }
+    }
+
+    /// Reads plain text, or the decoder's JSON. Of an N-best list it takes the first candidates.
+    pub fn read(name: &str, path: &Path) -> Result<Self> {
+        let file = Document::read(path)?;
+        if !file.iter().next().is_some_and(is_decoded) {
+            return Ok(Self::new(name, file));
+        }
+        let (mut lines, mut derivations) = (Vec::new(), Vec::new());
+        for (index, line) in file.iter().enumerate() {
+            let error = |message: String| Error::line(&file.name, index + 1, message);
+            let Decoded { id, source, text, derivation } =
+                serde_json::from_str(line).map_err(|cause| {
+                    error(format!("this is not a line of `hiero decode --format json`: {cause}"))
+                })?;
+            if lines.len().checked_sub(1) == Some(id) {
+                continue;
+            }
+            if id != lines.len() {
+                return Err(error(format!("expected the id {}, but found {id}", lines.len())));
+            }
+            lines.push(clean(&text).into_owned());
+            derivations.push(Derivation::from_rules(&source, derivation).map_err(error)?);
+        }
+        Ok(Self { derivations, ..Self::new(name, Document { name: file.name, lines }) })
+    }
+}
+
+/// The beginning alone counts too, so that a damaged file is an error and is not scored as text.
+fn is_decoded(line: &str) -> bool {
+    line.starts_with(r#"{"id":0,"source":"#)
+        || (line.starts_with('{') && serde_json::from_str::<Decoded>(line).is_ok())
+}

@@ -1,0 +1,82 @@
+//! A comparison as a table for a terminal: a block of rows for each metric, within 80 columns.
+
+use std::fmt;
+
+use hiero_metrics::{Figures, Interval};
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use crate::Comparison;
+use crate::comparison::{SIGNIFICANCE_LEVEL, is_significant};
+use crate::visible::for_terminal;
+
+const HEADER: [&str; 7] = ["metric", "system", "score", "95% interval", "difference", "p", ""];
+/// The columns before the figures.
+const LEFT_ALIGNED: usize = 2;
+
+type Row = [String; HEADER.len()];
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let plural = if self.sentences == 1 { "" } else { "s" };
+        writeln!(out, "{}: {} sentence{plural}\n", for_terminal(&self.title), self.sentences)?;
+        let rows = self.rows();
+        let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+        let widths: [_; HEADER.len()] = std::array::from_fn(width);
+        for row in &rows {
+            let mut cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
+                let padding = " ".repeat(width - cell.width());
+                if column < LEFT_ALIGNED { format!("{cell}{padding}") } else { padding + cell }
+            });
+            writeln!(out, "{}", cells.join("  ").trim_end())?;
+        }
+        write!(out, "↓ lower is better   * differs from the baseline, p < {SIGNIFICANCE_LEVEL}")?;
+        self.signatures().try_for_each(|(label, signature)| write!(out, "\n{label} {signature}"))
+    }
+}
+
+impl Comparison {
+    /// The header and the blocks, each of which ends in an empty row.
+    fn rows(&self) -> Vec<Row> {
+        let mut rows = vec![HEADER.map(str::to_owned)];
+        let mut add_block = |label: String, mut block: Vec<Row>| {
+            for (row, system) in block.iter_mut().zip(&self.systems) {
+                row[1] = for_terminal(&system.name);
+            }
+            if let Some(first) = block.first_mut() {
+                first[0] = label;
+                rows.extend(block.into_iter().chain([Row::default()]));
+            }
+        };
+        for column in self.by_metric() {
+            let arrow = if column[0].lower_is_better { " ↓" } else { "" };
+            add_block(format!("{}{arrow}", column[0].label), column.into_iter().map(row).collect());
+        }
+        let shares = self.systems.iter().flat_map(|system| &system.wrong_language).map(|wrong| {
+            let mut row = Row::default();
+            row[2] = format!("{:.1}%", wrong.percent);
+            row
+        });
+        add_block("wrong language".to_owned(), shares.collect());
+        rows
+    }
+}
+
+fn row(figures: &Figures) -> Row {
+    let digits = figures.kind.digits();
+    let mut row = Row::default();
+    let [_, _, score, interval, difference, p_value, mark] = &mut row;
+    *score = format!("{:.digits$}", figures.score);
+    if let Some(Interval { low, high }) = figures.interval {
+        *interval = format!("[{low:.digits$}, {high:.digits$}]");
+    }
+    match &figures.baseline {
+        None => difference.push_str("baseline"),
+        Some(test) => {
+            *difference = format!("{:+.digits$}", test.difference);
+            *p_value = format!("{:.4}", test.rounded_p_value());
+            mark.extend(is_significant(test).then_some('*'));
+        }
+    }
+    row
+}
