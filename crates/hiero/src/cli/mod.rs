@@ -2,8 +2,10 @@
 
 mod align;
 mod combine;
+mod compare;
 mod decode;
 mod demo;
+mod experiment;
 mod grammar;
 mod lm;
 mod nmt;
@@ -40,6 +42,8 @@ enum Command {
     Decode(decode::Decode),
     Score(score::Score),
     Combine(combine::Combine),
+    Experiment(experiment::Experiment),
+    Compare(compare::Compare),
     /// Split raw text into tokens
     #[command(after_help = "Example:\n  hiero tokenize raw.en > tokens.en")]
     Tokenize(tokenize::Filter),
@@ -81,6 +85,8 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Decode(command) => command.run(),
         Command::Score(command) => command.run(console),
         Command::Combine(command) => command.run(console),
+        Command::Compare(command) => command.run(console),
+        Command::Experiment(command) => command.run(cli.common, console),
         Command::Tokenize(command) => command.run(hiero_tokenize::tokenize),
         Command::Detokenize(command) => command.run(hiero_tokenize::detokenize),
         Command::Align(command) => command.run(console),
