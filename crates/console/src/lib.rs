@@ -27,6 +27,12 @@ pub struct CommonFlags {
 }
 
 impl CommonFlags {
+    /// The same flags, for another program.
+    pub fn arguments(self) -> Vec<String> {
+        let threads = self.threads.map(|threads| format!("--threads={threads}"));
+        threads.into_iter().chain(self.quiet.then(|| "--quiet".to_owned())).collect()
+    }
+
     /// Runs a program's `command`, and shows its error.
     pub fn run(self, command: impl FnOnce(&Console) -> Result<()>) -> ExitCode {
         let console = Console::new(self.quiet);

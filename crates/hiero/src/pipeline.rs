@@ -19,10 +19,9 @@ use crate::training_data::TrainingData;
 use crate::tuning::Tuning;
 use crate::{Event, Model, Step, Summary, Training};
 
-pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Result<Summary> {
-    let Training { pretokenized, lowercase, spoken, split_unknown, iterations, seed, .. } =
-        *training;
-    let text = Preparation { pretokenized, lowercase, spoken, split_unknown, capitalize: false };
+/// The settings of tuning, if the features that they name exist.
+pub(crate) fn tuning(training: &Training) -> Result<Tuning> {
+    let Training { iterations, seed, .. } = *training;
     let tuning = Tuning { iterations, seed, without: training.without.clone() };
     let is_class_model = [
         Some(false),
@@ -34,7 +33,13 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         is_class_model.into_iter().flatten(),
         rule_features,
     ))?;
+    Ok(tuning)
+}
 
+pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Result<Summary> {
+    let Training { pretokenized, lowercase, spoken, split_unknown, seed, .. } = *training;
+    let text = Preparation { pretokenized, lowercase, spoken, split_unknown, capitalize: false };
+    let tuning = tuning(training)?;
     let transformer = training.partner.as_ref().map(|partner| partner.start(text)).transpose()?;
     let staged = StagedDirectory::create(out)?;
     let parts = PartMaker { training, directory: &staged.steps(), observer };

@@ -21,10 +21,7 @@ pub(super) struct Nmt {
 impl Nmt {
     pub fn run(self, common: CommonFlags) -> Result<()> {
         let mut command = process::command();
-        command
-            .args(common.threads.map(|threads| format!("--threads={threads}")))
-            .args(common.quiet.then_some("--quiet"))
-            .args(self.arguments);
+        command.args(common.arguments()).args(self.arguments);
         Err(process::not_started(become_program(command)))
     }
 }

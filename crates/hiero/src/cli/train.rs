@@ -16,6 +16,7 @@ use super::observer;
 use super::system::SearchFlags;
 use super::tune::TuningFlags;
 use crate::held_out::DEFAULT_HELD_OUT;
+use crate::pipeline::tuning;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_VIEWS};
 use crate::tuning::Tuning;
 use crate::views::VIEWS;
@@ -78,6 +79,12 @@ pub(super) struct Train {
     /// Training sentences to hold out and translate, for the reranker to learn from
     #[arg(long, value_name = "N", default_value_t = DEFAULT_HELD_OUT, value_parser = within(0..=100_000), conflicts_with = "no_rerank")]
     held_out: usize,
+    /// Keep the dev set from the reranker, as --nmt does, for a later `hiero combine --nmt`
+    #[arg(long, conflicts_with = "no_rerank")]
+    spare_dev: bool,
+    /// Only check the flags, for `hiero experiment`
+    #[arg(long, hide = true)]
+    check: bool,
     #[command(flatten)]
     partner: PartnerFlags,
     /// Give the summary as JSON
@@ -92,7 +99,7 @@ impl Train {
         let Tuning { iterations, without, seed } = self.tuning.into();
         let partner = self.partner.partner();
         let training = Training {
-            spares_dev: partner.is_some(),
+            spares_dev: self.spare_dev || partner.is_some(),
             partner,
             pretokenized: self.pretokenized,
             lowercase: self.lowercase,
@@ -114,6 +121,9 @@ impl Train {
             without,
             ..Training::new(self.bitext.src, self.bitext.tgt, self.dev_src, self.dev_ref)
         };
+        if self.check {
+            return tuning(&training).map(drop);
+        }
         let summary = training.run(&self.out, &observer(console))?;
         console.conclude(self.json, &json!(summary), &describe(&summary, &self.out), Path::new(""))
     }

@@ -67,6 +67,9 @@ pub(super) struct Train {
     /// Report as JSON
     #[arg(long)]
     json: bool,
+    /// Only check the flags, for `hiero experiment`
+    #[arg(long, hide = true)]
+    check: bool,
     #[command(flatten)]
     zero_shot: ZeroShot,
     #[command(flatten)]
@@ -219,7 +222,7 @@ impl Train {
         let languages =
             pairs.iter().flatten().map(|file| file.language.clone()).sorted().dedup().collect_vec();
         let objective = zero_shot.objective(languages.len(), schedule.label_smoothing);
-        let earlier = init.as_deref().map(Manifest::read).transpose()?;
+        let earlier = init.as_deref().filter(|_| !self.check).map(Manifest::read).transpose()?;
         let is_large =
             earlier.as_ref().map_or(backend.device.is_cuda(), |earlier| earlier.shape.width > 256);
         let preset = self.preset.unwrap_or(if is_large { Preset::Base } else { Preset::Tiny });
@@ -237,6 +240,9 @@ impl Train {
             }
             Some(earlier) => earlier,
         };
+        if self.check {
+            return Ok(());
+        }
         let gentler = if init.is_some() { 2 } else { 1 };
         let recipe = Recipe {
             objective,

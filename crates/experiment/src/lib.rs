@@ -1,0 +1,66 @@
+//! An experiment: corpora, directions and systems in; models, translations and one report out.
+//!
+//! The work is done by `hiero`'s own commands. Each product is named after a checksum of the command
+//! that makes it, whose inputs are named in the same way, so what exists is what need not be done.
+//! This crate is internal: programs should depend on `hiero`.
+
+mod config;
+mod corpora;
+mod curves;
+mod flags;
+mod models;
+mod results;
+mod system;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use hiero_console::Console;
+use hiero_report::Report;
+use hiero_text::Result;
+
+use config::Config;
+use corpora::Corpora;
+use models::Models;
+use workspace::Workspace;
+
+pub use results::{REPORT, summary};
+
+/// An experiment whose settings and inputs have all been checked.
+pub struct Experiment {
+    config: Config,
+    corpora: Corpora,
+    program: PathBuf,
+}
+
+impl Experiment {
+    /// Reads the `config`, and all the files that it names, which are under `data` or else beside it.
+    /// `program` is `hiero`.
+    pub fn open(
+        config: &Path,
+        data: Option<&Path>,
+        program: PathBuf,
+        console: &Console,
+    ) -> Result<Self> {
+        let config = Config::read(config, data)?;
+        models::check(&config, &program)?;
+        console.step("read");
+        let corpora = Corpora::read(&config)?;
+        corpora.warnings.iter().for_each(|warning| console.warn(warning));
+        Ok(Self { config, corpora, program })
+    }
+
+    /// Each direction with the systems that will translate it, a line each.
+    pub fn plan(&self) -> String {
+        self.config.plan()
+    }
+
+    /// Makes what `out` lacks, and writes the results there. Each command is given the `common` flags.
+    pub fn run(self, out: &Path, common: Vec<String>, console: &Console) -> Result<Report> {
+        let Self { config, corpora, program } = self;
+        let workspace = Workspace::open(out, program, common, console)?;
+        let mut models = Models::new(&config, &corpora, &workspace);
+        let report = results::gather(&config, &corpora, &mut models, &workspace)?;
+        results::write(&report, &workspace).map(|()| report)
+    }
+}

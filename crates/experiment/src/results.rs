@@ -1,0 +1,94 @@
+//! Scores the systems' translations, and writes what the user reads.
+
+use std::fs;
+
+use hiero_metrics::{Document, MetricSettings, Reading, Tokenization};
+use hiero_report::{Comparison, Inputs, Report, Settings, System};
+use hiero_text::{Error, Result, write_file};
+use itertools::Itertools;
+
+use crate::config::{Config, having};
+use crate::corpora::Corpora;
+use crate::curves;
+use crate::models::Models;
+use crate::system::Direction;
+use crate::workspace::Workspace;
+
+/// The page's name in the output directory.
+pub const REPORT: &str = "report.html";
+
+/// Makes all that is missing, and compares the systems in each direction.
+pub(crate) fn gather(
+    config: &Config,
+    corpora: &Corpora,
+    models: &mut Models,
+    workspace: &Workspace,
+) -> Result<Report> {
+    let title = config.title.clone().unwrap_or_else(|| config.name.clone());
+    let mut report = Report { title, notes: corpora.warnings.clone(), ..Report::default() };
+    for model in config.neural_models() {
+        let log = workspace.path(models.neural(model)?.0.0).join("log.jsonl");
+        // A model from elsewhere need not have its log.
+        if log.exists() {
+            let (curves, distances) = curves::read(model.name(), &log)?;
+            report.curves.push(curves);
+            report.context_distances.extend(distances);
+        }
+    }
+    for direction in &config.directions {
+        let folder = workspace.path(format!("translations/{direction}"));
+        fs::create_dir_all(&folder).map_err(|cause| Error::io(folder.display(), cause))?;
+        let mut systems = Vec::new();
+        for system in config.systems(direction) {
+            let output = workspace.path(models.translation(system, direction)?.0);
+            let system = System::read(&system.to_string(), &output)?;
+            write_file(&folder.join(format!("{}.txt", system.name)), |out| {
+                system.translations.iter().try_for_each(|line| writeln!(out, "{line}"))
+            })?;
+            systems.push(system);
+        }
+        let comparison = compare(config, corpora, direction, systems)?;
+        comparison.warnings().iter().for_each(|warning| workspace.console.warn(warning));
+        report.comparisons.push(comparison);
+    }
+    let used = models.used.iter().map(|(name, product)| format!("The model {name} is {product}."));
+    report.notes.extend(used.unique());
+    Ok(report)
+}
+
+fn compare(
+    config: &Config,
+    corpora: &Corpora,
+    direction: &Direction,
+    systems: Vec<System>,
+) -> Result<Comparison> {
+    let test = &config.test[having(&config.test, direction)[0]];
+    let [source, reference] = direction.sides().map(|side| corpora.documents[&test[side]].clone());
+    let samples = config.dev.iter().chain(&config.test).flatten().unique_by(|side| side.0);
+    let other_languages = samples.filter(|side| *side.0 != direction.to).map(|(language, path)| {
+        Document { name: language.to_string(), ..corpora.documents[path].clone() }
+    });
+    let inputs = Inputs {
+        title: direction.to_string(),
+        source: Some(source),
+        references: vec![reference],
+        systems,
+        other_languages: other_languages.collect(),
+    };
+    let tokenization = if config.pretokenized { Tokenization::None } else { Tokenization::V13a };
+    let reading = Reading { tokenization, lowercase: config.lowercase };
+    let metrics = MetricSettings { reading, ..MetricSettings::default() };
+    Comparison::new(inputs, &Settings { metrics, ..Settings::default() })
+}
+
+/// The tables of all directions.
+pub fn summary(report: &Report) -> String {
+    report.comparisons.iter().join("\n\n")
+}
+
+pub(crate) fn write(report: &Report, workspace: &Workspace) -> Result<()> {
+    write_file(&workspace.path("results.json"), |out| {
+        Ok(serde_json::to_writer_pretty(out, report)?)
+    })?;
+    write_file(&workspace.path(REPORT), |out| report.write_html(out))
+}
