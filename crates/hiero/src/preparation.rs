@@ -85,13 +85,13 @@ impl Preparation {
 
     /// Reads the tokens of a file.
     pub fn read(&self, path: &Path) -> Result<Corpus> {
-        let reader = LineReader::open(path)?;
+        let mut reader = LineReader::open(path)?;
         let mut corpus = Corpus::new(reader.name());
-        self.append(reader, &mut corpus)?;
-        Ok(corpus)
+        self.append(&mut reader, &mut corpus)?;
+        Ok(corpus.with_outline(reader.outline()))
     }
 
-    pub fn append(&self, mut reader: LineReader, corpus: &mut Corpus) -> Result<()> {
+    pub fn append(&self, reader: &mut LineReader, corpus: &mut Corpus) -> Result<()> {
         while let Some(line) = reader.next_line()? {
             corpus.push(words(&self.tokens(line)));
         }

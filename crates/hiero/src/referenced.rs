@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use hiero_metrics::{Bleu, BleuReferences};
-use hiero_text::{Error, LineReader, Result, check_line_counts};
+use hiero_text::{Error, LineReader, Outline, Result, check_pairing};
 
 /// The lines of a file, and each line's references.
 pub(crate) struct Referenced {
     pub name: String,
     pub lines: Vec<String>,
+    pub outline: Outline,
     references: Vec<Vec<String>>,
 }
 
 impl Referenced {
-    /// Reads `path` and at least one file of `references`, all of one length.
+    /// Reads `path` and at least one file of `references`, which must all pair up.
     pub fn read(path: &Path, references: &[PathBuf]) -> Result<Self> {
         let mut reader = LineReader::open(path)?;
         let lines = reader.read_all()?;
@@ -33,13 +34,19 @@ impl Referenced {
         mut references: Vec<Vec<String>>,
         more: &[PathBuf],
     ) -> Result<Self> {
-        let read = |path: &PathBuf| {
+        let mut earlier: Vec<LineReader> = Vec::new();
+        for path in more {
             let mut reference = LineReader::open(path)?;
             let sentences = reference.read_all()?;
-            check_line_counts((reader.name(), lines.len()), (reference.name(), sentences.len()))?;
-            Ok(sentences)
-        };
-        references.extend(more.iter().map(read).collect::<Result<Vec<_>>>()?);
+            for other in [reader].into_iter().chain(&earlier) {
+                check_pairing(
+                    (other.name(), lines.len(), other.outline()),
+                    (reference.name(), sentences.len(), reference.outline()),
+                )?;
+            }
+            references.push(sentences);
+            earlier.push(reference);
+        }
         if lines.is_empty() || references.is_empty() {
             let lack = if lines.is_empty() {
                 "the file is empty"
@@ -48,7 +55,12 @@ impl Referenced {
             };
             return Err(Error::file(reader.name(), lack));
         }
-        Ok(Self { name: reader.name().to_owned(), lines, references })
+        Ok(Self {
+            name: reader.name().to_owned(),
+            lines,
+            outline: reader.outline().clone(),
+            references,
+        })
     }
 
     /// The references of the line at `index`.

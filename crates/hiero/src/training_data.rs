@@ -33,7 +33,7 @@ impl TrainingData {
         for path in &training.monolingual {
             let all = all_target.get_or_insert_with(|| tokens.target().clone());
             let before = all.len();
-            text.append(LineReader::open(path)?, all)?;
+            text.append(&mut LineReader::open(path)?, all)?;
             if all.len() == before {
                 return Err(Error::file(path.display(), "the file is empty"));
             }
@@ -58,7 +58,7 @@ fn with_keys(
 ) -> Result<(ParallelCorpus, Vec<Alignment>)> {
     let keys: Vec<Option<String>> =
         tokens.source().vocabulary().iter().map(|token| text.key(token)).collect();
-    let mut source = Corpus::new(tokens.source().name());
+    let mut source = Corpus::new(tokens.source().name()).with_outline(tokens.source().outline());
     let mut moved = vec![Alignment::default(); alignments.len()];
     for (line, sentence) in tokens.source().sentences().enumerate() {
         source.push(sentence.iter().filter_map(|token| keys[token.index()].as_ref()));

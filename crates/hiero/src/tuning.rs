@@ -40,7 +40,7 @@ impl DevSet {
         let files = Referenced::read(source, references)?;
         let prepare = |(index, line): (usize, &String)| {
             let source = SourceLine::new(line, text)
-                .map_err(|message| Error::line(&files.name, index + 1, message))?;
+                .map_err(|message| Error::line(&files.name, files.outline.line(index), message))?;
             Ok((source, files.bleu_references(&bleu, index)))
         };
         let sentences = files.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;

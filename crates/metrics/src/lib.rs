@@ -24,6 +24,7 @@
 //! let document = |text: &str| Document {
 //!     name: "example".to_owned(),
 //!     lines: text.lines().map(str::to_owned).collect(),
+//!     ..Document::default()
 //! };
 //! let references = [document("the cat is asleep\nit is raining")];
 //! let ter = MetricKind::Ter.build(MetricSettings::default(), &references);

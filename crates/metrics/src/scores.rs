@@ -4,25 +4,28 @@
 
 use std::path::Path;
 
-use hiero_text::{Error, LineReader, Result, check_line_counts};
+use hiero_text::{Error, LineReader, Outline, Result, check_pairing};
 use rayon::prelude::*;
 
 use crate::Metric;
 
 /// A system's translations, or one set of references.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Document {
     /// What errors call it.
     pub name: String,
     /// The segments.
     pub lines: Vec<String>,
+    /// Their talks and ids, if the file has any.
+    pub outline: Outline,
 }
 
 impl Document {
     /// Reads `path`, which may be gzipped, or standard input if it is `-`.
     pub fn read(path: &Path) -> Result<Self> {
         let mut reader = LineReader::open(path)?;
-        Ok(Self { lines: reader.read_all()?, name: reader.name().to_owned() })
+        let lines = reader.read_all()?;
+        Ok(Self { name: reader.name().to_owned(), lines, outline: reader.outline().clone() })
     }
 
     /// The segments, in order.
@@ -32,8 +35,11 @@ impl Document {
 
     /// Checks, quickly, that `metric` can score these translations against `references`.
     pub fn check(&self, metric: &dyn Metric, references: &[Self]) -> Result<()> {
-        for other in references {
-            check_line_counts((&self.name, self.lines.len()), (&other.name, other.lines.len()))?;
+        // Plain translations pair up with references that do not pair up with each other.
+        for (index, reference) in references.iter().enumerate() {
+            for other in [self].into_iter().chain(&references[..index]) {
+                check_pairing(other.side(), reference.side())?;
+            }
         }
         if self.lines.is_empty() {
             return Err(Error::file(&self.name, "the file is empty"));
@@ -44,6 +50,10 @@ impl Document {
         [self].into_iter().chain(references).try_for_each(|document| document.check_lengths(metric))
     }
 
+    fn side(&self) -> (&str, usize, &Outline) {
+        (&self.name, self.lines.len(), &self.outline)
+    }
+
     fn check_lengths(&self, metric: &dyn Metric) -> Result<()> {
         let Some(limit) = metric.max_words() else { return Ok(()) };
         for (index, line) in self.iter().enumerate().filter(|(_, line)| line.len() > limit) {
@@ -52,7 +62,7 @@ impl Document {
             if words > limit {
                 let label = metric.label();
                 let message = format!("the line has {words} words, and {label}'s limit is {limit}");
-                return Err(Error::line(&self.name, index + 1, message));
+                return Err(Error::line(&self.name, self.outline.line(index), message));
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
-//! Tokenized text in memory, as word ids. Sentence N is always line N of its file.
+//! Tokenized text in memory, as word ids. Sentence N is always the Nth that its file gives.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
 
-use crate::{Error, LineReader, Result, Vocabulary, WordId, check_line_counts, words};
+use crate::{Error, LineReader, Outline, Result, Vocabulary, WordId, check_pairing, words};
 
 /// The most words that a side of a training pair may have. Longer pairs are skipped.
 pub const MAX_TRAINING_WORDS: usize = 200;
@@ -16,6 +16,7 @@ pub struct Corpus {
     vocabulary: Vocabulary,
     tokens: Vec<WordId>,
     bounds: Vec<usize>,
+    outline: Outline,
 }
 
 impl Corpus {
@@ -26,6 +27,7 @@ impl Corpus {
             vocabulary: Vocabulary::default(),
             tokens: Vec::new(),
             bounds: vec![0],
+            outline: Outline::default(),
         }
     }
 
@@ -41,7 +43,17 @@ impl Corpus {
         let mut reader = LineReader::open(path)?;
         let mut corpus = Self::new(reader.name());
         corpus.append(&mut reader)?;
-        Ok(corpus)
+        Ok(corpus.with_outline(reader.outline()))
+    }
+
+    /// This corpus with the `outline` of the one file that its sentences came from.
+    pub fn with_outline(self, outline: &Outline) -> Self {
+        Self { outline: outline.clone(), ..self }
+    }
+
+    /// The talks and segments of its file.
+    pub fn outline(&self) -> &Outline {
+        &self.outline
     }
 
     /// Adds the remaining lines of a tokenized file.
@@ -112,7 +124,10 @@ pub struct ParallelCorpus {
 impl ParallelCorpus {
     /// Pairs two corpora.
     pub fn new(source: Corpus, target: Corpus) -> Result<Self> {
-        check_line_counts((source.name(), source.len()), (target.name(), target.len()))?;
+        check_pairing(
+            (source.name(), source.len(), source.outline()),
+            (target.name(), target.len(), target.outline()),
+        )?;
         let corpus = Self { source, target };
         if (0..corpus.len()).all(|index| corpus.pair(index).is_none()) {
             return Err(Error::Invalid(format!(
@@ -160,7 +175,8 @@ impl ParallelCorpus {
             self.source.sentence(index).is_empty() || self.target.sentence(index).is_empty()
         };
         let empty = skipped().filter(is_empty).count();
-        Some(Skipped { first_line: skipped().next()? + 1, empty, long: skipped().count() - empty })
+        let first_line = self.source.outline.line(skipped().next()?);
+        Some(Skipped { first_line, empty, long: skipped().count() - empty })
     }
 }
 
@@ -171,7 +187,7 @@ pub struct Skipped {
     pub empty: usize,
     /// Pairs with a side of more than [`MAX_TRAINING_WORDS`].
     pub long: usize,
-    /// The line of the first of them, counted from 1.
+    /// The line of the first of them in the source file, counted from 1.
     pub first_line: usize,
 }
 

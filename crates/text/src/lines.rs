@@ -1,17 +1,12 @@
-//! The one reader of text. Only `\n` ends a line, and lines come out in NFC, without the line
-//! end or a byte order mark. A line is handed over as soon as its `\n` has arrived.
+//! The one reader of text. It gives a plain file's lines, or the sentences of a file with the
+//! [markup](crate::markup) of IWSLT or WMT, each as soon as it has arrived whole.
 
-use std::borrow::Cow;
-use std::io::{BufRead, Cursor};
+use std::io::Cursor;
 use std::path::Path;
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8};
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
-
-use crate::{Error, Input, Result};
-
-/// The longest line that any command reads.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
+use crate::file_lines::FileLines;
+use crate::markup::{Markup, begins_markup, is_metadata};
+use crate::{Error, Input, Outline, Result};
 
 /// The words of a tokenized line.
 ///
@@ -21,47 +16,37 @@ pub fn words(line: &str) -> std::str::SplitAsciiWhitespace<'_> {
     line.split_ascii_whitespace()
 }
 
-/// `line` in NFC, without its line end or a byte order mark.
-pub fn clean(line: &str) -> Cow<'_, str> {
-    // Files joined with `cat` have byte order marks at the start of later lines too.
-    let text = line.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}');
-    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
-        text.into()
-    } else {
-        text.nfc().collect()
-    }
+/// What a file has shown itself to be.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// Only blank lines have come.
+    Unknown,
+    /// The name says `train.tags`, but no tag has come. Files derived from one keep such a name.
+    NamedTags,
+    Plain,
+    Marked,
 }
 
-/// What follows the text decoded so far.
-#[derive(Clone, Copy)]
-enum Ahead {
-    More,
-    End,
-    Malformed,
-}
-
-/// Reads lines of UTF-8, or of the encoding that a byte order mark names.
+/// Reads text in UTF-8, or in the encoding that a byte order mark names.
+///
+/// In IWSLT's and WMT's files, the "lines" are the sentences, without the markup.
 pub struct LineReader {
-    input: Input,
-    decoder: Decoder,
-    decoded: String,
-    /// Where the next line starts in `decoded`.
-    start: usize,
-    ahead: Ahead,
+    lines: FileLines,
+    form: Form,
+    markup: Markup,
     line: String,
-    number: usize,
+    /// The lines handed over, unless the file is plain.
+    count: usize,
 }
 
 impl From<Input> for LineReader {
     fn from(input: Input) -> Self {
         Self {
-            input,
-            decoder: UTF_8.new_decoder(),
-            decoded: String::new(),
-            start: 0,
-            ahead: Ahead::More,
+            lines: input.into(),
+            form: Form::Unknown,
+            markup: Markup::default(),
             line: String::new(),
-            number: 0,
+            count: 0,
         }
     }
 }
@@ -69,7 +54,11 @@ impl From<Input> for LineReader {
 impl LineReader {
     /// Opens `path`, which may be gzipped, or standard input if it is `-`.
     pub fn open(path: &Path) -> Result<Self> {
-        Input::open(path).map(Self::from)
+        let mut reader = Self::from(Input::open(path)?);
+        if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("train.tags.")) {
+            reader.form = Form::NamedTags;
+        }
+        Ok(reader)
     }
 
     /// Reads text held in memory, which errors will call `name`.
@@ -80,36 +69,34 @@ impl LineReader {
 
     /// The name that errors give this file.
     pub fn name(&self) -> &str {
-        self.input.name()
+        self.lines.name()
     }
 
-    /// The number of the line last read, counted from 1.
+    /// The number of the line last read, counted from 1. Markup does not count.
     pub fn line_number(&self) -> usize {
-        self.number
+        if self.form == Form::Marked { self.count } else { self.lines.number() }
     }
 
-    /// An error at the line last read.
+    /// The talks and segments read so far.
+    pub fn outline(&self) -> &Outline {
+        self.markup.outline()
+    }
+
+    /// An error at the place in the file of the line last read.
     pub fn error(&self, message: impl ToString) -> Error {
-        Error::line(self.name(), self.number, message)
+        let last = self.line_number().checked_sub(1);
+        Error::line(self.name(), last.map_or(0, |index| self.outline().line(index)), message)
     }
 
     /// The next line, or `None` at the end.
     pub fn next_line(&mut self) -> Result<Option<&str>> {
-        let Some(length) = self.decode_line()? else { return Ok(None) };
-        self.number += 1;
-        let raw = &self.decoded[self.start..self.start + length];
-        self.start += length;
-        if raw.contains('\0') {
-            return Err(self
-                .error("a NUL byte: this is not text, or it is UTF-16 without a byte order mark"));
-        }
-        Ok(Some(match clean(raw) {
-            Cow::Borrowed(line) => line,
-            Cow::Owned(line) => {
-                self.line = line;
-                &self.line
-            }
-        }))
+        let has_line = match self.form {
+            Form::Plain => return self.lines.next_line(),
+            Form::Marked => self.read_sentence()?,
+            Form::Unknown | Form::NamedTags => self.read_undecided()?,
+        };
+        self.count += usize::from(has_line);
+        Ok(has_line.then_some(&self.line))
     }
 
     /// All the remaining lines.
@@ -118,44 +105,53 @@ impl LineReader {
             .collect()
     }
 
-    /// Decodes until a whole line is at `start`, and returns its length with its line end.
-    fn decode_line(&mut self) -> Result<Option<usize>> {
-        let mut searched = 0;
-        loop {
-            let rest = &self.decoded[self.start..];
-            let line_end = rest[searched..].find('\n').map(|at| searched + at + 1);
-            searched = line_end.unwrap_or(rest.len());
-            let problem = match (line_end, self.ahead) {
-                _ if searched > MAX_LINE_BYTES => {
-                    format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)
-                }
-                (Some(_), _) | (None, Ahead::End) => return Ok((searched > 0).then_some(searched)),
-                (None, Ahead::Malformed) => {
-                    format!("not valid {}; save the file as UTF-8", self.decoder.encoding().name())
-                }
-                (None, Ahead::More) => {
-                    self.decode_more()?;
-                    continue;
-                }
-            };
-            return Err(Error::line(self.name(), self.number + 1, problem));
+    /// Reads a line that may decide the form. It never waits for the next: a program may be
+    /// waiting for its answer to this one.
+    fn read_undecided(&mut self) -> Result<bool> {
+        let Some(line) = self.lines.next_line()? else { return Ok(false) };
+        line.clone_into(&mut self.line);
+        let is_blank = self.line.trim_ascii().is_empty();
+        let is_marked = if is_blank && self.count == 0 {
+            self.lines
+                .arrived()
+                .trim_ascii_start()
+                .split_once('\n')
+                .is_some_and(|(next, _)| begins_markup(next))
+        } else {
+            begins_markup(&self.line) || (self.form == Form::NamedTags && is_metadata(&self.line))
+        };
+        if !is_marked {
+            if !is_blank && self.form == Form::Unknown {
+                self.form = Form::Plain;
+            }
+            return Ok(true);
         }
+        if self.form == Form::Unknown && self.count > 0 {
+            let message = "markup begins here, but the blank lines before it have been read as \
+                           sentences; remove them";
+            return Err(Error::line(self.name(), self.lines.number(), message));
+        }
+        self.form = Form::Marked;
+        self.markup = Markup::after_sentences(self.count);
+        let taken = self.markup.take(&self.line, self.lines.number());
+        taken.map_err(|flaw| flaw.in_file(self.lines.name()))?;
+        self.read_sentence()
     }
 
-    fn decode_more(&mut self) -> Result<()> {
-        self.decoded.drain(..std::mem::take(&mut self.start));
-        let Input { name, bytes, .. } = &mut self.input;
-        let chunk = bytes.fill_buf().map_err(|cause| Error::io(name, cause))?;
-        let last = chunk.is_empty();
-        self.decoded.reserve(2 * chunk.len() + 16);
-        let (result, read) =
-            self.decoder.decode_to_string_without_replacement(chunk, &mut self.decoded, last);
-        bytes.consume(read);
-        self.ahead = match result {
-            DecoderResult::Malformed(..) => Ahead::Malformed,
-            DecoderResult::InputEmpty if last => Ahead::End,
-            _ => Ahead::More,
-        };
-        Ok(())
+    fn read_sentence(&mut self) -> Result<bool> {
+        loop {
+            if let Some(sentence) = self.markup.next_sentence() {
+                self.line = sentence;
+                return Ok(true);
+            }
+            let number = self.lines.number();
+            let outcome = match self.lines.next_line()? {
+                Some(line) => self.markup.take(line, number + 1).map(|()| true),
+                None => self.markup.finish(number).map(|()| false),
+            };
+            if !outcome.map_err(|flaw| flaw.in_file(self.lines.name()))? {
+                return Ok(false);
+            }
+        }
     }
 }

@@ -39,7 +39,8 @@ The dog next door barks at the cars that pass.
 ";
 
 pub fn document(text: &str) -> Document {
-    Document { name: "sample".to_owned(), lines: text.lines().map(str::to_owned).collect() }
+    let lines = text.lines().map(str::to_owned).collect();
+    Document { name: "sample".to_owned(), lines, ..Document::default() }
 }
 
 /// The score of the corpus, and those of its sentences.
