@@ -8,6 +8,8 @@ mod command_line;
 mod corpora;
 mod decoding;
 mod determinism;
+mod download;
+mod iwslt;
 mod long_lines;
 mod model_files;
 mod nbest;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use hiero_metrics::Document;
-use hiero_text::{Error, LineReader, Result, check_line_counts, check_words, words};
+use hiero_text::{Error, LineReader, Result, check_words, words};
 use itertools::Itertools;
 
 use crate::config::{Config, Parallel, having};
@@ -45,9 +45,10 @@ impl Corpora {
             })?;
             for (language, lines) in lines {
                 let path = &set[language];
-                corpora
-                    .documents
-                    .insert(path.clone(), Document { name: path.display().to_string(), lines });
+                corpora.documents.insert(
+                    path.clone(),
+                    Document { name: path.display().to_string(), lines, ..Document::default() },
+                );
             }
         }
 
@@ -95,12 +96,7 @@ impl Corpora {
             if reader.line_number() == 0 {
                 return Err(Error::file(reader.name(), "the file is empty"));
             }
-            earlier.iter().try_for_each(|other| {
-                check_line_counts(
-                    (other.name(), other.line_number()),
-                    (reader.name(), reader.line_number()),
-                )
-            })?;
+            earlier.iter().try_for_each(|other| other.check_pairing(&reader))?;
             self.checksums.insert(path.clone(), checksum);
             earlier.push(reader);
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hiero_metrics::BleuStatistics;
-use hiero_text::{Error, LineReader, Result, check_line_counts};
+use hiero_metrics::{BleuStatistics, Document};
+use hiero_text::{Error, LineReader, Result};
 use itertools::Itertools;
 use serde::Serialize;
 use tch::{Kind, Tensor};
@@ -32,38 +32,36 @@ pub struct Side {
 }
 
 /// Reads files that pair up line by line.
-pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<(String, Vec<String>)>> {
+pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<Document>> {
     if let Some(language) = files.iter().map(|file| &file.language).duplicates().next() {
         return Err(Error::Invalid(format!("two sides of one parallel text are in {language}")));
     }
-    let mut sides: Vec<(String, Vec<String>)> = Vec::new();
+    let (mut earlier, mut sides) = (Vec::<LineReader>::new(), Vec::new());
     for file in files {
         let mut reader = LineReader::open(&file.path)?;
         let lines = reader.read_all()?;
-        sides
-            .first()
-            .map(|first| check_line_counts((&first.0, first.1.len()), (reader.name(), lines.len())))
-            .transpose()?;
+        earlier.iter().try_for_each(|other| other.check_pairing(&reader))?;
         if lines.is_empty() {
             return Err(Error::file(reader.name(), "the file is empty"));
         }
-        sides.push((reader.name().to_owned(), lines));
+        sides.push(Document {
+            name: reader.name().to_owned(),
+            lines,
+            outline: reader.outline().clone(),
+        });
+        earlier.push(reader);
     }
     Ok(sides)
 }
 
 impl Side {
     /// `texts` are what [`read_parallel`] gave for `files`.
-    pub fn all(
-        model: &Model,
-        files: &[LanguageFile],
-        texts: Vec<(String, Vec<String>)>,
-    ) -> Result<Vec<Self>> {
-        let side = |(file, (name, lines)): (&LanguageFile, (String, Vec<String>))| {
+    pub fn all(model: &Model, files: &[LanguageFile], texts: Vec<Document>) -> Result<Vec<Self>> {
+        let side = |(file, Document { name, lines, outline }): (&LanguageFile, Document)| {
             let subwords = |(at, line): (usize, &String)| {
                 model
                     .subwords(&model.manifest.text.tokens(line))
-                    .map_err(|message| Error::line(&name, at + 1, message))
+                    .map_err(|message| Error::line(&name, outline.line(at), message))
             };
             let ids = lines.iter().enumerate().map(subwords).collect::<Result<_>>()?;
             Ok(Self { language: model.manifest.language(&file.language)?, lines, ids })

@@ -43,7 +43,11 @@ fn sentence(language: &str, line: usize, period: usize) -> String {
 }
 
 fn text(name: &str, line: impl Fn(usize) -> String) -> Document {
-    Document { name: name.to_owned(), lines: (0..SENTENCES).map(line).collect() }
+    Document {
+        name: name.to_owned(),
+        lines: (0..SENTENCES).map(line).collect(),
+        ..Document::default()
+    }
 }
 
 fn comparison(

@@ -51,7 +51,7 @@ mod tests {
 
     fn groups(lengths: impl IntoIterator<Item = usize>) -> Vec<(usize, usize, usize)> {
         let lines = lengths.into_iter().map(|length| "a ".repeat(length)).collect();
-        let groups = length_groups(&Document { name: String::new(), lines }, Tokenization::None);
+        let groups = length_groups(&Document { lines, ..Document::default() }, Tokenization::None);
         groups.iter().map(|group| (group.shortest, group.longest, group.sentences)).collect()
     }
 

@@ -7,7 +7,7 @@
 //! use hiero_metrics::Document;
 //! use hiero_report::{Comparison, Inputs, Report, Settings, System};
 //!
-//! let text = |line: &str| Document { name: "example".into(), lines: vec![line.into()] };
+//! let text = |line: &str| Document { lines: vec![line.into()], ..Document::default() };
 //! let inputs = Inputs {
 //!     title: "de-en".into(),
 //!     references: vec![text("the cat is asleep")],

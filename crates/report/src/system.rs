@@ -56,7 +56,10 @@ impl System {
             lines.push(clean(&text).into_owned());
             derivations.push(Derivation::from_rules(&source, derivation).map_err(error)?);
         }
-        Ok(Self { derivations, ..Self::new(name, Document { name: file.name, lines }) })
+        Ok(Self {
+            derivations,
+            ..Self::new(name, Document { name: file.name, lines, ..Document::default() })
+        })
     }
 }
 

@@ -22,7 +22,7 @@ pub fn for_each_window<T>(
     let (sender, lines) = sync_channel(most);
     let mut next = move || {
         let line = input.next_line()?.map(str::to_owned);
-        Ok(line.map(|line| (input.line_number(), line)))
+        Ok(line.map(|line| (input.outline().line(input.line_number() - 1), line)))
     };
     // Not joined: when the output closes, it may be waiting on its input.
     std::thread::spawn(move || {

@@ -11,6 +11,7 @@ mod validation;
 use std::path::PathBuf;
 
 use hiero_console::Console;
+use hiero_metrics::Document;
 use hiero_text::{Error, Result};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -76,8 +77,8 @@ pub struct Training {
     pub resume: bool,
 }
 
-/// The name and the lines of each side of a corpus.
-type Corpus = Vec<(String, Vec<String>)>;
+/// The sides of a corpus.
+type Corpus = Vec<Document>;
 
 impl Training {
     pub fn run(self, backend: Backend, console: &Console) -> Result<Standing> {
@@ -107,7 +108,7 @@ impl Training {
         corpora
             .iter_mut()
             .flatten()
-            .for_each(|side| side.1.par_iter_mut().for_each(|line| *line = text.tokens(line)));
+            .for_each(|side| side.lines.par_iter_mut().for_each(|line| *line = text.tokens(line)));
         let identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
         let model = match if resume { Some(&out) } else { init.as_ref() } {
             Some(directory) => Model::open(directory, backend)?,
@@ -116,7 +117,7 @@ impl Training {
                 let lines_in = |language: &String| {
                     sides()
                         .filter(|side| side.0.language == *language)
-                        .flat_map(|side| &side.1.1)
+                        .flat_map(|side| &side.1.lines)
                         .map(String::as_str)
                         .collect()
                 };
@@ -187,7 +188,7 @@ fn identity<'a>(
     let mut hasher = crc32fast::Hasher::new();
     corpora
         .flatten()
-        .flat_map(|side| &side.1)
+        .flat_map(|side| &side.lines)
         .flat_map(|line| [line.as_bytes(), b"\n"])
         .for_each(|bytes| hasher.update(bytes));
     let mut identity = json!(recipe);
@@ -209,7 +210,7 @@ fn encode(
     let side = |at: usize| -> Result<_> {
         Ok((
             model.manifest.language(&files[at].language)?,
-            corpus[at].1.par_iter().map(|line| vocabulary.encode(line)).collect::<Vec<_>>(),
+            corpus[at].lines.par_iter().map(|line| vocabulary.encode(line)).collect::<Vec<_>>(),
         ))
     };
     let (source, target) = (side(0)?, side(1)?);
@@ -220,7 +221,7 @@ fn encode(
         .positions(|(source, target)| !is_usable(source, target))
         .collect_vec();
     let (names, reason) = (
-        format!("{} and {}", corpus[0].0, corpus[1].0),
+        format!("{} and {}", corpus[0].name, corpus[1].name),
         format!("a side that is empty or has over {MAX_SUBWORDS} subwords"),
     );
     if skipped.len() == source.1.len() {
@@ -229,7 +230,7 @@ fn encode(
         console.warn(&format!(
             "{names}: skipped {} pairs with {reason}, the first at line {}",
             skipped.len(),
-            first + 1
+            corpus[0].outline.line(*first)
         ));
     }
     Ok(Direction::usable(source, target))
