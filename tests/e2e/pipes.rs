@@ -25,7 +25,7 @@ pub const PRINTERS: [&str; 12] = [
 ];
 
 /// The result of `job`, which fails the test if it hangs.
-fn patiently<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> T {
+pub fn patiently<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> T {
     let (sender, result) = mpsc::channel();
     thread::spawn(move || sender.send(job()));
     result.recv_timeout(PATIENCE).expect("an answer")

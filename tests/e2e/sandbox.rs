@@ -74,6 +74,16 @@ impl Sandbox {
         sandbox
     }
 
+    /// With the files of a directory in tests/fixtures, and no others.
+    pub fn of_fixture(name: &str) -> Self {
+        let (sandbox, fixture) = (Self::empty(), repository().join("tests/fixtures").join(name));
+        sandbox
+            .files(fixture.to_str().unwrap())
+            .iter()
+            .for_each(|(name, bytes)| sandbox.write(name, bytes));
+        sandbox
+    }
+
     pub fn empty() -> Self {
         Self(tempfile::Builder::new().prefix("hiero test ").tempdir().unwrap())
     }

@@ -5,7 +5,7 @@ use crate::sandbox::{assert_close, json_lines, number};
 
 const RESCORE: &str = "nmt rescore --model model --from de --to en";
 
-fn feature(line: &str, name: &str) -> f64 {
+pub fn feature(line: &str, name: &str) -> f64 {
     let after = line.split_once(&format!("{name}=")).unwrap().1;
     after.split_whitespace().next().unwrap().parse().unwrap()
 }

@@ -3,11 +3,13 @@
 //! A sandbox starts with the generated corpora `a.{de,en}`, `b.{fr,en}` and `dev.{de,en,fr}`, and
 //! with `model/`, which format version 1 stored after [`STORED`] with 600 steps.
 
+mod experiments;
+mod hybrid;
 mod lists;
 mod training;
 mod translating;
 
-use crate::sandbox::{Sandbox, repository};
+use crate::sandbox::Sandbox;
 
 const DATA: &str = "nmt train --pair de:a.de,en:a.en --pair fr:b.fr,en:b.en \
     --dev de:dev.de,en:dev.en --dev fr:dev.fr,en:dev.en --pretokenized --threads 1 --device cpu";
@@ -17,10 +19,5 @@ const STORED: &str =
     "--align-loss adversarial --lambda 0.01 --dropout 0 --average 1 --validate-every 600";
 
 fn sandbox() -> Sandbox {
-    let sandbox = Sandbox::empty();
-    let fixture = repository().join("tests/fixtures/nmt-1");
-    for (name, bytes) in sandbox.files(fixture.to_str().unwrap()) {
-        sandbox.write(name, bytes);
-    }
-    sandbox
+    Sandbox::of_fixture("nmt-1")
 }

@@ -1,0 +1,118 @@
+//! `hiero experiment`, with statistical systems for number words.
+
+use crate::sandbox::{Run, Sandbox, number};
+
+const CONFIG: &str = r#"pretokenized = true
+directions = ["de-en", "de-fr"]
+systems = ["smt", "reranked", "smt-pivot"]
+train = [{ de = "a.de", en = "a.en" }, { en = "b.en", fr = "b.fr" }]
+dev = [{ de = "dev.de", en = "dev.en", fr = "dev.fr" }]
+test = [{ de = "dev.de", en = "dev.en", fr = "dev.fr" }]
+[smt]
+iterations = 1
+"#;
+
+fn run(sandbox: &Sandbox, config: &str) -> Run {
+    sandbox.write("config.toml", config);
+    sandbox.run("experiment config.toml --out out")
+}
+
+/// The names of the products that a run made.
+pub fn made(run: &Run) -> Vec<&str> {
+    run.stderr
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("== ")?.split_once(':')?.0))
+        .collect()
+}
+
+#[test]
+fn a_rerun_does_only_what_is_missing_or_changed() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    let first = run(&sandbox, CONFIG).succeeds();
+    let all = [
+        "smt-de-en",
+        "de-en-smt",
+        "de-en-reranked",
+        "smt-en-fr",
+        "smt-pivot-de-fr",
+        "de-fr-smt-pivot",
+    ];
+    assert_eq!(made(&first), all);
+    let figures = sandbox.json("experiment config.toml --out out");
+    let bleu = sandbox.bleu(&sandbox.text("out/translations/de-fr/smt-pivot.txt"), "--ref dev.fr");
+    assert!(
+        bleu > 90.0
+            && number(&figures["comparisons"][1]["systems"][0]["metrics"]["bleu"]["score"]) == bleu
+    );
+    assert!(sandbox.text("out/report.html").contains("smt-pivot"));
+
+    // The same sentences, saved otherwise, in two files, and in another place.
+    let [de, en] = ["a.de", "a.en"].map(|name| sandbox.lines(name));
+    sandbox.write("1.de", format!("\u{feff}{}", de[..50].join(" \r\n")));
+    sandbox.write_lines("1.en", &en[..50]);
+    sandbox.write_lines("2.de", &de[50..]);
+    sandbox.write_lines("2.en", &en[50..]);
+    let split = CONFIG.replace(
+        r#"de = "a.de", en = "a.en""#,
+        r#"de = "1.de", en = "1.en" }, { de = "2.de", en = "2.en""#,
+    );
+    let again = run(&sandbox, &format!("\u{feff}{}", split.replace('\n', "\r\n"))).succeeds();
+    assert_eq!((made(&again).len(), &again.stdout), (0, &first.stdout));
+
+    sandbox.set_line("b.fr", 1, "un deux");
+    assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), all[3..]);
+    sandbox.remove("out/outputs");
+    assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[5]]);
+}
+
+#[test]
+fn test_sentences_in_the_training_text_are_counted() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    sandbox.write("test.de", "sieben acht\n\nFünf eins.\n");
+    sandbox.write("test.en", "seven eight\n\nseven one\n");
+    let config = CONFIG.replace(r#", "de-fr""#, "").replace(r#", "smt-pivot""#, "");
+    let config = config.replace(
+        r#"test = [{ de = "dev.de", en = "dev.en", fr = "dev.fr""#,
+        r#"test = [{ de = "test.de", en = "test.en""#,
+    );
+    let run = run(&sandbox, &config).succeeds();
+    let warning =
+        "test.de: 1 of its 3 sentences occur in the training text, the first as sentence 3";
+    assert_eq!(run.warnings("occur in the training"), [format!("warning: ./{warning}")]);
+    assert!(sandbox.text("out/report.html").contains(warning));
+}
+
+#[test]
+fn every_fault_is_found_before_any_work() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    sandbox.write("bad", b"un\n\xff\n");
+    for (good, bad, parts) in [
+        ("pretokenized", "pretokenised", &["config.toml:1", "pretokenized"][..]),
+        ("\"reranked\"", "\"rerank\"", &["config.toml:3", "smt-pivot"]),
+        ("\"reranked\"", "\"smt\"", &["smt is listed twice"]),
+        ("\"de-fr\"", "\"de_fr\"", &["config.toml:2", "de-en"]),
+        ("\"de-fr\"", "\"de-it\"", &["no [[train]] has it"]),
+        (", \"smt-pivot\"", "", &["none of the systems can translate de-fr"]),
+        (", \"de-fr\"", "", &["smt-pivot can translate none"]),
+        (", fr = \"dev.fr\" }]\ntest", " }]\ntest", &["en-fr needs a [[dev]]"]),
+        (", fr = \"dev.fr\" }]\n[smt]", " }]\n[smt]", &["de-fr needs one [[test]]"]),
+        ("iterations", "iteration", &["[smt]", "--iterations"]),
+        ("= 1", "= 1000", &["[smt]", "1000"]),
+        ("iterations = 1", "without = \"Glu\"", &["[smt]", "Glu"]),
+        ("iterations = 1", "out = \"x\"", &["out cannot be set"]),
+        ("b.fr", "c.fr", &["c.fr"]),
+        ("b.fr", "dev.fr", &["b.en", "dev.fr", "20"]),
+        ("b.fr", "bad", &["bad:2"]),
+    ] {
+        assert!(CONFIG.contains(good), "{good}");
+        run(&sandbox, &CONFIG.replacen(good, bad, 1)).fails(parts).before_long_work();
+        assert!(!sandbox.path("out").exists());
+    }
+    sandbox.write("out/thesis", "mine");
+    run(&sandbox, CONFIG).fails(&["out", "new or empty"]);
+    assert_eq!(sandbox.files("out").len(), 1);
+    assert_eq!(
+        sandbox.ok("experiment config.toml --check"),
+        "de-en: smt, reranked\nde-fr: smt-pivot\n"
+    );
+}

@@ -1,0 +1,123 @@
+//! The ready experiments, on number words in files of the real names and layouts, with small networks.
+
+use serde_json::Value;
+
+use crate::experiment::made;
+use crate::iwslt::{tags, xml};
+use crate::sandbox::{Sandbox, repository};
+
+const NUMBERS: [(&str, &str); 7] = [
+    ("en", "one two three four five"),
+    ("de", "eins zwei drei vier fünf"),
+    ("fr", "un deux trois quatre cinq"),
+    ("it", "uno due tre quattro cinque"),
+    ("nl", "een twee drie vier vijf"),
+    ("ro", "unu doi trei patru cinci"),
+    ("vi", "một hai ba bốn năm"),
+];
+const SMALL: &str = "[transformer]\nwidth = 8\nheads = 1\nfeed-forward = 8\nencoder-layers = 1\n\
+    decoder-layers = 1\nbatch-tokens = 100\nmax-steps = 2\npreset = \"tiny\"\n\
+    [fine-tuning]\nbatch-tokens = 100\nmax-steps = 2\n[smt]\niterations = 0\nclasses = 0\n";
+
+/// The file `name`, in the layout that its name shows.
+fn corpus(name: &str, language: &str) -> String {
+    let words: Vec<_> =
+        NUMBERS.iter().find(|row| row.0 == language).unwrap().1.split(' ').collect();
+    let is_held_out = ["dev", "test", "tst"].iter().any(|part| name.contains(part));
+    let sentence = |number: usize| [1, 5, 25, 125].map(|place| words[number / place % 5]).join(" ");
+    let lines: Vec<_> =
+        if is_held_out { 40..44 } else { 0..30 }.map(|at| sentence(at * 77)).collect();
+    match name.rsplit_once('.').unwrap().1 {
+        "xml" => xml(&lines, 2),
+        "sgm" => {
+            let segments =
+                lines.iter().zip(1..).map(|(line, id)| format!("<seg id=\"{id}\">{line}</seg>\n"));
+            let segments: String = segments.collect();
+            format!(
+                "<srcset setid=\"newstest\" srclang=\"any\">\n<doc sysid=\"ref\" docid=\"a\">\n<p>\n{segments}</p>\n</doc>\n</srcset>\n"
+            )
+        }
+        _ if name.starts_with("train.tags") => tags(&lines, 10, ""),
+        _ => lines.join("\n") + "\n",
+    }
+}
+
+/// A sandbox with the ready experiment `name` as `config.toml`, and the files that it names in `data`.
+fn prepared(name: &str) -> Sandbox {
+    let sandbox = Sandbox::empty();
+    let config =
+        std::fs::read_to_string(repository().join(format!("experiments/{name}.toml"))).unwrap();
+    for (language, _) in NUMBERS {
+        for after in config.split(&format!("{language} = \"")).skip(1) {
+            let file = after.split_once('"').unwrap().0;
+            sandbox.write(format!("data/{file}"), corpus(file, language));
+        }
+    }
+    sandbox.write("config.toml", &config);
+    sandbox.ok("experiment config.toml --data data --check");
+    sandbox
+        .write("config.toml", format!("{}{SMALL}", config.split_once("[transformer]").unwrap().0));
+    sandbox
+}
+
+/// The results. It starts many processes, so it is given as long as it takes.
+fn run(sandbox: &Sandbox) -> Value {
+    let output = sandbox
+        .command("experiment config.toml --data data --out out --json --threads 1")
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// The number of systems in each direction.
+fn sizes(results: &Value) -> Vec<usize> {
+    let comparisons = results["comparisons"].as_array().unwrap();
+    assert!(comparisons.iter().all(|comparison| comparison["sentences"] == 4));
+    comparisons.iter().map(|comparison| comparison["systems"].as_array().unwrap().len()).collect()
+}
+
+#[test]
+fn iwslt17_runs() {
+    let sandbox = prepared("iwslt17");
+    assert_eq!(sizes(&run(&sandbox)), [7; 12]);
+    assert_eq!(sandbox.lines("out/translations/nl-ro/smt-pivot.txt")[0], "unu doi patru cinci");
+}
+
+#[test]
+fn wmt14_runs_and_has_curves_and_distances() {
+    let results = run(&prepared("wmt14"));
+    assert_eq!(sizes(&results), [5, 5, 4, 4, 4, 4]);
+    assert_eq!(results["curves"][3]["model"], "nmt");
+    assert_eq!(results["curves"][3]["dev_bleu"].as_array().unwrap().len(), 4);
+    assert_eq!(results["context_distances"][0]["values"][0][0], "de,en-fr");
+}
+
+#[test]
+fn the_german_vietnamese_config_is_sound() {
+    let plan = prepared("iwslt-de-en-vi").ok("experiment config.toml --data data --check");
+    assert!(plan.starts_with("de-vi: smt-pivot") && plan.contains("hybrid"), "{plan}");
+}
+
+#[test]
+fn another_transformer_leaves_the_statistical_side_as_it_is() {
+    let sandbox = prepared("multi30k");
+    assert_eq!(sizes(&run(&sandbox)), [4]);
+    let config = sandbox.text("config.toml");
+    let rerun = |config: String| {
+        sandbox.write("config.toml", config);
+        sandbox.run("experiment config.toml --data data --out out")
+    };
+    let changed = rerun(config.replacen("max-steps = 2", "max_steps = 3", 1)).succeeds();
+    assert_eq!(made(&changed), ["nmt", "de-en-nmt", "hybrid-de-en", "de-en-hybrid"]);
+    rerun(config.replace("heads = 1", "heads = 3"))
+        .fails(&["config.toml", "3 heads"])
+        .before_long_work();
+    rerun(config.replace("heads", "head")).fails(&["config.toml", "--heads"]).before_long_work();
+
+    let model = repository().join("tests/fixtures/nmt-1/model");
+    let taken = rerun(format!("{config}[trained]\nnmt = {model:?}\n")).succeeds();
+    assert_eq!(made(&taken), ["de-en-nmt", "hybrid-de-en", "de-en-hybrid"]);
+    assert!(sandbox.bleu(&sandbox.text("out/translations/de-en/nmt.txt"), "--ref data/test.en") > 50.0);
+    rerun(format!("{config}[trained]\nnmt = \"none\"\n")).fails(&["none"]).before_long_work();
+}

@@ -1,0 +1,154 @@
+//! Models that join a statistical system and a Transformer.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use super::sandbox;
+use crate::pipes::patiently;
+use crate::pivot::legs;
+use crate::sandbox::{Run, Sandbox, binary, json_lines};
+
+/// The statistical side sees too little to know all the words.
+const TRAIN: &str = "train --src few.de --tgt few.en --dev-src dev.de --dev-ref dev.en \
+    --iterations 1 --threads 1 --nmt model --from de --to en --out hybrid";
+
+fn untrained() -> Sandbox {
+    let sandbox = sandbox();
+    for (language, word) in [("de", "drei"), ("en", "three")] {
+        let mut lines = sandbox.lines(&format!("a.{language}"));
+        lines.retain(|line| !line.contains(word));
+        sandbox.write_lines(&format!("few.{language}"), &lines);
+    }
+    sandbox
+}
+
+fn trained() -> Sandbox {
+    let sandbox = untrained();
+    sandbox.ok(&format!("{TRAIN} --pretokenized"));
+    sandbox
+}
+
+#[test]
+fn a_hybrid_uses_the_transformers_translations_wherever_it_is_moved() {
+    let sandbox = trained();
+    sandbox.remove("model");
+    fs::rename(sandbox.path("hybrid"), sandbox.path("moved")).unwrap();
+    let bleu = |flags| {
+        sandbox.bleu(&sandbox.ok(&format!("decode --model moved {flags} dev.de")), "--ref dev.en")
+    };
+    assert!(bleu("") > bleu("--no-rerank") + 20.0);
+    let run =
+        sandbox.pipe("decode --model moved --format json", "\neins drei\nzwei eins\n").succeeds();
+    let lines = json_lines(&run.stdout);
+    assert_eq!(
+        lines.iter().map(|line| &line["text"]).collect::<Vec<_>>(),
+        ["", "one three", "two one"]
+    );
+    assert_eq!(lines[1]["features"]["FromDecoder"], 0.0);
+    assert!(lines[1]["features"]["NmtSourceGivenTarget"].as_f64().unwrap() < 0.0);
+    assert_ne!(lines[2]["derivation"][0], serde_json::Value::Null);
+
+    sandbox.write("long", format!("eins\n{}\n", "zwei ".repeat(20_001)));
+    assert_eq!(
+        sandbox.run("decode --model moved long").fails(&["long:2"]).stdout.lines().count(),
+        1
+    );
+    let before = sandbox.bytes("moved/hybrid.bin");
+    sandbox.ok("tune --model moved --src a.de --ref a.en --iterations 1");
+    assert_ne!(sandbox.bytes("moved/hybrid.bin"), before);
+    assert!(bleu("") > 80.0);
+}
+
+#[test]
+fn the_steps_by_hand_give_the_same_reranker_and_translations() {
+    let sandbox = trained();
+    for (name, call) in [
+        ("neural", "nmt translate --model model --to en --nbest 8 dev.de"),
+        ("merged", "rerank merge --model hybrid --src dev.de --nbest neural"),
+        ("scored", "nmt rescore --model model --from de --to en --nbest merged"),
+    ] {
+        sandbox.write(name, sandbox.ok(&format!("{call} --threads 1")));
+    }
+    sandbox.ok("rerank train --nbest scored --ref dev.en --features SC --out mine.bin");
+    assert_eq!(sandbox.bytes("mine.bin"), sandbox.bytes("hybrid/hybrid.bin"));
+    assert_eq!(
+        sandbox.ok("rerank apply --nbest scored --reranker mine.bin"),
+        sandbox.ok("decode --model hybrid dev.de")
+    );
+}
+
+#[test]
+fn a_transformer_that_does_not_fit_is_refused_before_training() {
+    let sandbox = untrained();
+    sandbox.run(TRAIN).fails(&["model", "with --pretokenized"]).before_long_work();
+    let call = format!("{TRAIN} --pretokenized");
+    sandbox.run(&call.replace("--to en", "--to it")).fails(&["de, en, fr"]).before_long_work();
+    sandbox.run(&call.replace("--nmt model", "--nmt none")).fails(&["none"]).before_long_work();
+    assert!(!sandbox.path("hybrid.partial").exists());
+}
+
+#[test]
+fn a_missing_program_is_an_error_unless_it_is_not_needed() {
+    let sandbox = trained();
+    fs::copy(binary(), sandbox.path("alone")).unwrap();
+    let run =
+        |flags: &str| sandbox.shell(&format!("PATH= ./alone decode --model hybrid {flags} dev.de"));
+    assert_eq!(run("").fails(&["hiero-nmt", "scripts/setup-nmt"]).stdout, "");
+    assert_eq!(run("--no-rerank").succeeds().stdout.lines().count(), 20);
+}
+
+#[test]
+fn one_process_answers_line_by_line_and_its_death_is_an_error() {
+    let sandbox = trained();
+    let mut command = sandbox.command("decode --model hybrid");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let output = patiently(move || {
+        let mut input = child.stdin.take().unwrap();
+        let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut helpers = Vec::new();
+        for (source, target) in [("eins zwei", "one two"), ("vier drei", "four three")] {
+            writeln!(input, "{source}").unwrap();
+            assert_eq!(answers.next().unwrap().unwrap(), target);
+            helpers.push(children(child.id()));
+        }
+        assert!(helpers[0].len() == 1 && helpers[0] == helpers[1], "{helpers:?}");
+        let mut kill = Command::new("sh");
+        kill.args(["-c", &format!("kill -9 {}", helpers[0][0])]);
+        Run::of(kill, &[]).succeeds();
+        writeln!(input, "eins").unwrap();
+        assert!(answers.next().is_none());
+        child.wait_with_output().unwrap()
+    });
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(1) && said.starts_with("error: hiero-nmt died"), "{said}");
+}
+
+fn children(parent: u32) -> Vec<String> {
+    let is_child = |id: &String| {
+        let status = fs::read_to_string(format!("/proc/{id}/status"));
+        status.is_ok_and(|status| status.contains(&format!("PPid:\t{parent}\n")))
+    };
+    let ids = fs::read_dir("/proc").unwrap().flatten();
+    ids.map(|entry| entry.file_name().to_string_lossy().into_owned()).filter(is_child).collect()
+}
+
+#[test]
+fn a_zero_shot_transformer_scores_a_chains_candidates_against_the_first_source() {
+    let sandbox = legs();
+    sandbox.ok("combine --model de-en --then en-fr --nmt model --from de --to fr \
+        --dev-src dev.de --dev-ref dev.fr --out hybrid");
+    let lists = sandbox.ok("decode --model hybrid --nbest 1 dev.de");
+    assert!(sandbox.bleu(&sandbox.ok("decode --model hybrid dev.de"), "--ref dev.fr") > 90.0);
+    sandbox.write("lists", lists.replace("Nmt", "Own"));
+    for line in
+        sandbox.ok("nmt rescore --model model --from de --to fr --src dev.de --nbest lists").lines()
+    {
+        for score in ["TargetGivenSource", "SourceGivenTarget"] {
+            let [own, nmt] =
+                ["Own", "Nmt"].map(|by| super::lists::feature(line, &format!("{by}{score}")));
+            crate::sandbox::assert_close(own, nmt);
+        }
+    }
+}
