@@ -136,6 +136,12 @@ impl<'a> Scores<'a> {
         self.sum(0..self.segments())
     }
 
+    /// Each segment's statistics less those of `other`.
+    pub(crate) fn less(&self, other: &Self) -> Self {
+        let rows = self.rows.iter().zip(&other.rows).map(|(ours, theirs)| ours - theirs).collect();
+        Self { rows, ..*self }
+    }
+
     pub(crate) fn segments(&self) -> usize {
         self.rows.len() / self.width
     }

@@ -125,14 +125,21 @@ impl Scores<'_> {
 
     fn swapped_differences(&self, baseline: &Self, sampling: Sampling) -> Vec<f64> {
         let (our_total, their_total) = (self.total(), baseline.total());
-        let score = |total: &[f64], given: &[f64], taken: &[f64]| {
-            let after: Vec<_> = (0..total.len()).map(|i| total[i] - given[i] + taken[i]).collect();
-            self.metric().score(&after)
-        };
+        let swaps = baseline.less(self);
         sampling.draw(|mut generator| {
-            let swapped: Vec<_> = (0..self.segments()).filter(|_| generator.random()).collect();
-            let (ours, theirs) = (self.sum(swapped.iter().copied()), baseline.sum(swapped));
-            (score(&our_total, &ours, &theirs) - score(&their_total, &theirs, &ours)).abs()
+            // Without a branch, since a coin's fall cannot be predicted.
+            let (mut swapped, mut count) = (vec![0; self.segments()], 0);
+            for segment in 0..swapped.len() {
+                swapped[count] = segment;
+                count += usize::from(generator.random::<bool>());
+            }
+            let shift = swaps.sum(swapped[..count].iter().copied());
+            let score = |total: &[f64], sign: f64| {
+                let after: Vec<_> =
+                    total.iter().zip(&shift).map(|(sum, by)| sum + sign * by).collect();
+                self.metric().score(&after)
+            };
+            (score(&our_total, 1.0) - score(&their_total, -1.0)).abs()
         })
     }
 }
