@@ -5,6 +5,7 @@
 
 mod benchmark;
 mod command_line;
+mod comparing;
 mod corpora;
 mod decoding;
 mod determinism;

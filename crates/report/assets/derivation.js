@@ -31,12 +31,13 @@ function drawDerivation({ source, rows }) {
   const words = source.split(' ');
   const header = words.map((word, at) => overWords(span('', shown(word)), at, at + 1));
   const rules = element('div', { className: 'rules', role: 'list' },
-    element('div', { role: 'listitem' }, span('said', 'Translation'), header),
+    element('div', { role: 'listitem' }, span('said', element('bdi', {}, 'Translation ↓')), header),
     rows.map((row) => drawRule(words, row)));
   rules.style.gridTemplateColumns = `repeat(${words.length + 1}, max-content)`;
   return element('div', { className: 'derivation' },
-    element('div', { className: 'scroll' }, rules),
+    // The first source word sets the direction, since a `bdi` does not count.
+    element('div', { className: 'scroll', dir: 'auto' }, rules),
     element('p', { className: 'hint key' },
-      'Each row is a rule, which turns the boxed source words into the words on the left. ' +
-      'Its gaps are dashed, and filled by the rows indented below it. Dots are left for later rules.'));
+      'Each row is a rule: boxed source words give the bold words. ' +
+      'The rows indented below it fill its dashed gaps, and dots are left for later.'));
 }

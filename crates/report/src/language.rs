@@ -20,8 +20,11 @@ const MIN_ACCURACY: f64 = 0.85;
 /// The weight of all languages' mean in each one's probabilities. It bounds what one n-gram can
 /// prove, whatever the sizes of the samples.
 const SMOOTHING: f64 = 0.1;
-/// The log odds that another language needs, so that a name or a lone loanword is not enough.
-const MARGIN: f64 = 15.0;
+/// The most log odds that one word counts for, or a long word that a system left untranslated
+/// would outweigh the sentence around it.
+const MAX_WORD_ODDS: f64 = 8.0;
+/// The log odds that a wrong language needs. One word must suffice, for scripts without spaces.
+const MARGIN: f64 = 6.0;
 const SOURCE: &str = "source";
 
 /// How much of one system's output is in a wrong language.
@@ -112,18 +115,18 @@ fn are_alike(first: &[&str], second: &[&str]) -> bool {
 /// Padded with NULs.
 type Ngram = [char; ORDER];
 
-fn for_each_ngram(line: &str, mut visit: impl FnMut(Ngram)) {
-    let line = line.to_lowercase();
-    for word in line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
-        let mut ngram = [' '; ORDER];
-        for letter in word.chars().chain([' ']) {
-            ngram.rotate_right(1);
-            ngram[0] = letter;
-            for length in 1..=ORDER {
-                visit(std::array::from_fn(
-                    |place| if place < length { ngram[place] } else { '\0' },
-                ));
-            }
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
+fn for_each_ngram(word: &str, mut visit: impl FnMut(Ngram)) {
+    let mut recent = [' '; ORDER];
+    for letter in word.chars().flat_map(char::to_lowercase).chain([' ']) {
+        recent = std::array::from_fn(|place| if place == 0 { letter } else { recent[place - 1] });
+        let mut ngram = ['\0'; ORDER];
+        for place in 0..ORDER {
+            ngram[place] = recent[place];
+            visit(ngram);
         }
     }
 }
@@ -140,8 +143,8 @@ impl Classifier {
         let mut weights = FxHashMap::<Ngram, Vec<f64>>::default();
         let mut totals = vec![0.0; languages];
         for (language, lines) in samples.iter().enumerate() {
-            for line in lines {
-                for_each_ngram(line, |ngram| {
+            for word in lines.iter().flat_map(|line| words(line)) {
+                for_each_ngram(word, |ngram| {
                     weights.entry(ngram).or_insert_with(|| vec![0.0; languages])[language] += 1.0;
                     totals[language] += 1.0;
                 });
@@ -155,13 +158,21 @@ impl Classifier {
         Self { languages, weights }
     }
 
-    /// The log probability of `line` in each language. N-grams that no sample has are left out.
+    /// For each language, the log odds of the words of `line` against the language that suits each
+    /// best. N-grams that no sample has are left out.
     fn scores(&self, line: &str) -> Vec<f64> {
-        let mut scores = vec![0.0; self.languages];
-        for_each_ngram(line, |ngram| {
-            let row = self.weights.get(&ngram).into_iter().flatten();
-            scores.iter_mut().zip(row).for_each(|(score, weight)| *score += weight);
-        });
+        let (mut scores, mut logs) = (vec![0.0; self.languages], vec![0.0; self.languages]);
+        for word in words(line) {
+            logs.fill(0.0);
+            for_each_ngram(word, |ngram| {
+                let row = self.weights.get(&ngram).map_or(&[][..], Vec::as_slice);
+                logs.iter_mut().zip(row).for_each(|(log, weight)| *log += weight);
+            });
+            let best = logs.iter().copied().fold(f64::MIN, f64::max);
+            for (score, log) in scores.iter_mut().zip(&logs) {
+                *score += (log - best).max(-MAX_WORD_ODDS);
+            }
+        }
         scores
     }
 }
