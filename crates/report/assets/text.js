@@ -15,7 +15,8 @@ const OBEYED = /([\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e])/;
 /** `text` as nodes, with a box for each character that would otherwise be obeyed or unseen. */
 function shown(text) {
   const code = (character) => character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
-  const nodes = text.split(OBEYED).map((part, i) => (i % 2 ? span('control', `U+${code(part)}`) : part));
+  const box = (character) => element('span', { className: 'control', dir: 'ltr' }, `U+${code(character)}`);
+  const nodes = text.split(OBEYED).map((part, i) => (i % 2 ? box(part) : part));
   return nodes.filter((node) => node !== '');
 }
 

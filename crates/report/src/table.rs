@@ -1,4 +1,4 @@
-//! A comparison as a table for a terminal: a block of rows for each metric, within 80 columns.
+//! A comparison as a table for a terminal: a block of rows for each metric.
 
 use std::fmt;
 
