@@ -77,7 +77,8 @@ fn compare(
     };
     let tokenization = if config.pretokenized { Tokenization::None } else { Tokenization::V13a };
     let reading = Reading { tokenization, lowercase: config.lowercase };
-    let metrics = MetricSettings { reading, ..MetricSettings::default() };
+    let metrics =
+        MetricSettings { reading, language: direction.to.to_string().parse().ok(), wordnet: None };
     Comparison::new(inputs, &Settings { metrics, ..Settings::default() })
 }
 

@@ -118,6 +118,8 @@ fn another_transformer_leaves_the_statistical_side_as_it_is() {
     let model = repository().join("tests/fixtures/nmt-1/model");
     let taken = rerun(format!("{config}[trained]\nnmt = {model:?}\n")).succeeds();
     assert_eq!(made(&taken), ["de-en-nmt", "hybrid-de-en", "de-en-hybrid"]);
-    assert!(sandbox.bleu(&sandbox.text("out/translations/de-en/nmt.txt"), "--ref data/test.en") > 50.0);
+    assert!(
+        sandbox.bleu(&sandbox.text("out/translations/de-en/nmt.txt"), "--ref data/test.en") > 50.0
+    );
     rerun(format!("{config}[trained]\nnmt = \"none\"\n")).fails(&["none"]).before_long_work();
 }
