@@ -63,6 +63,12 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
     assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), all[3..]);
     sandbox.remove("out/outputs");
     assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[5]]);
+
+    // What was made with a model is made again when the model has changed.
+    sandbox.shell("sed -i 's/^beam = .*/beam = 9/' out/models/smt-de-en-*/model.toml").succeeds();
+    assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[4], all[5]]);
+    run(&sandbox, &CONFIG.replace(r#""reranked", "#, "")).succeeds();
+    assert_eq!(sandbox.files("out/translations").len(), 2);
 }
 
 #[test]
@@ -78,7 +84,7 @@ fn test_sentences_in_the_training_text_are_counted() {
     let run = run(&sandbox, &config).succeeds();
     let warning =
         "test.de: 1 of its 3 sentences occur in the training text, the first as sentence 3";
-    assert_eq!(run.warnings("occur in the training"), [format!("warning: ./{warning}")]);
+    assert_eq!(run.warnings("/test."), [format!("warning: ./{warning}")]);
     assert!(sandbox.text("out/report.html").contains(warning));
 }
 
@@ -86,6 +92,7 @@ fn test_sentences_in_the_training_text_are_counted() {
 fn every_fault_is_found_before_any_work() {
     let sandbox = Sandbox::of_fixture("nmt-1");
     sandbox.write("bad", b"un\n\xff\n");
+    sandbox.write("blank", " \n".repeat(150));
     for (good, bad, parts) in [
         ("pretokenized", "pretokenised", &["config.toml:1", "pretokenized"][..]),
         ("\"reranked\"", "\"rerank\"", &["config.toml:3", "smt-pivot"]),
@@ -102,6 +109,7 @@ fn every_fault_is_found_before_any_work() {
         ("iterations = 1", "out = \"x\"", &["out cannot be set"]),
         ("b.fr", "c.fr", &["c.fr"]),
         ("b.fr", "dev.fr", &["b.en", "dev.fr", "20"]),
+        ("b.fr", "blank", &["blank", "no text"]),
         ("b.fr", "bad", &["bad:2"]),
     ] {
         assert!(CONFIG.contains(good), "{good}");

@@ -32,6 +32,7 @@ fn a_chain_translates_as_a_pipe_does_and_needs_its_parts_no_more() {
     // Derivations are of the English.
     let first = &json_lines(&sandbox.ok("decode --model chain --format json input"))[0];
     assert_eq!(first["source"].as_str(), english.lines().next());
+    assert_eq!(first["input"], sandbox.lines("input")[0]);
     let tuned = sandbox.json("tune --model chain --src dev.de --ref dev.fr --iterations 1");
     assert!(number(&tuned["dev_bleu"]) > 90.0);
 }

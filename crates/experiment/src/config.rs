@@ -10,6 +10,10 @@ use serde::Deserialize;
 use crate::flags::Flags;
 use crate::system::{Direction, Language, Neural, System};
 
+/// The flags that fine-tuning takes over from training.
+const INHERITED: &str = "preset batch-tokens accumulate validate-every patience average dropout \
+    label-smoothing temperature seed device precision";
+
 /// Files that pair up line by line.
 pub(crate) type Parallel = BTreeMap<Language, PathBuf>;
 
@@ -38,7 +42,7 @@ pub(crate) struct Config {
     #[serde(default)]
     fine_tuning: Flags,
     #[serde(default)]
-    models: BTreeMap<Neural, Flags>,
+    pub models: BTreeMap<Neural, Flags>,
     /// Transformers to take as they are.
     #[serde(default)]
     pub trained: BTreeMap<Neural, PathBuf>,
@@ -190,7 +194,16 @@ impl Config {
 
     /// The config's flags for training `model`.
     pub fn flags(&self, model: Neural) -> Flags {
-        let shared = if model.parent().is_some() { &self.fine_tuning } else { &self.transformer };
+        let shared = match model.parent() {
+            None => self.transformer.clone(),
+            Some(_) => self
+                .transformer
+                .only(|name| INHERITED.split(' ').contains(name))
+                .with(&self.fine_tuning),
+        };
+        let is_its_own =
+            |name: &str| model.flags().iter().any(|flag| flag.starts_with(&format!("--{name}=")));
+        let shared = shared.only(|name| !is_its_own(name));
         self.models.get(&model).map_or_else(|| shared.clone(), |own| shared.with(own))
     }
 

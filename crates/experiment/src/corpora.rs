@@ -52,9 +52,9 @@ impl Corpora {
             }
         }
 
-        let tests = config.test.iter().flatten().unique().collect_vec();
+        let held_out = config.test.iter().chain(&config.dev).flatten().unique().collect_vec();
         let mut unseen = BTreeMap::<_, HashSet<String>>::new();
-        for &(language, path) in &tests {
+        for &(language, path) in &held_out {
             unseen
                 .entry(language)
                 .or_default()
@@ -66,7 +66,7 @@ impl Corpora {
                 Ok(())
             })?;
         }
-        for (language, path) in tests {
+        for (language, path) in held_out {
             let test = &corpora.documents[path];
             let is_seen = |form: String| !form.is_empty() && !unseen[language].contains(&form);
             let seen = test.iter().map(likeness).positions(is_seen).collect_vec();
@@ -89,12 +89,14 @@ impl Corpora {
         let mut earlier: Vec<LineReader> = Vec::new();
         for (language, path) in set {
             let (mut reader, mut checksum) = (LineReader::open(path)?, crc32fast::Hasher::new());
+            let mut is_blank = true;
             while let Some(line) = reader.next_line()? {
+                is_blank &= words(line).next().is_none();
                 checksum.update(plain(line).as_bytes());
                 visit(language, line).map_err(|message| reader.error(message))?;
             }
-            if reader.line_number() == 0 {
-                return Err(Error::file(reader.name(), "the file is empty"));
+            if is_blank {
+                return Err(Error::file(reader.name(), "the file has no text"));
             }
             earlier.iter().try_for_each(|other| other.check_pairing(&reader))?;
             self.checksums.insert(path.clone(), checksum);

@@ -40,6 +40,11 @@ impl Flags {
         Self(self.0.clone().into_iter().chain(others.0.clone()).collect())
     }
 
+    /// Those whose names `is_kept` accepts.
+    pub fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.clone().into_iter().filter(|flag| is_kept(&flag.0)).collect())
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = String> {
         self.0.iter().filter_map(|(name, value)| match value {
             Value::Boolean(is_given) => is_given.then(|| format!("--{name}")),

@@ -4,6 +4,7 @@
 //! that makes it, whose inputs are named in the same way, so what exists is what need not be done.
 //! This crate is internal: programs should depend on `hiero`.
 
+mod calls;
 mod config;
 mod corpora;
 mod curves;
@@ -43,7 +44,7 @@ impl Experiment {
         console: &Console,
     ) -> Result<Self> {
         let config = Config::read(config, data)?;
-        models::check(&config, &program)?;
+        calls::check(&config, &program)?;
         console.step("read");
         let corpora = Corpora::read(&config)?;
         corpora.warnings.iter().for_each(|warning| console.warn(warning));

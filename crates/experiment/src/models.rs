@@ -1,86 +1,41 @@
 //! The commands that train each model, and that translate with each system.
 
 use std::collections::HashMap;
-use std::path::Path;
-use std::process::Command;
 
 use hiero_text::{Error, Result};
 
+use crate::calls::{neural_call, statistical_call};
 use crate::config::{Config, having};
 use crate::corpora::Corpora;
 use crate::system::{Direction, Neural, System};
-use crate::workspace::{Call, Product, Workspace};
-
-fn with_text_flags(call: Call, config: &Config) -> Call {
-    call.all(config.pretokenized.then_some("--pretokenized"))
-        .all(config.lowercase.then_some("--lowercase"))
-}
-
-/// Without its files. All spare the dev set, so that a hybrid can be added without training again.
-fn statistical_call(config: &Config) -> Call {
-    with_text_flags(Call::new("train --spare-dev"), config).all(config.smt.arguments())
-}
-
-/// Without its files.
-fn neural_call(config: &Config, model: Neural) -> Call {
-    with_text_flags(Call::new("nmt train"), config)
-        .flag("hub", &config.hub)
-        .all(model.flags().iter().copied())
-        .all(config.flags(model).arguments())
-}
-
-/// Has the commands themselves check the config's flags, and open the Transformers that it names.
-pub(crate) fn check(config: &Config, program: &Path) -> Result<()> {
-    let try_out = |what: &str, call: Call| {
-        let output =
-            Command::new(program).args(call.arguments).stdin(std::process::Stdio::null()).output();
-        let output = output.map_err(|cause| Error::io(program.display(), cause))?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        let lines = said.lines().take_while(|line| !line.starts_with(['U', 'F']));
-        let said = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-        let error =
-            || Error::file(&config.name, format!("{what}: {}", said.trim_start_matches("error: ")));
-        output.status.success().then_some(()).ok_or_else(error)
-    };
-    let files = ["src", "tgt", "dev-src", "dev-ref", "out"].map(|flag| format!("--{flag}=x"));
-    try_out("[smt]", statistical_call(config).all(files).all(["--check"]))?;
-    for model in config.neural_models() {
-        let Some(directory) = config.trained.get(&model) else {
-            let call = neural_call(config, model).all(model.parent().map(|_| "--init=x"));
-            try_out(
-                model.name(),
-                call.all(["--pair=a:x,b:x", "--dev=a:x,b:x", "--out=x", "--check"]),
-            )?;
-            continue;
-        };
-        for language in config.languages() {
-            let call = Call::new("nmt translate").flag("model", directory.display());
-            try_out(model.name(), call.flag("to", language))?;
-        }
-    }
-    Ok(())
-}
+use crate::workspace::{Call, Product, Trained, Workspace};
 
 /// Makes each model when it is first needed.
 pub(crate) struct Models<'a> {
     config: &'a Config,
     corpora: &'a Corpora,
     workspace: &'a Workspace<'a>,
-    /// Each with the checksum of its weights, which on a GPU differ from run to run.
-    neural: HashMap<Neural, (Product, u32)>,
+    known: HashMap<String, Trained>,
     /// What has been used, by name.
     pub used: Vec<(String, Product)>,
 }
 
 impl<'a> Models<'a> {
     pub fn new(config: &'a Config, corpora: &'a Corpora, workspace: &'a Workspace) -> Self {
-        Self { config, corpora, workspace, neural: HashMap::new(), used: Vec::new() }
+        Self { config, corpora, workspace, known: HashMap::new(), used: Vec::new() }
     }
 
-    fn make(&mut self, name: String, call: Call) -> Result<Product> {
-        let product = self.workspace.model(&name, call)?;
-        self.used.push((name, product.clone()));
-        Ok(product)
+    fn make(
+        &mut self,
+        name: String,
+        make: impl FnOnce(&mut Self, &str) -> Result<Trained>,
+    ) -> Result<Trained> {
+        if let Some(known) = self.known.get(&name) {
+            return Ok(known.clone());
+        }
+        let model = make(self, &name)?;
+        self.used.push((name.clone(), model.product.clone()));
+        Ok(self.known.entry(name).or_insert(model).clone())
     }
 
     fn with_dev(&self, call: Call, direction: &Direction) -> Result<Call> {
@@ -89,64 +44,52 @@ impl<'a> Models<'a> {
         Ok(call.flag("dev-src", source).flag("dev-ref", reference))
     }
 
-    fn statistical(&mut self, direction: &Direction) -> Result<Product> {
-        let [source, target] = self.corpora.sides(&self.config.train, direction, self.workspace)?;
-        let call = statistical_call(self.config).flag("src", source).flag("tgt", target);
-        self.make(format!("smt-{direction}"), self.with_dev(call, direction)?)
+    fn statistical(&mut self, direction: &Direction) -> Result<Trained> {
+        self.make(format!("smt-{direction}"), |all, name| {
+            let [source, target] =
+                all.corpora.sides(&all.config.train, direction, all.workspace)?;
+            let call = statistical_call(all.config).flag("src", source).flag("tgt", target);
+            all.workspace.model(name, all.with_dev(call, direction)?)
+        })
     }
 
-    fn pivot(&mut self, direction: &Direction) -> Result<Product> {
-        let [first, second] = direction.through(&self.config.hub);
-        let call = Call::new("combine")
-            .flag("model", self.statistical(&first)?)
-            .flag("then", self.statistical(&second)?);
-        self.make(format!("smt-pivot-{direction}"), call)
+    fn pivot(&mut self, direction: &Direction) -> Result<Trained> {
+        self.make(format!("smt-pivot-{direction}"), |all, name| {
+            let [first, second] = direction.through(&all.config.hub);
+            let call = Call::new("combine").model("model", &all.statistical(&first)?);
+            all.workspace.model(name, call.model("then", &all.statistical(&second)?))
+        })
     }
 
-    fn hybrid(&mut self, direction: &Direction) -> Result<Product> {
-        let system = if self.config.has_text(direction) {
-            self.statistical(direction)?
-        } else {
-            self.pivot(direction)?
-        };
-        let call =
-            self.with_neural(Call::new("combine").flag("model", system), "nmt", Neural::Nmt)?;
-        let call =
-            self.with_dev(call.flag("from", &direction.from).flag("to", &direction.to), direction)?;
-        self.make(format!("hybrid-{direction}"), call)
+    fn hybrid(&mut self, direction: &Direction) -> Result<Trained> {
+        self.make(format!("hybrid-{direction}"), |all, name| {
+            let system = if all.config.has_text(direction) {
+                all.statistical(direction)?
+            } else {
+                all.pivot(direction)?
+            };
+            let call = Call::new("combine")
+                .model("model", &system)
+                .model("nmt", &all.neural(Neural::Nmt)?);
+            let call = call.flag("from", &direction.from).flag("to", &direction.to);
+            all.workspace.model(name, all.with_dev(call, direction)?)
+        })
     }
 
-    fn with_neural(&mut self, call: Call, flag: &str, model: Neural) -> Result<Call> {
-        let (product, checksum) = self.neural(model)?;
-        let mut call = call.flag(flag, product);
-        call.checksums.push(checksum);
-        Ok(call)
-    }
-
-    pub fn neural(&mut self, model: Neural) -> Result<(Product, u32)> {
-        if let Some(known) = self.neural.get(&model) {
-            return Ok(known.clone());
-        }
-        let product = match self.config.trained.get(&model) {
-            None => self.train(model)?,
-            Some(path) => {
-                let absolute =
-                    path.canonicalize().map_err(|cause| Error::io(path.display(), cause))?;
-                Product(absolute.display().to_string())
-            }
-        };
-        let path = self.workspace.path(&product.0).join("weights.safetensors");
-        let weights = std::fs::read(&path).map_err(|cause| Error::io(path.display(), cause))?;
-        self.used.push((model.name().to_owned(), product.clone()));
-        Ok(self.neural.entry(model).or_insert((product, crc32fast::hash(&weights))).clone())
+    pub fn neural(&mut self, model: Neural) -> Result<Trained> {
+        self.make(model.name().to_owned(), |all, _| {
+            let Some(path) = all.config.trained.get(&model) else { return all.train(model) };
+            let absolute = path.canonicalize().map_err(|cause| Error::io(path.display(), cause))?;
+            all.workspace.trained(Product(absolute.display().to_string()), Call::default())
+        })
     }
 
     /// Only the pairs with training text are validated on, so the other directions stay zero-shot.
-    fn train(&mut self, model: Neural) -> Result<Product> {
+    fn train(&mut self, model: Neural) -> Result<Trained> {
         let (config, corpora, workspace) = (self.config, self.corpora, self.workspace);
         let mut call = neural_call(config, model);
         if let Some(parent) = model.parent() {
-            call = self.with_neural(call, "init", parent)?;
+            call = call.model("init", &self.neural(parent)?);
         }
         for pair in config.pairs() {
             for (flag, sets) in [("pair", &config.train), ("dev", &config.dev)] {
@@ -169,7 +112,7 @@ impl<'a> Models<'a> {
 
     /// `system`'s translation of the test set: as JSON if it has derivations, and else as text.
     pub fn translation(&mut self, system: System, direction: &Direction) -> Result<Product> {
-        let decode = |model| Call::new("decode --format=json").flag("model", model);
+        let decode = |model| Call::new("decode --format=json").model("model", &model);
         let call = match system {
             System::Smt => decode(self.statistical(direction)?).all(["--no-rerank"]),
             System::Reranked => decode(self.statistical(direction)?),
@@ -179,7 +122,7 @@ impl<'a> Models<'a> {
                 let call = Call::new("nmt translate").flag("to", &direction.to);
                 let pivot = (system == System::Pivot(model))
                     .then(|| format!("--pivot={}", self.config.hub));
-                self.with_neural(call.all(pivot), "model", model)?
+                call.all(pivot).model("model", &self.neural(model)?)
             }
         };
         let test = &self.config.test[having(&self.config.test, direction)[0]];

@@ -24,10 +24,11 @@ pub(crate) fn gather(
     models: &mut Models,
     workspace: &Workspace,
 ) -> Result<Report> {
+    clear_translations(workspace)?;
     let title = config.title.clone().unwrap_or_else(|| config.name.clone());
     let mut report = Report { title, notes: corpora.warnings.clone(), ..Report::default() };
     for model in config.neural_models() {
-        let log = workspace.path(models.neural(model)?.0.0).join("log.jsonl");
+        let log = workspace.path(models.neural(model)?.product.0).join("log.jsonl");
         // A model from elsewhere need not have its log.
         if log.exists() {
             let (curves, distances) = curves::read(model.name(), &log)?;
@@ -52,8 +53,22 @@ pub(crate) fn gather(
         report.comparisons.push(comparison);
     }
     let used = models.used.iter().map(|(name, product)| format!("The model {name} is {product}."));
-    report.notes.extend(used.unique());
+    report.notes.extend(used);
     Ok(report)
+}
+
+/// They are copies of outputs, and those of systems that are no longer listed would pass for new.
+fn clear_translations(workspace: &Workspace) -> Result<()> {
+    let folders = workspace.path("translations").read_dir().into_iter().flatten().flatten();
+    for (folder, system) in
+        folders.map(|entry| entry.path()).cartesian_product(crate::system::System::all())
+    {
+        let path = folder.join(format!("{system}.txt"));
+        if path.exists() {
+            fs::remove_file(&path).map_err(|cause| Error::io(path.display(), cause))?;
+        }
+    }
+    Ok(())
 }
 
 fn compare(

@@ -58,6 +58,13 @@ pub(crate) enum System {
 }
 
 impl System {
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        [Self::Smt, Self::Reranked, Self::SmtPivot, Self::Hybrid]
+            .into_iter()
+            .chain(Neural::ALL.map(Self::Direct))
+            .chain(Neural::ALL.map(Self::Pivot))
+    }
+
     /// The Transformer that it uses.
     pub fn neural(self) -> Option<Neural> {
         match self {
@@ -85,10 +92,7 @@ impl TryFrom<String> for System {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let all = [Self::Smt, Self::Reranked, Self::SmtPivot, Self::Hybrid]
-            .into_iter()
-            .chain(Neural::ALL.map(Self::Direct))
-            .chain(Neural::ALL.map(Self::Pivot));
+        let all = Self::all();
         all.clone().find(|system| system.to_string() == name).ok_or_else(|| {
             format!("there is no system {name:?}; the systems are {}", all.format(", "))
         })

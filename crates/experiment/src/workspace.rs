@@ -1,32 +1,43 @@
 //! The output directory, and the commands that fill it. A product gets its name only once it is
 //! whole, and none is ever deleted.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use hiero_console::Console;
 use hiero_text::{Error, OutputFile, Result};
-use itertools::Itertools;
 
 /// Marks a directory as an experiment's, and is locked while one runs.
 const LOCK: &str = "experiment.lock";
+
+/// The files that a model may have and that tuning changes.
+const LEARNED: [&str; 5] =
+    ["model.toml", "weights.txt", "reranker.bin", "hybrid.bin", "weights.safetensors"];
 
 /// A file or directory, by its path from the workspace.
 #[derive(Clone)]
 pub(crate) struct Product(pub String);
 
+/// A model, with a checksum of what it has learned. Two that one command made may differ, if they
+/// were trained on a GPU or by two releases, or were tuned again.
+#[derive(Clone)]
+pub(crate) struct Trained {
+    pub product: Product,
+    checksum: u32,
+}
+
 /// A call of `hiero`, from the workspace.
 #[derive(Clone, Default)]
 pub(crate) struct Call {
     pub arguments: Vec<String>,
-    /// The checksums of inputs whose names do not settle their contents.
-    pub checksums: Vec<u32>,
+    /// Of all that its result depends on.
+    key: crc32fast::Hasher,
 }
 
 impl Call {
     pub fn new(command: &str) -> Self {
-        Self { arguments: command.split(' ').map(str::to_owned).collect(), checksums: Vec::new() }
+        Self::default().all(command.split(' '))
     }
 
     pub fn flag(self, name: &str, value: impl std::fmt::Display) -> Self {
@@ -34,13 +45,22 @@ impl Call {
     }
 
     pub fn all(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.arguments.extend(arguments.into_iter().map(Into::into));
+        for argument in arguments.into_iter().map(Into::into) {
+            self.key.update(format!("{argument}\n").as_bytes());
+            self.arguments.push(argument);
+        }
+        self
+    }
+
+    /// A flag that names a `model`, which counts for what it is and not for where it lies.
+    pub fn model(mut self, name: &str, model: &Trained) -> Self {
+        self.key.update(format!("{name} {}\n", model.checksum).as_bytes());
+        self.arguments.push(format!("--{name}={}", model.product));
         self
     }
 
     fn product(&self, stem: &str) -> Product {
-        let key = format!("{}\n{}", self.arguments.join("\n"), self.checksums.iter().join(" "));
-        Product(format!("{stem}-{:08x}", crc32fast::hash(key.as_bytes())))
+        Product(format!("{stem}-{:08x}", self.key.clone().finalize()))
     }
 }
 
@@ -78,8 +98,7 @@ impl<'a> Workspace<'a> {
             );
         }
         let lock = File::create(root.join(LOCK)).map_err(failed)?;
-        // Some network file systems have no locks, which is no reason not to work on them.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        if !hiero_text::claim(&lock) {
             return refuse("another experiment is running in it");
         }
         for folder in ["data", "models", "outputs"] {
@@ -111,23 +130,35 @@ impl<'a> Workspace<'a> {
     }
 
     /// The model that `call` makes. Those commands put their `--out` in place whole.
-    pub fn model(&self, name: &str, call: Call) -> Result<Product> {
+    pub fn model(&self, name: &str, call: Call) -> Result<Trained> {
         let product = call.product(&format!("models/{name}"));
         if !self.path(&product.0).exists() {
-            self.run(name, call.flag("out", &product), Stdio::null())?;
+            self.run(name, call.clone().flag("out", &product), Stdio::null())?;
         }
-        Ok(product)
+        self.trained(product, call)
     }
 
     /// The Transformer that `call` trains, from its last checkpoint if it was interrupted.
-    pub fn transformer(&self, name: &str, call: Call) -> Result<Product> {
-        self.renamed(call.product(&format!("models/{name}")), |partial| {
-            self.run(name, call.flag("out", partial).all(["--resume"]), Stdio::null())
-        })
+    pub fn transformer(&self, name: &str, call: Call) -> Result<Trained> {
+        let product = self.renamed(call.product(&format!("models/{name}")), |partial| {
+            self.run(name, call.clone().flag("out", partial).all(["--resume"]), Stdio::null())
+        })?;
+        self.trained(product, call)
+    }
+
+    /// The model at `product`, which `origin` made.
+    pub fn trained(&self, product: Product, origin: Call) -> Result<Trained> {
+        let mut checksum = origin.key;
+        let paths = LEARNED.map(|name| self.path(&product.0).join(name));
+        for path in paths.iter().filter(|path| path.exists()) {
+            checksum.update(&fs::read(path).map_err(|cause| Error::io(path.display(), cause))?);
+        }
+        Ok(Trained { product, checksum: checksum.finalize() })
     }
 
     /// What `call` prints.
-    pub fn output(&self, name: &str, call: Call) -> Result<Product> {
+    pub fn output(&self, name: &str, mut call: Call) -> Result<Product> {
+        call.key.update(env!("CARGO_PKG_VERSION").as_bytes());
         self.renamed(call.product(&format!("outputs/{name}")), |partial| {
             let path = self.path(partial);
             // A new file, in case a command that outlived a killed run still writes to the old.

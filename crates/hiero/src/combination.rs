@@ -4,12 +4,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hiero_rerank::Report;
 use hiero_text::{Error, Result, StoredVocabulary, WordId, write_file};
 
 use crate::directory::StagedDirectory;
 use crate::event::Observer;
-use crate::hybrid::{Hybrid, Partner};
+use crate::hybrid::{Hybrid, HybridReport, Partner};
 use crate::manifest::{BRIDGE, HYBRID, Manifest, TRANSFORMER, TRANSFORMER_FILES};
 use crate::model::Parts;
 use crate::tuning::DevSet;
@@ -27,13 +26,26 @@ pub(crate) struct Combination {
 
 impl Combination {
     /// Returns the report of the hybrid's reranker, if there is one.
-    pub fn run(&self, out: &Path, observer: Observer) -> Result<Option<Report>> {
+    pub fn run(&self, out: &Path, observer: Observer) -> Result<Option<HybridReport>> {
         let open = |directory: &Path| Model::open_with(directory, None, Parts::Statistical);
         let (mut model, mut manifest) = (open(&self.model)?, Manifest::read(&self.model)?);
         if let Some(directory) = &self.bridge {
             let bridge = open(directory)?;
             check_chain((&bridge, directory), (&model, &self.model))?;
             model.bridge = Some(bridge.into());
+        }
+        let warn =
+            |model: &Path, text| observer(Event::Warning(&format!("{}: {text}", model.display())));
+        for part in self.bridge.iter().chain(self.neural.is_none().then_some(&self.model)) {
+            if Manifest::read(part)?.hybrid.is_some() {
+                warn(part, "it is a hybrid, and only its statistical system goes into the chain");
+            }
+        }
+        if self.neural.is_some() && manifest.reranked && !manifest.spares_dev {
+            warn(
+                &self.model,
+                "it was trained without --spare-dev, so its reranker has learned its dev set; the hybrid needs another",
+            );
         }
         let staged = StagedDirectory::create(out)?;
         let mut trained = None;

@@ -3,7 +3,7 @@
 //! The model is built inside `NAME.partial`, beside its destination, and renamed when it is done.
 //! Only an empty directory, or one that holds a model and nothing else, is ever replaced.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -51,8 +51,7 @@ impl StagedDirectory {
         }
         fs::create_dir_all(&work).map_err(failed)?;
         let lock = File::create(work.join(LOCK)).map_err(failed)?;
-        // Some network file systems have no locks, which is no reason not to train on them.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        if !hiero_text::claim(&lock) {
             return Err(Error::file(destination.display(), "another run is training this model"));
         }
         let staged = Self { destination: absolute, work, _lock: lock };

@@ -179,7 +179,7 @@ pub(crate) fn merge(
                 // The other system's have none, and those of a chain are not of this source.
                 candidate.derivation.clear();
                 let text = model.text.output(&candidate.text);
-                write_json(out, list.id, &names, &source, &text, &candidate)
+                write_json(out, list.id, &names, (&source, None), &text, &candidate)
                     .map_err(|cause| Error::io(name, cause))?;
             }
         }

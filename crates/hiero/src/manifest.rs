@@ -32,6 +32,9 @@ pub(crate) struct Manifest {
     pub without: Vec<String>,
     /// Whether there is a reranker.
     pub reranked: bool,
+    /// Whether that is kept from learning on a dev set.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spares_dev: bool,
     /// Whether the input is first translated by the system in [`BRIDGE`].
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pivots: bool,
@@ -59,6 +62,7 @@ impl Manifest {
             hiero_model_format: FORMAT,
             without,
             reranked: false,
+            spares_dev: false,
             pivots: false,
             hybrid: None,
             text,

@@ -81,6 +81,7 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         tuning.without,
         lms.iter().map(|lm| lm.0.to_owned()).collect(),
     );
+    manifest.spares_dev = training.spares_dev;
     if let Some(((hybrid, _), partner)) = hybrid.as_ref().zip(training.partner.as_ref()) {
         store_hybrid(hybrid, partner, &mut manifest, &directory)?;
     }

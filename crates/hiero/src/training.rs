@@ -7,7 +7,7 @@ use hiero_grammar::MAX_GAPS;
 use serde::Serialize;
 
 use crate::held_out::DEFAULT_HELD_OUT;
-use crate::hybrid::Partner;
+use crate::hybrid::{HybridReport, Partner};
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_SEED, DEFAULT_VIEWS};
 use crate::tuning::DEFAULT_ITERATIONS;
 use crate::{Event, Result, pipeline};
@@ -70,7 +70,7 @@ pub struct Summary {
     /// How that BLEU was computed.
     pub signature: String,
     pub(crate) reranking: Option<hiero_rerank::Report>,
-    pub(crate) hybrid: Option<hiero_rerank::Report>,
+    pub(crate) hybrid: Option<HybridReport>,
 }
 
 /// One step of a training run.

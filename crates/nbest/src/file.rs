@@ -31,6 +31,17 @@ impl ListFile {
         })
     }
 
+    /// Opens the files, after a reading that finds their faults before any long work. A pipe cannot
+    /// be read twice, and shows its faults as they come.
+    pub fn open_checked(lists: &Path, source: Option<&Path>) -> Result<Self> {
+        if [lists].into_iter().chain(source).all(|path| path != Path::new("-") && path.is_file()) {
+            let mut file = Self::open(lists, source)?;
+            while file.next_list()?.is_some() {}
+            file.finish()?;
+        }
+        Self::open(lists, source)
+    }
+
     /// The next list, or `None` at the end.
     pub fn next_list(&mut self) -> Result<Option<NbestList>> {
         let Some(mut list) = self.lists.next_list()? else { return Ok(None) };
@@ -38,6 +49,7 @@ impl ListFile {
             self.missing.get_or_insert((0, self.sentences)).0 += list.id - self.sentences;
         }
         if let Some(source) = &mut self.source {
+            list.input = None;
             for _ in self.sentences..=list.id {
                 list.source = source.next_line()?.map(str::to_owned);
             }

@@ -31,6 +31,8 @@ pub fn write_moses(
 struct JsonCandidate<'a> {
     id: usize,
     source: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<&'a str>,
     text: &'a str,
     tokens: &'a str,
     score: f32,
@@ -55,13 +57,13 @@ fn named<S: Serializer>(
     serializer.collect_map(names.iter().zip(*values))
 }
 
-/// Writes one JSON object. `source` is the tokenized input, to which spans and links refer, and
-/// `text` is the candidate as it is shown to a reader.
+/// Writes one JSON object. `source` is the tokens to which spans and links refer, `input` those
+/// that a pivot translated into them, and `text` is the candidate as it is shown to a reader.
 pub fn write_json(
     out: &mut impl Write,
     id: usize,
     names: &[String],
-    source: &str,
+    (source, input): (&str, Option<&str>),
     text: &str,
     candidate: &Candidate,
 ) -> io::Result<()> {
@@ -75,6 +77,7 @@ pub fn write_json(
     let line = JsonCandidate {
         id,
         source,
+        input,
         text,
         tokens: &candidate.text,
         score: candidate.score,

@@ -21,12 +21,14 @@ pub(crate) struct Line<'a> {
     pub labels: Vec<Labelled<'a>>,
     pub shown: String,
     pub source: Option<String>,
+    pub input: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct JsonLine {
     id: usize,
     source: Option<String>,
+    input: Option<String>,
     text: String,
     tokens: Option<String>,
     score: f32,
@@ -82,7 +84,7 @@ impl<'a> Line<'a> {
             score: number(score)?,
             derivation: Vec::new(),
         };
-        Ok(Self { id, candidate, labels, shown: text, source: None })
+        Ok(Self { id, candidate, labels, shown: text, source: None, input: None })
     }
 
     fn json(line: &str) -> Result<Self, String> {
@@ -118,7 +120,14 @@ impl<'a> Line<'a> {
             score: line.score,
             derivation: line.derivation.into_iter().map(step).collect(),
         };
-        Ok(Self { id: line.id, candidate, labels, shown: line.text, source: line.source })
+        Ok(Self {
+            id: line.id,
+            candidate,
+            labels,
+            shown: line.text,
+            source: line.source,
+            input: line.input,
+        })
     }
 }
 

@@ -30,6 +30,8 @@ pub struct NbestList {
     pub lines: Vec<String>,
     /// The source's tokens, if the list has them.
     pub source: Option<String>,
+    /// What a pivot translated into that source.
+    pub input: Option<String>,
 }
 
 impl NbestList {
@@ -98,7 +100,7 @@ impl NbestReader {
 
     /// Adds a line, and returns the list that it ends by beginning another.
     fn add(&mut self, text: String) -> Result<Option<NbestList>, String> {
-        let Line { id, mut candidate, labels, shown, source } = Line::parse(&text)?;
+        let Line { id, mut candidate, labels, shown, source, input } = Line::parse(&text)?;
         let before = self.list.id;
         if id < before {
             return Err(format!(
@@ -113,6 +115,7 @@ impl NbestReader {
                 id,
                 first_line: self.lines.line_number(),
                 source,
+                input,
                 ..NbestList::default()
             };
         } else if self.list.candidates.len() == MAX_NBEST {

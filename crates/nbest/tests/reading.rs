@@ -49,7 +49,7 @@ fn what_we_write_reads_back() {
     let candidate = Candidate { text, features: vec![0.1, -7.0], score: 1e-7, derivation: vec![] };
     let (names, mut out) = (["A".to_owned(), "B".to_owned()], Vec::new());
     write_moses(&mut out, 0, &names, &candidate).unwrap();
-    write_json(&mut out, 0, &names, "source", "shown", &candidate).unwrap();
+    write_json(&mut out, 0, &names, ("source", None), "shown", &candidate).unwrap();
     let list = read(str::from_utf8(&out).unwrap()).unwrap().remove(0);
     assert_eq!(list.candidates, [candidate.clone(), candidate]);
 }

@@ -21,6 +21,8 @@ use crate::{Group, Reranker, TrainingLists};
 
 const PARTS: usize = 3;
 const STEPS: [f32; 3] = [2.0, 8.0, 20.0];
+/// Tried too where all features are dense, since those are in every update.
+const SMALL_STEPS: [f32; 2] = [0.25, 0.7];
 const MAX_EPOCHS: usize = 6;
 /// The size of a dense feature's steps, in those of a sparse one.
 const DENSE_RATE: f32 = 2.0;
@@ -177,7 +179,8 @@ impl Trainer<'_> {
     /// Each choice that the settings allow, with its gain.
     fn trials(&self) -> Vec<(Choice, f64)> {
         let Settings { step, epochs, combination, .. } = *self.settings;
-        let steps = step.map_or(STEPS.to_vec(), |step| vec![step]);
+        let small = if self.settings.groups == [Group::Scores] { &SMALL_STEPS[..] } else { &[] };
+        let steps = step.map_or([small, &STEPS].concat(), |step| vec![step]);
         let runs = iproduct!(steps, 0..PARTS).collect_vec();
         let runs: Vec<_> =
             runs.into_par_iter().map(|(step, part)| self.trial(step, part)).collect();

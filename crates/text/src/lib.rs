@@ -25,7 +25,7 @@ pub use file_lines::{MAX_LINE_BYTES, clean};
 pub use input::Input;
 pub use lines::{LineReader, words};
 pub use outline::{Outline, check_pairing};
-pub use output::{OutputFile, is_partial_file, write_file};
+pub use output::{OutputFile, claim, is_partial_file, write_file};
 pub use pieces::{check_words, pieces};
 pub use settings::read_settings;
 pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};

@@ -127,3 +127,9 @@ fn encode(
         out.flush()
     }
 }
+
+/// Locks `file` until it is closed, unless another process has it. Some network file systems have
+/// no locks, which is no reason not to work on them.
+pub fn claim(file: &File) -> bool {
+    !matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))
+}

@@ -121,5 +121,8 @@ fn another_transformer_leaves_the_statistical_side_as_it_is() {
     assert!(
         sandbox.bleu(&sandbox.text("out/translations/de-en/nmt.txt"), "--ref data/test.en") > 50.0
     );
+    let lowercased = format!("lowercase = true\n{config}[trained]\nnmt = {model:?}\n");
+    rerun(lowercased).fails(&["nmt", "lowercase"]).before_long_work();
+    rerun(format!("{config}[models.cosine]\nlamda = 1\n")).fails(&["cosine", "--lambda"]);
     rerun(format!("{config}[trained]\nnmt = \"none\"\n")).fails(&["none"]).before_long_work();
 }

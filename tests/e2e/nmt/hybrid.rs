@@ -85,6 +85,7 @@ fn a_transformer_that_does_not_fit_is_refused_before_training() {
     let call = format!("{TRAIN} --pretokenized");
     sandbox.run(&call.replace("--to en", "--to it")).fails(&["de, en, fr"]).before_long_work();
     sandbox.run(&call.replace("--nmt model", "--nmt none")).fails(&["none"]).before_long_work();
+    sandbox.run(&call.replace("--to en", "--to de")).fails(&["one language"]).before_long_work();
     assert!(!sandbox.path("hybrid.partial").exists());
 }
 
@@ -151,4 +152,30 @@ fn a_zero_shot_transformer_scores_a_chains_candidates_against_the_first_source()
             crate::sandbox::assert_close(own, nmt);
         }
     }
+}
+
+#[test]
+fn a_useless_transformer_gets_a_warning_and_changes_nothing() {
+    let sandbox = legs();
+    let run = sandbox.run("combine --model de-en --nmt model --from de --to fr --dev-src dev.de --dev-ref dev.en --out hybrid").succeeds();
+    assert_eq!(run.warnings("are --from and --to right").len(), 1);
+    assert_eq!(
+        sandbox.ok("decode --model hybrid dev.de"),
+        sandbox.ok("decode --model de-en dev.de")
+    );
+    let chained = sandbox.run("combine --model hybrid --then en-fr --out chain").succeeds();
+    assert_eq!(chained.warnings("only its statistical system").len(), 1);
+
+    sandbox.write("lists", sandbox.ok("decode --model chain --nbest 2 --format json dev.de"));
+    let rescore = "nmt rescore --model model --from de --to fr --nbest lists";
+    assert_eq!(sandbox.ok(rescore), sandbox.ok(&format!("{rescore} --src dev.de")));
+    assert_eq!(sandbox.run(&format!("{rescore} --src a.de")).fails(&["a.de"]).stdout, "");
+}
+
+#[test]
+fn a_hybrid_chain_of_format_1_opens_and_translates() {
+    let sandbox = Sandbox::of_fixture("hybrid-1");
+    let decode = |call| sandbox.pipe(call, "drei vier fünf\n").succeeds().stdout;
+    assert_eq!(decode("decode --model ."), "trois quatre cinq\n");
+    assert_eq!(decode("decode --model . --no-rerank"), "drei quatre cinq\n");
 }

@@ -42,6 +42,8 @@ fn a_killed_run_resumes_to_the_weights_of_an_unbroken_one() {
     let train = format!("{train} --max-steps {steps}");
     sandbox.run(&format!("{train} --out broken")).fails(&["--resume"]);
     sandbox.run(&format!("{train} --out broken --resume --seed 2")).fails(&["seed"]);
+    let swapped = train.replace("de:a.de,en:a.en", "en:a.de,de:a.en");
+    sandbox.run(&format!("{swapped} --out broken --resume")).fails(&["files in the languages"]);
     let resumed = sandbox.run(&format!("{train} --out broken --resume")).succeeds();
     assert!(resumed.stderr.contains("resuming after step"));
     sandbox.ok(&format!("{train} --out whole"));

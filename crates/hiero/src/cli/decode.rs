@@ -82,7 +82,13 @@ impl Decode {
                     let (model, mut bytes) = (translator.model, Vec::new());
                     let decoded = translator.decode(source, output.request());
                     output
-                        .write(model, model.decoder.weights().names(), id, decoded, &mut bytes)
+                        .write(
+                            model,
+                            model.decoder.weights().names(),
+                            (id, source),
+                            decoded,
+                            &mut bytes,
+                        )
                         .expect("writing to memory succeeds");
                     bytes
                 },
@@ -92,8 +98,9 @@ impl Decode {
             (model.hybrid_names(), |line: &str| SourceLine::new(line, model.text));
         for_each_window(input, WINDOW, tokens, |first, sources| {
             (first..)
+                .zip(&sources)
                 .zip(hybrid.translate(&model, &sources.iter().collect_vec(), output.request())?)
-                .try_for_each(|(id, decoded)| output.write(&model, &names, id, decoded, out))
+                .try_for_each(|(line, decoded)| output.write(&model, &names, line, decoded, out))
                 .and_then(|()| out.flush())
                 .map_err(|cause| Error::io(STDOUT, cause))
         })
@@ -113,7 +120,7 @@ impl Output {
         self,
         model: &Model,
         names: &[String],
-        id: usize,
+        (id, input): (usize, &SourceLine),
         Decoded { source, candidates }: Decoded,
         out: &mut impl Write,
     ) -> io::Result<()> {
@@ -126,11 +133,12 @@ impl Output {
                 (Format::Text, Some(_)) => write_moses(out, id, names, &candidate)?,
                 (Format::Json, _) => {
                     let tokens = source.0.join(" ");
+                    let input = model.bridge.is_some().then(|| input.0.join(" "));
                     write_json(
                         out,
                         id,
                         names,
-                        &tokens,
+                        (&tokens, input.as_deref()),
                         &model.text.output(&candidate.text),
                         &candidate,
                     )?;

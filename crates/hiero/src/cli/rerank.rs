@@ -131,7 +131,7 @@ impl Rerank {
                 let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
                 merge(
                     &model,
-                    ListFile::open(&nbest, Some(&src))?,
+                    ListFile::open_checked(&nbest, Some(&src))?,
                     (STDOUT, out),
                     &observer(console),
                 )

@@ -89,21 +89,32 @@ impl Tune {
         let in_place = directory.zip(manifest).filter(|_| self.out.is_none());
         // The old reranker has the old weights in it, also of features that are now held at 0.
         let is_usable = in_place.as_ref().is_some_and(|(_, old)| old.without == tuning.without);
+        let spares_dev =
+            hybrid.is_some() || in_place.as_ref().is_some_and(|(_, old)| old.spares_dev);
         let renew = |old| {
-            console.step("rerank");
-            renew_reranker(&mut model, is_usable.then_some(old), &dev, bleu, tuning.seed)
-        };
-        let (reranking, hybrid) = match hybrid {
-            None => (reranker.filter(|_| in_place.is_some()).map(renew).transpose()?, None),
-            // Its first reranker must not learn from the dev set, so that one stays.
-            Some(Hybrid { transformer, .. }) => {
-                console.step("hybrid");
-                model.reranker = reranker.filter(|_| is_usable);
-                let (hybrid, report) =
-                    Hybrid::train(&model, transformer, &dev, tuning.seed, &observer(console))?;
-                (Some(report.to_string()), Some(hybrid))
+            if !spares_dev {
+                console.step("rerank");
+                return renew_reranker(
+                    &mut model,
+                    is_usable.then_some(old),
+                    &dev,
+                    bleu,
+                    tuning.seed,
+                );
             }
+            model.reranker = is_usable.then_some(old);
+            if !is_usable {
+                console.warn("the reranker has weights for what --without names, and is removed; `hiero train` makes a new one");
+            }
+            Ok(if is_usable { "kept as it was, since it spares the dev set" } else { "removed" }
+                .to_owned())
         };
+        let reranking = reranker.filter(|_| in_place.is_some()).map(renew).transpose()?;
+        let hybrid = hybrid.map(|Hybrid { transformer, .. }| {
+            console.step("hybrid");
+            Hybrid::train(&model, transformer, &dev, tuning.seed, &observer(console))
+        });
+        let (hybrid, report) = hybrid.transpose()?.unzip();
         out.write(|out| model.decoder.weights().write(out))?;
         if let Some((directory, mut manifest)) = in_place {
             // The weights are only as good as reported under the settings that they were tuned with.
@@ -114,13 +125,14 @@ impl Tune {
             }
         }
         let signature = dev.signature;
-        let figures = json!({"dev_bleu": bleu, "reranker": reranking, "signature": signature});
+        let figures = json!({"dev_bleu": bleu, "reranker": reranking, "hybrid": report, "signature": signature});
         let reranking =
             reranking.map(|outcome| format!("\nreranker {outcome}")).unwrap_or_default();
+        let hybrid = report.map(|report| format!("\nhybrid {report}")).unwrap_or_default();
         console.conclude(
             self.json,
             &figures,
-            &format!("dev BLEU {bleu:.2} ({signature}){reranking}"),
+            &format!("dev BLEU {bleu:.2} ({signature}){reranking}{hybrid}"),
             &path,
         )
     }

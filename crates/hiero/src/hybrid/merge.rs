@@ -12,9 +12,7 @@ use crate::model::{Decoded, RERANKED, Translator};
 use crate::source::SourceLine;
 
 /// The decoder's candidates that go on, since each costs two passes through the Transformer.
-fn kept() -> usize {
-    std::env::var("X_KEPT").map_or(20, |v| v.parse().unwrap())
-}
+const KEPT: usize = 20;
 
 /// The features, but for the LMs', which follow.
 const FEATURES: [&str; 12] = [
@@ -57,10 +55,10 @@ impl Model {
         FEATURES.map(String::from).into_iter().chain(lms.map(|lm| format!("Lm{lm}"))).collect()
     }
 
-    /// The head of a [`Translator::scored_list`] and the `others`, ranked by their agreement with both.
+    /// The head of a [`Translator::scored_list`] and the `others`, ranked as the decoder has them.
     pub(crate) fn merge(&self, decoded: &Decoded, others: &[String]) -> Decoded {
         let Decoded { source, candidates: all } = decoded;
-        let own = &all[..all.len().min(kept())];
+        let own = &all[..all.len().min(KEPT)];
         let find = |text: &str| all.iter().find(|candidate| candidate.text == text);
         let own_texts = own.iter().map(|candidate| candidate.text.as_str()).collect_vec();
         let others = others.iter().map(String::as_str).collect_vec();
@@ -106,7 +104,6 @@ impl Model {
             ];
             let lms = lms.iter().map(|score| score.log10_probability as f32);
             candidate.features = shared.into_iter().chain(lms).collect();
-            candidate.score = own_agreement[at] + other_agreement[at];
         }
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         Decoded { source: source.clone(), candidates }

@@ -8,10 +8,12 @@ mod agreement;
 mod merge;
 pub(crate) mod process;
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hiero_decoder::Request;
+use hiero_metrics::BleuStatistics;
 use hiero_nbest::{NEURAL_SCORES, Question};
 use hiero_rerank::{Group, List, Report, Reranker, Settings, TrainingLists};
 use hiero_text::Result;
@@ -59,13 +61,13 @@ impl Partner {
 pub(crate) struct Transformer(Arc<Mutex<Process>>);
 
 impl Transformer {
-    /// Each source's merged list, with the [`Model::hybrid_names`].
+    /// Each source's merged list, with the [`Model::hybrid_names`], and its own translations.
     fn lists(
         &self,
         model: &Model,
         sources: &[&SourceLine],
         request: Request,
-    ) -> Result<Vec<Decoded>> {
+    ) -> Result<(Vec<Decoded>, Vec<Vec<String>>)> {
         let texts = sources.iter().map(|source| source.0.join(" ")).collect_vec();
         // Before the lock is taken, since a caller may itself be one of the threads that decode.
         let decoded = match sources {
@@ -82,12 +84,32 @@ impl Transformer {
             .ask(Question::Score(texts.into_iter().zip(lists.iter().map(candidates)).collect()))?;
         let candidates = lists.iter_mut().flat_map(|list| &mut list.candidates);
         candidates.zip(scores).for_each(|(candidate, scores)| candidate.features.extend(scores));
-        Ok(lists)
+        Ok((lists, others))
     }
 
     fn ask<T: serde::de::DeserializeOwned>(&self, question: Question) -> Result<T> {
         let mut process = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         process.ask(&question).and_then(|()| process.answer())
+    }
+}
+
+/// What a hybrid's training found on the dev set.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct HybridReport {
+    neural_bleu: f64,
+    /// Its gain is over the statistical system.
+    #[serde(flatten)]
+    reranker: Report,
+}
+
+impl fmt::Display for HybridReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { neural_bleu, reranker } = self;
+        write!(
+            f,
+            "from {:.2} BLEU, beside the Transformer's {neural_bleu:.2}: {reranker}",
+            reranker.first_bleu
+        )
     }
 }
 
@@ -106,9 +128,9 @@ impl Hybrid {
         dev: &DevSet,
         seed: u64,
         observer: Observer,
-    ) -> Result<(Self, Report)> {
+    ) -> Result<(Self, HybridReport)> {
         let (names, sentences) = (model.hybrid_names(), dev.sentences().collect_vec());
-        let mut lists = TrainingLists::default();
+        let (mut lists, mut neural) = (TrainingLists::default(), BleuStatistics::default());
         for (number, window) in sentences.chunks(WINDOW).enumerate() {
             observer(Event::Progress((number * WINDOW) as f64 / sentences.len() as f64));
             let sources = window.iter().map(|sentence| sentence.0).collect_vec();
@@ -118,11 +140,23 @@ impl Hybrid {
                     .describe(&[Group::Scores], None)
                     .judged(model.text.bleu(), sentence.1, &texts)
             };
-            let merged = transformer.lists(model, &sources, Request::default())?;
+            let (merged, own) = transformer.lists(model, &sources, Request::default())?;
+            for (own, (_, references)) in own.iter().zip(window) {
+                let references =
+                    model.text.bleu().references(references.iter().map(String::as_str));
+                neural += references.statistics(&model.text.output(&own[0]));
+            }
             lists.add(0, merged.into_iter().zip(window).map(judge));
         }
         let settings = Settings { groups: vec![Group::Scores], seed, ..Settings::default() };
         let (reranker, report) = hiero_rerank::train(&lists, &settings, None)?;
+        let report = HybridReport { neural_bleu: neural.score(), reranker: report };
+        if 3.0 * report.neural_bleu < report.reranker.first_bleu {
+            observer(Event::Warning(&format!(
+                "the Transformer has a dev BLEU of {:.2}, and the statistical system {:.2}; is it trained, and are --from and --to right?",
+                report.neural_bleu, report.reranker.first_bleu
+            )));
+        }
         Ok((Self { transformer, reranker: reranker.into() }, report))
     }
 
@@ -134,7 +168,7 @@ impl Hybrid {
         request: Request,
     ) -> Result<Vec<Decoded>> {
         let names = model.hybrid_names();
-        let mut lists = self.transformer.lists(model, sources, request)?;
+        let (mut lists, _) = self.transformer.lists(model, sources, request)?;
         for Decoded { candidates, .. } in &mut lists {
             let order = self.reranker.order(List { source: &[], names: &names, candidates });
             let best = order.into_iter().take(request.nbest);

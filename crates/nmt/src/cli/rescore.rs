@@ -42,8 +42,11 @@ fn subwords(model: &Model, list: &NbestList) -> Result<(Vec<Id>, Vec<Vec<Id>>), 
         return Err(format!("the list has {name} already"));
     }
     let subwords = |tokens: &str| model.subwords(&model.manifest.text.retokenized(tokens));
-    let source =
-        list.source.as_deref().ok_or("the list does not have its source; give it with --src")?;
+    let source = list
+        .input
+        .as_ref()
+        .or(list.source.as_ref())
+        .ok_or("the list does not have its source; give it with --src")?;
     Ok((
         subwords(source)?,
         list.candidates.iter().map(|candidate| subwords(&candidate.text)).try_collect()?,
@@ -55,7 +58,7 @@ impl Rescore {
         let (model, weights) = self.model.open(backend)?;
         let (from, to) = self.direction.within(&model)?;
         let translator = Translator::new(&model, &weights, Search::GREEDY);
-        let mut file = ListFile::open(&self.nbest, self.src.as_deref())?;
+        let mut file = ListFile::open_checked(&self.nbest, self.src.as_deref())?;
         let out = &mut BufWriter::new(io::stdout().lock());
         while let lists = file.next_batch()?
             && !lists.is_empty()

@@ -24,6 +24,9 @@ impl Serve {
     pub fn run(self, backend: Backend) -> Result<()> {
         let (model, weights) = self.model.open(backend)?;
         let (from, to) = self.direction.within(&model)?;
+        if from == to {
+            return Err(Error::Invalid("--from and --to name one language".to_owned()));
+        }
         let mut translator = Translator::new(&model, &weights, Search::GREEDY);
         let text @ Text { pretokenized, lowercase } = model.manifest.text;
         print(json!(Greeting { pretokenized, lowercase }))?;

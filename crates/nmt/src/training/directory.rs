@@ -1,6 +1,6 @@
 //! The directory that a run fills. From its first checkpoint on, it is a model that can be used.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -57,8 +57,7 @@ impl RunDirectory {
         let failed = |cause| Error::io(path.display(), cause);
         fs::create_dir_all(path).map_err(failed)?;
         let log = File::options().append(true).create(true).open(path.join(LOG)).map_err(failed)?;
-        // Some network file systems have no locks, which is no reason not to train on them.
-        if let Err(TryLockError::WouldBlock) = log.try_lock() {
+        if !hiero_text::claim(&log) {
             return Err(Error::file(path.display(), "another run is training this model"));
         }
         Ok(Self { path: path.to_owned(), log })

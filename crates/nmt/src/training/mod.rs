@@ -22,7 +22,7 @@ pub use checkpoint::Standing;
 pub use trainer::Ending;
 
 use crate::analysis::{LanguageFile, Side, read_parallel};
-use crate::backend::Backend;
+use crate::backend::{Backend, download};
 use crate::batch::MAX_SUBWORDS;
 use crate::beam::Search;
 use crate::manifest::Manifest;
@@ -109,7 +109,9 @@ impl Training {
             .iter_mut()
             .flatten()
             .for_each(|side| side.lines.par_iter_mut().for_each(|line| *line = text.tokens(line)));
-        let identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
+        let mut identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
+        let files = pairs.iter().chain(&dev).flatten();
+        identity["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
         let model = match if resume { Some(&out) } else { init.as_ref() } {
             Some(directory) => Model::open(directory, backend)?,
             None => {
@@ -144,10 +146,12 @@ impl Training {
             probe: Side::all(&model, &probe, probe_texts)?,
         };
 
-        let weights = match init.filter(|_| !resume || recipe.synthesize) {
-            Some(directory) => model.read_weights(&directory)?,
+        let weights = match &init {
+            Some(directory) => model.read_weights(directory)?,
             None => model.layout.initial(recipe.seed).to(backend.device),
         };
+        let checksum = || crc32fast::hash(bytemuck::cast_slice(&download::<f32>(&weights)));
+        identity["--init with the checksum"] = json!(init.is_some().then(checksum));
         let mut synthetic = Vec::new();
         if let Some(hub) = hub.filter(|_| recipe.synthesize) {
             console.step("synthesize");
