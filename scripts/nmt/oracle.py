@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from reference import PAD, Batch, Settings, Transformer, cross_entropy
+from reference import PAD, Batch, Settings, Transformer, cross_entropy, optimizers
 
 LAMBDA, CONSISTENCY, RATE = 0.7, 0.25, 0.01
 PAIRS = [
@@ -91,6 +91,24 @@ def expectations(fixture: Path, settings: Settings) -> dict[str, object]:
     return result
 
 
+def muon_moves(fixture: Path) -> dict[str, list[float]]:
+    """How far the first weights of each kind go in three steps, along gradients that are given."""
+    start = load_file(fixture / "model/weights.safetensors")
+    weights = {name: weight.clone().requires_grad_() for name, weight in start.items()}
+    both = optimizers(weights, "muon", RATE, 0.5)
+    for step in [1, 2, 3]:
+        for name, weight in weights.items():
+            weight.grad = torch.sin(start[name] * 50 * step) * step
+        nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        for optimizer in both:
+            optimizer.step()
+    return {
+        name: ((weight - start[name]) / RATE).flatten()[:20].tolist()
+        for name, weight in weights.items()
+        if name.startswith(("embedding", "decoder.1.source", "decoder.1.feed"))
+    }
+
+
 def main() -> None:
     fixture = Path(sys.argv[1])
     settings = Settings.read(fixture / "model")
@@ -98,7 +116,7 @@ def main() -> None:
         tag: expectations(fixture, replace(settings, tag=tag)) for tag in ["encoder", "decoder"]
     }
     subwords = [settings.encode(pair[1]) for pair in PAIRS]
-    print(json.dumps({"pairs": PAIRS, "subwords": subwords, **results}))
+    print(json.dumps({"pairs": PAIRS, "subwords": subwords, "muon": muon_moves(fixture), **results}))
 
 
 if __name__ == "__main__":

@@ -179,3 +179,20 @@ class Transformer(nn.Module):
 
 def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
     return functional.cross_entropy(logits, batch.expected, label_smoothing=0.1)
+
+
+def optimizers(
+    weights: dict[str, Tensor], method: str, rate: float, decay: float
+) -> list[torch.optim.Optimizer]:
+    """AdamW, with Muon for the linear layers if that is the `method`."""
+    matrices = {
+        name: weight
+        for name, weight in weights.items()
+        if method == "muon" and weight.ndim == 2 and "embedding" not in name
+    }
+    rest = [weight for name, weight in weights.items() if name not in matrices]
+    adam = torch.optim.AdamW(rest, rate, (0.9, 0.98), weight_decay=decay, fused=True)
+    if not matrices:
+        return [adam]
+    muon = torch.optim.Muon(matrices.values(), rate, decay, 0.9, adjust_lr_fn="match_rms_adamw")
+    return [adam, muon]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import torch
 
-from reference import Batch, Settings, Transformer, cross_entropy
+from reference import Batch, Settings, Transformer, cross_entropy, optimizers
 
 # hiero logs its speed at this interval. The first interval warms up, and the second counts.
 INTERVAL = 50
@@ -25,6 +25,7 @@ def run_hiero(options: argparse.Namespace, out: Path) -> float:
         "--pair": f"a:{options.source},b:{options.target}",
         "--dev": f"a:{dev},b:{dev}",
         "--preset": options.preset,
+        "--optimizer": options.optimizer,
         "--batch-tokens": options.batch_tokens,
         "--accumulate": 1,
         "--max-steps": 2 * INTERVAL,
@@ -57,9 +58,9 @@ def batches(options: argparse.Namespace, settings: Settings) -> list[list[Pair]]
     return random.Random(1).choices(runs, k=2 * INTERVAL)
 
 
-def run_pytorch(settings: Settings, runs: list[list[Pair]], device: str) -> float:
+def run_pytorch(settings: Settings, runs: list[list[Pair]], device: str, method: str) -> float:
     model = Transformer(settings, 0.1).to(device)
-    adam = torch.optim.Adam(model.parameters(), 1e-4, (0.9, 0.98), fused=True)
+    parts = optimizers(dict(model.named_parameters()), method, 1e-4, 0.1)
 
     def train(runs: list[list[Pair]]) -> float:
         start = time.perf_counter()
@@ -68,10 +69,11 @@ def run_pytorch(settings: Settings, runs: list[list[Pair]], device: str) -> floa
             with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
                 logits = model.logits(batch.source, model.encode(batch.source), batch)
                 loss = cross_entropy(logits, batch)
-            adam.zero_grad()
+            model.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            adam.step()
+            for optimizer in parts:
+                optimizer.step()
         loss.item()  # Waits for the device.
         tokens = sum(len(target) + 1 for run in runs for _, target, _ in run)
         return tokens / (time.perf_counter() - start)
@@ -86,6 +88,7 @@ def main() -> None:
     parser.add_argument("target", type=Path)
     parser.add_argument("--hiero-nmt", default="hiero-nmt")
     parser.add_argument("--preset", default="tiny")
+    parser.add_argument("--optimizer", choices=["adam", "muon"], default="adam")
     parser.add_argument("--batch-tokens", type=int, default=1500)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", type=int, default=1)
@@ -101,7 +104,7 @@ def main() -> None:
             ours.append(run_hiero(options, Path(work, "model")))
             settings = Settings.read(Path(work, "model"))
         runs = runs or batches(options, settings)
-        theirs.append(run_pytorch(settings, runs, options.device))
+        theirs.append(run_pytorch(settings, runs, options.device, options.optimizer))
     hiero, pytorch = statistics.median(ours), statistics.median(theirs)
     print(f"target tokens a second: hiero {hiero:.0f}, PyTorch {pytorch:.0f}")
     print(f"ratio: {hiero / pytorch:.2f}")

@@ -11,8 +11,8 @@ use crate::flags::Flags;
 use crate::system::{Direction, Language, Neural, System};
 
 /// The flags that fine-tuning takes over from training.
-const INHERITED: &str = "preset batch-tokens accumulate validate-every patience average dropout \
-    label-smoothing temperature seed device precision";
+const INHERITED: &str = "preset batch-tokens accumulate optimizer weight-decay validate-every \
+    patience running-average average dropout label-smoothing temperature seed device precision";
 
 /// Files that pair up line by line.
 pub(crate) type Parallel = BTreeMap<Language, PathBuf>;

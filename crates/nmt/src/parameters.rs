@@ -26,6 +26,11 @@ impl Parameter {
     pub fn size(&self) -> i64 {
         self.shape.iter().product()
     }
+
+    /// Whether it is a linear layer's matrix, which the embedding is not.
+    pub fn is_linear(&self) -> bool {
+        self.shape.len() == 2 && self.name.ends_with(".weight")
+    }
 }
 
 /// The weights in a flat vector, in order.

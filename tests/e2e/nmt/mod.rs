@@ -15,8 +15,7 @@ const DATA: &str = "nmt train --pair de:a.de,en:a.en --pair fr:b.fr,en:b.en \
     --dev de:dev.de,en:dev.en --dev fr:dev.fr,en:dev.en --pretokenized --threads 1 --device cpu";
 const SMALL: &str = "--width 16 --heads 2 --feed-forward 24 --encoder-layers 2 --decoder-layers 2 \
     --batch-tokens 300 --learning-rate 0.004 --warmup 100";
-const STORED: &str =
-    "--align-loss adversarial --lambda 0.01 --dropout 0 --average 1 --validate-every 600";
+const STORED: &str = "--align-loss adversarial --lambda 0.01 --dropout 0 --average 1 --validate-every 600 --optimizer adam --weight-decay 0 --running-average 0";
 
 fn sandbox() -> Sandbox {
     Sandbox::of_fixture("nmt-1")

@@ -12,6 +12,7 @@ use crate::analysis::LanguageFile;
 use crate::backend::Backend;
 use crate::manifest::{Manifest, Shape, Tag, Text};
 use crate::training::losses::{AlignmentLoss, Objective};
+use crate::training::optimizer::Method;
 use crate::training::{Ending, Recipe, Training};
 
 const CONSISTENCY: f64 = 0.25;
@@ -134,10 +135,16 @@ struct Schedule {
     /// Batches in a step [1 / 2]
     #[arg(long, value_name = "N", value_parser = within(1..=1024))]
     accumulate: Option<usize>,
-    /// The peak rate [0.002 / 0.0007; half with --init]
+    /// [muon / adam]
+    #[arg(long, value_name = "METHOD")]
+    optimizer: Option<Method>,
+    /// Each step shrinks the weights by this times the rate [0.1 / 0]
+    #[arg(long, value_name = "X", value_parser = real_within(0.0..=10.0))]
+    weight_decay: Option<f64>,
+    /// The peak rate [0.006 for muon; 0.002 / 0.0007 for adam; half with --init]
     #[arg(long, value_name = "X", value_parser = real_within(0.0..=1e30))]
     learning_rate: Option<f64>,
-    /// Steps to the peak [600 / 4000; a quarter with --init]
+    /// Steps to the peak [400 / 4000; a quarter with --init]
     #[arg(long, value_name = "N", value_parser = within(1..=1_000_000_000))]
     warmup: Option<usize>,
     /// [10000 / 100000]
@@ -149,6 +156,9 @@ struct Schedule {
     /// Stop after this many validations with no better BLEU or loss
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = within(1..=1_000_000))]
     patience: usize,
+    /// Validate a running average of the weights, over about this share of the steps [0.1 / 0]
+    #[arg(long, value_name = "X", value_parser = real_within(0.0..=1.0))]
+    running_average: Option<f64>,
     /// Average the weights of this many validations, where that lowers the dev loss
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = within(1..=50))]
     average: usize,
@@ -244,6 +254,11 @@ impl Train {
             return Ok(());
         }
         let gentler = if init.is_some() { 2 } else { 1 };
+        let optimizer = preset.pick(schedule.optimizer, Method::Muon, Method::Adam);
+        let rate = match optimizer {
+            Method::Muon => 0.006,
+            Method::Adam => preset.pick(None, 0.002, 0.0007),
+        };
         let recipe = Recipe {
             objective,
             hub: zero_shot.hub,
@@ -254,17 +269,16 @@ impl Train {
             temperature: schedule.temperature,
             batch_tokens: preset.pick(schedule.batch_tokens, 1500, 12_500),
             accumulate: preset.pick(schedule.accumulate, 1, 2),
-            learning_rate: preset.pick(
-                schedule.learning_rate,
-                0.002 / gentler as f64,
-                0.0007 / gentler as f64,
-            ),
+            optimizer,
+            weight_decay: preset.pick(schedule.weight_decay, 0.1, 0.0),
+            learning_rate: schedule.learning_rate.unwrap_or(rate / gentler as f64),
             warmup: preset.pick(
                 schedule.warmup,
-                600 / (gentler * gentler),
+                400 / (gentler * gentler),
                 4000 / (gentler * gentler),
             ) as u64,
             validate_every: preset.pick(schedule.validate_every, 500, 1000) as u64,
+            running_average: preset.pick(schedule.running_average, 0.1, 0.0),
             average: schedule.average,
             seed: self.seed,
         };

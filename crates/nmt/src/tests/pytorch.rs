@@ -1,5 +1,7 @@
 //! Agreement with what `scripts/nmt/oracle.py` computed in PyTorch from the same weights.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use serde_json::{Value, from_value, json};
 use tch::Tensor;
@@ -11,8 +13,9 @@ use crate::beam::Search;
 use crate::model::Model;
 use crate::parameters::{Layout, Supply};
 use crate::tensor_file::TensorFile;
-use crate::training::adam::Adam;
 use crate::training::losses::{AlignmentLoss, Discriminator, Example, Objective};
+use crate::training::muon::Matrices;
+use crate::training::optimizer::Optimizer;
 use crate::translator::Translator;
 use crate::vocabulary::Id;
 
@@ -99,12 +102,31 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
         }
 
         // A later norm is right only if the gradient's direction, clipping and Adam were.
-        let mut adam = Adam::new(&weights);
+        let mut adam = Optimizer::new(&weights, Vec::new());
         let step = |number| {
             objective.total(&losses_of(&adam.weights), tokens, examples.len()).backward();
-            download::<f32>(&adam.step(number, 0.01).unwrap())
+            download::<f32>(&adam.step(number, 0.01, 0.0).unwrap())
         };
         let norms = (1..=3).flat_map(step).collect_vec();
         assert_near(&norms, &expected(&model, &format!("{name}_gradient_norms")), 1e-3);
+    }
+}
+
+#[test]
+fn three_steps_of_muon_with_weight_decay_match() {
+    let (model, start) = open(PLACES[0], Precision::F32);
+    let mut optimizer = Optimizer::new(&start, Matrices::of(&model.layout, model.backend));
+    for step in 1..=3 {
+        let gradient = (&start * 50 * step).sin() * step;
+        optimizer.weights.dot(&gradient).backward();
+        let _norm = optimizer.step(step as u64, 0.01, 0.5).unwrap();
+    }
+    let moves = model.layout.views(&((optimizer.weights - start) / 0.01));
+    let expected: HashMap<String, Vec<f32>> = from_value(oracle()["muon"].take()).unwrap();
+    for (name, expected) in expected {
+        let place = model.layout.0.iter().position(|parameter| parameter.name == name).unwrap();
+        // PyTorch evens out the singular values in bf16.
+        let tolerance = if model.layout.0[place].is_linear() { 0.05 } else { 1e-3 };
+        assert_near(&download(&moves[place])[..expected.len()], &expected, tolerance);
     }
 }

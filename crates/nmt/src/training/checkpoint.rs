@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tch::Tensor;
 
-use super::adam::Adam;
+use super::optimizer::Optimizer;
 use crate::tensor_file::{self, TensorFile};
 
 /// The weights that the model has.
@@ -35,8 +35,10 @@ pub struct Standing {
 
 pub struct Checkpoint {
     pub standing: Standing,
-    pub network: Adam,
-    pub discriminator: Option<Adam>,
+    pub network: Optimizer,
+    pub discriminator: Option<Optimizer>,
+    /// The running average of the network's weights, which takes their place in validations.
+    pub running: Option<Tensor>,
     /// The weights at the latest validations, to be averaged.
     pub recent: VecDeque<Tensor>,
 }
@@ -57,17 +59,18 @@ impl Checkpoint {
     }
 
     fn tensors(&self) -> Vec<(String, Tensor)> {
-        let adams =
+        let optimizers =
             [("network", Some(&self.network)), ("discriminator", self.discriminator.as_ref())];
         let mut tensors = Vec::new();
-        for (name, Adam { weights, mean, square }) in
-            adams.into_iter().filter_map(|(name, adam)| Some((name, adam?)))
+        for (name, Optimizer { weights, mean, square, .. }) in
+            optimizers.into_iter().filter_map(|(name, optimizer)| Some((name, optimizer?)))
         {
             tensors.extend(
                 [("weights", weights), ("mean", mean), ("square", square)]
                     .map(|(part, tensor)| (format!("{name}.{part}"), tensor.detach())),
             );
         }
+        tensors.extend(self.running.iter().map(|weights| ("running".to_owned(), weights.detach())));
         tensors.extend(
             self.recent
                 .iter()

@@ -1,10 +1,11 @@
 //! Training: from files and settings to a model directory.
 
-pub mod adam;
 mod checkpoint;
 pub mod data;
 mod directory;
 pub mod losses;
+pub mod muon;
+pub mod optimizer;
 mod trainer;
 mod validation;
 
@@ -32,6 +33,7 @@ use crate::vocabulary::Vocabulary;
 use data::{Direction, is_usable, synthesize};
 use directory::RunDirectory;
 use losses::{AlignmentLoss, Objective};
+use optimizer::Method;
 use trainer::Trainer;
 use validation::DevSets;
 
@@ -49,9 +51,13 @@ pub struct Recipe {
     pub temperature: f64,
     pub batch_tokens: usize,
     pub accumulate: usize,
+    pub optimizer: Method,
     pub learning_rate: f64,
+    pub weight_decay: f64,
     pub warmup: u64,
     pub validate_every: u64,
+    /// The share of the steps so far that the running average reaches back over.
+    pub running_average: f64,
     pub average: usize,
     pub seed: u64,
 }

@@ -9,11 +9,12 @@ use serde_json::{Value, json};
 use tch::{Device, Kind, Tensor};
 
 use super::Recipe;
-use super::adam::Adam;
 use super::checkpoint::{Best, Checkpoint, Standing};
 use super::data::{Direction, batches};
 use super::directory::RunDirectory;
 use super::losses::{AlignmentLoss, Discriminator, Example};
+use super::muon::Matrices;
+use super::optimizer::{Method, Optimizer};
 use super::validation::DevSets;
 use crate::backend::download;
 use crate::model::Model;
@@ -80,11 +81,16 @@ impl Trainer<'_> {
         let (recipe, device) = (self.recipe, self.model.backend.device);
         let layout = Layout::of(|supply| self.discriminator(supply));
         let discriminator = (recipe.objective.alignment == AlignmentLoss::Adversarial)
-            .then(|| Adam::new(&layout.initial(recipe.seed).to(device)));
+            .then(|| Optimizer::new(&layout.initial(recipe.seed).to(device), Vec::new()));
+        let by_muon = match recipe.optimizer {
+            Method::Adam => Vec::new(),
+            Method::Muon => Matrices::of(&self.model.layout, self.model.backend),
+        };
         let mut state = Checkpoint {
             standing: Standing::default(),
-            network: Adam::new(weights),
+            network: Optimizer::new(weights, by_muon),
             discriminator,
+            running: (recipe.running_average > 0.0).then(|| weights.copy()),
             recent: Default::default(),
         };
         if resume {
@@ -144,10 +150,9 @@ impl Trainer<'_> {
         let pairs = batches.iter().map(Vec::len).sum();
         for batch in batches {
             let network = self.model.network(&state.network.weights, recipe.dropout);
-            let discriminator = state
-                .discriminator
-                .as_ref()
-                .map(|adam| layout.build(&adam.weights, |supply| self.discriminator(supply)));
+            let discriminator = state.discriminator.as_ref().map(|optimizer| {
+                layout.build(&optimizer.weights, |supply| self.discriminator(supply))
+            });
             let judge = discriminator.as_ref().zip(self.hub.map(Language::tag));
             let losses = recipe.objective.losses(&network, judge, batch, self.model.backend);
             recipe.objective.total(&losses, tokens, pairs).backward();
@@ -156,8 +161,12 @@ impl Trainer<'_> {
                 .detach();
         }
         let mut norms = tally.sums.get(3);
-        for adam in [&mut state.network].into_iter().chain(&mut state.discriminator) {
-            norms += adam.step(number, recipe.rate_at(number))?;
+        for optimizer in [&mut state.network].into_iter().chain(&mut state.discriminator) {
+            norms += optimizer.step(number, recipe.rate_at(number), recipe.weight_decay)?;
+        }
+        if let Some(running) = &mut state.running {
+            let share = (recipe.running_average * number as f64).recip().min(1.0);
+            *running = running.lerp(&state.network.weights.detach(), share);
         }
         (tally.tokens, tally.pairs, tally.steps) =
             (tally.tokens + tokens, tally.pairs + pairs, tally.steps + 1);
@@ -196,7 +205,8 @@ impl Trainer<'_> {
     /// Judges the present weights or the average of the recent ones, whichever has the lower loss.
     fn validate(&mut self, state: &mut Checkpoint) -> Result<()> {
         let model = self.model;
-        state.recent.push_back(state.network.weights.detach().to(Device::Cpu).copy());
+        let present = state.running.as_ref().unwrap_or(&state.network.weights);
+        state.recent.push_back(present.detach().to(Device::Cpu).copy());
         state.recent.drain(..state.recent.len().saturating_sub(self.recipe.average));
         let judged = |count| {
             let weights = state.average(count).to(model.backend.device);
