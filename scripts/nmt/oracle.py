@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from reference import PAD, Batch, Settings, Transformer, cross_entropy, optimizers
+from reference import END, PAD, Batch, Settings, Transformer, cross_entropy, optimizers
 
 LAMBDA, CONSISTENCY, RATE = 0.7, 0.25, 0.01
 PAIRS = [
@@ -64,6 +64,18 @@ def losses(model: Transformer, judge: nn.Module, batch: Batch) -> dict[str, Tens
     }
 
 
+def details(settings: Settings, rows: Tensor) -> list[float]:
+    """A hybrid's three further scores of each pair, from the predictions at all their positions."""
+    left, sums = iter(rows), torch.zeros(len(PAIRS), 3)
+    for total, (_, _, _, target) in zip(sums, PAIRS, strict=True):
+        for word in [*map(settings.encode, target.split()), [END]]:
+            for subword, row in zip(word, left, strict=False):
+                total[0] += row[subword] if len(word) == 1 else 0
+                total[1] += row[subword].exp()
+                total[2] += (row[subword] - row.max()) * row.max().exp()
+    return sums.flatten().tolist()
+
+
 def expectations(fixture: Path, settings: Settings) -> dict[str, object]:
     pairs = [(settings.encode(s), settings.encode(t), settings.tag_of(to)) for _, s, to, t in PAIRS]
     batch, judge = Batch.of(pairs, settings.tag, "cpu"), discriminator(fixture, settings)
@@ -75,6 +87,7 @@ def expectations(fixture: Path, settings: Settings) -> dict[str, object]:
     result: dict[str, object] = {name: loss.item() for name, loss in found.items()}
     result["first"] = rows[0].tolist()
     result["forced"] = rows.gather(1, batch.expected[:, None]).flatten().tolist()
+    result["details"] = details(settings, rows.detach())
     # The encoder is trained against the discriminator.
     for name, sign in [("cosine", 1), ("adversarial", -1), ("contrastive", 1)]:
         model.load(weights)

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// The features that a Transformer gives a candidate: its log probability, and its source's.
 pub const NEURAL_SCORES: [&str; 2] = ["NmtTargetGivenSource", "NmtSourceGivenTarget"];
+/// What a hybrid is told besides: other sums over the candidate's subwords.
+pub const DETAILED_SCORES: [&str; 3] = ["NmtWholeWords", "NmtExpectedSubwords", "NmtObjection"];
 
 /// The Transformer's first line, once it is ready: how it reads text.
 #[derive(Serialize, Deserialize)]
@@ -20,6 +22,7 @@ pub struct Greeting {
 pub enum Question {
     /// So many translations of each of these sources. The answer has a list of texts for each.
     Translate(usize, Vec<String>),
-    /// Sources, each with its candidates. The answer has the [`NEURAL_SCORES`] of all, in one list.
+    /// Sources, each with its candidates. The answer has, in one list, each candidate's
+    /// [`NEURAL_SCORES`] and its [`DETAILED_SCORES`].
     Score(Vec<(String, Vec<String>)>),
 }

@@ -12,7 +12,7 @@ mod read;
 mod weights;
 
 pub use candidate::{Candidate, Step};
-pub use exchange::{Greeting, NEURAL_SCORES, Question};
+pub use exchange::{DETAILED_SCORES, Greeting, NEURAL_SCORES, Question};
 pub use file::ListFile;
 pub use format::{write_json, write_moses};
 pub use line::with_features;

@@ -10,6 +10,7 @@ mod layers;
 mod manifest;
 mod model;
 mod parameters;
+mod scoring;
 mod tensor_file;
 #[cfg(test)]
 mod tests;

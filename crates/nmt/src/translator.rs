@@ -1,4 +1,4 @@
-//! Translating and scoring lines with fixed weights. A long line is taken in pieces.
+//! Translating lines with fixed weights. A long line is taken in pieces.
 
 use hiero_metrics::BleuStatistics;
 use hiero_text::{check_words, pieces};
@@ -6,10 +6,10 @@ use itertools::Itertools;
 use tch::{Kind, Tensor};
 
 use crate::backend::download;
-use crate::batch::{Batch, MAX_SUBWORDS, Pair, encoder_input, first_input, map_batches};
+use crate::batch::{encoder_input, first_input, map_batches};
 use crate::beam::{Hypothesis, Predictions, Rows, Search};
 use crate::model::Model;
-use crate::transformer::{Decoded, Transformer};
+use crate::transformer::Transformer;
 use crate::vocabulary::{END, Id, Language};
 
 /// The most subwords of a line, which only words far longer than any language's reach.
@@ -31,7 +31,7 @@ pub struct Translator<'m> {
     pub search: Search,
     /// Hold the output to the subwords of its language's training text.
     pub restrict: bool,
-    network: Transformer,
+    pub network: Transformer,
 }
 
 impl Model {
@@ -54,7 +54,7 @@ impl<'m> Translator<'m> {
         Self { model, search, restrict: false, network: model.network(&weights.detach(), 0.0) }
     }
 
-    fn budget(&self) -> usize {
+    pub fn budget(&self) -> usize {
         if self.model.backend.device.is_cuda() { GPU_BATCH } else { CPU_BATCH }
     }
 
@@ -159,81 +159,5 @@ impl<'m> Translator<'m> {
             let words = values.into_iter().map(|word| word as i64).collect();
             Predictions { words, log_probabilities, ends }
         })
-    }
-
-    /// Forced decoding of `pairs`. Equal sources in a row are encoded once.
-    pub fn force(&self, pairs: &[Pair]) -> (Decoded, Batch) {
-        let (backend, place) = (self.model.backend, self.network.shape.tag);
-        let sources =
-            pairs.iter().map(|pair| (pair.source, pair.tag)).dedup_with_count().collect_vec();
-        let encoded = self.network.encode(&encoder_input(
-            sources.iter().map(|source| source.1),
-            place,
-            backend,
-        ));
-        let rows = sources
-            .iter()
-            .zip(0i64..)
-            .flat_map(|(source, row)| std::iter::repeat_n(row, source.0))
-            .collect_vec();
-        let batch = Batch::new(pairs, place, backend);
-        (self.network.force(&encoded.select(&backend.upload(&rows)), &batch), batch)
-    }
-
-    /// The log probability of each pair's target given its source. Where a side is overlong, both
-    /// are cut into as many equal parts.
-    pub fn score(&self, pairs: &[Pair]) -> Vec<f32> {
-        let parts =
-            |pair: &Pair| pair.source.len().max(pair.target.len()).div_ceil(MAX_SUBWORDS).max(1);
-        let cut = pairs.iter().flat_map(|pair| {
-            let count = parts(pair);
-            (0..count).map(move |at| {
-                let [source, target] = [pair.source, pair.target]
-                    .map(|ids| &ids[at * ids.len() / count..(at + 1) * ids.len() / count]);
-                Pair { source, target, ..*pair }
-            })
-        });
-        // By the source's length, which keeps the candidates of one source together.
-        let cut = cut.collect_vec();
-        let mut scores = map_batches(
-            &cut,
-            |pair| pair.source.len() + 1,
-            usize::MAX,
-            |sorted| {
-                let runs = crate::batch::runs(sorted.iter().map(Pair::tokens), self.budget() / 2);
-                runs.into_iter().flat_map(|run| self.score_batch(&sorted[run])).collect()
-            },
-        )
-        .into_iter();
-        pairs.iter().map(|pair| scores.by_ref().take(parts(pair)).sum()).collect()
-    }
-
-    /// For sources with their candidates, the log probability of each candidate given its source,
-    /// or the reverse. `to` is the language of what is predicted.
-    pub fn score_lists(
-        &self,
-        lists: &[(Vec<Id>, Vec<Vec<Id>>)],
-        to: Language,
-        is_reversed: bool,
-    ) -> Vec<f32> {
-        let pairs = lists.iter().flat_map(|(source, candidates)| {
-            candidates.iter().map(move |candidate| {
-                let (source, target) =
-                    if is_reversed { (candidate, source) } else { (source, candidate) };
-                Pair { source, target, tag: to.tag() }
-            })
-        });
-        self.score(&pairs.collect_vec())
-    }
-
-    fn score_batch(&self, pairs: &[Pair]) -> Vec<f32> {
-        let (decoded, batch) = self.force(pairs);
-        let scores: Vec<f32> = download(&self.network.predict(&decoded.states).gather(
-            1,
-            &batch.expected.unsqueeze(1),
-            false,
-        ));
-        let mut scores = scores.into_iter();
-        pairs.iter().map(|pair| scores.by_ref().take(pair.target.len() + 1).sum()).collect()
     }
 }

@@ -97,6 +97,10 @@ impl Vocabulary {
             .unwrap_or_default()
     }
 
+    pub fn starts_word(&self, id: Id) -> bool {
+        self.spell(id).starts_with(' ')
+    }
+
     pub fn decode(&self, ids: &[Id]) -> String {
         words(&ids.iter().map(|&id| self.spell(id)).collect::<String>())
             .collect::<Vec<_>>()

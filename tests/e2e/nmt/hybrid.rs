@@ -66,7 +66,7 @@ fn the_steps_by_hand_give_the_same_reranker_and_translations() {
     for (name, call) in [
         ("neural", "nmt translate --model model --to en --nbest 8 dev.de"),
         ("merged", "rerank merge --model hybrid --src dev.de --nbest neural"),
-        ("scored", "nmt rescore --model model --from de --to en --nbest merged"),
+        ("scored", "nmt rescore --model model --from de --to en --nbest merged --detailed"),
     ] {
         sandbox.write(name, sandbox.ok(&format!("{call} --threads 1")));
     }
@@ -76,6 +76,17 @@ fn the_steps_by_hand_give_the_same_reranker_and_translations() {
         sandbox.ok("rerank apply --nbest scored --reranker mine.bin"),
         sandbox.ok("decode --model hybrid dev.de")
     );
+}
+
+#[test]
+fn the_two_best_translations_are_spliced() {
+    let sandbox = trained();
+    sandbox.write("source", "eins zwei vier\n");
+    sandbox.write("other", "0 ||| uno two cuatro ||| F= 0 ||| 0\n");
+    let merged = json_lines(&sandbox.ok("rerank merge --model hybrid --src source --nbest other"));
+    let spliced = merged.iter().filter(|line| line["features"]["Spliced"] == 1.0);
+    let texts = spliced.map(|line| &line["text"]).collect::<Vec<_>>();
+    assert_eq!(texts, ["uno two four", "one two cuatro"]);
 }
 
 #[test]

@@ -7,17 +7,21 @@ use hiero_text::words;
 use itertools::Itertools;
 
 use super::agreement::agreements;
+use super::splice::splices;
 use crate::Model;
 use crate::model::{Decoded, RERANKED, Translator};
 use crate::source::SourceLine;
 
 /// The decoder's candidates that go on, since each costs two passes through the Transformer.
 const KEPT: usize = 20;
+/// The most splices of the two systems' best translations that join a list.
+const SPLICED: usize = 16;
 
 /// The features, but for the LMs', which follow.
-const FEATURES: [&str; 12] = [
+const FEATURES: [&str; 13] = [
     "FromDecoder",
     "FromOther",
+    "Spliced",
     "DecoderScore",
     "DecoderAgreement",
     "OtherAgreement",
@@ -55,14 +59,19 @@ impl Model {
         FEATURES.map(String::from).into_iter().chain(lms.map(|lm| format!("Lm{lm}"))).collect()
     }
 
-    /// The head of a [`Translator::scored_list`] and the `others`, ranked as the decoder has them.
+    /// The head of a [`Translator::scored_list`], the `others` and splices of the best of each,
+    /// ranked as the decoder has them.
     pub(crate) fn merge(&self, decoded: &Decoded, others: &[String]) -> Decoded {
         let Decoded { source, candidates: all } = decoded;
         let own = &all[..all.len().min(KEPT)];
         let find = |text: &str| all.iter().find(|candidate| candidate.text == text);
         let own_texts = own.iter().map(|candidate| candidate.text.as_str()).collect_vec();
         let others = others.iter().map(String::as_str).collect_vec();
-        let texts = own_texts.iter().chain(&others).copied().unique().collect_vec();
+        let given = own_texts.iter().chain(&others).copied().unique().collect_vec();
+        let spliced = others.iter().take(1).flat_map(|other| splices(own_texts[0], other));
+        let spliced = spliced.filter(|text| !given.contains(&text.as_str()));
+        let spliced = spliced.unique().take(SPLICED).collect_vec();
+        let texts = given.iter().copied().chain(spliced.iter().map(String::as_str)).collect_vec();
         // What the decoder did not find is no better to it than the last that it did.
         let last = Candidate { score: all[all.len() - 1].score, ..Candidate::default() };
         let candidate = |&text: &&str| Candidate {
@@ -91,6 +100,7 @@ impl Model {
             let shared: [f32; FEATURES.len()] = [
                 find(texts[at]).is_some().into(),
                 others.contains(&texts[at]).into(),
+                (at >= given.len()).into(),
                 candidate.score - all[0].score,
                 own_agreement[at],
                 other_agreement[at],

@@ -7,6 +7,7 @@
 mod agreement;
 mod merge;
 pub(crate) mod process;
+mod splice;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hiero_decoder::Request;
 use hiero_metrics::BleuStatistics;
-use hiero_nbest::{NEURAL_SCORES, Question};
+use hiero_nbest::{DETAILED_SCORES, NEURAL_SCORES, Question};
 use hiero_rerank::{Group, List, Report, Reranker, Settings, TrainingLists};
 use hiero_text::Result;
 use itertools::Itertools;
@@ -80,10 +81,12 @@ impl Transformer {
             decoded.par_iter().zip(&others).map(|(own, others)| model.merge(own, others)).collect();
         let candidates =
             |list: &Decoded| list.candidates.iter().map(|one| one.text.clone()).collect();
-        let scores: Vec<[f32; 2]> = self
+        let scores: Vec<([f32; 2], [f32; 3])> = self
             .ask(Question::Score(texts.into_iter().zip(lists.iter().map(candidates)).collect()))?;
         let candidates = lists.iter_mut().flat_map(|list| &mut list.candidates);
-        candidates.zip(scores).for_each(|(candidate, scores)| candidate.features.extend(scores));
+        for (candidate, (scores, details)) in candidates.zip(scores) {
+            candidate.features.extend(scores.into_iter().chain(details));
+        }
         Ok((lists, others))
     }
 
@@ -181,6 +184,7 @@ impl Hybrid {
 impl Model {
     /// The names of a hybrid's features.
     pub(crate) fn hybrid_names(&self) -> Vec<String> {
-        self.merged_names().into_iter().chain(NEURAL_SCORES.map(String::from)).collect()
+        let neural = NEURAL_SCORES.into_iter().chain(DETAILED_SCORES).map(String::from);
+        self.merged_names().into_iter().chain(neural).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use hiero_console::{Console, STDOUT};
-use hiero_nbest::{ListFile, NEURAL_SCORES, NbestList, with_features};
+use hiero_nbest::{DETAILED_SCORES, ListFile, NEURAL_SCORES, NbestList, with_features};
 use hiero_text::{Error, Result};
 use itertools::Itertools;
 
@@ -34,11 +34,15 @@ pub(super) struct Rescore {
     /// Leave out the source given the candidate, which takes most of the time
     #[arg(long)]
     forward_only: bool,
+    /// Also add the three sums over the candidate's subwords that a hybrid uses
+    #[arg(long)]
+    detailed: bool,
 }
 
 /// The subwords of a list's source and of its candidates.
 fn subwords(model: &Model, list: &NbestList) -> Result<(Vec<Id>, Vec<Vec<Id>>), String> {
-    if let Some(name) = list.names.iter().find(|name| NEURAL_SCORES.contains(&name.as_str())) {
+    let is_ours = |name: &str| NEURAL_SCORES.contains(&name) || DETAILED_SCORES.contains(&name);
+    if let Some(name) = list.names.iter().find(|name| is_ours(name)) {
         return Err(format!("the list has {name} already"));
     }
     let subwords = |tokens: &str| model.subwords(&model.manifest.text.retokenized(tokens));
@@ -72,10 +76,13 @@ impl Rescore {
                 scores.push(translator.score_lists(&encoded, from, true));
             }
             for (at, line) in lists.iter().flat_map(|list| &list.lines).enumerate() {
-                let features = NEURAL_SCORES
+                let mut features = NEURAL_SCORES
                     .into_iter()
-                    .zip(scores.iter().map(|scores| scores[at]))
+                    .zip(scores.iter().map(|scores| scores[at].log_probability))
                     .collect_vec();
+                if self.detailed {
+                    features.extend(DETAILED_SCORES.into_iter().zip(scores[0][at].details()));
+                }
                 writeln!(out, "{}", with_features(line, &features))
                     .map_err(|cause| Error::io(STDOUT, cause))?;
             }

@@ -49,7 +49,10 @@ impl Serve {
                     let lists = subwords(&sources)?.into_iter().zip(lists).collect_vec();
                     let [forward, reverse] = [(to, false), (from, true)]
                         .map(|(to, is_reversed)| translator.score_lists(&lists, to, is_reversed));
-                    print(json!(forward.into_iter().zip(reverse).collect_vec()))?;
+                    let scores = forward.into_iter().zip(reverse).map(|(forward, reverse)| {
+                        ([forward.log_probability, reverse.log_probability], forward.details())
+                    });
+                    print(json!(scores.collect_vec()))?;
                 }
             }
         }

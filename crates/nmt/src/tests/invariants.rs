@@ -31,6 +31,10 @@ fn pairs(sentences: &[Vec<Id>]) -> Vec<Pair<'_>> {
     both.map(|((source, target), tag)| Pair { source, target, tag }).collect()
 }
 
+fn forced(translator: &Translator, pairs: &[Pair]) -> Vec<f32> {
+    translator.score(pairs).iter().map(|scores| scores.log_probability).collect()
+}
+
 #[test]
 fn cached_decoding_equals_uncached() {
     for place in PLACES {
@@ -62,7 +66,7 @@ fn forced_scores_equal_search_scores() {
             assert_eq!(list.len(), beam);
             let pairs = list.iter().map(|found| Pair { source, target: &found.ids, tag: to.tag() });
             let searched = list.iter().map(|found| found.log_probability).collect_vec();
-            assert_near(&translator.score(&pairs.collect_vec()), &searched, TOLERANCE);
+            assert_near(&forced(&translator, &pairs.collect_vec()), &searched, TOLERANCE);
         }
     }
 }
@@ -74,8 +78,8 @@ fn padding_changes_neither_scores_nor_translations() {
         let translator = Translator::new(&model, &weights, Search { beam: 3, length_penalty: 1.0 });
         let sentences = random_sentences(&model, 20);
         let pairs = pairs(&sentences);
-        let alone = pairs.chunks(1).flat_map(|pair| translator.score(pair)).collect_vec();
-        assert_near(&translator.score(&pairs), &alone, TOLERANCE);
+        let alone = pairs.chunks(1).flat_map(|pair| forced(&translator, pair)).collect_vec();
+        assert_near(&forced(&translator, &pairs), &alone, TOLERANCE);
         let alone = sentences.chunks(1).flat_map(|line| translator.best(line, Language(1)));
         assert_eq!(translator.best(&sentences, Language(1)), alone.collect_vec());
     }

@@ -12,6 +12,7 @@ use crate::batch::Pair;
 use crate::beam::Search;
 use crate::model::Model;
 use crate::parameters::{Layout, Supply};
+use crate::scoring::Scores;
 use crate::tensor_file::TensorFile;
 use crate::training::losses::{AlignmentLoss, Discriminator, Example, Objective};
 use crate::training::muon::Matrices;
@@ -69,6 +70,16 @@ fn log_probabilities_match_in_both_precisions() {
         let forced = all.gather(1, &batch.expected.unsqueeze(1), false);
         assert_near(&download(&forced), &expected(&model, "forced"), tolerance);
     }
+}
+
+#[test]
+fn a_hybrids_detailed_scores_match() {
+    let (model, weights) = open(PLACES[0], Precision::F32);
+    let sentences = sentences(&model);
+    let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
+    let scores = Translator::new(&model, &weights, Search::GREEDY).score(&pairs);
+    let found = scores.into_iter().flat_map(Scores::details).collect_vec();
+    assert_near(&found, &expected(&model, "details"), TOLERANCE);
 }
 
 #[test]

@@ -57,7 +57,7 @@ impl DevSets {
             })
             .collect_vec();
         let scores = Translator::new(model, weights, Search::GREEDY).score(&pairs);
-        -scores.into_iter().map(f64::from).sum::<f64>()
+        -scores.into_iter().map(|scores| f64::from(scores.log_probability)).sum::<f64>()
             / pairs.iter().map(|pair| pair.target.len() + 1).sum::<usize>() as f64
     }
 
