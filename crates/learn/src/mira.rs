@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use crate::CandidatePool;
-use crate::pool::{STATISTICS, as_numbers};
+use crate::statistics::{STATISTICS, as_numbers, log_bleu};
 
 const EPOCHS: usize = 15;
 /// The paper's C: the largest update, as a multiple of the difference in features.
@@ -110,19 +110,7 @@ impl Background {
 
     /// The change in BLEU, times the reference length, for one more of each statistic.
     fn gradient(&self) -> Array1<f32> {
-        let (matches, totals, reference) = (&self.0[..4], &self.0[4..8], self.0[8]);
-        let length = totals[0];
-        let mut log_bleu = (1.0 - reference / length).min(0.0);
-        let mut gradient = Array1::zeros(STATISTICS);
-        for order in 0..4 {
-            log_bleu += (matches[order] / totals[order]).ln() / 4.0;
-            gradient[order] = 0.25 / matches[order];
-            gradient[4 + order] = -0.25 / totals[order];
-        }
-        if length < reference {
-            gradient[4] += reference / (length * length);
-            gradient[8] = -1.0 / length;
-        }
-        gradient * log_bleu.exp() * reference * GAIN_SCALE
+        let (log_bleu, gradient) = log_bleu(&self.0);
+        gradient * log_bleu.exp() * self.0[STATISTICS - 1] * GAIN_SCALE
     }
 }

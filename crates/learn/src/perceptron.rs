@@ -88,6 +88,11 @@ impl<'a> VotedPerceptron<'a> {
         Self { examples, objective, corpus, rates, weights, lagged, visits: 0 }
     }
 
+    /// Starts from `weights`, and not from 0.
+    pub fn starting_at(self, weights: Vec<f32>) -> Self {
+        Self { weights, ..self }
+    }
+
     /// Divides the rates by the mean size of an update under the present weights, so that they
     /// mean the same for any objective, number of sentences and length of lists.
     pub fn normalized(mut self) -> Self {

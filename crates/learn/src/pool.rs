@@ -7,8 +7,7 @@ use hiero_nbest::Candidate;
 use ndarray::{Array1, Array2, ArrayView1};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-/// The number of BLEU's statistics: matches and totals of four orders, and the reference length.
-pub(crate) const STATISTICS: usize = 9;
+use crate::statistics::{STATISTICS, as_numbers};
 
 /// The distinct candidates seen for one sentence.
 pub struct CandidatePool {
@@ -16,15 +15,6 @@ pub struct CandidatePool {
     pub(crate) rows: Array2<f32>,
     pub(crate) statistics: Vec<BleuStatistics>,
     seen: FxHashSet<u64>,
-}
-
-pub(crate) fn as_numbers(statistics: &BleuStatistics) -> impl Iterator<Item = f32> {
-    let counts = statistics
-        .matches
-        .into_iter()
-        .chain(statistics.totals)
-        .chain([statistics.reference_length]);
-    counts.map(|count| count as f32)
 }
 
 impl CandidatePool {

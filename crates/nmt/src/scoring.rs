@@ -115,7 +115,8 @@ impl Translator<'_> {
         let mut rows = download::<f32>(&Tensor::cat(&columns, 1)).into_iter().tuples();
         let score = |pair: &Pair| {
             let starts = pair.target.iter().map(|&id| self.model.vocabulary.starts_word(id));
-            let is_whole = starts.chain([true, true]).tuple_windows().map(|(own, next)| own && next);
+            let is_whole =
+                starts.chain([true, true]).tuple_windows().map(|(own, next)| own && next);
             let subwords = izip!(is_whole, rows.by_ref()).map(|(is_whole, (given, best))| Scores {
                 log_probability: given,
                 whole_words: if is_whole { given } else { 0.0 },

@@ -71,9 +71,8 @@ impl TrainingLists {
         score
     }
 
-    /// For each feature, what puts its updates on the scale of the base scores: their spread within
-    /// lists, divided for a dense feature by its own variance there. And which features are dense.
-    pub(crate) fn scales(&self) -> Vec<(f32, bool)> {
+    /// The spread of the base scores within lists, and the variance there of each dense feature.
+    pub(crate) fn spreads(&self) -> (f64, Vec<Option<f64>>) {
         let mut variances = vec![None; self.names.len()];
         let (mut base, mut lists) = (0.0, 0.0);
         for Example { rows, places, .. } in self.examples() {
@@ -85,11 +84,8 @@ impl TrainingLists {
         }
         let spread = if base > 0.0 { (base / lists).sqrt() } else { 1.0 };
         // A score that seldom differs is as good as sparse, and must not get huge steps.
-        let scale = |variance: f64| spread / (variance / lists).max(MIN_VARIANCE);
-        variances
-            .iter()
-            .map(|variance| (variance.map_or(spread, scale) as f32, variance.is_some()))
-            .collect()
+        let mean = |sum: f64| (sum / lists).max(MIN_VARIANCE);
+        (spread, variances.into_iter().map(|sum| sum.map(mean)).collect())
     }
 }
 

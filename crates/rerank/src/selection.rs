@@ -6,7 +6,7 @@
 use std::fmt;
 
 use hiero_grammar::LexicalTables;
-use hiero_learn::{Example, Objective, VotedPerceptron, best, vote};
+use hiero_learn::{Example, Objective, VotedPerceptron, best, maximize_expected_bleu, vote};
 use hiero_metrics::BleuStatistics;
 use hiero_nbest::Weights;
 use hiero_text::Result;
@@ -21,8 +21,8 @@ use crate::{Group, Reranker, TrainingLists};
 
 const PARTS: usize = 3;
 const STEPS: [f32; 3] = [2.0, 8.0, 20.0];
-/// Tried too where all features are dense, since those are in every update.
-const SMALL_STEPS: [f32; 2] = [0.25, 0.7];
+/// Tried too after a warm start, which leaves less to learn.
+const SMALL_STEPS: [f32; 2] = [0.05, 0.25];
 const MAX_EPOCHS: usize = 6;
 /// The size of a dense feature's steps, in those of a sparse one.
 const DENSE_RATE: f32 = 2.0;
@@ -49,6 +49,8 @@ pub struct Settings {
     pub groups: Vec<Group>,
     /// What makes a candidate better.
     pub objective: Objective,
+    /// Start from the dense weights that maximize expected BLEU, and not from the lists' ranking.
+    pub warm_start: bool,
     /// The summed size of an epoch's updates, in spreads of the base score.
     pub step: Option<f32>,
     /// The passes over the lists.
@@ -108,7 +110,10 @@ impl fmt::Display for Report {
 struct Trainer<'a> {
     lists: &'a TrainingLists,
     settings: &'a Settings,
-    rates: Vec<f32>,
+    /// Of the base scores within lists.
+    spread: f64,
+    /// Of each dense feature within lists.
+    variances: Vec<Option<f64>>,
 }
 
 /// Trains on `lists`, whose first set is not empty. `tables` are those that the reranker will use.
@@ -117,12 +122,8 @@ pub fn train(
     settings: &Settings,
     tables: Option<&LexicalTables>,
 ) -> Result<(Reranker, Report)> {
-    let rates = lists
-        .scales()
-        .iter()
-        .map(|&(scale, dense)| if dense { DENSE_RATE * scale } else { scale })
-        .collect();
-    let trainer = Trainer { lists, settings, rates };
+    let (spread, variances) = lists.spreads();
+    let trainer = Trainer { lists, settings, spread, variances };
     let (choice, unseen_gain) = match (settings.step, settings.epochs, settings.combination) {
         (Some(step), Some(epochs), Some(combination)) => {
             (Some(Choice { step, epochs, combination }), None)
@@ -159,6 +160,21 @@ fn first_bleu(examples: &[Example]) -> f64 {
 }
 
 impl Trainer<'_> {
+    /// For each feature, what puts its updates on the scale of the base scores.
+    fn rates(&self) -> impl Iterator<Item = f32> {
+        let dense = |variance: f64| DENSE_RATE * (self.spread / variance) as f32;
+        self.variances.iter().map(move |variance| variance.map_or(self.spread as f32, dense))
+    }
+
+    fn start(&self, examples: &[&Example]) -> Vec<f32> {
+        if !self.settings.warm_start {
+            return vec![0.0; self.variances.len()];
+        }
+        let unit = |variance: &Option<f64>| variance.map_or(0.0, |it| it.sqrt().recip() as f32);
+        let units = self.variances.iter().map(unit).collect_vec();
+        maximize_expected_bleu(examples, &units, self.spread as f32)
+    }
+
     fn run(
         &self,
         mut examples: Vec<&Example>,
@@ -167,9 +183,10 @@ impl Trainer<'_> {
         mut after_epoch: impl FnMut(&VotedPerceptron),
     ) {
         examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
-        let rates = self.rates.iter().map(|rate| rate * step / examples.len() as f32).collect();
-        let mut perceptron =
-            VotedPerceptron::new(&examples, self.settings.objective, rates).normalized();
+        let rates = self.rates().map(|rate| rate * step / examples.len() as f32).collect();
+        let mut perceptron = VotedPerceptron::new(&examples, self.settings.objective, rates)
+            .starting_at(self.start(&examples))
+            .normalized();
         for _ in 0..epochs {
             perceptron.epoch();
             after_epoch(&perceptron);
@@ -179,7 +196,7 @@ impl Trainer<'_> {
     /// Each choice that the settings allow, with its gain.
     fn trials(&self) -> Vec<(Choice, f64)> {
         let Settings { step, epochs, combination, .. } = *self.settings;
-        let small = if self.settings.groups == [Group::Scores] { &SMALL_STEPS[..] } else { &[] };
+        let small = if self.settings.warm_start { &SMALL_STEPS[..] } else { &[] };
         let steps = step.map_or([small, &STEPS].concat(), |step| vec![step]);
         let runs = iproduct!(steps, 0..PARTS).collect_vec();
         let runs: Vec<_> =

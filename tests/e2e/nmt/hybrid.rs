@@ -70,7 +70,8 @@ fn the_steps_by_hand_give_the_same_reranker_and_translations() {
     ] {
         sandbox.write(name, sandbox.ok(&format!("{call} --threads 1")));
     }
-    sandbox.ok("rerank train --nbest scored --ref dev.en --features SC --out mine.bin");
+    sandbox
+        .ok("rerank train --nbest scored --ref dev.en --features SC --warm-start --out mine.bin");
     assert_eq!(sandbox.bytes("mine.bin"), sandbox.bytes("hybrid/hybrid.bin"));
     assert_eq!(
         sandbox.ok("rerank apply --nbest scored --reranker mine.bin"),

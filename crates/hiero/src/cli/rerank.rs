@@ -67,6 +67,9 @@ pub(super) struct Train {
     /// The size of an epoch's updates, from 0.0001 to 100 [default: chosen on unseen lists]
     #[arg(long, value_name = "X", value_parser = real_within(1e-4..=100.0))]
     step: Option<f64>,
+    /// Start from the weights of SC that maximize expected BLEU; best for a few scores on few lists
+    #[arg(long)]
+    warm_start: bool,
     /// Passes over the lists [default: chosen on unseen lists]
     #[arg(long, value_name = "N", value_parser = within(1..=100))]
     epochs: Option<usize>,
@@ -169,6 +172,7 @@ impl Train {
         let settings = Settings {
             groups,
             objective: self.objective,
+            warm_start: self.warm_start,
             step: self.step.map(|step| step as f32),
             epochs: self.epochs,
             combination: self.combine,

@@ -151,7 +151,8 @@ impl Hybrid {
             }
             lists.add(0, merged.into_iter().zip(window).map(judge));
         }
-        let settings = Settings { groups: vec![Group::Scores], seed, ..Settings::default() };
+        let settings =
+            Settings { groups: vec![Group::Scores], warm_start: true, seed, ..Settings::default() };
         let (reranker, report) = hiero_rerank::train(&lists, &settings, None)?;
         let report = HybridReport { neural_bleu: neural.score(), reranker: report };
         if 3.0 * report.neural_bleu < report.reranker.first_bleu {

@@ -1,0 +1,58 @@
+//! The warm start, on seeded lists in which one feature tells the quality.
+
+use hiero_learn::{Example, FeatureRows, best, maximize_expected_bleu};
+use hiero_metrics::{Bleu, BleuStatistics};
+use ndarray::Array2;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// From the worst to the best.
+const TEXTS: [&str; 3] = ["a x c x e x", "a b c x e x", "a b c d e f"];
+
+/// The base scores have it backwards. The features are the quality times `scale`, and noise.
+fn lists(scale: f32) -> Vec<Example> {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let references = Bleu::default().references([TEXTS[2]]);
+    let list = |_| {
+        let dense = Array2::from_shape_fn((3, 2), |(row, column)| {
+            let noise = random.random_range(-1.0..1.0);
+            if column == 0 { (row as f32 + 0.2 * noise) * scale } else { noise }
+        });
+        let base = vec![0.0, -1.0, -2.0];
+        Example {
+            rows: FeatureRows { base, dense, sparse: Vec::new(), bounds: vec![0; 4] },
+            places: vec![0, 1],
+            bleu: TEXTS.map(|text| references.statistics(text)).to_vec(),
+            edits: vec![3.0, 2.0, 0.0],
+        }
+    };
+    (0..200).map(list).collect()
+}
+
+fn learned(lists: &[Example], units: [f32; 2]) -> Vec<f32> {
+    maximize_expected_bleu(&lists.iter().collect::<Vec<_>>(), &units, 1.0)
+}
+
+#[test]
+fn the_telling_feature_overturns_the_base_ranking_and_noise_gets_little() {
+    let lists = lists(1.0);
+    let weights = learned(&lists, [1.0, 1.0]);
+    let chosen = lists.iter().map(|list| list.bleu[best(&list.scores(&weights))]);
+    assert!(chosen.sum::<BleuStatistics>().score() > 99.9);
+    assert!(weights[1].abs() < 0.1 * weights[0], "{weights:?}");
+}
+
+#[test]
+fn a_features_scale_changes_nothing_and_a_unit_of_0_leaves_it_out() {
+    let [plain, scaled] = [1.0, 64.0].map(|scale| learned(&lists(scale), [1.0 / scale, 0.0]));
+    assert!((plain[0] - 64.0 * scaled[0]).abs() < 1e-3 && plain[0] > 1.0, "{plain:?} {scaled:?}");
+    assert_eq!(plain[1], 0.0);
+}
+
+#[test]
+fn lists_with_no_match_give_no_weights() {
+    let mut lists = lists(1.0);
+    let nothing = Bleu::default().references(["y"]).statistics("");
+    lists.iter_mut().for_each(|list| list.bleu.fill(nothing));
+    assert_eq!(learned(&lists, [1.0, 1.0]).iter().filter(|weight| weight.abs() > 0.2).count(), 0);
+}
