@@ -129,7 +129,9 @@ def main() -> None:
         tag: expectations(fixture, replace(settings, tag=tag)) for tag in ["encoder", "decoder"]
     }
     subwords = [settings.encode(pair[1]) for pair in PAIRS]
-    print(json.dumps({"pairs": PAIRS, "subwords": subwords, "muon": muon_moves(fixture), **results}))
+    print(
+        json.dumps({"pairs": PAIRS, "subwords": subwords, "muon": muon_moves(fixture), **results})
+    )
 
 
 if __name__ == "__main__":

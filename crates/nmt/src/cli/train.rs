@@ -85,7 +85,7 @@ struct ZeroShot {
     /// What draws the languages' encodings together [default: contrastive, or none for two languages]
     #[arg(long, value_name = "LOSS")]
     align_loss: Option<AlignmentLoss>,
-    /// Its weight [default: 0.3 for contrastive, else 1]
+    /// Its weight [default: 0.05 for contrastive, else 1]
     #[arg(long, value_name = "X", value_parser = real_within(0.0..=1000.0))]
     lambda: Option<f64>,
     /// The weight of the consistency loss [default: 0.25, or 0 without an alignment loss]
@@ -190,7 +190,7 @@ impl ZeroShot {
             label_smoothing,
             alignment,
             lambda: self.lambda.unwrap_or(if alignment == AlignmentLoss::Contrastive {
-                0.3
+                0.05
             } else {
                 1.0
             }),
