@@ -170,7 +170,7 @@ pub(crate) fn merge(
             let source = SourceLine::new(list.source.as_deref().unwrap_or_default(), model.text)?;
             let others = list.candidates.iter().map(|other| other.text.clone()).collect_vec();
             let own = translator.scored_list(&source, Request::default());
-            Ok((source.0.join(" "), model.merge(&own, &others).candidates))
+            Ok((source.0.join(" "), model.merge(&own, &others, true).candidates))
         });
         for (list, merged) in lists.iter().zip(merged) {
             let (source, candidates) =

@@ -23,7 +23,7 @@ pub fn maximize_expected_bleu(examples: &[&Example], units: &[f32], temperature:
     let weights = |position: &Array1<f32>| (position * &units * temperature).to_vec();
     for step in 1..=STEPS {
         let gradient = gradient(examples, &statistics, &weights(&position), temperature) * &units
-            - &position * (PRIOR / examples.len() as f32);
+            - &position * (PRIOR / examples.len().max(1) as f32);
         mean = mean * BETAS[0] + &gradient * (1.0 - BETAS[0]);
         square = square * BETAS[1] + gradient.pow2() * (1.0 - BETAS[1]);
         let [mean_bias, square_bias] = BETAS.map(|beta| 1.0 - beta.powi(step));

@@ -66,7 +66,7 @@ impl ApproximatedBleu {
     }
 }
 
-/// The state of training. The weights start at 0, which is the ranking by base scores.
+/// The state of training. Weights of 0 give the ranking by base scores.
 pub struct VotedPerceptron<'a> {
     examples: &'a [&'a Example],
     objective: Objective,

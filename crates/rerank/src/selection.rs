@@ -107,6 +107,12 @@ impl fmt::Display for Report {
     }
 }
 
+/// Lists in the order of training, and the weights to start from.
+struct Course<'a> {
+    examples: Vec<&'a Example>,
+    start: Vec<f32>,
+}
+
 struct Trainer<'a> {
     lists: &'a TrainingLists,
     settings: &'a Settings,
@@ -140,9 +146,11 @@ pub fn train(
     };
     let mut vectors = Vec::new();
     if let Some(Choice { step, epochs, combination }) = choice {
-        trainer.run(lists.examples().collect(), step, epochs, |perceptron| match combination {
-            Combination::Voting => vectors.push(perceptron.weights().to_vec()),
-            Combination::Averaging => vectors = vec![perceptron.averaged()],
+        trainer.run(&trainer.course(lists.examples().collect()), step, epochs, |perceptron| {
+            match combination {
+                Combination::Voting => vectors.push(perceptron.weights().to_vec()),
+                Combination::Averaging => vectors = vec![perceptron.averaged()],
+            }
         });
     }
     let report = Report {
@@ -166,26 +174,26 @@ impl Trainer<'_> {
         self.variances.iter().map(move |variance| variance.map_or(self.spread as f32, dense))
     }
 
-    fn start(&self, examples: &[&Example]) -> Vec<f32> {
+    fn course<'e>(&self, mut examples: Vec<&'e Example>) -> Course<'e> {
+        examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
         if !self.settings.warm_start {
-            return vec![0.0; self.variances.len()];
+            return Course { examples, start: vec![0.0; self.variances.len()] };
         }
         let unit = |variance: &Option<f64>| variance.map_or(0.0, |it| it.sqrt().recip() as f32);
         let units = self.variances.iter().map(unit).collect_vec();
-        maximize_expected_bleu(examples, &units, self.spread as f32)
+        Course { start: maximize_expected_bleu(&examples, &units, self.spread as f32), examples }
     }
 
     fn run(
         &self,
-        mut examples: Vec<&Example>,
+        Course { examples, start }: &Course,
         step: f32,
         epochs: usize,
         mut after_epoch: impl FnMut(&VotedPerceptron),
     ) {
-        examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
         let rates = self.rates().map(|rate| rate * step / examples.len() as f32).collect();
-        let mut perceptron = VotedPerceptron::new(&examples, self.settings.objective, rates)
-            .starting_at(self.start(&examples))
+        let mut perceptron = VotedPerceptron::new(examples, self.settings.objective, rates)
+            .starting_at(start.clone())
             .normalized();
         for _ in 0..epochs {
             perceptron.epoch();
@@ -198,9 +206,16 @@ impl Trainer<'_> {
         let Settings { step, epochs, combination, .. } = *self.settings;
         let small = if self.settings.warm_start { &SMALL_STEPS[..] } else { &[] };
         let steps = step.map_or([small, &STEPS].concat(), |step| vec![step]);
+        let without = |part| {
+            let seen = self.parts().filter(|list| list.0 != part).map(|list| list.2);
+            self.course(seen.collect())
+        };
+        let courses: Vec<Course> = (0..PARTS).into_par_iter().map(without).collect();
         let runs = iproduct!(steps, 0..PARTS).collect_vec();
-        let runs: Vec<_> =
-            runs.into_par_iter().map(|(step, part)| self.trial(step, part)).collect();
+        let runs: Vec<_> = runs
+            .into_par_iter()
+            .map(|(step, part)| self.trial(&courses[part], step, part))
+            .collect();
         let pooled = |parts: &[Vec<(Choice, Vec<BleuStatistics>)>], at: usize| {
             let total =
                 |set: usize| parts.iter().map(|part| part[at].1[set]).sum::<BleuStatistics>();
@@ -228,18 +243,18 @@ impl Trainer<'_> {
         gains.sum::<f64>() / sets.iter().map(weight).sum::<f64>()
     }
 
-    /// Trains without `part`, and after each epoch gives the statistics of that part in each set.
-    fn trial(&self, step: f32, part: usize) -> Vec<(Choice, Vec<BleuStatistics>)> {
-        let (mut seen, mut unseen) = (Vec::new(), Vec::new());
-        for (set, examples) in self.lists.sets.iter().enumerate() {
-            for (at, example) in examples.iter().enumerate() {
-                if at * PARTS / examples.len() == part {
-                    unseen.push((set, example, Vec::new()));
-                } else {
-                    seen.push(example);
-                }
-            }
-        }
+    /// Each list, after its part and its set.
+    fn parts(&self) -> impl Iterator<Item = (usize, usize, &Example)> {
+        self.lists.sets.iter().enumerate().flat_map(|(set, examples)| {
+            let placed = move |(at, example)| (at * PARTS / examples.len(), set, example);
+            examples.iter().enumerate().map(placed)
+        })
+    }
+
+    /// Trains on what is `seen`, and after each epoch gives the statistics of `part` in each set.
+    fn trial(&self, seen: &Course, step: f32, part: usize) -> Vec<(Choice, Vec<BleuStatistics>)> {
+        let unseen = self.parts().filter(|list| list.0 == part);
+        let mut unseen = unseen.map(|(_, set, example)| (set, example, Vec::new())).collect_vec();
         let mut results = Vec::new();
         let mut epochs = 0;
         self.run(seen, step, self.settings.epochs.unwrap_or(MAX_EPOCHS), |perceptron| {

@@ -91,6 +91,22 @@ fn the_two_best_translations_are_spliced() {
 }
 
 #[test]
+fn an_unknown_word_is_marked_in_splices_too() {
+    let sandbox = trained();
+    let call = "decode --model hybrid --unknown mark --format json";
+    let decode = |count| {
+        let run =
+            sandbox.pipe(&format!("{call} --nbest {count}"), "drei zwei xyzzy vier fünf drei\n");
+        json_lines(&run.succeeds().stdout)
+    };
+    let all = decode(44);
+    let has = |line: &serde_json::Value, word| line["text"].as_str().unwrap().contains(word);
+    assert!(all.iter().any(|line| line["features"]["Spliced"] == 1.0 && has(line, "xyzzy")));
+    assert!(all.iter().all(|line| has(line, "xyzzy") == has(line, "⟦xyzzy⟧")));
+    assert_eq!(decode(1), all[..1]);
+}
+
+#[test]
 fn a_transformer_that_does_not_fit_is_refused_before_training() {
     let sandbox = untrained();
     sandbox.run(TRAIN).fails(&["model", "with --pretokenized"]).before_long_work();
@@ -190,4 +206,9 @@ fn a_hybrid_chain_of_format_1_opens_and_translates() {
     let decode = |call| sandbox.pipe(call, "drei vier fünf\n").succeeds().stdout;
     assert_eq!(decode("decode --model ."), "trois quatre cinq\n");
     assert_eq!(decode("decode --model . --no-rerank"), "drei quatre cinq\n");
+    // It has no weight for splices, one of which would win here and lose a word.
+    let list = sandbox
+        .pipe("decode --model . --nbest 44 --unknown mark", "fünf sechs qq zwei eins vier\n");
+    let list = list.succeeds().stdout;
+    assert!(list.lines().all(|line| super::lists::feature(line, "Spliced") == 0.0), "{list}");
 }

@@ -56,8 +56,9 @@ fn a_killed_run_resumes_to_the_weights_of_an_unbroken_one() {
 #[test]
 fn a_checkpoint_of_format_1_resumes() {
     let sandbox = sandbox();
-    let report =
-        sandbox.json(&format!("{DATA} {SMALL} {STORED} --max-steps 610 --out model --resume"));
+    let resume = format!("{DATA} {SMALL} {STORED} --max-steps 610 --out model --resume");
+    sandbox.run(&resume.replace("--optimizer adam", "")).fails(&["had optimizer", "adam"]);
+    let report = sandbox.json(&resume);
     assert_eq!(report["steps"], 610);
     let losses = logged(&sandbox, "model", "dev_loss");
     assert!(losses.len() == 2 && (losses[0] - losses[1]).abs() < 0.1, "{losses:?}");

@@ -1,5 +1,6 @@
 //! `hiero decode`.
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
@@ -121,13 +122,13 @@ impl Output {
         model: &Model,
         names: &[String],
         (id, input): (usize, &SourceLine),
-        Decoded { source, candidates }: Decoded,
+        Decoded { source, mut candidates }: Decoded,
         out: &mut impl Write,
     ) -> io::Result<()> {
-        for mut candidate in candidates {
-            if self.unknown == Unknown::Mark {
-                mark_unknown(&mut candidate);
-            }
+        if self.unknown == Unknown::Mark {
+            mark_unknown(&mut candidates);
+        }
+        for candidate in candidates.into_iter().take(self.request().nbest) {
             match (self.format, self.nbest) {
                 (Format::Text, None) => writeln!(out, "{}", model.text.output(&candidate.text))?,
                 (Format::Text, Some(_)) => write_moses(out, id, names, &candidate)?,
@@ -149,15 +150,29 @@ impl Output {
     }
 }
 
-fn mark_unknown(candidate: &mut Candidate) {
-    let mut tokens = words(&candidate.text).map(str::to_owned).collect_vec();
-    for &(_, position) in
-        candidate.derivation.iter().filter(|step| step.unknown).flat_map(|step| &step.links)
-    {
-        let token = &mut tokens[position];
-        // The tokenizer's spacing marks stay on the outside.
-        let word = hiero_tokenize::unmarked(token);
-        *token = token.replacen(word, &format!("⟦{word}⟧"), 1);
+/// A candidate with no derivation has those words marked that are unknown in another.
+fn mark_unknown(candidates: &mut [Candidate]) {
+    let mut unknown = HashSet::new();
+    let (derived, others): (Vec<_>, Vec<_>) =
+        candidates.iter_mut().partition(|candidate| !candidate.derivation.is_empty());
+    for candidate in derived {
+        let mut tokens = words(&candidate.text).map(str::to_owned).collect_vec();
+        for &(_, position) in
+            candidate.derivation.iter().filter(|step| step.unknown).flat_map(|step| &step.links)
+        {
+            let marked = marked(&tokens[position]);
+            unknown.insert(std::mem::replace(&mut tokens[position], marked));
+        }
+        candidate.text = tokens.join(" ");
     }
-    candidate.text = tokens.join(" ");
+    for candidate in others {
+        let mark = |token: &str| if unknown.contains(token) { marked(token) } else { token.into() };
+        candidate.text = words(&candidate.text).map(mark).collect_vec().join(" ");
+    }
+}
+
+/// The tokenizer's spacing marks stay on the outside.
+fn marked(token: &str) -> String {
+    let word = hiero_tokenize::unmarked(token);
+    token.replacen(word, &format!("⟦{word}⟧"), 1)
 }

@@ -67,7 +67,7 @@ pub(super) struct Train {
     /// The size of an epoch's updates, from 0.0001 to 100 [default: chosen on unseen lists]
     #[arg(long, value_name = "X", value_parser = real_within(1e-4..=100.0))]
     step: Option<f64>,
-    /// Start from the weights of SC that maximize expected BLEU; best for a few scores on few lists
+    /// Start from the dense weights that maximize expected BLEU; best for a few scores on few lists
     #[arg(long)]
     warm_start: bool,
     /// Passes over the lists [default: chosen on unseen lists]
@@ -108,7 +108,7 @@ pub(super) struct Apply {
     list: bool,
 }
 
-/// Join a model's candidates to another system's, with features that both kinds have, as JSON lines
+/// Join a model's candidates, another system's and splices of both, with shared features, as JSON lines
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  hiero rerank merge --model model --src dev.de --nbest neural.nbest > merged.nbest"

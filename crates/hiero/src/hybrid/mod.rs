@@ -68,6 +68,7 @@ impl Transformer {
         model: &Model,
         sources: &[&SourceLine],
         request: Request,
+        splicing: bool,
     ) -> Result<(Vec<Decoded>, Vec<Vec<String>>)> {
         let texts = sources.iter().map(|source| source.0.join(" ")).collect_vec();
         // Before the lock is taken, since a caller may itself be one of the threads that decode.
@@ -77,8 +78,11 @@ impl Transformer {
         };
         let others: Vec<Vec<String>> =
             self.ask(Question::Translate(NEURAL_CANDIDATES, texts.clone()))?;
-        let mut lists: Vec<Decoded> =
-            decoded.par_iter().zip(&others).map(|(own, others)| model.merge(own, others)).collect();
+        let mut lists: Vec<Decoded> = decoded
+            .par_iter()
+            .zip(&others)
+            .map(|(own, others)| model.merge(own, others, splicing))
+            .collect();
         let candidates =
             |list: &Decoded| list.candidates.iter().map(|one| one.text.clone()).collect();
         let scores: Vec<([f32; 2], [f32; 3])> = self
@@ -143,7 +147,7 @@ impl Hybrid {
                     .describe(&[Group::Scores], None)
                     .judged(model.text.bleu(), sentence.1, &texts)
             };
-            let (merged, own) = transformer.lists(model, &sources, Request::default())?;
+            let (merged, own) = transformer.lists(model, &sources, Request::default(), true)?;
             for (own, (_, references)) in own.iter().zip(window) {
                 let references =
                     model.text.bleu().references(references.iter().map(String::as_str));
@@ -164,7 +168,7 @@ impl Hybrid {
         Ok((Self { transformer, reranker: reranker.into() }, report))
     }
 
-    /// For each source, as many candidates as `request` asks for, the best first.
+    /// For each source, all candidates, the best first.
     pub fn translate(
         &self,
         model: &Model,
@@ -172,10 +176,12 @@ impl Hybrid {
         request: Request,
     ) -> Result<Vec<Decoded>> {
         let names = model.hybrid_names();
-        let (mut lists, _) = self.transformer.lists(model, sources, request)?;
+        // A reranker that has met no splice cannot judge one.
+        let splicing = self.reranker.scores().iter().any(|name| name == merge::IS_SPLICED);
+        let (mut lists, _) = self.transformer.lists(model, sources, request, splicing)?;
         for Decoded { candidates, .. } in &mut lists {
             let order = self.reranker.order(List { source: &[], names: &names, candidates });
-            let best = order.into_iter().take(request.nbest);
+            let best = order.into_iter();
             *candidates = best.map(|place| std::mem::take(&mut candidates[place])).collect();
         }
         Ok(lists)

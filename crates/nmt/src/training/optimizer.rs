@@ -37,7 +37,7 @@ unsafe extern "C" {
 #[derive(Clone, Copy, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
-    /// As in the paper
+    /// For all weights
     Adam,
     /// For the linear layers, with Adam for the rest
     Muon,
