@@ -15,12 +15,12 @@ fn logged(sandbox: &Sandbox, model: &str, key: &str) -> Vec<f64> {
 fn the_default_recipe_translates_between_languages_that_were_never_paired() {
     let sandbox = sandbox();
     let probe = "--text de:dev.de --text en:dev.en --text fr:dev.fr";
-    sandbox.ok(&format!("{DATA} {SMALL} {probe} --dropout 0 --max-steps 600 --out new"));
+    sandbox.ok(&format!("{DATA} {SMALL} {probe} --dropout 0 --max-steps 1000 --out new"));
     let french = sandbox.ok("nmt translate --model new --to fr dev.de");
-    assert!(sandbox.bleu(&french, "--ref dev.fr") > 60.0, "{french}");
+    assert!(sandbox.bleu(&french, "--ref dev.fr") > 90.0, "{french}");
     let log = json_lines(&sandbox.text("new/log.jsonl"));
     let last = log.last().unwrap();
-    assert!(number(&last["dev_bleu"]["en-de"]) > 60.0, "{last}");
+    assert!(number(&last["dev_bleu"]["en-de"]) > 90.0, "{last}");
     assert!(number(&last["context_distances"]["de,en-fr"]) < 0.2, "{last}");
 }
 
