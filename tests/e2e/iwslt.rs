@@ -106,6 +106,8 @@ fn files_of_equal_length_that_do_not_pair_up_name_talk_and_id() {
         "tune --model model --src xml.de --ref odd.xml",
         "tune --model model --src few-dev.de --ref xml.de --ref odd.xml",
         "rerank train --nbest lists --ref xml.de --ref odd.xml --out out",
+        "rerank train --nbest lists --src xml.de --ref odd.xml --out out",
+        "compare --src xml.de --ref odd.xml plain=few-dev.en",
         "score xml.de --ref odd.xml",
         "score few-dev.en --ref xml.de --ref odd.xml",
     ] {

@@ -87,6 +87,7 @@ pub(crate) fn read_training_lists(
         batch = file.next_batch()?;
     }
     file.check_end((&references.name, references.lines.len()))?;
+    file.check_source((&references.name, references.lines.len(), &references.outline))?;
     if let Some(warning) = bleu.reading().mismatch_warning(
         firsts.iter().map(String::as_str),
         references.lines.iter().map(String::as_str),

@@ -39,7 +39,7 @@ impl Document {
         // Plain translations pair up with references that do not pair up with each other.
         for (index, reference) in references.iter().enumerate() {
             for other in [self].into_iter().chain(&references[..index]) {
-                check_pairing(other.side(), reference.side())?;
+                other.check_pairing(reference)?;
             }
         }
         if self.lines.is_empty() {
@@ -71,8 +71,11 @@ impl Document {
         warnings
     }
 
-    fn side(&self) -> (&str, usize, &Outline) {
-        (&self.name, self.lines.len(), &self.outline)
+    /// Checks that its segments are those of `other`.
+    pub fn check_pairing(&self, other: &Self) -> Result<()> {
+        let [first, second] =
+            [self, other].map(|file| (file.name.as_str(), file.lines.len(), &file.outline));
+        check_pairing(first, second)
     }
 
     fn check_lengths(&self, metric: &dyn Metric) -> Result<()> {

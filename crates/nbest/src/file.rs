@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hiero_text::{Error, LineReader, Result};
+use hiero_text::{Error, LineReader, Outline, Result, check_pairing};
 
 use crate::{NbestList, NbestReader};
 
@@ -102,6 +102,13 @@ impl ListFile {
             self.lists.name(),
             format!("the lists end after {sentences} sentences, but {other} has {lines} lines"),
         ))
+    }
+
+    /// Checks, after the last list, that the source has the talks and segments of a `reference`.
+    pub fn check_source(&mut self, reference: (&str, usize, &Outline)) -> Result<()> {
+        let Some(source) = &mut self.source else { return Ok(()) };
+        source.read_all()?;
+        check_pairing((source.name(), source.line_number(), source.outline()), reference)
     }
 
     /// Checks that the source ends with the lists. Returns a warning if their ids had gaps.

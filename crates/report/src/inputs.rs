@@ -1,7 +1,7 @@
 //! What a comparison is made from, and the checks that come before any long work.
 
 use hiero_metrics::{Document, Metric, MetricKind, MetricSettings, Resampling};
-use hiero_text::{Error, Result, check_line_counts};
+use hiero_text::{Error, Result};
 use itertools::{Itertools, chain};
 
 use crate::System;
@@ -57,16 +57,15 @@ impl Inputs {
         }
         check_distinct("systems", self.systems.iter().map(|system| &*system.name))?;
         check_distinct("languages", self.other_languages.iter().map(|sample| &*sample.name))?;
+        if let Some(source) = &self.source {
+            let translations = self.systems.iter().map(|system| &system.translations);
+            chain(&self.references, translations)
+                .try_for_each(|other| source.check_pairing(other))?;
+        }
         for System { translations, .. } in &self.systems {
             metrics
                 .iter()
                 .try_for_each(|metric| translations.check(&**metric, &self.references))?;
-            if let Some(source) = &self.source {
-                check_line_counts(
-                    (&source.name, source.lines.len()),
-                    (&translations.name, translations.lines.len()),
-                )?;
-            }
         }
         Ok(())
     }
