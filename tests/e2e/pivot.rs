@@ -29,6 +29,9 @@ fn a_chain_translates_as_a_pipe_does_and_needs_its_parts_no_more() {
     assert!(
         sandbox.ok("decode --model chain --unknown mark input").ends_with("deux ⟦Hamburg⟧ un\n")
     );
+    // The first system does not know "two", though the second does.
+    sandbox.write("mixed", "eins two\n");
+    assert_eq!(sandbox.ok("decode --model chain --unknown drop mixed"), "un\n");
     // Derivations are of the English.
     let first = &json_lines(&sandbox.ok("decode --model chain --format json input"))[0];
     assert_eq!(first["source"].as_str(), english.lines().next());

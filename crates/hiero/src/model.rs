@@ -156,15 +156,16 @@ impl Translator<'_> {
 
     /// The statistical system's translations.
     pub(crate) fn decode(&mut self, source: &SourceLine, request: Request) -> Decoded {
-        let source = self.bridged(source);
+        let source = self.bridged(source, request);
         let candidates = self.search(&source, request, self.model.reranker.as_deref());
         Decoded { source, candidates }
     }
 
     /// `source` in the language of the grammar.
-    pub(crate) fn bridged(&mut self, source: &SourceLine) -> SourceLine {
+    pub(crate) fn bridged(&mut self, source: &SourceLine, request: Request) -> SourceLine {
         let Some(bridge) = &mut self.bridge else { return source.clone() };
-        let best = &bridge.decode(source, Request::default()).candidates[0];
+        let request = Request { drop_unknown: request.drop_unknown, ..Request::default() };
+        let best = &bridge.decode(source, request).candidates[0];
         SourceLine(words(&best.text).map(str::to_owned).collect())
     }
 

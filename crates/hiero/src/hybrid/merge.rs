@@ -39,7 +39,7 @@ impl Translator<'_> {
     /// The decoder's candidates, the best first, with the scores of the reranker if there is one.
     pub(crate) fn scored_list(&mut self, source: &SourceLine, request: Request) -> Decoded {
         let request = Request { nbest: RERANKED, derivations: true, ..request };
-        let source = self.bridged(source);
+        let source = self.bridged(source, request);
         let (model, mut candidates) = (self.model, self.search(&source, request, None));
         if let Some(reranker) = &model.reranker {
             let names = model.decoder.weights().names();
