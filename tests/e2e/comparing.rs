@@ -109,7 +109,7 @@ fn bad_input_is_refused_and_nothing_is_written() {
     let before = sandbox.files(".");
     let run = |arguments: &str| sandbox.run(&format!("compare --html out {arguments}"));
     run("--ref ref a=old b=short").fails(&["short has 1 line", "ref has 50 lines"]);
-    run("--ref ref --ref short a=old b=new").fails(&["short has 1 line", "ref has 50 lines"]);
+    run("--ref ref --ref short a=old b=new").fails(&["short has 1 line", "old has 50 lines"]);
     run("--ref ref --src short a=old b=new").fails(&["short has 1 line", "ref has 50 lines"]);
     run("--ref empty a=empty b=empty").fails(&["empty"]);
     run("--ref ref a=old b=missing").fails(&["missing"]);

@@ -69,6 +69,12 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
     assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[4], all[5]]);
     run(&sandbox, &CONFIG.replace(r#""reranked", "#, "")).succeeds();
     assert_eq!(sandbox.files("out/translations").len(), 2);
+
+    // A run that fails leaves the translations of the last report.
+    sandbox.remove("out/outputs");
+    sandbox.shell("truncate -s 100 out/models/smt-de-en-*/grammar.bin").succeeds();
+    run(&sandbox, CONFIG).exits(1);
+    assert_eq!(sandbox.files("out/translations").len(), 2);
 }
 
 #[test]
@@ -86,6 +92,10 @@ fn test_sentences_in_the_training_text_are_counted() {
         "test.de: 1 of its 3 sentences occur in the training text, the first as sentence 3";
     assert_eq!(run.warnings("/test."), [format!("warning: ./{warning}")]);
     assert!(sandbox.text("out/report.html").contains(warning));
+
+    sandbox.write("config.toml", CONFIG);
+    let on_dev = sandbox.run("experiment config.toml --check").succeeds();
+    assert_eq!(on_dev.warnings("20 of its 20 sentences occur in the dev text").len(), 3);
 }
 
 #[test]
@@ -93,6 +103,7 @@ fn every_fault_is_found_before_any_work() {
     let sandbox = Sandbox::of_fixture("nmt-1");
     sandbox.write("bad", b"un\n\xff\n");
     sandbox.write("blank", " \n".repeat(150));
+    sandbox.write("tagged", "<seg id=\"1\">&lt;talkid&gt;7&lt;/talkid&gt;</seg>\n");
     for (good, bad, parts) in [
         ("pretokenized", "pretokenised", &["config.toml:1", "pretokenized"][..]),
         ("\"reranked\"", "\"rerank\"", &["config.toml:3", "smt-pivot"]),
@@ -111,6 +122,7 @@ fn every_fault_is_found_before_any_work() {
         ("b.fr", "dev.fr", &["b.en", "dev.fr", "20"]),
         ("b.fr", "blank", &["blank", "no text"]),
         ("b.fr", "bad", &["bad:2"]),
+        ("b.fr", "tagged", &["tagged:1", "taken for markup"]),
     ] {
         assert!(CONFIG.contains(good), "{good}");
         run(&sandbox, &CONFIG.replacen(good, bad, 1)).fails(parts).before_long_work();

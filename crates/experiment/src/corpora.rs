@@ -67,17 +67,31 @@ impl Corpora {
             })?;
         }
         for (language, path) in held_out {
-            let test = &corpora.documents[path];
-            let is_seen = |form: String| !form.is_empty() && !unseen[language].contains(&form);
-            let seen = test.iter().map(likeness).positions(is_seen).collect_vec();
-            corpora.warnings.extend(seen.first().map(|first| {
-                format!(
-                    "{}: {} of its {} sentences occur in the training text, the first as sentence {}",
-                    test.name, seen.len(), test.lines.len(), first + 1
-                )
-            }));
+            corpora.warn_of_seen(path, "training", |form| !unseen[language].contains(form));
+        }
+        for (language, path) in config.test.iter().flatten().unique() {
+            let dev = config.dev.iter().filter_map(|set| set.get(language));
+            let dev: HashSet<String> =
+                dev.flat_map(|path| corpora.documents[path].iter()).map(likeness).collect();
+            corpora.warn_of_seen(path, "dev", |form| dev.contains(form));
         }
         Ok(corpora)
+    }
+
+    /// Counts the sentences of `path` whose likeness is in the `other` text.
+    fn warn_of_seen(&mut self, path: &Path, other: &str, is_seen: impl Fn(&String) -> bool) {
+        let text = &self.documents[path];
+        let forms = text.iter().map(likeness);
+        let seen = forms.positions(|form| !form.is_empty() && is_seen(&form)).collect_vec();
+        self.warnings.extend(seen.first().map(|first| {
+            format!(
+                "{}: {} of its {} sentences occur in the {other} text, the first as sentence {}",
+                text.name,
+                seen.len(),
+                text.lines.len(),
+                first + 1
+            )
+        }));
     }
 
     /// Shows `visit` each line of `set`, and checks that its files pair up.
@@ -91,6 +105,11 @@ impl Corpora {
             let (mut reader, mut checksum) = (LineReader::open(path)?, crc32fast::Hasher::new());
             let mut is_blank = true;
             while let Some(line) = reader.next_line()? {
+                if is_blank && is_markup(line) {
+                    let message = "the first sentence would be taken for markup in a plain copy; \
+                                   remove it, or put another first";
+                    return Err(reader.error(message));
+                }
                 is_blank &= words(line).next().is_none();
                 checksum.update(plain(line).as_bytes());
                 visit(language, line).map_err(|message| reader.error(message))?;
@@ -141,6 +160,12 @@ impl Corpora {
             Ok(())
         })
     }
+}
+
+/// Whether a plain file that begins with `line` is read as one with markup.
+fn is_markup(line: &str) -> bool {
+    let line = plain(line);
+    !LineReader::from_text("", &line).read_all().is_ok_and(|read| read == [line.trim_ascii_end()])
 }
 
 fn plain(line: &str) -> String {

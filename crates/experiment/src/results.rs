@@ -24,7 +24,7 @@ pub(crate) fn gather(
     models: &mut Models,
     workspace: &Workspace,
 ) -> Result<Report> {
-    clear_translations(workspace)?;
+    let mut translations = Vec::new();
     let title = config.title.clone().unwrap_or_else(|| config.name.clone());
     let mut report = Report { title, notes: corpora.warnings.clone(), ..Report::default() };
     for model in config.neural_models() {
@@ -37,20 +37,25 @@ pub(crate) fn gather(
         }
     }
     for direction in &config.directions {
-        let folder = workspace.path(format!("translations/{direction}"));
-        fs::create_dir_all(&folder).map_err(|cause| Error::io(folder.display(), cause))?;
         let mut systems = Vec::new();
         for system in config.systems(direction) {
             let output = workspace.path(models.translation(system, direction)?.0);
             let system = System::read(&system.to_string(), &output)?;
-            write_file(&folder.join(format!("{}.txt", system.name)), |out| {
-                system.translations.iter().try_for_each(|line| writeln!(out, "{line}"))
-            })?;
+            translations.push((direction, system.name.clone(), system.translations.lines.clone()));
             systems.push(system);
         }
         let comparison = compare(config, corpora, direction, systems)?;
         comparison.warnings().iter().for_each(|warning| workspace.console.warn(warning));
         report.comparisons.push(comparison);
+    }
+    // Only now, so that a run that fails leaves those of the last report.
+    clear_translations(workspace)?;
+    for (direction, system, lines) in translations {
+        let folder = workspace.path(format!("translations/{direction}"));
+        fs::create_dir_all(&folder).map_err(|cause| Error::io(folder.display(), cause))?;
+        write_file(&folder.join(format!("{system}.txt")), |out| {
+            lines.iter().try_for_each(|line| writeln!(out, "{line}"))
+        })?;
     }
     let used = models.used.iter().map(|(name, product)| format!("The model {name} is {product}."));
     report.notes.extend(used);
