@@ -8,7 +8,8 @@ use std::sync::Arc;
 use hiero_align::Alignment;
 use hiero_decoder::Models;
 use hiero_grammar::{ExtractSettings, Grammar, extract};
-use hiero_lm::LanguageModel;
+use hiero_lm::{Estimate, LmSettings};
+use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, LineReader, ParallelCorpus};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -74,8 +75,9 @@ fn train(pairs: &[Pair]) -> hiero_text::Result<Arc<Models>> {
     )?;
     let links: String = pairs.iter().map(|pair| pair.links.join(" ") + "\n").collect();
     let alignments = [Alignment::read(&mut LineReader::from_text("links", &links), &corpus)?];
-    let rules = extract(&corpus, &alignments, ExtractSettings::default(), &|_, _| {})?;
-    let lm = LanguageModel::estimate(corpus.target(), 5, &|_, _| {})?.model;
+    let (settings, scratch) = (LmSettings::of_order(5), Scratch::default());
+    let rules = extract(&corpus, &alignments, ExtractSettings::default(), &scratch, &|_, _| {})?;
+    let lm = Estimate::new(corpus.target(), &settings, &scratch, &|_, _| {})?.into_model()?;
     let mut bytes = Vec::new();
     rules.write(&mut bytes).expect("writing to memory succeeds");
     Models::new(Grammar::from_bytes(&bytes)?, vec![lm])

@@ -6,7 +6,7 @@ use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
 fn every_command_has_help_with_an_example_and_the_common_flags() {
     let sandbox = Sandbox::empty();
     let commands = "demo,train,decode,score,tokenize,detokenize,align,lm build,lm score,extract,\
-        grammar export,tune";
+        grammar export,grammar merge,grammar filter,tune";
     for command in commands.split(',') {
         let help = sandbox.ok(&format!("{command} --help"));
         for part in ["Example", "--threads", "--quiet"] {

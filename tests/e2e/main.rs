@@ -12,6 +12,7 @@ mod determinism;
 mod download;
 mod experiment;
 mod iwslt;
+mod large_corpora;
 mod long_lines;
 mod model_files;
 mod nbest;

@@ -21,3 +21,10 @@ fn a_model_of_format_1_opens_and_translates() {
     let rules = fs::read_to_string(fixture.with_extension("cdec")).unwrap();
     assert_eq!(sandbox.ok("grammar export model/grammar.bin"), rules);
 }
+
+#[test]
+fn grammar_parts_of_format_1_merge() {
+    let sandbox = Sandbox::of_fixture("parts-1");
+    sandbox.ok("grammar merge 1.part 2.part --out grammar.bin");
+    assert_eq!(sandbox.ok("grammar export grammar.bin"), sandbox.text("rules.cdec"));
+}

@@ -74,6 +74,11 @@ impl Alignment {
         self.ends.len()
     }
 
+    /// How much memory it takes.
+    pub fn bytes_in_memory(&self) -> usize {
+        size_of_val(&self.links[..]) + size_of_val(&self.ends[..])
+    }
+
     /// Whether there are no lines.
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()

@@ -122,8 +122,7 @@ impl<'a> Workspace<'a> {
         if !path.exists() {
             let failed = |cause| Error::io(path.display(), cause);
             OutputFile::create(&path)?.write(|out| {
-                fill(&mut |text| out.write_all(text.as_bytes()).map_err(failed))
-                    .map_err(std::io::Error::other)
+                Ok(fill(&mut |text| out.write_all(text.as_bytes()).map_err(failed))?)
             })?;
         }
         Ok(product)

@@ -1,133 +1,117 @@
 //! From an aligned corpus to a stored grammar, on all threads. The bytes written depend on the
-//! input alone.
+//! input alone, and not on the threads, the memory or the shards.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use hiero_align::Alignment;
-use hiero_text::{Error, ParallelCorpus, Progress, Result, check_line_counts};
+use hiero_text::scratch::Scratch;
+use hiero_text::{Error, ParallelCorpus, Progress, Result, StoredVocabulary};
+use itertools::Itertools;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::MAX_GAPS;
-use crate::enumerate::AlignedPair;
-use crate::key::Fields;
+use crate::counts::Counts;
+use crate::key::{self, Fields};
 use crate::lexicon::Lexicon;
-use crate::merge::merge;
-use crate::orientation::{BoundaryCounts, BoundaryTable};
-use crate::runs::{Record, Run, RunBuilder};
+use crate::merge::{Links, merge};
+use crate::orientation::BoundaryCounts;
+use crate::runs::{Record, Run};
 use crate::score::{Scorer, feature_names};
-use crate::store::GrammarWriter;
+use crate::store::{Blocks, GrammarWriter};
+use crate::totals::TargetTotals;
 
-const LINES_PER_TASK: usize = 2000;
 /// Progress is in thousandths, of which counting takes this many and scoring the rest.
 const COUNTING_SHARE: u64 = 400;
 
-/// What rules to extract.
-#[derive(Clone, Copy, Debug, Hash)]
+/// What rules to extract. Those left out still count in the probabilities of the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ExtractSettings {
     /// The most gaps in a rule: 0 gives a phrase table.
     pub max_gaps: usize,
-    /// The fewest occurrences, over all alignments, of a rule with gaps that is kept. Those left
-    /// out still count in the probabilities of the others.
+    /// The fewest occurrences, over all alignments, of a rule with gaps that is kept.
     pub min_gapped_count: usize,
+    /// The same for any rule but those of a single source word, so that no word becomes unknown.
+    pub min_count: usize,
 }
 
 impl Default for ExtractSettings {
     fn default() -> Self {
-        Self { max_gaps: MAX_GAPS, min_gapped_count: 1 }
+        Self { max_gaps: MAX_GAPS, min_gapped_count: 1, min_count: 1 }
     }
 }
 
 impl ExtractSettings {
-    pub(crate) fn keeps(&self, rule: &Record) -> bool {
-        rule.orientations.total() >= self.min_gapped_count as u64
-            || !Fields::of(rule.key).has_gaps()
+    pub(crate) fn keeps(&self, fields: &Fields, rule: &Record) -> bool {
+        let occurs = |least: usize| rule.orientations.total() >= least as u64;
+        (occurs(self.min_gapped_count) || !fields.has_gaps())
+            && (occurs(self.min_count) || key::symbols(fields.source).count() == 1)
     }
 }
 
 /// The counted rules of a corpus, ready to be scored and written.
 pub struct Extraction<'a> {
-    corpus: &'a ParallelCorpus,
-    alignments: &'a [Alignment],
-    settings: ExtractSettings,
-    parts: Vec<Run>,
+    words: [StoredVocabulary; 2],
     boundaries: Vec<BoundaryCounts>,
+    parts: Vec<Run>,
+    scorer: Scorer,
+    scratch: Scratch,
     progress: Progress<'a>,
 }
 
 /// Counts the rules of `corpus` under each of its `alignments`, and pools them.
 pub fn extract<'a>(
-    corpus: &'a ParallelCorpus,
-    alignments: &'a [Alignment],
+    corpus: &ParallelCorpus,
+    alignments: &[Alignment],
     settings: ExtractSettings,
+    scratch: &Scratch,
     progress: Progress<'a>,
 ) -> Result<Extraction<'a>> {
-    for alignment in alignments {
-        check_line_counts(
-            (corpus.source().name(), corpus.len()),
-            ("its alignment", alignment.len()),
-        )?;
-    }
-    let boundaries = BoundaryTable::new(corpus.source().vocabulary().len());
-    let tasks = corpus.len().div_ceil(LINES_PER_TASK);
-    let done = AtomicU64::new(0);
-    let count_task = |task: usize| {
-        let mut builder = RunBuilder::default();
-        for line in task * LINES_PER_TASK..corpus.len().min((task + 1) * LINES_PER_TASK) {
-            let Some((source, target)) = corpus.pair(line) else { continue };
-            for alignment in alignments {
-                let counts = AlignedPair::new(source, target, alignment.links(line))
-                    .extract(settings.max_gaps, &mut builder);
-                source.iter().zip(&counts).for_each(|(&word, counts)| boundaries.add(word, counts));
-            }
-        }
-        progress((done.fetch_add(1, Ordering::Relaxed) + 1) * COUNTING_SHARE / tasks as u64, 1000);
-        builder.finish()
-    };
-    let runs: Vec<Run> = (0..tasks).into_par_iter().flat_map_iter(count_task).collect();
-    let parts = merge(&runs);
-    if parts.is_empty() {
-        let message = "no rule could be extracted: the alignment has no links, or none that a phrase can hold";
-        return Err(Error::Invalid(message.to_owned()));
-    }
-    Ok(Extraction {
-        corpus,
-        alignments,
-        settings,
-        parts,
-        boundaries: boundaries.finish(),
-        progress,
-    })
+    let counting = |done, all| progress(done * COUNTING_SHARE / all, 1000);
+    let (counts, scratch) =
+        Counts::new((corpus, alignments), 0..corpus.len(), settings, scratch, &counting)?;
+    Extraction::new(counts, scratch, progress)
 }
 
-impl Extraction<'_> {
-    /// The number of distinct rules that are kept.
-    pub fn rule_count(&self) -> u64 {
-        self.parts
-            .par_iter()
-            .map(|part| part.iter().filter(|rule| self.settings.keeps(rule)).count() as u64)
-            .sum()
+impl<'a> Extraction<'a> {
+    pub(crate) fn new(counts: Counts, scratch: Scratch, progress: Progress<'a>) -> Result<Self> {
+        let Counts { settings, alignments, words, links, boundaries, runs } = counts;
+        let lexicon = Lexicon::estimate(links, words.each_ref().map(StoredVocabulary::len));
+        let parts = scratch.install(|| merge(runs, Links::Commonest, &scratch))?;
+        if parts.is_empty() {
+            let message = "no rule could be extracted: the alignment has no links, or none that a phrase can hold";
+            return Err(Error::Invalid(message.to_owned()));
+        }
+        let targets = scratch.install(|| TargetTotals::new(&parts, &scratch))?;
+        let scorer = Scorer { lexicon, targets, alignments, settings };
+        Ok(Self { words, boundaries, parts, scorer, scratch, progress })
     }
 
     /// Scores the rules and writes the file that [`Grammar::open`](crate::Grammar::open) reads.
-    pub fn write(&self, out: &mut (dyn Write + Send)) -> io::Result<()> {
-        let lexicon = Lexicon::estimate(self.corpus, self.alignments);
-        let scorer = Scorer::new(&self.parts, &lexicon, self.alignments.len());
+    /// Returns the number of rules in it.
+    pub fn write(self, out: &mut (dyn Write + Send)) -> io::Result<u64> {
+        let Self { words, boundaries, parts, scorer, scratch, progress } = self;
         let mut writer =
-            GrammarWriter::new(out, self.corpus, &lexicon.entries(), &self.boundaries)?;
-        // The index is built in order on one thread, while the others score the next batch.
-        let batches = self.parts.chunks(4 * rayon::current_num_threads());
-        let batch_count = batches.len() as u64;
-        let mut scored = Vec::new();
-        for (batch, done) in batches.chain([&[][..]]).zip(0..) {
-            let (written, next) = rayon::join(
-                || scored.iter().try_for_each(|blocks| writer.append(blocks)),
-                || batch.par_iter().map(|part| scorer.score(part, self.settings)).collect(),
-            );
-            written?;
-            scored = next;
-            (self.progress)(COUNTING_SHARE + (1000 - COUNTING_SHARE) * done / batch_count, 1000);
-        }
-        writer.finish(feature_names(), self.rule_count())
+            GrammarWriter::new(out, &words, &scorer.lexicon.entries(), &boundaries, &scratch)?;
+        let (total, mut parts) = (parts.len() as u64, parts.into_iter().enumerate());
+        let write_all = || {
+            // The index is built in order on one thread, while the others score the next batch.
+            let mut scored: Vec<Blocks> = Vec::new();
+            while parts.len() > 0 || !scored.is_empty() {
+                let batch = parts.by_ref().take(2 * rayon::current_num_threads()).collect_vec();
+                let score = |(number, part)| scorer.score(number, &part);
+                let (written, next) = rayon::join(
+                    || scored.into_iter().try_for_each(|blocks| writer.append(&blocks)),
+                    || batch.into_par_iter().map(score).collect::<Result<_>>(),
+                );
+                written?;
+                scored = next?;
+                let done = total - parts.len() as u64;
+                progress(COUNTING_SHARE + (1000 - COUNTING_SHARE) * done / total, 1000);
+            }
+            io::Result::Ok(())
+        };
+        scratch.install(|| Ok({ write_all }()))??;
+        writer.finish(feature_names().map(str::to_owned).collect())
     }
 }

@@ -1,6 +1,8 @@
 //! The lexical tables t(e|f) and t(f|e): relative frequencies of the corpus's word links.
 //! An unaligned word counts as linked to the empty word.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use hiero_align::Alignment;
 use hiero_text::{ParallelCorpus, WordId};
@@ -45,16 +47,19 @@ struct Marginal {
     best: u64,
 }
 
-type LinkCounts = FxHashMap<(WordId, WordId), u64>;
+/// How often each source word is linked to each target word.
+pub(crate) type LinkCounts = FxHashMap<(WordId, WordId), u64>;
+
+/// The memory for a pair of words, in the [`LinkCounts`] and the [`Lexicon`] made of them.
+pub(crate) const BYTES_PER_PAIR: usize = 64;
 
 pub(crate) struct Lexicon(FxHashMap<(WordId, WordId), WordPair>);
 
 impl Lexicon {
-    pub fn estimate(corpus: &ParallelCorpus, alignments: &[Alignment]) -> Self {
-        let counts = count_links(corpus, alignments);
+    /// From the links between so many source and target `words`.
+    pub fn estimate(counts: LinkCounts, words: [usize; 2]) -> Self {
         // The empty word has the last place.
-        let mut marginals = [corpus.source(), corpus.target()]
-            .map(|side| vec![Marginal::default(); side.vocabulary().len() + 1]);
+        let mut marginals = words.map(|words| vec![Marginal::default(); words + 1]);
         let last = [marginals[0].len() - 1, marginals[1].len() - 1];
         for (&(source, target), &count) in &counts {
             for (side, word, other) in [(0, source, target), (1, target, source)] {
@@ -104,7 +109,11 @@ impl Lexicon {
     }
 }
 
-fn count_links(corpus: &ParallelCorpus, alignments: &[Alignment]) -> LinkCounts {
+pub(crate) fn count_links(
+    corpus: &ParallelCorpus,
+    alignments: &[Alignment],
+    lines: Range<usize>,
+) -> LinkCounts {
     let count_line = |mut counts: LinkCounts, line: usize| {
         let Some((source, target)) = corpus.pair(line) else { return counts };
         for alignment in alignments {
@@ -123,12 +132,9 @@ fn count_links(corpus: &ParallelCorpus, alignments: &[Alignment]) -> LinkCounts 
         }
         counts
     };
-    let lines_per_thread = corpus.len().div_ceil(rayon::current_num_threads());
-    let partial = (0..corpus.len()).into_par_iter().fold_chunks(
-        lines_per_thread,
-        LinkCounts::default,
-        count_line,
-    );
+    let lines_per_thread = lines.len().div_ceil(rayon::current_num_threads()).max(1);
+    let partial =
+        lines.into_par_iter().fold_chunks(lines_per_thread, LinkCounts::default, count_line);
     let sum = partial.reduce_with(|mut sum, more| {
         more.into_iter().for_each(|(pair, count)| *sum.entry(pair).or_default() += count);
         sum

@@ -2,11 +2,14 @@
 //!
 //! [`extract`] enumerates the rules of each sentence pair (`enumerate`), counts them in sorted runs
 //! (`runs`), merges the runs (`merge`), scores the rules (`score`) and writes a [`Grammar`].
+//! Runs spill to disk under a limit on memory, and a shard's are stored as a [`Part`].
 //! This crate is internal: programs should depend on `hiero`.
 
+mod counts;
 mod enumerate;
 mod export;
 mod extract;
+mod filter;
 mod key;
 mod lexicon;
 mod merge;
@@ -14,13 +17,17 @@ mod orientation;
 mod rule;
 mod runs;
 mod score;
+mod shard;
 mod store;
 mod tables;
+mod totals;
 
 pub use export::{source_text, target_text, write_cdec};
 pub use extract::{ExtractSettings, Extraction, extract};
+pub use filter::write_filtered;
 pub use orientation::{Boundary, Orientation, OrientationCounts};
 pub use rule::{MAX_GAPS, Symbol, TargetNormalizedRule};
 pub use score::{default_weight, feature_names};
+pub use shard::{Part, Shard, merge_parts};
 pub use store::{Grammar, Prefix, RuleId, SourceSide};
 pub use tables::{LexicalRow, LexicalTables};

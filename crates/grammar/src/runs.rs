@@ -1,12 +1,17 @@
 //! Sorted runs of raw rule counts. Counts are integers, so their sums do not depend on how the
 //! corpus was divided into runs.
 
+use std::borrow::Cow;
+
+use hiero_text::Result;
+use hiero_text::scratch::{Chunk, Scratch};
 use serde::{Deserialize, Serialize};
 
+use crate::key::Fields;
 use crate::{Orientation, OrientationCounts};
 
 /// A run remembers where every so many records start, so that it can be entered in the middle.
-const RECORDS_PER_MARK: usize = 256;
+pub(crate) const RECORDS_PER_MARK: usize = 256;
 
 /// A rule with one set of word links, and its counts.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -32,50 +37,97 @@ pub(crate) fn sort_prefix(key: &[u8]) -> u128 {
     u128::from_be_bytes(head)
 }
 
+/// The records in `bytes`.
+pub(crate) fn records(mut bytes: &[u8]) -> impl Iterator<Item = Record<'_>> {
+    std::iter::from_fn(move || {
+        let record;
+        (record, bytes) = postcard::take_from_bytes(bytes).ok()?;
+        Some(record)
+    })
+}
+
+/// The source sides of evenly spaced records, and where those start. The last mark has the last
+/// record's source side, and the place where that record ends.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Marks {
+    sources: Vec<u8>,
+    marks: Vec<Mark>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    source_start: usize,
+    source_length: u8,
+    offset: usize,
+}
+
+impl Marks {
+    fn push(&mut self, source: &[u8], offset: usize) {
+        let source_length = source.len() as u8;
+        self.marks.push(Mark { source_start: self.sources.len(), source_length, offset });
+        self.sources.extend_from_slice(source);
+    }
+
+    fn source(&self, mark: &Mark) -> &[u8] {
+        &self.sources[mark.source_start..][..mark.source_length.into()]
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &[u8]> {
+        self.marks.iter().map(|mark| self.source(mark))
+    }
+
+    /// Adds those of a run whose records follow this one's.
+    pub fn append(&mut self, next: &Self) {
+        let shift = self.marks.last().map_or(0, |last| last.offset);
+        next.marks.iter().for_each(|mark| self.push(next.source(mark), shift + mark.offset));
+    }
+}
+
 /// Records in the order of their keys.
-#[derive(Default)]
 pub(crate) struct Run {
-    bytes: Vec<u8>,
-    marks: Vec<usize>,
-    len: usize,
+    pub bytes: Chunk<u8>,
+    pub marks: Marks,
 }
 
 impl Run {
+    pub fn read(&self) -> Result<Cow<'_, [u8]>> {
+        self.bytes.read_all()
+    }
+
+    /// The records whose source sides are from `start` up to `end`, and some before and after.
+    pub fn read_around(&self, start: &[u8], end: Option<&[u8]>) -> Result<Cow<'_, [u8]>> {
+        let marks = &self.marks.marks;
+        let below = |source| marks.partition_point(|mark| self.marks.source(mark) < source);
+        let first = below(start).checked_sub(1).map_or(0, |mark| marks[mark].offset);
+        let last = end.and_then(|end| marks.get(below(end)));
+        self.bytes.read(first..last.map_or(self.bytes.len(), |mark| mark.offset))
+    }
+}
+
+/// Makes a run of records that come in the order of their keys.
+#[derive(Default)]
+pub(crate) struct RunWriter {
+    bytes: Vec<u8>,
+    marks: Marks,
+    len: usize,
+    last_start: usize,
+}
+
+impl RunWriter {
     pub fn push(&mut self, record: &Record) {
+        self.last_start = self.bytes.len();
         if self.len.is_multiple_of(RECORDS_PER_MARK) {
-            self.marks.push(self.bytes.len());
+            self.marks.push(Fields::of(record.key).source, self.last_start);
         }
         postcard::to_io(record, &mut self.bytes).expect("writing to memory succeeds");
         self.len += 1;
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
-        self.records_at(0)
-    }
-
-    /// The records whose keys are not below `key`.
-    pub fn iter_from(&self, key: &[u8]) -> impl Iterator<Item = Record<'_>> {
-        let below = self.marks.partition_point(|&mark| self.key_at(mark) < key);
-        let start = below.checked_sub(1).map_or(0, |mark| self.marks[mark]);
-        self.records_at(start).skip_while(move |record| record.key < key)
-    }
-
-    /// Evenly spaced keys.
-    pub fn sample(&self) -> impl Iterator<Item = &[u8]> {
-        self.marks.iter().map(|&mark| self.key_at(mark))
-    }
-
-    fn key_at(&self, offset: usize) -> &[u8] {
-        self.records_at(offset).next().expect("a mark is at a record").key
-    }
-
-    fn records_at(&self, offset: usize) -> impl Iterator<Item = Record<'_>> {
-        let mut rest = &self.bytes[offset..];
-        std::iter::from_fn(move || {
-            let record;
-            (record, rest) = postcard::take_from_bytes(rest).ok()?;
-            Some(record)
-        })
+    pub fn finish(mut self, scratch: &Scratch) -> Result<Run> {
+        if let Some(last) = records(&self.bytes[self.last_start..]).next() {
+            self.marks.push(Fields::of(last.key).source, self.bytes.len());
+        }
+        Ok(Run { bytes: scratch.keep(self.bytes)?, marks: self.marks })
     }
 }
 
@@ -88,16 +140,30 @@ struct Occurrence {
 }
 
 /// Collects occurrences of rules, and sorts them into runs.
-#[derive(Default)]
 pub(crate) struct RunBuilder {
     keys: Vec<u8>,
     occurrences: Vec<Occurrence>,
-    runs: Vec<Run>,
+    occurrences_per_run: usize,
+    runs: Vec<Result<Run>>,
+    scratch: Scratch,
 }
 
 impl RunBuilder {
-    /// Small enough to be sorted within the cache.
-    const OCCURRENCES_PER_RUN: usize = 1 << 18;
+    /// At most, few enough to be sorted within the cache.
+    const OCCURRENCES_PER_RUN: [usize; 2] = [RECORDS_PER_MARK, 1 << 18];
+    const BYTES_PER_OCCURRENCE: usize = 128;
+
+    pub fn new(scratch: &Scratch) -> Self {
+        let [fewest, most] = Self::OCCURRENCES_PER_RUN;
+        let fitting = scratch.items_per_thread(Self::BYTES_PER_OCCURRENCE);
+        Self {
+            keys: Vec::new(),
+            occurrences: Vec::new(),
+            occurrences_per_run: fitting.clamp(fewest, most),
+            runs: Vec::new(),
+            scratch: scratch.clone(),
+        }
+    }
 
     /// The buffer to append the next key to, before [`Self::add`].
     pub fn next_key(&mut self) -> &mut Vec<u8> {
@@ -116,14 +182,14 @@ impl RunBuilder {
             count: count as u32,
             orientation,
         });
-        if self.occurrences.len() == Self::OCCURRENCES_PER_RUN {
+        if self.occurrences.len() == self.occurrences_per_run {
             self.end_run();
         }
     }
 
-    pub fn finish(mut self) -> Vec<Run> {
+    pub fn finish(mut self) -> Result<Vec<Run>> {
         self.end_run();
-        self.runs
+        self.runs.into_iter().collect()
     }
 
     fn end_run(&mut self) {
@@ -132,7 +198,7 @@ impl RunBuilder {
         };
         self.occurrences
             .sort_unstable_by(|a, b| a.prefix.cmp(&b.prefix).then_with(|| key(a).cmp(key(b))));
-        let mut run = Run::default();
+        let mut run = RunWriter::default();
         for same in self.occurrences.chunk_by(|a, b| a.prefix == b.prefix && key(a) == key(b)) {
             let mut record =
                 Record { key: key(&same[0]), count: 0, orientations: OrientationCounts::default() };
@@ -142,8 +208,7 @@ impl RunBuilder {
             }
             run.push(&record);
         }
-        run.bytes.shrink_to_fit();
-        self.runs.push(run);
+        self.runs.push(run.finish(&self.scratch));
         self.keys.clear();
         self.occurrences.clear();
     }

@@ -1,16 +1,14 @@
 //! The features that belong to a rule, computed from the merged counts.
 
-use std::hash::BuildHasher;
-
-use itertools::Itertools;
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use hiero_text::Result;
+use itertools::{Itertools, izip};
 use smallvec::SmallVec;
 
 use crate::key::{self, Fields};
 use crate::lexicon::Lexicon;
-use crate::runs::{Record, Run};
+use crate::runs::{Record, Run, records};
 use crate::store::Blocks;
+use crate::totals::TargetTotals;
 use crate::{ExtractSettings, Symbol, TargetNormalizedRule};
 
 /// Each feature's name and untuned weight, in the order of [`Scorer::features`]. Logs are natural.
@@ -35,73 +33,31 @@ pub fn default_weight(name: &str) -> f32 {
     FEATURES.iter().find(|feature| feature.0 == name).map_or(0.0, |feature| feature.1)
 }
 
-/// The total count of each target side, in shards that are filled in parallel.
-struct TargetTotals<'a>(Vec<FxHashMap<&'a [u8], u64>>);
-
-impl<'a> TargetTotals<'a> {
-    const SHARDS: usize = 64;
-
-    fn shard(target_side: &[u8]) -> usize {
-        // The table itself uses the lowest and the highest bits.
-        (FxBuildHasher.hash_one(target_side) >> 32) as usize % Self::SHARDS
-    }
-
-    fn new(parts: &'a [Run]) -> Self {
-        let mut shards = vec![FxHashMap::default(); Self::SHARDS];
-        for batch in parts.chunks(16 * rayon::current_num_threads()) {
-            let deal = |part: &'a Run| {
-                let mut hands = vec![Vec::new(); Self::SHARDS];
-                for record in part.iter() {
-                    let target_side = Fields::of(record.key).target_side;
-                    hands[Self::shard(target_side)].push((target_side, record.count));
-                }
-                hands
-            };
-            let dealt: Vec<_> = batch.par_iter().map(deal).collect();
-            shards.par_iter_mut().enumerate().for_each(|(shard, totals)| {
-                for &(target_side, count) in dealt.iter().flat_map(|hands| &hands[shard]) {
-                    *totals.entry(target_side).or_default() += count;
-                }
-            });
-        }
-        Self(shards)
-    }
-
-    fn get(&self, target_side: &[u8]) -> u64 {
-        self.0[Self::shard(target_side)][target_side]
-    }
+pub(crate) struct Scorer {
+    pub lexicon: Lexicon,
+    pub targets: TargetTotals,
+    /// The number of alignments pooled.
+    pub alignments: usize,
+    pub settings: ExtractSettings,
 }
 
-pub(crate) struct Scorer<'a> {
-    lexicon: &'a Lexicon,
-    targets: TargetTotals<'a>,
-    /// The number of alignments pooled, and so how often a rule of one sentence pair is counted.
-    alignments: usize,
-}
-
-impl<'a> Scorer<'a> {
-    pub fn new(parts: &'a [Run], lexicon: &'a Lexicon, alignments: usize) -> Self {
-        Self { lexicon, targets: TargetTotals::new(parts), alignments }
-    }
-
-    /// The rules of `part` that `settings` keep, as the store keeps them.
-    pub fn score(&self, part: &Run, settings: ExtractSettings) -> Blocks {
-        let records = part.iter().map(|record| (Fields::of(record.key), record)).collect_vec();
+impl Scorer {
+    /// The rules that are kept of the `part` with this `number`, as the store has them.
+    pub fn score(&self, number: usize, part: &Run) -> Result<Blocks> {
+        let bytes = part.read()?;
+        let records = records(&bytes).map(|record| (Fields::of(record.key), record)).collect_vec();
+        let sides = records.iter().map(|rule| rule.0.target_side);
+        let mut target_totals = self.targets.of(number, sides)?.into_iter();
         let mut rules = Vec::new();
         for same_source in records.chunk_by(|a, b| a.0.source == b.0.source) {
             let source_total = same_source.iter().map(|rule| rule.1.count).sum();
             let start = rules.len();
             rules.extend(
-                same_source
-                    .iter()
-                    .filter(|rule| settings.keeps(&rule.1))
-                    .map(|(fields, record)| (fields, record, [source_total, 0])),
+                izip!(same_source, &mut target_totals)
+                    .filter(|((fields, record), _)| self.settings.keeps(fields, record))
+                    .map(|((fields, record), total)| (fields, record, [source_total, total])),
             );
             rules[start..].sort_by_key(|rule| std::cmp::Reverse(rule.1.count));
-        }
-        // A loop of nothing but look-ups lets their cache misses overlap.
-        for (fields, _, totals) in &mut rules {
-            totals[1] = self.targets.get(fields.target_side);
         }
         let mut blocks = Blocks::default();
         for same_source in rules.chunk_by(|a, b| a.0.source == b.0.source) {
@@ -117,7 +73,7 @@ impl<'a> Scorer<'a> {
                 });
             }
         }
-        blocks
+        Ok(blocks)
     }
 
     fn features(

@@ -8,8 +8,9 @@ use std::path::Path;
 
 use fst::Streamer;
 use fst::raw::{Fst, Node, Output};
+use hiero_text::scratch::{ColumnWriter, Scratch};
 use hiero_text::store::{Format, Section, Store, StoreWriter};
-use hiero_text::{ParallelCorpus, Result, StoredVocabulary, WordId};
+use hiero_text::{Result, StoredVocabulary, WordId};
 use serde::{Deserialize, Serialize};
 
 use crate::LexicalTables;
@@ -40,7 +41,6 @@ pub struct Grammar {
     tables: LexicalTables,
     index: Fst<Section<u8>>,
     rules: Section<u8>,
-
     boundaries: Section<BoundaryCounts>,
 }
 
@@ -61,7 +61,6 @@ impl Grammar {
             tables: LexicalTables::open(store)?,
             index: Fst::new(store.section("index")?).map_err(|cause| store.damaged(cause))?,
             rules: store.section("rules")?,
-
             boundaries: store.section("boundaries")?,
         })
     }
@@ -145,6 +144,24 @@ impl Grammar {
         }
         Ok(())
     }
+
+    /// Writes a copy that has only these `sides`, which come with their keys and in their order.
+    pub(crate) fn write_only<'a>(
+        &self,
+        sides: impl Iterator<Item = (&'a [u8], SourceSide)>,
+        out: &mut dyn Write,
+    ) -> io::Result<u64> {
+        let LexicalTables { source, target, entries } = self.tables.clone();
+        let (words, scratch) = ([source, target], Scratch::default());
+        let mut writer = GrammarWriter::new(out, &words, &entries, &self.boundaries, &scratch)?;
+        for (key, side) in sides {
+            let mut block = Blocks::default();
+            block.begin(key, self.rules(side).count());
+            self.rules(side).for_each(|(_, rule)| block.push(&rule));
+            writer.append(&block)?;
+        }
+        writer.finish(self.header.feature_names.clone())
+    }
 }
 
 /// The beginning of at least one source side.
@@ -191,12 +208,14 @@ pub(crate) struct Blocks {
     keys: Vec<u8>,
     /// For each block, where its source side ends in `keys` and where it starts in `bytes`.
     directory: Vec<(usize, usize)>,
+    rules: u64,
 }
 
 impl Blocks {
     pub fn begin(&mut self, source: &[u8], rules: usize) {
         self.keys.extend_from_slice(source);
         self.directory.push((self.keys.len(), self.bytes.len()));
+        self.rules += rules as u64;
         self.push(&rules);
     }
 
@@ -208,21 +227,23 @@ impl Blocks {
 /// Writes a grammar whose blocks arrive in the order of their source sides.
 pub(crate) struct GrammarWriter<W> {
     store: StoreWriter<W>,
-    index: fst::MapBuilder<Vec<u8>>,
+    index: fst::MapBuilder<ColumnWriter>,
     written: u64,
+    rules: u64,
     orientations: [u64; 5],
 }
 
 impl<W: Write> GrammarWriter<W> {
     pub fn new(
         out: W,
-        corpus: &ParallelCorpus,
+        [source, target]: &[StoredVocabulary; 2],
         lexicon: &[lexicon::Entry],
         boundaries: &[BoundaryCounts],
+        scratch: &Scratch,
     ) -> io::Result<Self> {
         let mut store = StoreWriter::new(out, FORMAT)?;
-        corpus.source().vocabulary().write(&mut store, "source")?;
-        corpus.target().vocabulary().write(&mut store, "target")?;
+        source.write(&mut store, "source")?;
+        target.write(&mut store, "target")?;
         store.section("lexicon", lexicon)?;
         store.section("boundaries", boundaries)?;
         store.begin("rules")?;
@@ -231,8 +252,9 @@ impl<W: Write> GrammarWriter<W> {
         };
         Ok(Self {
             store,
-            index: fst::MapBuilder::memory(),
+            index: fst::MapBuilder::new(ColumnWriter::new(scratch)).map_err(io_error)?,
             written: 0,
+            rules: 0,
             orientations: std::array::from_fn(total),
         })
     }
@@ -242,24 +264,28 @@ impl<W: Write> GrammarWriter<W> {
         for &(key_end, block) in &blocks.directory {
             self.index
                 .insert(&blocks.keys[key_start..key_end], self.written + block as u64)
-                .map_err(io::Error::other)?;
+                .map_err(io_error)?;
             key_start = key_end;
         }
         self.written += blocks.bytes.len() as u64;
+        self.rules += blocks.rules;
         self.store.write_all(&blocks.bytes)
     }
 
-    pub fn finish(
-        mut self,
-        feature_names: impl Iterator<Item = &'static str>,
-        rule_count: u64,
-    ) -> io::Result<()> {
-        self.store.section("index", &self.index.into_inner().map_err(io::Error::other)?)?;
-        let feature_names = feature_names.map(str::to_owned).collect();
-        self.store.record(
-            "header",
-            &Header { feature_names, rule_count, orientations: self.orientations },
-        )?;
-        self.store.finish()
+    /// Returns the number of rules.
+    pub fn finish(mut self, feature_names: Vec<String>) -> io::Result<u64> {
+        self.store.begin("index")?;
+        self.index.into_inner().map_err(io_error)?.finish()?.drain_to(&mut self.store)?;
+        let header =
+            Header { feature_names, rule_count: self.rules, orientations: self.orientations };
+        self.store.record("header", &header)?;
+        self.store.finish().map(|()| self.rules)
+    }
+}
+
+fn io_error(error: fst::Error) -> io::Error {
+    match error {
+        fst::Error::Io(cause) => cause,
+        other => io::Error::other(other),
     }
 }

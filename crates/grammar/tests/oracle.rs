@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use hiero_align::{Alignment, Link};
-use hiero_grammar::{ExtractSettings, Grammar, Symbol, extract, source_text, target_text};
+use hiero_grammar::{
+    ExtractSettings, Extraction, Grammar, Part, Symbol, extract, merge_parts, source_text,
+    target_text,
+};
+use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, ParallelCorpus};
 use itertools::{Itertools, iproduct};
 use rand::{Rng, SeedableRng};
@@ -158,26 +162,27 @@ impl Pair {
     }
 }
 
-fn bytes_of(pairs: &[Pair], max_gaps: usize) -> Option<Vec<u8>> {
+fn aligned(pairs: &[Pair]) -> (ParallelCorpus, [Alignment; 1]) {
     let source = Corpus::from_lines("source", pairs.iter().map(|pair| pair.source.join(" ")));
     let target = Corpus::from_lines("target", pairs.iter().map(|pair| pair.target.join(" ")));
-    let corpus = ParallelCorpus::new(source, target).unwrap();
-    let mut alignment = [Alignment::default()];
+    let mut alignment = Alignment::default();
     for pair in pairs {
-        alignment[0]
+        alignment
             .push(pair.links.iter().map(|&(f, e)| Link { source: f as u16, target: e as u16 }));
     }
+    (ParallelCorpus::new(source, target).unwrap(), [alignment])
+}
+
+fn written(extraction: Extraction) -> Vec<u8> {
     let mut bytes = Vec::new();
-    extract(
-        &corpus,
-        &alignment,
-        ExtractSettings { max_gaps, ..ExtractSettings::default() },
-        &|_, _| {},
-    )
-    .ok()?
-    .write(&mut bytes)
-    .unwrap();
-    Some(bytes)
+    extraction.write(&mut bytes).unwrap();
+    bytes
+}
+
+fn bytes_of(pairs: &[Pair], max_gaps: usize) -> Option<Vec<u8>> {
+    let (corpus, alignment) = aligned(pairs);
+    let settings = ExtractSettings { max_gaps, ..ExtractSettings::default() };
+    extract(&corpus, &alignment, settings, &Scratch::default(), &|_, _| {}).ok().map(written)
 }
 
 struct Stored {
@@ -386,4 +391,36 @@ fn many_runs_and_parts_merge_to_the_same_counts_on_any_number_of_threads() {
             .install(|| bytes_of(&seven_times, 2))
     };
     assert!(on(1) == on(3));
+}
+
+#[test]
+fn memory_and_shards_change_no_byte() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
+    let directory = tempfile::tempdir().unwrap();
+    // With so little, runs are merged in several rounds. The last has shards without lines.
+    for (lines, words, shards, limit) in
+        [(400, 40, 3, 600_000), (400, 3, 1, 200_000), (4, 9, 6, 30_000)]
+    {
+        let pairs = (0..lines).map(|_| Pair::random(&mut random, 10, words)).collect_vec();
+        let (whole, (corpus, alignment)) = (bytes_of(&pairs, 2).unwrap(), aligned(&pairs));
+        let (settings, tight) =
+            (ExtractSettings::default(), Scratch::new(limit, directory.path()).unwrap());
+        assert!(
+            whole == written(extract(&corpus, &alignment, settings, &tight, &|_, _| {}).unwrap())
+        );
+        for scratch in [Scratch::default(), tight] {
+            let write_part = |number| {
+                let (shard, path) = (
+                    format!("{number}/{shards}").parse().unwrap(),
+                    directory.path().join(format!("{number}")),
+                );
+                let part =
+                    Part::extract(&corpus, &alignment, (shard, settings), &scratch, &|_, _| {});
+                part.unwrap().write(&mut std::fs::File::create(&path).unwrap()).unwrap();
+                path
+            };
+            let parts = (1..=shards).rev().map(write_part).collect_vec();
+            assert!(whole == written(merge_parts(&parts, &scratch, &|_, _| {}).unwrap()));
+        }
+    }
 }

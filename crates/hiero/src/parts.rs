@@ -2,12 +2,12 @@
 //! depends on, so an interrupted run goes on where it stopped.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use hiero_align::Alignment;
 use hiero_grammar::{ExtractSettings, extract};
-use hiero_lm::LanguageModel;
+use hiero_lm::{LanguageModel, LmSettings};
+use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, ParallelCorpus, Result, write_file};
 
 use crate::event::{Observer, progress};
@@ -21,6 +21,8 @@ pub(crate) struct PartMaker<'a> {
     pub training: &'a Training,
     /// Where finished parts are kept.
     pub directory: &'a Path,
+    /// What is left of the memory beside the training data.
+    pub scratch: &'a Scratch,
     pub observer: Observer<'a>,
 }
 
@@ -71,43 +73,44 @@ impl PartMaker<'_> {
         all_target: Option<&Corpus>,
         given: Option<&LanguageModel>,
     ) -> Result<Vec<(&'static str, PathBuf)>> {
-        let Training { order, classes, .. } = *self.training;
-        let write = |path: &Path, lm: &LanguageModel| {
-            write_file(path, |out: &mut (dyn Write + Send)| lm.write_binary(out))
-        };
-        let estimated = |name, text: &Corpus, order, classes| {
-            let make =
-                |path: &Path| write(path, &estimate_lm(text, order, classes, self.observer)?);
-            self.product(name, (text, order, classes), make).map(|path| (name, path))
+        let Training { order, classes, ref pruning, .. } = *self.training;
+        let over_words = LmSettings { order, classes: 0, pruning: pruning.clone() };
+        let estimated = |name, text: &Corpus, settings: &LmSettings| {
+            let make = |path: &Path| {
+                let estimate = estimate_lm(text, settings, self.scratch, self.observer)?;
+                write_file(path, |out| estimate.write_binary(out))
+            };
+            self.product(name, (text, settings), make).map(|path| (name, path))
         };
 
         let mut lms = vec![match given {
-            None => estimated("lm.bin", target, order, 0)?,
+            None => estimated("lm.bin", target, &over_words)?,
             Some(given) => {
                 let path = self.directory.join("lm.bin");
-                write(&path, given).map(|()| ("lm.bin", path))?
+                write_file(&path, |out| given.write_binary(out)).map(|()| ("lm.bin", path))?
             }
         }];
         if classes > 0 {
-            lms.push(estimated("class-lm.bin", target, CLASS_ORDER, classes)?);
+            let over_classes = LmSettings { classes, ..LmSettings::of_order(CLASS_ORDER) };
+            lms.push(estimated("class-lm.bin", target, &over_classes)?);
         }
         // An LM of its own, so that tuning decides how far to trust text from another domain.
         if let Some(text) = all_target {
-            lms.push(estimated("mono-lm.bin", text, order, 0)?);
+            lms.push(estimated("mono-lm.bin", text, &over_words)?);
         }
         Ok(lms)
     }
 
     pub fn grammar(&self, corpus: &ParallelCorpus, alignments: &[Alignment]) -> Result<PathBuf> {
-        let Training { max_gaps, min_gapped_count, views, .. } = *self.training;
+        let Training { max_gaps, min_gapped_count, min_count, views, .. } = *self.training;
         // Rules with gaps that only some views find, in one pair, add much size and no quality.
         let by_default = if self.training.alignments.is_empty() { views } else { 1 };
-        let settings =
-            ExtractSettings { max_gaps, min_gapped_count: min_gapped_count.unwrap_or(by_default) };
+        let min_gapped_count = min_gapped_count.unwrap_or(by_default);
+        let settings = ExtractSettings { max_gaps, min_gapped_count, min_count };
         self.product(GRAMMAR, (corpus, alignments, settings), |path| {
             let progress = progress(self.observer);
-            let extraction = extract(corpus, alignments, settings, &progress)?;
-            write_file(path, |out| extraction.write(out))
+            let extraction = extract(corpus, alignments, settings, self.scratch, &progress)?;
+            write_file(path, |out| extraction.write(out).map(drop))
         })
     }
 }

@@ -42,13 +42,16 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let tuning = tuning(training)?;
     let transformer = training.partner.as_ref().map(|partner| partner.start(text)).transpose()?;
     let staged = StagedDirectory::create(out)?;
-    let parts = PartMaker { training, directory: &staged.steps(), observer };
+    let parts =
+        PartMaker { training, directory: &staged.steps(), scratch: &training.scratch, observer };
     let mut steps = Vec::new();
     let mut data =
         step(&mut steps, observer, "read", || TrainingData::read(training, text, observer))?;
     if data.alignments.is_empty() {
         data.alignments = step(&mut steps, observer, "align", || parts.align(&data.corpus))?;
     }
+    let scratch = training.scratch.beside(data.bytes_in_memory(), "the training text")?;
+    let parts = PartMaker { scratch: &scratch, ..parts };
     let lms = step(&mut steps, observer, "lm", || {
         parts.language_models(data.corpus.target(), data.all_target.as_ref(), data.lm.as_ref())
     })?;

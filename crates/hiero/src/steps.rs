@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use hiero_align::Alignment;
-use hiero_lm::LanguageModel;
+use hiero_lm::{Estimate, LmSettings};
+use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, LineReader, ParallelCorpus, Result};
 use itertools::Itertools;
 
@@ -29,30 +30,20 @@ pub(crate) fn read_alignments(
     paths.iter().map(|path| Alignment::read(&mut LineReader::open(path)?, corpus)).collect()
 }
 
-/// An LM over this many word classes, or over the words themselves for 0.
 pub(crate) fn estimate_lm(
     text: &Corpus,
-    order: usize,
-    classes: usize,
+    settings: &LmSettings,
+    scratch: &Scratch,
     observer: Observer,
-) -> Result<LanguageModel> {
-    if classes > 0 {
-        // Every class is frequent, so the lower orders always take the fallback discounts.
-        return Ok(LanguageModel::estimate_over_classes(
-            text,
-            classes,
-            order,
-            &progress(observer),
-        )?
-        .model);
-    }
-    let estimate = LanguageModel::estimate(text, order, &progress(observer))?;
-    if !estimate.fallback_orders.is_empty() {
+) -> Result<Estimate> {
+    let estimate = Estimate::new(text, settings, scratch, &progress(observer))?;
+    // Every class is frequent, so the lower orders always take the fallback discounts.
+    if settings.classes == 0 && !estimate.fallback_orders.is_empty() {
         observer(Event::Warning(&format!(
             "{} is too small or too repetitive to estimate discounts for order {}; the LM uses fallback discounts there",
             text.name(),
             estimate.fallback_orders.iter().join(", ")
         )));
     }
-    Ok(estimate.model)
+    Ok(estimate)
 }

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use hiero_decoder::Limits;
 use hiero_grammar::MAX_GAPS;
+use hiero_lm::Pruning;
+use hiero_text::scratch::Scratch;
 use serde::Serialize;
 
 use crate::held_out::DEFAULT_HELD_OUT;
@@ -42,6 +44,9 @@ pub struct Training {
     pub(crate) partner: Option<Partner>,
     pub(crate) max_gaps: usize,
     pub(crate) min_gapped_count: Option<usize>,
+    pub(crate) min_count: usize,
+    pub(crate) pruning: Pruning,
+    pub(crate) scratch: Scratch,
     pub(crate) views: usize,
     pub(crate) order: usize,
     pub(crate) classes: usize,
@@ -109,6 +114,9 @@ impl Training {
             partner: None,
             max_gaps: MAX_GAPS,
             min_gapped_count: None,
+            min_count: 1,
+            pruning: Pruning::default(),
+            scratch: Scratch::default(),
             views: DEFAULT_VIEWS,
             order: DEFAULT_ORDER,
             classes: DEFAULT_CLASSES,

@@ -23,6 +23,12 @@ pub(crate) struct TrainingData {
 }
 
 impl TrainingData {
+    pub fn bytes_in_memory(&self) -> usize {
+        self.corpus.bytes_in_memory()
+            + self.alignments.iter().map(Alignment::bytes_in_memory).sum::<usize>()
+            + self.all_target.as_ref().map_or(0, Corpus::bytes_in_memory)
+    }
+
     pub fn read(training: &Training, text: Preparation, observer: Observer) -> Result<Self> {
         let tokens =
             ParallelCorpus::new(text.read(&training.source)?, text.read(&training.target)?)?;

@@ -11,12 +11,11 @@
 //! Arcs hold whole words, so answers are exact. Nothing read from a table is trusted: every index
 //! is checked and every loop is bounded.
 
-use std::io::{self, Write};
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use hiero_text::Result;
-use hiero_text::store::{Section, Store, StoreWriter};
+use hiero_text::store::{Section, Store};
 
 use crate::ngram::IMPOSSIBLE;
 use crate::{LmWord, MAX_ORDER};
@@ -91,6 +90,15 @@ pub(crate) struct SingleLine {
     padding: u32,
 }
 
+impl SingleLine {
+    /// A line that begins with `singles`.
+    pub fn new(singles: &[Single]) -> Self {
+        let mut line = Self::default();
+        line.slots[..singles.len()].copy_from_slice(singles);
+        line
+    }
+}
+
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Bucket {
@@ -116,43 +124,19 @@ pub(crate) fn probe(buckets: &Range<usize>, word: LmWord, attempt: usize) -> usi
     buckets.start + ((home as usize + attempt) & (size - 1))
 }
 
-/// A table that was just compiled, or that is read in place. Neither is ever copied.
-pub(crate) enum Table<T> {
-    Built(Vec<T>),
-    Mapped(Section<T>),
-}
-
-impl<T: Pod> Deref for Table<T> {
-    type Target = [T];
-
-    #[inline]
-    fn deref(&self) -> &[T] {
-        match self {
-            Self::Built(items) => items,
-            Self::Mapped(items) => items,
-        }
-    }
-}
-
 pub(crate) struct Automaton {
-    pub unigrams: Table<Step>,
-    pub singles: Table<SingleLine>,
-    pub buckets: Table<Bucket>,
+    pub unigrams: Section<Step>,
+    singles: Section<SingleLine>,
+    buckets: Section<Bucket>,
 }
 
 impl Automaton {
     pub fn open(store: &Store) -> Result<Self> {
         Ok(Self {
-            unigrams: Table::Mapped(store.section("unigrams")?),
-            singles: Table::Mapped(store.section("singles")?),
-            buckets: Table::Mapped(store.section("buckets")?),
+            unigrams: store.section("unigrams")?,
+            singles: store.section("singles")?,
+            buckets: store.section("buckets")?,
         })
-    }
-
-    pub fn write(&self, store: &mut StoreWriter<impl Write>) -> io::Result<()> {
-        store.section("unigrams", &self.unigrams)?;
-        store.section("singles", &self.singles)?;
-        store.section("buckets", &self.buckets)
     }
 
     #[inline]
@@ -217,19 +201,18 @@ impl Automaton {
         }
     }
 
-    /// The backoff weight of a state.
-    pub fn backoff(&self, state: LmState) -> f32 {
-        let step = match state.place() {
+    /// The move to the suffix of a state, unless it is the empty one.
+    pub fn backoff(&self, state: LmState) -> Option<Step> {
+        match state.place() {
             Place::Unigrams => None,
             Place::Single { line, slot } => self.single(line, slot).map(|single| single.backoff),
             Place::Buckets(buckets) => self.buckets.get(buckets.start).map(|first| first.backoff),
-        };
-        step.unwrap_or_default().score
+        }
     }
 
-    /// Replaces `arcs` with those that leave `state`, sorted by word.
-    pub fn list_arcs(&self, state: LmState, arcs: &mut Vec<(LmWord, Step)>) {
-        arcs.clear();
+    /// The arcs that leave `state`, sorted by word.
+    pub fn arcs(&self, state: LmState) -> Vec<(LmWord, Step)> {
+        let mut arcs = Vec::new();
         match state.place() {
             Place::Unigrams => arcs.extend((0..).map(LmWord).zip(self.unigrams.iter().copied())),
             Place::Single { line, slot } => {
@@ -243,6 +226,7 @@ impl Automaton {
         }
         arcs.retain(|arc| arc.0 != VACANT);
         arcs.sort_unstable_by_key(|arc| arc.0);
+        arcs
     }
 }
 

@@ -1,10 +1,12 @@
 //! Word classes by the exchange algorithm (Kneser and Ney 1993): each word in turn moves to the
 //! class that makes the text most likely under a bigram model of classes. Nothing is random.
 
-use hiero_text::Corpus;
+use hiero_text::scratch::Scratch;
+use hiero_text::{Corpus, Result};
 use rustc_hash::FxHashMap;
 
 const PASSES: usize = 6;
+const BYTES_PER_BIGRAM: usize = 64;
 /// Counts below this have their n ln n in a table.
 const TABLED: usize = 1 << 16;
 
@@ -12,10 +14,10 @@ const TABLED: usize = 1 << 16;
 type Neighbours = Vec<Vec<(usize, u64)>>;
 
 /// The class of each word of `corpus`, below `classes`.
-pub(crate) fn cluster(corpus: &Corpus, classes: usize) -> Vec<usize> {
+pub(crate) fn cluster(corpus: &Corpus, classes: usize, scratch: &Scratch) -> Result<Vec<usize>> {
     // The sentence boundary is one more word, alone in one more class.
     let words = corpus.vocabulary().len();
-    let [before, after] = neighbours(corpus, words);
+    let [before, after] = neighbours(corpus, words, scratch)?;
     let frequency: Vec<u64> =
         after.iter().map(|next| next.iter().map(|pair| pair.1).sum()).collect();
     let mut order: Vec<usize> = (0..words).collect();
@@ -50,10 +52,10 @@ pub(crate) fn cluster(corpus: &Corpus, classes: usize) -> Vec<usize> {
         counts.shift(&context, class_of[word], 1);
     }
     class_of.truncate(words);
-    class_of
+    Ok(class_of)
 }
 
-fn neighbours(corpus: &Corpus, boundary: usize) -> [Neighbours; 2] {
+fn neighbours(corpus: &Corpus, boundary: usize, scratch: &Scratch) -> Result<[Neighbours; 2]> {
     let mut bigrams: FxHashMap<(usize, usize), u64> = FxHashMap::default();
     for sentence in corpus.sentences() {
         let mut previous = boundary;
@@ -61,12 +63,13 @@ fn neighbours(corpus: &Corpus, boundary: usize) -> [Neighbours; 2] {
             *bigrams.entry((std::mem::replace(&mut previous, word), word)).or_default() += 1;
         }
     }
+    scratch.beside(bigrams.len() * BYTES_PER_BIGRAM, "the bigrams that word classes come from")?;
     let mut sides = [vec![Vec::new(); boundary + 1], vec![Vec::new(); boundary + 1]];
     for ((first, second), count) in bigrams {
         sides[0][second].push((first, count));
         sides[1][first].push((second, count));
     }
-    sides
+    Ok(sides)
 }
 
 /// One word's bigrams, by the class of the other word.

@@ -1,15 +1,19 @@
 //! Interpolated modified Kneser-Ney smoothing (Chen and Goodman 1998), as KenLM's `lmplz` does it.
 //!
 //! Unigrams are interpolated with the uniform distribution over all words but `<s>`, and that share
-//! is all that the unknown word gets. Probabilities are linear until the last pass.
+//! is all that the unknown word gets. A pruned n-gram gives all its count to the backoff.
 
 use std::f32::consts::LOG10_E;
 
+use hiero_text::Result;
+use hiero_text::scratch::Column;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use crate::LmWord;
 use crate::count::Counted;
-use crate::ngram::{IMPOSSIBLE, Ngram};
+use crate::ngram::{IMPOSSIBLE, Order};
+use crate::pieces::{Pieces, Window, spans};
+use crate::{LmWord, Pruning};
 
 /// What is taken from a count of 0, 1, 2, and 3 or more.
 struct Discounts([f64; 4]);
@@ -18,9 +22,8 @@ impl Discounts {
     const FALLBACK: Self = Self([0.0, 0.5, 1.0, 1.5]);
 
     /// Chen and Goodman's equation 26, if it leaves every context some mass to back off with.
-    fn estimate(counts: &[u32]) -> Option<Self> {
-        let mut having = [0u64; 6];
-        counts.iter().for_each(|&count| having[count.min(5) as usize] += 1);
+    /// `having` is the number of n-grams with each count.
+    fn estimate(having: [u64; 6]) -> Option<Self> {
         if having[1..=3].contains(&0) {
             return None;
         }
@@ -36,62 +39,84 @@ impl Discounts {
     }
 }
 
-/// The n-grams with their log10 weights, and the orders that needed the fallback discounts.
-pub(crate) fn smooth(counted: Vec<Counted>) -> (Vec<Vec<Ngram>>, Vec<usize>) {
-    let uniform = 1.0 / (counted[0].ngrams.len() - 1) as f32;
-    let mut root = [Ngram { probability: uniform, ..Ngram::default() }];
-    let (mut orders, mut fallback_orders) = (Vec::<Vec<Ngram>>::new(), Vec::new());
-    let mut counted = counted.into_iter().peekable();
-    while let Some(Counted { mut ngrams, mut counts }) = counted.next() {
-        if let Some(above) = counted.peek() {
-            adjust(&mut counts, &above.ngrams);
-        }
-        let discounts = Discounts::estimate(&counts).unwrap_or_else(|| {
-            fallback_orders.push(orders.len() + 1);
+/// The n-grams with their weights, and the orders that needed the fallback discounts.
+pub(crate) fn smooth(
+    counted: Vec<Counted>,
+    pruning: &Pruning,
+    pieces: &Pieces,
+) -> Result<(Vec<Order>, Vec<usize>)> {
+    let uniform = 1.0 / (counted[0].words.len() - 1) as f32;
+    // The probabilities of the order below, not in logs.
+    let mut below = pieces.scratch.column(vec![uniform])?;
+    let (mut orders, mut fallback_orders) = (Vec::new(), Vec::new());
+    let mut counted = counted.into_iter().enumerate().peekable();
+    while let Some((index, Counted { groups, suffixes, words, counts })) = counted.next() {
+        let adjusted = counted.peek().map(|above| adjust(&counts, &above.1, pieces)).transpose()?;
+        let adjusted = adjusted.as_ref().unwrap_or(&counts);
+        let discounts = Discounts::estimate(histogram(adjusted, pieces)?).unwrap_or_else(|| {
+            fallback_orders.push(index + 1);
             Discounts::FALLBACK
         });
-        let below = orders.last_mut().map_or(&mut root[..], |below| below);
-        interpolate(&mut ngrams, &counts, &discounts, below);
-        orders.push(ngrams);
+        let (lower, keeps) = (pieces.gather(&below, &suffixes)?, pruning.keeps(index));
+        let smooth_window = |window: Window| {
+            let adjusted = adjusted.read(window.items.clone())?;
+            let taken = izip!(&*adjusted, &*counts.read(window.items.clone())?)
+                .map(|(&count, &raw)| if keeps(raw) { discounts.of(count) } else { count.into() })
+                .collect_vec();
+            let mut linear = lower.read(window.items)?.into_owned();
+            let backoffs = spans(&groups.read(window.groups)?)
+                .map(|span| {
+                    interpolate(&mut linear[span.clone()], &adjusted[span.clone()], &taken[span])
+                })
+                .collect();
+            let mut logs =
+                linear.iter().map(|&probability| log10(probability).min(0.0)).collect_vec();
+            if index == 0 {
+                logs[LmWord::BEGIN.index()] = IMPOSSIBLE;
+            }
+            let [linear, logs, backoffs] =
+                [linear, logs, backoffs].map(|it| pieces.scratch.keep(it));
+            Ok((linear?, (logs?, backoffs?)))
+        };
+        let (linear, (logs, backoffs)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            pieces.windows(&groups)?.into_par_iter().map(smooth_window).collect::<Result<_>>()?;
+        below = linear.into();
+        let (probabilities, backoffs) = (logs.into(), backoffs.into());
+        orders.push((Order { groups, backoffs, suffixes, words, probabilities }, counts));
     }
-    for ngrams in &mut orders {
-        ngrams.par_iter_mut().for_each(|ngram| {
-            ngram.probability = log10(ngram.probability).min(0.0);
-            ngram.backoff = log10(ngram.backoff);
-        });
-    }
-    orders[0][LmWord::BEGIN.index()].probability = IMPOSSIBLE;
-    (orders, fallback_orders)
+    drop(below);
+    Ok((pruning.apply(orders, pieces)?, fallback_orders))
 }
 
-/// Replaces each count with the number of different words that precede the n-gram. One that starts
-/// with `<s>` has none, and keeps its count.
-fn adjust(counts: &mut [u32], above: &[Ngram]) {
-    let mut preceding = vec![0; counts.len()];
-    above.iter().for_each(|ngram| preceding[ngram.suffix as usize] += 1);
-    for (count, preceding) in counts.iter_mut().zip(preceding) {
-        *count = if preceding > 0 { preceding } else { *count };
-    }
+/// For each n-gram, the number of different words that precede it. One that starts with `<s>` has
+/// none, and keeps its count.
+fn adjust(counts: &Column<u32>, above: &Counted, pieces: &Pieces) -> Result<Column<u32>> {
+    let preceding = pieces.tally(&above.suffixes, counts.len())?;
+    pieces.zip(counts, &preceding, |count, words| Some(if words > 0 { words } else { count }))
 }
 
-/// Sets the probabilities of `ngrams`, which are sorted by context, and the backoffs of `below`.
-fn interpolate(ngrams: &mut [Ngram], mut counts: &[u32], by: &Discounts, below: &mut [Ngram]) {
-    ngrams.par_iter_mut().for_each(|ngram| {
-        (ngram.probability, ngram.backoff) = (below[ngram.suffix as usize].probability, 1.0);
-    });
-    for group in ngrams.chunk_by_mut(|a, b| a.context == b.context) {
-        let own;
-        (own, counts) = counts.split_at(group.len());
-        let (total, freed) = own.iter().fold((0.0, 0.0), |(total, freed), &count| {
-            (total + f64::from(count), freed + by.of(count))
-        });
-        let share = 1.0 / total;
-        below[group[0].context as usize].backoff = (freed * share) as f32;
-        for (ngram, &count) in group.iter_mut().zip(own) {
-            let mass = f64::from(count) - by.of(count) + freed * f64::from(ngram.probability);
-            ngram.probability = (mass * share) as f32;
-        }
+/// How many of `counts` are 0, 1, 2, 3, 4 and more.
+fn histogram(counts: &Column<u32>, pieces: &Pieces) -> Result<[u64; 6]> {
+    let mut having = [0; 6];
+    for range in pieces.ranges(counts.len()) {
+        counts.read(range)?.iter().for_each(|&count| having[count.min(5) as usize] += 1);
     }
+    Ok(having)
+}
+
+/// Turns the lower order's `probabilities` of one context's words into their own, given their
+/// `counts` and what is `taken` from each. Returns the log of the context's backoff.
+fn interpolate(probabilities: &mut [f32], counts: &[u32], taken: &[f64]) -> f32 {
+    if counts.is_empty() {
+        return 0.0;
+    }
+    let share = 1.0 / counts.iter().copied().map(f64::from).sum::<f64>();
+    let freed: f64 = taken.iter().sum();
+    for (probability, &count, taken) in izip!(probabilities, counts, taken) {
+        let mass = f64::from(count) - taken + freed * f64::from(*probability);
+        *probability = (mass * share) as f32;
+    }
+    log10((freed * share) as f32)
 }
 
 /// By way of `ln`, which is faster than `log10`.

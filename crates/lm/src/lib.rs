@@ -4,11 +4,12 @@
 //! automaton. All scores are log10. This crate is internal: programs should depend on `hiero`.
 //!
 //! ```
-//! use hiero_lm::LanguageModel;
-//! use hiero_text::Corpus;
+//! use hiero_lm::{Estimate, LmSettings};
+//! use hiero_text::{Corpus, scratch::Scratch};
 //!
 //! let corpus = Corpus::from_lines("example", ["a small house", "a small garden"]);
-//! let model = LanguageModel::estimate(&corpus, 3, &|_, _| {})?.model;
+//! let estimate = Estimate::new(&corpus, &LmSettings::of_order(3), &Scratch::default(), &|_, _| {})?;
+//! let model = estimate.into_model()?;
 //! let (_, state) = model.score(model.begin(), model.word("a"));
 //! assert!(model.score(state, model.word("small")).0 > model.score(state, model.word("house")).0);
 //! # Ok::<(), hiero_text::Error>(())
@@ -19,14 +20,19 @@ mod automaton;
 mod cluster;
 mod compile;
 mod count;
+mod estimate;
 mod kneser_ney;
 mod model;
 mod ngram;
+mod pieces;
+mod prune;
 mod text_score;
 mod words;
 
 pub use automaton::LmState;
-pub use model::{Estimate, LanguageModel};
+pub use estimate::{Estimate, LmSettings};
+pub use model::LanguageModel;
+pub use prune::Pruning;
 pub use text_score::TextScore;
 pub use words::LmWord;
 

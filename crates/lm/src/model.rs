@@ -1,21 +1,21 @@
-//! The language model as its users see it: how one is made, stored and asked.
+//! The language model as its users see it: how one is opened, written and asked.
 
 use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
-use hiero_text::store::{self, Format, Store, StoreWriter};
-use hiero_text::{Corpus, Error, Input, LineReader, Progress, Result, Vocabulary, escape};
+use hiero_text::scratch::Scratch;
+use hiero_text::store::{self, Format, Store};
+use hiero_text::{Error, Input, LineReader, Result};
 
 use crate::automaton::Automaton;
-use crate::cluster::cluster;
-use crate::compile::compile;
-use crate::count::count;
-use crate::ngram::Ngram;
-use crate::words::{MARKERS, Words, numbered};
-use crate::{LmState, LmWord, MAX_CLASSES, MAX_ORDER, TextScore, arpa, kneser_ney};
+use crate::compile::Compiled;
+use crate::ngram::grouped;
+use crate::pieces::Pieces;
+use crate::words::Words;
+use crate::{LmState, LmWord, MAX_ORDER, TextScore, arpa};
 
-const FORMAT: Format = Format { kind: "language model", version: 1 };
+pub(crate) const FORMAT: Format = Format { kind: "language model", version: 1 };
 const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
 
 /// An immutable back-off n-gram model. Scores are log10.
@@ -23,21 +23,12 @@ const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
 /// States and words mean something only to the model that gave them. Any others get a meaningless
 /// score, but never a panic.
 pub struct LanguageModel {
+    store: Store,
     words: Words,
     automaton: Automaton,
     counts: Vec<u64>,
     /// For a model over word classes, what stands for each word in the automaton.
     classes: Option<Vec<LmWord>>,
-}
-
-/// The result of [`LanguageModel::estimate`].
-#[derive(Debug)]
-pub struct Estimate {
-    /// The model.
-    pub model: LanguageModel,
-    /// The orders, counted from 1, whose counts were too few or too odd to estimate discounts from.
-    /// They use 0.5, 1 and 1.5, which deserves a warning.
-    pub fallback_orders: Vec<usize>,
 }
 
 impl LanguageModel {
@@ -46,7 +37,7 @@ impl LanguageModel {
     pub fn open(path: &Path) -> Result<Self> {
         let mut input = Input::open(path)?;
         if input.starts_with(store::MAGIC)? {
-            Self::from_store(&Store::from_input(input, FORMAT)?)
+            Self::from_store(Store::from_input(input, FORMAT)?)
         } else if input.starts_with(KENLM_MAGIC)? {
             let message = "this is a KenLM binary; give the ARPA file that it was built from";
             Err(Error::file(input.name(), message))
@@ -58,64 +49,15 @@ impl LanguageModel {
     /// Reads ARPA text. The lower-order n-grams that a pruned file lacks are filled in, which
     /// changes no score.
     pub fn from_arpa(reader: LineReader) -> Result<Self> {
-        let (words, orders) = arpa::read(reader)?;
-        Ok(Self::from_ngrams(words, orders))
+        let (scratch, (words, lists)) = (Scratch::default(), arpa::read(reader)?);
+        let pieces = Pieces::new(&scratch, lists.iter().map(Vec::len).max().unwrap_or(0));
+        let compiled = Compiled::new(words, None, grouped(lists, &scratch)?, &pieces)?;
+        Self::from_store(Store::made(FORMAT, &scratch, |out| compiled.write(out))?)
     }
 
-    /// Estimates an interpolated modified Kneser-Ney model of an `order` from 1 to [`MAX_ORDER`].
-    /// A blank line is a sentence of no words.
-    pub fn estimate(corpus: &Corpus, order: usize, progress: Progress) -> Result<Estimate> {
-        if !(1..=MAX_ORDER).contains(&order) {
-            return Err(Error::Invalid(format!(
-                "the order of a language model must be from 1 to {MAX_ORDER}, not {order}"
-            )));
-        }
-        if corpus.tokens().is_empty() {
-            return Err(Error::file(corpus.name(), "no words to estimate a language model from"));
-        }
-        let finished = |stage: usize| progress(stage as u64, order as u64 + 2);
-        let (orders, fallback_orders) = kneser_ney::smooth(count(corpus, order, finished)?);
-        finished(order + 1);
-        let model = Self::from_ngrams(vocabulary_of(corpus), orders);
-        finished(order + 2);
-        Ok(Estimate { model, fallback_orders })
-    }
-
-    /// Groups the words into at most `classes` classes, and estimates a model of the classes'
-    /// sequence. It is asked about words, and scores each as its class.
-    pub fn estimate_over_classes(
-        corpus: &Corpus,
-        classes: usize,
-        order: usize,
-        progress: Progress,
-    ) -> Result<Estimate> {
-        if !(1..=MAX_CLASSES).contains(&classes) {
-            return Err(Error::Invalid(format!(
-                "the number of classes must be from 1 to {MAX_CLASSES}, not {classes}"
-            )));
-        }
-        let names: Vec<String> = cluster(corpus, classes).iter().map(usize::to_string).collect();
-        let mut text = Corpus::new(corpus.name());
-        corpus
-            .sentences()
-            .for_each(|sentence| text.push(sentence.iter().map(|word| &names[word.index()])));
-        let mut estimate = Self::estimate(&text, order, progress)?;
-        let markers = [LmWord::UNKNOWN, LmWord::BEGIN, LmWord::END];
-        let classes =
-            markers.into_iter().chain(names.iter().map(|name| estimate.model.word(name))).collect();
-        estimate.model.classes = Some(classes);
-        estimate.model.words = Words::Built(vocabulary_of(corpus));
-        Ok(estimate)
-    }
-
-    fn from_ngrams(words: Vocabulary, orders: Vec<Vec<Ngram>>) -> Self {
-        let counts = orders.iter().map(|ngrams| ngrams.len() as u64).collect();
-        Self { words: Words::Built(words), automaton: compile(orders), counts, classes: None }
-    }
-
-    fn from_store(store: &Store) -> Result<Self> {
+    pub(crate) fn from_store(store: Store) -> Result<Self> {
         let counts: Vec<u64> = store.record("counts")?;
-        let (words, automaton) = (Words::open(store)?, Automaton::open(store)?);
+        let (words, automaton) = (Words::open(&store)?, Automaton::open(&store)?);
         let classes = store
             .has_section("classes")
             .then(|| store.section::<LmWord>("classes"))
@@ -127,19 +69,12 @@ impl LanguageModel {
         {
             return Err(store.damaged("its counts do not match its tables"));
         }
-        Ok(Self { words, automaton, counts, classes })
+        Ok(Self { store, words, automaton, counts, classes })
     }
 
     /// Writes the model in the form that opens without parsing.
     pub fn write_binary(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut store = StoreWriter::new(out, FORMAT)?;
-        store.record("counts", &self.counts)?;
-        self.words.write(&mut store)?;
-        self.automaton.write(&mut store)?;
-        if let Some(classes) = &self.classes {
-            store.section("classes", classes)?;
-        }
-        store.finish()
+        out.write_all(self.store.bytes())
     }
 
     /// Writes the model as ARPA text, from which exactly the same scores are read back.
@@ -215,10 +150,6 @@ impl LanguageModel {
         }
         total
     }
-}
-
-fn vocabulary_of(corpus: &Corpus) -> Vocabulary {
-    numbered(MARKERS.map(Into::into).into_iter().chain(corpus.vocabulary().iter().map(escape)))
 }
 
 impl fmt::Debug for LanguageModel {

@@ -1,10 +1,8 @@
 //! A model's vocabulary. Words are kept as ARPA text spells them, that is, escaped, so the three
 //! markers never collide with a user's literal `<s>`, `</s>` or `<unk>`.
 
-use std::io::{self, Write};
-
 use bytemuck::{Pod, Zeroable};
-use hiero_text::store::{Store, StoreWriter};
+use hiero_text::store::Store;
 use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId, escape};
 
 /// A word's number in one language model. The default is the unknown word.
@@ -35,48 +33,25 @@ pub(crate) fn numbered(spellings: impl IntoIterator<Item = impl AsRef<str>>) -> 
     vocabulary
 }
 
-pub(crate) enum Words {
-    Built(Vocabulary),
-    Mapped(StoredVocabulary),
-}
+pub(crate) struct Words(StoredVocabulary);
 
 impl Words {
     pub fn open(store: &Store) -> Result<Self> {
-        StoredVocabulary::open(store, "words").map(Self::Mapped)
-    }
-
-    pub fn write(&self, store: &mut StoreWriter<impl Write>) -> io::Result<()> {
-        match self {
-            Self::Built(words) => words.write(store, "words"),
-            Self::Mapped(words) => {
-                numbered((0..words.len() as u32).map(|id| words.word(WordId(id))))
-                    .write(store, "words")
-            }
-        }
+        StoredVocabulary::open(store, "words").map(Self)
     }
 
     pub fn len(&self) -> usize {
-        match self {
-            Self::Built(words) => words.len(),
-            Self::Mapped(words) => words.len(),
-        }
+        self.0.len()
     }
 
     /// The number of a word of the user's text.
     #[inline]
     pub fn find(&self, word: &str) -> LmWord {
-        let id = match self {
-            Self::Built(words) => words.id(&escape(word)),
-            Self::Mapped(words) => words.id(&escape(word)),
-        };
-        id.map_or(LmWord::UNKNOWN, |id| LmWord(id.0))
+        self.0.id(&escape(word)).map_or(LmWord::UNKNOWN, |id| LmWord(id.0))
     }
 
     /// How ARPA text spells `word`.
     pub fn spelling(&self, word: LmWord) -> &str {
-        match self {
-            Self::Built(words) => words.word(WordId(word.0)),
-            Self::Mapped(words) => words.word(WordId(word.0)),
-        }
+        self.0.word(WordId(word.0))
     }
 }

@@ -17,14 +17,14 @@ const FIXTURE_TEXT: &str = "a b a c a d a e a f a g a h a i a j a k a l a m a b 
 fn sample() -> LanguageModel {
     let rng = &mut seeded(0);
     let lines: Vec<_> = (0..50).map(|_| random_sentence(rng, 40).join(" ")).collect();
-    estimate(&lines, 4).model
+    estimate(&lines, 4)
 }
 
 #[test]
 fn a_version_1_file_still_opens() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-1.lm");
     let model = LanguageModel::open(&path).unwrap();
-    let table = BackoffTable::from_arpa(&arpa(&estimate(&[FIXTURE_TEXT], 3).model));
+    let table = BackoffTable::from_arpa(&arpa(&estimate(&[FIXTURE_TEXT], 3)));
     assert_eq!(model.ngram_counts(), [17, 27, 27]);
     let sentence: Vec<_> =
         FIXTURE_TEXT.replace("<s>", "z a a").split(' ').map(Into::into).collect();

@@ -1,7 +1,8 @@
 //! Models over word classes, on text whose classes are known.
 
-use hiero_lm::LanguageModel;
+use hiero_lm::{Estimate, LanguageModel, LmSettings};
 use hiero_text::Corpus;
+use hiero_text::scratch::Scratch;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -19,10 +20,14 @@ fn planted_classes_are_found_scored_as_such_and_stored() {
         );
         classes.push(sentence.iter().map(|&kind| KINDS[kind]));
     }
-    let built = LanguageModel::estimate_over_classes(&words, 3, 4, &|_, _| {}).unwrap().model;
+    let estimate = |text, classes| {
+        let settings = LmSettings { classes, ..LmSettings::of_order(4) };
+        Estimate::new(text, &settings, &Scratch::default(), &|_, _| {})?.into_model()
+    };
+    let built = estimate(&words, 3).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
     built.write_binary(&mut file.as_file()).unwrap();
-    let plain = LanguageModel::estimate(&classes, 4, &|_, _| {}).unwrap().model;
+    let plain = estimate(&classes, 0).unwrap();
     for model in [built, LanguageModel::open(file.path()).unwrap()] {
         for kind in KINDS {
             assert!(

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use common::*;
-use hiero_lm::{LanguageModel, LmWord, MAX_ORDER, TextScore};
+use hiero_lm::{Estimate, LmSettings, LmWord, MAX_ORDER, TextScore};
 use hiero_text::Corpus;
+use hiero_text::scratch::Scratch;
 use rand::Rng;
 
 struct SlowKneserNey {
@@ -15,10 +16,11 @@ struct SlowKneserNey {
     counts: BTreeMap<Vec<String>, BTreeMap<String, usize>>,
     /// By the length of the context.
     discounts: Vec<Option<[f64; 4]>>,
+    pruned: BTreeSet<Vec<String>>,
 }
 
 impl SlowKneserNey {
-    fn new(sentences: &[Vec<String>], order: usize) -> Self {
+    fn new(sentences: &[Vec<String>], order: usize, prune: [usize; 3]) -> Self {
         let mut preceding = BTreeMap::<Vec<String>, Vec<Option<String>>>::new();
         for sentence in sentences {
             let words = [&["<s>".to_owned()], &sentence[..], &["</s>".to_owned()]].concat();
@@ -29,6 +31,8 @@ impl SlowKneserNey {
                 }
             }
         }
+        let rare = preceding.iter().filter(|(ngram, at)| at.len() <= prune[ngram.len().min(3) - 1]);
+        let pruned = rare.map(|entry| entry.0.clone()).collect();
         let mut counts = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (mut ngram, before) in preceding {
             let raw = ngram.len() == order || ngram[0] == "<s>";
@@ -45,7 +49,7 @@ impl SlowKneserNey {
                 [0.0, 1.0 - 2.0 * y * n2 / n1, 2.0 - 3.0 * y * n3 / n2, 3.0 - 4.0 * y * n4 / n3];
             (n1 * n2 * n3 > 0.0 && d[1..].iter().all(|&d| d > 1e-9)).then_some(d)
         });
-        Self { discounts: discounts.collect(), counts }
+        Self { discounts: discounts.collect(), counts, pruned }
     }
 
     fn probability(&self, ngram: &[String]) -> f64 {
@@ -55,10 +59,13 @@ impl SlowKneserNey {
         let lower = self.probability(&ngram[1..]);
         let Some(next) = self.counts.get(context) else { return lower };
         let discounts = self.discounts[context.len()].unwrap_or([0.0, 0.5, 1.0, 1.5]);
-        let freed: f64 = next.values().map(|&count| discounts[count.min(3)]).sum();
-        let count = next.get(word).copied().unwrap_or(0);
-        let total: usize = next.values().sum();
-        (count as f64 - discounts[count.min(3)] + freed * lower) / total as f64
+        let own = |word: &String| {
+            let is_pruned = self.pruned.contains(&[context, std::slice::from_ref(word)].concat());
+            let count = next.get(word).filter(|_| !is_pruned).copied().unwrap_or(0);
+            count as f64 - discounts[count.min(3)]
+        };
+        let total = next.values().sum::<usize>() as f64;
+        (own(word) + (total - next.keys().map(own).sum::<f64>()) * lower) / total
     }
 }
 
@@ -81,8 +88,11 @@ fn scores_equal_the_definition() {
     for seed in 0..80 {
         let rng = &mut seeded(seed);
         let (mut sentences, order, size) = random_case(rng);
-        let slow = SlowKneserNey::new(&sentences, order);
-        let found = estimate(&join(&sentences), order);
+        let prune = [[0, 0, 0], [0, 0, 0], [0, 0, 1], [0, 1, 3]][seed as usize % 4];
+        let slow = SlowKneserNey::new(&sentences, order, prune);
+        let pruning = prune.map(|most| most.to_string()).join(",").parse().unwrap();
+        let found =
+            try_estimate(&join(&sentences), &LmSettings { order, classes: 0, pruning }).unwrap();
         let fallbacks: Vec<_> = (1..=order).filter(|n| slow.discounts[n - 1].is_none()).collect();
         assert_eq!(found.fallback_orders, fallbacks, "seed {seed}");
         estimated += order - fallbacks.len();
@@ -91,14 +101,16 @@ fn scores_equal_the_definition() {
         let mut counts = vec![0; order];
         counts[0] = 2;
         slow.counts.iter().for_each(|(context, next)| counts[context.len()] += next.len() as u64);
-        assert_eq!(found.model.ngram_counts(), counts);
+        slow.pruned.iter().for_each(|ngram| counts[ngram.len() - 1] -= 1);
+        let model = found.into_model().unwrap();
+        assert_eq!(model.ngram_counts(), counts);
 
-        let written = BackoffTable::from_arpa(&arpa(&found.model));
+        let written = BackoffTable::from_arpa(&arpa(&model));
         sentences.truncate(20);
         sentences.extend((0..20).map(|_| random_sentence(rng, size + 2)));
         for sentence in &sentences {
-            assert_scores(&found.model, sentence, |ngram| slow.probability(ngram).log10());
-            assert_scores(&found.model, sentence, |ngram| written.score(ngram));
+            assert_scores(&model, sentence, |ngram| slow.probability(ngram).log10());
+            assert_scores(&model, sentence, |ngram| written.score(ngram));
         }
     }
     assert!(estimated > 30 && fallen_back > 30, "both kinds of discount must be tried");
@@ -109,7 +121,7 @@ fn probabilities_sum_to_one() {
     for seed in 100..160 {
         let rng = &mut seeded(seed);
         let (sentences, order, size) = random_case(rng);
-        let model = estimate(&join(&sentences), order).model;
+        let model = estimate(&join(&sentences), order);
         let mut words: BTreeSet<_> = sentences.iter().flatten().map(|w| model.word(w)).collect();
         words.extend([model.end_of_sentence(), LmWord::default()]);
         let mut state = model.begin();
@@ -127,7 +139,7 @@ fn the_model_is_the_same_at_any_thread_count() {
     let lines = join(&(0..3000).map(|_| random_sentence(rng, 500)).collect::<Vec<_>>());
     let [one, four] = [1, 4].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| binary(&estimate(&lines, 5).model))
+        pool.install(|| binary(&estimate(&lines, 5)))
     });
     assert!(one == four);
 }
@@ -137,7 +149,7 @@ fn markers_in_text_are_ordinary_words() {
     let odd = ["<s>", "</s>", "<unk>", "<UNK>", "\\<s>", "|||", "[X,1]", "\\end\\", "-1.5"];
     let plain = ["a", "b", "c", "d", "e", "f", "g", "h", "i"];
     let [odd_model, plain_model] =
-        [odd, plain].map(|words| estimate(&[words.join(" "), words[1..5].join(" ")], 3).model);
+        [odd, plain].map(|words| estimate(&[words.join(" "), words[1..5].join(" ")], 3));
     let expected = plain_model.score_sentence(plain);
     let text = arpa(&odd_model);
     assert!(text.contains("\t<s> \\<s> \\</s>\n"));
@@ -149,7 +161,7 @@ fn markers_in_text_are_ordinary_words() {
 
 #[test]
 fn perplexity_counts_unknown_words_and_ends() {
-    let model = estimate(&["a b", "a c"], 2).model;
+    let model = estimate(&["a b", "a c"], 2);
     let mut total = TextScore::default();
     assert_eq!(total.perplexity(), 1.0);
     total += model.score_sentence(["a", "z"]);
@@ -159,18 +171,32 @@ fn perplexity_counts_unknown_words_and_ends() {
 }
 
 #[test]
+fn a_limit_on_memory_changes_no_byte() {
+    let rng = &mut seeded(7);
+    let lines: Vec<_> = (0..600).map(|_| random_sentence(rng, 60).join(" ")).collect();
+    let (text, directory) = (Corpus::from_lines("text", lines), tempfile::tempdir().unwrap());
+    for (classes, pruning, limit) in [(0, "0", 100_000), (0, "0,1,2", 100_000), (5, "0", 400_000)] {
+        let settings = LmSettings { order: 5, classes, pruning: pruning.parse().unwrap() };
+        let [whole, spilled] = [Scratch::default(), Scratch::new(limit, directory.path()).unwrap()]
+            .map(|scratch| Estimate::new(&text, &settings, &scratch, &|_, _| {}).unwrap())
+            .map(|estimate| binary(&estimate.into_model().unwrap()));
+        assert!(whole == spilled, "{settings:?}");
+    }
+}
+
+#[test]
 fn progress_runs_to_its_end() {
     let reports = Mutex::new(Vec::new());
     let progress = |done, all| reports.lock().unwrap().push((done, all));
-    LanguageModel::estimate(&Corpus::from_lines("text", ["a b"]), 2, &progress).unwrap();
+    let text = Corpus::from_lines("text", ["a b"]);
+    Estimate::new(&text, &LmSettings::of_order(2), &Scratch::default(), &progress).unwrap();
     assert_eq!(reports.into_inner().unwrap(), [(1, 4), (2, 4), (3, 4), (4, 4)]);
 }
 
 #[test]
 fn impossible_requests_are_refused() {
     let refusal = |lines: &[&str], order| {
-        let corpus = Corpus::from_lines("text", lines);
-        LanguageModel::estimate(&corpus, order, &|_, _| {}).unwrap_err().to_string()
+        try_estimate(lines, &LmSettings::of_order(order)).err().unwrap().to_string()
     };
     assert!(refusal(&["a"], 0).contains("from 1 to 16, not 0"));
     assert!(refusal(&["a"], 17).contains("from 1 to 16, not 17"));

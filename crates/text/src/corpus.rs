@@ -100,6 +100,13 @@ impl Corpus {
         self.bounds.len() - 1
     }
 
+    /// About how much memory it takes.
+    pub fn bytes_in_memory(&self) -> usize {
+        size_of_val(&self.tokens[..])
+            + size_of_val(&self.bounds[..])
+            + self.vocabulary.bytes_in_memory()
+    }
+
     /// Whether there are no sentences.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
@@ -166,6 +173,11 @@ impl ParallelCorpus {
     #[expect(clippy::len_without_is_empty, reason = "it is never empty")]
     pub fn len(&self) -> usize {
         self.source.len()
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes_in_memory(&self) -> usize {
+        self.source.bytes_in_memory() + self.target.bytes_in_memory()
     }
 
     /// The pairs that training skips, if there are any.

@@ -41,9 +41,9 @@ pub enum Error {
 }
 
 impl Error {
-    /// An I/O error on `file`.
+    /// An I/O error on `file`, unless `cause` only carries an error of this type.
     pub fn io(file: impl ToString, cause: io::Error) -> Self {
-        Self::Io { file: file.to_string(), cause }
+        cause.downcast().unwrap_or_else(|cause| Self::Io { file: file.to_string(), cause })
     }
 
     /// An error at a line of `file`, counted from 1.
@@ -54,6 +54,13 @@ impl Error {
     /// An error about `file` as a whole.
     pub fn file(file: impl ToString, message: impl ToString) -> Self {
         Self::File { file: file.to_string(), message: message.to_string() }
+    }
+}
+
+/// For an error that is met while writing something else. [`Error::io`] gives it back.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
     }
 }
 

@@ -13,6 +13,7 @@ mod markup;
 mod outline;
 mod output;
 mod pieces;
+pub mod scratch;
 mod settings;
 pub mod store;
 mod vocabulary;
@@ -29,7 +30,7 @@ pub use output::{OutputFile, claim, is_partial_file, write_file};
 pub use pieces::{check_words, pieces};
 pub use settings::read_settings;
 pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};
+pub use windows::for_each_window;
 
 /// Told, from any thread, how many units of a job are done and how many there are in all.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
-pub use windows::for_each_window;

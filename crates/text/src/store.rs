@@ -5,7 +5,7 @@
 //! last so that a store can be written as a stream, and a cut file lacks its trailer.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::path::Path;
@@ -16,6 +16,7 @@ use memmap2::{Mmap, MmapMut};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::scratch::{Chunk, Scratch, SharedFile};
 use crate::{Error, Input, Result};
 
 const _: () =
@@ -135,10 +136,49 @@ impl Store {
             input.bytes.read_to_end(&mut bytes).map_err(failed)?;
             return Self::from_bytes(&input.name, &bytes, format);
         };
+        Self::from_file(&input.name, file, format)
+    }
+
+    fn from_file(name: &str, file: &File, format: Format) -> Result<Self> {
         // SAFETY: the mapping is read-only, and hiero replaces files by renaming, never in place.
         #[expect(unsafe_code)]
-        let bytes = unsafe { Mmap::map(file) }.map_err(failed)?;
-        Self::new(&input.name, bytes, Some(file), format)
+        let bytes = unsafe { Mmap::map(file) }.map_err(|cause| Error::io(name, cause))?;
+        Self::new(name, bytes, Some(file), format)
+    }
+
+    /// The store that `fill` writes: in memory, or in a temporary file if `scratch` has a limit.
+    pub fn made(
+        format: Format,
+        scratch: &Scratch,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Self> {
+        if scratch.room().is_none() {
+            let mut bytes = Vec::new();
+            fill(&mut bytes).map_err(|cause| Error::io(format.kind, cause))?;
+            return Self::from_bytes(format.kind, &bytes, format);
+        }
+        let mut out = BufWriter::new(scratch.temporary_file()?);
+        fill(&mut out).and_then(|()| out.flush()).map_err(|cause| scratch.failure(&cause))?;
+        Self::from_file(format.kind, out.get_ref(), format)
+    }
+
+    /// Opens the store at `path` to read it once, with its large section `name` as a chunk that is
+    /// not mapped. It is checked in full, whatever its size.
+    pub fn open_with_chunk(path: &Path, format: Format, name: &str) -> Result<(Self, Chunk<u8>)> {
+        let input = Input::open(path)?;
+        let failed = |cause| Error::io(path.display(), cause);
+        let Some(file) = &input.plain_file else {
+            let message = format!("a {} must be a file, and not gzipped", format.kind);
+            return Err(Error::file(input.name, message));
+        };
+        let file = file.try_clone().map_err(failed)?;
+        let store = Self::from_input(input, format)?;
+        if store.bytes.len() > CHECKED_BYTES {
+            store.verify(Some(&file))?;
+        }
+        let range = store.section::<u8>(name)?.range;
+        let file = SharedFile::new(&store.name, file);
+        Ok((store, Chunk::in_file(file, range.start as u64, range.len())))
     }
 
     /// Opens a copy of a store that is held in memory.
@@ -153,23 +193,28 @@ impl Store {
     fn new(name: &str, bytes: Mmap, file: Option<&File>, format: Format) -> Result<Self> {
         check_envelope(&bytes, format).map_err(|message| Error::file(name, message))?;
         let mut store = Self { name: name.to_owned(), bytes: Arc::new(bytes), table: Table::new() };
-        let trailer = store.bytes.len() - TRAILER_BYTES;
-        let checked = &store.bytes[..trailer + 8];
-        if checked.len() <= CHECKED_BYTES {
-            let found = match file {
-                Some(file) => {
-                    file_checksum(file, checked.len()).map_err(|cause| Error::io(name, cause))?
-                }
-                None => crc32fast::hash(checked),
-            };
-            if found.to_le_bytes() != store.bytes[checked.len()..][..4] {
-                return Err(store.damaged("its checksum does not match"));
-            }
+        if store.bytes.len() <= CHECKED_BYTES {
+            store.verify(file)?;
         }
-        let table_start: u64 = bytemuck::pod_read_unaligned(&checked[trailer..]);
-        let table = checked.get(table_start as usize..trailer).unwrap_or_default();
+        let trailer = store.bytes.len() - TRAILER_BYTES;
+        let table_start: u64 = bytemuck::pod_read_unaligned(&store.bytes[trailer..][..8]);
+        let table = store.bytes.get(table_start as usize..trailer).unwrap_or_default();
         store.table = postcard::from_bytes(table).map_err(|cause| store.damaged(cause))?;
         Ok(store)
+    }
+
+    fn verify(&self, file: Option<&File>) -> Result<()> {
+        let (checked, rest) = self.bytes.split_at(self.bytes.len() - TRAILER_BYTES + 8);
+        let found = match file {
+            Some(file) => {
+                file_checksum(file, checked.len()).map_err(|cause| Error::io(&self.name, cause))?
+            }
+            None => crc32fast::hash(checked),
+        };
+        if rest.starts_with(&found.to_le_bytes()) {
+            return Ok(());
+        }
+        Err(self.damaged("its checksum does not match"))
     }
 
     /// All of the store's bytes, as a file holds them.

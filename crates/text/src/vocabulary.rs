@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::Result;
-use crate::store::{Section, Store, StoreWriter};
+use crate::scratch::Scratch;
+use crate::store::{Format, Section, Store, StoreWriter};
 
 /// A word's number in one vocabulary. Ids are dense and start at 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
@@ -55,6 +56,21 @@ impl Vocabulary {
     /// Whether there are no words.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// About how much memory it takes: a word has an entry, a slot in the index and an allocation.
+    pub fn bytes_in_memory(&self) -> usize {
+        self.iter().map(|word| 64 + word.len()).sum()
+    }
+
+    /// A copy in the form that is read from a store.
+    pub fn to_stored(&self) -> Result<StoredVocabulary> {
+        const FORMAT: Format = Format { kind: "vocabulary", version: 1 };
+        let store = Store::made(FORMAT, &Scratch::default(), |out| {
+            let mut store = StoreWriter::new(out, FORMAT)?;
+            self.write(&mut store, "words").and_then(|()| store.finish())
+        })?;
+        StoredVocabulary::open(&store, "words")
     }
 
     /// Adds this vocabulary to a store, for [`StoredVocabulary::open`] under the same `name`.

@@ -8,8 +8,9 @@ use brute_force::{BruteForce, Features};
 use hiero_align::{Alignment, Link};
 use hiero_decoder::{Decoder, Limits, Models, Request, SourceWord, Worker};
 use hiero_grammar::{ExtractSettings, Grammar, extract};
-use hiero_lm::LanguageModel;
+use hiero_lm::{Estimate, LmSettings};
 use hiero_nbest::Candidate;
+use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, ParallelCorpus};
 use itertools::Itertools;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -43,14 +44,17 @@ fn random_system(random: &mut Random) -> (Decoder, Vec<Vec<&'static str>>) {
         targets,
     )
     .unwrap();
-    let mut bytes = Vec::new();
-    extract(&corpus, &alignment, ExtractSettings::default(), &|_, _| {})
+    let (mut bytes, scratch) = (Vec::new(), Scratch::default());
+    extract(&corpus, &alignment, ExtractSettings::default(), &scratch, &|_, _| {})
         .unwrap()
         .write(&mut bytes)
         .unwrap();
     let orders = [random.random_range(1..=4), 2].into_iter().take(random.random_range(1..=2));
     let lms = orders
-        .map(|order| LanguageModel::estimate(corpus.target(), order, &|_, _| {}).unwrap().model)
+        .map(|order| {
+            Estimate::new(corpus.target(), &LmSettings::of_order(order), &scratch, &|_, _| {})
+        })
+        .map(|estimate| estimate.unwrap().into_model().unwrap())
         .collect();
     let mut decoder = Decoder::new(Models::new(Grammar::from_bytes(&bytes).unwrap(), lms).unwrap());
     let weights =

@@ -1,70 +1,20 @@
-//! `hiero extract` and `hiero grammar`.
+//! `hiero grammar`.
 
 use std::path::{Path, PathBuf};
 
-use hiero_console::{Console, within};
-use hiero_grammar::{ExtractSettings, Grammar, MAX_GAPS, extract, write_cdec};
-use hiero_text::{OutputFile, write_file};
-use serde_json::json;
+use hiero_console::Console;
+use hiero_decoder::Limits;
+use hiero_grammar::{Grammar, merge_parts, write_cdec, write_filtered};
+use hiero_text::{LineReader, OutputFile, write_file};
 
-use super::align::Bitext;
+use super::extract::write_grammar;
+use super::memory::MemoryFlags;
 use super::observer;
-use crate::Result;
 use crate::event::progress;
-use crate::manifest::GRAMMAR;
-use crate::steps::read_alignments;
-
-/// Extract and score the rules of tokenized, aligned text
-#[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  hiero extract --src train.de --tgt train.en --align train.align --out grammar.bin"
-)]
-pub(super) struct Extract {
-    #[command(flatten)]
-    bitext: Bitext,
-    /// Its word alignment; repeat to pool the rules of several
-    #[arg(long, value_name = "FILE", required = true)]
-    align: Vec<PathBuf>,
-    /// Where to write the grammar
-    #[arg(long, value_name = "GRAMMAR")]
-    out: PathBuf,
-    #[command(flatten)]
-    rules: RuleFlags,
-    /// Report as JSON
-    #[arg(long)]
-    json: bool,
-}
-
-/// The flags that choose which rules are extracted.
-#[derive(clap::Args)]
-pub(super) struct RuleFlags {
-    /// The most gaps in a rule; 0 gives plain phrases
-    #[arg(long, value_name = "N", default_value_t = MAX_GAPS, value_parser = within(0..=MAX_GAPS))]
-    pub max_gaps: usize,
-    /// Leave out rules with gaps that occur fewer than N times over all alignments [default: 1; for
-    /// the views that train aligns itself, their number]
-    #[arg(long, value_name = "N", value_parser = within(1..=1_000_000))]
-    pub min_gapped_count: Option<usize>,
-}
-
-impl Extract {
-    pub fn run(self, console: &Console) -> Result<()> {
-        let out = OutputFile::apart_from(&self.out, self.bitext.files().chain(&self.align))?;
-        let corpus = self.bitext.read(console)?;
-        let alignments = read_alignments(&self.align, &corpus)?;
-        console.step("extract");
-        let observer = observer(console);
-        let progress = progress(&observer);
-        let settings = ExtractSettings {
-            max_gaps: self.rules.max_gaps,
-            min_gapped_count: self.rules.min_gapped_count.unwrap_or(1),
-        };
-        let extraction = extract(&corpus, &alignments, settings, &progress)?;
-        out.write(|out| extraction.write(out))?;
-        let rules = extraction.rule_count();
-        console.conclude(self.json, &json!({"rules": rules}), &format!("{rules} rules"), &self.out)
-    }
-}
+use crate::manifest::{GRAMMAR, Manifest};
+use crate::preparation::Preparation;
+use crate::source::SourceLine;
+use crate::{Error, Result};
 
 /// Work with a stored grammar
 #[derive(clap::Subcommand)]
@@ -78,6 +28,8 @@ pub(super) enum GrammarCommand {
         #[arg(long, value_enum, default_value_t = TextFormat::Cdec)]
         format: TextFormat,
     },
+    Merge(Merge),
+    Filter(Filter),
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -85,11 +37,94 @@ pub(super) enum TextFormat {
     Cdec,
 }
 
+/// Make the grammar of all the parts that `hiero extract --shard` wrote
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero grammar merge 1.part 2.part --out grammar.bin")]
+pub(super) struct Merge {
+    /// The parts, in any order
+    #[arg(value_name = "PART", required = true)]
+    parts: Vec<PathBuf>,
+    /// Where to write the grammar
+    #[arg(long, value_name = "GRAMMAR")]
+    out: PathBuf,
+    #[command(flatten)]
+    memory: MemoryFlags,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Keep only the rules that can apply to a text, which is then translated as before
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero grammar filter grammar.bin --src test.de --out test.bin")]
+pub(super) struct Filter {
+    /// A grammar, or a model directory
+    grammar: PathBuf,
+    /// The text, as `hiero decode` takes it
+    #[arg(long, value_name = "FILE")]
+    src: PathBuf,
+    /// Where to write the smaller grammar
+    #[arg(long, value_name = "GRAMMAR")]
+    out: PathBuf,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
 impl GrammarCommand {
-    pub fn run(self) -> Result<()> {
-        let Self::Export { grammar, format: TextFormat::Cdec } = self;
-        let grammar =
-            Grammar::open(&if grammar.is_dir() { grammar.join(GRAMMAR) } else { grammar })?;
-        write_file(Path::new("-"), |out| write_cdec(&grammar, out))
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Export { grammar, format: TextFormat::Cdec } => {
+                let grammar = Grammar::open(&grammar_file(&grammar))?;
+                write_file(Path::new("-"), |out| write_cdec(&grammar, out))
+            }
+            Self::Merge(command) => command.run(console),
+            Self::Filter(command) => command.run(console),
+        }
+    }
+}
+
+fn grammar_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(GRAMMAR) } else { path.to_owned() }
+}
+
+impl Merge {
+    fn run(self, console: &Console) -> Result<()> {
+        let out = OutputFile::apart_from(&self.out, &self.parts)?;
+        let (scratch, observer) = (self.memory.scratch(&self.out)?, observer(console));
+        console.step("merge");
+        let progress = progress(&observer);
+        let extraction = merge_parts(&self.parts, &scratch, &progress)?;
+        write_grammar((out, &self.out), |out| extraction.write(out), self.json, console)
+    }
+}
+
+impl Filter {
+    fn run(self, console: &Console) -> Result<()> {
+        let path = grammar_file(&self.grammar);
+        let out = OutputFile::apart_from(&self.out, [&path, &self.src])?;
+        let manifest = self.grammar.is_dir().then(|| Manifest::read(&self.grammar)).transpose()?;
+        if manifest.as_ref().is_some_and(|manifest| manifest.pivots) {
+            let message = "it is a chain of two systems; filter each before they are combined";
+            return Err(Error::file(self.grammar.display(), message));
+        }
+        let text = manifest.map_or(Preparation::NONE, |manifest| manifest.text);
+        let (grammar, mut reader) = (Grammar::open(&path)?, LineReader::open(&self.src)?);
+        let mut sentences = Vec::new();
+        while let Some(line) = reader.next_line()? {
+            let line = SourceLine::new(line, text).map_err(|message| reader.error(message))?;
+            let keys = line.keys(text, &grammar);
+            sentences.push(
+                keys.words().iter().map(|word| grammar.source_words().id(word.key)).collect(),
+            );
+        }
+        let max_gap = *Limits::SPAN.end();
+
+        write_grammar(
+            (out, &self.out),
+            |out| write_filtered(&grammar, &sentences, max_gap, out),
+            self.json,
+            console,
+        )
     }
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use hiero_console::{Console, print, within};
-use hiero_lm::{LanguageModel, MAX_CLASSES, MAX_ORDER, TextScore};
+use hiero_lm::{LanguageModel, LmSettings, MAX_CLASSES, MAX_ORDER, Pruning, TextScore};
 use hiero_text::{Corpus, LineReader, OutputFile, words};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::memory::MemoryFlags;
 use super::observer;
 use crate::steps::{DEFAULT_ORDER, estimate_lm};
 use crate::{Error, Result};
@@ -35,6 +36,11 @@ pub(super) struct Build {
     /// Group the words into N classes, and model the sequence of classes
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, value_parser = within(0..=MAX_CLASSES))]
     classes: usize,
+    /// For each order, leave out the n-grams that occur at most so often; the last count goes on
+    #[arg(long, value_name = "0,0,1")]
+    prune: Option<Pruning>,
+    #[command(flatten)]
+    memory: MemoryFlags,
     /// Report as JSON
     #[arg(long)]
     json: bool,
@@ -70,17 +76,25 @@ impl Lm {
 impl Build {
     fn run(self, console: &Console) -> Result<()> {
         let out = OutputFile::apart_from(&self.out, &self.text)?;
+        let scratch = self.memory.scratch(&self.out)?;
         let mut corpus = Corpus::new(&self.text.iter().map(|path| path.display()).join(" + "));
         for path in &self.text {
             corpus.append(&mut LineReader::open(path)?)?;
         }
         console.step("lm");
-        let lm = estimate_lm(&corpus, self.order, self.classes, &observer(console))?;
-        let name = self.out.to_string_lossy().to_lowercase();
-        let is_arpa = name.ends_with(".arpa") || name.ends_with(".arpa.gz");
-        out.write(|out| if is_arpa { lm.write_arpa(out) } else { lm.write_binary(out) })?;
-        let note = format!("n-grams by order: {}", lm.ngram_counts().iter().join(", "));
-        console.conclude(self.json, &json!({"ngrams": lm.ngram_counts()}), &note, &self.out)
+        let Self { order, classes, .. } = self;
+        let settings = LmSettings { order, classes, pruning: self.prune.unwrap_or_default() };
+        let estimate = estimate_lm(&corpus, &settings, &scratch, &observer(console))?;
+        let (name, counts) =
+            (self.out.to_string_lossy().to_lowercase(), estimate.ngram_counts().to_vec());
+        if name.ends_with(".arpa") || name.ends_with(".arpa.gz") {
+            let lm = estimate.into_model()?;
+            out.write(|out| lm.write_arpa(out))?;
+        } else {
+            out.write(|out| estimate.write_binary(out))?;
+        }
+        let note = format!("n-grams by order: {}", counts.iter().join(", "));
+        console.conclude(self.json, &json!({"ngrams": counts}), &note, &self.out)
     }
 }
 

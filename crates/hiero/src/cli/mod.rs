@@ -6,8 +6,10 @@ mod compare;
 mod decode;
 mod demo;
 mod experiment;
+mod extract;
 mod grammar;
 mod lm;
+mod memory;
 mod nmt;
 mod rerank;
 mod score;
@@ -38,7 +40,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Demo(demo::Demo),
-    Train(train::Train),
+    Train(Box<train::Train>),
     Decode(decode::Decode),
     Score(score::Score),
     Combine(combine::Combine),
@@ -53,7 +55,7 @@ enum Command {
     Align(align::Align),
     #[command(subcommand)]
     Lm(lm::Lm),
-    Extract(grammar::Extract),
+    Extract(extract::Extract),
     #[command(subcommand)]
     Grammar(grammar::GrammarCommand),
     Tune(tune::Tune),
@@ -92,7 +94,7 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Align(command) => command.run(console),
         Command::Lm(command) => command.run(console),
         Command::Extract(command) => command.run(console),
-        Command::Grammar(command) => command.run(),
+        Command::Grammar(command) => command.run(console),
         Command::Tune(command) => command.run(console),
         Command::Rerank(command) => command.run(console),
         Command::Nmt(command) => command.run(cli.common),

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use hiero_console::{Console, within};
 use hiero_decoder::Limits;
-use hiero_lm::{MAX_CLASSES, MAX_ORDER};
+use hiero_lm::{MAX_CLASSES, MAX_ORDER, Pruning};
 use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 use serde_json::json;
 
 use super::align::Bitext;
-use super::grammar::RuleFlags;
+use super::extract::RuleFlags;
+use super::memory::MemoryFlags;
 use super::nmt::PartnerFlags;
 use super::observer;
 use super::system::SearchFlags;
@@ -63,6 +64,10 @@ pub(super) struct Train {
     /// The longest n-gram of the language model
     #[arg(long, value_name = "N", default_value_t = DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER), conflicts_with = "lm")]
     order: usize,
+    /// For each order of the language models over words, leave out the n-grams that occur at most
+    /// so often; the last count goes on
+    #[arg(long, value_name = "0,0,1")]
+    prune: Option<Pruning>,
     /// Word classes for a language model over classes; 0 for none
     #[arg(long, value_name = "N", default_value_t = DEFAULT_CLASSES, value_parser = within(0..=MAX_CLASSES))]
     classes: usize,
@@ -71,6 +76,8 @@ pub(super) struct Train {
     no_split: bool,
     #[command(flatten)]
     rules: RuleFlags,
+    #[command(flatten)]
+    memory: MemoryFlags,
     #[command(flatten)]
     tuning: TuningFlags,
     /// Train no reranker
@@ -115,7 +122,10 @@ impl Train {
             seed,
             max_gaps: self.rules.max_gaps,
             min_gapped_count: self.rules.min_gapped_count,
+            min_count: self.rules.min_count,
             order: self.order,
+            pruning: self.prune.unwrap_or_default(),
+            scratch: self.memory.scratch(&self.out)?,
             limits: self.search.over(Limits::default()),
             iterations,
             without,

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use hiero_lm::{Estimate, LanguageModel};
+use hiero_lm::{Estimate, LanguageModel, LmSettings};
+use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, LineReader, Result};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -21,8 +22,12 @@ pub fn random_sentence(rng: &mut impl Rng, size: usize) -> Vec<String> {
     (0..rng.random_range(0..20)).map(|_| random_word(rng, size)).collect()
 }
 
-pub fn estimate(lines: &[impl AsRef<str>], order: usize) -> Estimate {
-    LanguageModel::estimate(&Corpus::from_lines("text", lines), order, &|_, _| {}).unwrap()
+pub fn try_estimate(lines: &[impl AsRef<str>], settings: &LmSettings) -> Result<Estimate> {
+    Estimate::new(&Corpus::from_lines("text", lines), settings, &Scratch::default(), &|_, _| {})
+}
+
+pub fn estimate(lines: &[impl AsRef<str>], order: usize) -> LanguageModel {
+    try_estimate(lines, &LmSettings::of_order(order)).unwrap().into_model().unwrap()
 }
 
 pub fn parse(arpa: &str) -> Result<LanguageModel> {

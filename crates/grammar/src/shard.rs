@@ -1,0 +1,188 @@
+//! Extraction in shards. Each is the raw counts of a range of lines, in a file of its own, and
+//! together they give the very grammar of one run.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use bytemuck::{Pod, Zeroable};
+use hiero_align::Alignment;
+use hiero_text::scratch::Scratch;
+use hiero_text::store::{Format, Store, StoreWriter};
+use hiero_text::{Error, ParallelCorpus, Progress, Result, StoredVocabulary, WordId};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::counts::{Counts, table_bytes};
+use crate::merge::{Links, merge};
+use crate::orientation::BoundaryCounts;
+use crate::runs::{Marks, Run};
+use crate::{ExtractSettings, Extraction};
+
+const FORMAT: Format = Format { kind: "grammar part", version: 1 };
+/// Merging keeps every part open, and a process may often have only 1,024 files.
+const MAX_SHARDS: usize = 500;
+
+/// The Kth of N equal ranges of a corpus's lines, written `K/N` and counted from 1.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Shard {
+    number: usize,
+    of: usize,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = |(number, of): (&str, &str)| {
+            Some(Self { number: number.parse().ok()?, of: of.parse().ok()? })
+        };
+        text.split_once('/')
+            .and_then(parse)
+            .filter(|shard| (1..=shard.of).contains(&shard.number) && shard.of <= MAX_SHARDS)
+            .ok_or_else(|| format!("write K/N, with K from 1 to N and N up to {MAX_SHARDS}"))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    shard: Shard,
+    settings: ExtractSettings,
+    alignments: usize,
+    /// Of the whole corpus and its alignments.
+    checksum: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct LinkCount {
+    words: [WordId; 2],
+    count: u64,
+}
+
+/// The counts of one shard.
+pub struct Part {
+    header: Header,
+    counts: Counts,
+}
+
+impl Part {
+    /// Counts the rules of one `shard` of `corpus`.
+    pub fn extract(
+        corpus: &ParallelCorpus,
+        alignments: &[Alignment],
+        (shard, settings): (Shard, ExtractSettings),
+        scratch: &Scratch,
+        progress: Progress,
+    ) -> Result<Self> {
+        let [start, end] = [shard.number - 1, shard.number].map(|at| corpus.len() * at / shard.of);
+        let (counts, scratch) =
+            Counts::new((corpus, alignments), start..end, settings, scratch, progress)?;
+        let runs = scratch.install(|| merge(counts.runs, Links::Apart, &scratch))?;
+        let checksum = checksum(corpus, alignments);
+        let header = Header { shard, settings, alignments: alignments.len(), checksum };
+        Ok(Self { header, counts: Counts { runs, ..counts } })
+    }
+
+    /// Writes the file that [`merge_parts`] reads.
+    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
+        let Counts { words: [source, target], links, boundaries, runs, .. } = self.counts;
+        let mut store = StoreWriter::new(out, FORMAT)?;
+        store.record("header", &self.header)?;
+        source.write(&mut store, "source")?;
+        target.write(&mut store, "target")?;
+        let links =
+            links.into_iter().map(|(words, count)| LinkCount { words: words.into(), count });
+        store.section("links", links.sorted_unstable_by_key(|link| link.words).as_slice())?;
+        store.section("boundaries", &boundaries)?;
+        store.begin("records")?;
+        let mut marks = Marks::default();
+        for run in runs {
+            store.write_all(&run.read()?)?;
+            marks.append(&run.marks);
+        }
+        store.record("marks", &marks)?;
+        store.finish()
+    }
+}
+
+fn checksum(corpus: &ParallelCorpus, alignments: &[Alignment]) -> u32 {
+    let mut sum = crc32fast::Hasher::new();
+    let mut add = |bytes: &[u8]| {
+        sum.update(&(bytes.len() as u32).to_le_bytes());
+        sum.update(bytes);
+    };
+    for side in [corpus.source(), corpus.target()] {
+        side.vocabulary().iter().for_each(|word| add(word.as_bytes()));
+        side.sentences().for_each(|sentence| add(bytemuck::cast_slice(sentence)));
+    }
+    for links in alignments.iter().flat_map(Alignment::lines) {
+        let positions = links.iter().map(|link| [link.source, link.target]).collect_vec();
+        add(bytemuck::cast_slice(&positions));
+    }
+    sum.finalize()
+}
+
+/// Adds up the parts at `paths`, which must be all those of one extraction, in any order.
+pub fn merge_parts<'a>(
+    paths: &[PathBuf],
+    scratch: &Scratch,
+    progress: Progress<'a>,
+) -> Result<Extraction<'a>> {
+    let mut seen: Vec<(&Path, Header)> = Vec::new();
+    let mut sum: Option<Counts> = None;
+    for path in paths {
+        let (store, bytes) = Store::open_with_chunk(path, FORMAT, "records")?;
+        let header: Header = store.record("header")?;
+        if let Some(conflict) = seen.iter().find_map(|other| conflict(&header, other)) {
+            return Err(Error::file(path.display(), conflict));
+        }
+        let boundaries = store.section::<BoundaryCounts>("boundaries")?;
+        let words = |name| StoredVocabulary::open(&store, name);
+        let counts = match &mut sum {
+            Some(counts) => counts,
+            None => sum.insert(Counts {
+                settings: header.settings,
+                alignments: header.alignments,
+                words: [words("source")?, words("target")?],
+                links: Default::default(),
+                boundaries: bytemuck::zeroed_vec(boundaries.len()),
+                runs: Vec::new(),
+            }),
+        };
+        for link in store.section::<LinkCount>("links")?.iter() {
+            *counts.links.entry(link.words.into()).or_default() += link.count;
+        }
+        let totals = counts.boundaries.as_flattened_mut().iter_mut();
+        totals.zip(boundaries.as_flattened()).for_each(|(total, more)| total.add(more));
+        counts.runs.push(Run { bytes, marks: store.record("marks")? });
+        seen.push((path, header));
+    }
+    let counts = sum.ok_or_else(|| Error::Invalid("there are no parts to merge".to_owned()))?;
+    let of = seen[0].1.shard.of;
+    let is_missing = |&number: &usize| seen.iter().all(|part| part.1.shard.number != number);
+    if let Some(first) = (1..=of).find(is_missing) {
+        return Err(Error::Invalid(format!(
+            "only {} of the {of} parts are given; the first that is missing is {first}/{of}",
+            seen.len()
+        )));
+    }
+    let resident = table_bytes(counts.boundaries.len(), &counts.links);
+    Extraction::new(counts, scratch.beside(resident, "the lexical tables")?, progress)
+}
+
+/// Why a part cannot be merged with an earlier one, if it cannot.
+fn conflict(part: &Header, (path, other): &(&Path, Header)) -> Option<String> {
+    let (Shard { number, of }, path) = (part.shard, path.display());
+    Some(if (part.checksum, part.alignments) != (other.checksum, other.alignments) {
+        format!("it is of another corpus or alignment than {path}")
+    } else if part.settings != other.settings {
+        format!("it was extracted with other flags than {path}")
+    } else if of != other.shard.of {
+        format!("it is one of {of} parts, and {path} is one of {}", other.shard.of)
+    } else if number == other.shard.number {
+        format!("it is part {number}/{of}, and so is {path}")
+    } else {
+        return None;
+    })
+}

@@ -1,0 +1,110 @@
+//! A long array made of chunks.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::{Chunk, Scratch};
+use crate::Result;
+
+/// The bytes that a [`ColumnWriter`] gathers into one chunk.
+const CHUNK_BYTES: usize = 1 << 18;
+
+/// An immutable array of any length.
+pub struct Column<T> {
+    chunks: Vec<Chunk<T>>,
+    ends: Vec<usize>,
+}
+
+impl<T> Default for Column<T> {
+    fn default() -> Self {
+        Self { chunks: Vec::new(), ends: Vec::new() }
+    }
+}
+
+impl<T: Pod> From<Vec<Chunk<T>>> for Column<T> {
+    fn from(chunks: Vec<Chunk<T>>) -> Self {
+        let mut column = Self::default();
+        chunks.into_iter().for_each(|chunk| column.push(chunk));
+        column
+    }
+}
+
+impl<T: Pod> Column<T> {
+    /// Appends `chunk`.
+    pub fn push(&mut self, chunk: Chunk<T>) {
+        self.ends.push(self.len() + chunk.len());
+        self.chunks.push(chunk);
+    }
+
+    /// The number of items.
+    #[expect(clippy::len_without_is_empty, reason = "nothing asks")]
+    pub fn len(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    /// The items in `range`, which must lie within it.
+    pub fn read(&self, range: Range<usize>) -> Result<Cow<'_, [T]>> {
+        let first = self.ends.partition_point(|&end| end <= range.start);
+        let mut items = Cow::default();
+        for (chunk, &end) in self.chunks[first..].iter().zip(&self.ends[first..]) {
+            let start = end - chunk.len();
+            if start >= range.end {
+                break;
+            }
+            let more = chunk.read(range.start.max(start) - start..range.end.min(end) - start)?;
+            if start <= range.start {
+                items = more;
+            } else {
+                items.to_mut().extend_from_slice(&more);
+            }
+        }
+        Ok(items)
+    }
+
+    /// Its chunks in order.
+    pub fn into_chunks(self) -> impl Iterator<Item = Chunk<T>> {
+        self.chunks.into_iter()
+    }
+
+    /// Writes the items' bytes, and frees them as it goes.
+    pub fn drain_to(self, out: &mut impl Write) -> io::Result<()> {
+        self.into_chunks()
+            .try_for_each(|chunk| out.write_all(bytemuck::cast_slice(&chunk.read_all()?)))
+    }
+}
+
+/// Makes a column of the bytes that are written to it.
+pub struct ColumnWriter {
+    scratch: Scratch,
+    column: Column<u8>,
+    pending: Vec<u8>,
+}
+
+impl ColumnWriter {
+    /// An empty one.
+    pub fn new(scratch: &Scratch) -> Self {
+        Self { scratch: scratch.clone(), column: Column::default(), pending: Vec::new() }
+    }
+
+    /// All that was written.
+    pub fn finish(mut self) -> io::Result<Column<u8>> {
+        self.flush().map(|()| self.column)
+    }
+}
+
+impl Write for ColumnWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.pending.len() >= CHUNK_BYTES {
+            self.flush()?;
+        }
+        self.pending.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.column.push(self.scratch.keep(std::mem::take(&mut self.pending))?);
+        Ok(())
+    }
+}
