@@ -105,13 +105,16 @@ impl Text {
 pub struct Manifest {
     hiero_nmt_format: u32,
     pub languages: Vec<String>,
+    /// Those of the languages that no training has had as its target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only_sources: Vec<String>,
     pub text: Text,
     pub shape: Shape,
 }
 
 impl Manifest {
     pub fn new(languages: Vec<String>, text: Text, shape: Shape) -> Self {
-        Self { hiero_nmt_format: FORMAT, languages, text, shape }
+        Self { hiero_nmt_format: FORMAT, only_sources: languages.clone(), languages, text, shape }
     }
 
     pub fn read(directory: &Path) -> Result<Self> {
@@ -137,6 +140,16 @@ impl Manifest {
             ))
         };
         self.languages.iter().position(|known| known == name).map(Language).ok_or_else(unknown)
+    }
+
+    /// A language that the model can translate into.
+    pub fn target(&self, name: &str) -> Result<Language> {
+        if self.only_sources.iter().any(|source| source == name) {
+            return Err(Error::Invalid(format!(
+                "the model was trained --one-way, and only reads {name:?}"
+            )));
+        }
+        self.language(name)
     }
 
     pub fn direction(&self, from: Language, to: Language) -> String {

@@ -63,6 +63,10 @@ impl Model {
             ));
         }
         let mut file = TensorFile::read(&path)?;
+        let wanted = file.details["subwords_checksum"].as_u64();
+        if wanted.is_some_and(|wanted| wanted != u64::from(self.vocabulary.checksum())) {
+            return Err(file.error(format!("it is from another model than the {VOCABULARY}")));
+        }
         let parts = self
             .layout
             .0
@@ -77,7 +81,7 @@ impl Model {
         tensor_file::write(
             &directory.join(WEIGHTS),
             &names.zip(self.layout.views(&flat.detach())).collect_vec(),
-            serde_json::Value::Null,
+            serde_json::json!({"subwords_checksum": self.vocabulary.checksum()}),
         )
     }
 

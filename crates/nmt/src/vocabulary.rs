@@ -4,6 +4,7 @@
 //! A word's first subword begins with a space, which no word contains, so any text is only text.
 
 use hiero_text::{Error, Result, words};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tokenizers::models::bpe::{BPE, BpeTrainer};
 use tokenizers::{AddedToken, Model, Trainer};
@@ -54,15 +55,25 @@ impl Vocabulary {
         let subwords =
             learn().map_err(|cause| Error::Invalid(format!("cannot learn subwords: {cause}")))?;
         let mut vocabulary = Self { subwords, counts: vec![Vec::new(); texts.len()] };
-        for (language, lines) in texts.iter().enumerate() {
-            let mut counts = vec![0; vocabulary.size()];
-            lines
-                .iter()
-                .flat_map(|line| vocabulary.encode(line))
-                .for_each(|id| counts[id as usize] += 1);
-            vocabulary.counts[language] = counts;
-        }
+        vocabulary.counts = vec![vec![0; vocabulary.size()]; texts.len()];
+        vocabulary.count(texts);
         Ok(vocabulary)
+    }
+
+    /// Adds each language's lines to its counts.
+    pub fn count(&mut self, texts: &[Vec<&str>]) {
+        for (language, lines) in texts.iter().enumerate() {
+            for line in lines {
+                for id in self.encode(line) {
+                    self.counts[language][id as usize] += 1;
+                }
+            }
+        }
+    }
+
+    /// A CRC-32 of what each id stands for.
+    pub fn checksum(&self) -> u32 {
+        crc32fast::hash((0..self.size() as Id).map(|id| self.spell(id)).join(UNKNOWN).as_bytes())
     }
 
     /// Whether a vocabulary from a file has the parts that the methods rely on.
@@ -75,7 +86,8 @@ impl Vocabulary {
                 .all(|id| self.subwords.id_to_token(id as Id).is_some())
     }
 
-    fn unknown(&self) -> Id {
+    /// The id of any characters that the subwords were not learned from.
+    pub fn unknown(&self) -> Id {
         FIRST_TAG + self.counts.len() as Id
     }
 

@@ -145,3 +145,65 @@ fn a_raw_text_model_reads_and_writes_readable_text() {
     let scored = sandbox.ok("nmt rescore --model raw --from de --to en --src raw.de --nbest list");
     super::lists::assert_forced_equals_searched(&scored);
 }
+
+#[test]
+fn a_users_files_with_the_names_of_a_runs_are_kept() {
+    let sandbox = sandbox();
+    for name in ["log.jsonl", "nmt.toml", "vocabulary.json"] {
+        let (out, path) = (format!("with-{name}"), format!("with-{name}/{name}"));
+        sandbox.write(&path, "mine = 1\n");
+        sandbox.run(&format!("{DATA} {SMALL} --max-steps 1 --out {out}")).fails(&[name]);
+        assert_eq!(sandbox.text(&path), "mine = 1\n");
+    }
+}
+
+#[test]
+fn fine_tuning_skips_pairs_with_characters_that_the_model_lacks() {
+    let sandbox = sandbox();
+    let train = |out: &str| sandbox.run(&format!("{DATA} --init model --max-steps 1 --out {out}"));
+    sandbox.set_line("a.en", 3, "five €");
+    let run = train("some").succeeds();
+    assert_eq!(run.warnings("1 pairs with characters").len(), 1);
+    assert!(run.stderr.contains("such as '€'") && run.stderr.contains("de-en 149"));
+    sandbox.write_lines("a.de", &["五"; 150]);
+    train("all").fails(&["a.de", "every pair", "'五'"]);
+}
+
+#[test]
+fn restricted_output_may_have_the_words_that_fine_tuning_taught() {
+    let sandbox = sandbox();
+    sandbox.write("new.de", "eins\n");
+    sandbox.write("new.en", "fünf\n");
+    let pair = "de:new.de,en:new.en";
+    let flags = "--one-way --warmup 1 --max-steps 60 --threads 1 --out new";
+    sandbox.ok(&format!("nmt train --init model --pair {pair} --dev {pair} {flags}"));
+    assert_eq!(sandbox.ok("nmt translate --model new --to en --restrict new.de"), "fünf\n");
+}
+
+#[test]
+fn a_one_way_model_writes_its_source_language_only_after_learning_to() {
+    let sandbox = sandbox();
+    sandbox.ok(&format!("{DATA} {SMALL} --one-way --max-steps 1 --out one"));
+    for flags in ["--to de", "--to en --pivot fr"] {
+        sandbox.run(&format!("nmt translate --model one {flags} dev.en")).fails(&["--one-way"]);
+    }
+    sandbox.ok(&format!("{DATA} --init one --max-steps 1 --out both"));
+    sandbox.ok("nmt translate --model both --to de dev.en");
+}
+
+#[test]
+fn a_vocabulary_of_the_same_size_with_other_subwords_is_refused() {
+    let sandbox = sandbox();
+    let train = format!("{DATA} {SMALL} --max-steps 1 --out new");
+    sandbox.ok(&train);
+    sandbox.write("new/vocabulary.json", sandbox.text("new/vocabulary.json").replace('ü', "ö"));
+    sandbox.run("nmt translate --model new --to en dev.de").fails(&["another model"]);
+    sandbox.run(&format!("{train} --resume")).fails(&["subwords with the checksum"]);
+}
+
+#[test]
+fn a_weight_for_no_loss_gets_a_warning() {
+    let pair = "de:a.de,en:a.en";
+    let check = format!("nmt train --pair {pair} --dev {pair} --lambda 5 --out new --check");
+    assert_eq!(sandbox().run(&check).succeeds().warnings("--lambda").len(), 1);
+}

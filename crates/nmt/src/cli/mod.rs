@@ -73,7 +73,7 @@ struct DirectionFlags {
 
 impl DirectionFlags {
     fn within(&self, model: &Model) -> Result<(Language, Language)> {
-        Ok((model.manifest.language(&self.from)?, model.manifest.language(&self.to)?))
+        Ok((model.manifest.language(&self.from)?, model.manifest.target(&self.to)?))
     }
 }
 

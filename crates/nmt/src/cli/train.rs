@@ -232,6 +232,9 @@ impl Train {
         let languages =
             pairs.iter().flatten().map(|file| file.language.clone()).sorted().dedup().collect_vec();
         let objective = zero_shot.objective(languages.len(), schedule.label_smoothing);
+        if zero_shot.lambda.is_some() && zero_shot.align_loss.is_none() && languages.len() <= 2 {
+            console.warn("--lambda has no effect: two languages get no --align-loss by default");
+        }
         let earlier = init.as_deref().filter(|_| !self.check).map(Manifest::read).transpose()?;
         let is_large =
             earlier.as_ref().map_or(backend.device.is_cuda(), |earlier| earlier.shape.width > 256);

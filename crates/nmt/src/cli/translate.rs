@@ -60,8 +60,8 @@ pub(super) struct Translate {
 impl Translate {
     pub fn run(self, backend: Backend) -> Result<()> {
         let (model, weights) = self.model.open(backend)?;
-        let to = model.manifest.language(&self.to)?;
-        let pivot = self.pivot.as_deref().map(|name| model.manifest.language(name)).transpose()?;
+        let to = model.manifest.target(&self.to)?;
+        let pivot = self.pivot.as_deref().map(|name| model.manifest.target(name)).transpose()?;
         let mut translator =
             Translator::new(&model, &weights, self.search.search(self.nbest.unwrap_or(1)));
         translator.restrict = self.search.restrict;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_text::{Error, Result, is_partial_file};
 
-use crate::manifest::MANIFEST;
+use crate::manifest::{MANIFEST, Manifest};
 use crate::model::{VOCABULARY, WEIGHTS};
 
 const CHECKPOINT: &str = "checkpoint.safetensors";
@@ -48,6 +48,11 @@ impl RunDirectory {
             ),
             (false, _) if has(VOCABULARY) && !has(LOG) => {
                 refuse("its vocabulary.json is not from a run; name a new or empty directory")
+            }
+            // A run writes its manifest before it logs anything.
+            (false, _) if has(MANIFEST) => Manifest::read(path).map(|_| false),
+            (false, _) if fs::metadata(path.join(LOG)).is_ok_and(|log| log.len() > 0) => {
+                refuse("its log.jsonl is not from a run; name a new or empty directory")
             }
             (has_checkpoint, _) => Ok(has_checkpoint),
         }

@@ -3,6 +3,7 @@
 mod checkpoint;
 pub mod data;
 mod directory;
+mod encoding;
 pub mod losses;
 pub mod muon;
 pub mod optimizer;
@@ -24,14 +25,14 @@ pub use trainer::Ending;
 
 use crate::analysis::{LanguageFile, Side, read_parallel};
 use crate::backend::{Backend, download};
-use crate::batch::MAX_SUBWORDS;
 use crate::beam::Search;
 use crate::manifest::Manifest;
 use crate::model::Model;
 use crate::translator::Translator;
 use crate::vocabulary::Vocabulary;
-use data::{Direction, is_usable, synthesize};
+use data::{Direction, synthesize};
 use directory::RunDirectory;
+use encoding::encode;
 use losses::{AlignmentLoss, Objective};
 use optimizer::Method;
 use trainer::Trainer;
@@ -118,24 +119,25 @@ impl Training {
         let mut identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
         let files = pairs.iter().chain(&dev).flatten();
         identity["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
-        let model = match if resume { Some(&out) } else { init.as_ref() } {
-            Some(directory) => Model::open(directory, backend)?,
-            None => {
-                let sides = || pairs.iter().flatten().zip(corpora.iter().flatten());
-                let lines_in = |language: &String| {
-                    sides()
-                        .filter(|side| side.0.language == *language)
-                        .flat_map(|side| &side.1.lines)
-                        .map(String::as_str)
-                        .collect()
-                };
-                let vocabulary = Vocabulary::learn(
-                    &manifest.languages.iter().map(lines_in).collect_vec(),
-                    recipe.subwords,
-                )?;
-                Model::new(manifest, vocabulary, backend)
-            }
+        let sides = || pairs.iter().flatten().zip(corpora.iter().flatten());
+        let lines_in = |language: &String| {
+            sides()
+                .filter(|side| side.0.language == *language)
+                .flat_map(|side| &side.1.lines)
+                .map(String::as_str)
+                .collect()
         };
+        let texts = manifest.languages.iter().map(lines_in).collect_vec();
+        let mut model = match &init {
+            _ if resume => Model::open(&out, backend)?,
+            Some(directory) => {
+                let mut model = Model::open(directory, backend)?;
+                model.vocabulary.count(&texts);
+                model
+            }
+            None => Model::new(manifest, Vocabulary::learn(&texts, recipe.subwords)?, backend),
+        };
+        identity["subwords with the checksum"] = json!(model.vocabulary.checksum());
         let mut directions = pairs
             .iter()
             .zip(corpora)
@@ -168,6 +170,10 @@ impl Training {
             directions.extend(directions.iter().map(Direction::reversed).collect_vec());
         }
         directions.extend(synthetic);
+        for Direction(_, target) in &directions {
+            let Manifest { languages, only_sources, .. } = &mut model.manifest;
+            only_sources.retain(|name| *name != languages[target.language.0]);
+        }
         console.note(&format!(
             "{} weights, {} subwords, on {:?} in {:?}; pairs: {}",
             model.layout.size(),
@@ -207,41 +213,4 @@ fn identity<'a>(
     identity["shape"] = json!(manifest.shape);
     identity["text with the checksum"] = json!(hasher.finalize());
     identity
-}
-
-/// A corpus's usable pairs, with a warning of the others.
-fn encode(
-    model: &Model,
-    files: &[LanguageFile; 2],
-    corpus: Corpus,
-    console: &Console,
-) -> Result<Direction> {
-    let vocabulary = &model.vocabulary;
-    let side = |at: usize| -> Result<_> {
-        Ok((
-            model.manifest.language(&files[at].language)?,
-            corpus[at].lines.par_iter().map(|line| vocabulary.encode(line)).collect::<Vec<_>>(),
-        ))
-    };
-    let (source, target) = (side(0)?, side(1)?);
-    let skipped = source
-        .1
-        .iter()
-        .zip(&target.1)
-        .positions(|(source, target)| !is_usable(source, target))
-        .collect_vec();
-    let (names, reason) = (
-        format!("{} and {}", corpus[0].name, corpus[1].name),
-        format!("a side that is empty or has over {MAX_SUBWORDS} subwords"),
-    );
-    if skipped.len() == source.1.len() {
-        return Err(Error::Invalid(format!("{names}: every pair has {reason}")));
-    } else if let Some(first) = skipped.first() {
-        console.warn(&format!(
-            "{names}: skipped {} pairs with {reason}, the first at line {}",
-            skipped.len(),
-            corpus[0].outline.line(*first)
-        ));
-    }
-    Ok(Direction::usable(source, target))
 }
