@@ -83,6 +83,10 @@ fn all_shards_give_the_grammar_of_one_run_and_nothing_else_does() {
     }
     assert!(!sandbox.path("bad").exists());
     sandbox.run("decode --grammar 1 --lm lm.bin test.de").fails(&["but a hiero grammar part"]);
+    sandbox
+        .run(&format!("{EXTRACT} --shard 1/3 --out 1.gz"))
+        .fails(&["gzipped"])
+        .before_long_work();
     for shard in ["0/3", "4/3", "3", "1/501"] {
         sandbox.run(&format!("{EXTRACT} --shard {shard} --out bad")).exits(2);
     }
@@ -131,7 +135,17 @@ fn a_filtered_grammar_gives_the_same_lists() {
     );
 
     let before = lists("--model model raw/test.de");
+    for part in ["model.toml", "lm.bin", "grammar.bin"] {
+        let filter = format!("grammar filter model --src raw/test.de --out model/{part}");
+        sandbox.run(&filter).fails(&["also uses this file"]);
+    }
     sandbox.ok("grammar filter model --src raw/test.de --out small");
     sandbox.write("model/grammar.bin", sandbox.bytes("small"));
     assert_eq!(lists("--model model raw/test.de"), before);
+}
+
+#[test]
+fn a_given_language_model_cannot_be_pruned() {
+    let train = format!("{TRAIN_FEW} --lm lm.bin --prune 0,1 --out new");
+    Sandbox::new().run(&train).fails(&["--prune", "--lm"]).before_long_work();
 }

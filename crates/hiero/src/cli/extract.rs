@@ -11,9 +11,9 @@ use serde_json::json;
 use super::align::Bitext;
 use super::memory::MemoryFlags;
 use super::observer;
-use crate::Result;
 use crate::event::progress;
 use crate::steps::read_alignments;
+use crate::{Error, Result};
 
 /// Extract and score the rules of tokenized, aligned text
 #[derive(clap::Args)]
@@ -58,6 +58,10 @@ pub(super) struct RuleFlags {
 
 impl Extract {
     pub fn run(self, console: &Console) -> Result<()> {
+        if self.shard.is_some() && self.out.extension().is_some_and(|suffix| suffix == "gz") {
+            let message = "a gzipped part cannot be merged; give a name without .gz";
+            return Err(Error::file(self.out.display(), message));
+        }
         let out = OutputFile::apart_from(&self.out, self.bitext.files().chain(&self.align))?;
         let scratch = self.memory.scratch(&self.out)?;
         let corpus = self.bitext.read(console)?;

@@ -102,12 +102,14 @@ impl Merge {
 impl Filter {
     fn run(self, console: &Console) -> Result<()> {
         let path = grammar_file(&self.grammar);
-        let out = OutputFile::apart_from(&self.out, [&path, &self.src])?;
         let manifest = self.grammar.is_dir().then(|| Manifest::read(&self.grammar)).transpose()?;
         if manifest.as_ref().is_some_and(|manifest| manifest.pivots) {
             let message = "it is a chain of two systems; filter each before they are combined";
             return Err(Error::file(self.grammar.display(), message));
         }
+        let parts = manifest.as_ref().map(|manifest| manifest.files(&self.grammar)).transpose()?;
+        let out =
+            OutputFile::apart_from(&self.out, parts.iter().flatten().chain([&path, &self.src]))?;
         let text = manifest.map_or(Preparation::NONE, |manifest| manifest.text);
         let (grammar, mut reader) = (Grammar::open(&path)?, LineReader::open(&self.src)?);
         let mut sentences = Vec::new();

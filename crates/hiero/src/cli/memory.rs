@@ -31,9 +31,20 @@ impl MemoryFlags {
     /// For a command that writes `out`. The system's own temporary directory is often in memory.
     pub fn scratch(&self, out: &Path) -> Result<Scratch> {
         let Some(limit) = self.memory else { return Ok(Scratch::default()) };
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        return_freed_memory();
         let is_device = out.exists() && !out.is_file() && !out.is_dir();
         let beside = out.ancestors().skip(1).find(|directory| directory.is_dir() && !is_device);
         let directory = self.temp_dir.as_deref().or(beside).unwrap_or(Path::new("."));
         Scratch::new(limit, directory)?.beside(PROGRAM_BYTES, "the program")
     }
+}
+
+/// glibc raises this threshold as large buffers are freed, and then keeps them in each thread's
+/// arena, where they count against the limit. Setting it holds it at its starting value.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "FFI")]
+fn return_freed_memory() {
+    // SAFETY: mallopt only sets the allocator's parameters.
+    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) };
 }

@@ -21,7 +21,7 @@ use crate::pipeline::tuning;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_VIEWS};
 use crate::tuning::Tuning;
 use crate::views::VIEWS;
-use crate::{Result, Summary, Training};
+use crate::{Error, Result, Summary, Training};
 
 /// Train a translation system on parallel text
 #[derive(clap::Args)]
@@ -103,6 +103,10 @@ pub(super) struct Train {
 
 impl Train {
     pub fn run(self, console: &Console) -> Result<()> {
+        if self.prune.is_some() && self.lm.is_some() && self.mono.is_empty() {
+            let message = "--prune cannot change the model of --lm; give it to `hiero lm build`";
+            return Err(Error::Invalid(message.to_owned()));
+        }
         let Tuning { iterations, without, seed } = self.tuning.into();
         let partner = self.partner.partner();
         let training = Training {
