@@ -38,8 +38,12 @@ fn spaced_words(tokens: &str) -> impl Iterator<Item = String> {
 }
 
 impl Vocabulary {
-    /// Learns about `size` subwords, or as many as there are characters, from each language's lines.
-    pub fn learn(texts: &[Vec<&str>], size: usize) -> Result<Self> {
+    /// Learns about `size` subwords, or as many as there are characters. Nothing is counted yet.
+    pub fn learn<'a>(
+        lines: impl Iterator<Item = &'a String> + Send,
+        languages: usize,
+        size: usize,
+    ) -> Result<Self> {
         let learn = || {
             let mut trainer = BpeTrainer::builder()
                 .vocab_size(size)
@@ -47,28 +51,20 @@ impl Vocabulary {
                 .special_tokens(vec![AddedToken::from(UNKNOWN, true)])
                 .show_progress(false)
                 .build();
-            trainer.feed(texts.iter().flatten(), |line| Ok(spaced_words(line).collect()))?;
+            trainer.feed(lines, |line| Ok(spaced_words(line).collect()))?;
             let mut subwords =
                 BPE::builder().unk_token(UNKNOWN.to_owned()).fuse_unk(true).build()?;
             trainer.train(&mut subwords).map(|_| subwords)
         };
         let subwords =
             learn().map_err(|cause| Error::Invalid(format!("cannot learn subwords: {cause}")))?;
-        let mut vocabulary = Self { subwords, counts: vec![Vec::new(); texts.len()] };
-        vocabulary.counts = vec![vec![0; vocabulary.size()]; texts.len()];
-        vocabulary.count(texts);
-        Ok(vocabulary)
+        let ids = FIRST_TAG as usize + languages + subwords.get_vocab_size();
+        Ok(Self { subwords, counts: vec![vec![0; ids]; languages] })
     }
 
-    /// Adds each language's lines to its counts.
-    pub fn count(&mut self, texts: &[Vec<&str>]) {
-        for (language, lines) in texts.iter().enumerate() {
-            for line in lines {
-                for id in self.encode(line) {
-                    self.counts[language][id as usize] += 1;
-                }
-            }
-        }
+    /// Adds training text to a language's counts.
+    pub fn count(&mut self, language: Language, sentences: &[Vec<Id>]) {
+        sentences.iter().flatten().for_each(|&id| self.counts[language.0][id as usize] += 1);
     }
 
     /// A CRC-32 of what each id stands for.

@@ -119,23 +119,14 @@ impl Training {
         let mut identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
         let files = pairs.iter().chain(&dev).flatten();
         identity["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
-        let sides = || pairs.iter().flatten().zip(corpora.iter().flatten());
-        let lines_in = |language: &String| {
-            sides()
-                .filter(|side| side.0.language == *language)
-                .flat_map(|side| &side.1.lines)
-                .map(String::as_str)
-                .collect()
-        };
-        let texts = manifest.languages.iter().map(lines_in).collect_vec();
-        let mut model = match &init {
-            _ if resume => Model::open(&out, backend)?,
-            Some(directory) => {
-                let mut model = Model::open(directory, backend)?;
-                model.vocabulary.count(&texts);
-                model
+        let mut model = match if resume { Some(&out) } else { init.as_ref() } {
+            Some(directory) => Model::open(directory, backend)?,
+            None => {
+                let lines = corpora.iter().flatten().flat_map(|side| &side.lines);
+                let vocabulary =
+                    Vocabulary::learn(lines, manifest.languages.len(), recipe.subwords)?;
+                Model::new(manifest, vocabulary, backend)
             }
-            None => Model::new(manifest, Vocabulary::learn(&texts, recipe.subwords)?, backend),
         };
         identity["subwords with the checksum"] = json!(model.vocabulary.checksum());
         let mut directions = pairs
@@ -143,6 +134,12 @@ impl Training {
             .zip(corpora)
             .map(|(files, corpus)| encode(&model, files, corpus, console))
             .collect::<Result<Vec<_>>>()?;
+        // A resumed run has counted its text already.
+        if !resume {
+            for side in directions.iter().flat_map(|Direction(source, target)| [source, target]) {
+                model.vocabulary.count(side.language, &side.ids);
+            }
+        }
         let sets = dev
             .iter()
             .zip(dev_texts)
