@@ -94,7 +94,7 @@ impl<'a> Extraction<'a> {
         let mut writer =
             GrammarWriter::new(out, &words, &scorer.lexicon.entries(), &boundaries, &scratch)?;
         let (total, mut parts) = (parts.len() as u64, parts.into_iter().enumerate());
-        let write_all = || {
+        let mut write_all = || {
             // The index is built in order on one thread, while the others score the next batch.
             let mut scored: Vec<Blocks> = Vec::new();
             while parts.len() > 0 || !scored.is_empty() {
@@ -111,7 +111,7 @@ impl<'a> Extraction<'a> {
             }
             io::Result::Ok(())
         };
-        scratch.install(|| Ok({ write_all }()))??;
+        scratch.install(|| Ok(write_all()))??;
         writer.finish(feature_names().map(str::to_owned).collect())
     }
 }
