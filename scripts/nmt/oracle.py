@@ -13,7 +13,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from reference import END, PAD, Batch, Settings, Transformer, cross_entropy, optimizers
+from reference import Batch, Transformer, cross_entropy, optimizers
+from settings import END, PAD, Settings
 
 LAMBDA, CONSISTENCY, RATE = 0.7, 0.25, 0.01
 PAIRS = [

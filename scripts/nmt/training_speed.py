@@ -11,7 +11,8 @@ from pathlib import Path
 
 import torch
 
-from reference import Batch, Settings, Transformer, cross_entropy, optimizers
+from reference import Batch, Transformer, cross_entropy, optimizers
+from settings import Settings
 
 # hiero logs its speed at this interval. The first interval warms up, and the second counts.
 INTERVAL = 50

@@ -1,6 +1,6 @@
-"""Translates with the same weights in hiero and CTranslate2, by turns, and prints their speeds.
+"""Translates or scores with the same weights in hiero and CTranslate2, and prints their speeds.
 
-hiero's time is its whole process, less that of a process with no input. CTranslate2's is its search
+hiero's time is its whole process, less that of a process with one line. CTranslate2's is its work
 alone, on subwords that are ready.
 """
 
@@ -9,20 +9,28 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
+import numpy
 from ctranslate2.specs import TransformerSpec
 from safetensors.numpy import load_file
 
-from reference import END, Settings, sinusoids
+from settings import END, POSITIONS, Settings
 
 
 def names(settings: Settings) -> list[str]:
     """A name for each id. CTranslate2 knows the end and the unknown character by theirs."""
     known = {END: "</s>", settings.ids["\n"]: "<unk>"}
     return [known.get(at, str(at)) for at in range(settings.size)]
+
+
+def sinusoids(width: int) -> Any:
+    rates = 10_000.0 ** -(numpy.arange(width // 2) / (width // 2))
+    angles = numpy.outer(numpy.arange(POSITIONS), rates)
+    return numpy.hstack([numpy.sin(angles), numpy.cos(angles)]).astype("float32")
 
 
 def convert(model: Path, settings: Settings, out: str) -> None:
@@ -37,7 +45,7 @@ def convert(model: Path, settings: Settings, out: str) -> None:
             linear.bias = weights[f"{name}.{part}.bias"]
 
     for side, stack in [("encoder", spec.encoder), ("decoder", spec.decoder)]:
-        stack.position_encodings.encodings = sinusoids(settings.width).numpy()
+        stack.position_encodings.encodings = sinusoids(settings.width)
         for at, layer in enumerate(stack.layer):
             name, own, ffn = f"{side}.{at}", layer.self_attention, layer.ffn
             fill(
@@ -58,11 +66,36 @@ def convert(model: Path, settings: Settings, out: str) -> None:
     spec.save(out)
 
 
+def race(command: list[str], text: str, peer: Callable[[], Any]) -> tuple[list[str], Any]:
+    """Times `command` on `text` against `peer`, and returns the results of both."""
+
+    def run_hiero(text: str) -> tuple[float, list[str]]:
+        start = time.perf_counter()
+        output = subprocess.check_output(command, input=text, encoding="utf-8")
+        return time.perf_counter() - start, output.splitlines()
+
+    starts, ours, theirs = [], [], []
+    for _ in range(3):
+        starts.append(run_hiero(text[: text.index("\n") + 1])[0])
+        seconds, lines = run_hiero(text)
+        ours.append(seconds)
+        start = time.perf_counter()
+        results = peer()
+        theirs.append(time.perf_counter() - start)
+    loading, whole, ctranslate = map(statistics.median, [starts, ours, theirs])
+    print(f"hiero: {whole - loading:.2f} s, after {loading:.2f} s to start")
+    print(f"CTranslate2: {ctranslate:.2f} s")
+    print(f"speed ratio: {ctranslate / (whole - loading):.2f}")
+    return lines, results
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="pretokenized, with the tag in the encoder")
+    parser.add_argument("source_language")
     parser.add_argument("to", help="the target language")
     parser.add_argument("source", type=Path)
+    parser.add_argument("--nbest", type=Path, help="score these lists, and do not translate")
     parser.add_argument("--hiero-nmt", default="hiero-nmt")
     parser.add_argument("--beam", type=int, default=4)
     parser.add_argument("--threads", type=int, default=1)
@@ -80,29 +113,34 @@ def main() -> None:
         [settings.tag_of(options.to), *settings.encode(line), END] for line in text.splitlines()
     ]
     sources = [[name[at] for at in row] for row in rows]
-    command = [options.hiero_nmt, "translate", "--device=cpu", f"--model={options.model}"]
-    command += [f"--to={options.to}", f"--beam={options.beam}", f"--threads={options.threads}"]
+    flags = ["--quiet", "--device=cpu", f"--model={options.model}", f"--to={options.to}"]
+    flags += [f"--threads={options.threads}"]
 
-    def run_hiero(text: str) -> tuple[float, list[str]]:
-        start = time.perf_counter()
-        output = subprocess.check_output(command, input=text, encoding="utf-8")
-        return time.perf_counter() - start, output.splitlines()
+    if options.nbest is None:
+        lines, results = race(
+            [options.hiero_nmt, "translate", f"--beam={options.beam}", *flags],
+            text,
+            lambda: peer.translate_batch(sources, beam_size=options.beam, max_batch_size=64),
+        )
+        spelt = {name[at]: subword for subword, at in settings.ids.items()}
+        found = ["".join(spelt.get(n, "") for n in result.hypotheses[0]) for result in results]
+        same = sum(a == b.strip() for a, b in zip(lines, found, strict=True))
+        print(f"{same} of {len(lines)} lines agree")
+        return
 
-    starts, ours, theirs = [], [], []
-    for _ in range(3):
-        starts.append(run_hiero("")[0])
-        seconds, lines = run_hiero(text)
-        ours.append(seconds)
-        start = time.perf_counter()
-        results = peer.translate_batch(sources, beam_size=options.beam, max_batch_size=64)
-        theirs.append(time.perf_counter() - start)
-    spelt = {name[at]: subword for subword, at in settings.ids.items()}
-    found = ["".join(spelt.get(n, "") for n in result.hypotheses[0]).strip() for result in results]
-    same = sum(a == b for a, b in zip(lines, found, strict=True))
-    loading, whole, ctranslate = map(statistics.median, [starts, ours, theirs])
-    print(f"hiero: {whole - loading:.2f} s, after {loading:.2f} s to start")
-    print(f"CTranslate2: {ctranslate:.2f} s")
-    print(f"speed ratio: {ctranslate / (whole - loading):.2f}; {same} of {len(lines)} lines agree")
+    lists = options.nbest.read_text("utf-8")
+    fields = [line.split(" ||| ") for line in lists.splitlines()]
+    repeated = [sources[int(number)] for number, *_ in fields]
+    targets = [[name[at] for at in settings.encode(tokens)] for _, tokens, *_ in fields]
+    flags += [f"--from={options.source_language}", f"--src={options.source}", "--nbest=-"]
+    lines, results = race(
+        [options.hiero_nmt, "rescore", "--forward-only", *flags],
+        lists,
+        lambda: peer.score_batch(repeated, targets, max_batch_size=16),
+    )
+    scores = [float(line.split("NmtTargetGivenSource=")[1].split()[0]) for line in lines]
+    gap = max(abs(a - sum(b.log_probs)) for a, b in zip(scores, results, strict=True))
+    print(f"{len(lines)} scores differ by at most {gap:.5f}")
 
 
 if __name__ == "__main__":

@@ -142,7 +142,10 @@ pub fn context_distances(translator: &Translator, sides: &[Side]) -> BTreeMap<St
                 target: &to.ids[line],
                 tag: to.language.tag(),
             });
-            (from.language, translator.force(&pairs.collect_vec()).0.contexts.to_kind(Kind::Float))
+            (
+                from.language,
+                translator.batched.decode(&pairs.collect_vec()).0.contexts.to_kind(Kind::Float),
+            )
         };
         let sources =
             sides.iter().filter(|from| from.language != to.language).map(contexts).collect_vec();

@@ -33,6 +33,12 @@ impl Pair<'_> {
     }
 }
 
+/// At one position of a given translation: the log probabilities of its subword and of the likeliest.
+pub struct Forced {
+    pub given: f32,
+    pub best: f32,
+}
+
 fn padded(rows: Vec<Vec<Id>>, backend: Backend) -> Tensor {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     let padded =
@@ -46,10 +52,12 @@ pub fn encoder_input<'a>(
     place: Tag,
     backend: Backend,
 ) -> Tensor {
-    let row = |(ids, tag): (&[Id], Id)| {
-        [(place == Tag::Encoder).then_some(tag).as_slice(), ids, &[END]].concat()
-    };
-    padded(sentences.map(row).collect(), backend)
+    padded(sentences.map(|(ids, tag)| source_ids(ids, tag, place)).collect(), backend)
+}
+
+/// What the encoder reads.
+pub fn source_ids(ids: &[Id], tag: Id, place: Tag) -> Vec<Id> {
+    [(place == Tag::Encoder).then_some(tag).as_slice(), ids, &[END]].concat()
 }
 
 /// What the decoder reads first.
@@ -109,19 +117,16 @@ pub fn runs(sizes: impl Iterator<Item = usize>, budget: usize) -> Vec<Range<usiz
     runs
 }
 
-/// The results of `work` on batches of `items` of like size, in the order of the items.
-pub fn map_batches<I: Copy, T>(
+/// The results of `work` on `items` as sorted by `key`, in the order of the items.
+pub fn in_order_of<I: Copy, K: Ord, T>(
     items: &[I],
-    size: impl Fn(&I) -> usize,
-    budget: usize,
-    mut work: impl FnMut(&[I]) -> Vec<T>,
+    key: impl Fn(&I) -> K,
+    work: impl FnOnce(&[I]) -> Vec<T>,
 ) -> Vec<T> {
     let mut order: Vec<usize> = (0..items.len()).collect();
-    order.sort_by_key(|&at| size(&items[at]));
+    order.sort_by_key(|&at| key(&items[at]));
     let sorted: Vec<I> = order.iter().map(|&at| items[at]).collect();
-    let results =
-        runs(sorted.iter().map(size), budget).into_iter().flat_map(|run| work(&sorted[run]));
-    let mut results: Vec<_> = order.into_iter().zip(results).collect();
+    let mut results: Vec<_> = order.into_iter().zip(work(&sorted)).collect();
     results.sort_by_key(|result| result.0);
     results.into_iter().map(|result| result.1).collect()
 }

@@ -12,6 +12,16 @@ pub struct Search {
 impl Search {
     pub const GREEDY: Self = Self { beam: 1, length_penalty: 1.0 };
 
+    /// The most subwords of each source's translation.
+    pub fn limits(sources: &[&[Id]]) -> Vec<usize> {
+        sources.iter().map(|source| 2 * source.len() + 10).collect()
+    }
+
+    /// The next words to predict: one more than the beam, which stays full if one is the end.
+    pub fn choices(self) -> usize {
+        self.beam + 1
+    }
+
     /// `length` counts the end.
     pub fn score(self, log_probability: f32, length: usize) -> f32 {
         log_probability / (length as f32).powf(self.length_penalty)
@@ -35,6 +45,7 @@ pub struct Rows<'a> {
 }
 
 /// For each row, its likeliest next words from the best down, and the log probability of the end.
+#[derive(Default)]
 pub struct Predictions {
     pub words: Vec<i64>,
     pub log_probabilities: Vec<f32>,

@@ -4,11 +4,13 @@
 mod analysis;
 mod backend;
 mod batch;
+mod batched;
 mod beam;
 mod cli;
 mod layers;
 mod manifest;
 mod model;
+mod native;
 mod parameters;
 mod scoring;
 mod tensor_file;

@@ -23,7 +23,7 @@ pub struct Model {
     pub vocabulary: Vocabulary,
     pub layout: Layout,
     pub backend: Backend,
-    positions: Tensor,
+    pub positions: Tensor,
 }
 
 impl Model {

@@ -2,12 +2,9 @@
 
 use std::iter::Sum;
 
-use itertools::{Itertools, izip};
-use tch::Tensor;
+use itertools::Itertools;
 
-use crate::backend::download;
-use crate::batch::{Batch, MAX_SUBWORDS, Pair, encoder_input, map_batches, runs};
-use crate::transformer::Decoded;
+use crate::batch::{Forced, MAX_SUBWORDS, Pair};
 use crate::translator::Translator;
 use crate::vocabulary::{Id, Language};
 
@@ -43,25 +40,6 @@ impl Sum for Scores {
 }
 
 impl Translator<'_> {
-    /// Forced decoding of `pairs`. Equal sources in a row are encoded once.
-    pub fn force(&self, pairs: &[Pair]) -> (Decoded, Batch) {
-        let (backend, place) = (self.model.backend, self.network.shape.tag);
-        let sources =
-            pairs.iter().map(|pair| (pair.source, pair.tag)).dedup_with_count().collect_vec();
-        let encoded = self.network.encode(&encoder_input(
-            sources.iter().map(|source| source.1),
-            place,
-            backend,
-        ));
-        let rows = sources
-            .iter()
-            .zip(0i64..)
-            .flat_map(|(source, row)| std::iter::repeat_n(row, source.0))
-            .collect_vec();
-        let batch = Batch::new(pairs, place, backend);
-        (self.network.force(&encoded.select(&backend.upload(&rows)), &batch), batch)
-    }
-
     /// The scores of each pair's target given its source. Where a side is overlong, both
     /// are cut into as many equal parts.
     pub fn score(&self, pairs: &[Pair]) -> Vec<Scores> {
@@ -75,18 +53,12 @@ impl Translator<'_> {
                 Pair { source, target, ..*pair }
             })
         });
-        // By the source's length, which keeps the candidates of one source together.
         let cut = cut.collect_vec();
-        let mut scores = map_batches(
-            &cut,
-            |pair| pair.source.len() + 1,
-            usize::MAX,
-            |sorted| {
-                let runs = runs(sorted.iter().map(Pair::tokens), self.budget() / 2);
-                runs.into_iter().flat_map(|run| self.score_batch(&sorted[run])).collect()
-            },
-        )
-        .into_iter();
+        let forced = match &self.native {
+            Some(native) => native.force(&cut),
+            None => self.batched.force(&cut),
+        };
+        let mut scores = cut.iter().zip(forced).map(|(pair, forced)| self.sum(pair.target, forced));
         pairs.iter().map(|pair| scores.by_ref().take(parts(pair)).sum()).collect()
     }
 
@@ -108,23 +80,15 @@ impl Translator<'_> {
         self.score(&pairs.collect_vec())
     }
 
-    fn score_batch(&self, pairs: &[Pair]) -> Vec<Scores> {
-        let (decoded, batch) = self.force(pairs);
-        let all = self.network.predict(&decoded.states);
-        let columns = [all.gather(1, &batch.expected.unsqueeze(1), false), all.amax([1], true)];
-        let mut rows = download::<f32>(&Tensor::cat(&columns, 1)).into_iter().tuples();
-        let score = |pair: &Pair| {
-            let starts = pair.target.iter().map(|&id| self.model.vocabulary.starts_word(id));
-            let is_whole =
-                starts.chain([true, true]).tuple_windows().map(|(own, next)| own && next);
-            let subwords = izip!(is_whole, rows.by_ref()).map(|(is_whole, (given, best))| Scores {
-                log_probability: given,
-                whole_words: if is_whole { given } else { 0.0 },
-                expected: given.exp(),
-                objection: (given - best) * best.exp(),
-            });
-            subwords.sum()
-        };
-        pairs.iter().map(score).collect()
+    fn sum(&self, target: &[Id], forced: Vec<Forced>) -> Scores {
+        let starts = target.iter().map(|&id| self.model.vocabulary.starts_word(id));
+        let is_whole = starts.chain([true, true]).tuple_windows().map(|(own, next)| own && next);
+        let subwords = is_whole.zip(forced).map(|(is_whole, Forced { given, best })| Scores {
+            log_probability: given,
+            whole_words: if is_whole { given } else { 0.0 },
+            expected: given.exp(),
+            objection: (given - best) * best.exp(),
+        });
+        subwords.sum()
     }
 }

@@ -5,18 +5,14 @@ use hiero_text::{check_words, pieces};
 use itertools::Itertools;
 use tch::{Kind, Tensor};
 
-use crate::backend::download;
-use crate::batch::{encoder_input, first_input, map_batches};
-use crate::beam::{Hypothesis, Predictions, Rows, Search};
+use crate::batched::Batched;
+use crate::beam::{Hypothesis, Search};
 use crate::model::Model;
-use crate::transformer::Transformer;
-use crate::vocabulary::{END, Id, Language};
+use crate::native::Native;
+use crate::vocabulary::{Id, Language};
 
 /// The most subwords of a line, which only words far longer than any language's reach.
 const MAX_LINE_SUBWORDS: usize = 200_000;
-/// The source subwords in a batch, times the beam. A CPU does best with what its cache holds.
-const CPU_BATCH: usize = 4_000;
-const GPU_BATCH: usize = 32_000;
 
 /// A translation of a line.
 pub struct Translation {
@@ -31,7 +27,9 @@ pub struct Translator<'m> {
     pub search: Search,
     /// Hold the output to the subwords of its language's training text.
     pub restrict: bool,
-    pub network: Transformer,
+    pub batched: Batched,
+    /// It takes the place of `batched` on a CPU in `f32`.
+    pub native: Option<Native>,
 }
 
 impl Model {
@@ -51,11 +49,15 @@ impl Model {
 
 impl<'m> Translator<'m> {
     pub fn new(model: &'m Model, weights: &Tensor, search: Search) -> Self {
-        Self { model, search, restrict: false, network: model.network(&weights.detach(), 0.0) }
-    }
-
-    pub fn budget(&self) -> usize {
-        if self.model.backend.device.is_cuda() { GPU_BATCH } else { CPU_BATCH }
+        let (weights, backend) = (weights.detach(), model.backend);
+        let is_native = !backend.device.is_cuda() && backend.products == Kind::Float;
+        Self {
+            model,
+            search,
+            restrict: false,
+            batched: Batched { network: model.network(&weights, 0.0), backend },
+            native: is_native.then(|| Native::new(model, &weights)),
+        }
     }
 
     /// For each line, its distinct translations, the best first. There is at least one.
@@ -71,10 +73,7 @@ impl<'m> Translator<'m> {
             .zip(&cuts)
             .flat_map(|(ids, cuts)| cuts.iter().map(|cut| &ids[cut.clone()]))
             .collect_vec();
-        let size = |source: &&[Id]| (source.len() + 1) * self.search.beam;
-        let mut lists =
-            map_batches(&sources, size, self.budget(), |batch| self.search_batch(batch, to))
-                .into_iter();
+        let mut lists = self.hypotheses(&sources, to).into_iter();
         cuts.iter().map(|cuts| self.join(&lists.by_ref().take(cuts.len()).collect_vec())).collect()
     }
 
@@ -119,45 +118,14 @@ impl<'m> Translator<'m> {
         (0..longest).map(nth).unique_by(|translation| translation.tokens.clone()).collect()
     }
 
-    pub fn search_batch(&self, sources: &[&[Id]], to: Language) -> Vec<Vec<Hypothesis>> {
-        let (network, backend, vocabulary) =
-            (&self.network, self.model.backend, &self.model.vocabulary);
-        let (place, count) = (network.shape.tag, sources.len());
-        let encoded = network.encode(&encoder_input(
-            sources.iter().map(|&source| (source, to.tag())),
-            place,
-            backend,
-        ));
-        let mut cache = network.begin(&encoded, &backend.upload(&vec![i64::from(to.tag()); count]));
-        let barred = (0..vocabulary.size() as Id)
-            .filter(|&id| !vocabulary.is_output(id, self.restrict.then_some(to)));
-        let barred = backend.upload(&barred.map(i64::from).collect_vec());
-        // One more than the beam, which stays full if one of them is the end.
-        let choices = (self.search.beam + 1).min(vocabulary.size()) as i64;
-        let mut sentences = count;
-        let limits = sources.iter().map(|source| 2 * source.len() + 10).collect_vec();
-        self.search.run(&limits, |rows| {
-            let words = match rows {
-                None => backend.upload(&vec![i64::from(first_input(to.tag(), place)); count]),
-                Some(Rows { sentences: kept, parents, words }) => {
-                    if std::mem::replace(&mut sentences, kept.len()) != kept.len() {
-                        cache.select_sources(&backend.upload(kept));
-                    }
-                    cache.select_rows(&backend.upload(parents));
-                    backend.upload(words)
-                }
-            };
-            let states = network.decode(&words.unsqueeze(1), &mut cache).states;
-            let all =
-                network.predict(&states.squeeze_dim(1)).index_fill_(1, &barred, f64::NEG_INFINITY);
-            let (best, words) = all.topk(choices, 1, true, true);
-            // One download, since each waits for the device. An `f32` holds any id exactly.
-            let parts = [words.to_kind(Kind::Float), best, all.select(1, END.into())];
-            let mut values: Vec<f32> = download(&Tensor::cat(&parts.map(|part| part.view(-1)), 0));
-            let ends = values.split_off(2 * words.numel());
-            let log_probabilities = values.split_off(words.numel());
-            let words = values.into_iter().map(|word| word as i64).collect();
-            Predictions { words, log_probabilities, ends }
-        })
+    /// For each source, its translations' subwords, the best first.
+    pub fn hypotheses(&self, sources: &[&[Id]], to: Language) -> Vec<Vec<Hypothesis>> {
+        let vocabulary = &self.model.vocabulary;
+        let is_barred = |&id: &Id| !vocabulary.is_output(id, self.restrict.then_some(to));
+        let barred = (0..vocabulary.size() as Id).filter(is_barred).collect_vec();
+        match &self.native {
+            Some(native) => native.search(self.search, sources, to.tag(), &barred),
+            None => self.batched.search(self.search, sources, to.tag(), &barred),
+        }
     }
 }

@@ -35,6 +35,13 @@ fn forced(translator: &Translator, pairs: &[Pair]) -> Vec<f32> {
     translator.score(pairs).iter().map(|scores| scores.log_probability).collect()
 }
 
+/// One that works as on a GPU, and one that works as on a CPU.
+fn translators<'m>(model: &'m Model, weights: &Tensor, beam: usize) -> [Translator<'m>; 2] {
+    let new = || Translator::new(model, weights, Search { beam, length_penalty: 1.0 });
+    assert!(new().native.is_some());
+    [Translator { native: None, ..new() }, new()]
+}
+
 #[test]
 fn cached_decoding_equals_uncached() {
     for place in PLACES {
@@ -59,29 +66,54 @@ fn cached_decoding_equals_uncached() {
 fn forced_scores_equal_search_scores() {
     for (place, beam) in PLACES.into_iter().cartesian_product([1, 5]) {
         let (model, weights) = open(place, Precision::F32);
-        let translator = Translator::new(&model, &weights, Search { beam, length_penalty: 1.0 });
         let (sentences, to) = (random_sentences(&model, 12), Language(2));
-        let lists = translator.search_batch(&sentences.iter().map(Vec::as_slice).collect_vec(), to);
-        for (source, list) in sentences.iter().zip(lists) {
-            assert_eq!(list.len(), beam);
-            let pairs = list.iter().map(|found| Pair { source, target: &found.ids, tag: to.tag() });
-            let searched = list.iter().map(|found| found.log_probability).collect_vec();
-            assert_near(&forced(&translator, &pairs.collect_vec()), &searched, TOLERANCE);
+        let sources = sentences.iter().map(Vec::as_slice).collect_vec();
+        for translator in translators(&model, &weights, beam) {
+            for (source, list) in sentences.iter().zip(translator.hypotheses(&sources, to)) {
+                assert_eq!(list.len(), beam);
+                let pairs =
+                    list.iter().map(|found| Pair { source, target: &found.ids, tag: to.tag() });
+                let searched = list.iter().map(|found| found.log_probability).collect_vec();
+                assert_near(&forced(&translator, &pairs.collect_vec()), &searched, TOLERANCE);
+            }
         }
     }
 }
 
 #[test]
-fn padding_changes_neither_scores_nor_translations() {
+fn a_batch_changes_neither_scores_nor_translations() {
     for place in PLACES {
         let (model, weights) = open(place, Precision::F32);
-        let translator = Translator::new(&model, &weights, Search { beam: 3, length_penalty: 1.0 });
-        let sentences = random_sentences(&model, 20);
+        let sentences = random_sentences(&model, 40);
         let pairs = pairs(&sentences);
-        let alone = pairs.chunks(1).flat_map(|pair| forced(&translator, pair)).collect_vec();
-        assert_near(&forced(&translator, &pairs), &alone, TOLERANCE);
-        let alone = sentences.chunks(1).flat_map(|line| translator.best(line, Language(1)));
-        assert_eq!(translator.best(&sentences, Language(1)), alone.collect_vec());
+        for (translator, tolerance) in translators(&model, &weights, 3).iter().zip([TOLERANCE, 0.0])
+        {
+            let alone = pairs.chunks(1).flat_map(|pair| forced(translator, pair)).collect_vec();
+            assert_near(&forced(translator, &pairs), &alone, tolerance);
+            let alone = sentences.chunks(1).flat_map(|line| translator.best(line, Language(1)));
+            assert_eq!(translator.best(&sentences, Language(1)), alone.collect_vec());
+        }
+    }
+}
+
+#[test]
+fn trees_of_prefixes_give_what_libtorch_gives_for_whole_sentences() {
+    for place in PLACES {
+        let (model, weights) = open(place, Precision::F32);
+        let sentences = random_sentences(&model, 30);
+        // Repeats, prefixes of one another, the empty one, and more than a batch holds.
+        let prefixes = sentences.iter().flat_map(|ids| (0..=ids.len()).map(|end| &ids[..end]));
+        let sources =
+            [(0, 0), (1, 0), (0, 2)].map(|(at, to)| (&sentences[at][..], Language(to).tag()));
+        let pairs = prefixes.cartesian_product(sources);
+        let pairs = pairs.map(|(target, (source, tag))| Pair { source, target, tag }).collect_vec();
+        let [(expected, lines), (found, same)] =
+            translators(&model, &weights, 4).map(|mut translator| {
+                translator.restrict = true;
+                (forced(&translator, &pairs), translator.best(&sentences, Language(1)))
+            });
+        assert_near(&found, &expected, TOLERANCE);
+        assert_eq!(same, lines);
     }
 }
 

@@ -64,7 +64,8 @@ fn log_probabilities_match_in_both_precisions() {
         let (model, weights) = open(place, precision);
         let sentences = sentences(&model);
         let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
-        let (decoded, batch) = Translator::new(&model, &weights, Search::GREEDY).force(&pairs);
+        let (decoded, batch) =
+            Translator::new(&model, &weights, Search::GREEDY).batched.decode(&pairs);
         let all = model.network(&weights, 0.0).predict(&decoded.states);
         assert_near(&download(&all.get(0)), &expected(&model, "first"), tolerance);
         let forced = all.gather(1, &batch.expected.unsqueeze(1), false);
