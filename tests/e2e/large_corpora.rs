@@ -11,12 +11,16 @@ fn a_limit_on_memory_changes_no_product() {
     sandbox.ok(&format!("{EXTRACT} --memory 64M --out grammar.bin2"));
     sandbox.ok("lm build train.en --memory 1GiB --temp-dir raw --out lm.bin2");
     sandbox.ok("lm build train.en --memory 0.1g --out 2.arpa");
-    for (whole, limited) in
-        [("grammar.bin", "grammar.bin2"), ("lm.bin", "lm.bin2"), ("lm.arpa", "2.arpa")]
-    {
+    sandbox.ok("align --src train.de --tgt train.en --memory 64M --out links");
+    for (whole, limited) in [
+        ("train.align", "links"),
+        ("grammar.bin", "grammar.bin2"),
+        ("lm.bin", "lm.bin2"),
+        ("lm.arpa", "2.arpa"),
+    ] {
         assert!(sandbox.bytes(whole) == sandbox.bytes(limited), "{whole}");
     }
-    assert_eq!(sandbox.files(".").len(), before + 3);
+    assert_eq!(sandbox.files(".").len(), before + 4);
     sandbox.ok(&format!("{TRAIN_FEW} --out whole"));
     sandbox.ok(&format!("{TRAIN_FEW} --memory 64M --out new/limited"));
     assert!(sandbox.files("whole") == sandbox.files("new/limited"));
@@ -39,6 +43,50 @@ fn a_full_disk_is_an_error_that_leaves_nothing_behind() {
         .shell(&format!("trap '' XFSZ; ulimit -f 1000; {call}"))
         .fails(&["spill: cannot keep temporary files here", "--temp-dir"]);
     assert_eq!(sandbox.files(".").len(), 2);
+}
+
+#[test]
+fn a_corpus_too_large_for_the_limit_is_aligned_in_portions_and_within_it() {
+    let sandbox = Sandbox::empty();
+    write_noise(&sandbox, 5003);
+    let align = "align --src noise --tgt noise --method diagonal";
+    let call = format!("env time -f %M -o peak $HIERO {align} --memory 64M --out portions");
+    assert!(sandbox.shell(&call).succeeds().stderr.contains("portions, and rare words"));
+    let kibibytes: usize = sandbox.text("peak").trim().parse().unwrap();
+    assert!(kibibytes * 1024 < 64_000_000, "{kibibytes}");
+    let lines = sandbox.lines("portions");
+    assert_eq!(lines.len(), 25_000);
+    assert!(lines.iter().filter(|line| line.contains(" 10-10 ")).count() > 24_000);
+    sandbox.run(&format!("{align} --memory 1G --save-model model --out links")).exits(2);
+}
+
+#[test]
+fn training_refuses_a_limit_too_small_for_its_lists_before_the_long_work() {
+    let sandbox = Sandbox::new();
+    for side in ["de", "en"] {
+        sandbox.write(format!("many.{side}"), sandbox.text(&format!("train.{side}")).repeat(10));
+    }
+    let train = "train --src many.de --tgt many.en --dev-src few-dev.de --dev-ref few-dev.en";
+    let run = sandbox.run(&format!("{train} --memory 64M --out new"));
+    assert!(!run.fails(&["--held-out", "give at least"]).stderr.contains("align"));
+}
+
+#[test]
+fn the_shards_of_a_translation_add_up_to_it() {
+    let sandbox = Sandbox::new();
+    let lines = [&sandbox.lines("raw/test.de")[..6], &[String::new()]].concat();
+    let segments =
+        lines.iter().zip(1..).map(|(line, id)| format!("<seg id=\"{id}\">{line}</seg>\n"));
+    sandbox.write_lines("plain", &lines);
+    let segments: String = segments.collect();
+    sandbox.write("set.xml", format!("<srcset>\n<doc docid=\"1\">\n{segments}</doc>\n</srcset>\n"));
+    let whole = sandbox.ok("decode --model model --nbest 2 plain");
+    for (file, count) in [("plain", 3), ("set.xml", 3), ("plain", 9)] {
+        let shard =
+            |k| sandbox.ok(&format!("decode --model model --nbest 2 --shard {k}/{count} {file}"));
+        assert_eq!((1..=count).map(shard).collect::<String>(), whole, "{file}");
+    }
+    sandbox.pipe("decode --model model --shard 1/2", "Paul\n").fails(&["not a pipe"]);
 }
 
 #[test]

@@ -79,6 +79,12 @@ impl Alignment {
         size_of_val(&self.links[..]) + size_of_val(&self.ends[..])
     }
 
+    /// About how much memory the links of `corpus` will take: one for each word of the longer side.
+    pub fn expected_bytes(corpus: &ParallelCorpus) -> usize {
+        let links = corpus.source().tokens().len().max(corpus.target().tokens().len());
+        links * size_of::<Link>() + corpus.len() * size_of::<usize>()
+    }
+
     /// Whether there are no lines.
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()

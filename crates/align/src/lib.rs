@@ -11,9 +11,11 @@ mod direction;
 mod gold;
 mod hmm;
 mod pharaoh;
+mod portions;
 mod symmetrization;
 
 pub use aligner::{AlignSettings, AlignmentModel, TrainedAligner, align};
 pub use alignment::{Alignment, Link};
 pub use gold::{Accuracy, Gold};
+pub use portions::Portions;
 pub use symmetrization::Symmetrization;

@@ -25,6 +25,11 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// These limits, narrowed to where a little quality buys most of the speed that there is to gain.
+    pub fn fast(self) -> Self {
+        Self { beam: self.beam.min(10), max_translations: self.max_translations.min(8), ..self }
+    }
+
     /// The values that users may give `beam`.
     pub const BEAM: RangeInclusive<usize> = 1..=100_000;
     /// The values that users may give `max_span`.

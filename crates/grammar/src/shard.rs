@@ -3,13 +3,12 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use bytemuck::{Pod, Zeroable};
 use hiero_align::Alignment;
 use hiero_text::scratch::Scratch;
 use hiero_text::store::{Format, Store, StoreWriter};
-use hiero_text::{Error, ParallelCorpus, Progress, Result, StoredVocabulary, WordId};
+use hiero_text::{Error, ParallelCorpus, Progress, Result, Shard, StoredVocabulary, WordId};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -20,29 +19,6 @@ use crate::runs::{Marks, Run};
 use crate::{ExtractSettings, Extraction};
 
 const FORMAT: Format = Format { kind: "grammar part", version: 1 };
-/// Merging keeps every part open, and a process may often have only 1,024 files.
-const MAX_SHARDS: usize = 500;
-
-/// The Kth of N equal ranges of a corpus's lines, written `K/N` and counted from 1.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Shard {
-    number: usize,
-    of: usize,
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parse = |(number, of): (&str, &str)| {
-            Some(Self { number: number.parse().ok()?, of: of.parse().ok()? })
-        };
-        text.split_once('/')
-            .and_then(parse)
-            .filter(|shard| (1..=shard.of).contains(&shard.number) && shard.of <= MAX_SHARDS)
-            .ok_or_else(|| format!("write K/N, with K from 1 to N and N up to {MAX_SHARDS}"))
-    }
-}
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -75,9 +51,9 @@ impl Part {
         scratch: &Scratch,
         progress: Progress,
     ) -> Result<Self> {
-        let [start, end] = [shard.number - 1, shard.number].map(|at| corpus.len() * at / shard.of);
+        let lines = shard.range(corpus.len());
         let (counts, scratch) =
-            Counts::new((corpus, alignments), start..end, settings, scratch, progress)?;
+            Counts::new((corpus, alignments), lines, settings, scratch, progress)?;
         let runs = scratch.install(|| merge(counts.runs, Links::Apart, &scratch))?;
         let checksum = checksum(corpus, alignments);
         let header = Header { shard, settings, alignments: alignments.len(), checksum };
@@ -159,8 +135,8 @@ pub fn merge_parts<'a>(
         seen.push((path, header));
     }
     let counts = sum.ok_or_else(|| Error::Invalid("there are no parts to merge".to_owned()))?;
-    let of = seen[0].1.shard.of;
-    let is_missing = |&number: &usize| seen.iter().all(|part| part.1.shard.number != number);
+    let of = seen[0].1.shard.of();
+    let is_missing = |&number: &usize| seen.iter().all(|part| part.1.shard.number() != number);
     if let Some(first) = (1..=of).find(is_missing) {
         return Err(Error::Invalid(format!(
             "only {} of the {of} parts are given; the first that is missing is {first}/{of}",
@@ -173,14 +149,14 @@ pub fn merge_parts<'a>(
 
 /// Why a part cannot be merged with an earlier one, if it cannot.
 fn conflict(part: &Header, (path, other): &(&Path, Header)) -> Option<String> {
-    let (Shard { number, of }, path) = (part.shard, path.display());
+    let (number, of, path) = (part.shard.number(), part.shard.of(), path.display());
     Some(if (part.checksum, part.alignments) != (other.checksum, other.alignments) {
         format!("it is of another corpus or alignment than {path}")
     } else if part.settings != other.settings {
         format!("it was extracted with other flags than {path}")
-    } else if of != other.shard.of {
-        format!("it is one of {of} parts, and {path} is one of {}", other.shard.of)
-    } else if number == other.shard.number {
+    } else if of != other.shard.of() {
+        format!("it is one of {of} parts, and {path} is one of {}", other.shard.of())
+    } else if number == other.shard.number() {
         format!("it is part {number}/{of}, and so is {path}")
     } else {
         return None;

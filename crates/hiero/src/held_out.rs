@@ -13,7 +13,7 @@ use crate::parts::PartMaker;
 use crate::source::SourceLine;
 use crate::training_data::TrainingData;
 use crate::tuning::DevSet;
-use crate::{Event, Model};
+use crate::{Event, Model, Training};
 
 /// The default number of held-out sentences.
 pub(crate) const DEFAULT_HELD_OUT: usize = 10_000;
@@ -25,6 +25,17 @@ const RUN: usize = 200;
 const MAX_WORDS: usize = 50;
 /// The lists that are held with their features' names at one time.
 const BATCH: usize = 1000;
+
+/// The memory of a sentence's list, and of what the perceptrons learn from it, for each of its words.
+const LIST_BYTES_PER_WORD: usize = 5_000;
+
+/// What training a reranker holds beside `data`: a copy of that without the held lines, and the lists.
+pub(crate) fn bytes_in_memory(data: &TrainingData, training: &Training) -> usize {
+    let source = data.corpus.source();
+    let held = training.held_out.min(source.len()) * source.tokens().len() / source.len();
+    let dev = if training.spares_dev { 0 } else { data.dev.words() };
+    data.bytes_in_memory(training.views) + (held + dev) * LIST_BYTES_PER_WORD
+}
 
 /// Gives `model` a reranker, unless none gains or there is nothing to learn from.
 pub(crate) fn train_reranker(
@@ -123,13 +134,7 @@ fn system_without(
     parts: PartMaker,
 ) -> Result<Model> {
     let is_kept = |line: usize| held.get(line) != Some(&true);
-    let rest = |corpus: &Corpus| {
-        let mut rest = Corpus::new(corpus.name());
-        (0..corpus.len())
-            .filter(|&line| is_kept(line))
-            .for_each(|line| rest.push(spelt(corpus, corpus.sentence(line))));
-        rest
-    };
+    let rest = |corpus: &Corpus| corpus.select((0..corpus.len()).filter(|&line| is_kept(line)));
     let alignments = data.alignments.iter().map(|all| {
         let mut rest = hiero_align::Alignment::default();
         (0..all.len())

@@ -8,11 +8,11 @@ use hiero_align::Alignment;
 use hiero_grammar::{ExtractSettings, extract};
 use hiero_lm::{LanguageModel, LmSettings};
 use hiero_text::scratch::Scratch;
-use hiero_text::{Corpus, ParallelCorpus, Result, write_file};
+use hiero_text::{Corpus, ParallelCorpus, Progress, Result, write_file};
 
 use crate::event::{Observer, progress};
 use crate::manifest::GRAMMAR;
-use crate::steps::{CLASS_ORDER, estimate_lm, read_alignments};
+use crate::steps::{CLASS_ORDER, cut_for_aligning, estimate_lm, read_alignments};
 use crate::views::VIEWS;
 use crate::{Event, Training};
 
@@ -53,13 +53,15 @@ impl PartMaker<'_> {
             let progress = |done, total: u64| {
                 progress(self.observer)(number as u64 * total + done, views as u64 * total)
             };
+            let portions = cut_for_aligning(corpus, view.model, self.scratch, self.observer)?;
+            let align = |text: &_, progress: Progress| view.align(text, seed, progress);
             let make = |path: &Path| {
-                let alignment = view.align(corpus, seed, &progress);
+                let alignment = self.scratch.install(|| Ok(portions.align(align, &progress)))?;
                 write_file(path, |out| alignment.write(out))
             };
             paths.push(self.product(
                 &format!("view{}.align", number + 1),
-                (corpus, view, seed),
+                (corpus, view, seed, portions.count()),
                 make,
             )?);
         }

@@ -10,7 +10,7 @@ use hiero_text::{Error, Result, write_file};
 use crate::combination::store_hybrid;
 use crate::directory::StagedDirectory;
 use crate::event::Observer;
-use crate::held_out::train_reranker;
+use crate::held_out::{self, train_reranker};
 use crate::hybrid::Hybrid;
 use crate::manifest::{GRAMMAR, Manifest, WEIGHTS};
 use crate::parts::PartMaker;
@@ -47,10 +47,18 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let mut steps = Vec::new();
     let mut data =
         step(&mut steps, observer, "read", || TrainingData::read(training, text, observer))?;
+    // All that the limit must allow is checked before the long work.
+    let scratch =
+        training.scratch.beside(data.bytes_in_memory(training.views), "the training text")?;
+    scratch.beside(tuning.bytes_in_memory(&data.dev), "the dev set's candidates")?;
+    let lists = "the reranker's lists of the dev set and of --held-out sentences";
+    let beside_lists = training
+        .rerank
+        .then(|| scratch.beside(held_out::bytes_in_memory(&data, training), lists))
+        .transpose()?;
     if data.alignments.is_empty() {
         data.alignments = step(&mut steps, observer, "align", || parts.align(&data.corpus))?;
     }
-    let scratch = training.scratch.beside(data.bytes_in_memory(), "the training text")?;
     let parts = PartMaker { scratch: &scratch, ..parts };
     let lms = step(&mut steps, observer, "lm", || {
         parts.language_models(data.corpus.target(), data.all_target.as_ref(), data.lm.as_ref())
@@ -66,11 +74,11 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let dev_bleu =
         step(&mut steps, observer, "tune", || tuning.run(&mut model, &data.dev, observer))?;
 
-    let reranking = training
-        .rerank
-        .then(|| step(&mut steps, observer, "rerank", || train_reranker(&mut model, &data, parts)))
-        .transpose()?
-        .flatten();
+    let reranking = beside_lists.map(|scratch| {
+        let train = || train_reranker(&mut model, &data, PartMaker { scratch: &scratch, ..parts });
+        step(&mut steps, observer, "rerank", train)
+    });
+    let reranking = reranking.transpose()?.flatten();
     let hybrid = transformer.map(|transformer| {
         let train = || Hybrid::train(&model, transformer, &data.dev, seed, observer);
         step(&mut steps, observer, "hybrid", train)

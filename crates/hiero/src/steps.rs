@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hiero_align::Alignment;
+use hiero_align::{Alignment, AlignmentModel, Portions};
 use hiero_lm::{Estimate, LmSettings};
 use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, LineReader, ParallelCorpus, Result};
@@ -21,6 +21,22 @@ pub(crate) fn warn_of_skipped(corpus: &ParallelCorpus, observer: Observer) {
     if let Some(skipped) = corpus.skipped() {
         observer(Event::Warning(&skipped.to_string()));
     }
+}
+
+pub(crate) fn cut_for_aligning<'a>(
+    corpus: &'a ParallelCorpus,
+    model: AlignmentModel,
+    scratch: &Scratch,
+    observer: Observer,
+) -> Result<Portions<'a>> {
+    let portions = Portions::new(corpus, model, scratch)?;
+    if portions.count() > 1 {
+        observer(Event::Warning(&format!(
+            "to keep to --memory, the corpus is aligned in {} portions, and rare words get worse links than in one",
+            portions.count()
+        )));
+    }
+    Ok(portions)
 }
 
 pub(crate) fn read_alignments(

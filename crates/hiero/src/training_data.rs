@@ -23,8 +23,11 @@ pub(crate) struct TrainingData {
 }
 
 impl TrainingData {
-    pub fn bytes_in_memory(&self) -> usize {
+    /// With the alignments that training will add, if there are none yet.
+    pub fn bytes_in_memory(&self, views: usize) -> usize {
+        let to_come = if self.alignments.is_empty() { views } else { 0 };
         self.corpus.bytes_in_memory()
+            + to_come * Alignment::expected_bytes(&self.corpus)
             + self.alignments.iter().map(Alignment::bytes_in_memory).sum::<usize>()
             + self.all_target.as_ref().map_or(0, Corpus::bytes_in_memory)
     }

@@ -17,6 +17,8 @@ use crate::source::SourceLine;
 use crate::{Event, Model};
 
 const NBEST: usize = 100;
+/// A pool's features, statistics and hash for one candidate.
+const CANDIDATE_BYTES: usize = 350;
 pub(crate) const DEFAULT_ITERATIONS: usize = 6;
 
 pub(crate) struct Tuning {
@@ -57,6 +59,11 @@ impl DevSet {
             .iter()
             .zip(&self.references)
             .map(|(sentence, references)| (&sentence.0, &references[..]))
+    }
+
+    /// The words of its sources.
+    pub fn words(&self) -> usize {
+        self.sentences.iter().map(|sentence| sentence.0.0.len()).sum()
     }
 
     /// The BLEU of `model`.
@@ -116,6 +123,11 @@ impl Tuning {
             }
         }
         Ok(free)
+    }
+
+    /// The memory of the pools of candidates for `dev`.
+    pub fn bytes_in_memory(&self, dev: &DevSet) -> usize {
+        dev.sentences.len() * (self.iterations + 1) * NBEST * CANDIDATE_BYTES
     }
 
     /// Sets the model's weights, and returns their BLEU on `dev`.

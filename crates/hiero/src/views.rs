@@ -10,7 +10,7 @@ use crate::preparation::is_punctuation;
 /// A way to preprocess both sides, which are always lowercased, and the model that aligns them.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct View {
-    model: AlignmentModel,
+    pub model: AlignmentModel,
     /// The characters kept of each word: a stemmer for any language.
     prefix: usize,
     punctuation: bool,

@@ -70,6 +70,15 @@ impl Corpus {
         self.bounds.push(self.tokens.len());
     }
 
+    /// A corpus of the sentences at these `indices`, with a vocabulary of its own.
+    pub fn select(&self, indices: impl Iterator<Item = usize>) -> Self {
+        let mut selection = Self::new(&self.name);
+        for index in indices {
+            selection.push(self.sentence(index).iter().map(|&word| self.vocabulary.word(word)));
+        }
+        selection
+    }
+
     /// The name that errors give this corpus.
     pub fn name(&self) -> &str {
         &self.name

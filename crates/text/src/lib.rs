@@ -15,6 +15,7 @@ mod output;
 mod pieces;
 pub mod scratch;
 mod settings;
+mod shard;
 pub mod store;
 mod vocabulary;
 mod windows;
@@ -29,6 +30,7 @@ pub use outline::{Outline, check_pairing};
 pub use output::{OutputFile, claim, is_partial_file, write_file};
 pub use pieces::{check_words, pieces};
 pub use settings::read_settings;
+pub use shard::Shard;
 pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};
 pub use windows::for_each_window;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::file_lines::FileLines;
 use crate::markup::{Markup, begins_markup, is_metadata};
-use crate::{Error, Input, Outline, Result};
+use crate::{Error, Input, Outline, Result, Shard};
 
 /// The words of a tokenized line.
 ///
@@ -37,6 +37,8 @@ pub struct LineReader {
     line: String,
     /// The lines handed over, unless the file is plain.
     count: usize,
+    /// The number of the last line to hand over.
+    last: usize,
 }
 
 impl From<Input> for LineReader {
@@ -47,6 +49,7 @@ impl From<Input> for LineReader {
             markup: Markup::default(),
             line: String::new(),
             count: 0,
+            last: usize::MAX,
         }
     }
 }
@@ -59,6 +62,20 @@ impl LineReader {
             reader.form = Form::NamedTags;
         }
         Ok(reader)
+    }
+
+    /// Opens one `shard` of the lines at `path`, which keep their numbers.
+    pub fn open_shard(path: &Path, shard: Shard) -> Result<Self> {
+        let mut whole = Self::open(path)?;
+        if path == Path::new("-") || !path.is_file() {
+            let message = "--shard reads its input twice, so it needs a file and not a pipe";
+            return Err(Error::file(whole.name(), message));
+        }
+        while whole.next_line()?.is_some() {}
+        let lines = shard.range(whole.line_number());
+        let mut reader = Self { last: lines.start, ..Self::open(path)? };
+        while reader.next_line()?.is_some() {}
+        Ok(Self { last: lines.end, ..reader })
     }
 
     /// Reads text held in memory, which errors will call `name`.
@@ -98,6 +115,7 @@ impl LineReader {
     /// The next line, or `None` at the end.
     pub fn next_line(&mut self) -> Result<Option<&str>> {
         let has_line = match self.form {
+            _ if self.line_number() == self.last => false,
             Form::Plain => return self.lines.next_line(),
             Form::Marked => self.read_sentence()?,
             Form::Unknown | Form::NamedTags => self.read_undecided()?,

@@ -18,7 +18,7 @@ pub fn for_each_window<T>(
     prepare: impl Fn(&str) -> Result<T, String>,
     mut answer: impl FnMut(usize, Vec<T>) -> Result<()>,
 ) -> Result<()> {
-    let name = input.name().to_owned();
+    let (name, mut before) = (input.name().to_owned(), input.line_number());
     let (sender, lines) = sync_channel(most);
     let mut next = move || {
         let line = input.next_line()?.map(str::to_owned);
@@ -28,7 +28,6 @@ pub fn for_each_window<T>(
     std::thread::spawn(move || {
         std::iter::from_fn(|| next().transpose()).try_for_each(|line| sender.send(line).ok())
     });
-    let mut before = 0;
     while let Ok(first) = lines.recv() {
         let (mut window, mut bytes, mut outcome) = (Vec::new(), 0, Ok(()));
         let more = std::iter::from_fn(|| lines.recv_timeout(PAUSE).ok());

@@ -6,13 +6,15 @@ use hiero_align::{
     Accuracy, AlignSettings, AlignmentModel, Gold, Symmetrization, TrainedAligner, align,
 };
 use hiero_console::Console;
-use hiero_text::{LineReader, OutputFile, ParallelCorpus};
+use hiero_text::scratch::Scratch;
+use hiero_text::{LineReader, OutputFile, ParallelCorpus, Progress};
 use serde_json::json;
 
+use super::memory::{limited, size};
 use super::observer;
 use crate::Result;
 use crate::event::progress;
-use crate::steps::{DEFAULT_SEED, warn_of_skipped};
+use crate::steps::{DEFAULT_SEED, cut_for_aligning, warn_of_skipped};
 
 /// Align the words of tokenized parallel text
 #[derive(clap::Args)]
@@ -30,10 +32,10 @@ pub(super) struct Align {
     #[arg(long, value_enum, default_value_t = Method::Hmm)]
     method: Method,
     /// Also save the trained model, for --model
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "memory")]
     save_model: Option<PathBuf>,
     /// Align with a saved model, and do not train
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "save_model", "seed"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "save_model", "seed", "memory"])]
     model: Option<PathBuf>,
     /// The seed of the sampler
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
@@ -41,6 +43,9 @@ pub(super) struct Align {
     /// How to combine the two directions
     #[arg(long, value_enum, default_value_t = Combine::GrowDiagFinalAnd)]
     symmetrize: Combine,
+    /// Keep within this much memory, such as 4G, by aligning the corpus in portions if need be
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<usize>,
     /// Report as JSON
     #[arg(long)]
     json: bool,
@@ -95,6 +100,7 @@ impl Align {
             .map(|path| OutputFile::apart_from(path, inputs()))
             .transpose()?;
         let saved = self.model.as_deref().map(TrainedAligner::open).transpose()?;
+        let scratch = limited(self.memory, |limit| Ok(Scratch::without_disk(limit)))?;
         let corpus = self.bitext.read(console)?;
         let gold =
             self.gold.map(|path| Gold::read(&mut LineReader::open(&path)?, &corpus)).transpose()?;
@@ -113,7 +119,11 @@ impl Align {
         let progress = progress(&observer);
         let alignment = match (saved, model_out) {
             (Some(saved), _) => saved.apply(&corpus, symmetrization, &progress),
-            (None, None) => align(&corpus, &settings, &progress),
+            (None, None) => {
+                let portions = cut_for_aligning(&corpus, model, &scratch, &observer)?;
+                let align = |text: &_, progress: Progress| align(text, &settings, progress);
+                scratch.install(|| Ok(portions.align(align, &progress)))?
+            }
             (None, Some(model_out)) => {
                 let (trained, alignment) = TrainedAligner::train(&corpus, &settings, &progress);
                 model_out.write(|out| trained.write(out))?;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use hiero_console::{STDOUT, within};
 use hiero_decoder::Request;
 use hiero_nbest::{Candidate, MAX_NBEST, write_json, write_moses};
-use hiero_text::{LineReader, for_each_window, words};
+use hiero_text::{LineReader, Shard, for_each_window, words};
 use itertools::Itertools;
 
 use super::system::SystemFlags;
@@ -30,6 +30,9 @@ pub(super) struct Decode {
     /// Keep the decoder's own ranking, without a reranker or a hybrid's Transformer
     #[arg(long)]
     no_rerank: bool,
+    /// Translate only the Kth of N ranges of lines; the N outputs in order are that of one run
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     system: SystemFlags,
 }
@@ -72,7 +75,11 @@ impl Decode {
         } else {
             self.system.open(Parts::All)?
         };
-        let (input, output) = (LineReader::open(&self.file)?, self.output);
+        let input = match self.shard {
+            Some(shard) => LineReader::open_shard(&self.file, shard)?,
+            None => LineReader::open(&self.file)?,
+        };
+        let output = self.output;
         let out = &mut BufWriter::new(io::stdout().lock());
         let Some(hybrid) = &model.hybrid else {
             return translate_stream(

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hiero_console::{Console, within};
-use hiero_grammar::{ExtractSettings, MAX_GAPS, Part, Shard, extract};
-use hiero_text::OutputFile;
+use hiero_grammar::{ExtractSettings, MAX_GAPS, Part, extract};
+use hiero_text::{OutputFile, Shard};
 use serde_json::json;
 
 use super::align::Bitext;

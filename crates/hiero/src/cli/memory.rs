@@ -13,7 +13,7 @@ const PROGRAM_BYTES: usize = 12_000_000;
 
 #[derive(clap::Args)]
 pub(super) struct MemoryFlags {
-    /// Hold rules and n-grams within this much memory, such as 4G, and the rest on disk
+    /// Keep within this much memory, such as 4G, and hold the other rules and n-grams on disk
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<usize>,
     /// Where the rest goes [default: beside --out]
@@ -21,7 +21,7 @@ pub(super) struct MemoryFlags {
     temp_dir: Option<PathBuf>,
 }
 
-fn size(text: &str) -> Result<usize, String> {
+pub(super) fn size(text: &str) -> Result<usize, String> {
     let size = text.parse::<ByteSize>().ok().filter(|&size| size >= LEAST);
     size.map(|size| size.0.try_into().unwrap_or(usize::MAX))
         .ok_or_else(|| "give a size with its unit, such as 4G, and at least 64M".to_owned())
@@ -30,14 +30,22 @@ fn size(text: &str) -> Result<usize, String> {
 impl MemoryFlags {
     /// For a command that writes `out`. The system's own temporary directory is often in memory.
     pub fn scratch(&self, out: &Path) -> Result<Scratch> {
-        let Some(limit) = self.memory else { return Ok(Scratch::default()) };
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        return_freed_memory();
         let is_device = out.exists() && !out.is_file() && !out.is_dir();
         let beside = out.ancestors().skip(1).find(|directory| directory.is_dir() && !is_device);
         let directory = self.temp_dir.as_deref().or(beside).unwrap_or(Path::new("."));
-        Scratch::new(limit, directory)?.beside(PROGRAM_BYTES, "the program")
+        limited(self.memory, |limit| Scratch::new(limit, directory))
     }
+}
+
+/// What the program leaves of the `scratch` for a limit on `memory`, if there is one.
+pub(super) fn limited(
+    memory: Option<usize>,
+    scratch: impl FnOnce(usize) -> Result<Scratch>,
+) -> Result<Scratch> {
+    let Some(limit) = memory else { return Ok(Scratch::default()) };
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    return_freed_memory();
+    scratch(limit)?.beside(PROGRAM_BYTES, "the program")
 }
 
 /// glibc raises this threshold as large buffers are freed, and then keeps them in each thread's

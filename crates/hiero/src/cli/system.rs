@@ -59,6 +59,9 @@ impl SystemFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub(super) struct SearchFlags {
+    /// Narrow the search, for about three times the speed and a little less quality
+    #[arg(long)]
+    fast: bool,
     #[arg(long, help = limit("Hypotheses tried for each number of source words covered", Limits::default().beam), value_name = "K", value_parser = within(Limits::BEAM))]
     beam: Option<usize>,
     #[arg(long, help = limit("The widest source span that a rule may spread over", Limits::default().max_span), value_name = "N", value_parser = within(Limits::SPAN))]
@@ -76,6 +79,7 @@ fn limit(meaning: &str, default: usize) -> String {
 impl SearchFlags {
     /// `limits` with what was given in their place.
     pub fn over(&self, limits: Limits) -> Limits {
+        let limits = if self.fast { limits.fast() } else { limits };
         Limits {
             beam: self.beam.unwrap_or(limits.beam),
             max_span: self.max_span.unwrap_or(limits.max_span),

@@ -43,9 +43,13 @@ pub struct Scratch {
 impl Scratch {
     /// A `limit` in bytes, with temporary files in `directory`, which is tried at once.
     pub fn new(limit: usize, directory: &Path) -> Result<Self> {
-        let scratch =
-            Self { limit: Some(limit), directory: directory.to_owned(), ..Self::default() };
+        let scratch = Self { directory: directory.to_owned(), ..Self::without_disk(limit) };
         scratch.temporary_file().map(|_| scratch)
+    }
+
+    /// A `limit` in bytes, for work that keeps no chunks.
+    pub fn without_disk(limit: usize) -> Self {
+        Self { limit: Some(limit), ..Self::default() }
     }
 
     /// What is left beside so many more `bytes` that cannot be spilled, which errors call `what`.

@@ -1,0 +1,99 @@
+"""The Snakemake workflow, with the local executor. `cargo build` must have run."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+HIERO = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / "hiero"
+# Logs its calls. Once each, a shard of extraction dies and one of decoding stops halfway.
+FLAKY = f"""#!/bin/sh
+echo "$*" >> calls
+case "$*" in
+extract*--shard=2/3*) mkdir died 2>/dev/null && kill -9 $$ ;;
+decode*--shard=3/3*) mkdir stopped 2>/dev/null && echo half && exit 1 ;;
+esac
+exec {shlex.quote(str(HIERO))} "$@"
+"""
+ODD_NAME = "-my 'text' $(touch ran);.de"
+
+
+class WorkflowTest(unittest.TestCase):
+    def setUp(self):
+        temporary = tempfile.TemporaryDirectory(prefix="hiero test ")
+        self.root = Path(self.enterContext(temporary))
+        for name in ["train.de", "train.en", "dev.de", "dev.en", "test.de"]:
+            raw = REPOSITORY / "crates/hiero/demo" / name
+            (self.root / name).write_text(self.hiero("tokenize", raw))
+        shutil.copy(self.root / "test.de", self.root / ODD_NAME)
+        (self.root / "flaky").write_text(FLAKY)
+        (self.root / "flaky").chmod(0o755)
+        self.config = {
+            "src": "train.de",
+            "tgt": "train.en",
+            "dev_src": "dev.de",
+            "dev_ref": "dev.en",
+            "input": ODD_NAME,
+            "hiero": "./flaky",
+            "shards": 3,
+            "memory_mb": 200,
+            "flags": {"tune": "--iterations 2", "search": ["--beam", 50]},
+        }
+
+    def hiero(self, command, *more):
+        call = [HIERO, *command.split(), *more, "--quiet"]
+        return subprocess.check_output(call, cwd=self.root, text=True)
+
+    def snakemake(self, *flags):
+        (self.root / "config.json").write_text(json.dumps(self.config))
+        snakefile = REPOSITORY / "scripts/workflow/Snakefile"
+        call = [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *flags]
+        call += ["--cores=2", "--scheduler=greedy", "--configfile=config.json"]
+        return subprocess.run(call, cwd=self.root, text=True, capture_output=True)
+
+    def calls(self, text):
+        lines = (self.root / "calls").read_text().splitlines()
+        return sum(text in line for line in lines)
+
+    def test_retried_jobs_give_what_the_steps_give_by_hand(self):
+        run = self.snakemake("--retries=1")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        counts = [self.calls(f"--shard={number}/3") for number in [1, 2, 3]]
+        self.assertEqual(counts, [2, 3, 3])
+        self.assertFalse((self.root / "ran").exists())
+
+        bitext = "--src train.de --tgt train.en"
+        system = "--grammar grammar.bin --lm lm.bin --lm class-lm.bin --beam 50"
+        for command in [
+            f"align {bitext} --out 1",
+            f"align {bitext} --method diagonal --out 2",
+            f"extract {bitext} --align 1 --align 2 --min-gapped-count 2 --out grammar.bin",
+            "lm build train.en --out lm.bin",
+            "lm build train.en --classes 100 --order 7 --out class-lm.bin",
+            f"tune {system} --src dev.de --ref dev.en --iterations 2 --out weights.txt",
+        ]:
+            self.hiero(command)
+        for name in ["grammar.bin", "lm.bin", "class-lm.bin", "weights.txt"]:
+            made = (self.root / "model" / name).read_bytes()
+            self.assertTrue(made == (self.root / name).read_bytes(), name)
+        translation = self.hiero(f"decode {system} --weights weights.txt test.de")
+        self.assertEqual(len(translation.splitlines()), 20)
+        self.assertEqual((self.root / "translation.txt").read_text(), translation)
+
+        self.config["input"] = "dev.de"
+        self.assertEqual(self.snakemake().returncode, 0)
+        lines = (self.root / "translation.txt").read_text().splitlines()
+        self.assertEqual((len(lines), self.calls("tune ")), (50, 1))
+
+    def test_a_misspelt_setting_is_named(self):
+        self.config["shard"] = 2
+        run = self.snakemake()
+        self.assertNotEqual(run.returncode, 0)
+        self.assertIn("has no setting shard", run.stdout + run.stderr)
+        self.assertFalse((self.root / "calls").exists())
