@@ -6,10 +6,10 @@ use crate::linear::Linear;
 use crate::vectors::{add_multiple, dot, exp, max, sum};
 
 /// Gives the weight that has a name.
-pub(crate) type Supply<'a, 'w> = &'a dyn Fn(&str) -> &'w [f32];
+pub(crate) type Supply<'a> = &'a dyn Fn(&str) -> Vec<f32>;
 
 pub(crate) fn linear(supply: Supply, name: &str) -> Linear {
-    Linear::new(Arch::new(), supply(&format!("{name}.weight")), supply(&format!("{name}.bias")))
+    Linear::new(Arch::new(), &supply(&format!("{name}.weight")), &supply(&format!("{name}.bias")))
 }
 
 /// A first projection, and after the caller's work on that: the last one, the residual and the norm.
@@ -25,8 +25,8 @@ impl Sublayer {
         Self {
             input: linear(supply, &format!("{name}.input")),
             output: linear(supply, &format!("{name}.output")),
-            gain: supply(&format!("{name}.norm.weight")).to_vec(),
-            bias: supply(&format!("{name}.norm.bias")).to_vec(),
+            gain: supply(&format!("{name}.norm.weight")),
+            bias: supply(&format!("{name}.norm.bias")),
         }
     }
 

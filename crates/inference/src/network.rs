@@ -42,7 +42,7 @@ pub struct Network {
 
 impl Network {
     /// `positions` has the encoding of each, and `weight` gives what a model's file has under a name.
-    pub fn new<'w>(shape: Shape, positions: Vec<f32>, weight: impl Fn(&str) -> &'w [f32]) -> Self {
+    pub fn new(shape: Shape, positions: Vec<f32>, weight: impl Fn(&str) -> Vec<f32>) -> Self {
         let supply: Supply = &weight;
         let layer = |name: &str| Layer {
             own: Sublayer::new(supply, &format!("{name}.self_attention")),
@@ -55,13 +55,15 @@ impl Network {
             (layer(&format!("decoder.{number}")), attention)
         };
         let embedding = weight("embedding");
+        let logits =
+            Linear::new(Arch::new(), &embedding, &vec![0.0; embedding.len() / shape.width]);
         Self {
             shape,
-            embedding: embedding.to_vec(),
+            embedding,
             positions,
             encoder: (0..shape.encoder_layers).map(|at| layer(&format!("encoder.{at}"))).collect(),
             decoder: (0..shape.decoder_layers).map(decoder_layer).collect(),
-            logits: Linear::new(Arch::new(), embedding, &vec![0.0; embedding.len() / shape.width]),
+            logits,
         }
     }
 

@@ -8,16 +8,14 @@ use rayon::prelude::*;
 use tch::Tensor;
 
 use crate::backend::download;
-use crate::batch::{Forced, Pair, first_input, in_order_of, source_ids};
+use crate::batch::{Forced, Pair, first_input, in_order_of, runs, source_ids};
 use crate::beam::{Hypothesis, Predictions, Search};
 use crate::manifest::Tag;
 use crate::model::Model;
 use crate::vocabulary::{END, Id};
 
-/// The hypotheses that a thread extends at a time.
-const ROWS: usize = 48;
-/// The pairs that a thread scores at a time.
-const PAIRS: usize = 128;
+/// The subwords that a thread takes at a time: of sources times the beam, or of pairs' longer sides.
+const BATCH: usize = 3_000;
 
 pub struct Native {
     network: Network,
@@ -27,14 +25,14 @@ pub struct Native {
 impl Native {
     pub fn new(model: &Model, weights: &Tensor) -> Self {
         let names = model.layout.0.iter().map(|parameter| parameter.name.as_str());
-        let weights: HashMap<&str, Vec<f32>> =
-            names.zip(model.layout.views(weights).iter().map(download)).collect();
+        let weights: HashMap<&str, Tensor> = names.zip(model.layout.views(weights)).collect();
         let whole = model.manifest.shape;
         let [encoder_layers, decoder_layers, width, heads] =
             [whole.encoder_layers, whole.decoder_layers, whole.width, whole.heads]
                 .map(|it| it as usize);
         let shape = Shape { encoder_layers, decoder_layers, width, heads };
-        let network = Network::new(shape, download(&model.positions), |name| &weights[name]);
+        let network =
+            Network::new(shape, download(&model.positions), |name| download(&weights[name]));
         Self { network, place: whole.tag }
     }
 
@@ -85,17 +83,15 @@ impl Native {
                 all
             })
         };
-        in_sorted_batches(sources, |source| source.len(), ROWS.div_ceil(search.beam), search_batch)
+        let size = |source: &&[Id]| (source.len() + 1) * search.beam;
+        in_order_of(sources, size, |sorted| in_batches(sorted, size, search_batch))
     }
 
     /// What the model makes of each subword of each pair's target, and of its end.
     pub fn force(&self, pairs: &[Pair]) -> Vec<Vec<Forced>> {
-        in_sorted_batches(
-            pairs,
-            |pair| (pair.source, pair.tag, pair.target),
-            PAIRS,
-            |batch| self.force_batch(batch),
-        )
+        let size = |pair: &Pair| pair.source.len().max(pair.target.len()) + 1;
+        let work = |sorted: &[Pair]| in_batches(sorted, size, |batch| self.force_batch(batch));
+        in_order_of(pairs, |pair| (pair.source.len(), pair.source, pair.tag, pair.target), work)
     }
 
     /// Equal sources in a row are encoded once, and the prefixes of their targets are shared.
@@ -130,14 +126,12 @@ impl Native {
     }
 }
 
-/// The results of `work` on batches of so many `items` in the order of their keys, in their own order.
-fn in_sorted_batches<I: Copy + Sync, K: Ord, T: Send>(
+/// The results of `work` on all `items`, in batches by their sizes.
+fn in_batches<I: Sync, T: Send>(
     items: &[I],
-    key: impl Fn(&I) -> K,
-    batch: usize,
+    size: impl Fn(&I) -> usize,
     work: impl Fn(&[I]) -> Vec<T> + Sync,
 ) -> Vec<T> {
-    in_order_of(items, key, |sorted| {
-        sorted.par_chunks(batch).with_max_len(1).flat_map_iter(&work).collect()
-    })
+    let runs = runs(items.iter().map(size), BATCH).into_par_iter().with_max_len(1);
+    runs.flat_map_iter(|run| work(&items[run])).collect()
 }

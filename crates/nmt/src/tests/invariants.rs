@@ -11,6 +11,7 @@ use crate::backend::{Precision, download};
 use crate::batch::{Batch, Pair, encoder_input};
 use crate::beam::Search;
 use crate::layers::Mode;
+use crate::manifest::Shape;
 use crate::model::Model;
 use crate::translator::Translator;
 use crate::vocabulary::{Id, Language};
@@ -114,6 +115,19 @@ fn trees_of_prefixes_give_what_libtorch_gives_for_whole_sentences() {
             });
         assert_near(&found, &expected, TOLERANCE);
         assert_eq!(same, lines);
+    }
+}
+
+#[test]
+fn widths_that_fill_no_whole_vectors_score_as_in_libtorch() {
+    for (width, heads, feed_forward) in [(2, 2, 1), (22, 2, 50), (38, 1, 7), (120, 3, 33)] {
+        let Model { mut manifest, vocabulary, backend, .. } = open(PLACES[1], Precision::F32).0;
+        manifest.shape = Shape { width, heads, feed_forward, ..manifest.shape };
+        let model = Model::new(manifest, vocabulary, backend);
+        let sentences = random_sentences(&model, 10);
+        let [expected, found] = translators(&model, &model.layout.initial(1), 1)
+            .map(|translator| forced(&translator, &pairs(&sentences)));
+        assert_near(&found, &expected, TOLERANCE);
     }
 }
 
