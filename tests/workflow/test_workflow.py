@@ -91,9 +91,24 @@ class WorkflowTest(unittest.TestCase):
         lines = (self.root / "translation.txt").read_text().splitlines()
         self.assertEqual((len(lines), self.calls("tune ")), (50, 1))
 
-    def test_a_misspelt_setting_is_named(self):
-        self.config["shard"] = 2
-        run = self.snakemake()
-        self.assertNotEqual(run.returncode, 0)
-        self.assertIn("has no setting shard", run.stdout + run.stderr)
+        self.config["flags"]["decode"] = "--nbest 1"
+        self.assertEqual(self.snakemake().returncode, 0)
+        self.assertIn(" ||| ", (self.root / "translation.txt").read_text())
+        self.config["flags"]["extract"] = "--min-gapped-count 9"
+        self.assertEqual(self.snakemake().returncode, 0)
+        size = (self.root / "model/grammar.bin").stat().st_size
+        self.assertLess(size, (self.root / "grammar.bin").stat().st_size)
+
+    def test_a_wrong_setting_is_named(self):
+        good = self.config
+        for wrong, said in [
+            ({"shard": 2}, "has no setting shard"),
+            ({"shards": 0}, "shards must be a whole number"),
+            ({"memory_mb": "16G"}, "memory_mb must be a whole number"),
+            ({"input": None}, "lacks input"),
+        ]:
+            self.config = good | wrong
+            run = self.snakemake()
+            self.assertNotEqual(run.returncode, 0)
+            self.assertIn(said, run.stdout + run.stderr)
         self.assertFalse((self.root / "calls").exists())
