@@ -13,6 +13,15 @@ fn raw_text_goes_in_and_readable_text_comes_out() {
 }
 
 #[test]
+fn fast_stands_for_narrow_limits_that_other_flags_override() {
+    let sandbox = Sandbox::new();
+    let lists = |flags| sandbox.ok(&format!("decode {PARTS} --nbest 50 {flags} test.de"));
+    assert_eq!(lists("--fast"), lists("--beam 10 --max-translations 4"));
+    assert_eq!(lists("--fast --beam 400"), lists("--max-translations 4"));
+    assert_ne!(lists("--fast"), lists(""));
+}
+
+#[test]
 fn line_n_out_answers_line_n_in() {
     let sandbox = Sandbox::new();
     let sentences = sandbox.lines("raw/train.de");

@@ -49,14 +49,18 @@ fn a_full_disk_is_an_error_that_leaves_nothing_behind() {
 fn a_corpus_too_large_for_the_limit_is_aligned_in_portions_and_within_it() {
     let sandbox = Sandbox::empty();
     write_noise(&sandbox, 5003);
-    let align = "align --src noise --tgt noise --method diagonal";
-    let call = format!("env time -f %M -o peak $HIERO {align} --memory 64M --out portions");
-    assert!(sandbox.shell(&call).succeeds().stderr.contains("portions, and rare words"));
-    let kibibytes: usize = sandbox.text("peak").trim().parse().unwrap();
-    assert!(kibibytes * 1024 < 64_000_000, "{kibibytes}");
-    let lines = sandbox.lines("portions");
-    assert_eq!(lines.len(), 25_000);
-    assert!(lines.iter().filter(|line| line.contains(" 10-10 ")).count() > 24_000);
+    let align = "align --src noise --tgt noise";
+    for method in ["hmm", "diagonal"] {
+        let call = format!(
+            "env time -f %M -o peak $HIERO {align} --method {method} --memory 64M --out portions"
+        );
+        assert!(sandbox.shell(&call).succeeds().stderr.contains("portions, and rare words"));
+        let kibibytes: usize = sandbox.text("peak").trim().parse().unwrap();
+        assert!(kibibytes * 1024 < 64_000_000, "{kibibytes}");
+        let lines = sandbox.lines("portions");
+        assert_eq!(lines.len(), 25_000);
+        assert!(lines.iter().filter(|line| line.contains(" 10-10 ")).count() > 24_000);
+    }
     sandbox.run(&format!("{align} --memory 1G --save-model model --out links")).exits(2);
 }
 

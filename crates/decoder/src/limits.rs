@@ -25,9 +25,9 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// These limits, narrowed to where a little quality buys most of the speed that there is to gain.
+    /// These limits, narrowed to where matching the rules takes longer than the search.
     pub fn fast(self) -> Self {
-        Self { beam: self.beam.min(10), max_translations: self.max_translations.min(8), ..self }
+        Self { beam: self.beam.min(10), max_translations: self.max_translations.min(4), ..self }
     }
 
     /// The values that users may give `beam`.

@@ -27,7 +27,7 @@ const MAX_WORDS: usize = 50;
 const BATCH: usize = 1000;
 
 /// The memory of a sentence's list, and of what the perceptrons learn from it, for each of its words.
-const LIST_BYTES_PER_WORD: usize = 5_000;
+const LIST_BYTES_PER_WORD: usize = 3_500;
 
 /// What training a reranker holds beside `data`: a copy of that without the held lines, and the lists.
 pub(crate) fn bytes_in_memory(data: &TrainingData, training: &Training) -> usize {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use hiero_lm::LanguageModel;
-use hiero_text::{Error, Result, write_file};
+use hiero_text::{Corpus, Error, Result, write_file};
 
 use crate::combination::store_hybrid;
 use crate::directory::StagedDirectory;
@@ -47,18 +47,20 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let mut steps = Vec::new();
     let mut data =
         step(&mut steps, observer, "read", || TrainingData::read(training, text, observer))?;
-    // All that the limit must allow is checked before the long work.
-    let scratch =
-        training.scratch.beside(data.bytes_in_memory(training.views), "the training text")?;
-    scratch.beside(tuning.bytes_in_memory(&data.dev), "the dev set's candidates")?;
-    let lists = "the reranker's lists of the dev set and of --held-out sentences";
-    let beside_lists = training
-        .rerank
-        .then(|| scratch.beside(held_out::bytes_in_memory(&data, training), lists))
-        .transpose()?;
+    // The greatest need is checked before the long work.
+    let text_bytes = data.bytes_in_memory(training.views);
+    let list_bytes = if training.rerank { held_out::bytes_in_memory(&data, training) } else { 0 };
+    training.scratch.beside(
+        text_bytes + list_bytes.max(tuning.bytes_in_memory(&data.dev)),
+        "the training text and the N-best lists of the dev set and of --held-out sentences",
+    )?;
     if data.alignments.is_empty() {
-        data.alignments = step(&mut steps, observer, "align", || parts.align(&data.corpus))?;
+        let monolingual = data.all_target.as_ref().map_or(0, Corpus::bytes_in_memory);
+        let scratch = &training.scratch.beside(monolingual, "the monolingual text")?;
+        let align = || PartMaker { scratch, ..parts }.align(&data.corpus);
+        data.alignments = step(&mut steps, observer, "align", align)?;
     }
+    let scratch = training.scratch.beside(text_bytes, "the training text")?;
     let parts = PartMaker { scratch: &scratch, ..parts };
     let lms = step(&mut steps, observer, "lm", || {
         parts.language_models(data.corpus.target(), data.all_target.as_ref(), data.lm.as_ref())
@@ -74,7 +76,8 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let dev_bleu =
         step(&mut steps, observer, "tune", || tuning.run(&mut model, &data.dev, observer))?;
 
-    let reranking = beside_lists.map(|scratch| {
+    let reranking = training.rerank.then(|| {
+        let scratch = scratch.beside(list_bytes, "the reranker's lists")?;
         let train = || train_reranker(&mut model, &data, PartMaker { scratch: &scratch, ..parts });
         step(&mut steps, observer, "rerank", train)
     });

@@ -49,6 +49,9 @@ fn a_hybrid_uses_the_transformers_translations_wherever_it_is_moved() {
     assert!(lines[1]["features"]["NmtSourceGivenTarget"].as_f64().unwrap() < 0.0);
     assert_ne!(lines[2]["derivation"][0], serde_json::Value::Null);
 
+    let lists = |flags| sandbox.ok(&format!("decode --model moved --nbest 2 {flags} dev.de"));
+    assert_eq!(lists("--shard 1/2") + &lists("--shard 2/2"), lists(""));
+
     sandbox.write("long", format!("eins\n{}\n", "zwei ".repeat(20_001)));
     assert_eq!(
         sandbox.run("decode --model moved long").fails(&["long:2"]).stdout.lines().count(),

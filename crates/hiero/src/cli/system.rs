@@ -59,7 +59,7 @@ impl SystemFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub(super) struct SearchFlags {
-    /// Narrow the search, for about three times the speed and a little less quality
+    /// Narrow the search, for about three times the speed and less quality
     #[arg(long)]
     fast: bool,
     #[arg(long, help = limit("Hypotheses tried for each number of source words covered", Limits::default().beam), value_name = "K", value_parser = within(Limits::BEAM))]
