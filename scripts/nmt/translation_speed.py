@@ -1,6 +1,6 @@
 """Translates or scores with the same weights in hiero and CTranslate2, and prints their speeds.
 
-hiero's time is its whole process, less that of a process with one line. CTranslate2's is its work
+hiero's time is its whole process, less that of a process with no input. CTranslate2's is its work
 alone, on subwords that are ready.
 """
 
@@ -66,18 +66,20 @@ def convert(model: Path, settings: Settings, out: str) -> None:
     spec.save(out)
 
 
-def race(command: list[str], text: str, peer: Callable[[], Any]) -> tuple[list[str], Any]:
-    """Times `command` on `text` against `peer`, and returns the results of both."""
+def race(
+    idle: list[str], command: list[str], text: str, peer: Callable[[], Any]
+) -> tuple[list[str], Any]:
+    """Times `command` on `text`, less `idle` on nothing, against `peer`. Returns their results."""
 
-    def run_hiero(text: str) -> tuple[float, list[str]]:
+    def run_hiero(command: list[str], text: str) -> tuple[float, list[str]]:
         start = time.perf_counter()
         output = subprocess.check_output(command, input=text, encoding="utf-8")
         return time.perf_counter() - start, output.splitlines()
 
     starts, ours, theirs = [], [], []
     for _ in range(3):
-        starts.append(run_hiero(text[: text.index("\n") + 1])[0])
-        seconds, lines = run_hiero(text)
+        starts.append(run_hiero(idle, "")[0])
+        seconds, lines = run_hiero(command, text)
         ours.append(seconds)
         start = time.perf_counter()
         results = peer()
@@ -115,10 +117,12 @@ def main() -> None:
     sources = [[name[at] for at in row] for row in rows]
     flags = ["--quiet", "--device=cpu", f"--model={options.model}", f"--to={options.to}"]
     flags += [f"--threads={options.threads}"]
+    translate = [options.hiero_nmt, "translate", f"--beam={options.beam}", *flags]
 
     if options.nbest is None:
         lines, results = race(
-            [options.hiero_nmt, "translate", f"--beam={options.beam}", *flags],
+            translate,
+            translate,
             text,
             lambda: peer.translate_batch(sources, beam_size=options.beam, max_batch_size=64),
         )
@@ -134,9 +138,10 @@ def main() -> None:
     targets = [[name[at] for at in settings.encode(tokens)] for _, tokens, *_ in fields]
     flags += [f"--from={options.source_language}", f"--src={options.source}", "--nbest=-"]
     lines, results = race(
+        translate,
         [options.hiero_nmt, "rescore", "--forward-only", *flags],
         lists,
-        lambda: peer.score_batch(repeated, targets, max_batch_size=16),
+        lambda: peer.score_batch(repeated, targets, max_batch_size=4),
     )
     scores = [float(line.split("NmtTargetGivenSource=")[1].split()[0]) for line in lines]
     gap = max(abs(a - sum(b.log_probs)) for a, b in zip(scores, results, strict=True))
