@@ -3,6 +3,8 @@
 //! A rule with gaps begins where the span begins. A phrase may stand anywhere in it, and leaves
 //! the parts on its sides in either order. Any rule may end before the span does, and the rest is
 //! then translated after its gaps; but a gap that is last on both sides takes in the rest itself.
+//!
+//! An application is *open* if the child that it leaves for last ends the span, and else *closed*.
 
 use hiero_grammar::Orientation;
 
@@ -46,7 +48,7 @@ impl Application {
     }
 
     /// The features of its shape.
-    #[inline]
+    #[inline(always)]
     pub fn features(&self, found: &Match, sink: &mut impl Sink) {
         let extent = found.pattern.extent;
         // The jumps to the first word and between the words, then on to each child and the end.
@@ -75,86 +77,126 @@ impl Application {
     }
 }
 
-/// Visits the applications to `span` of the matches that `wanted` accepts.
+/// A match that may apply to spans with one start.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed<'a> {
+    pub found: &'a Match,
+    number: u32,
+    /// The widest of those spans, and how far a rule may reach in it.
+    widest: Span,
+    reach: u8,
+}
+
+impl<'a> Placed<'a> {
+    /// The match with this `number`, which lies within the `widest` span, if the limits allow it.
+    #[inline(always)]
+    pub fn new(
+        decoder: &Decoder,
+        matches: &'a Matches,
+        number: usize,
+        widest: Span,
+    ) -> Option<Self> {
+        let (found, reach) = (&matches.all[number], decoder.reach(widest));
+        let extent = found.pattern.extent;
+        let fits = match found.pattern.gaps() {
+            0 => extent.start - widest.start <= decoder.max_jump(),
+            _ => extent.end <= reach && !(found.pattern.left_gap && extent.start == widest.start),
+        };
+        fits.then_some(Self { found, number: number as u32, widest, reach })
+    }
+
+    /// Visits its open applications to the span that ends at `end`.
+    #[inline(always)]
+    pub fn for_each_open(&self, end: u8, mut visit: impl FnMut(&Application)) {
+        let words_end = self.found.pattern.extent.end;
+        let rule_ends = match (self.found.pattern.right_gap, self.found.swapped) {
+            _ if words_end == end => return,
+            (true, true) => words_end + 1..end.min(self.reach + 1),
+            _ => words_end..words_end + 1,
+        };
+        rule_ends.for_each(|rule_end| visit(&self.application(rule_end, end)));
+    }
+
+    /// The ends of the spans to which it may have a closed application, of those that can arise.
+    #[inline(always)]
+    pub fn closed_ends(&self) -> std::ops::Range<u8> {
+        let end = self.found.pattern.extent.end;
+        match self.can_end_in_front() {
+            true => end..end.max(self.reach) + 1,
+            false => end..end + 1,
+        }
+    }
+
+    /// Whether what follows its words can come before another child.
+    #[inline(always)]
+    fn can_end_in_front(&self) -> bool {
+        let pattern = &self.found.pattern;
+        match pattern.gaps() {
+            0 => pattern.extent.start > self.widest.start,
+            _ => pattern.right_gap && self.found.swapped,
+        }
+    }
+
+    /// Its closed application to the span that ends at `end`, if it has one.
+    #[inline(always)]
+    pub fn closed(&self, end: u8) -> Option<Application> {
+        let pattern = &self.found.pattern;
+        let closes = match end == pattern.extent.end {
+            true => !pattern.right_gap,
+            false => end <= self.reach && self.can_end_in_front(),
+        };
+        closes.then(|| self.application(end, end))
+    }
+
+    /// With what lies between its words and `rule_end` as a gap, and the rest of the span after all.
+    #[inline(always)]
+    fn application(&self, rule_end: u8, end: u8) -> Application {
+        let (start, pattern) = (self.widest.start, &self.found.pattern);
+        let extent = pattern.extent;
+        let (left, right) = (start < extent.start, extent.end < end);
+        let mut application = Application {
+            found: self.number,
+            span: Span::new(start, end),
+            orientation: Orientation::of(left.then_some(0), right.then_some(1)),
+            children: Default::default(),
+            child_count: 0,
+        };
+        application.push(start, extent.start);
+        pattern.inner().iter().for_each(|gap| application.push(gap.start, gap.end));
+        application.push(extent.end, rule_end);
+        let encloses = left && extent.end < rule_end;
+        if self.found.swapped || encloses {
+            application.children.swap(0, 1);
+        }
+        if encloses {
+            application.orientation = Orientation::RightThenLeft;
+        }
+        application.push(rule_end, end);
+        application
+    }
+}
+
+/// Visits the applications to `span` of the matches that consume so many `words`.
 #[inline]
 pub(crate) fn for_each_application(
     decoder: &Decoder,
     matches: &Matches,
     span: Span,
-    wanted: impl Fn(&Match) -> bool,
+    words: u8,
     mut visit: impl FnMut(&Application, &Match),
 ) {
-    let (max_span, max_jump) = (decoder.max_span(), decoder.max_jump());
-    let reach = span.end.min(span.start.saturating_add(max_span));
-    let floating = (span.start..reach).map(|position| matches.floating(position));
+    let floating = (span.start..decoder.reach(span)).map(|position| matches.floating(position));
     for numbers in std::iter::once(matches.anchored(span.start)).chain(floating) {
         for (number, found) in numbers.clone().zip(&matches.all[numbers]) {
-            let extent = found.pattern.extent;
-            if extent.end > span.end {
+            if found.pattern.extent.end > span.end {
                 break;
             }
-            if !wanted(found) {
-                continue;
-            }
-            let orientation = Orientation::of(
-                (span.start < extent.start).then_some(0),
-                (extent.end < span.end).then_some(1),
-            );
-            let bare = Application {
-                found: number as u32,
-                span,
-                orientation,
-                children: Default::default(),
-                child_count: 0,
-            };
-            if found.pattern.gaps() > 0 {
-                apply_gapped(bare, found, reach, &mut visit);
-            } else if extent.start - span.start <= max_jump {
-                let mut left_first = bare;
-                left_first.push(span.start, extent.start);
-                left_first.push(extent.end, span.end);
-                visit(&left_first, found);
-                if left_first.child_count == 2 && span.end == reach {
-                    left_first.children.swap(0, 1);
-                    visit(
-                        &Application { orientation: Orientation::RightThenLeft, ..left_first },
-                        found,
-                    );
-                }
+            if found.pattern.words == words
+                && let Some(placed) = Placed::new(decoder, matches, number, span)
+            {
+                placed.for_each_open(span.end, |application| visit(application, found));
+                placed.closed(span.end).inspect(|application| visit(application, found));
             }
         }
-    }
-}
-
-/// `reach` is where the rule must end, unless its last gap is last in the target too.
-#[inline]
-fn apply_gapped(
-    bare: Application,
-    found: &Match,
-    reach: u8,
-    visit: &mut impl FnMut(&Application, &Match),
-) {
-    let (span, pattern, extent) = (bare.span, &found.pattern, found.pattern.extent);
-    if extent.end > reach || (pattern.left_gap && extent.start == span.start) {
-        return;
-    }
-    let ends = match (pattern.right_gap, found.swapped) {
-        (false, _) => extent.end..extent.end + 1,
-        (true, false) => span.end.max(extent.end + 1)..span.end + 1,
-        (true, true) => extent.end + 1..reach + 1,
-    };
-    for end in ends {
-        let mut application = bare;
-        application.push(span.start, extent.start);
-        pattern.inner().iter().for_each(|gap| application.push(gap.start, gap.end));
-        application.push(extent.end, end);
-        if found.swapped {
-            application.children.swap(0, 1);
-            if pattern.left_gap && pattern.right_gap {
-                application.orientation = Orientation::RightThenLeft;
-            }
-        }
-        application.push(end, span.end);
-        visit(&application, found);
     }
 }

@@ -10,6 +10,7 @@ use std::collections::binary_heap::PeekMut;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::application::{Application, for_each_application};
+use crate::future::shape;
 use crate::ranked::Ranked;
 use crate::span::Span;
 use crate::worker::Sentence;
@@ -71,26 +72,21 @@ impl Choices {
             let mut waiting = std::mem::take(&mut list.waiting).into_vec();
             waiting.clear();
             let Sentence { decoder, matches, future, .. } = sentence;
-            for_each_application(
-                decoder,
-                matches,
-                span,
-                |found| found.pattern.words == words,
-                |application, found| {
-                    let orientation = application.orientation as usize;
-                    let (shape, with_children) = future.around(decoder, application, found);
-                    waiting.push(Ranked::new(
-                        found.best[orientation] + with_children,
-                        self.applications.len(),
-                    ));
-                    self.applications.push(*application);
-                    self.cursors.push(Cursor {
-                        score: shape + found.context[orientation],
-                        future: with_children - shape,
-                        taken: 0,
-                    });
-                },
-            );
+            for_each_application(decoder, matches, span, words, |application, found| {
+                let orientation = application.orientation as usize;
+                let shape = shape(decoder, application, found);
+                let future = future.of_all(application.children());
+                waiting.push(Ranked::new(
+                    found.best[orientation] + shape + future,
+                    self.applications.len(),
+                ));
+                self.applications.push(*application);
+                self.cursors.push(Cursor {
+                    score: shape + found.context[orientation],
+                    future,
+                    taken: 0,
+                });
+            });
             list.waiting = waiting.into();
             number
         })

@@ -9,6 +9,7 @@ use hiero_text::{Error, Result};
 
 use crate::Limits;
 use crate::feature::{self, SEARCH_FEATURES};
+use crate::span::Span;
 
 /// The most LMs that one search takes.
 pub const MAX_LANGUAGE_MODELS: usize = 3;
@@ -114,6 +115,12 @@ impl Decoder {
 
     pub(crate) fn max_span(&self) -> u8 {
         self.limits.max_span.clamp(1, u8::MAX.into()) as u8
+    }
+
+    /// Where in `span` a rule must end, unless its last gap is last in the target too.
+    #[inline]
+    pub(crate) fn reach(&self, span: Span) -> u8 {
+        span.end.min(span.start.saturating_add(self.max_span()))
     }
 
     /// Never above [`Self::max_span`], so that only a span at the end of a piece can be wider.

@@ -23,6 +23,8 @@ mod ranked;
 mod search;
 mod span;
 mod stack;
+mod walks;
+mod weighing;
 mod worker;
 
 pub use decoder::{Decoder, MAX_LANGUAGE_MODELS, Models, default_weights};

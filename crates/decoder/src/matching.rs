@@ -100,6 +100,8 @@ pub(crate) struct Matches {
     /// For each first word, where its anchored and its floating matches start in `all`.
     starts: Vec<[usize; 2]>,
     ids: Vec<Option<WordId>>,
+    /// What the scan has found, in the order of first words, with the number of each source side.
+    scanned: Vec<(Pattern, u32)>,
     pub orientations: WordOrientations,
     /// The most words that any match has.
     pub most_words: usize,
@@ -118,27 +120,39 @@ impl Matches {
         self.all.clear();
         self.starts.clear();
         self.ids.clear();
+        self.scanned.clear();
         self.ids.extend(words.iter().map(|word| grammar.source_words().id(word.key)));
         self.orientations.fill(grammar, &options.prior, &self.ids);
         let after_gap = grammar.root().then(Symbol::Gap);
-        for (start, word) in (0..).zip(words) {
-            let first = self.all.len();
+        for start in 0..words.len() as u8 {
             let pattern = Pattern { extent: Span::new(start, start), ..Pattern::default() };
             self.scan(decoder, options, grammar.root(), pattern, start);
-            if !self.all[first..]
-                .iter()
-                .any(|found| found.pattern.words == 1 && found.pattern.gaps() == 0)
+            if let Some(prefix) = after_gap.filter(|_| start > 0) {
+                self.scan(decoder, options, prefix, Pattern { left_gap: true, ..pattern }, start);
+            }
+        }
+        options.weigh_requested();
+        let mut next = 0;
+        for (start, word) in (0..).zip(words) {
+            let first = self.all.len();
+            while let Some(&(pattern, side)) = self.scanned.get(next)
+                && pattern.extent.start == start
             {
+                options
+                    .groups_of(side)
+                    .for_each(|group| self.add(decoder, options, pattern, group));
+                next += 1;
+            }
+            let is_own = |found: &Match| found.pattern.words == 1 && found.pattern.gaps() == 0;
+            if !self.all[first..].iter().any(is_own) {
                 let group = options.pass_through(stand_in(grammar, word, drop_unknown).word());
+                let extent = Span::new(start, start + 1);
                 self.add(
                     decoder,
                     options,
-                    Pattern { extent: Span::new(start, start + 1), words: 1, ..pattern },
+                    Pattern { extent, words: 1, ..Pattern::default() },
                     group,
                 );
-            }
-            if let Some(prefix) = after_gap.filter(|_| start > 0) {
-                self.scan(decoder, options, prefix, Pattern { left_gap: true, ..pattern }, start);
             }
             let floats = |found: &Match| found.pattern.left_gap || found.pattern.gaps() == 0;
             self.all[first..].sort_by_key(|found| (floats(found), found.pattern.extent.end));
@@ -180,7 +194,7 @@ impl Matches {
         let next = position + 1;
         pattern.extent.end = next;
         pattern.words += 1;
-        self.add_side(decoder, options, prefix, pattern);
+        self.note(options, prefix, pattern);
         let length = self.ids.len() as u8;
         let limit = length.min(pattern.extent.start.saturating_add(decoder.max_span()));
         if next < limit {
@@ -190,7 +204,7 @@ impl Matches {
             return;
         }
         let Some(prefix) = prefix.then(Symbol::Gap) else { return };
-        self.add_side(decoder, options, prefix, Pattern { right_gap: true, ..pattern });
+        self.note(options, prefix, Pattern { right_gap: true, ..pattern });
         let gap = usize::from(pattern.inner_count);
         pattern.inner_count += 1;
         for resume in next + 1..limit {
@@ -199,16 +213,8 @@ impl Matches {
         }
     }
 
-    fn add_side(
-        &mut self,
-        decoder: &Decoder,
-        options: &mut Options,
-        prefix: Prefix,
-        pattern: Pattern,
-    ) {
-        for group in prefix.side().map_or(0..0, |side| options.groups_of(side)) {
-            self.add(decoder, options, pattern, group);
-        }
+    fn note(&mut self, options: &mut Options, prefix: Prefix, pattern: Pattern) {
+        self.scanned.extend(prefix.side().map(|side| (pattern, options.request(side))));
     }
 
     fn add(&mut self, decoder: &Decoder, options: &Options, pattern: Pattern, group: u32) {

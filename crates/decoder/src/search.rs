@@ -14,10 +14,11 @@ use rustc_hash::FxHashMap;
 use crate::choices::{Choice, Choices};
 use crate::feature::{self, Feature, Sink, Weighted};
 use crate::lattice::{Arc, Lattice, Node, State};
-use crate::options::LmStates;
+use crate::options::{Appended, LmStates};
 use crate::ranked::Ranked;
 use crate::span::Span;
 use crate::stack::{Popped, SpanStack, SpanStacks};
+use crate::walks::Walks;
 use crate::worker::Sentence;
 
 const BATCH: usize = 16;
@@ -74,7 +75,10 @@ pub(crate) struct Search {
     frontiers: Vec<Frontier>,
     /// The nodes of the beam being filled.
     beam: FxHashMap<State, u32>,
+    /// The cells that are scored together, and what the LMs make of each.
     batch: Vec<(usize, Choice)>,
+    appended: Vec<Appended>,
+    walks: Walks,
 }
 
 impl Search {
@@ -140,6 +144,7 @@ impl Search {
         self.beam.clear();
         loop {
             self.batch.clear();
+            self.appended.clear();
             while self.batch.len() < left.min(BATCH)
                 && self.take_cell(sentence, &mut frontier, floor).is_some()
             {}
@@ -147,8 +152,9 @@ impl Search {
                 break;
             }
             left -= self.batch.len();
+            sentence.options.finish_appends(&mut self.walks, &mut self.appended);
             for cell in 0..self.batch.len() {
-                floor = floor.max(self.extend(sentence, self.batch[cell], floor) - margin);
+                floor = floor.max(self.extend(sentence, cell, floor) - margin);
             }
         }
         frontier.rows.clear();
@@ -173,9 +179,12 @@ impl Search {
             .get_or_insert_with(|| self.choices.list(sentence, hypothesis.popped.span, row.words));
         let choice =
             self.choices.get(sentence, list, row.rank).expect("only cells that exist are queued");
-        sentence
-            .options
-            .prefetch(&sentence.options.options[choice.option as usize], &hypothesis.lms);
+        sentence.options.begin_append(
+            choice.option,
+            hypothesis.lms,
+            &mut self.walks,
+            &mut self.appended,
+        );
         self.batch.push((row.hypotheses.start, choice));
 
         let next_row = (row.rank == 0 && row.hypotheses.len() > 1)
@@ -194,18 +203,17 @@ impl Search {
         Some(())
     }
 
-    /// Adds a cell to the lattice unless it is below `floor`, and returns its score with its future.
+    /// Adds a cell of the batch to the lattice unless it is below `floor`, and returns its score with its future.
     #[inline]
-    fn extend(
-        &mut self,
-        sentence: &Sentence,
-        (hypothesis, choice): (usize, Choice),
-        floor: f32,
-    ) -> f32 {
+    fn extend(&mut self, sentence: &Sentence, cell: usize, floor: f32) -> f32 {
+        let ((hypothesis, choice), Appended { states: lms, totals }) =
+            (self.batch[cell], self.appended[cell]);
         let hypothesis = &self.hypotheses[hypothesis];
-        let mut lms = hypothesis.lms;
-        let option = &sentence.options.options[choice.option as usize];
-        let mut score = hypothesis.score + choice.score + sentence.options.append(option, &mut lms);
+        let mut words = Weighted::new(sentence.decoder.weights.values());
+        for (number, &total) in totals[..sentence.decoder.models.lms.len()].iter().enumerate() {
+            words.add(feature::language_model(number), total);
+        }
+        let mut score = hypothesis.score + choice.score + words.score;
         let future = hypothesis.future + choice.future;
         if score + future < floor {
             return f32::NEG_INFINITY;

@@ -24,13 +24,17 @@ pub(crate) struct Entry {
     pub source_given_target: f32,
 }
 
-/// The word that `source` goes with best in both directions, in the stored tables.
-pub(crate) fn best_translation(entries: &[Entry], source: WordId) -> Option<WordId> {
+/// The entries of the stored tables that link `source` to a word.
+pub(crate) fn translations(entries: &[Entry], source: WordId) -> impl Iterator<Item = &Entry> {
     let row = &entries[entries.partition_point(|entry| entry.source < source)..];
-    let linked =
-        row.iter().take_while(|entry| entry.source == source && entry.target != EMPTY_WORD);
+    row.iter().take_while(move |entry| entry.source == source && entry.target != EMPTY_WORD)
+}
+
+/// The word that `source` goes with best in both directions.
+pub(crate) fn best_translation(entries: &[Entry], source: WordId) -> Option<WordId> {
     let strength = |entry: &Entry| entry.target_given_source * entry.source_given_target;
-    linked.max_by(|a, b| strength(a).total_cmp(&strength(b))).map(|entry| entry.target)
+    let best = translations(entries, source).max_by(|a, b| strength(a).total_cmp(&strength(b)));
+    best.map(|entry| entry.target)
 }
 
 /// What is known of a pair of words. Index 0 is about the target given the source, and 1 the reverse.

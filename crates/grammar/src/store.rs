@@ -95,6 +95,11 @@ impl Grammar {
         lexicon::best_translation(&self.tables.entries, word)
     }
 
+    /// Whether it has one.
+    pub fn is_translated(&self, word: WordId) -> bool {
+        lexicon::translations(&self.tables.entries, word).next().is_some()
+    }
+
     /// The orientations of all the phrases in training.
     pub fn orientation_totals(&self) -> [u64; 5] {
         self.header.orientations
@@ -111,6 +116,12 @@ impl Grammar {
     /// The empty prefix, from which all source sides are reached.
     pub fn root(&self) -> Prefix<'_> {
         Prefix { index: &self.index, node: self.index.root(), output: Output::zero() }
+    }
+
+    /// Starts to load the first rule of `side` into the cache.
+    pub fn prefetch(&self, side: SourceSide) {
+        self.rules.prefetch(side.0 as usize);
+        self.rules.prefetch((side.0 as usize).wrapping_add(64));
     }
 
     /// The rules of `side`, the most frequent first.

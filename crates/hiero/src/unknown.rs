@@ -36,9 +36,7 @@ pub(crate) fn known_forms(grammar: &Grammar, word: String, split: bool) -> Vec<S
 /// A measure of how often `word` was seen, if it was ever seen translated.
 fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
     let word = grammar.source_words().id(word)?;
-    grammar
-        .best_translation(word)
-        .map(|_| 1 + grammar.boundary_counts(word, Boundary::First).total())
+    grammar.is_translated(word).then(|| 1 + grammar.boundary_counts(word, Boundary::First).total())
 }
 
 /// The most frequent of `word` in lower case, capitalized and in capitals.

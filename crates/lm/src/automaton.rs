@@ -124,6 +124,22 @@ pub(crate) fn probe(buckets: &Range<usize>, word: LmWord, attempt: usize) -> usi
     buckets.start + ((home as usize + attempt) & (size - 1))
 }
 
+/// The search for one word's score, which visits one state at a time.
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    state: LmState,
+    word: LmWord,
+    backoffs: f32,
+    visited: u32,
+}
+
+impl Lookup {
+    #[inline]
+    pub(crate) fn new(state: LmState, word: LmWord) -> Self {
+        Self { state, word, backoffs: 0.0, visited: 0 }
+    }
+}
+
 pub(crate) struct Automaton {
     pub unigrams: Section<Step>,
     singles: Section<SingleLine>,
@@ -140,25 +156,37 @@ impl Automaton {
     }
 
     #[inline]
-    pub fn score(&self, mut state: LmState, word: LmWord) -> (f32, LmState) {
-        let mut backoffs = 0.0;
-        for _ in 1..MAX_ORDER {
-            let found = match state.place() {
-                Place::Unigrams => break,
-                Place::Single { line, slot } => match self.single(line, slot) {
-                    Some(single) if single.word == word => Ok(single.step),
-                    Some(single) => Err(single.backoff),
-                    None => break,
-                },
-                Place::Buckets(buckets) => self.search(buckets, word),
-            };
-            match found {
-                Ok(step) => return (backoffs + step.score, step.next),
-                Err(backoff) => (backoffs, state) = (backoffs + backoff.score, backoff.next),
+    pub fn score(&self, state: LmState, word: LmWord) -> (f32, LmState) {
+        let mut lookup = Lookup::new(state, word);
+        loop {
+            if let Some(found) = self.visit(&mut lookup) {
+                return found;
             }
         }
-        let step = self.unigram(word);
-        (backoffs + step.score, step.next)
+    }
+
+    /// The score and the next state, if the lookup's state has them. Otherwise it backs off.
+    #[inline(always)]
+    pub fn visit(&self, lookup: &mut Lookup) -> Option<(f32, LmState)> {
+        let word = lookup.word;
+        let found = match lookup.state.place() {
+            Place::Unigrams => Ok(self.unigram(word)),
+            Place::Single { line, slot } => match self.single(line, slot) {
+                Some(single) if single.word == word => Ok(single.step),
+                single => Err(single.map(|single| single.backoff).unwrap_or_default()),
+            },
+            Place::Buckets(buckets) => self.search(buckets, word),
+        };
+        match found {
+            Ok(step) => Some((lookup.backoffs + step.score, step.next)),
+            Err(backoff) => {
+                lookup.backoffs += backoff.score;
+                lookup.visited += 1;
+                let is_endless = lookup.visited as usize >= MAX_ORDER;
+                lookup.state = if is_endless { LmState::EMPTY } else { backoff.next };
+                None
+            }
+        }
     }
 
     #[inline]
@@ -173,7 +201,7 @@ impl Automaton {
     }
 
     /// The step on `word`, or else the backoff.
-    #[inline]
+    #[inline(always)]
     fn search(&self, buckets: Range<usize>, word: LmWord) -> Result<Step, Step> {
         let mut backoff = Step::default();
         for attempt in 0..buckets.len() {
@@ -192,12 +220,13 @@ impl Automaton {
         Err(backoff)
     }
 
-    #[inline]
-    pub fn prefetch(&self, state: LmState, word: LmWord) {
+    /// Starts to load what the next visit will read.
+    #[inline(always)]
+    pub fn prefetch(&self, &Lookup { state, word, .. }: &Lookup) {
         match state.place() {
-            Place::Unigrams => prefetch(&self.unigrams, word.index()),
-            Place::Single { line, .. } => prefetch(&self.singles, line),
-            Place::Buckets(buckets) => prefetch(&self.buckets, probe(&buckets, word, 0)),
+            Place::Unigrams => self.unigrams.prefetch(word.index()),
+            Place::Single { line, .. } => self.singles.prefetch(line),
+            Place::Buckets(buckets) => self.buckets.prefetch(probe(&buckets, word, 0)),
         }
     }
 
@@ -229,16 +258,3 @@ impl Automaton {
         arcs
     }
 }
-
-#[inline]
-#[cfg(target_arch = "x86_64")]
-#[expect(unsafe_code)]
-fn prefetch<T>(table: &[T], index: usize) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: every x86-64 has the instruction, and it is a hint that faults on no address.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(table.as_ptr().wrapping_add(index).cast()) }
-}
-
-#[inline]
-#[cfg(not(target_arch = "x86_64"))]
-fn prefetch<T>(_table: &[T], _index: usize) {}

@@ -29,7 +29,7 @@ mod prune;
 mod text_score;
 mod words;
 
-pub use automaton::LmState;
+pub use automaton::{LmState, Lookup};
 pub use estimate::{Estimate, LmSettings};
 pub use model::LanguageModel;
 pub use prune::Pruning;

@@ -8,7 +8,7 @@ use hiero_text::scratch::Scratch;
 use hiero_text::store::{self, Format, Store};
 use hiero_text::{Error, Input, LineReader, Result};
 
-use crate::automaton::Automaton;
+use crate::automaton::{Automaton, Lookup};
 use crate::compile::Compiled;
 use crate::ngram::grouped;
 use crate::pieces::Pieces;
@@ -133,10 +133,22 @@ impl LanguageModel {
         self.automaton.score(state, word)
     }
 
-    /// Starts to load the first cache line that [`Self::score`] would read, on x86-64.
-    #[inline]
-    pub fn prefetch(&self, state: LmState, word: LmWord) {
-        self.automaton.prefetch(state, word);
+    /// Begins what [`Self::score`] does, for callers that do other work while memory answers.
+    #[inline(always)]
+    pub fn look_up(&self, state: LmState, word: LmWord) -> Lookup {
+        let lookup = Lookup::new(state, word);
+        self.automaton.prefetch(&lookup);
+        lookup
+    }
+
+    /// Goes on by one cache line, and gives the result or asks for the next line.
+    #[inline(always)]
+    pub fn advance(&self, lookup: &mut Lookup) -> Option<(f32, LmState)> {
+        let found = self.automaton.visit(lookup);
+        if found.is_none() {
+            self.automaton.prefetch(lookup);
+        }
+        found
     }
 
     /// Scores a whole sentence, with its end.

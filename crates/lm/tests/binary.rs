@@ -96,7 +96,7 @@ fn any_query_on_any_table_ends() {
             let mut number = || rng.random::<u32>() >> rng.random_range(0..32);
             let word = LmWord(number());
             for state in [state, LmState(number()), LmState(number() | 1 << 31)] {
-                damaged.prefetch(state, word);
+                damaged.advance(&mut damaged.look_up(state, word));
                 damaged.score(state, word);
                 assert!(whole.score(state, word).0.is_finite());
             }

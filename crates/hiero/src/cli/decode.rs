@@ -80,12 +80,11 @@ impl Decode {
             None => LineReader::open(&self.file)?,
         };
         let output = self.output;
-        let out = &mut BufWriter::new(io::stdout().lock());
         let Some(hybrid) = &model.hybrid else {
             return translate_stream(
                 &model,
                 input,
-                (STDOUT, out),
+                (STDOUT, io::stdout()),
                 move |translator, id, source| {
                     let (model, mut bytes) = (translator.model, Vec::new());
                     let decoded = translator.decode(source, output.request());
@@ -102,6 +101,7 @@ impl Decode {
                 },
             );
         };
+        let out = &mut BufWriter::new(io::stdout().lock());
         let (names, tokens) =
             (model.hybrid_names(), |line: &str| SourceLine::new(line, model.text));
         for_each_window(input, WINDOW, tokens, |first, sources| {

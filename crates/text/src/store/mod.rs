@@ -4,10 +4,11 @@
 //! (the table's offset, a CRC-32 of all that comes before it, the magic again). The table comes
 //! last so that a store can be written as a stream, and a cut file lacks its trailer.
 
+mod section;
+
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
-use std::marker::PhantomData;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use serde::de::DeserializeOwned;
 
 use crate::scratch::{Chunk, Scratch, SharedFile};
 use crate::{Error, Input, Result};
+pub use section::Section;
 
 const _: () =
     assert!(cfg!(target_endian = "little"), "sections are little-endian and read in place");
@@ -176,7 +178,7 @@ impl Store {
         if store.bytes.len() > CHECKED_BYTES {
             store.verify(Some(&file))?;
         }
-        let range = store.section::<u8>(name)?.range;
+        let range = store.range(name)?;
         let file = SharedFile::new(&store.name, file);
         Ok((store, Chunk::in_file(file, range.start as u64, range.len())))
     }
@@ -234,15 +236,16 @@ impl Store {
 
     /// The section called `name`.
     pub fn section<T: Pod>(&self, name: &str) -> Result<Section<T>> {
+        Section::new(&self.bytes, self.range(name)?)
+            .ok_or_else(|| self.damaged(format_args!("no valid section {name}")))
+    }
+
+    fn range(&self, name: &str) -> Result<Range<usize>> {
         let entry = self.table.iter().find(|entry| entry.0 == name);
-        let range =
-            entry.map(|(_, range)| range.start as usize..range.end as usize).filter(|range| {
-                self.bytes
-                    .get(range.clone())
-                    .is_some_and(|bytes| bytemuck::try_cast_slice::<u8, T>(bytes).is_ok())
-            });
-        let range = range.ok_or_else(|| self.damaged(format_args!("no valid section {name}")))?;
-        Ok(Section { bytes: Arc::clone(&self.bytes), range, item: PhantomData })
+        let range = entry.map(|(_, range)| range.start as usize..range.end as usize);
+        range
+            .filter(|range| self.bytes.get(range.clone()).is_some())
+            .ok_or_else(|| self.damaged(format_args!("no valid section {name}")))
     }
 
     /// The record in the section called `name`.
@@ -284,28 +287,4 @@ fn file_checksum(mut file: &File, length: usize) -> io::Result<u32> {
         checksum.update(chunk);
     }
     Ok(checksum.finalize())
-}
-
-/// A section of a store as a slice. It keeps the store's bytes alive.
-#[derive(Clone)]
-pub struct Section<T> {
-    bytes: Arc<Mmap>,
-    range: Range<usize>,
-    item: PhantomData<T>,
-}
-
-impl<T: Pod> Deref for Section<T> {
-    type Target = [T];
-
-    #[inline]
-    fn deref(&self) -> &[T] {
-        bytemuck::cast_slice(&self.bytes[self.range.clone()])
-    }
-}
-
-impl AsRef<[u8]> for Section<u8> {
-    #[inline]
-    fn as_ref(&self) -> &[u8] {
-        self
-    }
 }
