@@ -11,7 +11,7 @@ use hiero_grammar::Orientation;
 use crate::Decoder;
 use crate::feature::{Feature, Sink};
 use crate::matching::{Match, Matches};
-use crate::span::Span;
+use crate::span::{Span, Spans};
 
 /// A match applied to a span.
 #[derive(Clone, Copy)]
@@ -20,53 +20,31 @@ pub(crate) struct Application {
     pub found: u32,
     pub span: Span,
     pub orientation: Orientation,
-    children: [Span; 3],
-    child_count: u8,
+    /// The spans that it leaves, in target order.
+    pub children: Spans,
 }
 
 impl Application {
-    /// The spans that it leaves, in target order.
-    #[inline]
-    pub fn children(&self) -> &[Span] {
-        &self.children[..self.child_count.into()]
-    }
-
-    /// Its span and children as one number.
-    #[inline]
-    pub fn outcome(&self) -> u64 {
-        let spans = self.children.iter().chain([&self.span]);
-        spans
-            .fold(0, |packed, span| packed << 16 | u64::from(span.start) << 8 | u64::from(span.end))
-    }
-
-    #[inline]
-    fn push(&mut self, start: u8, end: u8) {
-        if start < end {
-            self.children[usize::from(self.child_count)] = Span::new(start, end);
-            self.child_count += 1;
-        }
-    }
-
     /// The features of its shape.
     #[inline(always)]
     pub fn features(&self, found: &Match, sink: &mut impl Sink) {
         let extent = found.pattern.extent;
         // The jumps to the first word and between the words, then on to each child and the end.
         let mut distortion = u16::from(extent.end - self.span.start - found.pattern.words);
-        let (mut position, mut width, mut last_width) = (extent.end, 0, 0);
-        for child in self.children() {
-            distortion += u16::from(position.abs_diff(child.start));
-            width += last_width;
-            (position, last_width) = (child.end, child.width());
+        let (mut position, mut width) = (self.span.end, 0);
+        for (child, is_waited_for) in self.children.backwards().zip([false, true, true]) {
+            distortion += u16::from(position.abs_diff(child.end));
+            width += if is_waited_for { child.width() } else { 0 };
+            position = child.start;
         }
-        distortion += u16::from(self.span.end - position);
+        distortion += u16::from(position.abs_diff(extent.end));
         sink.count(Feature::BacktrackWidth, width);
         let gaps = found.pattern.gaps();
         if gaps > 0 {
             sink.count(Feature::GappedRule, 1.0);
             sink.count(Feature::Swap, found.swapped);
             sink.count(Feature::Distortion, distortion);
-            sink.count(Feature::Glue, self.children().len() > gaps);
+            sink.count(Feature::Glue, self.children.len() > gaps);
         } else if extent.start > self.span.start {
             sink.count(Feature::GlueJump, 1.0);
             sink.count(Feature::GlueSwap, self.orientation == Orientation::RightThenLeft);
@@ -154,25 +132,18 @@ impl<'a> Placed<'a> {
         let (start, pattern) = (self.widest.start, &self.found.pattern);
         let extent = pattern.extent;
         let (left, right) = (start < extent.start, extent.end < end);
-        let mut application = Application {
-            found: self.number,
-            span: Span::new(start, end),
-            orientation: Orientation::of(left.then_some(0), right.then_some(1)),
-            children: Default::default(),
-            child_count: 0,
-        };
-        application.push(start, extent.start);
-        pattern.inner().iter().for_each(|gap| application.push(gap.start, gap.end));
-        application.push(extent.end, rule_end);
+        let mut orientation = Orientation::of(left.then_some(0), right.then_some(1));
+        let mut children = pattern.gaps_after(Spans::default().and(start, extent.start));
+        children = children.and(extent.end, rule_end);
         let encloses = left && extent.end < rule_end;
         if self.found.swapped || encloses {
-            application.children.swap(0, 1);
+            children = children.swapped();
         }
         if encloses {
-            application.orientation = Orientation::RightThenLeft;
+            orientation = Orientation::RightThenLeft;
         }
-        application.push(rule_end, end);
-        application
+        let (span, children) = (Span::new(start, end), children.and(rule_end, end));
+        Application { found: self.number, span, orientation, children }
     }
 }
 

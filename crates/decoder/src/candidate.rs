@@ -9,6 +9,7 @@ use crate::feature::{Feature, Sink};
 use crate::lattice::Arc;
 use crate::matching::{Pattern, StandIn, stand_in};
 use crate::search::end_of_sentence;
+use crate::span::Span;
 use crate::worker::Sentence;
 use crate::{Request, SourceWord};
 
@@ -108,6 +109,8 @@ impl Speller<'_> {
             Some(rule) => rule.links().collect(),
             None => self.stand_in(arc).word().map(|_| (0, 0)).into_iter().collect(),
         };
+        let mut children: Vec<_> = application.children.backwards().map(Span::range).collect();
+        children.reverse();
         let place = |(symbol, word)| Some((pattern.symbols().nth(symbol)??, target_start + word));
         Step {
             span: application.span.range(),
@@ -119,7 +122,7 @@ impl Speller<'_> {
                 pattern.gaps(),
                 rule.is_some_and(|rule| rule.is_swapped()),
             ),
-            children: application.children().iter().map(|child| child.range()).collect(),
+            children,
             links: links.into_iter().filter_map(place).collect(),
             unknown: rule.is_none() && matches!(self.stand_in(arc), StandIn::Unknown(_)),
         }

@@ -62,20 +62,20 @@ impl Choices {
         self.outcomes.clear();
     }
 
-    /// The number of the list for consuming `words` words of `span`.
-    pub fn list(&mut self, sentence: &Sentence, span: Span, words: u8) -> usize {
+    /// The number of the list for consuming `words` words of `span`, with its first choice.
+    pub fn list(&mut self, sentence: &mut Sentence, span: Span, words: u8) -> usize {
         let number = self.numbers.len();
-        *self.numbers.entry((span, words)).or_insert_with(|| {
+        let list = *self.numbers.entry((span, words)).or_insert_with(|| {
             self.lists.resize_with(self.lists.len().max(number + 1), List::default);
             let list = &mut self.lists[number];
             list.choices.clear();
             let mut waiting = std::mem::take(&mut list.waiting).into_vec();
             waiting.clear();
-            let Sentence { decoder, matches, future, .. } = sentence;
+            let Sentence { decoder, matches, future, .. } = &*sentence;
             for_each_application(decoder, matches, span, words, |application, found| {
                 let orientation = application.orientation as usize;
                 let shape = shape(decoder, application, found);
-                let future = future.of_all(application.children());
+                let future = future.of_all(application.children);
                 waiting.push(Ranked::new(
                     found.best[orientation] + shape + future,
                     self.applications.len(),
@@ -89,16 +89,25 @@ impl Choices {
             });
             list.waiting = waiting.into();
             number
-        })
+        });
+        self.estimate(sentence, list, 0);
+        list
     }
 
-    /// The choice at `rank` of a list, all of whose earlier choices have been asked for.
+    /// The estimate at `rank` of a list, all of whose earlier choices have been asked for.
     #[inline]
-    pub fn get(&mut self, sentence: &mut Sentence, list: usize, rank: usize) -> Option<Choice> {
-        self.lists[list].choices.get(rank).copied().or_else(|| self.extend(sentence, list))
+    pub fn estimate(&mut self, sentence: &mut Sentence, list: usize, rank: usize) -> Option<f32> {
+        let known = self.lists[list].choices.get(rank).map(|choice| choice.estimate);
+        known.or_else(|| self.extend(sentence, list))
     }
 
-    fn extend(&mut self, sentence: &mut Sentence, list: usize) -> Option<Choice> {
+    /// A choice whose estimate has been given.
+    #[inline]
+    pub fn get(&self, list: usize, rank: usize) -> &Choice {
+        &self.lists[list].choices[rank]
+    }
+
+    fn extend(&mut self, sentence: &mut Sentence, list: usize) -> Option<f32> {
         let List { choices, waiting } = &mut self.lists[list];
         loop {
             let mut best = waiting.peek_mut()?;
@@ -115,7 +124,10 @@ impl Choices {
                 None => drop(PeekMut::pop(best)),
             }
             let option = &sentence.options.options[taken];
-            if self.outcomes.insert((application.outcome(), option.fingerprint)) {
+            if self
+                .outcomes
+                .insert((application.children.key_with(application.span), option.fingerprint))
+            {
                 let score = cursor.score + option.scores[application.orientation as usize];
                 choices.push(Choice {
                     application: number as u32,
@@ -124,7 +136,7 @@ impl Choices {
                     future: cursor.future,
                     estimate,
                 });
-                return choices.last().copied();
+                return Some(estimate);
             }
         }
     }

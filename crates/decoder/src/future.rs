@@ -8,7 +8,7 @@ use crate::Decoder;
 use crate::application::{Application, Placed};
 use crate::feature::{Feature, Weighted};
 use crate::matching::{Match, Matches};
-use crate::span::Span;
+use crate::span::{Span, Spans};
 
 #[derive(Default)]
 pub(crate) struct FutureCosts {
@@ -58,18 +58,18 @@ impl FutureCosts {
         for placed in numbers.filter_map(|number| Placed::new(decoder, matches, number, widest)) {
             let (found, row) = (placed.found, self.row);
             let column = usize::from(found.pattern.words) - 1;
-            let estimate = |future: &Self, application: &Application, children: &[Span]| {
+            let estimate = |future: &Self, application: &Application, children: Spans| {
                 let best = found.best[application.orientation as usize];
                 best + shape(decoder, application, found) + future.of_all(children)
             };
             placed.for_each_open(widest.end, |application| {
-                let (last, earlier) = application.children().split_last().expect("it is open");
+                let (last, earlier) = application.children.split_last().expect("it is open");
                 let estimate = estimate(self, application, earlier);
                 let best = &mut self.open[usize::from(last.start - widest.start) * row + column];
                 *best = best.max(estimate);
             });
             for application in placed.closed_ends().filter_map(|end| placed.closed(end)) {
-                let estimate = estimate(self, &application, application.children());
+                let estimate = estimate(self, &application, application.children);
                 let best = &mut self.by_words[application.span.index() * row + column];
                 *best = best.max(estimate);
             }
@@ -93,8 +93,8 @@ impl FutureCosts {
     }
 
     #[inline]
-    pub fn of_all(&self, spans: &[Span]) -> f32 {
-        spans.iter().map(|&span| self.of(span)).sum()
+    pub fn of_all(&self, spans: Spans) -> f32 {
+        spans.backwards().map(|span| self.of(span)).sum()
     }
 
     /// Each number of words that an application to `span` can consume, with the best estimate.

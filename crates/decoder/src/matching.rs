@@ -9,7 +9,7 @@ use hiero_text::WordId;
 use crate::feature::Weighted;
 use crate::options::Options;
 use crate::orientation::WordOrientations;
-use crate::span::Span;
+use crate::span::{Span, Spans};
 use crate::{Decoder, SourceWord};
 
 /// The place of a source side in the sentence.
@@ -20,15 +20,21 @@ pub(crate) struct Pattern {
     pub words: u8,
     pub left_gap: bool,
     pub right_gap: bool,
+    /// Those past the count are empty.
     inner: [Span; MAX_GAPS],
     inner_count: u8,
 }
 
 impl Pattern {
     /// The gaps between its words.
-    #[inline]
-    pub fn inner(&self) -> &[Span] {
+    fn inner(&self) -> &[Span] {
         &self.inner[..self.inner_count.into()]
+    }
+
+    /// `spans` and then those gaps.
+    #[inline(always)]
+    pub fn gaps_after(&self, spans: Spans) -> Spans {
+        self.inner.iter().fold(spans, |spans, gap| spans.and(gap.start, gap.end))
     }
 
     #[inline]

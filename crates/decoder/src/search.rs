@@ -177,8 +177,7 @@ impl Search {
         let list = *row
             .list
             .get_or_insert_with(|| self.choices.list(sentence, hypothesis.popped.span, row.words));
-        let choice =
-            self.choices.get(sentence, list, row.rank).expect("only cells that exist are queued");
+        let choice = *self.choices.get(list, row.rank);
         sentence.options.begin_append(
             choice.option,
             hypothesis.lms,
@@ -190,9 +189,9 @@ impl Search {
         let next_row = (row.rank == 0 && row.hypotheses.len() > 1)
             .then(|| Row { hypotheses: row.hypotheses.start + 1..row.hypotheses.end, ..*row });
         row.rank += 1;
-        match self.choices.get(sentence, list, row.rank) {
+        match self.choices.estimate(sentence, list, row.rank) {
             Some(next) => {
-                *best = Ranked::new(hypothesis.estimate() + next.estimate, best.item());
+                *best = Ranked::new(hypothesis.estimate() + next, best.item());
                 drop(best);
             }
             None => drop(PeekMut::pop(best)),
@@ -218,7 +217,7 @@ impl Search {
         if score + future < floor {
             return f32::NEG_INFINITY;
         }
-        let children = self.choices.applications[choice.application as usize].children();
+        let children = self.choices.applications[choice.application as usize].children;
         let mut state = State { lms, stack: self.stacks.push(&hypothesis.popped, children) };
         if state.stack == SpanStack::EMPTY {
             let mut end = Weighted::new(sentence.decoder.weights.values());

@@ -32,3 +32,46 @@ impl Span {
         words * (words + 1) / 2
     }
 }
+
+/// Up to three spans. They are packed into one number so that they can stay in a register.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spans(u64);
+
+impl Spans {
+    /// These and then the span from `start` to `end`, unless it is empty.
+    #[inline(always)]
+    pub fn and(self, start: u8, end: u8) -> Self {
+        let longer = self.0 << 16 | u64::from(u16::from_le_bytes([start, end]));
+        Self(if start < end { longer } else { self.0 })
+    }
+
+    /// With the last two in each other's places.
+    #[inline(always)]
+    pub fn swapped(self) -> Self {
+        Self(self.0 >> 32 << 32 | u64::from((self.0 as u32).rotate_left(16)))
+    }
+
+    /// The last, and those before it.
+    #[inline(always)]
+    pub fn split_last(self) -> Option<(Span, Self)> {
+        let [start, end] = (self.0 as u16).to_le_bytes();
+        (self.0 != 0).then_some((Span { start, end }, Self(self.0 >> 16)))
+    }
+
+    /// From the last to the first.
+    #[inline(always)]
+    pub fn backwards(self) -> impl Iterator<Item = Span> {
+        std::iter::successors(self.split_last(), |(_, rest)| rest.split_last()).map(|it| it.0)
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        (u64::BITS - self.0.leading_zeros()).div_ceil(16) as usize
+    }
+
+    /// A number that only these spans followed by `span` have.
+    #[inline(always)]
+    pub fn key_with(self, span: Span) -> u64 {
+        self.and(span.start, span.end).0
+    }
+}

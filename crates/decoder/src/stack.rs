@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::span::Span;
+use crate::span::{Span, Spans};
 
 /// An interned stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -58,20 +58,20 @@ impl SpanStacks {
         self.entries.clear();
         self.entries.push(Entry::default());
         self.numbers.clear();
-        self.push(&Popped::default(), &[whole])
+        self.push(&Popped::default(), Spans::default().and(whole.start, whole.end))
     }
 
     /// The stack after the rule that took `popped` has left `children`, the first on top.
     #[inline]
-    pub fn push(&mut self, popped: &Popped, children: &[Span]) -> SpanStack {
-        let Some((&span, earlier)) = children.split_last() else { return popped.below };
+    pub fn push(&mut self, popped: &Popped, children: Spans) -> SpanStack {
+        let Some((span, earlier)) = children.split_last() else { return popped.below };
         let last = self.intern(Entry {
             span,
             headroom: popped.headroom,
             sibling_height: Some(0),
             below: popped.below,
         });
-        earlier.iter().rev().fold(last, |below, &span| {
+        earlier.backwards().fold(last, |below, span| {
             self.intern(Entry { span, headroom: 0, sibling_height: None, below })
         })
     }

@@ -16,7 +16,11 @@ pub(crate) struct Walk {
 }
 
 #[derive(Default)]
-pub(crate) struct Walks(Vec<Walk>);
+pub(crate) struct Walks {
+    all: Vec<Walk>,
+    /// The places of those that go on.
+    active: Vec<u32>,
+}
 
 impl Walks {
     /// Adds a walk of the LM with this `number`, from `state` and its first `word`.
@@ -29,7 +33,8 @@ impl Walks {
         owner: usize,
     ) {
         let lookup = lm.look_up(state, word);
-        self.0.push(Walk { owner: owner as u32, at, last, lm: number as u32, lookup });
+        self.active.push(self.all.len() as u32);
+        self.all.push(Walk { owner: owner as u32, at, last, lm: number as u32, lookup });
     }
 
     /// Takes every walk to its end. `scored` is told of each word's score and the state after it,
@@ -40,19 +45,21 @@ impl Walks {
         lms: &[LanguageModel],
         mut scored: impl FnMut(&Walk, f32, LmState) -> Option<LmWord>,
     ) {
-        while !self.0.is_empty() {
+        while !self.active.is_empty() {
             let mut kept = 0;
-            for place in 0..self.0.len() {
-                let mut walk = self.0[place];
+            for place in 0..self.active.len() {
+                let number = self.active[place];
+                let walk = &mut self.all[number as usize];
                 let lm = &lms[walk.lm as usize];
                 if let Some((score, state)) = lm.advance(&mut walk.lookup) {
-                    let Some(word) = scored(&walk, score, state) else { continue };
+                    let Some(word) = scored(walk, score, state) else { continue };
                     (walk.at, walk.lookup) = (walk.at + 1, lm.look_up(state, word));
                 }
-                self.0[kept] = walk;
+                self.active[kept] = number;
                 kept += 1;
             }
-            self.0.truncate(kept);
+            self.active.truncate(kept);
         }
+        self.all.clear();
     }
 }
