@@ -6,6 +6,7 @@
 //! the lattice, and `candidate` spells them out. This crate is internal: programs should depend
 //! on `hiero`.
 
+mod appending;
 mod application;
 mod candidate;
 mod choices;

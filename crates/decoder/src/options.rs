@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 use crate::feature::{self, Sink};
 use crate::orientation::{Events, RuleOrientation};
 use crate::ranked::Ranked;
-use crate::walks::Walks;
 use crate::weighing::{ScoredWord, TranslationOption, Weighing, rule_features};
 use crate::{Decoder, MAX_LANGUAGE_MODELS};
 
@@ -34,13 +33,6 @@ pub(crate) struct OptionGroup {
     sorted: [Option<u32>; 5],
 }
 
-/// An option's words after a hypothesis: the LMs' states, and their log probabilities so far.
-#[derive(Clone, Copy)]
-pub(crate) struct Appended {
-    pub states: LmStates,
-    pub totals: [f32; MAX_LANGUAGE_MODELS],
-}
-
 pub(crate) struct Options<'d> {
     decoder: &'d Decoder,
     pub prior: Events,
@@ -51,9 +43,11 @@ pub(crate) struct Options<'d> {
     requested: Vec<SourceSide>,
     pub groups: Vec<OptionGroup>,
     pub options: Vec<TranslationOption>,
-    words: Vec<ScoredWord>,
+    pub words: Vec<ScoredWord>,
     sorted: Vec<Ranked>,
     weighing: Weighing<'d>,
+    /// How often the cache has been emptied.
+    pub generation: u64,
 }
 
 impl<'d> Options<'d> {
@@ -61,7 +55,19 @@ impl<'d> Options<'d> {
         let prior = Events::prior(&decoder.models.grammar);
         let (numbers, sides, requested, groups, options, words, sorted) = Default::default();
         let weighing = Weighing::new(decoder, prior);
-        Self { decoder, prior, numbers, sides, requested, groups, options, words, sorted, weighing }
+        Self {
+            decoder,
+            prior,
+            numbers,
+            sides,
+            requested,
+            groups,
+            options,
+            words,
+            sorted,
+            weighing,
+            generation: 0,
+        }
     }
 
     /// Bounds the memory held. Numbers of sides, groups and options are invalid afterwards.
@@ -73,6 +79,7 @@ impl<'d> Options<'d> {
             self.options.clear();
             self.words.clear();
             self.sorted.clear();
+            self.generation += 1;
         }
     }
 
@@ -166,45 +173,6 @@ impl<'d> Options<'d> {
             start as u32
         });
         &self.sorted[start as usize..][..options.len()]
-    }
-
-    /// Begins to score the words of an `option` after `states`, as one more of the `batch`.
-    #[inline]
-    pub fn begin_append(
-        &self,
-        option: u32,
-        states: LmStates,
-        walks: &mut Walks,
-        batch: &mut Vec<Appended>,
-    ) {
-        let option = &self.options[option as usize];
-        for (number, (lm, state)) in self.decoder.models.lms.iter().zip(states).enumerate() {
-            let words = option.words(number);
-            if !words.is_empty() {
-                let first = (state, self.words[words.start].word);
-                let places = (words.start as u32, words.end as u32 - 1);
-                walks.begin((number, lm), first, places, batch.len());
-            }
-        }
-        batch.push(Appended { states, totals: [0.0; _] });
-    }
-
-    /// Scores all that has been begun of the `batch`.
-    #[inline]
-    pub fn finish_appends(&self, walks: &mut Walks, batch: &mut [Appended]) {
-        walks.finish(&self.decoder.models.lms, |walk, score, state| {
-            let (word, appended) = (&self.words[walk.at as usize], &mut batch[walk.owner as usize]);
-            let lm = walk.lm as usize;
-            appended.totals[lm] += score;
-            if state == word.state {
-                // The context is forgotten, so the rest scores as it did without any.
-                appended.totals[lm] += word.rest;
-                appended.states[lm] = self.words[walk.last as usize].state;
-                return None;
-            }
-            appended.states[lm] = state;
-            (walk.at < walk.last).then(|| self.words[walk.at as usize + 1].word)
-        });
     }
 
     /// Lists all the features that `option` has after `states` in `orientation`, and moves the states.

@@ -11,14 +11,14 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::appending::{Appended, Appending};
 use crate::choices::{Choice, Choices};
 use crate::feature::{self, Feature, Sink, Weighted};
 use crate::lattice::{Arc, Lattice, Node, State};
-use crate::options::{Appended, LmStates};
+use crate::options::LmStates;
 use crate::ranked::Ranked;
 use crate::span::Span;
 use crate::stack::{Popped, SpanStack, SpanStacks};
-use crate::walks::Walks;
 use crate::worker::Sentence;
 
 const BATCH: usize = 16;
@@ -77,8 +77,7 @@ pub(crate) struct Search {
     beam: FxHashMap<State, u32>,
     /// The cells that are scored together, and what the LMs make of each.
     batch: Vec<(usize, Choice)>,
-    appended: Vec<Appended>,
-    walks: Walks,
+    appending: Appending,
 }
 
 impl Search {
@@ -144,7 +143,7 @@ impl Search {
         self.beam.clear();
         loop {
             self.batch.clear();
-            self.appended.clear();
+            self.appending.clear(&sentence.options);
             while self.batch.len() < left.min(BATCH)
                 && self.take_cell(sentence, &mut frontier, floor).is_some()
             {}
@@ -152,7 +151,7 @@ impl Search {
                 break;
             }
             left -= self.batch.len();
-            sentence.options.finish_appends(&mut self.walks, &mut self.appended);
+            self.appending.finish(&decoder.models.lms, &sentence.options);
             for cell in 0..self.batch.len() {
                 floor = floor.max(self.extend(sentence, cell, floor) - margin);
             }
@@ -178,12 +177,8 @@ impl Search {
             .list
             .get_or_insert_with(|| self.choices.list(sentence, hypothesis.popped.span, row.words));
         let choice = *self.choices.get(list, row.rank);
-        sentence.options.begin_append(
-            choice.option,
-            hypothesis.lms,
-            &mut self.walks,
-            &mut self.appended,
-        );
+        let Sentence { decoder, options, .. } = &*sentence;
+        self.appending.begin(&decoder.models.lms, options, (hypothesis.lms, choice.option));
         self.batch.push((row.hypotheses.start, choice));
 
         let next_row = (row.rank == 0 && row.hypotheses.len() > 1)
@@ -206,7 +201,7 @@ impl Search {
     #[inline]
     fn extend(&mut self, sentence: &Sentence, cell: usize, floor: f32) -> f32 {
         let ((hypothesis, choice), Appended { states: lms, totals }) =
-            (self.batch[cell], self.appended[cell]);
+            (self.batch[cell], self.appending.batch[cell]);
         let hypothesis = &self.hypotheses[hypothesis];
         let mut words = Weighted::new(sentence.decoder.weights.values());
         for (number, &total) in totals[..sentence.decoder.models.lms.len()].iter().enumerate() {

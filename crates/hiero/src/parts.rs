@@ -85,22 +85,27 @@ impl PartMaker<'_> {
             self.product(name, (text, settings), make).map(|path| (name, path))
         };
 
-        let mut lms = vec![match given {
-            None => estimated("lm.bin", target, &over_words)?,
-            Some(given) => {
-                let path = self.directory.join("lm.bin");
-                write_file(&path, |out| given.write_binary(out)).map(|()| ("lm.bin", path))?
-            }
-        }];
-        if classes > 0 {
-            let over_classes = LmSettings { classes, ..LmSettings::of_order(CLASS_ORDER) };
-            lms.push(estimated("class-lm.bin", target, &over_classes)?);
-        }
-        // An LM of its own, so that tuning decides how far to trust text from another domain.
-        if let Some(text) = all_target {
-            lms.push(estimated("mono-lm.bin", text, &over_words)?);
-        }
-        Ok(lms)
+        let of_words = || {
+            let own = match given {
+                None => estimated("lm.bin", target, &over_words)?,
+                Some(given) => {
+                    let path = self.directory.join("lm.bin");
+                    write_file(&path, |out| given.write_binary(out)).map(|()| ("lm.bin", path))?
+                }
+            };
+            // An LM of its own, so that tuning decides how far to trust text from another domain.
+            let wider = all_target.map(|text| estimated("mono-lm.bin", text, &over_words));
+            Result::Ok((own, wider.transpose()?))
+        };
+        let over_classes = LmSettings { classes, ..LmSettings::of_order(CLASS_ORDER) };
+        let of_classes = || (classes > 0).then(|| estimated("class-lm.bin", target, &over_classes));
+        // Finding classes takes one thread, and leaves the others free. A limit is for one LM.
+        let (of_classes, of_words) = match self.scratch.room() {
+            None => rayon::join(of_classes, of_words),
+            Some(_) => (of_classes(), of_words()),
+        };
+        let (own, wider) = of_words?;
+        Ok([Some(own), of_classes.transpose()?, wider].into_iter().flatten().collect())
     }
 
     pub fn grammar(&self, corpus: &ParallelCorpus, alignments: &[Alignment]) -> Result<PathBuf> {

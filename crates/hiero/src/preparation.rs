@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hiero_metrics::{Bleu, Tokenization};
-use hiero_text::{Corpus, Error, LineReader, Result, words};
+use hiero_text::{Corpus, Error, Result, words};
 use hiero_tokenize::{detokenize, tokenize, unescape, unmarked};
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
@@ -99,17 +99,7 @@ impl Preparation {
 
     /// Reads the tokens of a file.
     pub fn read(&self, path: &Path) -> Result<Corpus> {
-        let mut reader = LineReader::open(path)?;
-        let mut corpus = Corpus::new(reader.name());
-        self.append(&mut reader, &mut corpus)?;
-        Ok(corpus.with_outline(reader.outline()))
-    }
-
-    pub fn append(&self, reader: &mut LineReader, corpus: &mut Corpus) -> Result<()> {
-        while let Some(line) = reader.next_line()? {
-            corpus.push(words(&self.tokens(line)));
-        }
-        Ok(())
+        Corpus::read_with(path, |line| self.tokens(line).into())
     }
 }
 

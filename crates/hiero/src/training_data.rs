@@ -42,7 +42,7 @@ impl TrainingData {
         for path in &training.monolingual {
             let all = all_target.get_or_insert_with(|| tokens.target().clone());
             let before = all.len();
-            text.append(&mut LineReader::open(path)?, all)?;
+            all.append(&mut LineReader::open(path)?, |line| text.tokens(line).into())?;
             if all.len() == before {
                 return Err(Error::file(path.display(), "the file is empty"));
             }
@@ -65,12 +65,12 @@ fn with_keys(
     alignments: &[Alignment],
     text: Preparation,
 ) -> Result<(ParallelCorpus, Vec<Alignment>)> {
-    let keys: Vec<Option<String>> =
-        tokens.source().vocabulary().iter().map(|token| text.key(token)).collect();
-    let mut source = Corpus::new(tokens.source().name()).with_outline(tokens.source().outline());
+    let written = tokens.source();
+    let keys: Vec<Option<String>> = written.vocabulary().iter().map(|it| text.key(it)).collect();
+    let source = written.respell(written.sentences(), |token| keys[token.index()].as_deref());
+    let source = source.with_outline(written.outline());
     let mut moved = vec![Alignment::default(); alignments.len()];
-    for (line, sentence) in tokens.source().sentences().enumerate() {
-        source.push(sentence.iter().filter_map(|token| keys[token.index()].as_ref()));
+    for (line, sentence) in written.sentences().enumerate() {
         let kept: Vec<usize> = (0..sentence.len())
             .filter(|&position| keys[sentence[position].index()].is_some())
             .collect();

@@ -50,13 +50,10 @@ impl View {
             forms: real.vocabulary().iter().map(|word| self.form(word)).collect(),
         });
         let [source, target] = sides.each_ref().map(|side| {
-            let mut viewed = Corpus::new(side.real.name());
-            for line in 0..corpus.len() {
-                // A pair that training skips stays skipped, though it may be short enough now.
-                let words = corpus.pair(line).map_or(&[][..], |_| side.real.sentence(line));
-                viewed.push(words.iter().filter_map(|word| side.forms[word.index()].as_ref()));
-            }
-            viewed
+            // A pair that training skips stays skipped, though it may be short enough now.
+            let words = |line| corpus.pair(line).map_or(&[][..], |_| side.real.sentence(line));
+            side.real
+                .respell((0..corpus.len()).map(words), |word| side.forms[word.index()].as_deref())
         });
         let settings = AlignSettings { model: self.model, seed, ..AlignSettings::default() };
         // Nothing is left to align of a corpus that is all punctuation.

@@ -97,11 +97,13 @@ fn adjust(counts: &Column<u32>, above: &Counted, pieces: &Pieces) -> Result<Colu
 
 /// How many of `counts` are 0, 1, 2, 3, 4 and more.
 fn histogram(counts: &Column<u32>, pieces: &Pieces) -> Result<[u64; 6]> {
-    let mut having = [0; 6];
-    for range in pieces.ranges(counts.len()) {
+    let of_piece = |range| {
+        let mut having = [0; 6];
         counts.read(range)?.iter().for_each(|&count| having[count.min(5) as usize] += 1);
-    }
-    Ok(having)
+        Ok(having)
+    };
+    let sum = |a: [u64; 6], b: [u64; 6]| Ok(std::array::from_fn(|count| a[count] + b[count]));
+    pieces.ranges(counts.len()).into_par_iter().map(of_piece).try_reduce(|| [0; 6], sum)
 }
 
 /// Turns the lower order's `probabilities` of one context's words into their own, given their

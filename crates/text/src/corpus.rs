@@ -1,13 +1,20 @@
 //! Tokenized text in memory, as word ids. Sentence N is always the Nth that its file gives.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
+
+use rayon::prelude::*;
 
 use crate::{Error, LineReader, Outline, Result, Vocabulary, WordId, check_pairing, words};
 
 /// The most words that a side of a training pair may have. Longer pairs are skipped.
 pub const MAX_TRAINING_WORDS: usize = 200;
+
+/// A thread numbers the words of about so much text at a time, and so many such blocks are read ahead.
+const BLOCK_BYTES: usize = 1 << 18;
+const BLOCKS: usize = 8;
 
 /// Sentences of one language.
 #[derive(Clone, Debug)]
@@ -40,9 +47,14 @@ impl Corpus {
 
     /// Reads a tokenized file.
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_with(path, |line| line.into())
+    }
+
+    /// Reads a file whose lines have these `tokens`.
+    pub fn read_with(path: &Path, tokens: impl Fn(&str) -> Cow<str> + Sync) -> Result<Self> {
         let mut reader = LineReader::open(path)?;
         let mut corpus = Self::new(reader.name());
-        corpus.append(&mut reader)?;
+        corpus.append(&mut reader, tokens)?;
         Ok(corpus.with_outline(reader.outline()))
     }
 
@@ -56,12 +68,33 @@ impl Corpus {
         &self.outline
     }
 
-    /// Adds the remaining lines of a tokenized file.
-    pub fn append(&mut self, reader: &mut LineReader) -> Result<()> {
-        while let Some(line) = reader.next_line()? {
-            self.push(words(line));
+    /// Adds the `tokens` of the remaining lines, on all threads.
+    pub fn append(
+        &mut self,
+        reader: &mut LineReader,
+        tokens: impl Fn(&str) -> Cow<str> + Sync,
+    ) -> Result<()> {
+        let (mut blocks, mut numbered) = (read_blocks(reader)?, Vec::new());
+        while !blocks.is_empty() || !numbered.is_empty() {
+            let number =
+                |block: &Vec<String>| Self::from_lines("", block.iter().map(|it| tokens(it)));
+            let join_and_read = || {
+                numbered.iter().for_each(|block| self.extend(block));
+                read_blocks(reader)
+            };
+            let (next, done) =
+                rayon::join(join_and_read, || blocks.par_iter().map(number).collect());
+            (blocks, numbered) = (next?, done);
         }
         Ok(())
+    }
+
+    /// Adds the sentences of `other`, as pushing each would.
+    fn extend(&mut self, other: &Self) {
+        let ids: Vec<_> =
+            other.vocabulary.iter().map(|word| self.vocabulary.intern(word)).collect();
+        self.bounds.extend(other.bounds[1..].iter().map(|end| self.tokens.len() + end));
+        self.tokens.extend(other.tokens.iter().map(|word| ids[word.index()]));
     }
 
     /// Adds a sentence.
@@ -72,11 +105,26 @@ impl Corpus {
 
     /// A corpus of the sentences at these `indices`, with a vocabulary of its own.
     pub fn select(&self, indices: impl Iterator<Item = usize>) -> Self {
-        let mut selection = Self::new(&self.name);
-        for index in indices {
-            selection.push(self.sentence(index).iter().map(|&word| self.vocabulary.word(word)));
+        self.respell(indices.map(|index| self.sentence(index)), |word| {
+            Some(self.vocabulary.word(word))
+        })
+    }
+
+    /// A corpus of some of its `sentences`, with each word in its `form`, or left out if it has none.
+    pub fn respell<'a>(
+        &self,
+        sentences: impl Iterator<Item = &'a [WordId]>,
+        form: impl Fn(WordId) -> Option<&'a str>,
+    ) -> Self {
+        let (mut other, mut ids) = (Self::new(&self.name), vec![None; self.vocabulary.len()]);
+        for sentence in sentences {
+            other.tokens.extend(sentence.iter().filter_map(|&word| {
+                let intern = || form(word).map(|form| other.vocabulary.intern(form));
+                *ids[word.index()].get_or_insert_with(intern)
+            }));
+            other.bounds.push(other.tokens.len());
         }
-        selection
+        other
     }
 
     /// The name that errors give this corpus.
@@ -120,6 +168,20 @@ impl Corpus {
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
+}
+
+/// The next lines, in blocks. There are none at the end.
+fn read_blocks(reader: &mut LineReader) -> Result<Vec<Vec<String>>> {
+    let mut blocks = vec![Vec::new(); BLOCKS];
+    let mut bytes = 0;
+    while let Some(block) = blocks.get_mut(bytes / BLOCK_BYTES)
+        && let Some(line) = reader.next_line()?
+    {
+        bytes += line.len() + size_of::<String>();
+        block.push(line.to_owned());
+    }
+    blocks.retain(|block| !block.is_empty());
+    Ok(blocks)
 }
 
 /// Hashes the text, whatever its file is called.

@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -12,6 +14,8 @@ use crate::{Error, Result};
 
 /// How the name of a file that is being written begins and ends.
 const PARTIAL: [&str; 2] = [".hiero-", ".partial"];
+
+const SYNC_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Whether `name` is that of a file that a killed write left behind.
 pub fn is_partial_file(name: &str) -> bool {
@@ -89,8 +93,7 @@ impl OutputFile {
         match self.destination {
             Destination::Stream(stream) => encode(stream, gzip, fill),
             Destination::File(path) => temporary_beside(&path).and_then(|file| {
-                encode(file.as_file(), gzip, fill)?;
-                file.as_file().sync_all()?;
+                while_syncing(file.as_file(), || encode(file.as_file(), gzip, fill))?;
                 file.persist(path)?;
                 Ok(())
             }),
@@ -110,6 +113,22 @@ fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
         .prefix(PARTIAL[0])
         .suffix(PARTIAL[1])
         .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))
+}
+
+/// Calls `write`, and returns when `file` is on the disk. The disk works meanwhile, and not all at the end.
+fn while_syncing(file: &File, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    std::thread::scope(|scope| {
+        let (writing, written) = mpsc::channel::<()>();
+        let syncing = std::thread::Builder::new().spawn_scoped(scope, move || {
+            while written.recv_timeout(SYNC_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                file.sync_data()?;
+            }
+            file.sync_all()
+        })?;
+        write()?;
+        drop(writing);
+        syncing.join().expect("syncing does not panic")
+    })
 }
 
 fn encode(

@@ -4,15 +4,21 @@
 //! The directions share an entry, so that one probe serves both.
 
 use hiero_text::WordId;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::pair::Origin;
 use super::{Both, SOURCE, TARGET};
 
+/// Rows are dealt to so many runs, so that each run has its share of the frequent words.
+const RUNS: usize = 64;
+
+type Row = FxHashMap<WordId, Both<u32>>;
+
 /// The link counts. Everything is indexed by the generated side.
 pub(super) struct Lexicon {
-    /// For each source word, the target words that it is linked to.
-    rows: Vec<FxHashMap<WordId, Both<u32>>>,
+    /// For each source word, the target words that it is linked to, at its [`place`].
+    rows: Vec<Row>,
     /// How often each word comes from no word.
     pub nulls: Both<Vec<u32>>,
     /// The sums of `nulls`.
@@ -35,42 +41,61 @@ impl Event {
     }
 }
 
+/// Where among so many `rows` that of a `source` word is.
+fn place(source: WordId, rows: usize) -> usize {
+    source.index() % RUNS * (rows / RUNS) + source.index() / RUNS
+}
+
 impl Lexicon {
     pub fn new(words: Both<usize>) -> Self {
         Self {
-            rows: vec![FxHashMap::default(); words[SOURCE]],
+            rows: vec![Row::default(); words[SOURCE].next_multiple_of(RUNS)],
             nulls: words.map(|words| vec![0; words]),
             null_totals: [0; 2],
             totals: [vec![0; words[TARGET]], vec![0; words[SOURCE]]],
         }
     }
 
-    pub fn row(&self, source: WordId) -> &FxHashMap<WordId, Both<u32>> {
-        &self.rows[source.index()]
+    pub fn row(&self, source: WordId) -> &Row {
+        &self.rows[place(source, self.rows.len())]
     }
 
-    /// Changes the count of `event` by `change`.
-    pub fn add(&mut self, event: Event, change: i32) {
-        let (side, word) = (usize::from(event.side), event.word);
-        let add = |count: &mut u32| *count = count.saturating_add_signed(change);
-        let Some(given) = event.given else {
-            add(&mut self.nulls[side][word.index()]);
-            self.null_totals[side] = self.null_totals[side].saturating_add_signed(change.into());
-            return;
+    /// Changes the count of each event by the number beside it. Each thread takes some of the rows.
+    pub fn add(&mut self, changes: impl Iterator<Item = (Event, i32)> + Clone + Sync) {
+        let Self { rows, nulls, null_totals, totals } = self;
+        let add_totals = || {
+            for (Event { side, word, given }, change) in changes.clone() {
+                let side = usize::from(side);
+                let count = match given {
+                    Some(given) => &mut totals[side][given.index()],
+                    None => {
+                        null_totals[side] = null_totals[side].saturating_add_signed(change.into());
+                        &mut nulls[side][word.index()]
+                    }
+                };
+                *count = count.saturating_add_signed(change);
+            }
         };
-        add(&mut self.totals[side][given.index()]);
-        let (source, target) = if side == SOURCE { (word, given) } else { (given, word) };
-        let row = &mut self.rows[source.index()];
-        let counts = row.entry(target).or_default();
-        add(&mut counts[side]);
-        if *counts == [0; 2] {
-            row.remove(&target);
-        }
+        let (all, share) = (rows.len(), rows.len().div_ceil(rayon::current_num_threads()));
+        let add_links = |(number, rows): (usize, &mut [Row])| {
+            for (Event { side, word, given }, change) in changes.clone() {
+                let (side, Some(given)) = (usize::from(side), given) else { continue };
+                let (source, target) = if side == SOURCE { (word, given) } else { (given, word) };
+                if let Some(row) = rows.get_mut(place(source, all).wrapping_sub(number * share)) {
+                    let counts = row.entry(target).or_default();
+                    counts[side] = counts[side].saturating_add_signed(change);
+                    if *counts == [0; 2] {
+                        row.remove(&target);
+                    }
+                }
+            }
+        };
+        rayon::join(add_totals, || rows.par_chunks_mut(share).enumerate().for_each(add_links));
     }
 
     /// Frees the room of entries that are gone. The first, random links need by far the most.
     pub fn shrink(&mut self) {
-        self.rows.iter_mut().for_each(|row| row.shrink_to(2 * row.len()));
+        self.rows.par_iter_mut().for_each(|row| row.shrink_to(2 * row.len()));
     }
 
     /// Every event that has happened, with its count, in no particular order.
@@ -79,8 +104,8 @@ impl Lexicon {
             let event = move |word| Event { side: side as u8, word: WordId(word), given: None };
             (0..).map(event).zip(self.nulls[side].iter().copied())
         });
-        let links = (0..).map(WordId).zip(&self.rows).flat_map(|(source, row)| {
-            row.iter().flat_map(move |(&target, counts)| {
+        let links = (0..self.rows.len() as u32).map(WordId).flat_map(|source| {
+            self.row(source).iter().flat_map(move |(&target, counts)| {
                 let event = |side: usize, word, given| {
                     (Event { side: side as u8, word, given: Some(given) }, counts[side])
                 };

@@ -36,16 +36,20 @@ impl Model {
         let mut lexicon = Lexicon::new(sizes);
         let mut open = |side: usize| {
             let misfit = || store.damaged("its counts do not fit its vocabularies");
-            for &[word, given, count] in store.section::<[u32; 3]>(EVENTS[side])?.iter() {
+            let events = store.section::<[u32; 3]>(EVENTS[side])?;
+            let events = events.iter().map(|&[word, given, count]| {
                 let (word, given) = (WordId(word), (given != NO_WORD).then_some(WordId(given)));
-                if word.index() >= words[side]
-                    || given.is_some_and(|id| id.index() >= words[1 - side])
-                {
-                    return Err(misfit());
-                }
-                let count = count.try_into().map_err(|cause| store.damaged(cause))?;
-                lexicon.add(Event { side: side as u8, word, given }, count);
+                (Event { side: side as u8, word, given }, count as i32)
+            });
+            let fits = |(Event { word, given, .. }, count): (Event, i32)| {
+                count > 0
+                    && word.index() < words[side]
+                    && given.is_none_or(|id| id.index() < words[1 - side])
+            };
+            if !events.clone().all(fits) {
+                return Err(misfit());
             }
+            lexicon.add(events);
             let counts: Counts = store.record(STRUCTURES[side])?;
             counts
                 .fit(sizes[side], sizes[1 - side])

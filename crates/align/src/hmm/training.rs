@@ -23,6 +23,9 @@ const BATCHES: usize = 32;
 /// The most pairs in a batch, which bounds the changes that wait to be counted.
 const MAX_BATCH: usize = 1 << 14;
 
+/// The first links are counted so many at a time.
+const FIRST_EVENTS: usize = 1 << 16;
+
 /// The pairs that a thread takes at a time.
 const BLOCK: usize = 16;
 
@@ -68,18 +71,24 @@ impl<'a> Chain<'a> {
         let sizes = [corpus.source(), corpus.target()].map(|side| side.vocabulary().len() + 1);
         let (mut lexicon, mut frequencies) = (Lexicon::new(sizes), sizes.map(|size| vec![0; size]));
         let (mut origins, mut bounds) = (Vec::new(), vec![0; corpus.len() + 1]);
+        let mut events = Vec::new();
         for (line, pair) in pairs(corpus) {
             bounds[line] = origins.len();
             for side in [SOURCE, TARGET] {
                 for (position, &word) in pair[side].iter().enumerate() {
                     let origin = start(line, side, position);
-                    lexicon.add(Event::new(side, word, origin, pair[1 - side]), 1);
+                    events.push((Event::new(side, word, origin, pair[1 - side]), 1));
                     frequencies[side][word.index()] += 1;
                     origins.push(origin);
                 }
             }
             bounds[line + 1] = origins.len();
+            if events.len() >= FIRST_EVENTS {
+                lexicon.add(events.iter().copied());
+                events.clear();
+            }
         }
+        lexicon.add(events.into_iter());
         let structures = [SOURCE, TARGET]
             .map(|side| Structure::new(Counts::new(&frequencies[side], sizes[1 - side])));
         let mut chain = Self {
@@ -120,14 +129,11 @@ impl<'a> Chain<'a> {
             let blocks: Vec<_> =
                 batch.par_chunks(BLOCK).enumerate().map_init(Worker::default, sample).collect();
             let mut start = self.bounds[batch[0]];
-            for (origins, changes) in blocks {
-                self.origins[start..][..origins.len()].copy_from_slice(&origins);
+            for (origins, _) in &blocks {
+                self.origins[start..][..origins.len()].copy_from_slice(origins);
                 start += origins.len();
-                for [old, new] in changes {
-                    self.model.lexicon.add(old, -1);
-                    self.model.lexicon.add(new, 1);
-                }
             }
+            self.model.lexicon.add(blocks.iter().flat_map(|(_, changes)| changes).copied());
         }
         self.lines = lines;
         self.model.lexicon.shrink();
@@ -141,7 +147,7 @@ impl<'a> Chain<'a> {
         stage: Stage,
         lines: &[usize],
         rng: &mut impl Rng,
-    ) -> (Vec<Origin>, Vec<[Event; 2]>) {
+    ) -> (Vec<Origin>, Vec<(Event, i32)>) {
         let (mut origins, mut changes) = (Vec::new(), Vec::new());
         for &line in lines {
             let (pair, old) = self.load(worker, stage, line);
@@ -152,8 +158,8 @@ impl<'a> Chain<'a> {
             for side in [SOURCE, TARGET] {
                 for ((&word, &old), &new) in pair[side].iter().zip(old[side]).zip(new[side]) {
                     if old != new {
-                        changes
-                            .push([old, new].map(|at| Event::new(side, word, at, pair[1 - side])));
+                        let event = |origin| Event::new(side, word, origin, pair[1 - side]);
+                        changes.extend([(event(old), -1), (event(new), 1)]);
                     }
                 }
             }

@@ -79,7 +79,7 @@ impl Build {
         let scratch = self.memory.scratch(&self.out)?;
         let mut corpus = Corpus::new(&self.text.iter().map(|path| path.display()).join(" + "));
         for path in &self.text {
-            corpus.append(&mut LineReader::open(path)?)?;
+            corpus.append(&mut LineReader::open(path)?, |line| line.into())?;
         }
         console.step("lm");
         let Self { order, classes, .. } = self;

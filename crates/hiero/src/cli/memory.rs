@@ -44,15 +44,19 @@ pub(super) fn limited(
 ) -> Result<Scratch> {
     let Some(limit) = memory else { return Ok(Scratch::default()) };
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    return_freed_memory();
+    return_freed_memory(limit);
     scratch(limit)?.beside(PROGRAM_BYTES, "the program")
 }
 
-/// glibc raises this threshold as large buffers are freed, and then keeps them in each thread's
-/// arena, where they count against the limit. Setting it holds it at its starting value.
+/// glibc raises its thresholds as large buffers are freed, and then keeps them in each thread's
+/// arena, where they count against the `limit`. Fixed ones that are too low cost page faults.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "FFI")]
-fn return_freed_memory() {
+fn return_freed_memory(limit: usize) {
+    let bytes = (limit / 256 / rayon::current_num_threads()).clamp(128 << 10, 32 << 20) as i32;
     // SAFETY: mallopt only sets the allocator's parameters.
-    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) };
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, bytes);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * bytes);
+    }
 }
