@@ -1,5 +1,6 @@
-//! `scripts/benchmark`, which needs bash, xz and GNU time.
+//! `scripts/benchmark`, which needs bash, xz and GNU time, and `scripts/enlarge-corpus`.
 
+use std::collections::HashSet;
 use std::process::Command;
 
 use crate::sandbox::{Run, Sandbox, binary, repository};
@@ -53,4 +54,18 @@ fn it_names_a_missing_file_and_refuses_a_wrong_call() {
     let sandbox = Sandbox::new();
     assert!(benchmark(&sandbox, &["raw", "de", "fr"]).exits(1).stderr.contains("raw/train.fr"));
     assert!(benchmark(&sandbox, &["raw", "de"]).exits(2).stderr.contains("Usage"));
+}
+
+#[test]
+fn an_enlarged_corpus_begins_with_the_original_and_has_new_words_in_the_same_places() {
+    let sandbox = Sandbox::new();
+    let mut command = Command::new(repository().join("scripts/enlarge-corpus"));
+    command.arg("3");
+    let (text, large) = (sandbox.text("train.en"), Run::of(command, &sandbox.bytes("train.en")));
+    let large = large.succeeds().stdout;
+    let lengths = |text: &str| text.lines().map(|it| it.split(' ').count()).collect::<Vec<_>>();
+    let words = |text: &str| text.split_whitespace().collect::<HashSet<_>>().len();
+    assert!(large.starts_with(&text));
+    assert_eq!(lengths(&large), lengths(&text).repeat(3));
+    assert!((1.2..1.8).contains(&(words(&large) as f64 / words(&text) as f64)));
 }

@@ -11,6 +11,7 @@ mod decoding;
 mod determinism;
 mod download;
 mod experiment;
+mod info;
 mod iwslt;
 mod large_corpora;
 mod long_lines;

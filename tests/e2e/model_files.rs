@@ -11,6 +11,7 @@ const VERSION_OFFSET: usize = 28;
 fn assert_refused(sandbox: &Sandbox, file: &str, bytes: &[u8], message: &str) {
     let mut calls = vec![
         "decode --model model test.de".to_owned(),
+        "info model".to_owned(),
         "tune --model model --src dev.de --ref dev.en".to_owned(),
     ];
     let parts = format!("decode --grammar {GRAMMAR} --lm {LM} test.de");
@@ -121,12 +122,32 @@ fn a_flipped_bit_anywhere_in_a_binary_file() {
 }
 
 #[test]
+fn damage_to_a_file_too_large_to_check_on_opening_is_an_error_and_no_panic() {
+    let sandbox = Sandbox::new();
+    let mut bytes = sandbox.bytes(GRAMMAR);
+    let trailer = bytes.len() - 20;
+    let table = u64::from_le_bytes(bytes[trailer..][..8].try_into().unwrap()) as usize;
+    let padding = 65 << 20;
+    bytes[trailer..][..8].copy_from_slice(&((table + padding) as u64).to_le_bytes());
+    bytes.splice(table..table, std::iter::repeat_n(0, padding));
+    sandbox.write(GRAMMAR, &bytes);
+    sandbox.ok("decode --model model test.de");
+    sandbox.run("info model").fails(&[GRAMMAR, "checksum"]);
+    // The end of the index has its first nodes.
+    bytes[table - 2000..table - 400].fill(0x3f);
+    sandbox.write(GRAMMAR, &bytes);
+    let run = sandbox.run("decode --model model test.de").fails(&[GRAMMAR, "damaged"]);
+    assert!(!run.stderr.contains("panicked"), "{run:?}");
+}
+
+#[test]
 fn a_missing_part_is_named() {
     let sandbox = Sandbox::new();
     for (name, bytes) in sandbox.files("model") {
         let name = name.to_str().unwrap();
         sandbox.remove(&format!("model/{name}"));
         sandbox.run("decode --model model test.de").fails(&[name]);
+        sandbox.run("info model").fails(&[name]);
         sandbox.write(format!("model/{name}"), bytes);
     }
 }

@@ -11,7 +11,8 @@ use crate::direction::Direction;
 use crate::hmm::{Both, Model};
 use crate::{Alignment, Symmetrization, diagonal};
 
-const FORMAT: Format = Format { kind: "alignment model", version: 1 };
+/// The format that an aligner is stored in.
+pub const FORMAT: Format = Format { kind: "alignment model", version: 1 };
 const VOCABULARIES: Both<&str> = ["source", "target"];
 
 /// What explains the words of one side by those of the other.

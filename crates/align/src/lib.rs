@@ -14,7 +14,7 @@ mod pharaoh;
 mod portions;
 mod symmetrization;
 
-pub use aligner::{AlignSettings, AlignmentModel, TrainedAligner, align};
+pub use aligner::{AlignSettings, AlignmentModel, FORMAT, TrainedAligner, align};
 pub use alignment::{Alignment, Link};
 pub use gold::{Accuracy, Gold};
 pub use portions::Portions;

@@ -6,6 +6,7 @@ mod console;
 use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use clap::builder::RangedU64ValueParser;
 use hiero_text::{Error, Result};
@@ -36,6 +37,7 @@ impl CommonFlags {
     /// Runs a program's `command`, and shows its error.
     pub fn run(self, command: impl FnOnce(&Console) -> Result<()>) -> ExitCode {
         let console = Console::new(self.quiet);
+        blame_damaged_files();
         let outcome = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0))
             .build_global()
@@ -54,6 +56,19 @@ impl CommonFlags {
             }
         }
     }
+}
+
+/// Makes a panic that comes from a damaged model the error that it is.
+fn blame_damaged_files() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        // Other threads that panic wait here for the end.
+        static ALONE: Mutex<()> = Mutex::new(());
+        let _alone = ALONE.lock();
+        let Some(error) = hiero_text::store::find_damage() else { return usual(panic) };
+        Console::new(true).always(&format!("error: {error}"));
+        std::process::exit(1)
+    }));
 }
 
 /// Parses a count that must lie in `range`.

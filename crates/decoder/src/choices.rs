@@ -88,6 +88,13 @@ impl Choices {
                 });
             });
             list.waiting = waiting.into();
+            debug_assert!(
+                future.by_words(span).any(|(count, best)| {
+                    let listed = list.waiting.peek().map_or(f32::NAN, |first| first.score());
+                    count == words && (listed - best).abs() <= 1e-2 + 1e-3 * best.abs()
+                }),
+                "the future costs must be the best of the applications taken one by one"
+            );
             number
         });
         self.estimate(sentence, list, 0);

@@ -28,6 +28,6 @@ pub use filter::write_filtered;
 pub use orientation::{Boundary, Orientation, OrientationCounts};
 pub use rule::{MAX_GAPS, Symbol, TargetNormalizedRule};
 pub use score::{default_weight, feature_names};
-pub use shard::{Part, merge_parts};
-pub use store::{Grammar, Prefix, RuleId, SourceSide};
+pub use shard::{FORMAT as PART_FORMAT, Part, merge_parts};
+pub use store::{FORMAT, Grammar, Prefix, RuleId, SourceSide};
 pub use tables::{LexicalRow, LexicalTables};

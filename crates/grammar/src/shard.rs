@@ -18,7 +18,8 @@ use crate::orientation::BoundaryCounts;
 use crate::runs::{Marks, Run};
 use crate::{ExtractSettings, Extraction};
 
-const FORMAT: Format = Format { kind: "grammar part", version: 1 };
+/// The format that a part is stored in.
+pub const FORMAT: Format = Format { kind: "grammar part", version: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Header {

@@ -17,7 +17,8 @@ use crate::LexicalTables;
 use crate::orientation::BoundaryCounts;
 use crate::{Boundary, OrientationCounts, Symbol, TargetNormalizedRule, key, lexicon};
 
-const FORMAT: Format = Format { kind: "grammar", version: 1 };
+/// The format that a grammar is stored in.
+pub const FORMAT: Format = Format { kind: "grammar", version: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Header {

@@ -23,6 +23,7 @@ mod directory;
 mod event;
 mod held_out;
 mod hybrid;
+mod inspection;
 mod list_files;
 mod manifest;
 mod model;

@@ -21,6 +21,8 @@ pub(crate) const BRIDGE: &str = "bridge";
 pub(crate) const TRANSFORMER: &str = "nmt";
 pub(crate) const TRANSFORMER_FILES: [&str; 3] =
     ["nmt.toml", "vocabulary.json", "weights.safetensors"];
+/// The key of the version in the first of those, and the newest that `hiero-nmt` reads.
+pub(crate) const TRANSFORMER_FORMAT: (&str, u32) = ("hiero_nmt_format", 1);
 const FORMAT: u32 = 1;
 
 /// The last field is a required list, so a truncated file does not parse.

@@ -31,7 +31,7 @@ mod words;
 
 pub use automaton::{LmState, Lookup};
 pub use estimate::{Estimate, LmSettings};
-pub use model::LanguageModel;
+pub use model::{FORMAT, LanguageModel};
 pub use prune::Pruning;
 pub use text_score::TextScore;
 pub use words::LmWord;

@@ -15,7 +15,8 @@ use crate::pieces::Pieces;
 use crate::words::Words;
 use crate::{LmState, LmWord, MAX_ORDER, TextScore, arpa};
 
-pub(crate) const FORMAT: Format = Format { kind: "language model", version: 1 };
+/// The format that an LM is stored in.
+pub const FORMAT: Format = Format { kind: "language model", version: 1 };
 const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
 
 /// An immutable back-off n-gram model. Scores are log10.

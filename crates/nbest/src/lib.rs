@@ -17,4 +17,4 @@ pub use file::ListFile;
 pub use format::{write_json, write_moses};
 pub use line::with_features;
 pub use read::{MAX_NBEST, NbestList, NbestReader};
-pub use weights::Weights;
+pub use weights::{WEIGHTS_FORMAT, Weights};

@@ -8,7 +8,8 @@ use std::io::{self, Write};
 use hiero_text::{Error, LineReader, Result};
 
 const HEADER: &str = "# hiero weights, format ";
-const VERSION: u32 = 1;
+/// The newest version of a weights file.
+pub const WEIGHTS_FORMAT: u32 = 1;
 const TRAILER: &str = "# end";
 /// Far above any useful weight, and low enough that no sentence's score overflows.
 const MAX_WEIGHT: f32 = 1e9;
@@ -122,7 +123,7 @@ impl Weights {
 
     /// Writes the weights so that they read back exactly.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{HEADER}{VERSION}")?;
+        writeln!(out, "{HEADER}{WEIGHTS_FORMAT}")?;
         for (name, value) in self.names.iter().zip(&self.values) {
             writeln!(out, "{name} {value}")?;
         }
@@ -132,12 +133,12 @@ impl Weights {
 
 fn check_version(version: &str) -> Result<(), String> {
     match version.parse() {
-        Ok(..=VERSION) => Ok(()),
+        Ok(..=WEIGHTS_FORMAT) => Ok(()),
         Err(_) => {
             Err("the format version must be a number, alone at the end of its line".to_owned())
         }
         Ok(_) => Err(format!(
-            "the weights are in format {version}, newer than this hiero reads (up to {VERSION}); upgrade hiero"
+            "the weights are in format {version}, newer than this hiero reads (up to {WEIGHTS_FORMAT}); upgrade hiero"
         )),
     }
 }

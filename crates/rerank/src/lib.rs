@@ -12,5 +12,5 @@ pub use features::{Described, List};
 pub use group::Group;
 pub use hiero_learn::Objective;
 pub use lists::{Judged, TrainingLists};
-pub use reranker::Reranker;
+pub use reranker::{FORMAT, Reranker};
 pub use selection::{Choice, Combination, Report, Settings, chance_gain, train};

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Described, Group, List, Settings, TrainingLists};
 
-const FORMAT: Format = Format { kind: "reranker", version: 1 };
+/// The format that a reranker is stored in.
+pub const FORMAT: Format = Format { kind: "reranker", version: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Header {

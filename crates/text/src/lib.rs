@@ -17,6 +17,7 @@ pub mod scratch;
 mod settings;
 mod shard;
 pub mod store;
+pub mod tensors;
 mod vocabulary;
 mod windows;
 

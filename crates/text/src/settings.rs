@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use crate::store::envelope::newer;
 use crate::{Error, LineReader, Result};
 
 /// Reads `file` in `directory`, which is a `kind` of model whose version under `key` is at most `newest`.
@@ -34,10 +35,7 @@ pub fn read_settings<T: DeserializeOwned>(
     if let Some(format) =
         table.get(key).and_then(toml::Value::as_integer).filter(|&format| format > newest.into())
     {
-        let message = format!(
-            "the model is in format {format}, newer than this hiero reads (up to {newest}); upgrade hiero"
-        );
-        return Err(Error::file(path.display(), message));
+        return Err(Error::file(path.display(), newer("model", format as u64, newest)));
     }
     toml::from_str(&text).map_err(malformed)
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 
 use hiero_text::store::{Format, Store, StoreWriter};
-use hiero_text::{Input, LineReader, MAX_LINE_BYTES, escape, unescape, write_file};
+use hiero_text::{Corpus, Input, LineReader, MAX_LINE_BYTES, escape, unescape, write_file};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -120,4 +120,18 @@ proptest! {
         prop_assert_eq!(unescape(&escaped), &word);
         prop_assert!(!["|||", "[X]", "[X,1]", "<s>", "</s>", "<unk>"].contains(&&*escaped));
     }
+}
+
+#[test]
+fn a_text_of_many_blocks_is_numbered_as_if_read_line_by_line() {
+    let line = |at: usize| match at % 1000 {
+        7 => String::new(),
+        _ if at == 500 => "long ".repeat(200_000),
+        _ => format!("w{} w{} w{}", at * at % 9973, at / 3, at % 5),
+    };
+    let lines: Vec<String> = (0..150_000).map(line).collect();
+    let (expected, mut found) = (Corpus::from_lines("in", &lines), Corpus::new("in"));
+    found.append(&mut LineReader::from_text("in", &lines.join("\n")), |line| line.into()).unwrap();
+    assert!(found.vocabulary().iter().eq(expected.vocabulary().iter()));
+    assert!(found.sentences().eq(expected.sentences()));
 }

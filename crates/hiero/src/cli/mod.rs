@@ -8,6 +8,7 @@ mod demo;
 mod experiment;
 mod extract;
 mod grammar;
+mod info;
 mod lm;
 mod memory;
 mod nmt;
@@ -43,6 +44,7 @@ enum Command {
     Train(Box<train::Train>),
     Decode(decode::Decode),
     Score(score::Score),
+    Info(info::Info),
     Combine(combine::Combine),
     Experiment(experiment::Experiment),
     Compare(compare::Compare),
@@ -86,6 +88,7 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Train(command) => command.run(console),
         Command::Decode(command) => command.run(),
         Command::Score(command) => command.run(console),
+        Command::Info(command) => command.run(),
         Command::Combine(command) => command.run(console),
         Command::Compare(command) => command.run(console),
         Command::Experiment(command) => command.run(cli.common, console),

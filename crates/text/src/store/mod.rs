@@ -4,10 +4,11 @@
 //! (the table's offset, a CRC-32 of all that comes before it, the magic again). The table comes
 //! last so that a store can be written as a stream, and a cut file lacks its trailer.
 
+pub(crate) mod envelope;
 mod section;
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,29 +20,17 @@ use serde::de::DeserializeOwned;
 
 use crate::scratch::{Chunk, Scratch, SharedFile};
 use crate::{Error, Input, Result};
+pub use envelope::{Format, MAGIC, find_damage};
+use envelope::{KIND_BYTES, TRAILER_BYTES};
 pub use section::Section;
 
 const _: () =
     assert!(cfg!(target_endian = "little"), "sections are little-endian and read in place");
 
-/// The bytes that every store begins and ends with.
-pub const MAGIC: &[u8; 8] = b"\x89HIERO\r\n";
-const KIND_BYTES: usize = 20;
-const HEADER_BYTES: usize = MAGIC.len() + KIND_BYTES + 4;
-const TRAILER_BYTES: usize = 8 + 4 + MAGIC.len();
 /// Sections start on a cache line.
 const ALIGNMENT: u64 = 64;
 /// Larger files are not checksummed on opening, which would read all of a file mapped to avoid that.
-const CHECKED_BYTES: usize = 512 << 20;
-
-/// What a store holds, and the newest version of it that this build reads and writes.
-#[derive(Clone, Copy, Debug)]
-pub struct Format {
-    /// A name for users, of at most 20 bytes, such as "language model".
-    pub kind: &'static str,
-    /// The version, counted from 1.
-    pub version: u32,
-}
+const CHECKED_BYTES: usize = 64 << 20;
 
 type Table = Vec<(String, Range<u64>)>;
 
@@ -119,6 +108,7 @@ pub struct Store {
     name: String,
     bytes: Arc<Mmap>,
     table: Table,
+    format: Format,
 }
 
 impl Store {
@@ -127,25 +117,32 @@ impl Store {
         Self::from_input(Input::open(path)?, format)
     }
 
-    /// Maps `input` if it is a plain file, and otherwise reads it into memory.
-    pub fn from_input(mut input: Input, format: Format) -> Result<Self> {
-        if !input.starts_with(MAGIC)? {
-            return Err(Error::file(input.name, format!("not a hiero {}", format.kind)));
-        }
-        let failed = |cause| Error::io(&input.name, cause);
-        let Some(file) = &input.plain_file else {
-            let mut bytes = Vec::new();
-            input.bytes.read_to_end(&mut bytes).map_err(failed)?;
-            return Self::from_bytes(&input.name, &bytes, format);
-        };
-        Self::from_file(&input.name, file, format)
+    /// Opens the store at `path`, which may be of any of the `known` formats, and checks it in full.
+    pub fn open_verified(path: &Path, known: &[Format]) -> Result<Self> {
+        Self::read(Input::open(path)?, known, usize::MAX)
     }
 
-    fn from_file(name: &str, file: &File, format: Format) -> Result<Self> {
-        // SAFETY: the mapping is read-only, and hiero replaces files by renaming, never in place.
-        #[expect(unsafe_code)]
-        let bytes = unsafe { Mmap::map(file) }.map_err(|cause| Error::io(name, cause))?;
-        Self::new(name, bytes, Some(file), format)
+    /// Maps `input` if it is a plain file, and otherwise reads it into memory.
+    pub fn from_input(input: Input, format: Format) -> Result<Self> {
+        Self::read(input, &[format], CHECKED_BYTES)
+    }
+
+    fn read(mut input: Input, known: &[Format], checked: usize) -> Result<Self> {
+        if !input.starts_with(MAGIC)? {
+            return Err(Error::file(
+                input.name,
+                format!("not a hiero {}", envelope::wanted(known)),
+            ));
+        }
+        let failed = |cause| Error::io(&input.name, cause);
+        let bytes = match &input.plain_file {
+            Some(file) => map(file),
+            None => {
+                let mut bytes = Vec::new();
+                input.bytes.read_to_end(&mut bytes).and_then(|_| copy(&bytes))
+            }
+        };
+        Self::new(&input.name, bytes.map_err(failed)?, input.plain_file.as_ref(), known, checked)
     }
 
     /// The store that `fill` writes: in memory, or in a temporary file if `scratch` has a limit.
@@ -161,7 +158,8 @@ impl Store {
         }
         let mut out = BufWriter::new(scratch.temporary_file()?);
         fill(&mut out).and_then(|()| out.flush()).map_err(|cause| scratch.failure(&cause))?;
-        Self::from_file(format.kind, out.get_ref(), format)
+        let bytes = map(out.get_ref()).map_err(|cause| scratch.failure(&cause))?;
+        Self::new(format.kind, bytes, Some(out.get_ref()), &[format], CHECKED_BYTES)
     }
 
     /// Opens the store at `path` to read it once, with its large section `name` as a chunk that is
@@ -174,10 +172,7 @@ impl Store {
             return Err(Error::file(input.name, message));
         };
         let file = file.try_clone().map_err(failed)?;
-        let store = Self::from_input(input, format)?;
-        if store.bytes.len() > CHECKED_BYTES {
-            store.verify(Some(&file))?;
-        }
+        let store = Self::read(input, &[format], usize::MAX)?;
         let range = store.range(name)?;
         let file = SharedFile::new(&store.name, file);
         Ok((store, Chunk::in_file(file, range.start as u64, range.len())))
@@ -185,18 +180,25 @@ impl Store {
 
     /// Opens a copy of a store that is held in memory.
     pub fn from_bytes(name: &str, bytes: &[u8], format: Format) -> Result<Self> {
-        let copy = MmapMut::map_anon(bytes.len()).and_then(|mut copy| {
-            copy.copy_from_slice(bytes);
-            copy.make_read_only()
-        });
-        Self::new(name, copy.map_err(|cause| Error::io(name, cause))?, None, format)
+        let bytes = copy(bytes).map_err(|cause| Error::io(name, cause))?;
+        Self::new(name, bytes, None, &[format], usize::MAX)
     }
 
-    fn new(name: &str, bytes: Mmap, file: Option<&File>, format: Format) -> Result<Self> {
-        check_envelope(&bytes, format).map_err(|message| Error::file(name, message))?;
-        let mut store = Self { name: name.to_owned(), bytes: Arc::new(bytes), table: Table::new() };
-        if store.bytes.len() <= CHECKED_BYTES {
-            store.verify(file)?;
+    /// Verifies the checksum if there are at most `checked` bytes.
+    fn new(
+        name: &str,
+        bytes: Mmap,
+        file: Option<&File>,
+        known: &[Format],
+        checked: usize,
+    ) -> Result<Self> {
+        let format =
+            envelope::format(&bytes, known).map_err(|message| Error::file(name, message))?;
+        let mut store =
+            Self { name: name.to_owned(), bytes: Arc::new(bytes), table: Table::new(), format };
+        match store.bytes.len() <= checked {
+            true => envelope::verify(name, &store.bytes, file)?,
+            false => envelope::put_off(name, &store.bytes),
         }
         let trailer = store.bytes.len() - TRAILER_BYTES;
         let table_start: u64 = bytemuck::pod_read_unaligned(&store.bytes[trailer..][..8]);
@@ -205,18 +207,9 @@ impl Store {
         Ok(store)
     }
 
-    fn verify(&self, file: Option<&File>) -> Result<()> {
-        let (checked, rest) = self.bytes.split_at(self.bytes.len() - TRAILER_BYTES + 8);
-        let found = match file {
-            Some(file) => {
-                file_checksum(file, checked.len()).map_err(|cause| Error::io(&self.name, cause))?
-            }
-            None => crc32fast::hash(checked),
-        };
-        if rest.starts_with(&found.to_le_bytes()) {
-            return Ok(());
-        }
-        Err(self.damaged("its checksum does not match"))
+    /// Its kind, and the version that it was written in.
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     /// All of the store's bytes, as a file holds them.
@@ -226,7 +219,7 @@ impl Store {
 
     /// The error for contents that no writer would have made.
     pub fn damaged(&self, cause: impl std::fmt::Display) -> Error {
-        Error::file(&self.name, format!("the file is damaged: {cause}"))
+        envelope::damaged(&self.name, cause)
     }
 
     /// Whether there is a section called `name`.
@@ -254,37 +247,14 @@ impl Store {
     }
 }
 
-/// Tells a whole store of `format` from a truncated, foreign or newer one.
-fn check_envelope(bytes: &[u8], format: Format) -> Result<(), String> {
-    let truncated = || format!("the {} is truncated", format.kind);
-    if bytes.len() < HEADER_BYTES + TRAILER_BYTES {
-        return Err(truncated());
-    }
-    let kind = String::from_utf8_lossy(bytes[MAGIC.len()..][..KIND_BYTES].trim_ascii_end());
-    let version: u32 = bytemuck::pod_read_unaligned(&bytes[HEADER_BYTES - 4..HEADER_BYTES]);
-    if kind != format.kind {
-        Err(format!("not a hiero {}, but a hiero {}", format.kind, kind.escape_debug()))
-    } else if version > format.version {
-        Err(format!(
-            "the {kind} is in format {version}, newer than this hiero reads (up to {}); upgrade hiero",
-            format.version
-        ))
-    } else if !bytes.ends_with(MAGIC) {
-        Err(truncated())
-    } else {
-        Ok(())
-    }
+#[expect(unsafe_code)]
+fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: the mapping is read-only, and hiero replaces files by renaming, never in place.
+    unsafe { Mmap::map(file) }
 }
 
-/// Reads the file and not its mapping, so that checking it does not make all of it resident.
-fn file_checksum(mut file: &File, length: usize) -> io::Result<u32> {
-    file.rewind()?;
-    let mut checksum = crc32fast::Hasher::new();
-    let mut buffer = vec![0; 1 << 16];
-    for start in (0..length).step_by(buffer.len()) {
-        let chunk = &mut buffer[..(length - start).min(1 << 16)];
-        file.read_exact(chunk)?;
-        checksum.update(chunk);
-    }
-    Ok(checksum.finalize())
+fn copy(bytes: &[u8]) -> io::Result<Mmap> {
+    let mut copy = MmapMut::map_anon(bytes.len())?;
+    copy.copy_from_slice(bytes);
+    copy.make_read_only()
 }

@@ -1,0 +1,153 @@
+//! What the files of a model are. Each is read to its end, and checked as far as its format allows.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hiero_grammar::Grammar;
+use hiero_lm::LanguageModel;
+use hiero_rerank::Reranker;
+use hiero_text::store::{self, Format, Store};
+use hiero_text::{Error, Input, Result, read_settings, tensors};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::Model;
+use crate::manifest::{MANIFEST, Manifest, TRANSFORMER_FILES, TRANSFORMER_FORMAT, WEIGHTS};
+use crate::model::Parts;
+
+const STORES: [Format; 5] = [
+    hiero_grammar::FORMAT,
+    hiero_grammar::PART_FORMAT,
+    hiero_lm::FORMAT,
+    hiero_rerank::FORMAT,
+    hiero_align::FORMAT,
+];
+const CHECKPOINT: &str = "checkpoint.safetensors";
+
+/// One sound file.
+#[derive(Serialize)]
+pub(crate) struct Inspected {
+    pub file: String,
+    pub kind: &'static str,
+    /// That of its format, unless the format is not hiero's.
+    pub version: Option<u32>,
+    pub bytes: u64,
+    /// Whether it has a checksum, which then matches.
+    pub checksum: bool,
+    /// Its settings, or the counts of what it holds.
+    pub contents: Value,
+}
+
+/// All the files at `path`: of a model, of a Transformer, or one binary or ARPA file.
+pub(crate) fn inspect(path: &Path) -> Result<Vec<Inspected>> {
+    if !path.is_dir() {
+        return Ok(vec![binary(path)?]);
+    }
+    let files: Vec<PathBuf> = if path.join(TRANSFORMER_FILES[0]).exists() {
+        let checkpoint = Some(path.join(CHECKPOINT)).filter(|path| path.exists());
+        TRANSFORMER_FILES.map(|name| path.join(name)).into_iter().chain(checkpoint).collect()
+    } else {
+        Manifest::read(path)?.files(path)?
+    };
+    files.iter().map(|file| member(file)).collect()
+}
+
+/// A file of a directory, which its name tells the kind of.
+fn member(path: &Path) -> Result<Inspected> {
+    let directory = path.parent().expect("it is in a directory");
+    let bytes = || fs::read(path).map_err(|cause| Error::io(path.display(), cause));
+    let [settings, subwords, weights] = TRANSFORMER_FILES;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let (kind, version, contents) = match &*name {
+        MANIFEST => versioned("settings", json!(Manifest::read(directory)?), "hiero_model_format"),
+        WEIGHTS => {
+            let model = Model::open_with(directory, None, Parts::Statistical)?;
+            let weights = model.decoder.weights();
+            let names = weights.names().iter().cloned();
+            let values = weights.values().iter().map(|it| it.to_string().parse::<f64>().ok());
+            (
+                "feature weights",
+                Some(hiero_nbest::WEIGHTS_FORMAT),
+                Value::from_iter(names.zip(values)),
+            )
+        }
+        name if name == settings => {
+            let version = TRANSFORMER_FORMAT;
+            versioned(
+                "Transformer settings",
+                read_settings(directory, name, "hiero Transformer", version)?,
+                version.0,
+            )
+        }
+        name if name == subwords => {
+            let json: Value = serde_json::from_slice(&bytes()?).map_err(|cause| {
+                Error::file(path.display(), format!("truncated, or not JSON: {cause}"))
+            })?;
+            (
+                "subwords",
+                None,
+                json!({"subwords": json["subwords"]["vocab"].as_object().map(|all| all.len())}),
+            )
+        }
+        name if name == weights || name == CHECKPOINT => {
+            let bytes = bytes()?;
+            let read = tensors::read(&path.display().to_string(), &bytes)?;
+            let values: usize =
+                read.tensors.iter().map(|it| it.bytes.len() / size_of::<f32>()).sum();
+            return described(
+                path,
+                ("tensors", Some(read.version), json!({"values": values})),
+                true,
+            );
+        }
+        _ => return binary(path),
+    };
+    described(path, (kind, version, contents), false)
+}
+
+type Description = (&'static str, Option<u32>, Value);
+
+fn versioned(kind: &'static str, mut settings: Value, key: &str) -> Description {
+    let version = settings.as_object_mut().and_then(|all| all.shift_remove(key)?.as_u64());
+    (kind, version.map(|version| version as u32), settings)
+}
+
+fn binary(path: &Path) -> Result<Inspected> {
+    if !path.is_file() {
+        path.metadata().map_err(|cause| Error::io(path.display(), cause))?;
+        return Err(Error::file(path.display(), "name a file or a directory, and not a pipe"));
+    }
+    let of_lm = || {
+        let lm = LanguageModel::open(path)?;
+        Result::Ok(json!({"ngrams": lm.ngram_counts(), "over_classes": lm.is_over_classes()}))
+    };
+    if !Input::open(path)?.starts_with(store::MAGIC)? {
+        return described(path, (hiero_lm::FORMAT.kind, None, of_lm()?), false);
+    }
+    let Format { kind, version } = Store::open_verified(path, &STORES)?.format();
+    let contents = if kind == hiero_lm::FORMAT.kind {
+        of_lm()?
+    } else if kind == hiero_grammar::FORMAT.kind {
+        let grammar = Grammar::open(path)?;
+        json!({
+            "rules": grammar.rule_count(),
+            "source_words": grammar.source_words().len(),
+            "target_words": grammar.target_words().len(),
+            "features": grammar.feature_names(),
+        })
+    } else if kind == hiero_rerank::FORMAT.kind {
+        json!({"groups": Reranker::open(path)?.groups()})
+    } else {
+        json!({})
+    };
+    described(path, (kind, Some(version), contents), true)
+}
+
+fn described(
+    path: &Path,
+    (kind, version, contents): Description,
+    checksum: bool,
+) -> Result<Inspected> {
+    let bytes = path.metadata().map_err(|cause| Error::io(path.display(), cause))?.len();
+    Ok(Inspected { file: path.display().to_string(), kind, version, bytes, checksum, contents })
+}
