@@ -2,17 +2,36 @@
 
 use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
 
+/// Checks the help of `command`, or of all the commands under it. Returns their number.
+pub fn assert_has_examples(sandbox: &Sandbox, command: &str) -> usize {
+    let help = sandbox.ok(&format!("{command} --help"));
+    let Some((_, rest)) = help.split_once("\nCommands:\n") else {
+        for part in ["Example", &format!("hiero{command} "), "--threads", "--quiet"] {
+            assert!(help.contains(part), "no {part} in\n{help}");
+        }
+        return 1;
+    };
+    let names = rest.lines().map_while(|line| line.split_whitespace().next());
+    let names = names.filter(|name| !["help", "nmt"].contains(name));
+    names.map(|name| assert_has_examples(sandbox, &format!("{command} {name}"))).sum()
+}
+
+#[test]
+fn completions_offer_commands_and_flags() {
+    let sandbox = Sandbox::empty();
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        sandbox.write(shell, sandbox.ok(&format!("completions {shell}")));
+        assert!(sandbox.text(shell).contains("pretokenized"), "{shell}");
+    }
+    let complete = r#"bash -c '. ./bash; COMP_WORDS=(hiero decode --no); COMP_CWORD=2
+        _hiero hiero --no decode; echo "${COMPREPLY[@]}"'"#;
+    assert_eq!(sandbox.shell(complete).succeeds().stdout, "--no-rerank\n");
+}
+
 #[test]
 fn every_command_has_help_with_an_example_and_the_common_flags() {
     let sandbox = Sandbox::empty();
-    let commands = "demo,train,decode,score,tokenize,detokenize,align,lm build,lm score,extract,\
-        grammar export,grammar merge,grammar filter,tune";
-    for command in commands.split(',') {
-        let help = sandbox.ok(&format!("{command} --help"));
-        for part in ["Example", "--threads", "--quiet"] {
-            assert!(help.contains(part), "no {part} in\n{help}");
-        }
-    }
+    assert!(assert_has_examples(&sandbox, "") > 20);
     assert_eq!(sandbox.ok("--version"), format!("hiero {}\n", env!("CARGO_PKG_VERSION")));
 }
 

@@ -4,17 +4,24 @@
 #![cfg(unix)]
 
 mod benchmark;
+mod bitext;
 mod command_line;
 mod comparing;
 mod corpora;
 mod decoding;
 mod determinism;
 mod download;
+mod exchange;
 mod experiment;
 mod info;
 mod iwslt;
+#[cfg(feature = "kenlm")]
+mod kenlm;
+mod kills;
 mod large_corpora;
+mod limits;
 mod long_lines;
+mod manual;
 mod model_files;
 mod nbest;
 #[cfg(feature = "nmt")]

@@ -3,7 +3,7 @@
 use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
 
 /// Every call that writes a file, with that file.
-fn writers() -> [(String, &'static str); 7] {
+fn writers() -> [(String, &'static str); 9] {
     let dev = "--src few-dev.de --ref few-dev.en --iterations 1";
     [
         ("align --src few.de --tgt few.en --out train.align".to_owned(), "train.align"),
@@ -13,6 +13,8 @@ fn writers() -> [(String, &'static str); 7] {
             "extract --src few.de --tgt few.en --align few.align --out grammar.bin".to_owned(),
             "grammar.bin",
         ),
+        ("grammar export grammar.bin --out lm.arpa".to_owned(), "lm.arpa"),
+        ("grammar filter grammar.bin --src test.de --out lm.bin".to_owned(), "lm.bin"),
         (format!("tune {PARTS} {dev} --out weights.txt"), "weights.txt"),
         (format!("tune --model model {dev}"), "model"),
         (format!("{TRAIN_FEW} --out model"), "model"),
@@ -131,6 +133,10 @@ fn a_command_does_not_write_over_its_own_input() {
         "align --src few.de --tgt few.en --out ./few.en",
         "align --src few.de --tgt few.en --out same --save-model same",
         "lm build few.en --out few.en",
+        "align --bitext few.de --out few.de",
+        "grammar import few.de --out few.de",
+        "grammar export model --weights-out model/weights.txt",
+        "grammar export grammar.bin --out same --weights-out same",
         "extract --src few.de --tgt few.en --align few.align --out few.align",
         "tune --model model --src dev.de --ref dev.en --out model/grammar.bin",
     ] {

@@ -8,7 +8,11 @@ use std::thread;
 use crate::sandbox::{PATIENCE, Sandbox};
 
 /// A call of each command that writes to standard output.
-pub const PRINTERS: [&str; 12] = [
+pub const PRINTERS: [&str; 16] = [
+    "completions bash",
+    "info model",
+    "compare --ref test.en one=test.en two=test.de",
+    "grammar filter grammar.bin --src test.de --out -",
     "tokenize train.de",
     "detokenize train.de",
     "align --src few.de --tgt few.en --out -",
@@ -42,16 +46,15 @@ fn closed_pipe() -> io::PipeWriter {
     io::pipe().unwrap().1
 }
 
+pub fn assert_ends_with_its_reader(sandbox: &Sandbox, call: &str) {
+    let mut command = sandbox.command(&format!("{call} --quiet"));
+    assert_quiet_exit(command.stdout(closed_pipe()).stderr(Stdio::piped()).spawn().unwrap(), call);
+}
+
 #[test]
 fn a_closed_pipe_is_a_quiet_exit() {
     let sandbox = Sandbox::new();
-    for call in PRINTERS {
-        let mut command = sandbox.command(&format!("{call} --quiet"));
-        assert_quiet_exit(
-            command.stdout(closed_pipe()).stderr(Stdio::piped()).spawn().unwrap(),
-            call,
-        );
-    }
+    PRINTERS.iter().for_each(|call| assert_ends_with_its_reader(&sandbox, call));
 }
 
 #[test]

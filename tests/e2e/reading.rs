@@ -9,7 +9,13 @@ use unicode_normalization::UnicodeNormalization;
 use crate::sandbox::{Files, Sandbox};
 
 /// Every command that reads text, with a `@` before each such input.
-const CALLS: [&str; 12] = [
+const CALLS: &[&str] = &[
+    "align --bitext @few.both --out out",
+    "grammar import @few.rules --out out",
+    "grammar filter grammar.bin --src @few.de --out out",
+    "grammar export grammar.bin --weights @weights.txt --weights-out out",
+    "rerank apply --nbest @german.nbest --reranker reranker.bin --src @few.en",
+    "compare --ref @few.de --src @few.en one=@german.ref two=other.ref --tokenize none",
     "tokenize @few.de",
     "detokenize @few.de",
     "align --src @few.de --tgt @few.en --gold @few.align --out out",
@@ -38,11 +44,21 @@ fn for_each_input(stand_in: &str, check: impl Fn(&Sandbox, &str, &Input)) {
         "german.nbest",
         sandbox.lines("few.de").iter().enumerate().map(list).collect::<String>(),
     );
-    for call in CALLS {
-        let clean = outcome(&sandbox, &call.replace('@', ""), &[]);
-        for name in call.split_whitespace().filter_map(|word| word.strip_prefix('@')) {
+    crate::bitext::join(&sandbox, " ||| ");
+    let rules = sandbox.ok("grammar export grammar.bin");
+    sandbox.write_lines("few.rules", &rules.lines().step_by(100).collect::<Vec<_>>());
+    sandbox.write("other.ref", sandbox.text("few.de").replace("das", "ein"));
+    sandbox.ok("rerank train --nbest german.nbest --ref few.de --step 1 --out reranker.bin");
+    let calls = CALLS.iter().map(|&call| (&sandbox, call));
+    #[cfg(feature = "nmt")]
+    let neural = crate::nmt::with_list();
+    #[cfg(feature = "nmt")]
+    let calls = calls.chain(crate::nmt::READERS.map(|call| (&neural, call)));
+    for (sandbox, call) in calls {
+        let clean = outcome(sandbox, &call.replace('@', ""), &[]);
+        for name in call.split_whitespace().filter_map(|word| word.split_once('@')).map(|it| it.1) {
             let call = call.replace(&format!("@{name}"), stand_in).replace('@', "");
-            check(&sandbox, &call, &Input { name, text: sandbox.text(name), clean: &clean });
+            check(sandbox, &call, &Input { name, text: sandbox.text(name), clean: &clean });
         }
     }
 }

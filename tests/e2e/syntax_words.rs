@@ -71,6 +71,17 @@ fn they_are_escaped_in_exported_rules() {
 }
 
 #[test]
+fn they_survive_export_and_import() {
+    let sandbox = trained();
+    for format in crate::exchange::FORMATS {
+        sandbox.ok(&format!("grammar export model --format {format} --out rules"));
+        sandbox.ok(&format!("grammar import rules --format {format} --out grammar"));
+        let output = sandbox.ok("decode --grammar grammar --lm model/lm.bin src");
+        assert_eq!(output, sandbox.text("tgt"), "{format}");
+    }
+}
+
+#[test]
 fn they_survive_arpa_files() {
     let sandbox = corpus();
     sandbox.ok("lm build tgt --out lm.arpa");

@@ -6,6 +6,7 @@ use hiero_grammar::Grammar;
 use hiero_lm::LanguageModel;
 use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
+use itertools::Itertools;
 
 use crate::Limits;
 use crate::feature::{self, SEARCH_FEATURES};
@@ -47,12 +48,15 @@ impl Models {
 }
 
 /// Every feature with the weight that tuning starts from, given for each LM whether it is over
-/// word classes, and the names of the grammar's features.
+/// word classes, and the grammar's features with theirs.
 pub fn default_weights<'a>(
     lms: impl Iterator<Item = bool>,
-    rule_features: impl Iterator<Item = &'a str>,
+    rule_features: impl Iterator<Item = (&'a str, f32)>,
+    has_orientations: bool,
 ) -> Weights {
-    let search = SEARCH_FEATURES.iter().map(|&(name, weight)| (name.to_owned(), weight));
+    let search = SEARCH_FEATURES
+        .iter()
+        .map(|&(name, weights)| (name.to_owned(), weights[usize::from(!has_orientations)]));
     let mut seen = [0; 2];
     let name_and_share = |over_classes| {
         let (kind, share) =
@@ -68,8 +72,8 @@ pub fn default_weights<'a>(
     let lms = lms.into_iter().flat_map(|(name, share)| {
         [(name.clone(), LM_WEIGHT * share / total), (name + "Unknown", 0.0)]
     });
-    let rules = rule_features.map(|name| (name.to_owned(), hiero_grammar::default_weight(name)));
-    search.chain(lms).chain(rules).collect()
+    let rules = rule_features.map(|(name, weight)| (name.to_owned(), weight));
+    search.chain(lms).chain(rules).unique_by(|feature| feature.0.clone()).collect()
 }
 
 /// Models with weights and limits. It is immutable, and each thread has a [`Worker`](crate::Worker).
@@ -77,6 +81,8 @@ pub fn default_weights<'a>(
 pub struct Decoder {
     pub(crate) models: Arc<Models>,
     pub(crate) weights: Weights,
+    /// The places of the grammar's features among the weights.
+    pub(crate) rule_places: Vec<usize>,
     /// How much of the search space is searched.
     pub limits: Limits,
 }
@@ -85,9 +91,11 @@ impl Decoder {
     /// A decoder with untuned weights and the default limits.
     pub fn new(models: Arc<Models>) -> Self {
         let lms = models.lms.iter().map(LanguageModel::is_over_classes);
-        let weights =
-            default_weights(lms, models.grammar.feature_names().iter().map(String::as_str));
-        Self { weights, models, limits: Limits::default() }
+        let grammar = &models.grammar;
+        let weights = default_weights(lms, grammar.starting_weights(), grammar.has_orientations());
+        let place = |name: &String| weights.position(name).expect("each has a weight");
+        let rule_places = grammar.feature_names().iter().map(place).collect();
+        Self { weights, rule_places, models, limits: Limits::default() }
     }
 
     /// Sets all the weights, in the order of their names.

@@ -1,60 +1,67 @@
-//! The features that the search computes, each declared once with its untuned weight.
+//! The features that the search computes, each declared once with its two untuned weights: for a
+//! grammar with counts of orientations, and for one without.
 //!
-//! A feature vector holds these, then two for each LM, then the grammar's own.
+//! A feature vector holds these, then two for each LM, then the grammar's own. A grammar's feature
+//! that has the name of one of the others adds to it.
 
 macro_rules! features {
-    ($($(#[$doc:meta])* $name:ident = $weight:expr,)*) => {
+    ($($(#[$doc:meta])* $name:ident = $weights:expr,)*) => {
         /// A feature whose name in files is its name here.
         #[derive(Clone, Copy, Debug)]
         pub(crate) enum Feature {
             $($(#[$doc])* $name,)*
         }
 
-        pub(crate) const SEARCH_FEATURES: &[(&str, f32)] = &[$((stringify!($name), $weight),)*];
+        pub(crate) const SEARCH_FEATURES: &[(&str, [f32; 2])] = &[$((stringify!($name), $weights),)*];
     };
 }
 
 features! {
     /// Target words.
-    WordCount = 1.4,
+    WordCount = [1.4, 1.4],
     /// Rules used.
-    RuleCount = -0.25,
+    RuleCount = [-0.25, -0.25],
     /// Source words for which there was no rule.
-    PassThrough = -0.9,
+    PassThrough = [-0.9, -0.9],
     /// The heights of the subtrees that a sibling had to wait for.
-    BacktrackHeight = -0.02,
+    BacktrackHeight = [-0.02, -0.02],
     /// The source widths of the same subtrees.
-    BacktrackWidth = -0.1,
+    BacktrackWidth = [-0.1, -0.1],
     /// Rules with gaps.
-    GappedRule = -0.2,
+    GappedRule = [-0.2, -0.2],
     /// Rules whose two gaps change places.
-    Swap = 0.3,
+    Swap = [0.3, 0.0],
     /// The source jumps of rules with gaps.
-    Distortion = 0.01,
+    Distortion = [0.01, -0.05],
     /// Rules that matched the start of their span and left the rest.
-    Glue = 0.25,
+    Glue = [0.25, 0.25],
     /// Phrases that matched further inside their span.
-    GlueJump = -0.2,
+    GlueJump = [-0.2, -1.5],
     /// Those of them that left two parts and went on with the right one.
-    GlueSwap = 0.05,
+    GlueSwap = [0.05, 0.0],
     /// The source jumps of those phrases.
-    GlueDistortion = 0.01,
+    GlueDistortion = [0.01, -0.2],
     /// The log probability, given the rule, that its left neighbour is translated or not.
-    RuleLeft = 0.45,
+    RuleLeft = [0.45, 0.0],
     /// The same for its right neighbour.
-    RuleRight = 0.45,
+    RuleRight = [0.45, 0.0],
     /// The log probability, given the rule, of which neighbour is first when both are left.
-    RuleOrder = 0.45,
+    RuleOrder = [0.45, 0.0],
     /// As `RuleLeft`, given the rule's first word.
-    FirstWordLeft = 0.1,
+    FirstWordLeft = [0.1, 0.0],
     /// As `RuleRight`, given the rule's last word.
-    LastWordRight = 0.0,
+    LastWordRight = [0.0, 0.0],
     /// As `RuleLeft`, given the word before the rule.
-    PreviousWordLeft = 0.25,
+    PreviousWordLeft = [0.25, 0.0],
     /// As `RuleRight`, given the word after the rule.
-    NextWordRight = 0.05,
+    NextWordRight = [0.05, 0.0],
     /// As `RuleOrder`, averaged over those four words.
-    WordOrder = 0.5,
+    WordOrder = [0.5, 0.0],
+}
+
+impl Feature {
+    /// Those that keep phrases from jumping at will.
+    pub const OF_JUMPS: [Self; 3] = [Self::GlueJump, Self::GlueSwap, Self::GlueDistortion];
 }
 
 /// Names for several features at once.

@@ -172,6 +172,6 @@ pub(crate) fn rule_features(
     sink.count(Feature::WordCount, length as f32);
     sink.count(Feature::RuleCount, 1.0);
     let Some(rule) = rule else { return sink.count(Feature::PassThrough, 1.0) };
-    let places = feature::language_model(decoder.models.lms.len())..decoder.weights.values().len();
-    places.zip(rule.features()).for_each(|(index, value)| sink.add(index, value));
+    let places = decoder.rule_places.iter();
+    places.zip(rule.features()).for_each(|(&index, value)| sink.add(index, value));
 }

@@ -17,9 +17,9 @@ use crate::lexicon::Lexicon;
 use crate::merge::{Links, merge};
 use crate::orientation::BoundaryCounts;
 use crate::runs::{Record, Run};
-use crate::score::{Scorer, feature_names};
-use crate::store::{Blocks, GrammarWriter};
+use crate::score::{Scorer, extracted_features};
 use crate::totals::TargetTotals;
+use crate::writer::{Blocks, GrammarWriter};
 
 /// Progress is in thousandths, of which counting takes this many and scoring the rest.
 const COUNTING_SHARE: u64 = 400;
@@ -112,6 +112,6 @@ impl<'a> Extraction<'a> {
             io::Result::Ok(())
         };
         scratch.install(|| Ok(write_all()))??;
-        writer.finish(feature_names().map(str::to_owned).collect())
+        writer.finish(extracted_features().map(|feature| feature.0.to_owned()).collect(), None)
     }
 }

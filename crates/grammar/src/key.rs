@@ -10,6 +10,8 @@ use crate::Symbol;
 
 pub(crate) const GAP: u8 = 1;
 pub(crate) const SEPARATOR: u8 = 0;
+/// The most symbols on a side whose positions a link can hold.
+pub(crate) const MAX_SYMBOLS: usize = 16;
 
 /// The bytes of `word`.
 #[inline]
@@ -32,13 +34,10 @@ pub(crate) fn symbols(bytes: &[u8]) -> impl Iterator<Item = Symbol> {
 /// The words of one field.
 #[inline]
 pub(crate) fn words(bytes: &[u8]) -> impl Iterator<Item = WordId> {
-    symbols(bytes).filter_map(|symbol| match symbol {
-        Symbol::Word(word) => Some(word),
-        Symbol::Gap => None,
-    })
+    symbols(bytes).filter_map(Symbol::word)
 }
 
-/// A link as one byte; both positions are below 16.
+/// A link as one byte; both positions are below [`MAX_SYMBOLS`].
 pub(crate) fn pack_link(source: usize, target: usize) -> u8 {
     (source << 4 | target) as u8
 }

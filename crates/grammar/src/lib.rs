@@ -3,11 +3,11 @@
 //! [`extract`] enumerates the rules of each sentence pair (`enumerate`), counts them in sorted runs
 //! (`runs`), merges the runs (`merge`), scores the rules (`score`) and writes a [`Grammar`].
 //! Runs spill to disk under a limit on memory, and a shard's are stored as a [`Part`].
+//! `text` reads and writes the grammars of other toolkits.
 //! This crate is internal: programs should depend on `hiero`.
 
 mod counts;
 mod enumerate;
-mod export;
 mod extract;
 mod filter;
 mod key;
@@ -20,14 +20,16 @@ mod score;
 mod shard;
 mod store;
 mod tables;
+mod text;
 mod totals;
+mod writer;
 
-pub use export::{source_text, target_text, write_cdec};
 pub use extract::{ExtractSettings, Extraction, extract};
 pub use filter::write_filtered;
 pub use orientation::{Boundary, Orientation, OrientationCounts};
 pub use rule::{MAX_GAPS, Symbol, TargetNormalizedRule};
-pub use score::{default_weight, feature_names};
+pub use score::extracted_features;
 pub use shard::{FORMAT as PART_FORMAT, Part, merge_parts};
 pub use store::{FORMAT, Grammar, Prefix, RuleId, SourceSide};
 pub use tables::{LexicalRow, LexicalTables};
+pub use text::{Import, Toolkit, exported_features, source_text, target_text, write_text};

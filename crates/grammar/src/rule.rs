@@ -23,6 +23,17 @@ pub enum Symbol {
     Gap,
 }
 
+impl Symbol {
+    /// Its word, unless it is a gap.
+    #[inline]
+    pub fn word(self) -> Option<WordId> {
+        match self {
+            Self::Word(word) => Some(word),
+            Self::Gap => None,
+        }
+    }
+}
+
 /// One translation of a source side, read in place. The source side itself is the store's key.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct TargetNormalizedRule<'a> {

@@ -7,12 +7,12 @@ use smallvec::SmallVec;
 use crate::key::{self, Fields};
 use crate::lexicon::Lexicon;
 use crate::runs::{Record, Run, records};
-use crate::store::Blocks;
 use crate::totals::TargetTotals;
+use crate::writer::Blocks;
 use crate::{ExtractSettings, Symbol, TargetNormalizedRule};
 
 /// Each feature's name and untuned weight, in the order of [`Scorer::features`]. Logs are natural.
-const FEATURES: [(&str, f32); 8] = [
+pub(crate) const FEATURES: [(&str, f32); 8] = [
     ("TargetGivenSource", 0.5),
     ("SourceGivenTarget", 0.5),
     ("LexTargetGivenSource", 0.12),
@@ -23,14 +23,9 @@ const FEATURES: [(&str, f32); 8] = [
     ("InverseCount", -1.2),
 ];
 
-/// The names of the features that extraction gives each rule.
-pub fn feature_names() -> impl Iterator<Item = &'static str> {
-    FEATURES.iter().map(|feature| feature.0)
-}
-
-/// The weight that tuning starts from for the rule feature `name`.
-pub fn default_weight(name: &str) -> f32 {
-    FEATURES.iter().find(|feature| feature.0 == name).map_or(0.0, |feature| feature.1)
+/// The features that extraction gives each rule, with the weights that tuning starts from.
+pub fn extracted_features() -> impl Iterator<Item = (&'static str, f32)> {
+    FEATURES.into_iter()
 }
 
 pub(crate) struct Scorer {
@@ -100,7 +95,7 @@ impl Scorer {
     /// The lexical features of the target words, and of the source words.
     fn lexical(&self, fields: &Fields) -> [Lexical; 2] {
         let target: SmallVec<[_; 16]> = key::words(fields.target_words()).collect();
-        let mut of_target = [Evidence::default(); 16];
+        let mut of_target = [Evidence::default(); key::MAX_SYMBOLS];
         let mut sides = [Product::default(); 2];
         for (f, symbol) in key::symbols(fields.source).enumerate() {
             let Symbol::Word(source) = symbol else { continue };

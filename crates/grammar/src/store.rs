@@ -8,24 +8,27 @@ use std::path::Path;
 
 use fst::Streamer;
 use fst::raw::{Fst, Node, Output};
-use hiero_text::scratch::{ColumnWriter, Scratch};
-use hiero_text::store::{Format, Section, Store, StoreWriter};
+use hiero_text::scratch::Scratch;
+use hiero_text::store::{Format, Section, Store};
 use hiero_text::{Result, StoredVocabulary, WordId};
 use serde::{Deserialize, Serialize};
 
 use crate::LexicalTables;
 use crate::orientation::BoundaryCounts;
-use crate::{Boundary, OrientationCounts, Symbol, TargetNormalizedRule, key, lexicon};
+use crate::writer::{Blocks, GrammarWriter};
+use crate::{
+    Boundary, OrientationCounts, Symbol, TargetNormalizedRule, extracted_features, key, lexicon,
+};
 
 /// The format that a grammar is stored in.
 pub const FORMAT: Format = Format { kind: "grammar", version: 1 };
 
 #[derive(Serialize, Deserialize)]
-struct Header {
-    feature_names: Vec<String>,
-    rule_count: u64,
+pub(crate) struct Header {
+    pub feature_names: Vec<String>,
+    pub rule_count: u64,
     /// The sum over all words, for the first words of phrases.
-    orientations: [u64; 5],
+    pub orientations: [u64; 5],
 }
 
 /// The rules that share one source side.
@@ -43,6 +46,8 @@ pub struct Grammar {
     index: Fst<Section<u8>>,
     rules: Section<u8>,
     boundaries: Section<BoundaryCounts>,
+    /// The weights that an imported grammar starts from.
+    weights: Option<Vec<f32>>,
 }
 
 impl Grammar {
@@ -63,12 +68,29 @@ impl Grammar {
             index: Fst::new(store.section("index")?).map_err(|cause| store.damaged(cause))?,
             rules: store.section("rules")?,
             boundaries: store.section("boundaries")?,
+            weights: store.has_section("weights").then(|| store.record("weights")).transpose()?,
         })
     }
 
     /// The names of the features that each rule has.
     pub fn feature_names(&self) -> &[String] {
         &self.header.feature_names
+    }
+
+    /// Each of them with the weight that tuning starts from.
+    pub fn starting_weights(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.feature_names().iter().enumerate().map(|(place, name)| {
+            let weight = match &self.weights {
+                Some(weights) => weights.get(place).copied(),
+                None => extracted_features().find(|it| it.0 == name).map(|it| it.1),
+            };
+            (name.as_str(), weight.unwrap_or(0.0))
+        })
+    }
+
+    /// Whether it has counts of orientations, which an imported grammar lacks.
+    pub fn has_orientations(&self) -> bool {
+        !self.boundaries.is_empty()
     }
 
     /// The number of rules.
@@ -119,6 +141,21 @@ impl Grammar {
         Prefix { index: &self.index, node: self.index.root(), output: Output::zero() }
     }
 
+    /// The source side that is `word` alone, if it has rules.
+    pub fn side_of_word(&self, word: WordId) -> Option<SourceSide> {
+        self.root().then(Symbol::Word(word))?.side()
+    }
+
+    /// The number of rules that `side` has.
+    pub fn count_rules(&self, side: SourceSide) -> usize {
+        self.block(side).0
+    }
+
+    fn block(&self, side: SourceSide) -> (usize, &[u8]) {
+        let block = self.rules.get(side.0 as usize..).unwrap_or_default();
+        postcard::take_from_bytes(block).unwrap_or_default()
+    }
+
     /// Starts to load the first rule of `side` into the cache.
     pub fn prefetch(&self, side: SourceSide) {
         self.rules.prefetch(side.0 as usize);
@@ -130,8 +167,7 @@ impl Grammar {
         &self,
         side: SourceSide,
     ) -> impl Iterator<Item = (RuleId, TargetNormalizedRule<'_>)> {
-        let block = self.rules.get(side.0 as usize..).unwrap_or_default();
-        let (count, mut rest) = postcard::take_from_bytes::<usize>(block).unwrap_or_default();
+        let (count, mut rest) = self.block(side);
         (0..count).map_while(move |_| {
             let id = RuleId((self.rules.len() - rest.len()) as u64);
             let rule;
@@ -172,7 +208,7 @@ impl Grammar {
             self.rules(side).for_each(|(_, rule)| block.push(&rule));
             writer.append(&block)?;
         }
-        writer.finish(self.header.feature_names.clone())
+        writer.finish(self.header.feature_names.clone(), self.weights.as_deref())
     }
 }
 
@@ -210,94 +246,5 @@ impl Prefix<'_> {
     #[inline]
     pub fn side(&self) -> Option<SourceSide> {
         self.node.is_final().then(|| SourceSide(self.output.cat(self.node.final_output()).value()))
-    }
-}
-
-/// Consecutive blocks, made on any thread.
-#[derive(Default)]
-pub(crate) struct Blocks {
-    bytes: Vec<u8>,
-    keys: Vec<u8>,
-    /// For each block, where its source side ends in `keys` and where it starts in `bytes`.
-    directory: Vec<(usize, usize)>,
-    rules: u64,
-}
-
-impl Blocks {
-    pub fn begin(&mut self, source: &[u8], rules: usize) {
-        self.keys.extend_from_slice(source);
-        self.directory.push((self.keys.len(), self.bytes.len()));
-        self.rules += rules as u64;
-        self.push(&rules);
-    }
-
-    pub fn push(&mut self, item: &impl Serialize) {
-        postcard::to_io(item, &mut self.bytes).expect("writing to memory succeeds");
-    }
-}
-
-/// Writes a grammar whose blocks arrive in the order of their source sides.
-pub(crate) struct GrammarWriter<W> {
-    store: StoreWriter<W>,
-    index: fst::MapBuilder<ColumnWriter>,
-    written: u64,
-    rules: u64,
-    orientations: [u64; 5],
-}
-
-impl<W: Write> GrammarWriter<W> {
-    pub fn new(
-        out: W,
-        [source, target]: &[StoredVocabulary; 2],
-        lexicon: &[lexicon::Entry],
-        boundaries: &[BoundaryCounts],
-        scratch: &Scratch,
-    ) -> io::Result<Self> {
-        let mut store = StoreWriter::new(out, FORMAT)?;
-        source.write(&mut store, "source")?;
-        target.write(&mut store, "target")?;
-        store.section("lexicon", lexicon)?;
-        store.section("boundaries", boundaries)?;
-        store.begin("rules")?;
-        let total = |event: usize| {
-            boundaries.iter().map(|word| u64::from(word[Boundary::First as usize].0[event])).sum()
-        };
-        Ok(Self {
-            store,
-            index: fst::MapBuilder::new(ColumnWriter::new(scratch)).map_err(io_error)?,
-            written: 0,
-            rules: 0,
-            orientations: std::array::from_fn(total),
-        })
-    }
-
-    pub fn append(&mut self, blocks: &Blocks) -> io::Result<()> {
-        let mut key_start = 0;
-        for &(key_end, block) in &blocks.directory {
-            self.index
-                .insert(&blocks.keys[key_start..key_end], self.written + block as u64)
-                .map_err(io_error)?;
-            key_start = key_end;
-        }
-        self.written += blocks.bytes.len() as u64;
-        self.rules += blocks.rules;
-        self.store.write_all(&blocks.bytes)
-    }
-
-    /// Returns the number of rules.
-    pub fn finish(mut self, feature_names: Vec<String>) -> io::Result<u64> {
-        self.store.begin("index")?;
-        self.index.into_inner().map_err(io_error)?.finish()?.drain_to(&mut self.store)?;
-        let header =
-            Header { feature_names, rule_count: self.rules, orientations: self.orientations };
-        self.store.record("header", &header)?;
-        self.store.finish().map(|()| self.rules)
-    }
-}
-
-fn io_error(error: fst::Error) -> io::Error {
-    match error {
-        fst::Error::Io(cause) => cause,
-        other => io::Error::other(other),
     }
 }

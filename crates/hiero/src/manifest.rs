@@ -122,3 +122,8 @@ impl Manifest {
             .chain(self.parts.language_models.iter().map(String::as_str))
     }
 }
+
+/// `path` itself, or its grammar if it is a model directory.
+pub(crate) fn grammar_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(GRAMMAR) } else { path.to_owned() }
+}

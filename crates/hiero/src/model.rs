@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use hiero_decoder::{Decoder, Models, Request, SourceWord, Worker};
+use hiero_decoder::{Decoder, Models, Request, SourceWord, Worker, read_any_weights};
 use hiero_grammar::Grammar;
 use hiero_lm::LanguageModel;
 use hiero_nbest::Candidate;
@@ -94,7 +94,7 @@ impl Model {
     }
 
     pub(crate) fn read_weights(&mut self, path: &Path) -> Result<()> {
-        let weights = self.decoder.weights().read_alike(&mut LineReader::open(path)?)?;
+        let weights = read_any_weights(self.decoder.weights(), &mut LineReader::open(path)?)?;
         self.decoder.set_weights(weights.values());
         Ok(())
     }

@@ -28,10 +28,11 @@ pub(crate) fn tuning(training: &Training) -> Result<Tuning> {
         (training.classes > 0).then_some(true),
         (!training.monolingual.is_empty()).then_some(false),
     ];
-    let rule_features = hiero_grammar::feature_names();
+    let rule_features = hiero_grammar::extracted_features();
     tuning.free_features(&hiero_decoder::default_weights(
         is_class_model.into_iter().flatten(),
         rule_features,
+        true,
     ))?;
     Ok(tuning)
 }

@@ -96,11 +96,6 @@ impl Preparation {
         let tokenization = if self.pretokenized { Tokenization::None } else { Tokenization::V13a };
         Bleu { tokenization, lowercase: self.lowercase }
     }
-
-    /// Reads the tokens of a file.
-    pub fn read(&self, path: &Path) -> Result<Corpus> {
-        Corpus::read_with(path, |line| self.tokens(line).into())
-    }
 }
 
 /// `text` with its first character as a capital.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use hiero_decoder::Limits;
 use hiero_grammar::MAX_GAPS;
 use hiero_lm::Pruning;
+use hiero_text::Bitext;
 use hiero_text::scratch::Scratch;
 use serde::Serialize;
 
@@ -18,8 +19,7 @@ use crate::{Event, Result, pipeline};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Training {
-    pub(crate) source: PathBuf,
-    pub(crate) target: PathBuf,
+    pub(crate) text: Bitext,
     pub(crate) dev_source: PathBuf,
     pub(crate) dev_references: Vec<PathBuf>,
     /// Take the words between spaces as they are, and give tokenized output.
@@ -96,9 +96,25 @@ impl Training {
         dev_source: impl Into<PathBuf>,
         dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Self {
+        Self::of(Bitext::Apart(source.into(), target.into()), dev_source, dev_references)
+    }
+
+    /// The same, on one file that has `|||` or a tab between the source and the target of each line.
+    pub fn from_bitext(
+        bitext: impl Into<PathBuf>,
+        dev_source: impl Into<PathBuf>,
+        dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
+    ) -> Self {
+        Self::of(Bitext::Joined(bitext.into()), dev_source, dev_references)
+    }
+
+    pub(crate) fn of(
+        text: Bitext,
+        dev_source: impl Into<PathBuf>,
+        dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
+    ) -> Self {
         Self {
-            source: source.into(),
-            target: target.into(),
+            text,
             dev_source: dev_source.into(),
             dev_references: dev_references.into_iter().map(Into::into).collect(),
             pretokenized: false,

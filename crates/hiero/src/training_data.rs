@@ -33,8 +33,7 @@ impl TrainingData {
     }
 
     pub fn read(training: &Training, text: Preparation, observer: Observer) -> Result<Self> {
-        let tokens =
-            ParallelCorpus::new(text.read(&training.source)?, text.read(&training.target)?)?;
+        let tokens = training.text.read(|line| text.tokens(line).into())?;
         let dev = DevSet::read(&training.dev_source, &training.dev_references, text)?;
         let alignments = read_alignments(&training.alignments, &tokens)?;
         let lm = training.language_model.as_deref().map(LanguageModel::open).transpose()?;

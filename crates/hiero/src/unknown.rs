@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use hiero_grammar::{Boundary, Grammar};
+use hiero_grammar::Grammar;
 use itertools::Itertools;
 
 use crate::preparation::capitalized;
@@ -33,10 +33,12 @@ pub(crate) fn known_forms(grammar: &Grammar, word: String, split: bool) -> Vec<S
     recased.or_else(|| may_split().then(|| parts(grammar, &word))?).unwrap_or_else(|| vec![word])
 }
 
-/// A measure of how often `word` was seen, if it was ever seen translated.
+/// A measure of how often `word` was seen, if it was ever seen translated. It is taken from the
+/// number of its rules, which grows about as the root of that, since an imported grammar has no counts.
 fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
     let word = grammar.source_words().id(word)?;
-    grammar.is_translated(word).then(|| 1 + grammar.boundary_counts(word, Boundary::First).total())
+    let rules = || grammar.side_of_word(word).map_or(1, |side| grammar.count_rules(side) as u64);
+    grammar.is_translated(word).then(|| rules().saturating_pow(2))
 }
 
 /// The most frequent of `word` in lower case, capitalized and in capitals.

@@ -127,8 +127,8 @@ pub(crate) fn probe(buckets: &Range<usize>, word: LmWord, attempt: usize) -> usi
 /// The search for one word's score, which visits one state at a time.
 #[derive(Clone, Copy)]
 pub struct Lookup {
-    state: LmState,
-    word: LmWord,
+    pub(crate) state: LmState,
+    pub(crate) word: LmWord,
     backoffs: f32,
     visited: u32,
 }

@@ -13,10 +13,10 @@ use hiero_text::{Result, Vocabulary};
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
+use crate::FORMAT;
 use crate::automaton::{
     ARCS_PER_BUCKET, Bucket, SINGLES_PER_LINE, Single, SingleLine, Step, VACANT, probe, spill_bit,
 };
-use crate::model::FORMAT;
 use crate::ngram::Order;
 use crate::pieces::{Pieces, Window, spans};
 use crate::{LmState, LmWord};

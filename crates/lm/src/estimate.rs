@@ -7,10 +7,10 @@ use hiero_text::store::Store;
 use hiero_text::{Corpus, Error, Progress, Result, escape};
 use itertools::Itertools;
 
+use crate::FORMAT;
 use crate::cluster::cluster;
 use crate::compile::Compiled;
 use crate::count::count;
-use crate::model::FORMAT;
 use crate::pieces::Pieces;
 use crate::words::{MARKERS, numbered};
 use crate::{LanguageModel, LmWord, MAX_CLASSES, MAX_ORDER, Pruning, kneser_ney};

@@ -21,18 +21,22 @@ mod cluster;
 mod compile;
 mod count;
 mod estimate;
+#[cfg(feature = "kenlm")]
+mod kenlm;
 mod kneser_ney;
 mod model;
 mod ngram;
 mod pieces;
 mod prune;
+mod stored;
 mod text_score;
 mod words;
 
 pub use automaton::{LmState, Lookup};
 pub use estimate::{Estimate, LmSettings};
-pub use model::{FORMAT, LanguageModel};
+pub use model::LanguageModel;
 pub use prune::Pruning;
+pub use stored::FORMAT;
 pub use text_score::TextScore;
 pub use words::LmWord;
 

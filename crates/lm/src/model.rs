@@ -5,31 +5,31 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use hiero_text::scratch::Scratch;
-use hiero_text::store::{self, Format, Store};
+use hiero_text::store::{self, Store};
 use hiero_text::{Error, Input, LineReader, Result};
 
-use crate::automaton::{Automaton, Lookup};
+use crate::automaton::Lookup;
 use crate::compile::Compiled;
 use crate::ngram::grouped;
 use crate::pieces::Pieces;
-use crate::words::Words;
-use crate::{LmState, LmWord, MAX_ORDER, TextScore, arpa};
+use crate::stored::{FORMAT, Stored};
+use crate::{LmState, LmWord, TextScore, arpa};
 
-/// The format that an LM is stored in.
-pub const FORMAT: Format = Format { kind: "language model", version: 1 };
 const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
 
 /// An immutable back-off n-gram model. Scores are log10.
 ///
-/// States and words mean something only to the model that gave them. Any others get a meaningless
-/// score, but never a panic.
-pub struct LanguageModel {
-    store: Store,
-    words: Words,
-    automaton: Automaton,
-    counts: Vec<u64>,
-    /// For a model over word classes, what stands for each word in the automaton.
-    classes: Option<Vec<LmWord>>,
+/// States and words mean something only to the model that gave them.
+pub struct LanguageModel(Backend);
+
+#[cfg_attr(
+    feature = "kenlm",
+    expect(clippy::large_enum_variant, reason = "a box would slow every look-up")
+)]
+enum Backend {
+    Stored(Stored),
+    #[cfg(feature = "kenlm")]
+    KenLm(crate::kenlm::KenLm),
 }
 
 impl LanguageModel {
@@ -40,11 +40,28 @@ impl LanguageModel {
         if input.starts_with(store::MAGIC)? {
             Self::from_store(Store::from_input(input, FORMAT)?)
         } else if input.starts_with(KENLM_MAGIC)? {
-            let message = "this is a KenLM binary; give the ARPA file that it was built from";
-            Err(Error::file(input.name(), message))
+            Self::from_kenlm(path, &input)
         } else {
             Self::from_arpa(input.into())
         }
+    }
+
+    #[cfg(feature = "kenlm")]
+    fn from_kenlm(path: &Path, input: &Input) -> Result<Self> {
+        if !input.is_plain_file() {
+            return Err(Error::file(
+                input.name(),
+                "a KenLM binary must be a file, and not gzipped",
+            ));
+        }
+        crate::kenlm::KenLm::open(path).map(Backend::KenLm).map(Self)
+    }
+
+    #[cfg(not(feature = "kenlm"))]
+    fn from_kenlm(_: &Path, input: &Input) -> Result<Self> {
+        let message = "this is a KenLM binary; give the ARPA file that it was built from, \
+                       or install hiero with `--features kenlm`";
+        Err(Error::file(input.name(), message))
     }
 
     /// Reads ARPA text. The lower-order n-grams that a pruned file lacks are filled in, which
@@ -57,57 +74,62 @@ impl LanguageModel {
     }
 
     pub(crate) fn from_store(store: Store) -> Result<Self> {
-        let counts: Vec<u64> = store.record("counts")?;
-        let (words, automaton) = (Words::open(&store)?, Automaton::open(&store)?);
-        let classes = store
-            .has_section("classes")
-            .then(|| store.section::<LmWord>("classes"))
-            .transpose()?
-            .map(|classes| classes.to_vec());
-        if !(1..=MAX_ORDER).contains(&counts.len())
-            || automaton.unigrams.len() != counts[0] as usize
-            || words.len() != classes.as_ref().map_or(counts[0] as usize, Vec::len)
-        {
-            return Err(store.damaged("its counts do not match its tables"));
+        Stored::new(store).map(Backend::Stored).map(Self)
+    }
+
+    fn stored(&self) -> Option<&Stored> {
+        match &self.0 {
+            Backend::Stored(lm) => Some(lm),
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(_) => None,
         }
-        Ok(Self { store, words, automaton, counts, classes })
     }
 
     /// Writes the model in the form that opens without parsing.
     pub fn write_binary(&self, out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(self.store.bytes())
+        match &self.0 {
+            Backend::Stored(lm) => out.write_all(lm.store.bytes()),
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(lm) => lm.copy(out),
+        }
     }
 
     /// Writes the model as ARPA text, from which exactly the same scores are read back.
     pub fn write_arpa(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.is_over_classes() {
+        let Some(lm) = self.stored().filter(|lm| lm.classes.is_none()) else {
             return Err(io::Error::other("ARPA text cannot hold a model over word classes"));
-        }
-        arpa::write(&self.words, &self.automaton, &self.counts, out)
+        };
+        arpa::write(&lm.words, &lm.automaton, &lm.counts, out)
     }
 
     /// Whether it scores words by their classes.
     pub fn is_over_classes(&self) -> bool {
-        self.classes.is_some()
+        self.stored().is_some_and(|lm| lm.classes.is_some())
     }
 
     /// The length of the longest n-grams.
     pub fn order(&self) -> usize {
-        self.counts.len()
+        match &self.0 {
+            Backend::Stored(lm) => lm.counts.len(),
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(lm) => lm.order(),
+        }
     }
 
     /// How many n-grams each order has, from 1 up, with the markers and any that were filled in.
+    /// KenLM does not tell them.
     pub fn ngram_counts(&self) -> &[u64] {
-        &self.counts
+        self.stored().map_or(&[], |lm| &lm.counts)
     }
 
     /// The number of a word of text, or the unknown word. `<s>` and its like are ordinary words.
     #[inline]
     pub fn word(&self, word: &str) -> LmWord {
-        let word = self.words.find(word);
-        self.classes
-            .as_ref()
-            .map_or(word, |classes| classes.get(word.index()).copied().unwrap_or_default())
+        match &self.0 {
+            Backend::Stored(lm) => lm.word(word),
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(lm) => lm.word(word),
+        }
     }
 
     /// Whether `word` is the one that stands for all words that the model lacks.
@@ -119,43 +141,61 @@ impl LanguageModel {
     /// The state at the start of a sentence.
     #[inline]
     pub fn begin(&self) -> LmState {
-        self.automaton.unigram(LmWord::BEGIN).next
+        match &self.0 {
+            Backend::Stored(lm) => lm.automaton.unigram(LmWord::BEGIN).next,
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(lm) => lm.begin,
+        }
     }
 
     /// The word to score after the last one of a sentence.
     #[inline]
     pub fn end_of_sentence(&self) -> LmWord {
-        LmWord::END
+        match &self.0 {
+            Backend::Stored(_) => LmWord::END,
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(lm) => lm.end(),
+        }
     }
 
     /// The log10 probability of `word` in `state`, and the state after it.
     #[inline]
     pub fn score(&self, state: LmState, word: LmWord) -> (f32, LmState) {
-        self.automaton.score(state, word)
+        match &self.0 {
+            Backend::Stored(lm) => lm.automaton.score(state, word),
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(lm) => lm.score(state, word),
+        }
     }
 
     /// Begins what [`Self::score`] does, for callers that do other work while memory answers.
     #[inline(always)]
     pub fn look_up(&self, state: LmState, word: LmWord) -> Lookup {
         let lookup = Lookup::new(state, word);
-        self.automaton.prefetch(&lookup);
+        self.stored().inspect(|lm| lm.automaton.prefetch(&lookup));
         lookup
     }
 
     /// Goes on by one cache line, and gives the result or asks for the next line.
     #[inline(always)]
     pub fn advance(&self, lookup: &mut Lookup) -> Option<(f32, LmState)> {
-        let found = self.automaton.visit(lookup);
-        if found.is_none() {
-            self.automaton.prefetch(lookup);
+        match &self.0 {
+            Backend::Stored(lm) => {
+                let found = lm.automaton.visit(lookup);
+                if found.is_none() {
+                    lm.automaton.prefetch(lookup);
+                }
+                found
+            }
+            #[cfg(feature = "kenlm")]
+            Backend::KenLm(lm) => Some(lm.score(lookup.state, lookup.word)),
         }
-        found
     }
 
     /// Scores a whole sentence, with its end.
     pub fn score_sentence<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> TextScore {
         let (mut total, mut state) = (TextScore::default(), self.begin());
-        for word in words.into_iter().map(|word| self.word(word)).chain([LmWord::END]) {
+        for word in words.into_iter().map(|word| self.word(word)).chain([self.end_of_sentence()]) {
             let score;
             (score, state) = self.score(state, word);
             let oovs = self.is_unknown(word).into();
@@ -167,6 +207,8 @@ impl LanguageModel {
 
 impl fmt::Debug for LanguageModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LanguageModel").field("counts", &self.counts).finish_non_exhaustive()
+        f.debug_struct("LanguageModel")
+            .field("counts", &self.ngram_counts())
+            .finish_non_exhaustive()
     }
 }

@@ -112,3 +112,12 @@ fn a_model_is_shared_between_threads() {
     let score = || model.score_sentence(["w0", "w1"]);
     assert_eq!(std::thread::scope(|scope| scope.spawn(score).join().unwrap()), score());
 }
+
+#[test]
+#[cfg(not(feature = "kenlm"))]
+fn a_kenlm_binary_is_recognized_without_the_feature() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, b"mmap lm http://kheafield.com/code format version 5\n\0").unwrap();
+    let error = LanguageModel::open(file.path()).unwrap_err().to_string();
+    assert!(error.contains("ARPA") && error.contains("--features kenlm"), "{error}");
+}

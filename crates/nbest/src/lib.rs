@@ -10,6 +10,7 @@ mod format;
 mod line;
 mod read;
 mod weights;
+mod weights_file;
 
 pub use candidate::{Candidate, Step};
 pub use exchange::{DETAILED_SCORES, Greeting, NEURAL_SCORES, Question};
@@ -17,4 +18,5 @@ pub use file::ListFile;
 pub use format::{write_json, write_moses};
 pub use line::with_features;
 pub use read::{MAX_NBEST, NbestList, NbestReader};
-pub use weights::{WEIGHTS_FORMAT, Weights};
+pub use weights::Weights;
+pub use weights_file::{OWN_WEIGHT, WEIGHTS_FORMAT, WrittenWeight, read_weights};

@@ -1,18 +1,4 @@
-//! The weights of the log-linear model, and their file: one `Name value` to a line.
-//!
-//! A file that hiero wrote has a first line with its version and a last line that shows it to be
-//! whole. Both are comments, and a file typed by hand needs neither.
-
-use std::io::{self, Write};
-
-use hiero_text::{Error, LineReader, Result};
-
-const HEADER: &str = "# hiero weights, format ";
-/// The newest version of a weights file.
-pub const WEIGHTS_FORMAT: u32 = 1;
-const TRAILER: &str = "# end";
-/// Far above any useful weight, and low enough that no sentence's score overflows.
-const MAX_WEIGHT: f32 = 1e9;
+//! The weights of the log-linear model.
 
 /// A weight for each named feature.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,77 +54,5 @@ impl Weights {
                 None => format!("there is no feature {shown:?} with this grammar and these LMs"),
             }
         })
-    }
-
-    /// Reads other weights for the same features. A feature that the file leaves out weighs 0.
-    pub fn read_alike(&self, reader: &mut LineReader) -> Result<Self> {
-        let mut values = vec![None; self.names.len()];
-        let mut unfinished = false;
-        while let Some(line) = reader.next_line()? {
-            let line = line.trim();
-            let outcome = if let Some(version) = line.strip_prefix(HEADER) {
-                unfinished = true;
-                check_version(version)
-            } else {
-                unfinished &= line != TRAILER;
-                self.parse_line(line, &mut values)
-            };
-            outcome.map_err(|message| reader.error(message))?;
-        }
-        if unfinished {
-            return Err(Error::file(
-                reader.name(),
-                format!("the weights are truncated: no {TRAILER:?} line"),
-            ));
-        }
-        if values.iter().all(Option::is_none) {
-            return Err(Error::file(reader.name(), "there are no weights in it"));
-        }
-        Ok(Self {
-            names: self.names.clone(),
-            values: values.iter().map(|value| value.unwrap_or(0.0)).collect(),
-        })
-    }
-
-    fn parse_line(&self, line: &str, values: &mut [Option<f32>]) -> Result<(), String> {
-        let content = line.split('#').next().unwrap_or_default();
-        let mut fields = content
-            .split(|c: char| c.is_whitespace() || c == '=')
-            .filter(|field| !field.is_empty());
-        let Some(name) = fields.next() else { return Ok(()) };
-        let (Some(value), None) = (fields.next(), fields.next()) else {
-            return Err(
-                "expected a feature's name and one weight, as in \"LanguageModel 0.5\"".to_owned()
-            );
-        };
-        let slot = &mut values[self.position(name)?];
-        let weight = value.parse().ok().filter(|weight: &f32| weight.abs() <= MAX_WEIGHT).ok_or_else(|| {
-            format!("the weight of {name} is {value:?}; expected a number such as -0.25, within ±{MAX_WEIGHT:e}")
-        })?;
-        match slot.replace(weight) {
-            Some(_) => Err(format!("{name} already has a weight")),
-            None => Ok(()),
-        }
-    }
-
-    /// Writes the weights so that they read back exactly.
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{HEADER}{WEIGHTS_FORMAT}")?;
-        for (name, value) in self.names.iter().zip(&self.values) {
-            writeln!(out, "{name} {value}")?;
-        }
-        writeln!(out, "{TRAILER}")
-    }
-}
-
-fn check_version(version: &str) -> Result<(), String> {
-    match version.parse() {
-        Ok(..=WEIGHTS_FORMAT) => Ok(()),
-        Err(_) => {
-            Err("the format version must be a number, alone at the end of its line".to_owned())
-        }
-        Ok(_) => Err(format!(
-            "the weights are in format {version}, newer than this hiero reads (up to {WEIGHTS_FORMAT}); upgrade hiero"
-        )),
     }
 }

@@ -62,6 +62,11 @@ impl Input {
         &self.name
     }
 
+    /// Whether its bytes are those of a regular file.
+    pub fn is_plain_file(&self) -> bool {
+        self.plain_file.is_some()
+    }
+
     /// Whether the first bytes to arrive begin with `prefix`. Consumes nothing.
     pub fn starts_with(&mut self, prefix: &[u8]) -> Result<bool> {
         let head = self.bytes.fill_buf().map_err(|cause| Error::io(&self.name, cause))?;

@@ -3,6 +3,7 @@
 //! All text enters through [`LineReader`], all files leave through [`write_file`], and every
 //! binary format is a [`store`]. This crate is internal: programs should depend on `hiero`.
 
+mod bitext;
 mod corpus;
 mod error;
 mod escape;
@@ -12,6 +13,7 @@ mod lines;
 mod markup;
 mod outline;
 mod output;
+mod parallel;
 mod pieces;
 pub mod scratch;
 mod settings;
@@ -21,7 +23,8 @@ pub mod tensors;
 mod vocabulary;
 mod windows;
 
-pub use corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus, Skipped};
+pub use bitext::{Bitext, read_joined};
+pub use corpus::Corpus;
 pub use error::{Error, Result, check_line_counts};
 pub use escape::{escape, unescape};
 pub use file_lines::{MAX_LINE_BYTES, clean};
@@ -29,6 +32,7 @@ pub use input::Input;
 pub use lines::{LineReader, words};
 pub use outline::{Outline, check_pairing};
 pub use output::{OutputFile, claim, is_partial_file, write_file};
+pub use parallel::{MAX_TRAINING_WORDS, ParallelCorpus, Skipped};
 pub use pieces::{check_words, pieces};
 pub use settings::read_settings;
 pub use shard::Shard;

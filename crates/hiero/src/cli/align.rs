@@ -7,21 +7,22 @@ use hiero_align::{
 };
 use hiero_console::Console;
 use hiero_text::scratch::Scratch;
-use hiero_text::{LineReader, OutputFile, ParallelCorpus, Progress};
+use hiero_text::{LineReader, OutputFile, Progress};
 use serde_json::json;
 
+use super::bitext::BitextFlags;
 use super::memory::{limited, size};
 use super::observer;
 use crate::Result;
 use crate::event::progress;
-use crate::steps::{DEFAULT_SEED, cut_for_aligning, warn_of_skipped};
+use crate::steps::{DEFAULT_SEED, cut_for_aligning};
 
 /// Align the words of tokenized parallel text
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hiero align --src train.de --tgt train.en --out train.align")]
 pub(super) struct Align {
     #[command(flatten)]
-    bitext: Bitext,
+    bitext: BitextFlags,
     /// Where to write the links, as "0-0 1-2" with the source position first
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -64,30 +65,6 @@ enum Combine {
     GrowDiagFinalAnd,
     Intersection,
     Union,
-}
-
-/// The two files of a parallel corpus.
-#[derive(clap::Args)]
-pub(super) struct Bitext {
-    /// The source text, one sentence a line
-    #[arg(long, value_name = "FILE")]
-    pub src: PathBuf,
-    /// Its translation, line by line
-    #[arg(long, value_name = "FILE")]
-    pub tgt: PathBuf,
-}
-
-impl Bitext {
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.src, &self.tgt].into_iter()
-    }
-
-    /// Reads it as tokenized text.
-    pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
-        let corpus = ParallelCorpus::read(&self.src, &self.tgt)?;
-        warn_of_skipped(&corpus, &observer(console));
-        Ok(corpus)
-    }
 }
 
 impl Align {

@@ -8,7 +8,7 @@ use hiero_grammar::{ExtractSettings, MAX_GAPS, Part, extract};
 use hiero_text::{OutputFile, Shard};
 use serde_json::json;
 
-use super::align::Bitext;
+use super::bitext::BitextFlags;
 use super::memory::MemoryFlags;
 use super::observer;
 use crate::event::progress;
@@ -22,7 +22,7 @@ use crate::{Error, Result};
 )]
 pub(super) struct Extract {
     #[command(flatten)]
-    bitext: Bitext,
+    bitext: BitextFlags,
     /// Its word alignment; repeat to pool the rules of several
     #[arg(long, value_name = "FILE", required = true)]
     align: Vec<PathBuf>,
@@ -90,7 +90,15 @@ pub(super) fn write_grammar(
     json: bool,
     console: &Console,
 ) -> Result<()> {
-    let mut rules = 0;
-    out.write(|out| write(out).map(|written| rules = written))?;
+    let rules = write_rules(out, write)?;
     console.conclude(json, &json!({"rules": rules}), &format!("{rules} rules"), path)
+}
+
+/// Writes `out`, and gives the number of rules that `write` returns.
+pub(super) fn write_rules(
+    out: OutputFile,
+    write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<u64>,
+) -> Result<u64> {
+    let mut rules = 0;
+    out.write(|out| write(out).map(|written| rules = written)).map(|()| rules)
 }

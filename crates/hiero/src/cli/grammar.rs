@@ -1,17 +1,18 @@
 //! `hiero grammar`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hiero_console::Console;
 use hiero_decoder::Limits;
-use hiero_grammar::{Grammar, merge_parts, write_cdec, write_filtered};
-use hiero_text::{LineReader, OutputFile, write_file};
+use hiero_grammar::{Grammar, merge_parts, write_filtered};
+use hiero_text::{LineReader, OutputFile};
 
+use super::exchange::{Export, Import};
 use super::extract::write_grammar;
 use super::memory::MemoryFlags;
 use super::observer;
 use crate::event::progress;
-use crate::manifest::{GRAMMAR, Manifest};
+use crate::manifest::{Manifest, grammar_file};
 use crate::preparation::Preparation;
 use crate::source::SourceLine;
 use crate::{Error, Result};
@@ -19,22 +20,10 @@ use crate::{Error, Result};
 /// Work with a stored grammar
 #[derive(clap::Subcommand)]
 pub(super) enum GrammarCommand {
-    /// Write the rules as text to standard output
-    #[command(after_help = "Example:\n  hiero grammar export model/grammar.bin --format cdec")]
-    Export {
-        /// A grammar, or a model directory
-        grammar: PathBuf,
-        /// The text format
-        #[arg(long, value_enum, default_value_t = TextFormat::Cdec)]
-        format: TextFormat,
-    },
+    Import(Import),
+    Export(Export),
     Merge(Merge),
     Filter(Filter),
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum TextFormat {
-    Cdec,
 }
 
 /// Make the grammar of all the parts that `hiero extract --shard` wrote
@@ -74,18 +63,12 @@ pub(super) struct Filter {
 impl GrammarCommand {
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
-            Self::Export { grammar, format: TextFormat::Cdec } => {
-                let grammar = Grammar::open(&grammar_file(&grammar))?;
-                write_file(Path::new("-"), |out| write_cdec(&grammar, out))
-            }
+            Self::Import(command) => command.run(console),
+            Self::Export(command) => command.run(),
             Self::Merge(command) => command.run(console),
             Self::Filter(command) => command.run(console),
         }
     }
-}
-
-fn grammar_file(path: &Path) -> PathBuf {
-    if path.is_dir() { path.join(GRAMMAR) } else { path.to_owned() }
 }
 
 impl Merge {

@@ -1,10 +1,13 @@
 //! The command line: one module for each command. This is not part of the library's API.
 
 mod align;
+mod bitext;
 mod combine;
 mod compare;
+mod completions;
 mod decode;
 mod demo;
+mod exchange;
 mod experiment;
 mod extract;
 mod grammar;
@@ -21,7 +24,7 @@ mod tune;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use hiero_console::{CommonFlags, Console};
 
 use crate::{Event, Result};
@@ -64,6 +67,7 @@ enum Command {
     #[command(subcommand)]
     Rerank(rerank::Rerank),
     Nmt(nmt::Nmt),
+    Completions(completions::Completions),
 }
 
 /// The callback that shows the library's events.
@@ -100,6 +104,7 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Grammar(command) => command.run(console),
         Command::Tune(command) => command.run(console),
         Command::Rerank(command) => command.run(console),
+        Command::Completions(command) => command.run(Cli::command()),
         Command::Nmt(command) => command.run(cli.common),
     }
 }

@@ -9,7 +9,7 @@ use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::align::Bitext;
+use super::bitext::BitextFlags;
 use super::extract::RuleFlags;
 use super::memory::MemoryFlags;
 use super::nmt::PartnerFlags;
@@ -30,7 +30,7 @@ use crate::{Error, Result, Summary, Training};
 )]
 pub(super) struct Train {
     #[command(flatten)]
-    bitext: Bitext,
+    bitext: BitextFlags,
     /// The source text of a dev set that is not in the training text, for tuning
     #[arg(long, value_name = "FILE")]
     dev_src: PathBuf,
@@ -133,7 +133,7 @@ impl Train {
             limits: self.search.over(Limits::default()),
             iterations,
             without,
-            ..Training::new(self.bitext.src, self.bitext.tgt, self.dev_src, self.dev_ref)
+            ..Training::of(self.bitext.text(), self.dev_src, self.dev_ref)
         };
         if self.check {
             return tuning(&training).map(drop);

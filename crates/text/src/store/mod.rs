@@ -224,7 +224,12 @@ impl Store {
 
     /// Whether there is a section called `name`.
     pub fn has_section(&self, name: &str) -> bool {
-        self.table.iter().any(|entry| entry.0 == name)
+        self.section_names().any(|known| known == name)
+    }
+
+    /// The names of its sections.
+    pub fn section_names(&self) -> impl Iterator<Item = &str> {
+        self.table.iter().map(|entry| entry.0.as_str())
     }
 
     /// The section called `name`.

@@ -1,0 +1,147 @@
+//! Weights files, of hiero and of the peers.
+
+use hiero_decoder::{default_weights, read_any_weights, write_peer_weights};
+use hiero_grammar::Toolkit;
+use hiero_nbest::Weights;
+use hiero_text::LineReader;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn known() -> Weights {
+    [("LanguageModel".to_owned(), 1.0), ("Glue".to_owned(), 2.0)].into_iter().collect()
+}
+
+fn read(text: &str) -> Result<Vec<f32>, String> {
+    let weights = read_any_weights(&known(), &mut LineReader::from_text("w", text));
+    weights.map(|weights| weights.values().to_vec()).map_err(|error| error.to_string())
+}
+
+#[test]
+fn format_1_and_typed_files_are_read() {
+    assert_eq!(
+        read("# hiero weights, format 1\nLanguageModel 0.5\nGlue -0.25\n# end\n"),
+        Ok(vec![0.5, -0.25])
+    );
+    assert_eq!(
+        read("\u{feff}\r\n Glue=\t-.25 # mine\r\nLanguageModel = 5e-1"),
+        Ok(vec![0.5, -0.25])
+    );
+    assert_eq!(read("Glue 3"), Ok(vec![0.0, 3.0]));
+}
+
+#[test]
+fn faults_are_named_with_their_line() {
+    for (text, expected) in [
+        (
+            "Glue 1\nlanguagemodl 1",
+            "w:2: there is no feature \"languagemodl\"; did you mean \"LanguageModel\"?",
+        ),
+        ("Glue NaN", "w:1: the weight of Glue is \"NaN\""),
+        ("Glue 1e30", "w:1: the weight of Glue is \"1e30\""),
+        ("Glue 0,5", "w:1: the weight of Glue is \"0,5\""),
+        ("Glue 1 2", "w:1: expected a feature's name and one weight"),
+        ("Glue 1\nGlue 2", "w:2: Glue already has a weight"),
+        ("\n", "w: there are no weights"),
+        ("# hiero weights, format 1\nGlue 0.1", "w: the weights are truncated"),
+        ("# hiero weights, format 2\nGlue 0.1\n# end", "w:1: the weights are in format 2, newer"),
+    ] {
+        let error = read(text).unwrap_err();
+        assert!(error.starts_with(expected), "{error}");
+    }
+}
+
+/// The untuned weights for one LM and a grammar with these features.
+fn untuned(columns: &[impl AsRef<str>]) -> Weights {
+    default_weights([false].into_iter(), columns.iter().map(|name| (name.as_ref(), 1.0)), false)
+}
+
+fn weight(weights: &Weights, name: &str) -> f32 {
+    weights.values()[weights.position(name).unwrap()]
+}
+
+#[track_caller]
+fn assert_gives(text: &str, columns: &[&str], expected: &[(&str, f32)]) {
+    let read = read_any_weights(&untuned(columns), &mut LineReader::from_text("w", text)).unwrap();
+    for &(name, value) in expected {
+        assert!((weight(&read, name) - value).abs() < 1e-4, "{name}: {read:?}");
+    }
+    let scale = weight(&read, "LanguageModel") / weight(&untuned(columns), "LanguageModel");
+    let jump = scale * weight(&untuned(columns), "GlueJump");
+    assert!(jump < 0.0 && (weight(&read, "GlueJump") - jump).abs() < 1e-5, "{read:?}");
+}
+
+#[test]
+fn the_peers_units_are_converted() {
+    assert_gives(
+        "WordPenalty -1\nLanguageModel 0.5\nLanguageModel_OOV -2\nGlue 0.1\nPhraseModel_0 -3\n",
+        &["PhraseModel_0"],
+        &[
+            ("WordCount", 0.43429),
+            ("LanguageModel", 0.5),
+            ("LanguageModelUnknown", -2.0),
+            ("PhraseModel_0", -3.0),
+        ],
+    );
+    assert_gives(
+        "[feature]\nKENLM name=LM0 path=lm\n[weight]\nLM0= 0.5\nWordPenalty0= -1\nPhrasePenalty0= 0.25\n\
+         TranslationModel0= 0.1 0.2\nTranslationModel1= 1\nUnknownWordPenalty0= 1\n[threads]\n4\n",
+        &["TranslationModel0_0", "TranslationModel0_1"],
+        &[
+            ("WordCount", 1.0),
+            ("LanguageModel", 1.15129),
+            ("Glue", 1.25),
+            ("RuleCount", 0.25),
+            ("PassThrough", -100.0),
+            ("TranslationModel0_1", 0.2),
+        ],
+    );
+    assert_gives(
+        "LM0= 1\nTranslationModel0= 0.3\n",
+        &["TranslationModel0_0"],
+        &[("TranslationModel0_0", 0.3)],
+    );
+    assert_gives(
+        "tm = thrax -owner pt -path grammar.gz\ntop-n = 1\nlm_0 2\ntm_pt_0 0.7\ntm_glue_0 1\nOOVPenalty 0.01\n",
+        &["tm_pt_0"],
+        &[("LanguageModel", 2.0), ("tm_pt_0", 0.7), ("Glue", 1.0), ("PassThrough", -1.0)],
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn weights_read_back_exactly(values in prop::array::uniform2(-1e6f32..1e6)) {
+        let mut weights = known();
+        weights.values_mut().copy_from_slice(&values);
+        let mut text = Vec::new();
+        weights.write(&mut text).unwrap();
+        prop_assert_eq!(read(str::from_utf8(&text).unwrap()), Ok(values.to_vec()));
+    }
+
+    #[test]
+    fn exported_weights_read_back_for_the_imported_grammar(
+        values in prop::collection::vec(-9f32..9.0, 24),
+        toolkit in prop::sample::select(&[Toolkit::Cdec, Toolkit::Joshua, Toolkit::Moses][..]),
+    ) {
+        let columns = ["A", "B", "PassThrough"];
+        let mut weights = untuned(&columns);
+        weights.values_mut().copy_from_slice(&values);
+        let mut text = Vec::new();
+        write_peer_weights(&weights, toolkit, &columns, &mut text).unwrap();
+        let name = |place: usize| match toolkit {
+            Toolkit::Cdec => columns[place].to_owned(),
+            _ => toolkit.numbered_name(place),
+        };
+        let mut reader = LineReader::from_text("w", str::from_utf8(&text).unwrap());
+        let read = read_any_weights(&untuned(&[0, 1, 2].map(name)), &mut reader).unwrap();
+        for (place, column) in columns.iter().enumerate() {
+            prop_assert_eq!(weight(&read, &name(place)), weight(&weights, column));
+        }
+        let [_, (_, orientation), _] = hiero_decoder::feature_groups();
+        for name in weights.names().iter().filter(|name| name.len() > 1) {
+            let expected = if orientation.contains(&&**name) { 0.0 } else { weight(&weights, name) };
+            prop_assert_eq!(weight(&read, name), expected, "{}", name);
+        }
+    }
+}

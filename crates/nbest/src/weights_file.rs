@@ -1,0 +1,121 @@
+//! Weights files: one `Name value` to a line, or Moses' `Name= value value`.
+//!
+//! A file that hiero wrote has a first line with its version and a last line that shows it to be
+//! whole. Both are comments, and a file typed by hand needs neither. Of a whole `moses.ini` or
+//! `joshua.config`, only the weights are read.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use hiero_text::{Error, LineReader, Result};
+
+use crate::Weights;
+
+const HEADER: &str = "# hiero weights, format ";
+/// The newest version of a weights file.
+pub const WEIGHTS_FORMAT: u32 = 1;
+const TRAILER: &str = "# end";
+/// What comes before a weight that another toolkit must take for a comment.
+pub const OWN_WEIGHT: &str = "# hiero: ";
+/// Far above any useful weight, and low enough that no sentence's score overflows.
+const MAX_WEIGHT: f64 = 1e9;
+const MAX_LINES: usize = 100_000;
+
+/// One weight, as its file has it.
+pub struct WrittenWeight {
+    /// Its feature's name. Several values on a line are `Name_0`, `Name_1` and so on.
+    pub name: String,
+    /// The weight.
+    pub value: f64,
+    /// Its line, counted from 1.
+    pub line: usize,
+    /// Whether it stands behind [`OWN_WEIGHT`].
+    pub is_hidden: bool,
+}
+
+/// The weights of a file, of which there is at least one, each with a name of its own.
+pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
+    let mut lines = Vec::new();
+    while let Some(line) = reader.next_line()? {
+        lines.push(line.trim().to_owned());
+        if lines.len() > MAX_LINES {
+            return Err(
+                reader.error(format!("more than the limit of {MAX_LINES} lines of weights"))
+            );
+        }
+    }
+    let is_joshua_config = lines.iter().any(|line| {
+        line.split_once('=').is_some_and(|(key, _)| matches!(key.trim(), "tm" | "feature-function"))
+    });
+    let (mut weights, mut names) = (Vec::new(), HashSet::new());
+    let (mut is_unfinished, mut is_other_section) = (false, false);
+    for (text, line) in lines.iter().zip(1..) {
+        let failed = |message| Error::line(reader.name(), line, message);
+        if let Some(version) = text.strip_prefix(HEADER) {
+            is_unfinished = true;
+            check_version(version).map_err(failed)?;
+        }
+        is_unfinished &= text != TRAILER;
+        let hidden = text.strip_prefix(OWN_WEIGHT);
+        let content = hidden.unwrap_or(text).split('#').next().unwrap_or_default().trim_end();
+        if content.starts_with('[') && content.ends_with(']') {
+            is_other_section = content != "[weight]";
+        } else if !(is_other_section || (is_joshua_config && content.contains('='))) {
+            for (name, value) in parse_line(content).map_err(failed)? {
+                if !names.insert(name.clone()) {
+                    return Err(failed(format!("{name:.60} already has a weight")));
+                }
+                weights.push(WrittenWeight { name, value, line, is_hidden: hidden.is_some() });
+            }
+        }
+    }
+    if is_unfinished {
+        let message = format!("the weights are truncated: no {TRAILER:?} line");
+        return Err(Error::file(reader.name(), message));
+    }
+    if weights.is_empty() {
+        return Err(Error::file(reader.name(), "there are no weights in it"));
+    }
+    Ok(weights)
+}
+
+fn parse_line(content: &str) -> Result<Vec<(String, f64)>, String> {
+    let fields = content.split(|c: char| c.is_whitespace() || c == '=');
+    let mut fields = fields.filter(|field| !field.is_empty());
+    let Some(name) = fields.next() else { return Ok(Vec::new()) };
+    let count = fields.clone().count();
+    if count == 0 || (count > 1 && (!content.contains('=') || count * name.len() > MAX_LINES)) {
+        return Err("expected a feature's name and one weight, as in \"LanguageModel 0.5\"".into());
+    }
+    let weight = |(place, text): (usize, &str)| {
+        let value = text.parse().ok().filter(|value: &f64| value.abs() <= MAX_WEIGHT);
+        let value = value.ok_or_else(|| {
+            format!("the weight of {name:.60} is \"{text:.60}\"; expected a number such as -0.25, within ±{MAX_WEIGHT:e}")
+        })?;
+        Ok((if count == 1 { name.to_owned() } else { format!("{name}_{place}") }, value))
+    };
+    fields.enumerate().map(weight).collect()
+}
+
+fn check_version(version: &str) -> Result<(), String> {
+    match version.parse() {
+        Ok(..=WEIGHTS_FORMAT) => Ok(()),
+        Err(_) => {
+            Err("the format version must be a number, alone at the end of its line".to_owned())
+        }
+        Ok(_) => Err(format!(
+            "the weights are in format {version}, newer than this hiero reads (up to {WEIGHTS_FORMAT}); upgrade hiero"
+        )),
+    }
+}
+
+impl Weights {
+    /// Writes the weights so that they read back exactly.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{HEADER}{WEIGHTS_FORMAT}")?;
+        for (name, value) in self.names().iter().zip(self.values()) {
+            writeln!(out, "{name} {value}")?;
+        }
+        writeln!(out, "{TRAILER}")
+    }
+}

@@ -1,0 +1,48 @@
+//! What the fuzz targets do with their bytes: read them, and use whatever has been accepted.
+//! An error is a right answer, and a panic, a hang or a huge allocation is a finding.
+
+pub mod stored;
+pub mod text;
+
+use std::io::Cursor;
+use std::sync::Once;
+
+use hiero_decoder::{Decoder, Models, Request, SourceWord, Worker};
+use hiero_grammar::Grammar;
+use hiero_lm::LanguageModel;
+use hiero_text::{Input, LineReader, Result, WordId};
+
+/// Reads some bytes.
+pub type Target = fn(&[u8]) -> Result<()>;
+
+/// Runs `target` without other threads, which would blur the coverage and slow each run.
+pub fn on_this_thread(target: Target, bytes: &[u8]) {
+    static POOL: Once = Once::new();
+    POOL.call_once(|| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread();
+        pool.build_global().expect("there is no pool yet");
+    });
+    drop(target(bytes).map_err(|error| error.to_string()));
+}
+
+fn reader(bytes: &[u8]) -> Result<LineReader> {
+    Input::new("input", Cursor::new(bytes.to_vec())).map(LineReader::from)
+}
+
+/// Translates the first words of `grammar` with it.
+fn translate(grammar: Grammar) -> Result<()> {
+    const ARPA: &str = "\\data\\\nngram 1=1\n\\1-grams:\n-1 </s>\n\\end\\\n";
+    let lm = LanguageModel::from_arpa(LineReader::from_text("lm", ARPA))?;
+    let models = Models::new(grammar, vec![lm])?;
+    let mut decoder = Decoder::new(models.clone());
+    decoder.limits.beam = 10;
+    let word = |id| SourceWord::from(models.grammar().source_words().word(WordId(id)));
+    let request = Request { nbest: 3, derivations: true, drop_unknown: false };
+    let candidates = Worker::new(&decoder).translate(&[0, 1, 2, 3, 4, 5].map(word), request);
+    assert!(!candidates.is_empty());
+    Ok(())
+}
+
+fn score(lm: &LanguageModel) {
+    lm.score_sentence("the a b house is a <s> letter she has not".split(' '));
+}

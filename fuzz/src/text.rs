@@ -1,0 +1,77 @@
+//! The readers of text.
+
+use hiero_align::{Alignment, Gold};
+use hiero_decoder::{default_weights, read_any_weights};
+use hiero_grammar::{Grammar, Import, Toolkit, write_text};
+use hiero_lm::LanguageModel;
+use hiero_nbest::NbestReader;
+use hiero_text::{Corpus, ParallelCorpus, Result, read_joined};
+
+use crate::{reader, score, translate};
+
+/// An ARPA file.
+pub fn arpa(bytes: &[u8]) -> Result<()> {
+    let (lm, mut written) = (LanguageModel::from_arpa(reader(bytes)?)?, Vec::new());
+    score(&lm);
+    lm.write_arpa(&mut written).expect("it is over words");
+    Ok(())
+}
+
+/// A grammar of each toolkit. What is accepted must keep all its rules through that text again.
+pub fn grammar_text(bytes: &[u8]) -> Result<()> {
+    let import = |bytes: &[u8], toolkit| {
+        let mut stored = Vec::new();
+        Import::read(&mut reader(bytes)?, Some(toolkit))?.write(&mut stored).expect("it is sound");
+        Grammar::from_bytes(&stored)
+    };
+    let toolkits = [Toolkit::Cdec, Toolkit::Joshua, Toolkit::Moses];
+    let mut outcomes = toolkits.into_iter().map(|toolkit| {
+        let (grammar, mut text) = (import(bytes, toolkit)?, Vec::new());
+        write_text(&grammar, toolkit, &mut text).expect("writing to memory succeeds");
+        if let Ok(again) = import(&text, toolkit) {
+            assert!(again.rule_count() >= grammar.rule_count());
+        }
+        translate(grammar)
+    });
+    let first = outcomes.next().expect("there are three");
+    outcomes.fold(first, Result::or)
+}
+
+/// Word links and gold links, for three pairs.
+pub fn alignments(bytes: &[u8]) -> Result<()> {
+    let side = |lines| Corpus::from_lines("text", lines);
+    let corpus = ParallelCorpus::new(side(["a b c", "", "d"]), side(["e f", "g", "h i j k"]))?;
+    let gold = Gold::read(&mut reader(bytes)?, &corpus);
+    let alignment = Alignment::read(&mut reader(bytes)?, &corpus)?;
+    gold.map(|gold| gold.evaluate(&alignment)).map(drop)
+}
+
+/// N-best lists, as text or JSON.
+pub fn nbest(bytes: &[u8]) -> Result<()> {
+    let mut lists = NbestReader::new(reader(bytes)?);
+    while let Some(mut list) = lists.next_list()? {
+        list.restore_ranking();
+    }
+    Ok(())
+}
+
+/// Weights of hiero or a peer.
+pub fn weights(bytes: &[u8]) -> Result<()> {
+    let columns = ["TranslationModel0_0", "TranslationModel0_1", "tm_pt_0"].map(|name| (name, 1.0));
+    let untuned = default_weights([false].into_iter(), columns.into_iter(), true);
+    let weights = read_any_weights(&untuned, &mut reader(bytes)?)?;
+    assert!(weights.values().iter().all(|weight| weight.is_finite()));
+    Ok(())
+}
+
+/// IWSLT's and WMT's files, and both sides in one file.
+pub fn corpora(bytes: &[u8]) -> Result<()> {
+    let joined = read_joined(&mut reader(bytes)?, |line| line.into());
+    joined.inspect(|corpus| _ = corpus.skipped()).ok();
+    let half = &bytes[bytes.len() / 2..];
+    let [mut whole, mut half] = [reader(bytes)?, reader(half)?];
+    whole.read_all()?;
+    drop(whole.error("its last sentence"));
+    half.read_all().and_then(|_| whole.check_pairing(&half)).ok();
+    Ok(())
+}
