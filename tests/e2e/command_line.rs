@@ -55,6 +55,8 @@ fn a_wrong_call_exits_with_2_and_names_the_fault() {
         ("extract --src s --tgt t --align a --out o --max-gaps 3", "--max-gaps"),
         ("grammar export g --format xml", "cdec"),
         ("tune --grammar g --lm l --src s --ref r", "--out"),
+        ("lm build t --classes 5 --out o.arpa", "word classes"),
+        ("train --bitext b --dev-src s --dev-ref r --out o --lm l --order 3", "--order"),
         ("score h", "--ref"),
         ("score h --ref r --tokenize 14a", "13a"),
         ("train --src s --tgt t --out o", "--dev-src"),

@@ -113,7 +113,7 @@ fn bad_input_is_refused_and_nothing_is_written() {
     run("--ref ref --src short a=old b=new").fails(&["short has 1 line", "ref has 50 lines"]);
     run("--ref empty a=empty b=empty").fails(&["empty"]);
     run("--ref ref a=old b=missing").fails(&["missing"]);
-    run("--ref ref a=old a=new").fails(&["two systems", "`a`"]);
+    assert!(run("--ref ref a=old a=new").exits(2).stderr.contains("two systems are named `a`"));
     for call in ["--ref ref a=old new", "--ref ref =old", "--ref ref a=", "--ref ref"] {
         assert!(run(call).exits(2).stderr.contains("NAME=HYP"));
     }

@@ -42,9 +42,10 @@ fn an_imported_grammar_translates_untuned_and_can_be_tuned_and_filtered() {
         sandbox.ok(&format!("grammar export model --format {format} --out rules --weights-out w"));
         sandbox.ok(&format!("grammar export grammar.bin --format {format} --out rules"));
         sandbox.ok(&format!("grammar import rules --format {format} --out new"));
-        let untuned = bleu("");
-        sandbox.ok(&format!("tune {system} --src dev.de --ref dev.en --out tuned"));
-        assert!(untuned > 60.0 && bleu("--weights tuned") > 80.0, "{format}: {untuned}");
+        assert!(bleu("") > 70.0, "{format}");
+        sandbox.write("poor", "LanguageModel 1\n");
+        sandbox.ok(&format!("tune {system} --weights poor --src dev.de --ref dev.en --out tuned"));
+        assert!(bleu("--weights tuned") > bleu("--weights poor") + 10.0, "{format}");
         sandbox.ok("grammar filter new --src test.de --out small");
         let list = |grammar| {
             sandbox.ok(&format!("decode --grammar {grammar} --lm lm.bin --nbest 2 test.de"))

@@ -99,6 +99,14 @@ fn test_sentences_in_the_training_text_are_counted() {
 }
 
 #[test]
+fn a_files_name_keeps_its_decomposed_accents() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    sandbox.write("fu\u{308}r.de", sandbox.bytes("a.de"));
+    sandbox.write("config.toml", CONFIG.replace("a.de", "fu\u{308}r.de"));
+    assert!(sandbox.ok("experiment config.toml --check").starts_with("de-en: smt"));
+}
+
+#[test]
 fn every_fault_is_found_before_any_work() {
     let sandbox = Sandbox::of_fixture("nmt-1");
     sandbox.write("bad", b"un\n\xff\n");
@@ -115,6 +123,7 @@ fn every_fault_is_found_before_any_work() {
         (", fr = \"dev.fr\" }]\ntest", " }]\ntest", &["en-fr needs a [[dev]]"]),
         (", fr = \"dev.fr\" }]\n[smt]", " }]\n[smt]", &["de-fr needs one [[test]]"]),
         ("iterations", "iteration", &["[smt]", "--iterations"]),
+        ("iterations = 1", "no-splt = false", &["[smt]", "--no-split"]),
         ("= 1", "= 1000", &["[smt]", "1000"]),
         ("iterations = 1", "without = \"Glu\"", &["[smt]", "Glu"]),
         ("iterations = 1", "out = \"x\"", &["out cannot be set"]),

@@ -27,7 +27,7 @@ fn single_files_show_what_they_hold() {
     let sandbox = Sandbox::new();
     let contents =
         |file: &str| sandbox.json(&format!("info {file}"))["files"][0]["contents"].clone();
-    let rules = sandbox.ok("grammar export grammar.bin").lines().count();
+    let rules = sandbox.rules("grammar.bin").len();
     assert_eq!(contents("grammar.bin")["rules"], rules);
     let built = sandbox.json("lm build train.en --out again.bin");
     assert_eq!(contents("lm.bin")["ngrams"], built["ngrams"]);

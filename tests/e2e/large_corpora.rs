@@ -175,10 +175,10 @@ fn a_filtered_grammar_gives_the_same_lists() {
     for name in ["test.de", "raw/test.de"] {
         sandbox.write_lines(name, &[&sandbox.lines(name)[..6], &odd].concat());
     }
-    let all = sandbox.ok("grammar export grammar.bin").lines().count() as f64;
+    let all = sandbox.rules("grammar.bin").len() as f64;
     let kept =
         number(&sandbox.json("grammar filter grammar.bin --src test.de --out small")["rules"]);
-    assert_eq!(sandbox.ok("grammar export small").lines().count() as f64, kept);
+    assert_eq!(sandbox.rules("small").len() as f64, kept);
     assert!(kept < all / 4.0, "{kept} of {all}");
     let lists = |system: &str| sandbox.ok(&format!("decode {system} --nbest 50 --max-span 60"));
     assert_eq!(
@@ -199,5 +199,5 @@ fn a_filtered_grammar_gives_the_same_lists() {
 #[test]
 fn a_given_language_model_cannot_be_pruned() {
     let train = format!("{TRAIN_FEW} --lm lm.bin --prune 0,1 --out new");
-    Sandbox::new().run(&train).fails(&["--prune", "--lm"]).before_long_work();
+    assert!(Sandbox::new().run(&train).exits(2).before_long_work().stderr.contains("--prune"));
 }

@@ -133,11 +133,26 @@ fn damage_to_a_file_too_large_to_check_on_opening_is_an_error_and_no_panic() {
     sandbox.write(GRAMMAR, &bytes);
     sandbox.ok("decode --model model test.de");
     sandbox.run("info model").fails(&[GRAMMAR, "checksum"]);
+    for call in ["grammar filter model --src test.de --out out", "grammar export model"] {
+        sandbox.run(call).fails(&[GRAMMAR, "checksum"]);
+    }
     // The end of the index has its first nodes.
-    bytes[table - 2000..table - 400].fill(0x3f);
+    bytes[table - 2000..table - 400].fill(0xff);
     sandbox.write(GRAMMAR, &bytes);
     let run = sandbox.run("decode --model model test.de").fails(&[GRAMMAR, "damaged"]);
     assert!(!run.stderr.contains("panicked"), "{run:?}");
+}
+
+#[test]
+fn a_part_outside_the_model_is_refused_and_left_alone() {
+    let sandbox = Sandbox::new();
+    let (outside, before) = (format!("{:?}", sandbox.path("lm.bin")), sandbox.bytes("lm.bin"));
+    sandbox.write(
+        "model/model.toml",
+        sandbox.text("model/model.toml").replace("\"lm.bin\"", &outside),
+    );
+    sandbox.run("combine --model model --then model --out out").fails(&["model.toml", "lm.bin"]);
+    assert!(sandbox.bytes("lm.bin") == before);
 }
 
 #[test]

@@ -61,6 +61,8 @@ fn a_killed_first_run_leaves_nothing_under_the_output_name() {
     for call in ["lm build few.en", "align --src few.de --tgt few.en", TRAIN_FEW] {
         assert_eq!(sandbox.shell(&limited(&format!("{call} --out out"))).status, None);
         assert!(!sandbox.path("out").exists(), "{call}");
+        let is_left = |name: &std::path::PathBuf| name.to_string_lossy().contains(".hiero-");
+        assert!(!cfg!(target_os = "linux") || !sandbox.files(".").keys().any(is_left), "{call}");
     }
 }
 

@@ -5,7 +5,7 @@ use crate::sandbox::{Sandbox, TRAIN_FEW, number};
 /// Kills a run when it writes the grammar, which is its first file of this size.
 fn interrupt(sandbox: &Sandbox, flags: &str) {
     let call = format!(
-        "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized {flags}"
+        "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized --classes 0 {flags}"
     );
     assert_eq!(
         sandbox
@@ -17,7 +17,7 @@ fn interrupt(sandbox: &Sandbox, flags: &str) {
 
 #[test]
 fn an_interrupted_run_keeps_the_steps_whose_inputs_and_settings_are_unchanged() {
-    let train = "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized --iterations 1";
+    let train = "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized --classes 0 --iterations 1";
     let reused = |sandbox: &Sandbox, flags: &str| {
         let run = sandbox.run(&format!("{train} {flags} --out out")).succeeds();
         sandbox.ok(&format!("{train} {flags} --out fresh"));
@@ -43,9 +43,8 @@ fn pooling_keeps_the_rules_of_every_alignment() {
     sandbox.ok("align --src few.de --tgt few.en --method diagonal --out other.align");
     let rules = |alignments: &str| {
         sandbox.ok(&format!("extract --src few.de --tgt few.en {alignments} --out pooled.bin"));
-        let text = sandbox.ok("grammar export pooled.bin");
-        let sides = |rule: &str| rule.split(" ||| ").take(3).collect::<Vec<_>>().join("|");
-        text.lines().map(sides).collect::<std::collections::BTreeSet<_>>()
+        let sides = |rule: &String| rule.split(" ||| ").take(3).collect::<Vec<_>>().join("|");
+        sandbox.rules("pooled.bin").iter().map(sides).collect::<std::collections::BTreeSet<_>>()
     };
     let (first, second) = (rules("--align few.align"), rules("--align other.align"));
     assert_ne!(first, second);

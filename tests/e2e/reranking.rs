@@ -66,12 +66,12 @@ fn a_gap_in_the_ids_keeps_the_lines_paired() {
 fn files_that_do_not_pair_up_are_refused() {
     let sandbox = Sandbox::empty();
     toy_lists(&sandbox, 0..61);
-    sandbox.run(TRAIN).fails(&["lists:181:", "ref has 60 lines"]);
+    sandbox.run(TRAIN).fails(&["after 61 sentences", "ref has 60 lines"]);
     toy_lists(&sandbox, 0..50);
     sandbox.run(TRAIN).fails(&["after 50 sentences", "ref has 60 lines"]);
     toy_lists(&sandbox, 0..60);
     sandbox.run(&format!("{TRAIN} --features RU")).fails(&["lists:1:", "--format json"]);
-    sandbox.run(&format!("{TRAIN} --features AL")).fails(&["--grammar"]);
+    assert!(sandbox.run(&format!("{TRAIN} --features AL")).exits(2).stderr.contains("--grammar"));
     sandbox.ok(TRAIN);
     sandbox.write("short", "a\n");
     sandbox.run(&format!("{APPLY} --src short")).fails(&["lists:4:", "short has 1 lines"]);

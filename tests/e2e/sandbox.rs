@@ -173,6 +173,13 @@ impl Sandbox {
         self.run(arguments).succeeds().stdout
     }
 
+    /// The rules of a `grammar` as cdec's text, without those that stand in for a word's.
+    #[track_caller]
+    pub fn rules(&self, grammar: &str) -> Vec<String> {
+        let text = self.ok(&format!("grammar export {grammar}"));
+        text.lines().filter(|rule| !rule.contains("PassThrough=")).map(str::to_owned).collect()
+    }
+
     /// The figures of a call that must succeed, with `--json` added.
     #[track_caller]
     pub fn json(&self, arguments: &str) -> Value {

@@ -19,7 +19,7 @@ fn the_summary_describes_the_model() {
     let sandbox = Sandbox::new();
     let summary = sandbox.json(&format!("{TRAIN_FEW} --out out"));
     assert_eq!(summary["pairs"], 40);
-    assert_eq!(summary["rules"], sandbox.ok("grammar export out/grammar.bin").lines().count());
+    assert_eq!(summary["rules"], sandbox.rules("out").len());
     assert_eq!(summary["bytes"], sandbox.files("out").values().map(Vec::len).sum::<usize>());
     let steps = summary["steps"].as_array().unwrap();
     assert!(!steps.is_empty());

@@ -105,10 +105,7 @@ impl Console {
 
     /// Shows `text` even under `--quiet`. Control characters from users' files are shown, not obeyed.
     pub fn always(&self, text: &str) {
-        let shown = |c: char| {
-            if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() }
-        };
-        let text: String = text.chars().map(shown).collect();
+        let text = text.split('\n').map(hiero_text::visible).collect::<Vec<_>>().join("\n");
         // There is nowhere to report that standard error has failed.
         let write = || writeln!(io::stderr(), "{text}").ok();
         if self.bar.length().is_some() {

@@ -52,7 +52,7 @@ impl CommonFlags {
             }
             Err(error) => {
                 console.always(&format!("error: {error}"));
-                ExitCode::FAILURE
+                ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
             }
         }
     }
@@ -65,7 +65,7 @@ fn blame_damaged_files() {
         // Other threads that panic wait here for the end.
         static ALONE: Mutex<()> = Mutex::new(());
         let _alone = ALONE.lock();
-        let Some(error) = hiero_text::store::find_damage() else { return usual(panic) };
+        let Err(error) = hiero_text::store::verify_open_stores() else { return usual(panic) };
         Console::new(true).always(&format!("error: {error}"));
         std::process::exit(1)
     }));

@@ -18,7 +18,7 @@ macro_rules! features {
 
 features! {
     /// Target words.
-    WordCount = [1.4, 1.4],
+    WordCount = [1.4, 1.5],
     /// Rules used.
     RuleCount = [-0.25, -0.25],
     /// Source words for which there was no rule.
@@ -30,9 +30,9 @@ features! {
     /// Rules with gaps.
     GappedRule = [-0.2, -0.2],
     /// Rules whose two gaps change places.
-    Swap = [0.3, 0.0],
+    Swap = [0.3, 0.3],
     /// The source jumps of rules with gaps.
-    Distortion = [0.01, -0.05],
+    Distortion = [0.01, 0.0],
     /// Rules that matched the start of their span and left the rest.
     Glue = [0.25, 0.25],
     /// Phrases that matched further inside their span.
@@ -40,7 +40,7 @@ features! {
     /// Those of them that left two parts and went on with the right one.
     GlueSwap = [0.05, 0.0],
     /// The source jumps of those phrases.
-    GlueDistortion = [0.01, -0.2],
+    GlueDistortion = [0.01, -0.15],
     /// The log probability, given the rule, that its left neighbour is translated or not.
     RuleLeft = [0.45, 0.0],
     /// The same for its right neighbour.

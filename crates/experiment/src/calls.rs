@@ -5,7 +5,6 @@ use std::process::{Command, Stdio};
 
 use hiero_text::{Error, Result};
 use itertools::Itertools;
-use serde_json::{Value, json};
 
 use crate::config::Config;
 use crate::system::Neural;
@@ -49,10 +48,14 @@ pub(crate) fn check(config: &Config, program: &Path) -> Result<()> {
         output.status.success().then_some(output.stdout).ok_or_else(error)
     };
     let files = ["src", "tgt", "dev-src", "dev-ref", "out"].map(|flag| format!("--{flag}=x"));
-    try_out("[smt]", statistical_call(config).all(files).all(["--check"]))?;
+    try_out(
+        "[smt]",
+        statistical_call(config).all(config.smt.denied()).all(files).all(["--check"]),
+    )?;
     for model in config.neural_models().into_iter().chain(config.models.keys().copied()).unique() {
         let Some(directory) = config.trained.get(&model) else {
             let call = neural_call(config, model).all(model.parent().map(|_| "--init=x"));
+            let call = call.all(config.flags(model).denied());
             try_out(
                 model.name(),
                 call.all(["--pair=a:x,b:x", "--dev=a:x,b:x", "--out=x", "--check"]),
@@ -62,9 +65,7 @@ pub(crate) fn check(config: &Config, program: &Path) -> Result<()> {
         for (from, to) in config.languages().into_iter().tuple_windows() {
             let call = Call::new("nmt serve").flag("model", directory.display());
             let greeting = try_out(model.name(), call.flag("from", from).flag("to", to))?;
-            let expected =
-                json!({"pretokenized": config.pretokenized, "lowercase": config.lowercase});
-            if serde_json::from_slice::<Value>(&greeting).ok() != Some(expected) {
+            if serde_json::from_slice(&greeting).ok() != Some(config.form()) {
                 return Err(refusal(
                     model.name(),
                     "its pretokenized and lowercase are not the config's",

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hiero_text::{Error, LineReader, Result};
+use hiero_text::{Error, Result, TomlFile};
+use hiero_tokenize::TextForm;
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -61,13 +62,8 @@ pub(crate) fn having(sets: &[Parallel], direction: &Direction) -> Vec<usize> {
 
 impl Config {
     pub fn read(path: &Path, data: Option<&Path>) -> Result<Self> {
-        let mut reader = LineReader::open(path)?;
-        let text = reader.read_all()?.join("\n");
-        let mut config: Self = toml::from_str(&text).map_err(|cause| {
-            let line = 1 + text[..cause.span().map_or(0, |span| span.start)].matches('\n').count();
-            Error::line(reader.name(), line, cause.message())
-        })?;
-        config.name = reader.name().to_owned();
+        let file = TomlFile::read(path)?;
+        let mut config = Self { name: file.name.clone(), ..file.parse("")? };
         let root = Path::new(".").join(data.or(path.parent()).unwrap_or(path));
         let sets = [&mut config.train, &mut config.dev, &mut config.test].into_iter().flatten();
         for path in sets.flat_map(Parallel::values_mut).chain(config.trained.values_mut()) {
@@ -75,6 +71,10 @@ impl Config {
         }
         config.check().map_err(|message| Error::file(&config.name, message))?;
         Ok(config)
+    }
+
+    pub fn form(&self) -> TextForm {
+        TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase }
     }
 
     fn check(&self) -> Result<(), String> {

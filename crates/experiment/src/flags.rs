@@ -45,6 +45,12 @@ impl Flags {
         Self(self.0.clone().into_iter().filter(|flag| is_kept(&flag.0)).collect())
     }
 
+    /// The flags that are set to false, which no call has, so that their names can be checked.
+    pub fn denied(&self) -> impl Iterator<Item = String> {
+        let denied = self.0.iter().filter(|flag| *flag.1 == Value::Boolean(false));
+        denied.map(|flag| format!("--{}", flag.0))
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = String> {
         self.0.iter().filter_map(|(name, value)| match value {
             Value::Boolean(is_given) => is_given.then(|| format!("--{name}")),

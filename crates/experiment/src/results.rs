@@ -28,7 +28,8 @@ pub(crate) fn gather(
     let title = config.title.clone().unwrap_or_else(|| config.name.clone());
     let mut report = Report { title, notes: corpora.warnings.clone(), ..Report::default() };
     for model in config.neural_models() {
-        let log = workspace.path(models.neural(model)?.product.0).join("log.jsonl");
+        let log =
+            workspace.path(models.neural(model)?.product.0).join(hiero_text::transformer::LOG);
         // A model from elsewhere need not have its log.
         if log.exists() {
             let (curves, distances) = curves::read(model.name(), &log)?;
@@ -95,7 +96,7 @@ fn compare(
         systems,
         other_languages: other_languages.collect(),
     };
-    let tokenization = if config.pretokenized { Tokenization::None } else { Tokenization::V13a };
+    let tokenization = Tokenization::of_output(config.pretokenized);
     let reading = Reading { tokenization, lowercase: config.lowercase };
     let metrics =
         MetricSettings { reading, language: direction.to.to_string().parse().ok(), wordnet: None };

@@ -13,7 +13,7 @@ const LOCK: &str = "experiment.lock";
 
 /// The files that a model may have and that tuning changes.
 const LEARNED: [&str; 5] =
-    ["model.toml", "weights.txt", "reranker.bin", "hybrid.bin", "weights.safetensors"];
+    ["model.toml", "weights.txt", "reranker.bin", "hybrid.bin", hiero_text::transformer::WEIGHTS];
 
 /// A file or directory, by its path from the workspace.
 #[derive(Clone)]

@@ -10,7 +10,7 @@ use std::ops::Range;
 use hiero_align::Link;
 use hiero_text::WordId;
 
-use crate::key::{self, GAP, SEPARATOR};
+use crate::key::{self, GAP};
 use crate::orientation::BoundaryCounts;
 use crate::rule::COUNT_UNIT;
 use crate::runs::RunBuilder;
@@ -195,11 +195,9 @@ impl<'a> AlignedPair<'a> {
             }
             symbol += 1;
         }
-        key.extend([SEPARATOR, 1 + u8::from(*first != NO_GAP) + u8::from(*second != NO_GAP)]);
-        for &word in &self.target[initial.target.start..cut.words_end] {
-            key.extend(key::word_bytes(word));
-        }
-        key.extend([SEPARATOR, u8::from(*second != NO_GAP && second.start < first.start)]);
+        let target = self.target[initial.target.start..cut.words_end].iter().copied();
+        let gaps = usize::from(*first != NO_GAP) + usize::from(*second != NO_GAP);
+        key::push_target(key, target, gaps, *second != NO_GAP && second.start < first.start);
         key.extend_from_slice(&links);
         run.add(
             count,

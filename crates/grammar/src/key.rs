@@ -9,7 +9,7 @@ use hiero_text::WordId;
 use crate::Symbol;
 
 pub(crate) const GAP: u8 = 1;
-pub(crate) const SEPARATOR: u8 = 0;
+const SEPARATOR: u8 = 0;
 /// The most symbols on a side whose positions a link can hold.
 pub(crate) const MAX_SYMBOLS: usize = 16;
 
@@ -35,6 +35,19 @@ pub(crate) fn symbols(bytes: &[u8]) -> impl Iterator<Item = Symbol> {
 #[inline]
 pub(crate) fn words(bytes: &[u8]) -> impl Iterator<Item = WordId> {
     symbols(bytes).filter_map(Symbol::word)
+}
+
+/// Appends to a source side all of its key but the links.
+#[inline]
+pub(crate) fn push_target(
+    key: &mut Vec<u8>,
+    words: impl Iterator<Item = WordId>,
+    gaps: usize,
+    swapped: bool,
+) {
+    key.extend([SEPARATOR, gaps as u8 + 1]);
+    words.for_each(|word| key.extend(word_bytes(word)));
+    key.extend([SEPARATOR, swapped.into()]);
 }
 
 /// A link as one byte; both positions are below [`MAX_SYMBOLS`].

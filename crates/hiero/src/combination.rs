@@ -4,14 +4,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hiero_text::{Error, Result, StoredVocabulary, WordId, write_file};
+use hiero_text::{Error, Result, StoredVocabulary, WordId, transformer, write_file};
 
+use crate::dev_set::DevSet;
 use crate::directory::StagedDirectory;
 use crate::event::Observer;
 use crate::hybrid::{Hybrid, HybridReport, Partner};
-use crate::manifest::{BRIDGE, HYBRID, Manifest, TRANSFORMER, TRANSFORMER_FILES};
+use crate::manifest::{BRIDGE, HYBRID, Manifest, TRANSFORMER};
 use crate::model::Parts;
-use crate::tuning::DevSet;
 use crate::{Event, Model};
 
 pub(crate) struct Combination {
@@ -78,7 +78,7 @@ fn check_chain((first, name): (&Model, &Path), second: (&Model, &Path)) -> Resul
     if let Some((_, name)) = [(first, name), second].iter().find(|one| one.0.bridge.is_some()) {
         return Err(Error::file(name.display(), "it is a chain of two systems already"));
     }
-    first.text.check_same((second.0.text.pretokenized, second.0.text.lowercase), second.1)?;
+    first.text.check_same(second.0.text.form(), second.1)?;
     let shared = |written: &StoredVocabulary, read: &StoredVocabulary| {
         let words = (0..written.len() as u32).map(|id| written.word(WordId(id)));
         words.filter(|word| read.id(word).is_some()).count()
@@ -115,7 +115,7 @@ pub(crate) fn store_hybrid(
     directory: &Path,
 ) -> Result<()> {
     manifest.hybrid = Some(partner.languages.clone());
-    copy(TRANSFORMER_FILES, &partner.directory, &directory.join(TRANSFORMER))?;
+    copy(transformer::MODEL, &partner.directory, &directory.join(TRANSFORMER))?;
     write_file(&directory.join(HYBRID), |out| hybrid.reranker.write(out))
 }
 

@@ -8,11 +8,11 @@ use hiero_rerank::{Group, Judged, List, Report, Reranker, Settings, TrainingList
 use hiero_text::{Corpus, ParallelCorpus, Result, WordId};
 use itertools::Itertools;
 
-use crate::model::{Decoded, RERANKED};
+use crate::dev_set::DevSet;
 use crate::parts::PartMaker;
 use crate::source::SourceLine;
 use crate::training_data::TrainingData;
-use crate::tuning::DevSet;
+use crate::translator::{Decoded, RERANKED};
 use crate::{Event, Model, Training};
 
 /// The default number of held-out sentences.

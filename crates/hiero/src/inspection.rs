@@ -7,12 +7,13 @@ use hiero_grammar::Grammar;
 use hiero_lm::LanguageModel;
 use hiero_rerank::Reranker;
 use hiero_text::store::{self, Format, Store};
+use hiero_text::transformer::{self, CHECKPOINT};
 use hiero_text::{Error, Input, Result, read_settings, tensors};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Model;
-use crate::manifest::{MANIFEST, Manifest, TRANSFORMER_FILES, TRANSFORMER_FORMAT, WEIGHTS};
+use crate::manifest::{GRAMMAR, HYBRID, MANIFEST, Manifest, RERANKER, WEIGHTS};
 use crate::model::Parts;
 
 const STORES: [Format; 5] = [
@@ -22,7 +23,6 @@ const STORES: [Format; 5] = [
     hiero_rerank::FORMAT,
     hiero_align::FORMAT,
 ];
-const CHECKPOINT: &str = "checkpoint.safetensors";
 
 /// One sound file.
 #[derive(Serialize)]
@@ -43,9 +43,9 @@ pub(crate) fn inspect(path: &Path) -> Result<Vec<Inspected>> {
     if !path.is_dir() {
         return Ok(vec![binary(path)?]);
     }
-    let files: Vec<PathBuf> = if path.join(TRANSFORMER_FILES[0]).exists() {
+    let files: Vec<PathBuf> = if path.join(transformer::MANIFEST).exists() {
         let checkpoint = Some(path.join(CHECKPOINT)).filter(|path| path.exists());
-        TRANSFORMER_FILES.map(|name| path.join(name)).into_iter().chain(checkpoint).collect()
+        transformer::MODEL.map(|name| path.join(name)).into_iter().chain(checkpoint).collect()
     } else {
         Manifest::read(path)?.files(path)?
     };
@@ -56,7 +56,7 @@ pub(crate) fn inspect(path: &Path) -> Result<Vec<Inspected>> {
 fn member(path: &Path) -> Result<Inspected> {
     let directory = path.parent().expect("it is in a directory");
     let bytes = || fs::read(path).map_err(|cause| Error::io(path.display(), cause));
-    let [settings, subwords, weights] = TRANSFORMER_FILES;
+    let [settings, subwords, weights] = transformer::MODEL;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let (kind, version, contents) = match &*name {
         MANIFEST => versioned("settings", json!(Manifest::read(directory)?), "hiero_model_format"),
@@ -72,7 +72,7 @@ fn member(path: &Path) -> Result<Inspected> {
             )
         }
         name if name == settings => {
-            let version = TRANSFORMER_FORMAT;
+            let version = transformer::FORMAT;
             versioned(
                 "Transformer settings",
                 read_settings(directory, name, "hiero Transformer", version)?,
@@ -100,6 +100,8 @@ fn member(path: &Path) -> Result<Inspected> {
                 true,
             );
         }
+        GRAMMAR => return Grammar::open(path).and_then(|_| binary(path)),
+        RERANKER | HYBRID => return Reranker::open(path).and_then(|_| binary(path)),
         _ => return binary(path),
     };
     described(path, (kind, version, contents), false)

@@ -14,11 +14,14 @@
 //!
 //! A [`Model`] is immutable and can be shared between threads, each with its own [`Translator`].
 //! [`Training`] makes one from parallel text.
+//!
+//! What these pages document keeps working in later releases, and so do stored models.
 
 #[doc(hidden)]
 pub mod cli;
 
 mod combination;
+mod dev_set;
 mod directory;
 mod event;
 mod held_out;
@@ -36,11 +39,13 @@ mod steps;
 mod stream;
 mod training;
 mod training_data;
+mod translator;
 mod tuning;
 mod unknown;
 mod views;
 
 pub use event::Event;
 pub use hiero_text::{Error, Result};
-pub use model::{Model, Translator};
+pub use model::Model;
 pub use training::{Step, Summary, Training};
+pub use translator::Translator;

@@ -66,6 +66,7 @@ pub(crate) fn read_training_lists(
     observer: Observer,
 ) -> Result<(Vec<Group>, TrainingLists)> {
     let references = Referenced::read_references(references)?;
+    file.check_ahead((&references.name, references.lines.len()))?;
     let mut batch = file.next_batch()?;
     let groups = choose_groups(&batch, wanted, tables.is_some(), observer)?;
     let (mut lists, mut firsts) = (TrainingLists::default(), Vec::new());
@@ -112,7 +113,7 @@ fn choose_groups(
         let lack = wanted.iter().find_map(|&group| no_tables(group));
         return lack.map_or_else(
             || Ok(wanted.iter().copied().sorted().dedup().collect()),
-            |lack| Err(Error::Invalid(lack.to_owned())),
+            |lack| Err(Error::Usage(lack.to_owned())),
         );
     }
     let is_supported = |&group: &Group| {

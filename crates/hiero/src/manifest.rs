@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use hiero_decoder::Limits;
+use hiero_nbest::Weights;
 use hiero_rerank::Reranker;
-use hiero_text::{Error, Result, read_settings, write_file};
+use hiero_text::{Error, Result, read_settings, transformer, write_together};
 use serde::{Deserialize, Serialize};
 
-use crate::hybrid::Languages;
 use crate::preparation::Preparation;
 
 pub(crate) const MANIFEST: &str = "model.toml";
@@ -19,10 +19,6 @@ pub(crate) const HYBRID: &str = "hybrid.bin";
 /// The directories of the system into the pivot language, and of the Transformer.
 pub(crate) const BRIDGE: &str = "bridge";
 pub(crate) const TRANSFORMER: &str = "nmt";
-pub(crate) const TRANSFORMER_FILES: [&str; 3] =
-    ["nmt.toml", "vocabulary.json", "weights.safetensors"];
-/// The key of the version in the first of those, and the newest that `hiero-nmt` reads.
-pub(crate) const TRANSFORMER_FORMAT: (&str, u32) = ("hiero_nmt_format", 1);
 const FORMAT: u32 = 1;
 
 /// The last field is a required list, so a truncated file does not parse.
@@ -44,13 +40,28 @@ pub(crate) struct Manifest {
     pub hybrid: Option<Languages>,
     pub text: Preparation,
     pub search: Limits,
-    pub parts: Parts,
+    pub parts: Files,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Parts {
+pub(crate) struct Files {
     pub language_models: Vec<String>,
+}
+
+/// A direction, in a Transformer's names for its languages.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Languages {
+    pub from: String,
+    pub to: String,
+}
+
+/// The parts of a model that tuning changes.
+pub(crate) struct Learned<'a> {
+    pub weights: &'a Weights,
+    pub reranker: Option<&'a Reranker>,
+    pub hybrid: Option<&'a Reranker>,
 }
 
 impl Manifest {
@@ -69,7 +80,7 @@ impl Manifest {
             hybrid: None,
             text,
             search,
-            parts: Parts { language_models },
+            parts: Files { language_models },
         }
     }
 
@@ -78,21 +89,33 @@ impl Manifest {
             read_settings(directory, MANIFEST, "hiero model", ("hiero_model_format", FORMAT))?;
         let path = directory.join(MANIFEST);
         manifest.search.check().map_err(|message| Error::file(path.display(), message))?;
+        let is_name = |name: &&String| Path::new(name).file_name() == Some(name.as_ref());
+        if let Some(name) = manifest.parts.language_models.iter().find(|name| !is_name(name)) {
+            let message =
+                format!("{name:?} must be the name of a file in the model; copy or link it there");
+            return Err(Error::file(path.display(), message));
+        }
         Ok(manifest)
     }
 
     pub fn write(&self, directory: &Path) -> Result<()> {
-        let text = toml::to_string(self).expect("the manifest is plain data");
-        write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
+        write_together(&[self.file(directory)])
     }
 
-    /// Writes itself, after the `reranker` if there is one.
-    pub fn write_with(&mut self, directory: &Path, reranker: Option<&Reranker>) -> Result<()> {
-        self.reranked = reranker.is_some();
-        if let Some(reranker) = reranker {
-            write_file(&directory.join(RERANKER), |out| reranker.write(out))?;
-        }
-        self.write(directory)?;
+    fn file(&self, directory: &Path) -> (PathBuf, Vec<u8>) {
+        (directory.join(MANIFEST), toml::to_string(self).expect("it is plain data").into())
+    }
+
+    /// Writes itself and what has been `learned`. If one file fails, none is replaced.
+    pub fn write_with(&mut self, directory: &Path, learned: Learned) -> Result<()> {
+        self.reranked = learned.reranker.is_some();
+        let mut weights = Vec::new();
+        learned.weights.write(&mut weights).expect("writing to memory succeeds");
+        let rerankers = [(RERANKER, learned.reranker), (HYBRID, learned.hybrid)].into_iter();
+        let rerankers =
+            rerankers.filter_map(|(name, it)| Some((directory.join(name), it?.bytes().to_vec())));
+        let files = rerankers.chain([(directory.join(WEIGHTS), weights), self.file(directory)]);
+        write_together(&files.collect::<Vec<_>>())?;
         let unused = directory.join(RERANKER);
         if !self.reranked && unused.exists() {
             std::fs::remove_file(&unused).map_err(|cause| Error::io(unused.display(), cause))?;
@@ -105,7 +128,7 @@ impl Manifest {
         let mut files: Vec<_> = self.own_files().map(|name| directory.join(name)).collect();
         if self.hybrid.is_some() {
             files.push(directory.join(HYBRID));
-            files.extend(TRANSFORMER_FILES.map(|name| directory.join(TRANSFORMER).join(name)));
+            files.extend(transformer::MODEL.map(|name| directory.join(TRANSFORMER).join(name)));
         }
         if self.pivots {
             let bridge = directory.join(BRIDGE);

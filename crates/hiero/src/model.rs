@@ -1,23 +1,21 @@
-//! A trained system, and the means of translating text with it.
+//! A trained system: how it is opened, and shared between threads.
 
+use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use hiero_decoder::{Decoder, Models, Request, SourceWord, Worker, read_any_weights};
+use hiero_decoder::{Decoder, Models, read_any_weights};
 use hiero_grammar::Grammar;
 use hiero_lm::LanguageModel;
-use hiero_nbest::Candidate;
-use hiero_rerank::{List, Reranker};
-use hiero_text::{Error, LineReader, Result, clean, words};
+use hiero_rerank::Reranker;
+use hiero_text::{LineReader, Result};
 use itertools::Itertools;
 
+use crate::Translator;
 use crate::hybrid::{Hybrid, Partner};
 use crate::manifest::{BRIDGE, GRAMMAR, HYBRID, Manifest, RERANKER, TRANSFORMER, WEIGHTS};
 use crate::preparation::Preparation;
 use crate::source::SourceLine;
-
-/// The candidates that a reranker chooses from.
-pub(crate) const RERANKED: usize = 100;
 
 /// A trained system. It is immutable, and its large parts are mapped and not read.
 #[derive(Clone)]
@@ -38,16 +36,27 @@ pub(crate) enum Parts {
     Statistical,
 }
 
-/// A line's candidates, and the words that their derivations refer to.
-pub(crate) struct Decoded {
-    pub source: SourceLine,
-    /// At least one, the best first.
-    pub candidates: Vec<Candidate>,
+// Programs share a model between threads, and move translators to them.
+const _: () = {
+    const fn is_shared<T: Send + Sync>() {}
+    const fn is_sent<T: Send>() {}
+    is_shared::<Model>();
+    is_sent::<Translator>();
+};
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rules = self.decoder.models().grammar().rule_count();
+        f.debug_struct("Model").field("rules", &rules).finish_non_exhaustive()
+    }
 }
 
 impl Model {
     /// Opens the directory that `hiero train` or [`Training`](crate::Training) wrote.
     /// A hybrid model starts a `hiero-nmt` process, which lasts as long as the model and its clones.
+    ///
+    /// Files of over 64 MiB are mapped without their checksums. Damage inside one, which
+    /// `hiero info` finds, can give wrong translations or a panic.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(directory.as_ref(), None, Parts::All)
     }
@@ -129,81 +138,6 @@ impl Model {
 
     /// A translator for one thread. Keep it for many lines: it gets faster as its cache fills.
     pub fn translator(&self) -> Translator<'_> {
-        let bridge = self.bridge.as_ref().map(|bridge| bridge.translator().into());
-        Translator { model: self, worker: Worker::new(&self.decoder), bridge }
+        Translator::new(self)
     }
-}
-
-/// Translates with a [`Model`] on one thread.
-pub struct Translator<'m> {
-    pub(crate) model: &'m Model,
-    worker: Worker<'m>,
-    bridge: Option<Box<Self>>,
-}
-
-impl Translator<'_> {
-    /// The translation of one sentence or line. The only errors are a line of over 20,000 words,
-    /// and the failure of a hybrid model's `hiero-nmt` process.
-    pub fn translate(&mut self, line: &str) -> Result<String> {
-        let (model, request) = (self.model, Request::default());
-        let source = SourceLine::new(&clean(line), model.text).map_err(Error::Invalid)?;
-        let decoded = match &model.hybrid {
-            None => self.decode(&source, request),
-            Some(hybrid) => hybrid.translate(model, &[&source], request)?.remove(0),
-        };
-        Ok(model.text.output(&decoded.candidates[0].text))
-    }
-
-    /// The statistical system's translations.
-    pub(crate) fn decode(&mut self, source: &SourceLine, request: Request) -> Decoded {
-        let source = self.bridged(source, request);
-        let candidates = self.search(&source, request, self.model.reranker.as_deref());
-        Decoded { source, candidates }
-    }
-
-    /// `source` in the language of the grammar.
-    pub(crate) fn bridged(&mut self, source: &SourceLine, request: Request) -> SourceLine {
-        let Some(bridge) = &mut self.bridge else { return source.clone() };
-        let request = Request { drop_unknown: request.drop_unknown, ..Request::default() };
-        let best = &bridge.decode(source, request).candidates[0];
-        SourceLine(words(&best.text).map(str::to_owned).collect())
-    }
-
-    /// At least one candidate for a `source` in the language of the grammar, the best first.
-    pub(crate) fn search(
-        &mut self,
-        source: &SourceLine,
-        request: Request,
-        reranker: Option<&Reranker>,
-    ) -> Vec<Candidate> {
-        let keys = source.keys(self.model.text, self.model.decoder.models().grammar());
-        let mut candidates = match reranker {
-            None => self.worker.translate(&keys.words(), request),
-            Some(reranker) => {
-                let names = self.model.decoder.weights().names();
-                let wider =
-                    Request { nbest: request.nbest.max(RERANKED), derivations: true, ..request };
-                self.worker.translate_reordered(
-                    &keys.words(),
-                    wider,
-                    request.nbest,
-                    |words, list| rerank(reranker, names, words, list),
-                )
-            }
-        };
-        candidates
-            .iter_mut()
-            .flat_map(|candidate| &mut candidate.derivation)
-            .for_each(|step| keys.restore_positions(step));
-        candidates
-    }
-}
-
-/// Reorders the head of `list`, so that the best is the same however long a list is asked for.
-fn rerank(reranker: &Reranker, names: &[String], words: &[SourceWord], list: &mut Vec<Candidate>) {
-    let source = words.iter().map(|word| word.key).collect_vec();
-    let head = ..list.len().min(RERANKED);
-    let order = reranker.order(List { source: &source, names, candidates: &list[head] });
-    let reordered = order.into_iter().map(|place| std::mem::take(&mut list[place])).collect_vec();
-    list.splice(head, reordered);
 }

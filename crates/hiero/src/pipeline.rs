@@ -5,14 +5,14 @@ use std::path::Path;
 use std::time::Instant;
 
 use hiero_lm::LanguageModel;
-use hiero_text::{Corpus, Error, Result, write_file};
+use hiero_text::{Corpus, Error, Result};
 
 use crate::combination::store_hybrid;
 use crate::directory::StagedDirectory;
 use crate::event::Observer;
 use crate::held_out::{self, train_reranker};
 use crate::hybrid::Hybrid;
-use crate::manifest::{GRAMMAR, Manifest, WEIGHTS};
+use crate::manifest::{GRAMMAR, Learned, Manifest};
 use crate::parts::PartMaker;
 use crate::preparation::Preparation;
 use crate::training_data::TrainingData;
@@ -100,8 +100,8 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     if let Some(((hybrid, _), partner)) = hybrid.as_ref().zip(training.partner.as_ref()) {
         store_hybrid(hybrid, partner, &mut manifest, &directory)?;
     }
-    manifest.write_with(&directory, model.reranker.as_deref())?;
-    write_file(&directory.join(WEIGHTS), |out| model.decoder.weights().write(out))?;
+    let (weights, reranker) = (model.decoder.weights(), model.reranker.as_deref());
+    manifest.write_with(&directory, Learned { weights, reranker, hybrid: None })?;
     let failed = |cause| Error::io(out.display(), cause);
     for (name, path) in lms.iter().chain([&(GRAMMAR, grammar)]) {
         std::fs::rename(path, directory.join(name)).map_err(failed)?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hiero_metrics::{Bleu, Tokenization};
 use hiero_text::{Corpus, Error, Result, words};
-use hiero_tokenize::{detokenize, tokenize, unescape, unmarked};
+use hiero_tokenize::{TextForm, unescape, unmarked};
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
@@ -35,10 +35,13 @@ impl Preparation {
         capitalize: false,
     };
 
+    pub fn form(&self) -> TextForm {
+        TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase }
+    }
+
     /// A line of either language as the words that the output is made of.
     pub fn tokens(&self, line: &str) -> String {
-        let tokens = if self.pretokenized { line.to_owned() } else { tokenize(line) };
-        if self.lowercase { tokens.to_lowercase() } else { tokens }
+        self.form().tokens(line)
     }
 
     /// The form under which the grammar knows a source token, unless it is ignored. The spacing and
@@ -53,10 +56,7 @@ impl Preparation {
 
     /// Target words as text for a reader.
     pub fn output(&self, tokens: &str) -> String {
-        if self.pretokenized {
-            return tokens.to_owned();
-        }
-        let text = detokenize(tokens);
+        let text = self.form().output(tokens);
         // Not `iPhone` or `example.org`, whose case is their own.
         let is_plain = |word: &str| unmarked(word).chars().all(char::is_lowercase);
         if self.capitalize && words(tokens).next().is_some_and(is_plain) {
@@ -78,7 +78,11 @@ impl Preparation {
     }
 
     /// Checks that the model at `other`, with these settings, has the same tokens for any line.
-    pub fn check_same(&self, (pretokenized, lowercase): (bool, bool), other: &Path) -> Result<()> {
+    pub fn check_same(
+        &self,
+        TextForm { pretokenized, lowercase }: TextForm,
+        other: &Path,
+    ) -> Result<()> {
         let flags = [
             ("--pretokenized", self.pretokenized, pretokenized),
             ("--lowercase", self.lowercase, lowercase),
@@ -93,7 +97,7 @@ impl Preparation {
 
     /// The BLEU of the output as users will score it.
     pub fn bleu(&self) -> Bleu {
-        let tokenization = if self.pretokenized { Tokenization::None } else { Tokenization::V13a };
+        let tokenization = Tokenization::of_output(self.pretokenized);
         Bleu { tokenization, lowercase: self.lowercase }
     }
 }

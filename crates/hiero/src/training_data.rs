@@ -4,10 +4,10 @@ use hiero_align::{Alignment, Link};
 use hiero_lm::LanguageModel;
 use hiero_text::{Corpus, Error, LineReader, ParallelCorpus, Result};
 
+use crate::dev_set::DevSet;
 use crate::event::Observer;
 use crate::preparation::Preparation;
 use crate::steps::{read_alignments, warn_of_skipped};
-use crate::tuning::DevSet;
 use crate::{Event, Training};
 
 pub(crate) struct TrainingData {

@@ -90,10 +90,7 @@ fn run_epochs(
 
 /// The place of the first of the greatest values.
 fn best(values: Array1<f32>) -> usize {
-    let better = |best: (usize, f32), (place, &value): (usize, &f32)| {
-        if value > best.1 { (place, value) } else { best }
-    };
-    values.iter().enumerate().fold((0, f32::NEG_INFINITY), better).0
+    crate::rows::best(values.as_slice().expect("it is in one piece"))
 }
 
 /// Decayed sums of BLEU's statistics, in the order of [`as_numbers`].

@@ -4,6 +4,8 @@
 //! of the same small size. They are dealt to windows of contexts, each of which is sorted alone and
 //! tells the text the numbers of its n-grams. N-grams come out sorted by their words.
 
+use std::borrow::Cow;
+
 use hiero_text::scratch::{Chunk, Column, Grid};
 use hiero_text::{Corpus, Error, Result};
 use itertools::{Itertools, chain};
@@ -127,8 +129,8 @@ fn extend(
     })?;
     let (numbers, sorted) = Grid::with_extras(scratch, windows.len(), |window| {
         let lists = dealt.column(window)?;
-        let (numbers, found) = number(&lists.concat(), &windows[window]);
         let lengths = lists.iter().map(|list| list.len() as u32).collect_vec();
+        let (numbers, found) = number(lists, &windows[window]);
         let [groups, suffixes, counts] = found.map(|items| scratch.keep(items));
         let numbers = spans(&lengths).map(|span| numbers[span].to_vec()).collect();
         Ok((numbers, (groups?, suffixes?, counts?)))
@@ -151,20 +153,24 @@ fn extend(
     Ok(Counted { groups: groups.into(), suffixes, words, counts: counts.into() })
 }
 
-/// Numbers the distinct `pairs` of a context and a suffix in sorted order. Returns the number of
+/// Numbers the distinct pairs of a context and a suffix in `lists`, in sorted order. Returns the number of
 /// each pair; and how many each context of `window` has, their suffixes and their counts.
-fn number(pairs: &[[u32; 2]], window: &Window) -> (Vec<u32>, [Vec<u32>; 3]) {
+///
+/// The window of a frequent word is far larger than a piece, so no copy is held longer than needed.
+fn number(lists: Vec<Cow<[[u32; 2]]>>, window: &Window) -> (Vec<u32>, [Vec<u32>; 3]) {
     let group = |context: u32| context as usize - window.groups.start;
     let mut sizes = vec![0; window.groups.len()];
-    pairs.iter().for_each(|pair| sizes[group(pair[0])] += 1);
+    let pairs = || lists.iter().flat_map(|list| list.iter());
+    pairs().for_each(|pair| sizes[group(pair[0])] += 1);
     let mut next = spans(&sizes).map(|span| span.start).collect_vec();
     // A suffix, above the place of its pair.
-    let mut sorted = vec![0u64; pairs.len()];
-    for (&[context, suffix], place) in pairs.iter().zip(0..) {
-        sorted[next[group(context)]] = u64::from(suffix) << 32 | place;
+    let mut sorted = vec![0u64; lists.iter().map(|list| list.len()).sum()];
+    pairs().enumerate().for_each(|(place, &[context, suffix])| {
+        sorted[next[group(context)]] = u64::from(suffix) << 32 | place as u64;
         next[group(context)] += 1;
-    }
-    let mut numbers = vec![0; pairs.len()];
+    });
+    drop(lists);
+    let mut numbers = vec![0; sorted.len()];
     let [mut groups, mut suffixes, mut counts] = [const { Vec::new() }; 3];
     for span in spans(&sizes) {
         let (before, of_context) = (suffixes.len(), &mut sorted[span]);

@@ -52,7 +52,7 @@ fn foreign_and_damaged_files_say_what_they_are() {
         bytes
     };
     for (bytes, message) in [
-        (b"mmap lm http://kheafield.com/code format version 5\n\0".to_vec(), "give the ARPA file"),
+        (b"mmap lm http://kheafield.com/code format version 5\n\0".to_vec(), "KenLM"),
         (b"some text\n".to_vec(), "not a language model"),
         (Vec::new(), "not a language model"),
         (good[..good.len() / 2].to_vec(), "truncated"),

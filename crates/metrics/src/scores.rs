@@ -29,6 +29,20 @@ impl Document {
         Ok(Self { name: reader.name().to_owned(), lines, outline: reader.outline().clone() })
     }
 
+    /// Reads files that must pair up with each other, and not be empty.
+    pub fn read_parallel(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = Vec::new();
+        for path in paths {
+            let document = Self::read(path.as_ref())?;
+            all.iter().try_for_each(|other| other.check_pairing(&document))?;
+            all.push(document);
+        }
+        match all.first().filter(|first| first.lines.is_empty()) {
+            Some(first) => Err(Error::file(&first.name, "the file is empty")),
+            None => Ok(all),
+        }
+    }
+
     /// The segments, in order.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().map(String::as_str)

@@ -6,10 +6,9 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
-use std::sync::LazyLock;
 
 use hiero_text::{Error, Result};
-use regex::Regex;
+use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 /// How a segment is split into the words that a metric counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +41,11 @@ enum Class {
 }
 
 impl Tokenization {
+    /// The one by which users score the output of a model that is `pretokenized`, or is not.
+    pub fn of_output(pretokenized: bool) -> Self {
+        if pretokenized { Self::None } else { Self::V13a }
+    }
+
     /// Every tokenization.
     pub const ALL: [Self; 5] =
         [Self::V13a, Self::International, Self::Chinese, Self::Characters, Self::None];
@@ -141,16 +145,12 @@ fn is_space(c: char) -> bool {
 }
 
 fn unicode_class(c: char) -> Class {
-    static CATEGORIES: LazyLock<[(Regex, Class); 2]> = LazyLock::new(|| {
-        [(r"\p{P}", Class::Separator), (r"\p{S}", Class::Symbol)]
-            .map(|(pattern, class)| (Regex::new(pattern).expect("a valid pattern"), class))
-    });
-    if c.is_numeric() {
-        return Class::Digit;
+    match c.general_category_group() {
+        GeneralCategoryGroup::Number => Class::Digit,
+        GeneralCategoryGroup::Punctuation => Class::Separator,
+        GeneralCategoryGroup::Symbol => Class::Symbol,
+        _ => Class::Other,
     }
-    let mut buffer = [0; 4];
-    let text = c.encode_utf8(&mut buffer);
-    CATEGORIES.iter().find(|(pattern, _)| pattern.is_match(text)).map_or(Class::Other, |hit| hit.1)
 }
 
 /// The characters that `zh` sets apart. sacreBLEU means the first range to be U+20000 to U+2A6D6,

@@ -43,3 +43,10 @@ pub struct Step {
     /// Whether the source word had no translation, and was copied or dropped.
     pub unknown: bool,
 }
+
+/// Puts `items` in an `order`, which has each of their places once.
+pub fn arrange<T: Default>(items: &mut [T], order: &[usize]) {
+    let mut arranged: Vec<T> =
+        order.iter().map(|&place| std::mem::take(&mut items[place])).collect();
+    items.swap_with_slice(&mut arranged);
+}

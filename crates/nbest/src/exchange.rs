@@ -1,5 +1,6 @@
 //! What `hiero` and a running `hiero-nmt` say to each other: one JSON value a line, in turns. The
 //! two are always of one version, so this is no stored format. All text is tokenized.
+//! Once it is ready, the Transformer speaks first, and says how it reads text.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,15 +8,6 @@ use serde::{Deserialize, Serialize};
 pub const NEURAL_SCORES: [&str; 2] = ["NmtTargetGivenSource", "NmtSourceGivenTarget"];
 /// What a hybrid is told besides: other sums over the candidate's subwords.
 pub const DETAILED_SCORES: [&str; 3] = ["NmtWholeWords", "NmtExpectedSubwords", "NmtObjection"];
-
-/// The Transformer's first line, once it is ready: how it reads text.
-#[derive(Serialize, Deserialize)]
-pub struct Greeting {
-    /// Whether it takes words as they are.
-    pub pretokenized: bool,
-    /// Whether it ignores case.
-    pub lowercase: bool,
-}
 
 /// A batch of work for the Transformer.
 #[derive(Serialize, Deserialize)]

@@ -17,6 +17,8 @@ pub struct ListFile {
     sentences: usize,
     /// The sentences among them that have no list, and the first of those.
     missing: Option<(usize, usize)>,
+    /// The sentences up to the very last list, if an earlier reading has shown them.
+    total: Option<usize>,
 }
 
 impl ListFile {
@@ -28,18 +30,21 @@ impl ListFile {
             source: source.map(LineReader::open).transpose()?,
             sentences: 0,
             missing: None,
+            total: None,
         })
     }
 
     /// Opens the files, after a reading that finds their faults before any long work. A pipe cannot
     /// be read twice, and shows its faults as they come.
     pub fn open_checked(lists: &Path, source: Option<&Path>) -> Result<Self> {
+        let mut total = None;
         if [lists].into_iter().chain(source).all(|path| path != Path::new("-") && path.is_file()) {
             let mut file = Self::open(lists, source)?;
             while file.next_list()?.is_some() {}
+            total = Some(file.sentences);
             file.finish()?;
         }
-        Self::open(lists, source)
+        Ok(Self { total, ..Self::open(lists, source)? })
     }
 
     /// The next list, or `None` at the end.
@@ -92,16 +97,22 @@ impl ListFile {
         ))
     }
 
+    /// Checks, if that can be known yet, that the `other` file has a line for each sentence.
+    pub fn check_ahead(&self, other: (&str, usize)) -> Result<()> {
+        self.total
+            .filter(|&total| total != other.1)
+            .map_or(Ok(()), |total| Err(self.unpaired(total, other)))
+    }
+
+    fn unpaired(&self, sentences: usize, (other, lines): (&str, usize)) -> Error {
+        let message =
+            format!("the lists end after {sentences} sentences, but {other} has {lines} lines");
+        Error::file(self.lists.name(), message)
+    }
+
     /// Checks, after the last list, that the `other` file does not go on.
-    pub fn check_end(&self, (other, lines): (&str, usize)) -> Result<()> {
-        let sentences = self.sentences;
-        if sentences >= lines {
-            return Ok(());
-        }
-        Err(Error::file(
-            self.lists.name(),
-            format!("the lists end after {sentences} sentences, but {other} has {lines} lines"),
-        ))
+    pub fn check_end(&self, other: (&str, usize)) -> Result<()> {
+        if self.sentences >= other.1 { Ok(()) } else { Err(self.unpaired(self.sentences, other)) }
     }
 
     /// Checks, after the last list, that the source has the talks and segments of a `reference`.

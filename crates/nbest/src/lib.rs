@@ -12,8 +12,8 @@ mod read;
 mod weights;
 mod weights_file;
 
-pub use candidate::{Candidate, Step};
-pub use exchange::{DETAILED_SCORES, Greeting, NEURAL_SCORES, Question};
+pub use candidate::{Candidate, Step, arrange};
+pub use exchange::{DETAILED_SCORES, NEURAL_SCORES, Question};
 pub use file::ListFile;
 pub use format::{write_json, write_moses};
 pub use line::with_features;

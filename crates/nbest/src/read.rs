@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use hiero_text::{Error, LineReader, Result, Vocabulary};
 
 use crate::Candidate;
+use crate::candidate::arrange;
 use crate::line::Line;
 
 /// The most candidates of one sentence.
@@ -44,9 +45,6 @@ impl NbestList {
         }
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        fn arrange<T: Default>(items: &mut Vec<T>, order: &[usize]) {
-            *items = order.iter().map(|&place| std::mem::take(&mut items[place])).collect();
-        }
         arrange(&mut self.candidates, &order);
         arrange(&mut self.shown, &order);
         arrange(&mut self.lines, &order);

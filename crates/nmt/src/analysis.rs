@@ -1,74 +1,20 @@
 //! The paper's diagnosis of zero-shot translation, on text that is parallel in several languages.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use hiero_metrics::{BleuStatistics, Document};
-use hiero_text::{Error, LineReader, Result};
+use hiero_metrics::BleuStatistics;
 use itertools::Itertools;
 use serde::Serialize;
 use tch::{Kind, Tensor};
 
 use crate::batch::{MAX_SUBWORDS, Pair};
 use crate::model::Model;
+use crate::sides::Side;
 use crate::translator::Translator;
-use crate::vocabulary::{Id, Language};
+use crate::vocabulary::Language;
 
 /// The sentences whose context vectors are compared, as in the paper's section 5.2.
 const COMPARED: usize = 100;
-
-/// A file in a language, as `de:FILE`.
-#[derive(Clone, Debug)]
-pub struct LanguageFile {
-    pub language: String,
-    pub path: PathBuf,
-}
-
-/// The lines of a file, as they are written and as subwords.
-pub struct Side {
-    pub language: Language,
-    pub lines: Vec<String>,
-    pub ids: Vec<Vec<Id>>,
-}
-
-/// Reads files that pair up line by line.
-pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<Document>> {
-    if let Some(language) = files.iter().map(|file| &file.language).duplicates().next() {
-        return Err(Error::Invalid(format!("two sides of one parallel text are in {language}")));
-    }
-    let (mut earlier, mut sides) = (Vec::<LineReader>::new(), Vec::new());
-    for file in files {
-        let mut reader = LineReader::open(&file.path)?;
-        let lines = reader.read_all()?;
-        earlier.iter().try_for_each(|other| other.check_pairing(&reader))?;
-        if lines.is_empty() {
-            return Err(Error::file(reader.name(), "the file is empty"));
-        }
-        sides.push(Document {
-            name: reader.name().to_owned(),
-            lines,
-            outline: reader.outline().clone(),
-        });
-        earlier.push(reader);
-    }
-    Ok(sides)
-}
-
-impl Side {
-    /// `texts` are what [`read_parallel`] gave for `files`.
-    pub fn all(model: &Model, files: &[LanguageFile], texts: Vec<Document>) -> Result<Vec<Self>> {
-        let side = |(file, Document { name, lines, outline }): (&LanguageFile, Document)| {
-            let subwords = |(at, line): (usize, &String)| {
-                model
-                    .subwords(&model.manifest.text.tokens(line))
-                    .map_err(|message| Error::line(&name, outline.line(at), message))
-            };
-            let ids = lines.iter().enumerate().map(subwords).collect::<Result<_>>()?;
-            Ok(Self { language: model.manifest.language(&file.language)?, lines, ids })
-        };
-        files.iter().zip(texts).map(side).collect()
-    }
-}
 
 /// How one direction translates.
 #[derive(Serialize)]

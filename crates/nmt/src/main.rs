@@ -13,6 +13,7 @@ mod model;
 mod native;
 mod parameters;
 mod scoring;
+mod sides;
 mod tensor_file;
 #[cfg(test)]
 mod tests;

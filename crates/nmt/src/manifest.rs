@@ -4,15 +4,12 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use hiero_metrics::{Bleu, Tokenization};
-use hiero_text::{Error, Result, read_settings, words, write_file};
-use hiero_tokenize::{detokenize, tokenize, unmarked};
-use itertools::Itertools;
+use hiero_text::transformer::{FORMAT, MANIFEST};
+use hiero_text::{Error, Result, read_settings, write_file};
+use hiero_tokenize::TextForm;
 use serde::{Deserialize, Serialize};
 
 use crate::vocabulary::Language;
-
-pub const MANIFEST: &str = "nmt.toml";
-const FORMAT: u32 = 1;
 
 /// Where the network is told the target language.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -62,44 +59,6 @@ impl Shape {
     }
 }
 
-/// How a model reads and writes text.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Text {
-    pub pretokenized: bool,
-    pub lowercase: bool,
-}
-
-impl Text {
-    /// A user's line as the model's words.
-    pub fn tokens(self, line: &str) -> String {
-        let tokens = if self.pretokenized { words(line).join(" ") } else { tokenize(line) };
-        if self.lowercase { tokens.to_lowercase() } else { tokens }
-    }
-
-    /// The tokens of an N-best list, from any tokenizer, as the model's words.
-    pub fn retokenized(self, tokens: &str) -> String {
-        self.tokens(&if self.pretokenized {
-            words(tokens).map(unmarked).join(" ")
-        } else {
-            detokenize(tokens)
-        })
-    }
-
-    /// The model's words as text for a reader.
-    pub fn output(self, tokens: &str) -> String {
-        if self.pretokenized { tokens.to_owned() } else { detokenize(tokens) }
-    }
-
-    /// The BLEU of the output as users will score it.
-    pub fn bleu(self) -> Bleu {
-        Bleu {
-            tokenization: if self.pretokenized { Tokenization::None } else { Tokenization::V13a },
-            lowercase: self.lowercase,
-        }
-    }
-}
-
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
@@ -108,18 +67,17 @@ pub struct Manifest {
     /// Those of the languages that no training has had as its target.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub only_sources: Vec<String>,
-    pub text: Text,
+    pub text: TextForm,
     pub shape: Shape,
 }
 
 impl Manifest {
-    pub fn new(languages: Vec<String>, text: Text, shape: Shape) -> Self {
-        Self { hiero_nmt_format: FORMAT, only_sources: languages.clone(), languages, text, shape }
+    pub fn new(languages: Vec<String>, text: TextForm, shape: Shape) -> Self {
+        Self { hiero_nmt_format: FORMAT.1, only_sources: languages.clone(), languages, text, shape }
     }
 
     pub fn read(directory: &Path) -> Result<Self> {
-        let manifest: Self =
-            read_settings(directory, MANIFEST, "hiero Transformer", ("hiero_nmt_format", FORMAT))?;
+        let manifest: Self = read_settings(directory, MANIFEST, "hiero Transformer", FORMAT)?;
         manifest
             .shape
             .check()
@@ -130,6 +88,12 @@ impl Manifest {
     pub fn write(&self, directory: &Path) -> Result<()> {
         let text = toml::to_string(self).expect("the manifest is plain data");
         write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
+    }
+
+    /// The BLEU of the output as users will score it.
+    pub fn bleu(&self) -> Bleu {
+        let TextForm { pretokenized, lowercase } = self.text;
+        Bleu { tokenization: Tokenization::of_output(pretokenized), lowercase }
     }
 
     pub fn language(&self, name: &str) -> Result<Language> {

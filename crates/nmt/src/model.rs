@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hiero_text::transformer::{VOCABULARY, WEIGHTS};
 use hiero_text::{Error, LineReader, Result, write_file};
 use itertools::Itertools;
 use tch::Tensor;
@@ -13,9 +14,6 @@ use crate::parameters::Layout;
 use crate::tensor_file::{self, TensorFile};
 use crate::transformer::{Transformer, Weights, sinusoids};
 use crate::vocabulary::Vocabulary;
-
-pub const VOCABULARY: &str = "vocabulary.json";
-pub const WEIGHTS: &str = "weights.safetensors";
 
 /// All of a model but its weights, of which training has several versions.
 pub struct Model {

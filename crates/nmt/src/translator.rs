@@ -94,7 +94,11 @@ impl<'m> Translator<'m> {
     pub fn judge(&self, tokens: &[String], references: &[String]) -> Vec<BleuStatistics> {
         let text = self.model.manifest.text;
         let judge = |(tokens, reference): (&String, &String)| {
-            text.bleu().references([reference.as_str()]).statistics(&text.output(tokens))
+            self.model
+                .manifest
+                .bleu()
+                .references([reference.as_str()])
+                .statistics(&text.output(tokens))
         };
         tokens.iter().zip(references).map(judge).collect()
     }

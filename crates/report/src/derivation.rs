@@ -3,8 +3,7 @@
 //! A rule's gaps lie one level below it. What glue leaves over stays on its level, or every tree
 //! would be one long slope.
 
-use hiero_nbest::Step;
-use hiero_text::{Error, Result, unescape, words};
+use hiero_text::{unescape, words};
 use itertools::{Itertools, chain};
 use serde::{Deserialize, Serialize};
 
@@ -32,16 +31,6 @@ pub(crate) struct Rule {
 struct Row(usize, String, Span, Vec<Span>, Vec<Span>);
 
 impl Derivation {
-    /// The derivation of a candidate, whose `steps` refer to the words of the tokenized `source`.
-    pub fn new(source: &str, steps: &[Step]) -> Result<Self> {
-        let rules = steps.iter().map(|step| Rule {
-            span: [step.span.start, step.span.end],
-            target: step.target.clone(),
-            children: step.children.iter().map(|child| [child.start, child.end]).collect(),
-        });
-        Self::from_rules(source, rules).map_err(Error::Invalid)
-    }
-
     pub(crate) fn from_rules(
         source: &str,
         rules: impl IntoIterator<Item = Rule>,

@@ -1,11 +1,10 @@
 //! What a comparison is made from, and the checks that come before any long work.
 
 use hiero_metrics::{Document, Metric, MetricKind, MetricSettings, Resampling};
-use hiero_text::{Error, Result};
+use hiero_text::{Error, Result, visible};
 use itertools::{Itertools, chain};
 
 use crate::System;
-use crate::visible::visible;
 
 /// One test set, and the systems' translations of it.
 #[derive(Clone, Debug, Default)]
@@ -73,5 +72,5 @@ impl Inputs {
 
 fn check_distinct<'a>(things: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
     let Some(name) = names.duplicates().next().map(visible) else { return Ok(()) };
-    Err(Error::Invalid(format!("two {things} are named `{name}`; give each a name of its own")))
+    Err(Error::Usage(format!("two {things} are named `{name}`; give each a name of its own")))
 }

@@ -34,7 +34,6 @@ mod page;
 mod report;
 mod system;
 mod table;
-mod visible;
 
 pub use comparison::Comparison;
 pub use derivation::Derivation;

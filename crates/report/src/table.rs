@@ -3,12 +3,12 @@
 use std::fmt;
 
 use hiero_metrics::{Figures, Interval};
+use hiero_text::for_terminal;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use crate::Comparison;
 use crate::comparison::{SIGNIFICANCE_LEVEL, is_significant};
-use crate::visible::for_terminal;
 
 const HEADER: [&str; 7] = ["metric", "system", "score", "95% interval", "difference", "p", ""];
 /// The columns before the figures.

@@ -98,7 +98,12 @@ impl Reranker {
 
     /// Writes the file that [`Self::open`] reads.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(self.store.bytes())
+        out.write_all(self.bytes())
+    }
+
+    /// The bytes of that file.
+    pub fn bytes(&self) -> &[u8] {
+        self.store.bytes()
     }
 
     /// The groups of features that it needs.

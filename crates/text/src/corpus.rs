@@ -41,11 +41,6 @@ impl Corpus {
         corpus
     }
 
-    /// Reads a tokenized file.
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::read_with(path, |line| line.into())
-    }
-
     /// Reads a file whose lines have these `tokens`.
     pub fn read_with(path: &Path, tokens: impl Fn(&str) -> Cow<str> + Sync) -> Result<Self> {
         let mut reader = LineReader::open(path)?;

@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// A file could not be read or written.
     #[error("{file}: {cause}")]
+    #[non_exhaustive]
     Io {
         /// The file's name.
         file: String,
@@ -19,6 +20,7 @@ pub enum Error {
     },
     /// One line of a file is wrong.
     #[error("{file}:{line}: {message}")]
+    #[non_exhaustive]
     Line {
         /// The file's name.
         file: String,
@@ -29,6 +31,7 @@ pub enum Error {
     },
     /// A file is wrong as a whole.
     #[error("{file}: {message}")]
+    #[non_exhaustive]
     File {
         /// The file's name.
         file: String,
@@ -38,8 +41,13 @@ pub enum Error {
     /// A request that cannot be met, whatever file it came from.
     #[error("{0}")]
     Invalid(String),
+    /// Flags that do not go together, whatever their files hold.
+    #[error("{0}")]
+    #[doc(hidden)]
+    Usage(String),
 }
 
+#[doc(hidden)]
 impl Error {
     /// An I/O error on `file`, unless `cause` only carries an error of this type.
     pub fn io(file: impl ToString, cause: io::Error) -> Self {

@@ -12,10 +12,14 @@ use crate::{Error, Input, Result};
 /// The longest line that any command reads.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 
+fn bare(line: &str) -> &str {
+    // Files joined with `cat` have byte order marks at the start of later lines too.
+    line.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}')
+}
+
 /// `line` in NFC, without its line end or a byte order mark.
 pub fn clean(line: &str) -> Cow<'_, str> {
-    // Files joined with `cat` have byte order marks at the start of later lines too.
-    let text = line.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}');
+    let text = bare(line);
     if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
         text.into()
     } else {
@@ -41,6 +45,7 @@ pub(crate) struct FileLines {
     ahead: Ahead,
     line: String,
     number: usize,
+    normalizes: bool,
 }
 
 impl From<Input> for FileLines {
@@ -53,11 +58,17 @@ impl From<Input> for FileLines {
             ahead: Ahead::More,
             line: String::new(),
             number: 0,
+            normalizes: true,
         }
     }
 }
 
 impl FileLines {
+    /// Lines that are not put in NFC.
+    pub fn verbatim(input: Input) -> Self {
+        Self { normalizes: false, ..input.into() }
+    }
+
     pub fn name(&self) -> &str {
         self.input.name()
     }
@@ -82,7 +93,7 @@ impl FileLines {
             let message = "a NUL byte: this is not text, or it is UTF-16 without a byte order mark";
             return Err(Error::line(self.input.name(), self.number, message));
         }
-        Ok(Some(match clean(raw) {
+        Ok(Some(match if self.normalizes { clean(raw) } else { bare(raw).into() } {
             Cow::Borrowed(line) => line,
             Cow::Owned(line) => {
                 self.line = line;

@@ -8,19 +8,11 @@ use std::time::Duration;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use tempfile::NamedTempFile;
 
+use crate::partial::Partial;
 use crate::{Error, Result};
 
-/// How the name of a file that is being written begins and ends.
-const PARTIAL: [&str; 2] = [".hiero-", ".partial"];
-
 const SYNC_INTERVAL: Duration = Duration::from_millis(100);
-
-/// Whether `name` is that of a file that a killed write left behind.
-pub fn is_partial_file(name: &str) -> bool {
-    name.starts_with(PARTIAL[0]) && name.ends_with(PARTIAL[1])
-}
 
 /// Writes `path` through `fill`, as [`OutputFile`] does.
 pub fn write_file(
@@ -28,6 +20,22 @@ pub fn write_file(
     fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> Result<()> {
     OutputFile::create(path)?.write(fill)
+}
+
+/// Writes some small files, each with its bytes, and replaces none until all are on the disk.
+pub fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+    let fill = |(path, bytes): &(PathBuf, Vec<u8>)| {
+        OutputFile::create(path)?.fill(|out| out.write_all(bytes))
+    };
+    let filled: Vec<_> = files.iter().map(fill).collect::<Result<_>>()?;
+    filled.into_iter().try_for_each(put_in_place)
+}
+
+/// A whole file, unless it was a stream, and what errors call it.
+type Filled = (Option<Partial>, String);
+
+fn put_in_place((file, name): Filled) -> Result<()> {
+    file.map_or(Ok(()), Partial::put_in_place).map_err(|cause| Error::io(name, cause))
 }
 
 enum Destination {
@@ -64,7 +72,7 @@ impl OutputFile {
         };
         if let Destination::File(path) = &destination {
             // The error's kind alone, since its text names the temporary file.
-            temporary_beside(path).map_err(|cause| {
+            Partial::beside(path).map_err(|cause| {
                 Error::file(&name, format!("cannot write here: {}", cause.kind()))
             })?;
         }
@@ -89,30 +97,25 @@ impl OutputFile {
 
     /// Writes the contents through `fill`, and only then puts the file in place.
     pub fn write(self, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
+        self.fill(fill).and_then(put_in_place)
+    }
+
+    fn fill(self, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<Filled> {
         let gzip = self.name.ends_with(".gz");
-        match self.destination {
-            Destination::Stream(stream) => encode(stream, gzip, fill),
-            Destination::File(path) => temporary_beside(&path).and_then(|file| {
-                while_syncing(file.as_file(), || encode(file.as_file(), gzip, fill))?;
-                file.persist(path)?;
-                Ok(())
+        let filled = match self.destination {
+            Destination::Stream(stream) => encode(stream, gzip, fill).map(|()| None),
+            Destination::File(path) => Partial::beside(&path).and_then(|partial| {
+                while_syncing(&partial.file, || encode(&partial.file, gzip, fill))?;
+                Ok(Some(partial))
             }),
-        }
-        .map_err(|cause| Error::io(self.name, cause))
+        };
+        Ok((filled.map_err(|cause| Error::io(&self.name, cause))?, self.name))
     }
 }
 
 /// A symbolic link stays, and the file that it points to is replaced.
 fn resolved(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|_| std::path::absolute(path))
-}
-
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    // Created by us so that it has the usual permissions; `tempfile`'s own are private.
-    tempfile::Builder::new()
-        .prefix(PARTIAL[0])
-        .suffix(PARTIAL[1])
-        .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))
 }
 
 /// Calls `write`, and returns when `file` is on the disk. The disk works meanwhile, and not all at the end.

@@ -15,9 +15,11 @@
 //! ```
 
 mod entities;
+mod form;
 mod marks;
 mod role;
 mod split;
 
 pub use entities::unescape;
+pub use form::TextForm;
 pub use marks::{detokenize, tokenize, unmarked};

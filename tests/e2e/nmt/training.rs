@@ -129,6 +129,10 @@ fn untidy_corpora_give_the_same_weights_or_a_message() {
     sandbox.write("mine/notes.txt", "kept");
     train("mine").fails(&["notes.txt"]);
     assert_eq!(sandbox.files("mine").len(), 1);
+    train("a.de/out").fails(&["a.de/out", "cannot be written"]).before_long_work();
+    sandbox.write("b.fr", b"un\n\xff\n");
+    train("bytes").fails(&["b.fr:2:", "UTF-8"]).before_long_work();
+    sandbox.write("b.fr", sandbox.text("b.en"));
     sandbox.write_lines("b.en", &["one"]);
     train("short").fails(&["b.fr", "150", "b.en"]).before_long_work();
 }
@@ -187,6 +191,12 @@ fn a_one_way_model_writes_its_source_language_only_after_learning_to() {
     for flags in ["--to de", "--to en --pivot fr"] {
         sandbox.run(&format!("nmt translate --model one {flags} dev.en")).fails(&["--one-way"]);
     }
+    sandbox.write("list", "0 ||| one ||| A=1 ||| 0\n");
+    let rescore = "nmt rescore --model one --from de --to en --src - --nbest list";
+    sandbox.pipe(rescore, "eins").fails(&["--one-way", "--forward-only"]);
+    sandbox.pipe(&format!("{rescore} --forward-only"), "eins").succeeds();
+    let report = sandbox.json("nmt analyze --model one --text de:dev.de --text en:dev.en");
+    assert_eq!(report["directions"].as_array().unwrap().len(), 1);
     sandbox.ok(&format!("{DATA} --init one --max-steps 1 --out both"));
     sandbox.ok("nmt translate --model both --to de dev.en");
 }

@@ -100,9 +100,12 @@ impl Import {
             }
         }
         let gaps = line::gaps(&rule.target);
-        self.keys.extend([key::SEPARATOR, gaps.len() as u8 + 1]);
-        self.keys.extend(target.iter().flatten().flat_map(|&word| key::word_bytes(word)));
-        self.keys.extend([key::SEPARATOR, u8::from(!gaps.is_sorted())]);
+        key::push_target(
+            &mut self.keys,
+            target.iter().flatten().copied(),
+            gaps.len(),
+            !gaps.is_sorted(),
+        );
         // A single word needs no links to show what it gives.
         let implied = (0..target.len()).filter(|_| rule.links.is_empty() && source.len() == 1);
         for (from, to) in rule.links.iter().copied().chain(implied.map(|to| (0, to))).unique() {

@@ -16,7 +16,7 @@ const OF_CDEC: [(&str, f32); 7] = [
     ("IsSingletonFE", -1.0),
 ];
 /// The weight that the other features of one sign share, and the fewest that it is divided by.
-const SHARED_WEIGHT: f32 = 1.6;
+const SHARED_WEIGHT: f32 = 2.0;
 const FEWEST_SHARES: usize = 4;
 
 /// The least and the greatest value of a feature.

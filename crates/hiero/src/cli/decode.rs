@@ -12,9 +12,10 @@ use itertools::Itertools;
 
 use super::system::SystemFlags;
 use crate::hybrid::WINDOW;
-use crate::model::{Decoded, Parts};
+use crate::model::Parts;
 use crate::source::SourceLine;
 use crate::stream::translate_stream;
+use crate::translator::Decoded;
 use crate::{Error, Model, Result};
 
 /// Translate text, line by line

@@ -6,6 +6,7 @@ use hiero_console::Console;
 use hiero_decoder::{MAX_LANGUAGE_MODELS, default_weights, read_any_weights, write_peer_weights};
 use hiero_grammar::{Grammar, Toolkit, exported_features, write_text};
 use hiero_nbest::Weights;
+use hiero_text::store::verify_open_stores;
 use hiero_text::{LineReader, OutputFile};
 use itertools::{Itertools, repeat_n};
 use serde_json::{Value, json};
@@ -98,6 +99,7 @@ impl Export {
         let inputs = || parts.iter().flatten().chain([&path]).chain(&self.weights);
         let out = OutputFile::apart_from(&self.out, inputs().chain(&self.weights_out))?;
         let grammar = Grammar::open(&path)?;
+        verify_open_stores()?;
         if let Some(weights_out) = &self.weights_out {
             let out = OutputFile::apart_from(weights_out, inputs())?;
             let given = self.weights.clone().or(manifest.map(|_| self.grammar.join(WEIGHTS)));

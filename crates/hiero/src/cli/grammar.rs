@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use hiero_console::Console;
 use hiero_decoder::Limits;
 use hiero_grammar::{Grammar, merge_parts, write_filtered};
+use hiero_text::store::verify_open_stores;
 use hiero_text::{LineReader, OutputFile};
 
 use super::exchange::{Export, Import};
@@ -95,6 +96,7 @@ impl Filter {
             OutputFile::apart_from(&self.out, parts.iter().flatten().chain([&path, &self.src]))?;
         let text = manifest.map_or(Preparation::NONE, |manifest| manifest.text);
         let (grammar, mut reader) = (Grammar::open(&path)?, LineReader::open(&self.src)?);
+        verify_open_stores()?;
         let mut sentences = Vec::new();
         while let Some(line) = reader.next_line()? {
             let line = SourceLine::new(line, text).map_err(|message| reader.error(message))?;

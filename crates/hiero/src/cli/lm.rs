@@ -75,6 +75,13 @@ impl Lm {
 
 impl Build {
     fn run(self, console: &Console) -> Result<()> {
+        let name = self.out.to_string_lossy().to_lowercase();
+        let is_arpa = name.ends_with(".arpa") || name.ends_with(".arpa.gz");
+        if is_arpa && self.classes > 0 {
+            let message =
+                "ARPA text cannot hold a model over word classes; give --out another ending";
+            return Err(Error::Usage(message.to_owned()));
+        }
         let out = OutputFile::apart_from(&self.out, &self.text)?;
         let scratch = self.memory.scratch(&self.out)?;
         let mut corpus = Corpus::new(&self.text.iter().map(|path| path.display()).join(" + "));
@@ -85,9 +92,8 @@ impl Build {
         let Self { order, classes, .. } = self;
         let settings = LmSettings { order, classes, pruning: self.prune.unwrap_or_default() };
         let estimate = estimate_lm(&corpus, &settings, &scratch, &observer(console))?;
-        let (name, counts) =
-            (self.out.to_string_lossy().to_lowercase(), estimate.ngram_counts().to_vec());
-        if name.ends_with(".arpa") || name.ends_with(".arpa.gz") {
+        let counts = estimate.ngram_counts().to_vec();
+        if is_arpa {
             let lm = estimate.into_model()?;
             out.write(|out| lm.write_arpa(out))?;
         } else {

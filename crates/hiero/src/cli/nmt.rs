@@ -8,7 +8,8 @@ use std::process::Command;
 use hiero_console::CommonFlags;
 
 use crate::Result;
-use crate::hybrid::{Languages, Partner, process};
+use crate::hybrid::{Partner, process};
+use crate::manifest::Languages;
 
 /// Train and use a multilingual Transformer; see `hiero nmt --help`
 #[derive(clap::Args)]

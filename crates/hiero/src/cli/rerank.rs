@@ -1,4 +1,4 @@
-//! `hiero rerank train` and `hiero rerank apply`.
+//! `hiero rerank train`, `apply` and `merge`.
 
 use std::path::PathBuf;
 
@@ -9,6 +9,7 @@ use hiero_metrics::{Bleu, Tokenization};
 use hiero_nbest::ListFile;
 use hiero_rerank::{Combination, Group, Objective, Reranker, Settings};
 use hiero_text::OutputFile;
+use hiero_text::store::verify_open_stores;
 use itertools::Itertools;
 use serde_json::json;
 
@@ -141,7 +142,7 @@ impl Rerank {
             }
             Self::Apply(Apply { lists, reranker, list }) => {
                 let reranker = Reranker::open(&reranker)?;
-                let file = ListFile::open(&lists.nbest, lists.src.as_deref())?;
+                let file = ListFile::open_checked(&lists.nbest, lists.src.as_deref())?;
                 let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
                 apply(&reranker, file, list, (STDOUT, out), &observer(console))
             }
@@ -157,10 +158,11 @@ impl Train {
             self.references.iter().chain([nbest]).chain(src).chain(&self.grammar),
         )?;
         let grammar = self.grammar.as_deref().map(Grammar::open).transpose()?;
+        verify_open_stores()?;
         let tables = grammar.as_ref().map(Grammar::lexical_tables);
         let bleu = Bleu { tokenization: self.tokenize, lowercase: self.lowercase };
         console.step("read");
-        let file = ListFile::open(nbest, src.as_deref())?;
+        let file = ListFile::open_checked(nbest, src.as_deref())?;
         let (groups, lists) = read_training_lists(
             file,
             &self.references,

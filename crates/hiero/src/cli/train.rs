@@ -61,9 +61,8 @@ pub(super) struct Train {
     /// A language model, binary or ARPA, to use in place of one built from the target text
     #[arg(long, value_name = "FILE")]
     lm: Option<PathBuf>,
-    /// The longest n-gram of the language model
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER), conflicts_with = "lm")]
-    order: usize,
+    #[arg(long, help = format!("The longest n-gram of the language models over words [default: {DEFAULT_ORDER}]"), value_name = "N", value_parser = within(1..=MAX_ORDER))]
+    order: Option<usize>,
     /// For each order of the language models over words, leave out the n-grams that occur at most
     /// so often; the last count goes on
     #[arg(long, value_name = "0,0,1")]
@@ -103,9 +102,10 @@ pub(super) struct Train {
 
 impl Train {
     pub fn run(self, console: &Console) -> Result<()> {
-        if self.prune.is_some() && self.lm.is_some() && self.mono.is_empty() {
-            let message = "--prune cannot change the model of --lm; give it to `hiero lm build`";
-            return Err(Error::Invalid(message.to_owned()));
+        let shapes_lm = self.prune.is_some() || self.order.is_some();
+        if shapes_lm && self.lm.is_some() && self.mono.is_empty() {
+            let message = "--prune and --order cannot change the model of --lm; give them to `hiero lm build`";
+            return Err(Error::Usage(message.to_owned()));
         }
         let Tuning { iterations, without, seed } = self.tuning.into();
         let partner = self.partner.partner();
@@ -127,7 +127,7 @@ impl Train {
             max_gaps: self.rules.max_gaps,
             min_gapped_count: self.rules.min_gapped_count,
             min_count: self.rules.min_count,
-            order: self.order,
+            order: self.order.unwrap_or(DEFAULT_ORDER),
             pruning: self.prune.unwrap_or_default(),
             scratch: self.memory.scratch(&self.out)?,
             limits: self.search.over(Limits::default()),

@@ -3,19 +3,20 @@
 use std::path::PathBuf;
 
 use hiero_console::{Console, within};
-use hiero_text::{OutputFile, write_file};
+use hiero_text::OutputFile;
 use itertools::Itertools;
 use serde_json::json;
 
 use super::observer;
 use super::system::SystemFlags;
 use crate::Result;
+use crate::dev_set::DevSet;
 use crate::held_out::renew_reranker;
 use crate::hybrid::Hybrid;
-use crate::manifest::{HYBRID, Manifest, WEIGHTS};
+use crate::manifest::{Learned, Manifest, WEIGHTS};
 use crate::model::Parts;
 use crate::steps::DEFAULT_SEED;
-use crate::tuning::{DEFAULT_ITERATIONS, DevSet, Tuning};
+use crate::tuning::{DEFAULT_ITERATIONS, Tuning};
 
 /// Tune the feature weights for BLEU on a dev set, by batch MIRA
 #[derive(clap::Args)]
@@ -115,14 +116,17 @@ impl Tune {
             Hybrid::train(&model, transformer, &dev, tuning.seed, &observer(console))
         });
         let (hybrid, report) = hybrid.transpose()?.unzip();
-        out.write(|out| model.decoder.weights().write(out))?;
+        let weights = model.decoder.weights();
         if let Some((directory, mut manifest)) = in_place {
             // The weights are only as good as reported under the settings that they were tuned with.
             (manifest.search, manifest.without) = (model.decoder.limits, tuning.without);
-            manifest.write_with(directory, model.reranker.as_deref())?;
-            if let Some(hybrid) = hybrid {
-                write_file(&directory.join(HYBRID), |out| hybrid.reranker.write(out))?;
-            }
+            let hybrid = hybrid.as_ref().map(|hybrid| &*hybrid.reranker);
+            manifest.write_with(
+                directory,
+                Learned { weights, reranker: model.reranker.as_deref(), hybrid },
+            )?;
+        } else {
+            out.write(|out| weights.write(out))?;
         }
         let signature = dev.signature;
         let figures = json!({"dev_bleu": bleu, "reranker": reranking, "hybrid": report, "signature": signature});

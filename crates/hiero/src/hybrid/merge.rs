@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::agreement::agreements;
 use super::splice::splices;
 use crate::Model;
-use crate::model::{Decoded, RERANKED, Translator};
 use crate::source::SourceLine;
+use crate::translator::{Decoded, RERANKED, Translator};
 
 /// The decoder's candidates that go on, since each costs two passes through the Transformer.
 const KEPT: usize = 20;

@@ -15,18 +15,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hiero_decoder::Request;
 use hiero_metrics::BleuStatistics;
-use hiero_nbest::{DETAILED_SCORES, NEURAL_SCORES, Question};
+use hiero_nbest::{DETAILED_SCORES, NEURAL_SCORES, Question, arrange};
 use hiero_rerank::{Group, List, Report, Reranker, Settings, TrainingLists};
 use hiero_text::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::dev_set::DevSet;
 use crate::event::Observer;
-use crate::model::Decoded;
+use crate::manifest::Languages;
 use crate::preparation::Preparation;
 use crate::source::SourceLine;
-use crate::tuning::DevSet;
+use crate::translator::Decoded;
 use crate::{Event, Model};
 use process::Process;
 
@@ -34,14 +35,6 @@ use process::Process;
 const NEURAL_CANDIDATES: usize = 8;
 /// The lines that go to the Transformer together.
 pub(crate) const WINDOW: usize = 256;
-
-/// A direction, in a Transformer's names for its languages.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Languages {
-    pub from: String,
-    pub to: String,
-}
 
 /// A trained Transformer, and the direction in which it is to be used.
 #[derive(Clone, Debug)]
@@ -52,14 +45,19 @@ pub(crate) struct Partner {
 
 impl Partner {
     pub fn start(&self, text: Preparation) -> Result<Transformer> {
-        Process::start(&self.directory, &self.languages, text)
-            .map(|process| Transformer(Arc::new(Mutex::new(process))))
+        let process = Some(Process::start(&self.directory, &self.languages, text)?);
+        Ok(Transformer { partner: self.clone(), text, process: Arc::new(process.into()) })
     }
 }
 
 /// A running Transformer, which threads take in turns.
 #[derive(Clone)]
-pub(crate) struct Transformer(Arc<Mutex<Process>>);
+pub(crate) struct Transformer {
+    partner: Partner,
+    text: Preparation,
+    /// `None` after a failure.
+    process: Arc<Mutex<Option<Process>>>,
+}
 
 impl Transformer {
     /// Each source's merged list, with the [`Model::hybrid_names`], and its own translations.
@@ -95,8 +93,13 @@ impl Transformer {
     }
 
     fn ask<T: serde::de::DeserializeOwned>(&self, question: Question) -> Result<T> {
-        let mut process = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        process.ask(&question).and_then(|()| process.answer())
+        let mut slot = self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        let Partner { directory, languages } = &self.partner;
+        let restart = || Process::start(directory, languages, self.text);
+        let mut process = slot.take().map_or_else(restart, Ok)?;
+        let answer = process.ask(&question).and_then(|()| process.answer())?;
+        *slot = Some(process);
+        Ok(answer)
     }
 }
 
@@ -181,8 +184,7 @@ impl Hybrid {
         let (mut lists, _) = self.transformer.lists(model, sources, request, splicing)?;
         for Decoded { candidates, .. } in &mut lists {
             let order = self.reranker.order(List { source: &[], names: &names, candidates });
-            let best = order.into_iter();
-            *candidates = best.map(|place| std::mem::take(&mut candidates[place])).collect();
+            arrange(candidates, &order);
         }
         Ok(lists)
     }

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use hiero_console::CALLER_VERSION;
-use hiero_nbest::{Greeting, Question};
+use hiero_nbest::Question;
 use hiero_text::{Error, Result};
 use serde::de::DeserializeOwned;
 
-use super::Languages;
+use crate::manifest::Languages;
 use crate::preparation::Preparation;
 
 const PROGRAM: &str = "hiero-nmt";
@@ -60,8 +60,7 @@ impl Process {
             .map_err(not_started)?;
         let (questions, answers) = child.stdin.take().zip(child.stdout.take()).expect("piped");
         let mut process = Self { child, questions, answers: BufReader::new(answers), complaints };
-        let Greeting { pretokenized, lowercase } = process.answer()?;
-        text.check_same((pretokenized, lowercase), model).map(|()| process)
+        text.check_same(process.answer()?, model).map(|()| process)
     }
 
     pub fn ask(&mut self, question: &Question) -> Result<()> {

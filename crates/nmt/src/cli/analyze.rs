@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::translate::SearchFlags;
 use super::{ModelFlag, language_file};
-use crate::analysis::{Direction, LanguageFile, Side, context_distances, diagnose, read_parallel};
+use crate::analysis::{Direction, context_distances, diagnose};
 use crate::backend::Backend;
+use crate::sides::{LanguageFile, Side, read_parallel};
 use crate::translator::Translator;
 
 /// Show for every direction which language comes out, how it compares with pivoting, and how alike
@@ -36,7 +37,7 @@ pub(super) struct Analyze {
 impl Analyze {
     pub fn run(self, backend: Backend, console: &Console) -> Result<()> {
         if self.text.len() < 2 {
-            return Err(Error::Invalid("give --text for two or more languages".to_owned()));
+            return Err(Error::Usage("give --text for two or more languages".to_owned()));
         }
         let (model, weights) = self.model.open(backend)?;
         let hub = match model.manifest.languages.as_slice() {
@@ -55,9 +56,16 @@ impl Analyze {
             console.step(&model.manifest.direction(both[0].language, both[1].language));
             diagnose(&translator, both[0], both[1], hub)
         };
-        let directions = sides.iter().permutations(2).map(diagnose).collect_vec();
+        let is_written =
+            |side: &Side| model.manifest.target(&model.manifest.languages[side.language.0]).is_ok();
+        let directions = sides
+            .iter()
+            .permutations(2)
+            .filter(|both| is_written(both[1]))
+            .map(diagnose)
+            .collect_vec();
         let distances = context_distances(&translator, &sides);
-        let signature = model.manifest.text.bleu().signature(1);
+        let signature = model.manifest.bleu().signature(1);
         console.clear();
         if self.json {
             return print(

@@ -14,9 +14,9 @@ use hiero_console::{CALLER_VERSION, CommonFlags, Console};
 use hiero_text::{Error, Result};
 use tch::Tensor;
 
-use crate::analysis::LanguageFile;
 use crate::backend::{Backend, DeviceChoice, Precision};
 use crate::model::Model;
+use crate::sides::LanguageFile;
 use crate::vocabulary::Language;
 
 /// A multilingual Transformer that translates zero-shot.

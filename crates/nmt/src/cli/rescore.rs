@@ -61,6 +61,10 @@ impl Rescore {
     pub fn run(self, backend: Backend, console: &Console) -> Result<()> {
         let (model, weights) = self.model.open(backend)?;
         let (from, to) = self.direction.within(&model)?;
+        if !self.forward_only {
+            let remedy = |error| Error::Invalid(format!("{error}; add --forward-only"));
+            model.manifest.target(&self.direction.from).map_err(remedy)?;
+        }
         let translator = Translator::new(&model, &weights, Search::GREEDY);
         let mut file = ListFile::open_checked(&self.nbest, self.src.as_deref())?;
         let out = &mut BufWriter::new(io::stdout().lock());

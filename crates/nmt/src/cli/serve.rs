@@ -1,7 +1,7 @@
 //! `hiero-nmt serve`: the long-lived process behind a hybrid model. It ends with its input.
 
 use hiero_console::print;
-use hiero_nbest::{Greeting, Question};
+use hiero_nbest::Question;
 use hiero_text::{Error, Result};
 use itertools::Itertools;
 use serde_json::json;
@@ -9,7 +9,6 @@ use serde_json::json;
 use super::{DirectionFlags, ModelFlag};
 use crate::backend::Backend;
 use crate::beam::Search;
-use crate::manifest::Text;
 use crate::translator::Translator;
 
 #[derive(clap::Args)]
@@ -28,8 +27,8 @@ impl Serve {
             return Err(Error::Invalid("--from and --to name one language".to_owned()));
         }
         let mut translator = Translator::new(&model, &weights, Search::GREEDY);
-        let text @ Text { pretokenized, lowercase } = model.manifest.text;
-        print(json!(Greeting { pretokenized, lowercase }))?;
+        let text = model.manifest.text;
+        print(json!(text))?;
         let subwords = |lines: &[String]| {
             let all = lines.iter().map(|tokens| model.subwords(&text.retokenized(tokens)));
             all.collect::<Result<Vec<_>, _>>().map_err(Error::Invalid)

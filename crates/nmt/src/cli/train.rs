@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use hiero_console::{Console, real_within, within};
 use hiero_text::{Error, Result};
+use hiero_tokenize::TextForm;
 use itertools::Itertools;
 use serde_json::json;
 
 use super::{language_file, two_files};
-use crate::analysis::LanguageFile;
 use crate::backend::Backend;
-use crate::manifest::{Manifest, Shape, Tag, Text};
+use crate::manifest::{Manifest, Shape, Tag};
+use crate::sides::LanguageFile;
 use crate::training::losses::{AlignmentLoss, Objective};
 use crate::training::optimizer::Method;
 use crate::training::{Ending, Recipe, Training};
@@ -217,7 +218,7 @@ impl Sizes {
                 Tag::Encoder
             }),
         };
-        shape.check().map(|()| shape).map_err(Error::Invalid)
+        shape.check().map(|()| shape).map_err(Error::Usage)
     }
 }
 
@@ -225,7 +226,7 @@ impl Train {
     pub fn run(self, backend: Backend, console: &Console) -> Result<()> {
         let Self { pairs, dev, out, init, zero_shot, sizes, schedule, .. } = self;
         if (1..3).contains(&self.text.len()) {
-            return Err(Error::Invalid(
+            return Err(Error::Usage(
                 "context distances need --text in three or more languages".to_owned(),
             ));
         }
@@ -239,7 +240,7 @@ impl Train {
         let is_large =
             earlier.as_ref().map_or(backend.device.is_cuda(), |earlier| earlier.shape.width > 256);
         let preset = self.preset.unwrap_or(if is_large { Preset::Base } else { Preset::Tiny });
-        let text = Text { pretokenized: self.pretokenized, lowercase: self.lowercase };
+        let text = TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase };
         let manifest = match earlier {
             None => Manifest::new(languages, text, sizes.shape(preset, objective)?),
             Some(earlier)

@@ -92,17 +92,8 @@ impl Checkpoint {
     /// Takes the place of a fresh state, if the run at `path` had the same `recipe`.
     pub fn restore(&mut self, path: &Path, recipe: &Value) -> Result<()> {
         let mut file = TensorFile::read(path)?;
-        let mut details = Details::deserialize(&file.details)
+        let details = Details::deserialize(&file.details)
             .map_err(|cause| file.error(format!("not a checkpoint: {cause}")))?;
-        // What a checkpoint that does not name these was trained with.
-        let plain = [
-            ("optimizer", json!("adam")),
-            ("weight_decay", json!(0.0)),
-            ("running_average", json!(0.0)),
-        ];
-        for (name, value) in plain {
-            details.recipe.entry(name.to_owned()).or_insert(value);
-        }
         if let Some((name, was)) = details.recipe.iter().find(|(name, was)| recipe[name] != **was) {
             return Err(file.error(format!(
                 "the run had {name} {was}, and now has {}; resume with the same command, or start from it with --init",

@@ -4,13 +4,10 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use hiero_text::{Error, Result, is_partial_file};
+use hiero_text::transformer::{CHECKPOINT, LOG, MANIFEST, VOCABULARY, WEIGHTS};
+use hiero_text::{Error, OutputFile, Result, is_partial_file};
 
-use crate::manifest::{MANIFEST, Manifest};
-use crate::model::{VOCABULARY, WEIGHTS};
-
-const CHECKPOINT: &str = "checkpoint.safetensors";
-const LOG: &str = "log.jsonl";
+use crate::manifest::Manifest;
 
 pub struct RunDirectory {
     pub path: PathBuf,
@@ -24,6 +21,11 @@ impl RunDirectory {
         let refuse = |message: &str| Err(Error::file(path.display(), message));
         if path == Path::new("-") {
             return refuse("a model is a directory; name one");
+        }
+        let nearest = path.ancestors().find(|directory| directory.exists());
+        let probe = nearest.unwrap_or(Path::new(".")).join(MANIFEST);
+        if OutputFile::create(&probe).is_err() {
+            return refuse("a directory cannot be written here");
         } else if !path.exists() {
             return Ok(false);
         }

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::Corpus;
 use super::data::{Direction, is_usable};
-use crate::analysis::LanguageFile;
 use crate::batch::MAX_SUBWORDS;
 use crate::model::Model;
+use crate::sides::LanguageFile;
 use crate::vocabulary::Id;
 
 /// A pair, after its place in the corpus.

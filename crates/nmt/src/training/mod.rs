@@ -23,11 +23,11 @@ use serde_json::json;
 pub use checkpoint::Standing;
 pub use trainer::Ending;
 
-use crate::analysis::{LanguageFile, Side, read_parallel};
 use crate::backend::{Backend, download};
 use crate::beam::Search;
 use crate::manifest::Manifest;
 use crate::model::Model;
+use crate::sides::{LanguageFile, Side, read_parallel};
 use crate::translator::Translator;
 use crate::vocabulary::Vocabulary;
 use data::{Direction, synthesize};

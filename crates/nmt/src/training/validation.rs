@@ -6,10 +6,11 @@ use hiero_metrics::BleuStatistics;
 use itertools::Itertools;
 use tch::Tensor;
 
-use crate::analysis::{Side, context_distances};
+use crate::analysis::context_distances;
 use crate::batch::Pair;
 use crate::beam::Search;
 use crate::model::Model;
+use crate::sides::Side;
 use crate::translator::Translator;
 
 pub struct DevSets {

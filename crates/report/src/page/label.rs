@@ -1,10 +1,10 @@
 //! A system's name, with the colour and the shape that it has all over the page.
 
 use askama::Template;
+use hiero_text::visible;
 use itertools::{Itertools, chain};
 
 use crate::Report;
-use crate::visible::visible;
 
 /// The colours in the style sheet, and the shapes in the page.
 const STYLES: usize = 10;

@@ -15,10 +15,10 @@ mod training;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use hiero_text::visible;
 use itertools::Itertools;
 
 use crate::Report;
-use crate::visible::visible;
 use label::Palette;
 use overview::Overview;
 use test_set::TestSet;

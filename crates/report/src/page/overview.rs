@@ -1,13 +1,13 @@
 //! The table of BLEU by system and direction, for a report of several comparisons.
 
 use askama::Template;
+use hiero_text::visible;
 use itertools::Itertools;
 
 use super::label::{Label, Palette};
 use super::score::Score;
 use crate::Comparison;
 use crate::comparison::Outcome;
-use crate::visible::visible;
 
 #[derive(Template)]
 #[template(path = "overview.html")]

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use hiero_metrics::{BleuParts, Figures, Interval};
+use hiero_text::visible;
 use itertools::{Itertools, izip};
 
 use super::axis::{Axis, Tick};
@@ -9,7 +10,6 @@ use super::label::Label;
 use super::line_chart::LineChart;
 use crate::Comparison;
 use crate::lengths::LengthGroup;
-use crate::visible::visible;
 
 #[derive(Template)]
 #[template(path = "plots.html")]

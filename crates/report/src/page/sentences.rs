@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use hiero_text::visible;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::matches::Matcher;
-use crate::visible::visible;
 use crate::{Comparison, Derivation};
 
 #[derive(Serialize)]

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use hiero_metrics::{Figures, PairedTest};
+use hiero_text::visible;
 use itertools::Itertools;
 
 use super::label::{Label, Palette};
@@ -10,7 +11,6 @@ use super::score::Score;
 use super::sentences::Sentences;
 use crate::Comparison;
 use crate::comparison::SIGNIFICANCE_LEVEL;
-use crate::visible::visible;
 
 #[derive(Template)]
 #[template(path = "test_set.html")]

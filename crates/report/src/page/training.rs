@@ -1,12 +1,12 @@
 //! The neural models' training curves, one plot for each quantity, and their context distances.
 
 use askama::Template;
+use hiero_text::visible;
 use itertools::Itertools;
 
 use super::axis::Axis;
 use super::label::{Label, Palette};
 use super::line_chart::LineChart;
-use crate::visible::visible;
 use crate::{Curves, Report, Series};
 
 /// About as many as a plot is pixels wide.

@@ -86,16 +86,17 @@ fn file_checksum(mut file: &File, length: usize) -> io::Result<u32> {
     Ok(checksum.finalize())
 }
 
-/// Leaves a store's checksum to [`find_damage`].
+/// Leaves a store's checksum to [`verify_open_stores`].
 pub(super) fn put_off(name: &str, bytes: &Arc<Mmap>) {
     let mut unverified = UNVERIFIED.lock().unwrap_or_else(PoisonError::into_inner);
     unverified.retain(|(_, bytes)| bytes.strong_count() > 0);
     unverified.push((name.to_owned(), Arc::downgrade(bytes)));
 }
 
-/// Checks the open stores that were too large to be checked on opening. Reading a damaged one can
-/// panic, and this gives the cause.
-pub fn find_damage() -> Option<Error> {
+/// Checks the open stores that were too large to be checked on opening: before their contents are
+/// written under a new checksum, or for the cause of a panic.
+pub fn verify_open_stores() -> Result<()> {
     let unverified = UNVERIFIED.lock().unwrap_or_else(PoisonError::into_inner);
-    unverified.iter().find_map(|(name, bytes)| verify(name, &bytes.upgrade()?, None).err())
+    let mut open = unverified.iter().filter_map(|(name, bytes)| Some((name, bytes.upgrade()?)));
+    open.try_for_each(|(name, bytes)| verify(name, &bytes, None))
 }

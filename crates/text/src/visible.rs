@@ -1,7 +1,7 @@
 //! Users' names and notes as text that cannot move the cursor, break a line or reorder what follows.
 
 /// `text`, with each character that would be obeyed written as an escape, such as `\u{1b}`.
-pub(crate) fn visible(text: &str) -> String {
+pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         // The line and paragraph separators, then the embeddings, overrides and isolates.
@@ -16,7 +16,7 @@ pub(crate) fn visible(text: &str) -> String {
 
 /// [`visible`], and with right-to-left text between left-to-right marks. Without them a terminal
 /// would draw the figures that follow it in reverse order.
-pub(crate) fn for_terminal(text: &str) -> String {
+pub fn for_terminal(text: &str) -> String {
     let is_right_to_left = |c| {
         matches!(c, '\u{590}'..='\u{8ff}' | '\u{200f}' | '\u{fb1d}'..='\u{fdff}'
             | '\u{fe70}'..='\u{fefc}' | '\u{10800}'..='\u{10fff}' | '\u{1e800}'..='\u{1efff}')

@@ -1,0 +1,107 @@
+//! One thread's way from a line to its candidates: the pivot, the search and the reranker.
+
+use std::fmt;
+
+use hiero_decoder::{Request, SourceWord, Worker};
+use hiero_nbest::{Candidate, arrange};
+use hiero_rerank::{List, Reranker};
+use hiero_text::{Error, Result, clean, words};
+use itertools::Itertools;
+
+use crate::Model;
+use crate::source::SourceLine;
+
+/// The candidates that a reranker chooses from.
+pub(crate) const RERANKED: usize = 100;
+
+/// A line's candidates, and the words that their derivations refer to.
+pub(crate) struct Decoded {
+    pub source: SourceLine,
+    /// At least one, the best first.
+    pub candidates: Vec<Candidate>,
+}
+
+/// Translates with a [`Model`] on one thread.
+pub struct Translator<'m> {
+    pub(crate) model: &'m Model,
+    worker: Worker<'m>,
+    bridge: Option<Box<Self>>,
+}
+
+impl fmt::Debug for Translator<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Translator").field("model", self.model).finish_non_exhaustive()
+    }
+}
+
+impl<'m> Translator<'m> {
+    pub(crate) fn new(model: &'m Model) -> Self {
+        let bridge = model.bridge.as_ref().map(|bridge| Self::new(bridge).into());
+        Self { model, worker: Worker::new(&model.decoder), bridge }
+    }
+
+    /// The translation of one sentence or line. A line of over 20,000 words is an error, and so
+    /// is the failure of a hybrid model's `hiero-nmt` process, which the next call starts anew.
+    pub fn translate(&mut self, line: &str) -> Result<String> {
+        let (model, request) = (self.model, Request::default());
+        let source = SourceLine::new(&clean(line), model.text).map_err(Error::Invalid)?;
+        let decoded = match &model.hybrid {
+            None => self.decode(&source, request),
+            Some(hybrid) => hybrid.translate(model, &[&source], request)?.remove(0),
+        };
+        Ok(model.text.output(&decoded.candidates[0].text))
+    }
+
+    /// The statistical system's translations.
+    pub(crate) fn decode(&mut self, source: &SourceLine, request: Request) -> Decoded {
+        let source = self.bridged(source, request);
+        let candidates = self.search(&source, request, self.model.reranker.as_deref());
+        Decoded { source, candidates }
+    }
+
+    /// `source` in the language of the grammar.
+    pub(crate) fn bridged(&mut self, source: &SourceLine, request: Request) -> SourceLine {
+        let Some(bridge) = &mut self.bridge else { return source.clone() };
+        let request = Request { drop_unknown: request.drop_unknown, ..Request::default() };
+        let best = &bridge.decode(source, request).candidates[0];
+        SourceLine(words(&best.text).map(str::to_owned).collect())
+    }
+
+    /// At least one candidate for a `source` in the language of the grammar, the best first.
+    pub(crate) fn search(
+        &mut self,
+        source: &SourceLine,
+        request: Request,
+        reranker: Option<&Reranker>,
+    ) -> Vec<Candidate> {
+        let keys = source.keys(self.model.text, self.model.decoder.models().grammar());
+        let mut candidates = match reranker {
+            None => self.worker.translate(&keys.words(), request),
+            Some(reranker) => {
+                let names = self.model.decoder.weights().names();
+                let wider =
+                    Request { nbest: request.nbest.max(RERANKED), derivations: true, ..request };
+                self.worker.translate_reordered(
+                    &keys.words(),
+                    wider,
+                    request.nbest,
+                    |words, list| rerank(reranker, names, words, list),
+                )
+            }
+        };
+        candidates
+            .iter_mut()
+            .flat_map(|candidate| &mut candidate.derivation)
+            .for_each(|step| keys.restore_positions(step));
+        candidates
+    }
+}
+
+/// Reorders the head of `list`, so that the best is the same however long a list is asked for.
+fn rerank(reranker: &Reranker, names: &[String], words: &[SourceWord], list: &mut [Candidate]) {
+    let source = words.iter().map(|word| word.key).collect_vec();
+    let length = list.len();
+    let head = &mut list[..RERANKED.min(length)];
+    let order = reranker.order(List { source: &source, names, candidates: head });
+    arrange(head, &order);
+}
