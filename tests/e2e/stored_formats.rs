@@ -28,3 +28,24 @@ fn grammar_parts_of_format_1_merge() {
     sandbox.ok("grammar merge 1.part 2.part --out grammar.bin");
     assert_eq!(sandbox.ok("grammar export grammar.bin"), sandbox.text("rules.cdec"));
 }
+
+#[test]
+fn an_imported_grammar_of_format_1_keeps_its_rules_and_starting_weights() {
+    let sandbox = Sandbox::of_fixture("imported-1");
+    let rules = sandbox.ok("grammar export grammar.bin --weights-out weights");
+    assert_eq!(rules, sandbox.text("rules.cdec"));
+    assert!(sandbox.lines("weights").contains(&"PhraseModel_0 -0.5".to_owned()));
+}
+
+#[test]
+fn a_model_of_format_1_opens_with_a_reranker() {
+    let sandbox = Sandbox::of_fixture("model-1");
+    sandbox.write("reranker.bin", Sandbox::of_fixture("reranker-1").bytes("reranker.bin"));
+    sandbox.write(
+        "model.toml",
+        sandbox.text("model.toml").replace("reranked = false", "reranked = true"),
+    );
+    assert!(sandbox.ok("info .").contains("reranker, format 1"));
+    let run = sandbox.pipe("decode --model .", "Sie hat den Brief nicht geschrieben\n").succeeds();
+    assert!(run.stdout.contains("letter"), "{run:?}");
+}

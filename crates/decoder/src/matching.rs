@@ -237,6 +237,8 @@ impl Matches {
         let found = &options.groups[group as usize];
         let best =
             std::array::from_fn(|orientation| context[orientation] + found.best[orientation]);
-        self.all.push(Match { pattern, swapped: found.swapped, group, context, best });
+        // A stored rule is not trusted to have the gaps that it says it swaps.
+        let swapped = found.swapped && pattern.gaps() == MAX_GAPS;
+        self.all.push(Match { pattern, swapped, group, context, best });
     }
 }

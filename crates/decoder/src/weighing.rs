@@ -11,6 +11,9 @@ use crate::orientation::{Events, RuleOrientation};
 use crate::walks::Walks;
 use crate::{Decoder, MAX_LANGUAGE_MODELS};
 
+/// Whatever a stored rule holds, the scores of a sentence stay finite.
+const MAX_SCORE: f32 = 1e25;
+
 /// A rule as the search needs it.
 #[derive(Clone, Copy)]
 pub(crate) struct TranslationOption {
@@ -120,7 +123,8 @@ impl<'d> Weighing<'d> {
         let scores = Orientation::ALL.map(|orientation| {
             let mut placed = Weighted::new(weights);
             given_rule.features(orientation, &mut placed);
-            own.score + placed.score
+            // Not `clamp`, which keeps a NaN.
+            (-MAX_SCORE).max(own.score + placed.score).min(MAX_SCORE)
         });
         self.options.push(TranslationOption {
             rule: id,

@@ -73,10 +73,10 @@ fn assert_gives(text: &str, columns: &[&str], expected: &[(&str, f32)]) {
 #[test]
 fn the_peers_units_are_converted() {
     assert_gives(
-        "WordPenalty -1\nLanguageModel 0.5\nLanguageModel_OOV -2\nGlue 0.1\nPhraseModel_0 -3\n",
+        "WordPenalty -2\nLanguageModel 0.5\nLanguageModel_OOV -2\nGlue 0.1\nPhraseModel_0 -3\n",
         &["PhraseModel_0"],
         &[
-            ("WordCount", 0.43429),
+            ("WordCount", 0.86859),
             ("LanguageModel", 0.5),
             ("LanguageModelUnknown", -2.0),
             ("PhraseModel_0", -3.0),

@@ -85,3 +85,15 @@ impl<'a> Fields<'a> {
         &self.target_side[1..]
     }
 }
+
+/// Whether `key` has three fields, and sides that links can reach.
+pub(crate) fn is_whole(key: &[u8]) -> bool {
+    let mut fields = key.splitn(3, |&byte| byte == SEPARATOR);
+    let [Some(source), Some([_, target @ ..]), Some([_, ..])] =
+        std::array::from_fn(|_| fields.next())
+    else {
+        return false;
+    };
+    let fits = |side: &[u8]| side.len() <= u8::MAX.into() && symbols(side).count() <= MAX_SYMBOLS;
+    !source.is_empty() && fits(source) && fits(target)
+}

@@ -7,11 +7,14 @@ use hiero_text::Result;
 use hiero_text::scratch::{Chunk, Scratch};
 use serde::{Deserialize, Serialize};
 
-use crate::key::Fields;
+use crate::key::{self, Fields};
 use crate::{Orientation, OrientationCounts};
 
 /// A run remembers where every so many records start, so that it can be entered in the middle.
 pub(crate) const RECORDS_PER_MARK: usize = 256;
+
+/// The most that the counts of a stored run add up to, so that those of all shards do not overflow.
+pub(crate) const MAX_TOTAL: u64 = 1 << 54;
 
 /// A rule with one set of word links, and its counts.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -92,6 +95,45 @@ pub(crate) struct Run {
 impl Run {
     pub fn read(&self) -> Result<Cow<'_, [u8]>> {
         self.bytes.read_all()
+    }
+
+    /// Whether a stored run is as [`RunWriter`] makes one, which merging relies on.
+    pub fn is_sound(&self) -> Result<bool> {
+        let Marks { sources, marks } = &self.marks;
+        let has_source = |mark: &Mark| {
+            sources
+                .get(mark.source_start..)
+                .is_some_and(|rest| rest.len() >= mark.source_length.into())
+        };
+        let ends = [marks.first(), marks.last()].map(|mark| mark.map_or(0, |mark| mark.offset));
+        if !marks.iter().all(has_source)
+            || !marks.is_sorted_by_key(|mark| mark.offset)
+            || !self.marks.sources().is_sorted()
+            || ends != [0, self.bytes.len()]
+        {
+            return Ok(false);
+        }
+        let mut total = 0u64;
+        for [first, next] in marks.array_windows() {
+            let bytes = self.bytes.read(first.offset..next.offset)?;
+            let (mut rest, mut last) = (&bytes[..], self.marks.source(first));
+            while !rest.is_empty() {
+                let Ok((record, after)) = postcard::take_from_bytes::<Record>(rest) else {
+                    return Ok(false);
+                };
+                total = total.saturating_add(record.count);
+                let is_in_place = || Fields::of(record.key).source <= self.marks.source(next);
+                if record.count == 0
+                    || record.key < last
+                    || !key::is_whole(record.key)
+                    || !is_in_place()
+                {
+                    return Ok(false);
+                }
+                (rest, last) = (after, record.key);
+            }
+        }
+        Ok(total <= MAX_TOTAL)
     }
 
     /// The records whose source sides are from `start` up to `end`, and some before and after.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::counts::{Counts, table_bytes};
 use crate::merge::{Links, merge};
 use crate::orientation::BoundaryCounts;
-use crate::runs::{Marks, Run};
+use crate::runs::{MAX_TOTAL, Marks, Run};
 use crate::{ExtractSettings, Extraction};
 
 /// The format that a part is stored in.
@@ -111,6 +111,12 @@ pub fn merge_parts<'a>(
     for path in paths {
         let (store, bytes) = Store::open_with_chunk(path, FORMAT, "records")?;
         let header: Header = store.record("header")?;
+        let run = Run { bytes, marks: store.record("marks")? };
+        let links = store.section::<LinkCount>("links")?;
+        let linked = links.iter().fold(0, |sum, link| link.count.saturating_add(sum));
+        if !header.shard.is_valid() || linked > MAX_TOTAL || !run.is_sound()? {
+            return Err(store.damaged("its counts are not those of an extraction"));
+        }
         if let Some(conflict) = seen.iter().find_map(|other| conflict(&header, other)) {
             return Err(Error::file(path.display(), conflict));
         }
@@ -127,12 +133,12 @@ pub fn merge_parts<'a>(
                 runs: Vec::new(),
             }),
         };
-        for link in store.section::<LinkCount>("links")?.iter() {
+        for link in links.iter() {
             *counts.links.entry(link.words.into()).or_default() += link.count;
         }
         let totals = counts.boundaries.as_flattened_mut().iter_mut();
         totals.zip(boundaries.as_flattened()).for_each(|(total, more)| total.add(more));
-        counts.runs.push(Run { bytes, marks: store.record("marks")? });
+        counts.runs.push(run);
         seen.push((path, header));
     }
     let counts = sum.ok_or_else(|| Error::Invalid("there are no parts to merge".to_owned()))?;

@@ -22,10 +22,6 @@ const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
 /// States and words mean something only to the model that gave them.
 pub struct LanguageModel(Backend);
 
-#[cfg_attr(
-    feature = "kenlm",
-    expect(clippy::large_enum_variant, reason = "a box would slow every look-up")
-)]
 enum Backend {
     Stored(Stored),
     #[cfg(feature = "kenlm")]

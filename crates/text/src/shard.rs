@@ -21,6 +21,11 @@ impl Shard {
         (1..=count).map(move |number| Self { number, of: count })
     }
 
+    /// Whether K and N are within their ranges, which those of a stored one need not be.
+    pub fn is_valid(&self) -> bool {
+        (1..=self.of).contains(&self.number) && self.of <= MAX_SHARDS
+    }
+
     /// K.
     pub fn number(self) -> usize {
         self.number
@@ -46,7 +51,7 @@ impl FromStr for Shard {
         };
         text.split_once('/')
             .and_then(parse)
-            .filter(|shard| (1..=shard.of).contains(&shard.number) && shard.of <= MAX_SHARDS)
+            .filter(Self::is_valid)
             .ok_or_else(|| format!("write K/N, with K from 1 to N and N up to {MAX_SHARDS}"))
     }
 }
