@@ -39,7 +39,6 @@ fn an_imported_grammar_translates_untuned_and_can_be_tuned_and_filtered() {
         sandbox.bleu(&sandbox.ok(&format!("decode {system} {flags} test.de")), "--ref test.en")
     };
     for format in FORMATS {
-        sandbox.ok(&format!("grammar export model --format {format} --out rules --weights-out w"));
         sandbox.ok(&format!("grammar export grammar.bin --format {format} --out rules"));
         sandbox.ok(&format!("grammar import rules --format {format} --out new"));
         assert!(bleu("") > 70.0, "{format}");
@@ -55,11 +54,27 @@ fn an_imported_grammar_translates_untuned_and_can_be_tuned_and_filtered() {
 }
 
 #[test]
+fn a_models_export_warns_of_what_a_peer_lacks_and_works_with_one_lm() {
+    let sandbox = Sandbox::new();
+    let run =
+        sandbox.run("grammar export model --format moses --out rules --weights-out w").succeeds();
+    assert_eq!(["ClassModel", "lower case"].map(|part| run.warnings(part).len()), [1, 1]);
+    sandbox.ok("grammar import rules --out new");
+    let run = sandbox.pipe("decode --grammar new --lm model/lm.bin --weights w", "das buch");
+    assert!(run.succeeds().stdout.to_lowercase().contains("the book"));
+    sandbox.run("grammar export model --weights-out -").exits(2);
+}
+
+#[test]
 fn each_toolkits_way_of_writing_a_rule_is_read() {
     let sandbox = Sandbox::empty();
     let rule = "[X] ||| das [X,1] von [X,2] ||| the [X,2] [X,1] |||";
     for (flag, text, values) in [
-        ("", "[X] ||| das [X,1] von [X,2] ||| the [2] [1] ||| A=0.5;B=-1 ||| 0-0", "A=0.5 B=-1"),
+        (
+            "",
+            "[X] ||| das [X,1] von [X,2] ||| the [2] [1] ||| p(e|f)=0.5;B=-1 ||| 0-0",
+            "p(e|f)=0.5 B=-1",
+        ),
         (
             "--format cdec",
             "[X] ||| das [X,2] von [X,1] ||| the [X,1] [X,2] ||| 2 A=1 3 ||| 0-0",
@@ -80,7 +95,9 @@ fn each_toolkits_way_of_writing_a_rule_is_read() {
         let first = sandbox.ok("grammar export grammar").lines().next().map(str::to_owned);
         assert_eq!(first.unwrap(), format!("{rule} {values} ||| 0-0"));
     }
-    sandbox.pipe("grammar import - --out grammar", "haus ||| a house ||| 1\n").succeeds();
+    sandbox
+        .pipe("grammar import - --out grammar", "haus ||| a house ||| 1\n[sic] ||| [sic] ||| 1\n")
+        .succeeds();
     let export = sandbox.ok("grammar export grammar --format moses");
     assert_eq!(export, "haus [X] ||| a house [X] ||| 1 1 ||| 0-0 0-1\n");
 }
@@ -142,6 +159,8 @@ fn a_bad_rule_is_an_error_with_its_line() {
         sandbox.run(&format!("grammar import rules {flag} --out out")).fails(&["rules:2:", cause]);
         assert!(!sandbox.path("out").exists());
     }
+    let cut = sandbox.pipe("grammar import - --out out", "a ||| b ||| 0.5 0.5\nc ||| d ||| 0.0");
+    cut.fails(&[":2:", "2 scores"]);
 }
 
 #[test]

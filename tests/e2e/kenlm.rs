@@ -42,7 +42,7 @@ fn a_model_keeps_a_copy_of_it() {
     assert!(sandbox.bytes("out/lm.bin") == sandbox.bytes("lm.klm"));
     sandbox.remove("lm.klm");
     assert!(sandbox.bleu(&sandbox.ok("decode --model out few.de"), "--ref few.en") > 80.0);
-    sandbox.ok("info out");
+    assert!(sandbox.ok("info out").contains("cannot be checked"));
 }
 
 #[test]

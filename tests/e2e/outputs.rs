@@ -3,7 +3,7 @@
 use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
 
 /// Every call that writes a file, with that file.
-fn writers() -> [(String, &'static str); 9] {
+fn writers() -> [(String, &'static str); 10] {
     let dev = "--src few-dev.de --ref few-dev.en --iterations 1";
     [
         ("align --src few.de --tgt few.en --out train.align".to_owned(), "train.align"),
@@ -13,6 +13,7 @@ fn writers() -> [(String, &'static str); 9] {
             "extract --src few.de --tgt few.en --align few.align --out grammar.bin".to_owned(),
             "grammar.bin",
         ),
+        ("grammar import few.cdec --out grammar.bin".to_owned(), "grammar.bin"),
         ("grammar export grammar.bin --out lm.arpa".to_owned(), "lm.arpa"),
         ("grammar filter grammar.bin --src test.de --out lm.bin".to_owned(), "lm.bin"),
         (format!("tune {PARTS} {dev} --out weights.txt"), "weights.txt"),
@@ -80,6 +81,16 @@ fn a_full_disk_under_standard_output_is_an_error() {
     let sandbox = Sandbox::new();
     for call in crate::pipes::PRINTERS {
         sandbox.shell(&format!("\"$HIERO\" {call} >/dev/full")).fails(&["standard output"]);
+    }
+}
+
+#[test]
+fn a_redirected_descriptor_is_written_to_and_not_replaced() {
+    let sandbox = Sandbox::new();
+    for name in ["/dev/stdout", "/dev/fd/1"] {
+        let align = format!("\"$HIERO\" align --src train.de --tgt train.en --out {name}");
+        sandbox.shell(&format!("echo earlier > log; {align} >> log")).succeeds();
+        assert!(sandbox.text("log") == format!("earlier\n{}", sandbox.text("train.align")));
     }
 }
 

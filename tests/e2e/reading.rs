@@ -11,7 +11,7 @@ use crate::sandbox::{Files, Sandbox};
 /// Every command that reads text, with a `@` before each such input.
 const CALLS: &[&str] = &[
     "align --bitext @few.both --out out",
-    "grammar import @few.rules --out out",
+    "grammar import @few.cdec --out out",
     "grammar filter grammar.bin --src @few.de --out out",
     "grammar export grammar.bin --weights @weights.txt --weights-out out",
     "rerank apply --nbest @german.nbest --reranker reranker.bin --src @few.en",
@@ -45,8 +45,6 @@ fn for_each_input(stand_in: &str, check: impl Fn(&Sandbox, &str, &Input)) {
         sandbox.lines("few.de").iter().enumerate().map(list).collect::<String>(),
     );
     crate::bitext::join(&sandbox, " ||| ");
-    let rules = sandbox.ok("grammar export grammar.bin");
-    sandbox.write_lines("few.rules", &rules.lines().step_by(100).collect::<Vec<_>>());
     sandbox.write("other.ref", sandbox.text("few.de").replace("das", "ein"));
     sandbox.ok("rerank train --nbest german.nbest --ref few.de --step 1 --out reranker.bin");
     let calls = CALLS.iter().map(|&call| (&sandbox, call));

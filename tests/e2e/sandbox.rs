@@ -8,6 +8,7 @@
 //! | `{train,dev,test}.{de,en}` | the same, tokenized |
 //! | `train.align`, `lm.bin`, `lm.arpa`, `grammar.bin`, `weights.txt` | the steps' results on that |
 //! | `few.{de,en,align}`, `few-dev.{de,en}` | the first 40 training and 8 dev lines, tokenized |
+//! | `few.cdec` | every hundredth rule of the grammar |
 //! | `model/` | what `hiero train` makes of the raw text |
 
 use std::collections::BTreeMap;
@@ -52,6 +53,10 @@ static FIXTURE: LazyLock<Files> = LazyLock::new(|| {
         sandbox
             .write_lines(&format!("few-dev.{kind}"), &sandbox.lines(&format!("dev.{kind}"))[..8]);
     }
+    sandbox.write_lines(
+        "few.cdec",
+        &sandbox.rules("grammar.bin").into_iter().step_by(100).collect::<Vec<_>>(),
+    );
     sandbox.files(".")
 });
 

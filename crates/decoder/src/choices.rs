@@ -91,7 +91,10 @@ impl Choices {
             debug_assert!(
                 future.by_words(span).any(|(count, best)| {
                     let listed = list.waiting.peek().map_or(f32::NAN, |first| first.score());
-                    count == words && (listed - best).abs() <= 1e-2 + 1e-3 * best.abs()
+                    // Sums in another order differ by the rounding of their largest terms.
+                    let terms = matches.all.iter().flat_map(|found| found.best);
+                    let largest = terms.map(f32::abs).fold(best.abs(), f32::max);
+                    count == words && (listed - best).abs() <= 1e-2 + 1e-4 * largest
                 }),
                 "the future costs must be the best of the applications taken one by one"
             );

@@ -7,7 +7,7 @@ use std::f64::consts::{LN_10, LOG10_E};
 use std::io::{self, Write};
 
 use hiero_grammar::Toolkit::{self, Cdec, Joshua, Moses};
-use hiero_nbest::{OWN_WEIGHT, Weights, read_weights};
+use hiero_nbest::{OWN_WEIGHT, Weights, WrittenWeight, read_weights};
 use hiero_text::{Error, LineReader, Result};
 use itertools::Itertools;
 
@@ -19,7 +19,8 @@ const LM: &str = "LanguageModel";
 /// that it stands for, and the others have an alias of their own further down.
 struct Alias(Toolkit, &'static str, f64, &'static [&'static str]);
 
-const ALIASES: [Alias; 15] = [
+/// What the other toolkits' usual set-ups have, which is read and written.
+const ALIASES: [Alias; 14] = [
     Alias(Cdec, "WordPenalty", -LOG10_E, &["WordCount"]),
     Alias(Cdec, LM, 1.0, &[LM]),
     Alias(Cdec, "LanguageModel_OOV", 1.0, &["LanguageModelUnknown"]),
@@ -35,33 +36,55 @@ const ALIASES: [Alias; 15] = [
     Alias(Moses, "PhrasePenalty0", 1.0, &["RuleCount", "Glue"]),
     Alias(Moses, "TranslationModel1", 1.0, &["Glue"]),
     Alias(Moses, "UnknownWordPenalty0", -100.0, &["PassThrough"]),
+];
+
+/// What only some have, which is only read.
+const FURTHER_ALIASES: [Alias; 6] = [
+    Alias(Joshua, "lm_0_oov", 1.0, &["LanguageModelUnknown"]),
+    Alias(Joshua, "lm_1", 1.0, &["LanguageModel2"]),
+    Alias(Joshua, "PhrasePenalty", 1.0, &["RuleCount"]),
+    Alias(Joshua, "Distortion", -1.0, &["GlueDistortion"]),
+    Alias(Moses, "LM1", LN_10, &["LanguageModel2"]),
     Alias(Moses, "Distortion0", -1.0, &["GlueDistortion"]),
 ];
 
 /// Reads other weights for the features of the `untuned` ones, in the conventions of hiero or of
-/// a peer. A feature that the file leaves out weighs 0, but for a peer's reordering.
+/// a peer. A feature that the file leaves out weighs 0, but for a peer's jumps and unknown words.
 pub fn read_any_weights(untuned: &Weights, reader: &mut LineReader) -> Result<Weights> {
     let written = read_weights(reader)?;
-    let (mut values, mut is_peers) = (vec![None::<f64>; untuned.names().len()], false);
-    for weight in &written {
-        let failed = |message| Error::line(reader.name(), weight.line, message);
-        let is_known = |name: &str| untuned.names().iter().any(|known| known == name);
-        let alias = ALIASES.iter().find(|alias| alias.1 == weight.name && !is_known(alias.1));
+    let is_known = |name: &str| untuned.names().iter().any(|known| known == name);
+    let aliases = || ALIASES.iter().chain(&FURTHER_ALIASES);
+    let alias = |name: &str| aliases().find(|alias| alias.1 == name);
+    let is_peers = written.iter().any(|it| alias(&it.name).is_some() && !is_known(&it.name));
+    let mut values = vec![None::<f64>; untuned.names().len()];
+    for WrittenWeight { name, value, line, is_hidden } in &written {
+        // Joshua's Distortion is not ours, but a grammar's own feature keeps its name.
+        let is_alias = is_peers && !is_hidden && (name == "Distortion" || !is_known(name));
+        let alias = alias(name).filter(|_| is_alias);
         // Moses does not number a table's only score.
-        let only = Some(format!("{}_0", weight.name)).filter(|_| !is_known(&weight.name));
-        let name = [only.as_deref().filter(|name| is_known(name)).unwrap_or(&weight.name)];
-        let (factor, names) = alias.map_or((1.0, &name[..]), |alias| (alias.2, alias.3));
+        let only = Some(format!("{name}_0")).filter(|only| is_known(only) && !is_known(name));
+        let own = [only.as_deref().unwrap_or(name)];
+        let (factor, names) = alias.map_or((1.0, &own[..]), |alias| (alias.2, alias.3));
         for name in names {
-            *values[untuned.position(name).map_err(failed)?].get_or_insert(0.0) +=
-                factor * weight.value;
+            match untuned.names().iter().position(|known| known == name) {
+                Some(place) => *values[place].get_or_insert(0.0) += factor * value,
+                // What is hidden from the peers may be for an LM that they, and we now, go without.
+                None if *is_hidden || (is_peers && *value == 0.0) => {}
+                None => {
+                    let lack = untuned.lack(name, aliases().map(|alias| alias.1));
+                    let has_hint = lack.ends_with('?');
+                    let remedy = if has_hint { "" } else { "; to go without it, delete its line" };
+                    return Err(Error::line(reader.name(), *line, lack + remedy));
+                }
+            }
         }
-        is_peers |= alias.is_some();
     }
     if is_peers && !written.iter().any(|weight| weight.is_hidden) {
         let share = |lm: usize| Some(values[lm]? / f64::from(untuned.values()[lm]));
         let scale = untuned.position(LM).ok().and_then(share).unwrap_or(1.0);
-        for place in Feature::OF_JUMPS.map(|feature| feature as usize) {
-            values[place].get_or_insert(scale * f64::from(untuned.values()[place]));
+        for feature in Feature::OF_JUMPS.into_iter().chain([Feature::PassThrough]) {
+            values[feature as usize]
+                .get_or_insert(scale * f64::from(untuned.values()[feature as usize]));
         }
     }
     let values = values.into_iter().map(|value| value.unwrap_or(0.0) as f32);
@@ -78,12 +101,9 @@ pub fn write_peer_weights(
 ) -> io::Result<()> {
     let weight = |name: &str| weights.position(name).map_or(0.0, |place| weights.values()[place]);
     let equals = if toolkit == Moses { "=" } else { "" };
-    // Phrases have no distortion in a hierarchical Moses, and a rule's own feature keeps its name.
-    let is_used = |alias: &&Alias| {
-        alias.0 == toolkit
-            && alias.1 != "Distortion0"
-            && !(toolkit == Cdec && columns.contains(&alias.1))
-    };
+    // A rule's own feature keeps its name.
+    let is_used =
+        |alias: &&Alias| alias.0 == toolkit && !(toolkit == Cdec && columns.contains(&alias.1));
     let aliases = ALIASES.iter().filter(is_used).collect_vec();
     for &&Alias(_, name, factor, ours) in &aliases {
         let shared = aliases.iter().filter(|other| other.3[1..].contains(&ours[0]));

@@ -71,6 +71,28 @@ fn assert_gives(text: &str, columns: &[&str], expected: &[(&str, f32)]) {
 }
 
 #[test]
+fn a_peers_name_is_suggested_too_and_its_idle_features_are_passed_over() {
+    let untuned = untuned(&["TranslationModel0_0", "TranslationModel0_1"]);
+    for (text, expected) in [
+        ("WordPenalti 1", "did you mean \"WordPenalty\""),
+        ("lm0= 1", "did you mean \"LM0\""),
+        ("LanguageModel_OVV 1", "did you mean \"LanguageModel_OOV\""),
+        ("TranslatonModel0= 1 1", "did you mean \"TranslationModel0_0\""),
+        ("TranslationModel0= 1 1 1", "\"TranslationModel0_2\" with this grammar"),
+        ("LM0= 1\nLexicalReordering0= 1 1", "delete its line"),
+        ("[weight-t]\n0.2", "old moses.ini"),
+    ] {
+        let error = read_any_weights(&untuned, &mut LineReader::from_text("w", text)).unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+    assert_gives(
+        "lm_0 1\nDistortion 0.25\nPhrasePenalty 2\nSourcePath 0\n",
+        &[],
+        &[("GlueDistortion", -0.25), ("Distortion", 0.0), ("RuleCount", 2.0)],
+    );
+}
+
+#[test]
 fn the_peers_units_are_converted() {
     assert_gives(
         "WordPenalty -2\nLanguageModel 0.5\nLanguageModel_OOV -2\nGlue 0.1\nPhraseModel_0 -3\n",

@@ -124,7 +124,12 @@ fn binary(path: &Path) -> Result<Inspected> {
         Result::Ok(json!({"ngrams": lm.ngram_counts(), "over_classes": lm.is_over_classes()}))
     };
     if !Input::open(path)?.starts_with(store::MAGIC)? {
-        return described(path, (hiero_lm::FORMAT.kind, None, of_lm()?), false);
+        let contents = of_lm()?;
+        let description = match contents["ngrams"][0] {
+            Value::Null => ("KenLM binary, whose contents cannot be checked", None, json!({})),
+            _ => (hiero_lm::FORMAT.kind, None, contents),
+        };
+        return described(path, description, false);
     }
     let Format { kind, version } = Store::open_verified(path, &STORES)?.format();
     let contents = if kind == hiero_lm::FORMAT.kind {

@@ -38,21 +38,23 @@ impl Weights {
 
     /// The position of the feature `name`, or a message that suggests the nearest name.
     pub fn position(&self, name: &str) -> Result<usize, String> {
-        self.names.iter().position(|known| known == name).ok_or_else(|| {
-            let shown: String = name.chars().take(60).collect();
-            let distance = |known: &&String| {
-                strsim::damerau_levenshtein(&known.to_lowercase(), &shown.to_lowercase())
-            };
-            // A numbered name is a further LM's, and no misspelling of the first's.
-            let is_near = |known: &&String| {
-                3 * distance(known) <= shown.len() && !shown.ends_with(char::is_numeric)
-            };
-            match self.names.iter().min_by_key(distance).filter(is_near) {
-                Some(nearest) => {
-                    format!("there is no feature {shown:?}; did you mean {nearest:?}?")
-                }
-                None => format!("there is no feature {shown:?} with this grammar and these LMs"),
-            }
-        })
+        self.names.iter().position(|known| known == name).ok_or_else(|| self.lack(name, []))
+    }
+
+    /// The message for a feature that is missing, where these `other` names would do too.
+    pub fn lack<'a>(&'a self, name: &str, other: impl IntoIterator<Item = &'a str>) -> String {
+        let shown: String = name.chars().take(60).collect();
+        let distance = |known: &&str| {
+            strsim::damerau_levenshtein(&known.to_lowercase(), &shown.to_lowercase())
+        };
+        // What differs only in its number is a further LM's or score's, and no misspelling.
+        let stem = |name: &str| name.trim_end_matches(char::is_numeric).to_owned();
+        let is_near =
+            |known: &&str| 3 * distance(known) <= shown.len() && stem(known) != stem(&shown);
+        let names = self.names.iter().map(String::as_str).chain(other);
+        match names.min_by_key(distance).filter(is_near) {
+            Some(nearest) => format!("there is no feature {shown:?}; did you mean {nearest:?}?"),
+            None => format!("there is no feature {shown:?} with this grammar and these LMs"),
+        }
     }
 }

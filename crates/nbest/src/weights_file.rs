@@ -59,6 +59,11 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
         let hidden = text.strip_prefix(OWN_WEIGHT);
         let content = hidden.unwrap_or(text).split('#').next().unwrap_or_default().trim_end();
         if content.starts_with('[') && content.ends_with(']') {
+            if content.starts_with("[weight-") && content != "[weight-file]" {
+                let message = "this is an old moses.ini; give its weights as Moses 2 and later do, \
+                               as in \"TranslationModel0= 0.2 0.2 0.2 0.2\"";
+                return Err(failed(message.to_owned()));
+            }
             is_other_section = content != "[weight]";
         } else if !(is_other_section || (is_joshua_config && content.contains('='))) {
             for (name, value) in parse_line(content).map_err(failed)? {

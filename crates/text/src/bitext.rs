@@ -80,7 +80,9 @@ impl Separator {
         match bars.cmp(&tabs) {
             Ordering::Greater => Ok(Self::Bars),
             Ordering::Less => Ok(Self::Tab),
-            _ if bars == 0 => Err("it has no line with one ||| or one tab between two sides"),
+            _ if bars == 0 => {
+                Err("it has no line with one ||| or one tab: each needs two fields, and no more")
+            }
             _ => Err("its lines have both ||| and a tab, and either could separate the two sides"),
         }
     }

@@ -65,9 +65,9 @@ impl OutputFile {
             Ok(found) if found.is_dir() => {
                 return Err(Error::file(&name, "this is a directory; name a file to write"));
             }
-            Ok(found) if !found.is_file() => {
-                Destination::Stream(Box::new(File::create(path).map_err(failed)?))
-            }
+            Ok(found) if !found.is_file() || is_descriptor(path) => Destination::Stream(Box::new(
+                File::options().append(true).open(path).map_err(failed)?,
+            )),
             _ => Destination::File(resolved(path).map_err(failed)?),
         };
         if let Destination::File(path) = &destination {
@@ -111,6 +111,12 @@ impl OutputFile {
         };
         Ok((filled.map_err(|cause| Error::io(&self.name, cause))?, self.name))
     }
+}
+
+/// Whether `path` stands for something that is open already, as `/dev/stdout` does.
+fn is_descriptor(path: &Path) -> bool {
+    let directory = path.parent().and_then(|directory| directory.canonicalize().ok());
+    directory.is_some_and(|it| it.starts_with("/proc") || it == *"/dev" || it == *"/dev/fd")
 }
 
 /// A symbolic link stays, and the file that it points to is replaced.

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Toolkit;
-use super::line::{self, Name, Token, WrittenRule};
+use super::line::{self, Name, Parser, Token, WrittenRule};
 use super::normal_form::{Misfit, misfit};
 use super::starting::{Extent, is_ranked, starting_weights};
 use crate::key::{self, Fields};
@@ -47,10 +47,10 @@ pub struct Import {
 impl Import {
     /// Reads the text of `toolkit`. Without one, it is told from the lines where they can tell it.
     pub fn read(reader: &mut LineReader, toolkit: Option<Toolkit>) -> Result<Self> {
-        let mut import = Self::default();
+        let (mut import, mut parser) = (Self::default(), Parser::new(toolkit));
         while let Some(line) = reader.next_line()? {
             if !line.trim_ascii().is_empty() {
-                let added = line::parse(line, toolkit).and_then(|rule| import.add(rule));
+                let added = parser.parse(line).and_then(|rule| import.add(rule));
                 added.map_err(|message| reader.error(message))?;
             }
         }
@@ -119,7 +119,9 @@ impl Import {
     fn feature(&mut self, name: Name) -> Result<usize, String> {
         let place = match name {
             Name::Numbered(toolkit, place) => self.names.intern(&toolkit.numbered_name(place)),
-            Name::Given(name) if name.is_empty() || name.contains(['#', '=', '|', '[']) => {
+            Name::Given(name)
+                if name.is_empty() || name.contains(['#', '=', '[']) || name.contains("|||") =>
+            {
                 return Err(format!("\"{name:.20}\" cannot name a feature in a weights file"));
             }
             Name::Given(name) => self.names.intern(name),

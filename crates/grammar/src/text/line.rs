@@ -33,21 +33,43 @@ pub(super) struct WrittenRule<'a> {
     pub links: Vec<(usize, usize)>,
 }
 
-/// The rule on a `line` that is not blank. Without a `toolkit`, the line must show whose it is.
-pub(super) fn parse(line: &str, toolkit: Option<Toolkit>) -> Result<WrittenRule<'_>, String> {
-    let tokens = words(line).collect_vec();
-    let fields = tokens.split(|&token| token == "|||").collect_vec();
-    let begins_with_label = matches!(fields[0], [only] if label(only).is_some());
-    match (toolkit, begins_with_label) {
-        _ if fields.len() < 3 => Err("expected a rule, with ||| between its fields".to_owned()),
-        (Some(Toolkit::Moses), true) => {
-            Err("the left-hand side comes first, as for --format cdec or joshua".to_owned())
+/// Reads the lines of one grammar.
+pub(super) struct Parser {
+    toolkit: Option<Toolkit>,
+    /// Whether the left-hand side comes first, and the number of scores, as the first line has them.
+    first: Option<(bool, usize)>,
+}
+
+impl Parser {
+    /// Without a `toolkit`, the lines must show whose they are.
+    pub fn new(toolkit: Option<Toolkit>) -> Self {
+        Self { toolkit, first: None }
+    }
+
+    /// The rule on a `line` that is not blank.
+    pub fn parse<'a>(&mut self, line: &'a str) -> Result<WrittenRule<'a>, String> {
+        let tokens = words(line).collect_vec();
+        let fields = tokens.split(|&token| token == "|||").collect_vec();
+        let [head, _, third, ..] = fields[..] else {
+            return Err("expected a rule, with ||| between its fields".to_owned());
+        };
+        let has_label = matches!(head, [only] if label(only).is_some());
+        let (is_indexed, scores) = *self.first.get_or_insert((has_label, third.len()));
+        match (self.toolkit, is_indexed, has_label) {
+            (Some(Toolkit::Moses), true, _) => {
+                Err("the left-hand side comes first, as for --format cdec or joshua".to_owned())
+            }
+            (Some(Toolkit::Cdec | Toolkit::Joshua), _, false) | (_, true, false) => {
+                Err("expected a left-hand side such as [X] first; is it for --format moses?"
+                    .to_owned())
+            }
+            (_, true, _) => parse_indexed(&fields, self.toolkit),
+            _ if third.len() == scores => parse_moses(&fields),
+            _ => Err(format!(
+                "the first rule has {scores} scores, and this {}; is the file cut?",
+                third.len()
+            )),
         }
-        (Some(Toolkit::Cdec | Toolkit::Joshua), false) => {
-            Err("expected a left-hand side such as [X] first; is it for --format moses?".to_owned())
-        }
-        (_, true) => parse_indexed(&fields, toolkit),
-        (_, false) => parse_moses(&fields),
     }
 }
 

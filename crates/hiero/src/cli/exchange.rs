@@ -12,8 +12,8 @@ use itertools::{Itertools, repeat_n};
 use serde_json::{Value, json};
 
 use super::extract::write_rules;
-use crate::Result;
 use crate::manifest::{Manifest, WEIGHTS, grammar_file};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum TextFormat {
@@ -92,7 +92,12 @@ pub(super) struct Export {
 }
 
 impl Export {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, console: &Console) -> Result<()> {
+        if self.out == *"-" && self.weights_out.as_ref() == Some(&self.out) {
+            return Err(Error::Usage(
+                "the rules and the weights cannot both go to standard output".into(),
+            ));
+        }
         let (path, toolkit) = (grammar_file(&self.grammar), self.format.into());
         let manifest = self.grammar.is_dir().then(|| Manifest::read(&self.grammar)).transpose()?;
         let parts = manifest.as_ref().map(|manifest| manifest.files(&self.grammar)).transpose()?;
@@ -100,11 +105,21 @@ impl Export {
         let out = OutputFile::apart_from(&self.out, inputs().chain(&self.weights_out))?;
         let grammar = Grammar::open(&path)?;
         verify_open_stores()?;
+        if manifest.as_ref().is_some_and(|manifest| !manifest.text.pretokenized) {
+            console.warn("the model reads raw text, so its rules are for the output of `hiero tokenize`, in lower case and without spacing marks on the source side");
+        }
         if let Some(weights_out) = &self.weights_out {
             let out = OutputFile::apart_from(weights_out, inputs())?;
             let given = self.weights.clone().or(manifest.map(|_| self.grammar.join(WEIGHTS)));
             let (weights, columns) =
                 (weights(&grammar, given)?, exported_features(&grammar, toolkit));
+            let is_weighed =
+                |name: &&str| weights.position(name).is_ok_and(|at| weights.values()[at] != 0.0);
+            if let Some(lm) = ["ClassModel", "LanguageModel2"].into_iter().find(is_weighed) {
+                console.warn(&format!(
+                    "the weights were tuned with {lm} too; without that LM, tune them again"
+                ));
+            }
             out.write(|out| write_peer_weights(&weights, toolkit, &columns, out))?;
         }
         out.write(|out| write_text(&grammar, toolkit, out))

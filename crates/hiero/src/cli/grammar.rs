@@ -65,7 +65,7 @@ impl GrammarCommand {
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Import(command) => command.run(console),
-            Self::Export(command) => command.run(),
+            Self::Export(command) => command.run(console),
             Self::Merge(command) => command.run(console),
             Self::Filter(command) => command.run(console),
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use hiero_text::scratch::Scratch;
+use hiero_text::scratch::{Scratch, return_large_buffers};
 
 use crate::Result;
 
@@ -43,20 +43,6 @@ pub(super) fn limited(
     scratch: impl FnOnce(usize) -> Result<Scratch>,
 ) -> Result<Scratch> {
     let Some(limit) = memory else { return Ok(Scratch::default()) };
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    return_freed_memory(limit);
+    return_large_buffers(limit);
     scratch(limit)?.beside(PROGRAM_BYTES, "the program")
-}
-
-/// glibc raises its thresholds as large buffers are freed, and then keeps them in each thread's
-/// arena, where they count against the `limit`. Fixed ones that are too low cost page faults.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "FFI")]
-fn return_freed_memory(limit: usize) {
-    let bytes = (limit / 256 / rayon::current_num_threads()).clamp(128 << 10, 32 << 20) as i32;
-    // SAFETY: mallopt only sets the allocator's parameters.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, bytes);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * bytes);
-    }
 }

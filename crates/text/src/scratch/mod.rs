@@ -4,6 +4,7 @@
 //! Half of the limit is for chunks, and half for what threads work on. Where a chunk lies never
 //! changes a result. The files have no names, so they go away however the process ends.
 
+mod allocator;
 mod chunk;
 mod column;
 mod grid;
@@ -17,6 +18,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytemuck::Pod;
 
 use crate::{Error, Result};
+pub use allocator::return_large_buffers;
 pub use chunk::Chunk;
 pub(crate) use chunk::SharedFile;
 pub use column::{Column, ColumnWriter};
@@ -36,6 +38,8 @@ pub struct Scratch {
     resident: usize,
     /// The bytes of the chunks in memory.
     held: Arc<AtomicUsize>,
+    /// The most that they have been since freed memory was last given back.
+    most_held: Arc<AtomicUsize>,
     directory: PathBuf,
     file: Arc<Mutex<Option<Arc<SharedFile>>>>,
 }
@@ -92,7 +96,11 @@ impl Scratch {
 
     /// Keeps `items`: in memory if there is room, and else on disk.
     pub fn keep<T: Pod>(&self, mut items: Vec<T>) -> Result<Chunk<T>> {
-        let bytes = size_of_val(&items[..]);
+        let (bytes, held) = (size_of_val(&items[..]), self.held.load(Ordering::Relaxed));
+        if self.most_held.fetch_max(held, Ordering::Relaxed) > held + self.half() / 8 {
+            self.most_held.store(held, Ordering::Relaxed);
+            allocator::return_holes();
+        }
         let with_these = |held: usize| Some(held + bytes).filter(|&held| held <= self.half());
         if self.held.try_update(Ordering::Relaxed, Ordering::Relaxed, with_these).is_ok() {
             items.shrink_to_fit();
