@@ -1,5 +1,5 @@
-//! A command that is killed at a random moment leaves its earlier output or the whole new one,
-//! and the same call then finishes as if nothing had happened.
+//! A command that is killed at any moment leaves its earlier output or the whole new one, and the
+//! same call then finishes as if nothing had happened.
 
 use std::process::Stdio;
 use std::time::Instant;
@@ -7,9 +7,12 @@ use std::time::Instant;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::sandbox::{Files, PARTS, Sandbox};
+use crate::sandbox::{Files, PARTS, Sandbox, TRAIN_FEW, repository};
 
 const KILLS: usize = 12;
+
+/// The system calls that make, move or remove a name. Each kind of processor has only some.
+const CHANGES: &str = "mkdir mkdirat linkat rename renameat renameat2 unlink unlinkat rmdir";
 
 fn without_leftovers(mut files: Files) -> Files {
     files.retain(|name, _| !name.to_string_lossy().contains(".partial"));
@@ -41,6 +44,84 @@ fn assert_survives(call: &str, is_sound: impl Fn(&Sandbox, &Files, [&Files; 2]) 
 
 fn is_either(_: &Sandbox, left: &Files, whole: [&Files; 2]) -> bool {
     whole.contains(&left)
+}
+
+/// Kills `call` before each of its changes to a directory in turn, and hands `check` what is left.
+/// These moments are too short for a random kill to find. `faults` are further flags of strace.
+fn at_each_change(start: &Files, call: &str, faults: &str, check: impl Fn(&Sandbox)) {
+    let mut kills = 0;
+    for change in CHANGES.split(' ').filter(|change| !faults.contains(&format!("={change}:"))) {
+        for number in 1.. {
+            let sandbox = Sandbox::with(start);
+            let kill = format!("--inject=?{change}:signal=KILL:when={number}");
+            let run = sandbox.shell(&format!(
+                "exec strace -f -o /dev/null {faults} '{kill}' \"$HIERO\" {call} --threads 1"
+            ));
+            if run.status.is_some() {
+                run.succeeds();
+                break;
+            }
+            eprintln!("killed before {change} number {number}");
+            check(&sandbox);
+            kills += 1;
+        }
+    }
+    assert!(kills > 0, "{call}");
+}
+
+/// A small model with the text for another, and the call that replaces it with that one.
+fn small_model() -> (Files, String) {
+    let sandbox = Sandbox::new();
+    let call = format!("{TRAIN_FEW} --views 1 --classes 0 --no-rerank --beam 10 --out small");
+    sandbox.ok(&format!("{call} --order 2"));
+    let mut files = sandbox.files(".");
+    files.retain(|name, _| name.starts_with("small") || name.to_string_lossy().starts_with("few"));
+    (files, call)
+}
+
+fn assert_replaces_a_model(faults: &str) {
+    let (start, call) = small_model();
+    let whole = Sandbox::with(&start);
+    let old = whole.files("small");
+    whole.ok(&call);
+    at_each_change(&start, &call, faults, |sandbox| {
+        let left = sandbox.files("small");
+        let is_set_aside = left.is_empty() && sandbox.files("small.partial/replaced") == old;
+        assert!(left == old || left == whole.files("small") || is_set_aside && !faults.is_empty());
+        let rerun = format!("strace -f -o /dev/null {faults} \"$HIERO\" {call}");
+        sandbox.shell(&rerun).succeeds();
+        assert!(sandbox.files(".") == whole.files("."));
+    });
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs strace")]
+fn training_at_each_change() {
+    assert_replaces_a_model("");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs strace")]
+fn training_at_each_change_where_directories_cannot_be_exchanged() {
+    assert_replaces_a_model("--inject=renameat2:error=EINVAL");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs strace")]
+fn tuning_at_each_change_leaves_a_model_that_works_and_can_be_replaced() {
+    let sandbox = Sandbox::new();
+    let reranker = "tests/fixtures/reranker-1/reranker.bin";
+    sandbox.write("model/reranker.bin", std::fs::read(repository().join(reranker)).unwrap());
+    let manifest = sandbox.text("model/model.toml").replace("reranked = false", "reranked = true");
+    sandbox.write("model/model.toml", manifest);
+    // On so few lines no reranker gains, so the one that the model has is removed.
+    let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 1";
+    at_each_change(&sandbox.files("."), tune, "", |sandbox| {
+        sandbox.ok("decode --model model few-dev.de");
+        sandbox.ok(&format!("{TRAIN_FEW} --out model"));
+    });
+    sandbox.ok(tune);
+    assert!(!sandbox.path("model/reranker.bin").exists());
 }
 
 #[test]

@@ -74,19 +74,19 @@ pub struct Sandbox(TempDir);
 
 impl Sandbox {
     pub fn new() -> Self {
+        Self::with(&FIXTURE)
+    }
+
+    pub fn with(files: &Files) -> Self {
         let sandbox = Self::empty();
-        FIXTURE.iter().for_each(|(name, bytes)| sandbox.write(name, bytes));
+        files.iter().for_each(|(name, bytes)| sandbox.write(name, bytes));
         sandbox
     }
 
     /// With the files of a directory in tests/fixtures, and no others.
     pub fn of_fixture(name: &str) -> Self {
-        let (sandbox, fixture) = (Self::empty(), repository().join("tests/fixtures").join(name));
-        sandbox
-            .files(fixture.to_str().unwrap())
-            .iter()
-            .for_each(|(name, bytes)| sandbox.write(name, bytes));
-        sandbox
+        let fixture = repository().join("tests/fixtures").join(name);
+        Self::with(&Self::empty().files(fixture.to_str().unwrap()))
     }
 
     pub fn empty() -> Self {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use hiero_text::{Error, Result, is_partial_file};
 use itertools::Itertools;
 
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, RERANKER};
 
 /// Marks a work directory as ours, and is locked while a run uses it.
 const LOCK: &str = "hiero-training.lock";
@@ -55,10 +55,8 @@ impl StagedDirectory {
             return Err(Error::file(destination.display(), "another run is training this model"));
         }
         let staged = Self { destination: absolute, work, _lock: lock };
-        if staged.path().exists() {
-            fs::remove_dir_all(staged.path()).map_err(failed)?;
-        }
-        fs::create_dir(staged.path())
+        remove(&staged.path())
+            .and_then(|()| fs::create_dir(staged.path()))
             .and_then(|()| fs::create_dir_all(staged.steps()))
             .map_err(failed)?;
         Ok(staged)
@@ -78,7 +76,7 @@ impl StagedDirectory {
     pub fn commit(self) -> Result<()> {
         check_replaceable(&self.destination)?;
         self.swap()
-            .and_then(|()| fs::remove_dir_all(&self.work))
+            .and_then(|()| self.clear())
             .map_err(|cause| Error::io(self.destination.display(), cause))
     }
 
@@ -94,9 +92,21 @@ impl StagedDirectory {
                 }
             }
             // NFS cannot exchange. Between the two renames, the old model is whole in the work directory.
+            remove(&self.work.join(REPLACED))?;
             fs::rename(&self.destination, self.work.join(REPLACED))?;
         }
         fs::rename(self.path(), &self.destination)
+    }
+
+    /// Removes the work directory. The lock goes last: without it, what a kill leaves here would
+    /// look like someone else's.
+    fn clear(&self) -> io::Result<()> {
+        self.contents().iter().try_for_each(|directory| remove(directory))?;
+        fs::remove_dir_all(&self.work)
+    }
+
+    fn contents(&self) -> [PathBuf; 3] {
+        [self.steps(), self.path(), self.work.join(REPLACED)]
     }
 }
 
@@ -104,10 +114,14 @@ impl Drop for StagedDirectory {
     /// A run that failed with nothing worth keeping leaves nothing behind.
     fn drop(&mut self) {
         let is_empty = |directory: PathBuf| entries(&directory).is_ok_and(|names| names.is_empty());
-        if [self.steps(), self.path(), self.work.join(REPLACED)].into_iter().all(is_empty) {
-            fs::remove_dir_all(&self.work).ok();
+        if self.contents().into_iter().all(is_empty) {
+            self.clear().ok();
         }
     }
+}
+
+fn remove(directory: &Path) -> io::Result<()> {
+    if directory.exists() { fs::remove_dir_all(directory) } else { Ok(()) }
 }
 
 /// The names in `directory`, or none if it does not exist.
@@ -123,6 +137,8 @@ fn entries(directory: &Path) -> Result<Vec<String>> {
 
 fn check_replaceable(directory: &Path) -> Result<()> {
     let ours = Manifest::read(directory).and_then(|manifest| manifest.files(directory));
+    // Tuning that was killed can leave a reranker which the manifest does not list.
+    let ours = ours.map(|files| [files, vec![directory.join(RERANKER)]].concat());
     stranger(directory, &ours.unwrap_or_default())?.map_or(Ok(()), |path| {
         let name = path.strip_prefix(directory).unwrap_or(&path);
         Err(Error::file(

@@ -1,8 +1,8 @@
 //! The steps of training, from checked input to a model directory.
 
-use std::io;
 use std::path::Path;
 use std::time::Instant;
+use std::{fs, io};
 
 use hiero_lm::LanguageModel;
 use hiero_text::{Corpus, Error, Result};
@@ -104,7 +104,9 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     manifest.write_with(&directory, Learned { weights, reranker, hybrid: None })?;
     let failed = |cause| Error::io(out.display(), cause);
     for (name, path) in lms.iter().chain([&(GRAMMAR, grammar)]) {
-        std::fs::rename(path, directory.join(name)).map_err(failed)?;
+        // A link leaves the part among the finished steps, in case this run is killed even now.
+        let place = directory.join(name);
+        fs::hard_link(path, &place).or_else(|_| fs::rename(path, &place)).map_err(failed)?;
     }
     let bytes = manifest
         .files(&directory)?
