@@ -10,6 +10,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::sandbox::{Files, PARTS, Sandbox, TRAIN_FEW, repository};
 
 const KILLS: usize = 12;
+/// The shell's status for a command that SIGKILL ended.
+const KILLED: i32 = 137;
 
 /// The system calls that make, move or remove a name. Each kind of processor has only some.
 const CHANGES: &str = "mkdir mkdirat linkat rename renameat renameat2 unlink unlinkat rmdir";
@@ -46,8 +48,8 @@ fn is_either(_: &Sandbox, left: &Files, whole: [&Files; 2]) -> bool {
     whole.contains(&left)
 }
 
-/// Kills `call` before each of its changes to a directory in turn, and hands `check` what is left.
-/// These moments are too short for a random kill to find. `faults` are further flags of strace.
+/// Kills `call` before each change that its main thread makes to a directory, and hands `check` what
+/// is left. These moments are too short for a random kill to find. `faults` are flags of strace.
 fn at_each_change(start: &Files, call: &str, faults: &str, check: impl Fn(&Sandbox)) {
     let mut kills = 0;
     for change in CHANGES.split(' ').filter(|change| !faults.contains(&format!("={change}:"))) {
@@ -55,9 +57,9 @@ fn at_each_change(start: &Files, call: &str, faults: &str, check: impl Fn(&Sandb
             let sandbox = Sandbox::with(start);
             let kill = format!("--inject=?{change}:signal=KILL:when={number}");
             let run = sandbox.shell(&format!(
-                "exec strace -f -o /dev/null {faults} '{kill}' \"$HIERO\" {call} --threads 1"
+                "strace -f -o /dev/null {faults} '{kill}' \"$HIERO\" {call} --threads 1; exit"
             ));
-            if run.status.is_some() {
+            if run.status != Some(KILLED) {
                 run.succeeds();
                 break;
             }
@@ -108,7 +110,7 @@ fn training_at_each_change_where_directories_cannot_be_exchanged() {
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs strace")]
-fn tuning_at_each_change_leaves_a_model_that_works_and_can_be_replaced() {
+fn tuning_at_each_change_leaves_a_model_that_works() {
     let sandbox = Sandbox::new();
     let reranker = "tests/fixtures/reranker-1/reranker.bin";
     sandbox.write("model/reranker.bin", std::fs::read(repository().join(reranker)).unwrap());
@@ -118,7 +120,7 @@ fn tuning_at_each_change_leaves_a_model_that_works_and_can_be_replaced() {
     let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 1";
     at_each_change(&sandbox.files("."), tune, "", |sandbox| {
         sandbox.ok("decode --model model few-dev.de");
-        sandbox.ok(&format!("{TRAIN_FEW} --out model"));
+        sandbox.ok(tune);
     });
     sandbox.ok(tune);
     assert!(!sandbox.path("model/reranker.bin").exists());

@@ -115,6 +115,27 @@ fn a_directory_that_holds_something_else_is_refused() {
 }
 
 #[test]
+fn a_reranker_that_the_user_keeps_in_a_model_is_not_removed() {
+    let sandbox = Sandbox::new();
+    let train = format!("{TRAIN_FEW} --no-rerank --out plain");
+    sandbox.ok(&train);
+    sandbox.write("plain/reranker.bin", "mine");
+    sandbox.ok("tune --model plain --src few-dev.de --ref few-dev.en --iterations 1");
+    sandbox.run(&train).fails(&["reranker.bin"]);
+    assert_eq!(sandbox.text("plain/reranker.bin"), "mine");
+}
+
+#[test]
+fn a_model_goes_where_a_link_points_even_if_nothing_is_there() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("ln -s ../real raw/link").succeeds();
+    for out in ["raw/link/", "raw/link"] {
+        sandbox.ok(&format!("{TRAIN_FEW} --out {out}"));
+        assert!(sandbox.path("raw/link").is_symlink() && sandbox.path("real/model.toml").exists());
+    }
+}
+
+#[test]
 fn an_output_that_cannot_be_written_is_refused_before_long_work() {
     let sandbox = Sandbox::new();
     for (call, _) in writers() {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use hiero_text::{Error, Result, is_partial_file};
 use itertools::Itertools;
 
-use crate::manifest::{Manifest, RERANKER};
+use crate::manifest::Manifest;
 
 /// Marks a work directory as ours, and is locked while a run uses it.
 const LOCK: &str = "hiero-training.lock";
@@ -21,7 +21,8 @@ const REPLACED: &str = "replaced";
 pub(crate) struct StagedDirectory {
     destination: PathBuf,
     work: PathBuf,
-    _lock: File,
+    /// `None` once the work directory is removed.
+    lock: Option<File>,
 }
 
 impl StagedDirectory {
@@ -32,10 +33,7 @@ impl StagedDirectory {
         }
         check_replaceable(destination)?;
         let failed = |cause| Error::io(destination.display(), cause);
-        let absolute = destination
-            .canonicalize()
-            .or_else(|_| std::path::absolute(destination))
-            .map_err(failed)?;
+        let absolute = resolved(destination).map_err(failed)?;
         if std::env::current_dir().is_ok_and(|current| current == absolute) {
             return Err(Error::file(
                 destination.display(),
@@ -54,7 +52,7 @@ impl StagedDirectory {
         if !hiero_text::claim(&lock) {
             return Err(Error::file(destination.display(), "another run is training this model"));
         }
-        let staged = Self { destination: absolute, work, _lock: lock };
+        let staged = Self { destination: absolute, work, lock: Some(lock) };
         remove(&staged.path())
             .and_then(|()| fs::create_dir(staged.path()))
             .and_then(|()| fs::create_dir_all(staged.steps()))
@@ -73,11 +71,12 @@ impl StagedDirectory {
     }
 
     /// Moves the model to its destination.
-    pub fn commit(self) -> Result<()> {
+    pub fn commit(mut self) -> Result<()> {
         check_replaceable(&self.destination)?;
-        self.swap()
-            .and_then(|()| self.clear())
-            .map_err(|cause| Error::io(self.destination.display(), cause))
+        self.swap().map_err(|cause| Error::io(self.destination.display(), cause))?;
+        // NFS keeps the earlier model's files while they are in use. The next run removes them.
+        self.clear().ok();
+        Ok(())
     }
 
     fn swap(&self) -> io::Result<()> {
@@ -100,9 +99,12 @@ impl StagedDirectory {
 
     /// Removes the work directory. The lock goes last: without it, what a kill leaves here would
     /// look like someone else's.
-    fn clear(&self) -> io::Result<()> {
+    fn clear(&mut self) -> io::Result<()> {
+        let Some(lock) = self.lock.take() else { return Ok(()) };
         self.contents().iter().try_for_each(|directory| remove(directory))?;
-        fs::remove_dir_all(&self.work)
+        fs::remove_file(self.work.join(LOCK))?;
+        drop(lock);
+        fs::remove_dir(&self.work)
     }
 
     fn contents(&self) -> [PathBuf; 3] {
@@ -117,6 +119,17 @@ impl Drop for StagedDirectory {
         if self.contents().into_iter().all(is_empty) {
             self.clear().ok();
         }
+    }
+}
+
+/// A symbolic link stays, and the model goes where it points, even if nothing is there.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let path: PathBuf = path.components().collect();
+    match (path.canonicalize(), path.read_link()) {
+        (Err(cause), Ok(target)) if cause.kind() == io::ErrorKind::NotFound => {
+            resolved(&path.with_file_name(target))
+        }
+        (found, _) => found.or_else(|_| std::path::absolute(path)),
     }
 }
 
@@ -137,8 +150,6 @@ fn entries(directory: &Path) -> Result<Vec<String>> {
 
 fn check_replaceable(directory: &Path) -> Result<()> {
     let ours = Manifest::read(directory).and_then(|manifest| manifest.files(directory));
-    // Tuning that was killed can leave a reranker which the manifest does not list.
-    let ours = ours.map(|files| [files, vec![directory.join(RERANKER)]].concat());
     stranger(directory, &ours.unwrap_or_default())?.map_or(Ok(()), |path| {
         let name = path.strip_prefix(directory).unwrap_or(&path);
         Err(Error::file(

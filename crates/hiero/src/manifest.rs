@@ -108,7 +108,7 @@ impl Manifest {
 
     /// Writes itself and what has been `learned`. If one file fails, none is replaced.
     pub fn write_with(&mut self, directory: &Path, learned: Learned) -> Result<()> {
-        self.reranked = learned.reranker.is_some();
+        let had_reranker = std::mem::replace(&mut self.reranked, learned.reranker.is_some());
         let mut weights = Vec::new();
         learned.weights.write(&mut weights).expect("writing to memory succeeds");
         let rerankers = [(RERANKER, learned.reranker), (HYBRID, learned.hybrid)].into_iter();
@@ -117,7 +117,7 @@ impl Manifest {
         let files = rerankers.chain([(directory.join(WEIGHTS), weights), self.file(directory)]);
         write_together(&files.collect::<Vec<_>>())?;
         let unused = directory.join(RERANKER);
-        if !self.reranked && unused.exists() {
+        if had_reranker && !self.reranked {
             std::fs::remove_file(&unused).map_err(|cause| Error::io(unused.display(), cause))?;
         }
         Ok(())

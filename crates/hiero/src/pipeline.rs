@@ -114,19 +114,22 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         .map(|path| Ok(path.metadata()?.len()))
         .sum::<io::Result<u64>>()
         .map_err(failed)?;
-    staged.commit()?;
     let models = model.decoder.models();
-    Ok(Summary {
+    let summary = Summary {
         pairs: (0..data.corpus.len()).filter_map(|line| data.corpus.pair(line)).count(),
         rules: models.grammar().rule_count(),
         ngrams: models.language_models().iter().flat_map(LanguageModel::ngram_counts).sum(),
         bytes,
         steps,
         dev_bleu,
-        signature: data.dev.signature.clone(),
+        signature: data.dev.signature,
         reranking,
         hybrid: hybrid.map(|hybrid| hybrid.1),
-    })
+    };
+    // NFS cannot remove the work directory while files in it are mapped.
+    drop(model);
+    staged.commit()?;
+    Ok(summary)
 }
 
 /// Announces and times a step.

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use super::sandbox;
 use crate::pipes::patiently;
 use crate::pivot::legs;
-use crate::sandbox::{Run, Sandbox, binary, json_lines};
+use crate::sandbox::{Run, Sandbox, json_lines};
 
 /// The statistical side sees too little to know all the words.
 const TRAIN: &str = "train --src few.de --tgt few.en --dev-src dev.de --dev-ref dev.en \
@@ -123,7 +123,8 @@ fn a_transformer_that_does_not_fit_is_refused_before_training() {
 #[test]
 fn a_missing_program_is_an_error_unless_it_is_not_needed() {
     let sandbox = trained();
-    fs::copy(binary(), sandbox.path("alone")).unwrap();
+    // Copied by this process, it could still be open in another test's child, and would not start.
+    sandbox.shell("cp \"$HIERO\" alone").succeeds();
     let run =
         |flags: &str| sandbox.shell(&format!("PATH= ./alone decode --model hybrid {flags} dev.de"));
     assert_eq!(run("").fails(&["hiero-nmt", "scripts/setup-nmt"]).stdout, "");
