@@ -3,6 +3,7 @@
 //! They pin what users rely on. Feature names, weights and the limits of the search may change.
 #![cfg(unix)]
 
+mod aligner;
 mod benchmark;
 mod bitext;
 mod command_line;
@@ -27,16 +28,20 @@ mod nbest;
 #[cfg(feature = "nmt")]
 mod nmt;
 mod outputs;
+mod peer_exports;
 mod pipeline;
 mod pipes;
 mod pivot;
+mod progress;
 mod reading;
 mod reranking;
 mod sandbox;
 mod scoring;
 mod source_words;
+mod spreadsheets;
 mod stored_formats;
 mod syntax_words;
 mod training;
 mod weights;
+mod wmt;
 mod worked_example;

@@ -1,0 +1,1 @@
+//! The checks of a training corpus. This crate is internal: programs should depend on `hiero`.
