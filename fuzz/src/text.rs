@@ -5,7 +5,9 @@ use hiero_decoder::{default_weights, read_any_weights};
 use hiero_grammar::{Grammar, Import, Toolkit, write_text};
 use hiero_lm::LanguageModel;
 use hiero_nbest::NbestReader;
-use hiero_text::{Corpus, ParallelCorpus, Result, read_joined};
+use hiero_text::{
+    Corpus, ParallelCorpus, Result, SentenceReader, Side, check_pairing, read_joined,
+};
 
 use crate::{reader, score, translate};
 
@@ -66,12 +68,21 @@ pub fn weights(bytes: &[u8]) -> Result<()> {
 
 /// IWSLT's and WMT's files, and both sides in one file.
 pub fn corpora(bytes: &[u8]) -> Result<()> {
-    let joined = read_joined(&mut reader(bytes)?, |line| line.into());
+    let sentences = |bytes, side| SentenceReader::new(reader(bytes)?, side);
+    let joined = sentences(bytes, Side::Only)
+        .and_then(|mut reader| read_joined(&mut reader, None, |line| line.into()));
     joined.inspect(|corpus| _ = corpus.skipped()).ok();
-    let half = &bytes[bytes.len() / 2..];
-    let [mut whole, mut half] = [reader(bytes)?, reader(half)?];
+    let mut whole = sentences(bytes, Side::Source)?;
     whole.read_all()?;
     drop(whole.error("its last sentence"));
-    half.read_all().and_then(|_| whole.check_pairing(&half)).ok();
+    let others = [
+        sentences(&bytes[bytes.len() / 2..], Side::Only),
+        sentences(bytes, Side::Target),
+        sentences(bytes, Side::Hypothesis(None)),
+        sentences(bytes, Side::Language("en".to_owned())),
+    ];
+    for mut other in others.into_iter().flatten() {
+        other.read_all().and_then(|_| check_pairing(whole.extent(), other.extent())).ok();
+    }
     Ok(())
 }

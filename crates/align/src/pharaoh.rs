@@ -32,9 +32,12 @@ pub(crate) fn read(
     let mut links = Links::default();
     let mut misreadings = Misreadings { swapped: true, one_based: true };
     let mut first_problem = None;
-    let mut count = 0;
+    let (mut count, mut last_with_links) = (0, 0);
     while let Some(line) = reader.next_line()? {
         count += 1;
+        if words(line).next().is_some() {
+            last_with_links = count;
+        }
         if count > corpus.len() {
             continue;
         }
@@ -63,8 +66,14 @@ pub(crate) fn read(
             links.possible.push(possible);
         }
     }
-    if dialect == Dialect::Plain || count > corpus.len() {
+    // Blank lines at the end of the file or of the corpus need no counterpart.
+    let ends_early = dialect == Dialect::Plain
+        && [corpus.source(), corpus.target()].iter().any(|side| !side.extent().ends_within(count));
+    if ends_early || last_with_links > corpus.len() {
         check_line_counts((reader.name(), count), (corpus.source().name(), corpus.len()))?;
+    }
+    if dialect == Dialect::Plain {
+        (count..corpus.len()).for_each(|_| links.sure.push([]));
     }
     match first_problem {
         Some((line, message)) => {

@@ -2,22 +2,32 @@
 //! follow from those lines, however the user's files are called, packed or split.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Path, PathBuf};
 
 use hiero_metrics::Document;
-use hiero_text::{Error, LineReader, Result, check_words, words};
+use hiero_text::{
+    Error, LineReader, Result, SentenceReader, Side, check_pairing, check_words, words,
+};
 use itertools::Itertools;
 
 use crate::config::{Config, Parallel, having};
 use crate::system::{Direction, Language};
 use crate::workspace::{Product, Workspace};
 
+const NO_TEXT: &str = "the file has no text";
+
 pub(crate) struct Corpora {
-    /// Of each file's lines.
-    checksums: HashMap<PathBuf, crc32fast::Hasher>,
-    /// The dev and test files.
-    pub documents: HashMap<PathBuf, Document>,
+    /// By its set and language, each text. One file may hold both sides of a set.
+    texts: HashMap<(Parallel, Language), Text>,
     pub warnings: Vec<String>,
+}
+
+/// One side of a set, as far as it pairs up with the others.
+struct Text {
+    /// Of its plain copy.
+    checksum: crc32fast::Hasher,
+    line_count: usize,
+    /// The lines of a dev or test set. Those of a training set are read again.
+    document: Option<Document>,
 }
 
 /// The form in which two lines count as the same sentence, however they are cased or tokenized.
@@ -27,8 +37,7 @@ fn likeness(line: &str) -> String {
 
 impl Corpora {
     pub fn read(config: &Config) -> Result<Self> {
-        let mut corpora =
-            Self { checksums: HashMap::new(), documents: HashMap::new(), warnings: Vec::new() };
+        let mut corpora = Self { texts: HashMap::new(), warnings: Vec::new() };
         // A missing file is found before a large one is read.
         for path in [&config.train, &config.dev, &config.test]
             .into_iter()
@@ -38,52 +47,54 @@ impl Corpora {
             LineReader::open(path)?;
         }
         for set in config.dev.iter().chain(&config.test) {
-            let mut lines = BTreeMap::<_, Vec<String>>::new();
-            corpora.scan(set, |language, line| {
-                lines.entry(language).or_default().push(words(line).join(" "));
-                check_words(line)
-            })?;
-            for (language, lines) in lines {
-                let path = &set[language];
-                corpora.documents.insert(
-                    path.clone(),
-                    Document { name: path.display().to_string(), lines, ..Document::default() },
-                );
-            }
+            corpora.hold(set)?;
         }
 
-        let held_out = config.test.iter().chain(&config.dev).flatten().unique().collect_vec();
+        let held_out = distinct_sides(config.test.iter().chain(&config.dev));
         let mut unseen = BTreeMap::<_, HashSet<String>>::new();
-        for &(language, path) in &held_out {
-            unseen
-                .entry(language)
-                .or_default()
-                .extend(corpora.documents[path].iter().map(likeness));
+        for &(set, language) in &held_out {
+            let forms = corpora.document(set, language).iter().map(likeness);
+            unseen.entry(language).or_default().extend(forms);
         }
         for set in &config.train {
             corpora.scan(set, |language, line| {
                 unseen.get_mut(language).map(|unseen| unseen.remove(&likeness(line)));
-                Ok(())
             })?;
         }
-        for (language, path) in held_out {
-            corpora.warn_of_seen(path, "training", |form| !unseen[language].contains(form));
+        for (set, language) in held_out {
+            corpora
+                .warn_of_seen(set, language, "training", |form| !unseen[language].contains(form));
         }
-        for (language, path) in config.test.iter().flatten().unique() {
-            let dev = config.dev.iter().filter_map(|set| set.get(language));
+        for (set, language) in distinct_sides(&config.test) {
+            let dev = config.dev.iter().filter(|set| set.contains_key(language));
             let dev: HashSet<String> =
-                dev.flat_map(|path| corpora.documents[path].iter()).map(likeness).collect();
-            corpora.warn_of_seen(path, "dev", |form| dev.contains(form));
+                dev.flat_map(|set| corpora.document(set, language).iter()).map(likeness).collect();
+            corpora.warn_of_seen(set, language, "dev", |form| dev.contains(form));
         }
         Ok(corpora)
     }
 
-    /// Counts the sentences of `path` whose likeness is in the `other` text.
-    fn warn_of_seen(&mut self, path: &Path, other: &str, is_seen: impl Fn(&String) -> bool) {
-        let text = &self.documents[path];
+    fn text(&self, set: &Parallel, language: &Language) -> &Text {
+        &self.texts[&(set.clone(), language.clone())]
+    }
+
+    /// One side of a dev or test set.
+    pub fn document(&self, set: &Parallel, language: &Language) -> &Document {
+        self.text(set, language).document.as_ref().expect("dev and test sets are held")
+    }
+
+    /// Counts the sentences of a side of `set` whose likeness is in the `other` text.
+    fn warn_of_seen(
+        &mut self,
+        set: &Parallel,
+        language: &Language,
+        other: &str,
+        is_seen: impl Fn(&String) -> bool,
+    ) {
+        let text = self.document(set, language);
         let forms = text.iter().map(likeness);
         let seen = forms.positions(|form| !form.is_empty() && is_seen(&form)).collect_vec();
-        self.warnings.extend(seen.first().map(|first| {
+        let warning = seen.first().map(|first| {
             format!(
                 "{}: {} of its {} sentences occur in the {other} text, the first as sentence {}",
                 text.name,
@@ -91,35 +102,65 @@ impl Corpora {
                 text.lines.len(),
                 first + 1
             )
-        }));
+        });
+        self.warnings.extend(warning);
     }
 
-    /// Shows `visit` each line of `set`, and checks that its files pair up.
-    fn scan<'s>(
-        &mut self,
-        set: &'s Parallel,
-        mut visit: impl FnMut(&'s Language, &str) -> Result<(), String>,
-    ) -> Result<()> {
-        let mut earlier: Vec<LineReader> = Vec::new();
+    /// Reads and keeps a dev or test set.
+    fn hold(&mut self, set: &Parallel) -> Result<()> {
+        let mut documents: Vec<_> = set
+            .iter()
+            .map(|(language, path)| Document::read(path, side(language)))
+            .try_collect()?;
+        for Document { name, lines, outline, .. } in &mut documents {
+            let Some(first) = lines.iter().position(|line| words(line).next().is_some()) else {
+                return Err(Error::file(name, NO_TEXT));
+            };
+            let error = |index, message| Error::line(&name, outline.line(index), message);
+            check_first_sentence(&lines[first]).map_err(|message| error(first, message))?;
+            for (index, line) in lines.iter_mut().enumerate() {
+                check_words(line).map_err(|message| error(index, message))?;
+                *line = words(line).join(" ");
+            }
+        }
+        Document::pair_up(&mut documents)?;
+        for (language, document) in set.keys().zip(documents) {
+            let mut checksum = crc32fast::Hasher::new();
+            document.iter().for_each(|line| checksum.update(plain(line).as_bytes()));
+            let text =
+                Text { checksum, line_count: document.lines.len(), document: Some(document) };
+            self.texts.insert((set.clone(), language.clone()), text);
+        }
+        Ok(())
+    }
+
+    /// Shows `visit` each line of a training set, and checks that its files pair up.
+    fn scan(&mut self, set: &Parallel, mut visit: impl FnMut(&Language, &str)) -> Result<()> {
+        // Each file, with the checksum of its lines up to the last that is not blank.
+        let mut files: Vec<(SentenceReader, crc32fast::Hasher)> = Vec::new();
         for (language, path) in set {
-            let (mut reader, mut checksum) = (LineReader::open(path)?, crc32fast::Hasher::new());
-            let mut is_blank = true;
+            let mut reader = SentenceReader::open(path, side(language))?;
+            let (mut checksum, mut up_to_text) = (crc32fast::Hasher::new(), None);
             while let Some(line) = reader.next_line()? {
-                if is_blank && is_markup(line) {
-                    let message = "the first sentence would be taken for markup in a plain copy; \
-                                   remove it, or put another first";
-                    return Err(reader.error(message));
-                }
-                is_blank &= words(line).next().is_none();
                 checksum.update(plain(line).as_bytes());
-                visit(language, line).map_err(|message| reader.error(message))?;
+                visit(language, line);
+                if words(line).next().is_some() && up_to_text.replace(checksum.clone()).is_none() {
+                    check_first_sentence(line).map_err(|message| reader.error(message))?;
+                }
             }
-            if is_blank {
-                return Err(Error::file(reader.name(), "the file has no text"));
+            let checksum = up_to_text.ok_or_else(|| Error::file(reader.name(), NO_TEXT))?;
+            for (other, _) in &files {
+                check_pairing(other.extent(), reader.extent())?;
             }
-            earlier.iter().try_for_each(|other| other.check_pairing(&reader))?;
-            self.checksums.insert(path.clone(), checksum);
-            earlier.push(reader);
+            files.push((reader, checksum));
+        }
+        let line_count = files.iter().map(|(reader, _)| reader.line_number()).min().unwrap_or(0);
+        for (language, (reader, mut checksum)) in set.keys().zip(files) {
+            let extent = reader.extent();
+            (extent.count - extent.trailing_blanks..line_count)
+                .for_each(|_| checksum.update(b"\n"));
+            let text = Text { checksum, line_count, document: None };
+            self.texts.entry((set.clone(), language.clone())).or_insert(text);
         }
         Ok(())
     }
@@ -131,29 +172,31 @@ impl Corpora {
         direction: &Direction,
         workspace: &Workspace,
     ) -> Result<[Product; 2]> {
-        let places = having(sets, direction);
-        let [from, to] = direction.sides().map(|language| {
-            self.joined(
-                &places.iter().map(|&at| &*sets[at][language]).collect_vec(),
-                language,
-                workspace,
-            )
-        });
+        let sets = having(sets, direction).into_iter().map(|place| &sets[place]).collect_vec();
+        let [from, to] = direction.sides().map(|language| self.joined(&sets, language, workspace));
         Ok([from?, to?])
     }
 
+    /// The text in `language` of all the `sets`, as one file.
     pub fn joined(
         &self,
-        paths: &[&Path],
+        sets: &[&Parallel],
         language: &Language,
         workspace: &Workspace,
     ) -> Result<Product> {
         let mut checksum = crc32fast::Hasher::new();
-        paths.iter().for_each(|&path| checksum.combine(&self.checksums[path]));
+        sets.iter().for_each(|set| checksum.combine(&self.text(set, language).checksum));
         workspace.text(&format!("{language}-{:08x}.txt", checksum.finalize()), |write| {
-            for path in paths {
-                let mut reader = LineReader::open(path)?;
-                while let Some(line) = reader.next_line()? {
+            for set in sets {
+                let text = self.text(set, language);
+                if let Some(document) = &text.document {
+                    document.iter().try_for_each(|line| write(&plain(line)))?;
+                    continue;
+                }
+                let mut reader = SentenceReader::open(&set[language], side(language))?;
+                while reader.line_number() < text.line_count
+                    && let Some(line) = reader.next_line()?
+                {
                     write(&plain(line))?;
                 }
             }
@@ -162,10 +205,26 @@ impl Corpora {
     }
 }
 
-/// Whether a plain file that begins with `line` is read as one with markup.
-fn is_markup(line: &str) -> bool {
+fn side(language: &Language) -> Side {
+    Side::Language(language.to_string())
+}
+
+/// The sides of `sets`. A file that several of them share comes once.
+fn distinct_sides<'a>(
+    sets: impl IntoIterator<Item = &'a Parallel>,
+) -> Vec<(&'a Parallel, &'a Language)> {
+    let sides = sets.into_iter().flat_map(|set| set.keys().map(move |language| (set, language)));
+    sides.unique_by(|&(set, language)| (language, &set[language])).collect()
+}
+
+/// Checks that a plain file that begins with `line` is not read as one with markup.
+fn check_first_sentence(line: &str) -> Result<(), String> {
     let line = plain(line);
-    !LineReader::from_text("", &line).read_all().is_ok_and(|read| read == [line.trim_ascii_end()])
+    let read = SentenceReader::from_text("", &line).and_then(|mut reader| reader.read_all());
+    if read.is_ok_and(|read| read == [line.trim_ascii_end()]) {
+        return Ok(());
+    }
+    Err("the first sentence would be taken for markup in a plain copy; remove it, or put another first".to_owned())
 }
 
 fn plain(line: &str) -> String {

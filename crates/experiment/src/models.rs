@@ -98,13 +98,14 @@ impl<'a> Models<'a> {
             }
         }
         let languages = config.languages();
-        let mut probes =
-            config.dev.iter().map(|set| set.iter().filter(|side| languages.contains(&side.0)));
-        for (language, path) in probes.find(|sides| sides.clone().count() > 2).into_iter().flatten()
+        let mut probes = config.dev.iter().map(|set| {
+            set.keys().filter(|language| languages.contains(language)).map(move |it| (set, it))
+        });
+        for (set, language) in probes.find(|sides| sides.clone().count() > 2).into_iter().flatten()
         {
             call = call.flag(
                 "text",
-                format!("{language}:{}", corpora.joined(&[path], language, workspace)?),
+                format!("{language}:{}", corpora.joined(&[set], language, workspace)?),
             );
         }
         workspace.transformer(model.name(), call)
@@ -126,8 +127,7 @@ impl<'a> Models<'a> {
             }
         };
         let test = &self.config.test[having(&self.config.test, direction)[0]];
-        let source =
-            self.corpora.joined(&[&test[&direction.from]], &direction.from, self.workspace)?;
+        let source = self.corpora.joined(&[test], &direction.from, self.workspace)?;
         self.workspace.output(&format!("{direction}-{system}"), call.all([source.0]))
     }
 }

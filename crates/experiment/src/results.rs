@@ -84,10 +84,12 @@ fn compare(
     systems: Vec<System>,
 ) -> Result<Comparison> {
     let test = &config.test[having(&config.test, direction)[0]];
-    let [source, reference] = direction.sides().map(|side| corpora.documents[&test[side]].clone());
-    let samples = config.dev.iter().chain(&config.test).flatten().unique_by(|side| side.0);
-    let other_languages = samples.filter(|side| *side.0 != direction.to).map(|(language, path)| {
-        Document { name: language.to_string(), ..corpora.documents[path].clone() }
+    let [source, reference] = direction.sides().map(|side| corpora.document(test, side).clone());
+    let sets = config.dev.iter().chain(&config.test);
+    let samples = sets.flat_map(|set| set.keys().map(move |language| (set, language)));
+    let samples = samples.filter(|(_, language)| **language != direction.to);
+    let other_languages = samples.unique_by(|&(_, language)| language).map(|(set, language)| {
+        Document { name: language.to_string(), ..corpora.document(set, language).clone() }
     });
     let inputs = Inputs {
         title: direction.to_string(),

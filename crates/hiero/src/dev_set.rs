@@ -29,7 +29,7 @@ impl DevSet {
             Ok((source, files.bleu_references(&bleu, index)))
         };
         let sentences = files.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;
-        let signature = bleu.signature(references.len());
+        let signature = bleu.signature(files.reference_count());
         let references = (0..files.lines.len())
             .map(|index| files.references(index).map(str::to_owned).collect())
             .collect();

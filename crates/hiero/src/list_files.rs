@@ -6,15 +6,14 @@ use std::path::PathBuf;
 
 use hiero_decoder::Request;
 use hiero_grammar::LexicalTables;
-use hiero_metrics::{Bleu, Metric};
+use hiero_metrics::{Bleu, Document, Metric};
 use hiero_nbest::{ListFile, NbestList, write_json};
 use hiero_rerank::{Group, List, Reranker, TrainingLists};
-use hiero_text::{Error, Result, words};
+use hiero_text::{Error, Result, check_pairing, words};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::event::Observer;
-use crate::referenced::Referenced;
 use crate::source::SourceLine;
 use crate::{Event, Model};
 
@@ -65,34 +64,47 @@ pub(crate) fn read_training_lists(
     (wanted, tables): (&[Group], Option<&LexicalTables>),
     observer: Observer,
 ) -> Result<(Vec<Group>, TrainingLists)> {
-    let references = Referenced::read_references(references)?;
-    file.check_ahead((&references.name, references.lines.len()))?;
+    // They keep all their lines, since the lists find theirs by id.
+    let references = Document::read_references(references)?;
+    for (first, second) in references.iter().tuple_combinations() {
+        check_pairing(first.extent(), second.extent())?;
+    }
+    let shortest = references.iter().min_by_key(|reference| reference.lines.len());
+    let shortest = shortest.expect("clap requires a reference");
+    let extent = shortest.extent();
+    if extent.count == 0 {
+        return Err(Error::file(extent.name, "the file is empty"));
+    }
+    file.check_ahead(extent)?;
     let mut batch = file.next_batch()?;
     let groups = choose_groups(&batch, wanted, tables.is_some(), observer)?;
     let (mut lists, mut firsts) = (TrainingLists::default(), Vec::new());
     while !batch.is_empty() {
+        batch.retain(|list| {
+            let is_surplus = list.id >= extent.count && list.is_blank();
+            !is_surplus && !extent.outline.is_missing(list.id)
+        });
         for list in &mut batch {
             list.restore_ranking();
             require(&file, list, &groups)?;
-            file.check_within(list, (&references.name, references.lines.len()))?;
+            file.check_within(list, extent)?;
             firsts.push(list.shown[0].clone());
         }
         let judge = |list: &NbestList| {
             with_list(list, |view| view.describe(&groups, tables)).judged(
                 bleu,
-                &references.references(list.id).collect_vec(),
+                &references.iter().map(|file| file.lines[list.id].as_str()).collect_vec(),
                 &list.shown,
             )
         };
         lists.add(0, batch.par_iter().map(judge).collect::<Vec<_>>());
         batch = file.next_batch()?;
     }
-    file.check_end((&references.name, references.lines.len()))?;
-    file.check_source((&references.name, references.lines.len(), &references.outline))?;
-    if let Some(warning) = bleu.reading().mismatch_warning(
-        firsts.iter().map(String::as_str),
-        references.lines.iter().map(String::as_str),
-    ) {
+    file.check_end(extent)?;
+    file.check_source(extent)?;
+    if let Some(warning) =
+        bleu.reading().mismatch_warning(firsts.iter().map(String::as_str), shortest.iter())
+    {
         observer(Event::Warning(&warning));
     }
     finish(file, "they are left out", observer)?;

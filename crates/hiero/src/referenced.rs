@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use hiero_metrics::{Bleu, BleuReferences, Document};
-use hiero_text::{Error, Outline, Result};
+use hiero_text::{Error, Outline, Result, Side};
+use itertools::chain;
 
 /// The lines of a file, and each line's references.
 pub(crate) struct Referenced {
@@ -14,25 +15,21 @@ pub(crate) struct Referenced {
 }
 
 impl Referenced {
-    /// Reads `path` and at least one file of `references`, which must all pair up.
+    /// Reads the source at `path` and at least one file of `references`, and pairs them up.
     pub fn read(path: &Path, references: &[PathBuf]) -> Result<Self> {
-        let mut files = Document::read_parallel(
-            [path].into_iter().chain(references.iter().map(PathBuf::as_path)),
-        )?;
-        Self::new(files.remove(0), files)
-    }
-
-    /// Reads at least one file of `references` alone. The lines are the first's.
-    pub fn read_references(references: &[PathBuf]) -> Result<Self> {
-        let files = Document::read_parallel(references)?;
-        Self::new(files[0].clone(), files)
-    }
-
-    fn new(Document { name, lines, outline }: Document, references: Vec<Document>) -> Result<Self> {
+        let mut source = Document::read(path, Side::Source)?;
+        let mut references = Document::read_references(references)?;
+        Document::pair_up(chain([&mut source], &mut references))?;
         if references.is_empty() {
-            return Err(Error::file(name, "there is no file of references for it"));
+            return Err(Error::file(source.name, "there is no file of references for it"));
         }
+        let Document { name, lines, outline, .. } = source;
         Ok(Self { name, lines, outline, references })
+    }
+
+    /// How many references each line has. One file may hold several.
+    pub fn reference_count(&self) -> usize {
+        self.references.len()
     }
 
     /// The references of the line at `index`.

@@ -11,7 +11,7 @@ use std::sync::mpsc::channel;
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 
-use hiero_text::{Error, LineReader, Result};
+use hiero_text::{Error, Result, SentenceReader};
 
 use crate::source::SourceLine;
 use crate::{Model, Translator};
@@ -24,7 +24,7 @@ type Answer = Result<Option<Vec<u8>>>;
 
 struct Input {
     /// `None` after its end or an error.
-    reader: Option<LineReader>,
+    reader: Option<SentenceReader>,
     taken: usize,
 }
 
@@ -46,7 +46,7 @@ struct Stream<W> {
 /// Writes `answer(translator, id, line)` for each line of `input` to `out`, which errors call `name`.
 pub(crate) fn translate_stream(
     model: &Model,
-    input: LineReader,
+    input: SentenceReader,
     (name, out): (&str, impl Write + Send + 'static),
     answer: impl Fn(&mut Translator, usize, &SourceLine) -> Vec<u8> + Clone + Send + 'static,
 ) -> Result<()> {

@@ -105,7 +105,7 @@ impl Training {
         dev_source: impl Into<PathBuf>,
         dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Self {
-        Self::of(Bitext::Joined(bitext.into()), dev_source, dev_references)
+        Self::of(Bitext::Joined { path: bitext.into(), columns: None }, dev_source, dev_references)
     }
 
     pub(crate) fn of(

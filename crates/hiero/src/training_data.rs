@@ -2,7 +2,7 @@
 
 use hiero_align::{Alignment, Link};
 use hiero_lm::LanguageModel;
-use hiero_text::{Corpus, Error, LineReader, ParallelCorpus, Result};
+use hiero_text::{Corpus, Error, ParallelCorpus, Result, SentenceReader, Side};
 
 use crate::dev_set::DevSet;
 use crate::event::Observer;
@@ -41,7 +41,9 @@ impl TrainingData {
         for path in &training.monolingual {
             let all = all_target.get_or_insert_with(|| tokens.target().clone());
             let before = all.len();
-            all.append(&mut LineReader::open(path)?, |line| text.tokens(line).into())?;
+            all.append(&mut SentenceReader::open(path, Side::Target)?, |line| {
+                text.tokens(line).into()
+            })?;
             if all.len() == before {
                 return Err(Error::file(path.display(), "the file is empty"));
             }

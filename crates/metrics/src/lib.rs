@@ -41,6 +41,7 @@
 mod bleu;
 mod catalog;
 mod chrf;
+mod document;
 mod edits;
 mod figures;
 mod meteor;
@@ -58,13 +59,14 @@ mod wer;
 
 pub use bleu::{Bleu, BleuReferences, BleuStatistics};
 pub use catalog::{MetricKind, MetricSettings};
+pub use document::Document;
 pub use edits::EditStatistics;
 pub use figures::{BleuParts, Difference, Figures, Resampling};
 pub use meteor::{Language, WordNet};
 pub use metric::Metric;
 pub use mismatch::mismatch_warning;
 pub use reading::Reading;
-pub use scores::{Document, Scores};
+pub use scores::Scores;
 pub use significance::{Interval, PairedTest, Sampling};
 pub use tokenization::Tokenization;
 pub use wer::{Wer, WerReferences};

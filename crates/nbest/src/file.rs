@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hiero_text::{Error, LineReader, Outline, Result, check_pairing};
+use hiero_text::{Error, Extent, LineReader, Result, SentenceReader, Side, check_pairing};
 
 use crate::{NbestList, NbestReader};
 
@@ -12,13 +12,16 @@ const BATCH: usize = 20_000;
 /// Lists, with the source from a file of its own if one is given.
 pub struct ListFile {
     lists: NbestReader,
-    source: Option<LineReader>,
+    source: Option<SentenceReader>,
     /// The sentences up to the last list read.
     sentences: usize,
     /// The sentences among them that have no list, and the first of those.
     missing: Option<(usize, usize)>,
-    /// The sentences up to the very last list, if an earlier reading has shown them.
-    total: Option<usize>,
+    /// The sentences up to the last list that is not of a blank line.
+    sentences_with_text: usize,
+    /// The sentences up to the very last list, and up to the last that is not of a blank line, if
+    /// an earlier reading has shown them.
+    total: Option<(usize, usize)>,
 }
 
 impl ListFile {
@@ -27,9 +30,10 @@ impl ListFile {
         let lists = NbestReader::new(LineReader::open(lists)?);
         Ok(Self {
             lists,
-            source: source.map(LineReader::open).transpose()?,
+            source: source.map(|path| SentenceReader::open(path, Side::Source)).transpose()?,
             sentences: 0,
             missing: None,
+            sentences_with_text: 0,
             total: None,
         })
     }
@@ -41,7 +45,7 @@ impl ListFile {
         if [lists].into_iter().chain(source).all(|path| path != Path::new("-") && path.is_file()) {
             let mut file = Self::open(lists, source)?;
             while file.next_list()?.is_some() {}
-            total = Some(file.sentences);
+            total = Some((file.sentences, file.sentences_with_text));
             file.finish()?;
         }
         Ok(Self { total, ..Self::open(lists, source)? })
@@ -59,10 +63,11 @@ impl ListFile {
                 list.source = source.next_line()?.map(str::to_owned);
             }
         }
-        self.source.iter().try_for_each(|source| {
-            self.check_within(&list, (source.name(), source.line_number()))
-        })?;
+        self.source.iter().try_for_each(|source| self.check_within(&list, source.extent()))?;
         self.sentences = list.id + 1;
+        if !list.is_blank() {
+            self.sentences_with_text = self.sentences;
+        }
         Ok(Some(list))
     }
 
@@ -83,50 +88,54 @@ impl ListFile {
         self.lists.error(list, message)
     }
 
-    /// Checks that the `other` file, of so many `lines`, has one for `list`.
-    pub fn check_within(&self, list: &NbestList, (other, lines): (&str, usize)) -> Result<()> {
-        if list.id < lines {
+    /// Checks that the `other` file has a line for `list`.
+    pub fn check_within(&self, list: &NbestList, other: Extent) -> Result<()> {
+        if list.id < other.count {
             return Ok(());
         }
-        Err(self.error(
-            list,
-            format!(
-                "there is a list for id {}, counted from 0, but {other} has {lines} lines",
-                list.id
-            ),
-        ))
+        let message = format!(
+            "there is a list for id {}, counted from 0, but {} has {} lines",
+            list.id, other.name, other.count
+        );
+        Err(self.error(list, message))
     }
 
     /// Checks, if that can be known yet, that the `other` file has a line for each sentence.
-    pub fn check_ahead(&self, other: (&str, usize)) -> Result<()> {
-        self.total
-            .filter(|&total| total != other.1)
-            .map_or(Ok(()), |total| Err(self.unpaired(total, other)))
-    }
-
-    fn unpaired(&self, sentences: usize, (other, lines): (&str, usize)) -> Error {
-        let message =
-            format!("the lists end after {sentences} sentences, but {other} has {lines} lines");
-        Error::file(self.lists.name(), message)
+    pub fn check_ahead(&self, other: Extent) -> Result<()> {
+        match self.total {
+            Some((all, with_text)) if with_text > other.count => Err(self.unpaired(all, other)),
+            Some((all, _)) => self.check_ends_within(all, other),
+            None => Ok(()),
+        }
     }
 
     /// Checks, after the last list, that the `other` file does not go on.
-    pub fn check_end(&self, other: (&str, usize)) -> Result<()> {
-        if self.sentences >= other.1 { Ok(()) } else { Err(self.unpaired(self.sentences, other)) }
+    pub fn check_end(&self, other: Extent) -> Result<()> {
+        self.check_ends_within(self.sentences, other)
+    }
+
+    fn check_ends_within(&self, sentences: usize, other: Extent) -> Result<()> {
+        if other.ends_within(sentences) { Ok(()) } else { Err(self.unpaired(sentences, other)) }
+    }
+
+    fn unpaired(&self, sentences: usize, Extent { name, count, .. }: Extent) -> Error {
+        let message =
+            format!("the lists end after {sentences} sentences, but {name} has {count} lines");
+        Error::file(self.lists.name(), message)
     }
 
     /// Checks, after the last list, that the source has the talks and segments of a `reference`.
-    pub fn check_source(&mut self, reference: (&str, usize, &Outline)) -> Result<()> {
+    pub fn check_source(&mut self, reference: Extent) -> Result<()> {
         let Some(source) = &mut self.source else { return Ok(()) };
         source.read_all()?;
-        check_pairing((source.name(), source.line_number(), source.outline()), reference)
+        check_pairing(source.extent(), reference).map(drop)
     }
 
     /// Checks that the source ends with the lists. Returns a warning if their ids had gaps.
     pub fn finish(mut self) -> Result<Option<String>> {
         if let Some(mut source) = self.source.take() {
-            let lines = self.sentences + source.read_all()?.len();
-            self.check_end((source.name(), lines))?;
+            source.read_all()?;
+            self.check_end(source.extent())?;
         }
         let name = self.lists.name();
         Ok(self.missing.map(|(count, first)| {

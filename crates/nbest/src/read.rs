@@ -36,6 +36,11 @@ pub struct NbestList {
 }
 
 impl NbestList {
+    /// Whether no candidate has a word, as in the list of a blank line.
+    pub fn is_blank(&self) -> bool {
+        self.candidates.iter().all(|candidate| candidate.text.is_empty())
+    }
+
     /// Puts a list that was reordered back in the order of its scores. Scores that only rise are
     /// costs, and stay as they are.
     pub fn restore_ranking(&mut self) {

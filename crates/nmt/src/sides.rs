@@ -28,13 +28,14 @@ pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<Document>> {
     if let Some(language) = files.iter().map(|file| &file.language).duplicates().next() {
         return Err(Error::Invalid(format!("two sides of one parallel text are in {language}")));
     }
-    Document::read_parallel(files.iter().map(|file| &file.path))
+    let side = |file: &LanguageFile| hiero_text::Side::Language(file.language.clone());
+    Document::read_parallel(files.iter().map(|file| (file.path.as_path(), side(file))))
 }
 
 impl Side {
     /// `texts` are what [`read_parallel`] gave for `files`.
     pub fn all(model: &Model, files: &[LanguageFile], texts: Vec<Document>) -> Result<Vec<Self>> {
-        let side = |(file, Document { name, lines, outline }): (&LanguageFile, Document)| {
+        let side = |(file, Document { name, lines, outline, .. }): (&LanguageFile, Document)| {
             let subwords = |(at, line): (usize, &String)| {
                 model
                     .subwords(&model.manifest.text.tokens(line))

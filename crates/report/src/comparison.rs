@@ -61,7 +61,8 @@ impl Outcome {
 
 impl Comparison {
     /// Scores and tests every system, on all threads. The figures do not depend on their number.
-    pub fn new(inputs: Inputs, settings: &Settings) -> Result<Self> {
+    pub fn new(mut inputs: Inputs, settings: &Settings) -> Result<Self> {
+        inputs.pair_up()?;
         let (kinds, references) = (settings.all_kinds(), &inputs.references);
         let (reading, resampling) = (settings.metrics.reading, settings.resampling);
         let metrics =

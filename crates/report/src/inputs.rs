@@ -50,17 +50,28 @@ impl Settings<'_> {
 }
 
 impl Inputs {
+    /// Checks that the files of the test set pair up, and leaves out what is not scored.
+    pub(crate) fn pair_up(&mut self) -> Result<()> {
+        let lines = |system: &System| {
+            let Document { lines, outline, .. } = &system.translations;
+            (0..lines.len()).map(|index| outline.line(index)).collect_vec()
+        };
+        let translations = self.systems.iter_mut().map(|system| &mut system.translations);
+        Document::pair_up(chain!(&mut self.source, translations, &mut self.references))?;
+        // Only the decoder's JSON has derivations. It has no outline, so its lines count sentences.
+        for system in self.systems.iter_mut().filter(|system| !system.derivations.is_empty()) {
+            system.derivations =
+                lines(system).iter().map(|line| system.derivations[line - 1].clone()).collect();
+        }
+        Ok(())
+    }
+
     pub(crate) fn check(&self, metrics: &[Box<dyn Metric + '_>]) -> Result<()> {
         if self.systems.is_empty() {
             return Err(Error::Invalid("there are no systems to compare".to_owned()));
         }
         check_distinct("systems", self.systems.iter().map(|system| &*system.name))?;
         check_distinct("languages", self.other_languages.iter().map(|sample| &*sample.name))?;
-        if let Some(source) = &self.source {
-            let translations = self.systems.iter().map(|system| &system.translations);
-            chain(&self.references, translations)
-                .try_for_each(|other| source.check_pairing(other))?;
-        }
         for System { translations, .. } in &self.systems {
             metrics
                 .iter()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hiero_metrics::Document;
-use hiero_text::{Error, Result, clean};
+use hiero_text::{Error, Outline, Result, Side, clean};
 use serde::Deserialize;
 
 use crate::Derivation;
@@ -36,12 +36,14 @@ impl System {
 
     /// Reads plain text, or the decoder's JSON. Of an N-best list it takes the first candidates.
     pub fn read(name: &str, path: &Path) -> Result<Self> {
-        let file = Document::read(path)?;
+        let file = Document::read(path, Side::Hypothesis(Some(name.to_owned())))?;
         if !file.iter().next().is_some_and(is_decoded) {
             return Ok(Self::new(name, file));
         }
         let (mut lines, mut derivations) = (Vec::new(), Vec::new());
-        for (index, line) in file.iter().enumerate() {
+        for (index, line) in
+            file.iter().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
+        {
             let error = |message: String| Error::line(&file.name, index + 1, message);
             let Decoded { id, source, text, derivation } =
                 serde_json::from_str(line).map_err(|cause| {
@@ -58,7 +60,7 @@ impl System {
         }
         Ok(Self {
             derivations,
-            ..Self::new(name, Document { name: file.name, lines, ..Document::default() })
+            ..Self::new(name, Document { lines, outline: Outline::default(), ..file })
         })
     }
 }

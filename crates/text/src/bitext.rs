@@ -7,7 +7,11 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use crate::corpus::read_blocks;
-use crate::{Corpus, Error, LineReader, ParallelCorpus, Result};
+use crate::{Corpus, Error, ParallelCorpus, Result, SentenceReader, Side};
+
+/// The columns of a table that hold the source and the target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Columns;
 
 /// Where parallel text is.
 #[derive(Clone, Debug)]
@@ -15,7 +19,12 @@ pub enum Bitext {
     /// In a source and a target file.
     Apart(PathBuf, PathBuf),
     /// In one file.
-    Joined(PathBuf),
+    Joined {
+        /// The file.
+        path: PathBuf,
+        /// Which of its columns hold the two sides, if the user has said so.
+        columns: Option<Columns>,
+    },
 }
 
 impl Bitext {
@@ -23,17 +32,20 @@ impl Bitext {
     pub fn read(&self, tokens: impl Fn(&str) -> Cow<str> + Sync) -> Result<ParallelCorpus> {
         match self {
             Self::Apart(source, target) => ParallelCorpus::new(
-                Corpus::read_with(source, &tokens)?,
-                Corpus::read_with(target, &tokens)?,
+                Corpus::read_with(source, Side::Source, &tokens)?,
+                Corpus::read_with(target, Side::Target, &tokens)?,
             ),
-            Self::Joined(path) => read_joined(&mut LineReader::open(path)?, tokens),
+            Self::Joined { path, columns } => {
+                read_joined(&mut SentenceReader::open(path, Side::Only)?, columns.as_ref(), tokens)
+            }
         }
     }
 }
 
 /// Reads pairs from one file. Its first few megabytes decide what separates the sides.
 pub fn read_joined(
-    reader: &mut LineReader,
+    reader: &mut SentenceReader,
+    _columns: Option<&Columns>,
     tokens: impl Fn(&str) -> Cow<str> + Sync,
 ) -> Result<ParallelCorpus> {
     let name = reader.name().to_owned();

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::{LineReader, Outline, Result, Vocabulary, WordId, words};
+use crate::{Extent, Outline, Result, SentenceReader, Side, Vocabulary, WordId, words};
 
 /// A thread numbers the words of about so much text at a time, and so many such blocks are read ahead.
 const BLOCK_BYTES: usize = 1 << 18;
@@ -41,9 +41,13 @@ impl Corpus {
         corpus
     }
 
-    /// Reads a file whose lines have these `tokens`.
-    pub fn read_with(path: &Path, tokens: impl Fn(&str) -> Cow<str> + Sync) -> Result<Self> {
-        let mut reader = LineReader::open(path)?;
+    /// Reads a `side` of a file whose lines have these `tokens`.
+    pub fn read_with(
+        path: &Path,
+        side: Side,
+        tokens: impl Fn(&str) -> Cow<str> + Sync,
+    ) -> Result<Self> {
+        let mut reader = SentenceReader::open(path, side)?;
         let mut corpus = Self::new(reader.name());
         corpus.append(&mut reader, tokens)?;
         Ok(corpus.with_outline(reader.outline()))
@@ -59,10 +63,25 @@ impl Corpus {
         &self.outline
     }
 
+    /// What [`check_pairing`](crate::check_pairing) needs to know of it.
+    pub fn extent(&self) -> Extent<'_> {
+        let blanks = (0..self.len()).rev().take_while(|&index| self.sentence(index).is_empty());
+        let (name, outline) = (&self.name, &self.outline);
+        Extent { name, count: self.len(), trailing_blanks: blanks.count(), outline }
+    }
+
+    /// Keeps the first `count` sentences. The others must be empty.
+    pub(crate) fn truncate(&mut self, count: usize) {
+        if count < self.len() {
+            self.bounds.truncate(count + 1);
+            self.outline = self.outline.select(&Vec::from_iter(0..count));
+        }
+    }
+
     /// Adds the `tokens` of the remaining lines, on all threads.
     pub fn append(
         &mut self,
-        reader: &mut LineReader,
+        reader: &mut SentenceReader,
         tokens: impl Fn(&str) -> Cow<str> + Sync,
     ) -> Result<()> {
         let (mut blocks, mut numbered) = (read_blocks(reader)?, Vec::new());
@@ -162,7 +181,7 @@ impl Corpus {
 }
 
 /// The next lines, in blocks. There are none at the end.
-pub(crate) fn read_blocks(reader: &mut LineReader) -> Result<Vec<Vec<String>>> {
+pub(crate) fn read_blocks(reader: &mut SentenceReader) -> Result<Vec<Vec<String>>> {
     let mut blocks = vec![Vec::new(); BLOCKS];
     let mut bytes = 0;
     while let Some(block) = blocks.get_mut(bytes / BLOCK_BYTES)

@@ -18,6 +18,8 @@ pub struct Input {
     pub(crate) bytes: Box<dyn BufRead + Send>,
     /// The file itself, if it is a regular one that holds these very bytes and so can be mapped.
     pub(crate) plain_file: Option<File>,
+    /// Its writer may be waiting for an answer, so nothing may be read ahead of need.
+    pub(crate) is_pipe: bool,
 }
 
 impl Input {
@@ -42,13 +44,18 @@ impl Input {
         Self::with_file(name.to_owned(), reader, None)
     }
 
+    pub(crate) fn from_text(name: &str, text: &str) -> Self {
+        let bytes = Box::new(io::Cursor::new(text.to_owned()));
+        Self { name: name.to_owned(), bytes, plain_file: None, is_pipe: false }
+    }
+
     fn with_file(
         name: String,
         reader: impl Read + Send + 'static,
         plain_file: Option<File>,
     ) -> Result<Self> {
         let bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, reader));
-        let mut input = Self { name, bytes, plain_file };
+        let mut input = Self { name, bytes, is_pipe: plain_file.is_none(), plain_file };
         if input.starts_with(GZIP_MAGIC)? {
             let unzipped = MultiGzDecoder::new(input.bytes);
             input.bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, unzipped));

@@ -1,24 +1,27 @@
 //! Files in and out, corpora and vocabularies: the layer under every other crate of hiero.
 //!
-//! All text enters through [`LineReader`], all files leave through [`write_file`], and every
-//! binary format is a [`store`]. This crate is internal: programs should depend on `hiero`.
+//! All text enters through [`LineReader`], and sentences through [`SentenceReader`] on top of it.
+//! All files leave through [`write_file`], and every binary format is a [`store`]. This crate is
+//! internal: programs should depend on `hiero`.
 
 mod bitext;
 mod corpus;
 mod error;
 mod escape;
-mod file_lines;
 mod input;
 mod lines;
 mod markup;
 mod outline;
 mod output;
+mod pairing;
 mod parallel;
 mod partial;
 mod pieces;
 pub mod scratch;
+mod sentences;
 mod settings;
 mod shard;
+mod side;
 pub mod store;
 pub mod tensors;
 pub mod transformer;
@@ -26,20 +29,22 @@ mod visible;
 mod vocabulary;
 mod windows;
 
-pub use bitext::{Bitext, read_joined};
+pub use bitext::{Bitext, Columns, read_joined};
 pub use corpus::Corpus;
 pub use error::{Error, Result, check_line_counts};
 pub use escape::{escape, unescape};
-pub use file_lines::{MAX_LINE_BYTES, clean};
 pub use input::Input;
-pub use lines::{LineReader, words};
-pub use outline::{Outline, check_pairing};
+pub use lines::{LineReader, MAX_LINE_BYTES, clean, words};
+pub use outline::Outline;
 pub use output::{OutputFile, claim, write_file, write_together};
+pub use pairing::{Extent, check_pairing};
 pub use parallel::{MAX_TRAINING_WORDS, ParallelCorpus, Skipped};
 pub use partial::is_partial_file;
 pub use pieces::{check_words, pieces};
+pub use sentences::SentenceReader;
 pub use settings::{TomlFile, read_settings};
 pub use shard::Shard;
+pub use side::Side;
 pub use visible::{for_terminal, visible};
 pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};
 pub use windows::for_each_window;

@@ -1,12 +1,23 @@
-//! The one reader of text. It gives a plain file's lines, or the sentences of a file with the
-//! [markup](crate::markup) of IWSLT or WMT, each as soon as it has arrived whole.
+//! The plain line reader: a file's bytes as lines, whatever they look like.
+//!
+//! Only `\n` ends a line, and lines come out in NFC, without the line end or a byte order mark.
+//! A line is handed over as soon as its `\n` has arrived.
 
-use std::io::Cursor;
+use std::borrow::Cow;
+use std::io::BufRead;
 use std::path::Path;
 
-use crate::file_lines::FileLines;
-use crate::markup::{Markup, begins_markup, is_metadata};
-use crate::{Error, Input, Outline, Result, Shard};
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+use crate::{Error, Input, Result};
+
+/// The longest line that any command reads.
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+/// How much of a file is looked at to tell its format.
+const PREVIEW_BYTES: usize = 1 << 16;
+const CR_LINE_ENDS: &str =
+    "the lines end in CR alone, as on old Macs; save the file with LF or CRLF line ends";
 
 /// The words of a tokenized line.
 ///
@@ -16,112 +27,112 @@ pub fn words(line: &str) -> std::str::SplitAsciiWhitespace<'_> {
     line.split_ascii_whitespace()
 }
 
-/// What a file has shown itself to be.
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    /// Only blank lines have come.
-    Unknown,
-    /// The name says `train.tags`, but no tag has come. Files derived from one keep such a name.
-    NamedTags,
-    Plain,
-    Marked,
+fn bare(line: &str) -> &str {
+    // Files joined with `cat` have byte order marks at the start of later lines too.
+    line.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}')
 }
 
-/// Reads text in UTF-8, or in the encoding that a byte order mark names.
-///
-/// In IWSLT's and WMT's files, the "lines" are the sentences, without the markup.
+/// `line` in NFC, without its line end or a byte order mark.
+pub fn clean(line: &str) -> Cow<'_, str> {
+    let text = bare(line);
+    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        text.into()
+    } else {
+        text.nfc().collect()
+    }
+}
+
+/// What follows the text decoded so far.
+#[derive(Clone, Copy, PartialEq)]
+enum Ahead {
+    More,
+    End,
+    Malformed,
+}
+
+/// Reads lines of UTF-8, or of the encoding that a byte order mark names.
 pub struct LineReader {
-    lines: FileLines,
-    form: Form,
-    markup: Markup,
+    input: Input,
+    decoder: Decoder,
+    decoded: String,
+    /// Where the next line starts in `decoded`.
+    start: usize,
+    ahead: Ahead,
     line: String,
-    /// The lines handed over, unless the file is plain.
-    count: usize,
-    /// The number of the last line to hand over.
-    last: usize,
+    number: usize,
+    normalizes: bool,
+    was_normalized: bool,
 }
 
 impl From<Input> for LineReader {
     fn from(input: Input) -> Self {
         Self {
-            lines: input.into(),
-            form: Form::Unknown,
-            markup: Markup::default(),
+            input,
+            decoder: UTF_8.new_decoder(),
+            decoded: String::new(),
+            start: 0,
+            ahead: Ahead::More,
             line: String::new(),
-            count: 0,
-            last: usize::MAX,
+            number: 0,
+            normalizes: true,
+            was_normalized: false,
         }
     }
 }
 
 impl LineReader {
-    /// Opens `path`, which may be gzipped, or standard input if it is `-`.
+    /// Opens `path`, which may be compressed, or standard input if it is `-`.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut reader = Self::from(Input::open(path)?);
-        if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("train.tags.")) {
-            reader.form = Form::NamedTags;
-        }
-        Ok(reader)
-    }
-
-    /// Opens one `shard` of the lines at `path`, which keep their numbers.
-    pub fn open_shard(path: &Path, shard: Shard) -> Result<Self> {
-        let mut whole = Self::open(path)?;
-        if path == Path::new("-") || !path.is_file() {
-            let message = "--shard reads its input twice, so it needs a file and not a pipe";
-            return Err(Error::file(whole.name(), message));
-        }
-        while whole.next_line()?.is_some() {}
-        let lines = shard.range(whole.line_number());
-        let mut reader = Self { last: lines.start, ..Self::open(path)? };
-        while reader.next_line()?.is_some() {}
-        Ok(Self { last: lines.end, ..reader })
+        Input::open(path).map(Self::from)
     }
 
     /// Reads text held in memory, which errors will call `name`.
     pub fn from_text(name: &str, text: &str) -> Self {
-        let bytes = Box::new(Cursor::new(text.to_owned()));
-        Input { name: name.to_owned(), bytes, plain_file: None }.into()
+        Input::from_text(name, text).into()
+    }
+
+    /// Lines that are not put in NFC.
+    pub(crate) fn verbatim(input: Input) -> Self {
+        Self { normalizes: false, ..input.into() }
     }
 
     /// The name that errors give this file.
     pub fn name(&self) -> &str {
-        self.lines.name()
+        self.input.name()
     }
 
-    /// The number of the line last read, counted from 1. Markup does not count.
+    /// The number of the line last read, counted from 1.
     pub fn line_number(&self) -> usize {
-        if self.form == Form::Marked { self.count } else { self.lines.number() }
+        self.number
     }
 
-    /// The talks and segments read so far.
-    pub fn outline(&self) -> &Outline {
-        self.markup.outline()
-    }
-
-    /// Checks that this file and `other`, which have both been read to their ends, pair up.
-    pub fn check_pairing(&self, other: &Self) -> Result<()> {
-        let [first, second] =
-            [self, other].map(|file| (file.name(), file.line_number(), file.outline()));
-        crate::check_pairing(first, second)
-    }
-
-    /// An error at the place in the file of the line last read.
+    /// An error at the line last read.
     pub fn error(&self, message: impl ToString) -> Error {
-        let last = self.line_number().checked_sub(1);
-        Error::line(self.name(), last.map_or(0, |index| self.outline().line(index)), message)
+        Error::line(self.name(), self.number, message)
     }
 
     /// The next line, or `None` at the end.
     pub fn next_line(&mut self) -> Result<Option<&str>> {
-        let has_line = match self.form {
-            _ if self.line_number() == self.last => false,
-            Form::Plain => return self.lines.next_line(),
-            Form::Marked => self.read_sentence()?,
-            Form::Unknown | Form::NamedTags => self.read_undecided()?,
-        };
-        self.count += usize::from(has_line);
-        Ok(has_line.then_some(&self.line))
+        let Some(length) = self.decode_line()? else { return Ok(None) };
+        self.number += 1;
+        let has_cr_line_ends = self.has_cr_line_ends(length)?;
+        let raw = &self.decoded[self.start..self.start + length];
+        self.start += length;
+        if raw.contains('\0') {
+            let message = "a NUL byte: this is not text, or it is UTF-16 without a byte order mark";
+            return Err(self.error(message));
+        }
+        if has_cr_line_ends {
+            return Err(self.error(CR_LINE_ENDS));
+        }
+        Ok(Some(match if self.normalizes { clean(raw) } else { bare(raw).into() } {
+            Cow::Borrowed(line) => line,
+            Cow::Owned(line) => {
+                self.was_normalized |= line != bare(raw);
+                self.line = line;
+                &self.line
+            }
+        }))
     }
 
     /// All the remaining lines.
@@ -130,53 +141,97 @@ impl LineReader {
             .collect()
     }
 
-    /// Reads a line that may decide the form. It never waits for the next: a program may be
-    /// waiting for its answer to this one.
-    fn read_undecided(&mut self) -> Result<bool> {
-        let Some(line) = self.lines.next_line()? else { return Ok(false) };
-        line.clone_into(&mut self.line);
-        let is_blank = self.line.trim_ascii().is_empty();
-        let is_marked = if is_blank && self.count == 0 {
-            self.lines
-                .arrived()
-                .trim_ascii_start()
-                .split_once('\n')
-                .is_some_and(|(next, _)| begins_markup(next))
-        } else {
-            begins_markup(&self.line) || (self.form == Form::NamedTags && is_metadata(&self.line))
-        };
-        if !is_marked {
-            if !is_blank && self.form == Form::Unknown {
-                self.form = Form::Plain;
-            }
-            return Ok(true);
-        }
-        if self.form == Form::Unknown && self.count > 0 {
-            let message = "markup begins here, but the blank lines before it have been read as \
-                           sentences; remove them";
-            return Err(Error::line(self.name(), self.lines.number(), message));
-        }
-        self.form = Form::Marked;
-        self.markup = Markup::after_sentences(self.count);
-        let taken = self.markup.take(&self.line, self.lines.number());
-        taken.map_err(|flaw| flaw.in_file(self.lines.name()))?;
-        self.read_sentence()
+    /// Whether putting the lines in NFC has changed any of them.
+    pub(crate) fn was_normalized(&self) -> bool {
+        self.was_normalized
     }
 
-    fn read_sentence(&mut self) -> Result<bool> {
-        loop {
-            if let Some(sentence) = self.markup.next_sentence() {
-                self.line = sentence;
-                return Ok(true);
-            }
-            let number = self.lines.number();
-            let outcome = match self.lines.next_line()? {
-                Some(line) => self.markup.take(line, number + 1).map(|()| true),
-                None => self.markup.finish(number).map(|()| false),
-            };
-            if !outcome.map_err(|flaw| flaw.in_file(self.lines.name()))? {
-                return Ok(false);
-            }
+    /// Whether more input may come only once the lines so far have been answered.
+    pub(crate) fn is_pipe(&self) -> bool {
+        self.input.is_pipe
+    }
+
+    /// The coming text, in whole lines unless the first is very long. Of a pipe it waits for one
+    /// line, and no more. It consumes nothing.
+    pub(crate) fn preview(&mut self) -> Result<&str> {
+        while !(self.is_pipe() && self.decoded[self.start..].contains('\n'))
+            && self.extend_preview()?
+        {}
+        let text = &self.decoded[self.start..];
+        let last_line_end = text.rfind('\n').filter(|_| self.ahead != Ahead::End);
+        Ok(last_line_end.map_or(text, |at| &text[..=at]))
+    }
+
+    /// Waits for more text to preview, and tells whether there may be any.
+    pub(crate) fn extend_preview(&mut self) -> Result<bool> {
+        let can_grow = self.ahead == Ahead::More && self.decoded.len() - self.start < PREVIEW_BYTES;
+        if can_grow {
+            self.decode_more()?;
         }
+        Ok(can_grow)
+    }
+
+    /// Whether the coming line of this `length` is the rest of a file whose lines end in CR. A
+    /// stray CR in a line of a file with LFs is no line end.
+    fn has_cr_line_ends(&mut self, length: usize) -> Result<bool> {
+        let raw = &self.decoded[self.start..self.start + length];
+        let inner_crs = || bare(raw).matches('\r').count();
+        if !raw.ends_with('\n') {
+            return Ok(inner_crs() > 0 && (self.number == 1 || raw.ends_with('\r')));
+        }
+        // An editor, or `echo`, may have added one LF at the very end.
+        Ok(self.number == 1 && inner_crs() > 1 && !self.is_pipe() && self.is_at_end(length)?)
+    }
+
+    /// Whether the input ends after so many more `bytes`.
+    fn is_at_end(&mut self, bytes: usize) -> Result<bool> {
+        while self.ahead == Ahead::More && self.decoded.len() == self.start + bytes {
+            self.decode_more()?;
+        }
+        Ok(self.decoded.len() == self.start + bytes)
+    }
+
+    /// Decodes until a whole line is at `start`, and returns its length with its line end.
+    fn decode_line(&mut self) -> Result<Option<usize>> {
+        let mut searched = 0;
+        loop {
+            let rest = &self.decoded[self.start..];
+            let line_end = rest[searched..].find('\n').map(|at| searched + at + 1);
+            searched = line_end.unwrap_or(rest.len());
+            let problem = match (line_end, self.ahead) {
+                (None, _) if searched > MAX_LINE_BYTES && bare(rest).contains('\r') => {
+                    CR_LINE_ENDS.to_owned()
+                }
+                _ if searched > MAX_LINE_BYTES => {
+                    format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)
+                }
+                (Some(_), _) | (None, Ahead::End) => return Ok((searched > 0).then_some(searched)),
+                (None, Ahead::Malformed) => {
+                    format!("not valid {}; save the file as UTF-8", self.decoder.encoding().name())
+                }
+                (None, Ahead::More) => {
+                    self.decode_more()?;
+                    continue;
+                }
+            };
+            return Err(Error::line(self.name(), self.number + 1, problem));
+        }
+    }
+
+    fn decode_more(&mut self) -> Result<()> {
+        self.decoded.drain(..std::mem::take(&mut self.start));
+        let Input { name, bytes, .. } = &mut self.input;
+        let chunk = bytes.fill_buf().map_err(|cause| Error::io(name, cause))?;
+        let last = chunk.is_empty();
+        self.decoded.reserve(2 * chunk.len() + 16);
+        let (result, read) =
+            self.decoder.decode_to_string_without_replacement(chunk, &mut self.decoded, last);
+        bytes.consume(read);
+        self.ahead = match result {
+            DecoderResult::Malformed(..) => Ahead::Malformed,
+            DecoderResult::InputEmpty if last => Ahead::End,
+            _ => Ahead::More,
+        };
+        Ok(())
     }
 }

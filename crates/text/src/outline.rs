@@ -1,14 +1,14 @@
-//! Where each sentence of a file with markup belongs, and the check that two files pair up.
+//! Where each sentence of a file with markup belongs.
 
 use std::fmt;
-
-use crate::{Error, Result, check_line_counts};
 
 /// The talks and segment ids of a file. That of a plain file is empty.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     talks: Vec<Talk>,
     segments: Vec<Segment>,
+    /// The line of each sentence of a plain file, once some have been left out.
+    plain_lines: Vec<usize>,
 }
 
 /// A talk or news story that has sentences. A file may give it either id, both or neither.
@@ -16,6 +16,8 @@ pub struct Outline {
 pub(crate) struct Talk {
     pub docid: Option<String>,
     pub talkid: Option<String>,
+    /// Its place among the documents of a `<dataset>`, whose ids may repeat.
+    pub ordinal: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -27,6 +29,7 @@ struct Segment {
     /// Without one, its place is its id.
     id: Option<Box<str>>,
     line: usize,
+    is_missing: bool,
 }
 
 impl Segment {
@@ -55,70 +58,66 @@ impl fmt::Display for Talk {
 impl Outline {
     /// The line of the file, counted from 1, where the sentence at `index` begins.
     pub fn line(&self, index: usize) -> usize {
-        self.segments.get(index).map_or(index + 1, |segment| segment.line)
+        let line = self.segments.get(index).map(|segment| segment.line);
+        line.or(self.plain_lines.get(index).copied()).unwrap_or(index + 1)
+    }
+
+    /// Whether the sentence at `index` is an empty stand-in for a translation that the file lacks.
+    pub fn is_missing(&self, index: usize) -> bool {
+        self.segments.get(index).is_some_and(|segment| segment.is_missing)
+    }
+
+    /// Records that the missing sentence at `index` has been found elsewhere.
+    pub fn set_found(&mut self, index: usize) {
+        self.segments[index].is_missing = false;
+    }
+
+    /// The outline of the sentences at these `indices` alone.
+    pub fn select(&self, indices: &[usize]) -> Self {
+        let segments = indices.iter().filter_map(|&index| self.segments.get(index)).cloned();
+        let mut selection =
+            Self { talks: self.talks.clone(), segments: segments.collect(), ..Self::default() };
+        if self.segments.is_empty() {
+            selection.plain_lines = indices.iter().map(|&index| self.line(index)).collect();
+        }
+        selection
+    }
+
+    /// The number of segments, which is 0 for a plain file.
+    pub(crate) fn len(&self) -> usize {
+        self.segments.len()
     }
 
     /// Adds a sentence, which begins `new_talk` or else goes on with the last one.
-    pub(crate) fn push(&mut self, new_talk: Option<Talk>, id: Option<&str>, line: usize) {
+    pub(crate) fn push(
+        &mut self,
+        new_talk: Option<Talk>,
+        id: Option<Box<str>>,
+        line: usize,
+        is_missing: bool,
+    ) {
         let before = self.segments.last().filter(|_| new_talk.is_none());
         let place = before.map_or(1, |segment| segment.place + 1);
         if place == 1 {
             self.talks.push(new_talk.unwrap_or_default());
         }
-        self.segments.push(Segment {
-            talk: self.talks.len() - 1,
-            place,
-            id: id.map(Box::from),
-            line,
-        });
+        self.segments.push(Segment { talk: self.talks.len() - 1, place, id, line, is_missing });
     }
 
     /// The sentence at `index` in words, as the file `name` has it.
-    fn describe(&self, name: &str, index: usize) -> Option<String> {
+    pub(crate) fn describe(&self, name: &str, index: usize) -> Option<String> {
         let segment = self.segments.get(index)?;
         let (talk, line) = (&self.talks[segment.talk], segment.line);
         Some(format!("{name}:{line} has {talk}, segment {}", segment.id()))
     }
 
-    /// The index of the first sentence that is another in `other`, or that only one has.
-    fn first_difference(&self, other: &Self) -> Option<usize> {
+    /// The index of the first sentence that is another in `other`.
+    pub(crate) fn first_difference(&self, other: &Self) -> Option<usize> {
         let differ = |(a, b): (&Segment, &Segment)| {
             a.place != b.place
                 || (a.id != b.id && a.id() != b.id())
                 || self.talks[a.talk].contradicts(&other.talks[b.talk])
         };
-        let (mine, theirs) = (self.segments.len(), other.segments.len());
-        let difference = self.segments.iter().zip(&other.segments).position(differ);
-        difference.or((mine != theirs).then_some(mine.min(theirs)))
+        self.segments.iter().zip(&other.segments).position(differ)
     }
-}
-
-/// Checks that two files, each given as its name, number of sentences and outline, pair up: by
-/// talk and segment id if both have them, and otherwise by their counts.
-pub fn check_pairing(
-    first: (&str, usize, &Outline),
-    second: (&str, usize, &Outline),
-) -> Result<()> {
-    let sides = [first, second];
-    let marked = sides.map(|(_, count, outline)| count > 0 && outline.segments.len() == count);
-    let index = match marked {
-        [false, false] => return check_line_counts((first.0, first.1), (second.0, second.1)),
-        [true, true] => first.2.first_difference(second.2),
-        _ => (first.1 != second.1).then_some(first.1.min(second.1)),
-    };
-    let Some(index) = index else { return Ok(()) };
-    let counts = [0, 1].map(|side| {
-        let (name, count, _) = sides[side];
-        let unit = if marked[side] { "segment" } else { "line" };
-        format!("{name} ({count} {unit}{})", if count == 1 { "" } else { "s" })
-    });
-    let places = sides.map(|(name, count, outline)| {
-        let state = if index < count { "goes on" } else { "has ended" };
-        outline.describe(name, index).unwrap_or_else(|| format!("{name} {state}"))
-    });
-    Err(Error::Invalid(format!(
-        "{} do not pair up: {}",
-        counts.join(" and "),
-        places.join(" where ")
-    )))
 }

@@ -15,12 +15,11 @@ pub struct ParallelCorpus {
 }
 
 impl ParallelCorpus {
-    /// Pairs two corpora.
-    pub fn new(source: Corpus, target: Corpus) -> Result<Self> {
-        check_pairing(
-            (source.name(), source.len(), source.outline()),
-            (target.name(), target.len(), target.outline()),
-        )?;
+    /// Pairs two corpora. Blank lines by which one is longer than the other are left out.
+    pub fn new(mut source: Corpus, mut target: Corpus) -> Result<Self> {
+        let pairs = check_pairing(source.extent(), target.extent())?;
+        source.truncate(pairs);
+        target.truncate(pairs);
         let corpus = Self { source, target };
         if (0..corpus.len()).all(|index| corpus.pair(index).is_none()) {
             return Err(Error::Invalid(format!(

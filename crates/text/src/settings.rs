@@ -4,9 +4,8 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use crate::file_lines::FileLines;
 use crate::store::envelope::newer;
-use crate::{Error, Input, Result};
+use crate::{Error, Input, LineReader, Result};
 
 /// The text of a TOML file. It is not normalized, since the names of files in it must stay as they are.
 pub struct TomlFile {
@@ -18,7 +17,7 @@ pub struct TomlFile {
 impl TomlFile {
     /// Reads `path`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (mut lines, mut text) = (FileLines::verbatim(Input::open(path)?), String::new());
+        let (mut lines, mut text) = (LineReader::verbatim(Input::open(path)?), String::new());
         while let Some(line) = lines.next_line()? {
             text.extend([line, "\n"]);
         }

@@ -3,7 +3,7 @@
 use std::sync::mpsc::sync_channel;
 use std::time::Duration;
 
-use crate::{Error, LineReader, Result};
+use crate::{Error, Result, SentenceReader};
 
 /// About the most bytes in a window.
 const BYTES: usize = 1 << 20;
@@ -13,7 +13,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 /// Calls `answer` with up to `most` lines at a time, as `prepare` makes them, and with the number of
 /// lines before them. The lines before a wrong one are still answered.
 pub fn for_each_window<T>(
-    mut input: LineReader,
+    mut input: SentenceReader,
     most: usize,
     prepare: impl Fn(&str) -> Result<T, String>,
     mut answer: impl FnMut(usize, Vec<T>) -> Result<()>,

@@ -3,7 +3,9 @@
 use std::io::{self, Read, Write};
 
 use hiero_text::store::{Format, Store, StoreWriter};
-use hiero_text::{Corpus, Input, LineReader, MAX_LINE_BYTES, escape, unescape, write_file};
+use hiero_text::{
+    Corpus, Input, LineReader, MAX_LINE_BYTES, SentenceReader, escape, unescape, write_file,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -131,7 +133,11 @@ fn a_text_of_many_blocks_is_numbered_as_if_read_line_by_line() {
     };
     let lines: Vec<String> = (0..150_000).map(line).collect();
     let (expected, mut found) = (Corpus::from_lines("in", &lines), Corpus::new("in"));
-    found.append(&mut LineReader::from_text("in", &lines.join("\n")), |line| line.into()).unwrap();
+    found
+        .append(&mut SentenceReader::from_text("in", &lines.join("\n")).unwrap(), |line| {
+            line.into()
+        })
+        .unwrap();
     assert!(found.vocabulary().iter().eq(expected.vocabulary().iter()));
     assert!(found.sentences().eq(expected.sentences()));
 }

@@ -2,22 +2,23 @@
 
 use std::io::{self, Read};
 
-use hiero_text::{Input, LineReader, check_pairing};
+use hiero_text::{Input, LineReader, SentenceReader, Side, check_pairing};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn read(text: &str) -> Result<Vec<String>, String> {
-    LineReader::from_text("in", text).read_all().map_err(|error| error.to_string())
+    SentenceReader::new(LineReader::from_text("in", text), Side::Source)
+        .and_then(|mut reader| reader.read_all())
+        .map_err(|error| error.to_string())
 }
 
 fn pair(first: &str, second: &str) -> Result<(), String> {
-    let [(a, a_count), (b, b_count)] = [("a", first), ("b", second)].map(|(name, text)| {
-        let mut reader = LineReader::from_text(name, text);
-        let count = reader.read_all().unwrap().len();
-        (reader, count)
+    let [a, b] = [("a", first), ("b", second)].map(|(name, text)| {
+        let mut reader = SentenceReader::from_text(name, text).unwrap();
+        reader.read_all().unwrap();
+        reader
     });
-    check_pairing(("a", a_count, a.outline()), ("b", b_count, b.outline()))
-        .map_err(|error| error.to_string())
+    check_pairing(a.extent(), b.extent()).map(drop).map_err(|error| error.to_string())
 }
 
 /// Talks, each as its id and its sentences as the file spells them.
@@ -83,8 +84,8 @@ fn each_release_gives_its_sentences() {
         "<doc docid=\"1\" genre=\"lectures\"> \n<url>http://t</url> \n<speaker>S</speaker> \n\
          <description>two\nlines</description>\n a b \n c \n<reviewer/>\n\
          <translator href=\"http://t/1\">T</translator> \n</doc> \n\n",
-        "<url>http://t</url>\n<keywords>k</keywords>\n<transcript>\na b\nc\n</transcript>\n",
-        "<talkid>1</talkid>\n<transcript>a b\nc</transcript>\n",
+        "<url>http://t</url>\n<talkid>1</talkid>\n<keywords>k</keywords>\n<transcript>\na b\nc\n</transcript>\n",
+        "<talkid>1</talkid>\n<url>u</url>\n<transcript>a b\nc</transcript>\n",
     ] {
         assert_eq!(read(text).unwrap(), ["a b", "c"], "{text}");
     }
@@ -99,6 +100,12 @@ fn plain_text_that_looks_like_tags_is_untouched() {
         "<b>x</b>",
         "<url>",
         "<url> is gone </url>",
+        "<url>example.org</url>",
+        "<seg id=\"1\">a</seg>",
+        "<srcset> is an attribute",
+        "<doc docid=\"1\"> opens a talk",
+        "<tmx> is a root",
+        "msgid \"a\"",
         "<title>x</title>",
         "<doc>",
         "<p>",
@@ -125,7 +132,10 @@ fn a_file_called_train_tags_may_begin_anywhere() {
         ("it &apos;s tokenized\n", &["it &apos;s tokenized"]),
     ] {
         std::fs::write(&path, text).unwrap();
-        assert_eq!(LineReader::open(&path).unwrap().read_all().unwrap(), expected);
+        assert_eq!(
+            SentenceReader::open(&path, Side::Source).unwrap().read_all().unwrap(),
+            expected
+        );
     }
 }
 
@@ -134,7 +144,7 @@ fn text_that_would_be_lost_is_an_error_at_its_line() {
     for (text, expected) in [
         ("<srcset>\n<seg id=\"1\">a</seg>\nb\n", "in:3: \"b\" is outside any <seg>"),
         ("<srcset>\n<seg id=\"1\">a</seg> b</seg>\n", "in:2: \"b</seg>\" is outside"),
-        ("<?xml version=\"1.0\"?>\n<tmx>\n<tu>a</tu>\n", "in:3: \"a</tu>\" is outside"),
+        ("<?xml version=\"1.0\"?>\n<html>\n<b>a</b>\n", "in:3: \"a</b>\" is outside"),
         (
             "<srcset>\n<seg id=\"1\">a\n<seg id=\"2\">b</seg>\n",
             "in:2: <seg id=\"1\"> has no </seg>",
@@ -143,8 +153,8 @@ fn text_that_would_be_lost_is_an_error_at_its_line() {
         ("<srcset>\n</seg>\n", "in:2: </seg> has no <seg>"),
         ("<srcset>\n<!--\n<seg id=\"1\">a</seg>\n</srcset>\n", "in:2: <!-- has no -->"),
         ("<srcset>\n<seg id=\"1\">a</seg>\n", "in:2: the file is truncated"),
-        ("<url>u</url>\n<description>d\na\n", "in:2: no line ends this <description>"),
-        ("<url>u</url>\n<description>d\na\n<description>e</description>\n", "in:2: no line ends"),
+        ("<doc docid=1>\n<description>d\na\n", "in:2: no line ends this <description>"),
+        ("<doc docid=1>\n<description>d\na\n<description>e</description>\n", "in:2: no line ends"),
     ] {
         let error = read(text).unwrap_err();
         assert!(error.starts_with(expected), "{error}");
@@ -153,7 +163,7 @@ fn text_that_would_be_lost_is_an_error_at_its_line() {
 
 #[test]
 fn sentences_are_counted_and_errors_give_the_line_of_the_file() {
-    let mut reader = LineReader::from_text("in", &xml(&sized(&[(5, 1), (6, 1)])));
+    let mut reader = SentenceReader::from_text("in", &xml(&sized(&[(5, 1), (6, 1)]))).unwrap();
     reader.next_line().unwrap();
     reader.next_line().unwrap();
     assert_eq!((reader.line_number(), reader.error("no").to_string()), (2, "in:10: no".into()));
@@ -168,6 +178,10 @@ impl Read for Waiting {
     }
 }
 
+fn piped(bytes: impl Read + Send + 'static) -> SentenceReader {
+    SentenceReader::new(Input::new("in", bytes).unwrap().into(), Side::Source).unwrap()
+}
+
 #[test]
 fn a_sentence_is_given_without_more_input() {
     for (text, expected) in [
@@ -175,19 +189,19 @@ fn a_sentence_is_given_without_more_input() {
         ("<s>\n", "<s>"),
         ("<title>x</title>\n", "<title>x</title>"),
         ("<srcset>\n<seg id=\"1\">a</seg>\n", "a"),
-        ("<url>u</url>\na\n", "a"),
+        ("<url>u</url>\n", "<url>u</url>"),
+        ("# a\n", "# a"),
+        ("<url>u</url>\n<talkid>1</talkid>\na\n", "a"),
     ] {
-        let mut reader =
-            LineReader::from(Input::new("in", text.as_bytes().chain(Waiting)).unwrap());
+        let mut reader = piped(text.as_bytes().chain(Waiting));
         assert_eq!(reader.next_line().unwrap(), Some(expected));
     }
 }
 
 #[test]
 fn markup_after_an_answered_blank_line_is_refused() {
-    let input = Input::new("in", b"\n".chain(&b"<srcset>\n"[..])).unwrap();
-    let error = LineReader::from(input).read_all().unwrap_err().to_string();
-    assert!(error.starts_with("in:2: markup begins here"), "{error}");
+    let error = piped(b"\n".chain(&b"<srcset>\n"[..])).read_all().unwrap_err().to_string();
+    assert!(error.starts_with("in:2: this line shows that the input has markup"), "{error}");
 }
 
 #[test]

@@ -30,7 +30,8 @@ impl BitextFlags {
     pub fn text(&self) -> Bitext {
         let apart =
             self.src.clone().zip(self.tgt.clone()).map(|(src, tgt)| Bitext::Apart(src, tgt));
-        apart.or(self.bitext.clone().map(Bitext::Joined)).expect("clap requires one of the two")
+        let joined = self.bitext.clone().map(|path| Bitext::Joined { path, columns: None });
+        apart.or(joined).expect("clap requires one of the two")
     }
 
     /// Reads it as tokenized text.

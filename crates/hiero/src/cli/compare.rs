@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hiero_console::{Console, print};
 use hiero_metrics::Document;
 use hiero_report::{Comparison, Inputs, Report, Settings, System};
-use hiero_text::OutputFile;
+use hiero_text::{OutputFile, Side};
 use itertools::{Itertools, chain};
 use serde_json::json;
 
@@ -90,12 +90,17 @@ impl Compare {
 
     fn read(&self) -> Result<Inputs> {
         let sample = |name: &str, path: &Path| {
-            Document::read(path).map(|text| Document { name: name.to_owned(), ..text })
+            Document::read(path, Side::Language(name.to_owned()))
+                .map(|text| Document { name: name.to_owned(), ..text })
         };
         Ok(Inputs {
             title: self.title.clone(),
-            source: self.source.as_deref().map(Document::read).transpose()?,
-            references: self.references.iter().map(|path| Document::read(path)).try_collect()?,
+            source: self
+                .source
+                .as_deref()
+                .map(|path| Document::read(path, Side::Source))
+                .transpose()?,
+            references: Document::read_references(&self.references)?,
             systems: self
                 .systems
                 .iter()

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use hiero_console::{STDOUT, within};
 use hiero_decoder::Request;
 use hiero_nbest::{Candidate, MAX_NBEST, write_json, write_moses};
-use hiero_text::{LineReader, Shard, for_each_window, words};
+use hiero_text::{SentenceReader, Shard, Side, for_each_window, words};
 use itertools::Itertools;
 
 use super::system::SystemFlags;
@@ -77,8 +77,8 @@ impl Decode {
             self.system.open(Parts::All)?
         };
         let input = match self.shard {
-            Some(shard) => LineReader::open_shard(&self.file, shard)?,
-            None => LineReader::open(&self.file)?,
+            Some(shard) => SentenceReader::open_shard(&self.file, Side::Source, shard)?,
+            None => SentenceReader::open(&self.file, Side::Source)?,
         };
         let output = self.output;
         let Some(hybrid) = &model.hybrid else {

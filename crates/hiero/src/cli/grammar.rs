@@ -6,7 +6,7 @@ use hiero_console::Console;
 use hiero_decoder::Limits;
 use hiero_grammar::{Grammar, merge_parts, write_filtered};
 use hiero_text::store::verify_open_stores;
-use hiero_text::{LineReader, OutputFile};
+use hiero_text::{OutputFile, SentenceReader, Side};
 
 use super::exchange::{Export, Import};
 use super::extract::write_grammar;
@@ -95,7 +95,8 @@ impl Filter {
         let out =
             OutputFile::apart_from(&self.out, parts.iter().flatten().chain([&path, &self.src]))?;
         let text = manifest.map_or(Preparation::NONE, |manifest| manifest.text);
-        let (grammar, mut reader) = (Grammar::open(&path)?, LineReader::open(&self.src)?);
+        let (grammar, mut reader) =
+            (Grammar::open(&path)?, SentenceReader::open(&self.src, Side::Source)?);
         verify_open_stores()?;
         let mut sentences = Vec::new();
         while let Some(line) = reader.next_line()? {

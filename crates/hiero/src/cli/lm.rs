@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hiero_console::{Console, print, within};
 use hiero_lm::{LanguageModel, LmSettings, MAX_CLASSES, MAX_ORDER, Pruning, TextScore};
-use hiero_text::{Corpus, LineReader, OutputFile, words};
+use hiero_text::{Corpus, OutputFile, SentenceReader, Side, words};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -86,7 +86,7 @@ impl Build {
         let scratch = self.memory.scratch(&self.out)?;
         let mut corpus = Corpus::new(&self.text.iter().map(|path| path.display()).join(" + "));
         for path in &self.text {
-            corpus.append(&mut LineReader::open(path)?, |line| line.into())?;
+            corpus.append(&mut SentenceReader::open(path, Side::Target)?, |line| line.into())?;
         }
         console.step("lm");
         let Self { order, classes, .. } = self;
@@ -106,7 +106,7 @@ impl Build {
 
 impl Score {
     fn run(self) -> Result<()> {
-        let mut reader = LineReader::open(&self.text)?;
+        let mut reader = SentenceReader::open(&self.text, Side::Target)?;
         let lm = LanguageModel::open(&self.lm)?;
         let mut total = TextScore::default();
         while let Some(line) = reader.next_line()? {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hiero_console::print;
-use hiero_text::LineReader;
+use hiero_text::{SentenceReader, Side};
 
 use crate::Result;
 
@@ -16,7 +16,7 @@ pub(super) struct Filter {
 
 impl Filter {
     pub fn run(self, convert: fn(&str) -> String) -> Result<()> {
-        let mut reader = LineReader::open(&self.file)?;
+        let mut reader = SentenceReader::open(&self.file, Side::Only)?;
         while let Some(line) = reader.next_line()? {
             print(convert(line))?;
         }

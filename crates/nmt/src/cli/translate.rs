@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use hiero_console::{STDOUT, real_within, within};
 use hiero_nbest::{Candidate, write_moses};
-use hiero_text::{Error, LineReader, Result, for_each_window};
+use hiero_text::{Error, Result, SentenceReader, Side, for_each_window};
 
 use super::ModelFlag;
 use crate::backend::Backend;
@@ -67,7 +67,8 @@ impl Translate {
         translator.restrict = self.search.restrict;
         let out = &mut BufWriter::new(io::stdout().lock());
         let subwords = |line: &str| model.subwords(&model.manifest.text.tokens(line));
-        for_each_window(LineReader::open(&self.file)?, WINDOW, subwords, |first, mut window| {
+        let input = SentenceReader::open(&self.file, Side::Source)?;
+        for_each_window(input, WINDOW, subwords, |first, mut window| {
             if let Some(pivot) = pivot {
                 window = translator.bridge(&window, pivot);
             }

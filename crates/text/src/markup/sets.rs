@@ -1,22 +1,26 @@
-//! Dev and test sets in the layout of NIST's mteval: IWSLT's XML and WMT's SGML.
+//! Dev and test sets: IWSLT's XML and WMT's SGML, which follow NIST's mteval, and the `<dataset>`
+//! that WMT has used since 2021.
 //!
 //! All that stands between `<seg>` and `</seg>` is text, whatever it looks like. Elements may
 //! share a line or span several, but a tag is on one line.
 
+use rustc_hash::FxHashMap;
+
 use super::tag::{Tag, find_segment, split_at_closing};
+use super::texts::{Origin, Role};
 use super::{Flaw, METADATA, SETS, Sentences};
 use crate::MAX_LINE_BYTES;
+use crate::outline::Talk;
 
-/// Whether `line` can be the first of a set.
-pub(super) fn begins_set(line: &str) -> bool {
-    let is_first = |(tag, _): (Tag, &str)| {
-        !tag.is_closing
-            && (tag.among(SETS).is_some() || (tag.is("seg") && tag.attribute("id").is_some()))
-    };
-    line.starts_with("<?xml ")
-        || line.starts_with("<!DOCTYPE mteval")
-        || Tag::parse(line).is_some_and(is_first)
-}
+/// The elements that give their segments a role, in mteval's layout and in a `<dataset>`.
+const SET_ROLES: [(&str, Role); 3] =
+    [("srcset", Role::Source), ("refset", Role::Reference), ("tstset", Role::Hypothesis)];
+const DATASET_ROLES: [(&str, Role); 4] = [
+    ("src", Role::Source),
+    ("ref", Role::Reference),
+    ("hyp", Role::Hypothesis),
+    ("supplemental", Role::Supplement),
+];
 
 /// Whether `line`, before any sentence, shows that the file is a set and no `train.tags` file.
 pub(super) fn belongs_to_set(line: &str) -> bool {
@@ -24,11 +28,13 @@ pub(super) fn belongs_to_set(line: &str) -> bool {
         let is_alone = rest.is_empty();
         if tag.is("doc") {
             !is_alone && tag.attribute("docid").is_some()
+        } else if tag.is("seg") {
+            !tag.is_closing && tag.attribute("id").is_some()
         } else {
             tag.among(&["p", "hl", "h1"]).is_some() && (is_alone || find_segment(rest).is_some())
         }
     };
-    begins_set(line) || Tag::parse(line).is_some_and(is_structure)
+    Tag::parse(line).is_some_and(is_structure)
 }
 
 /// What the text read so far ends in.
@@ -52,7 +58,7 @@ struct Segment {
 impl Segment {
     fn unclosed(&self) -> Flaw {
         let id = self.id.as_ref().map_or(String::new(), |id| format!(" id=\"{id}\""));
-        Flaw(self.line, format!("<seg{id}> has no </seg>"))
+        Flaw::at(self.line, format!("<seg{id}> has no </seg>"))
     }
 }
 
@@ -61,9 +67,20 @@ pub(super) struct Set {
     inside: Inside,
     /// The set that has begun and not ended.
     open: Option<&'static str>,
+    /// In a `<dataset>`, the latest `<doc>`.
+    dataset_doc: Option<Talk>,
+    /// The author that the latest set names, for documents that name none.
+    author: Option<String>,
+    /// How often each set has been opened, by its `setid` and origin.
+    openings: FxHashMap<(Option<String>, Origin), usize>,
 }
 
 impl Set {
+    /// Whether the file is a `<dataset>`.
+    pub fn is_dataset(&self) -> bool {
+        self.dataset_doc.is_some()
+    }
+
     /// Takes a `line` without padding.
     pub fn take(&mut self, line: &str, number: usize, out: &mut Sentences) -> Result<(), Flaw> {
         let mut rest = line;
@@ -106,14 +123,17 @@ impl Set {
             let message = format!(
                 "{excerpt:?} is outside any <seg>, in a file that begins as an XML or SGML test set"
             );
-            return Err(Flaw(line, message));
+            return Err(Flaw::at(line, message));
         };
-        if let Some(set) = tag.among(SETS) {
+        if let Some(set) = tag.among(SETS).or(tag.among(&["dataset"])) {
             self.open = (!tag.is_closing && !tag.is_empty).then_some(set);
+            if self.open.is_some() {
+                self.begin_set(&tag, out);
+            }
         } else if tag.is("seg") {
             let id = tag.attribute("id");
             if tag.is_closing {
-                return Err(Flaw(line, "</seg> has no <seg>".to_owned()));
+                return Err(Flaw::at(line, "</seg> has no <seg>"));
             } else if tag.is_empty {
                 out.push("", id, line);
             } else {
@@ -121,12 +141,55 @@ impl Set {
                 self.inside = Inside::Segment(Segment { id, line, text: String::new() });
             }
         } else if !tag.is_closing && !tag.is_empty {
-            if tag.is("doc") {
-                out.begin_doc(&tag);
-            }
+            self.begin_element(&tag, out);
             self.inside = tag.among(METADATA).map_or(Inside::Structure, Inside::Metadata);
         }
         Ok(rest)
+    }
+
+    fn begin_set(&mut self, tag: &Tag, out: &mut Sentences) {
+        if tag.is("dataset") {
+            self.dataset_doc.get_or_insert_default();
+        }
+        let Some(role) = role_of(tag, &SET_ROLES) else { return };
+        let language = if role == Role::Source { "srclang" } else { "trglang" };
+        self.author = first_attribute(tag, &["refid", "sysid"]);
+        let origin = Origin {
+            role: Some(role),
+            author: self.author.clone(),
+            language: first_attribute(tag, &[language]),
+            repeat: 0,
+        };
+        let key = (first_attribute(tag, &["setid"]), origin.clone());
+        let openings = self.openings.entry(key).or_default();
+        out.origin = Origin { repeat: *openings, ..origin };
+        out.heading = Some(Talk::default());
+        *openings += 1;
+    }
+
+    fn begin_element(&mut self, tag: &Tag, out: &mut Sentences) {
+        match &mut self.dataset_doc {
+            None if tag.is("doc") => {
+                out.begin_doc(tag);
+                out.origin.author = self.author.clone().or(first_attribute(tag, &["sysid"]));
+            }
+            None => {}
+            Some(doc) if tag.is("doc") => {
+                doc.docid = first_attribute(tag, &["id"]);
+                doc.ordinal += 1;
+            }
+            Some(doc) => {
+                let Some(role) = role_of(tag, &DATASET_ROLES) else { return };
+                out.heading = Some(doc.clone());
+                out.origin = Origin {
+                    role: Some(role),
+                    author: first_attribute(tag, &["translator", "system"]),
+                    // WMT's own tools have written both.
+                    language: first_attribute(tag, &["lang", "language"]),
+                    repeat: 0,
+                };
+            }
+        }
     }
 
     /// Adds `text` to `segment`, and returns what follows its end.
@@ -172,11 +235,20 @@ impl Set {
     pub fn finish(&self, number: usize) -> Result<(), Flaw> {
         match (&self.inside, self.open) {
             (Inside::Segment(segment), _) => Err(segment.unclosed()),
-            (Inside::Comment { line }, _) => Err(Flaw(*line, "<!-- has no -->".to_owned())),
+            (Inside::Comment { line }, _) => Err(Flaw::at(*line, "<!-- has no -->")),
             (_, Some(set)) => {
-                Err(Flaw(number, format!("the file is truncated: it ends without </{set}>")))
+                Err(Flaw::at(number, format!("the file is truncated: it ends without </{set}>")))
             }
             _ => Ok(()),
         }
     }
+}
+
+fn role_of(tag: &Tag, roles: &[(&str, Role)]) -> Option<Role> {
+    roles.iter().find(|(name, _)| tag.is(name)).map(|&(_, role)| role)
+}
+
+/// The value of the first of these attributes that `tag` has.
+fn first_attribute(tag: &Tag, names: &[&str]) -> Option<String> {
+    names.iter().find_map(|name| tag.attribute(name)).map(str::to_owned)
 }

@@ -18,7 +18,7 @@ impl<'a> Tag<'a> {
         let (inside, rest) = text.strip_prefix('<')?.split_once('>')?;
         let (is_closing, is_empty) = (inside.starts_with('/'), inside.ends_with('/'));
         let inside = inside.trim_matches('/');
-        let (name, attributes) = inside.split_once([' ', '\t']).unwrap_or((inside, ""));
+        let (name, attributes) = inside.split_once([' ', '\t', '\r', '\n']).unwrap_or((inside, ""));
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
         (is_name && !attributes.contains('<'))

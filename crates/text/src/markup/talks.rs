@@ -80,6 +80,6 @@ impl Talks {
 
     pub fn finish(&self) -> Result<(), Flaw> {
         let message = "no line ends this <description> with </description>";
-        self.description.map_or(Ok(()), |line| Err(Flaw(line, message.to_owned())))
+        self.description.map_or(Ok(()), |line| Err(Flaw::at(line, message)))
     }
 }

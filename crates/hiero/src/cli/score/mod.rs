@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use hiero_console::Console;
 use hiero_metrics::{Document, Figures, Scores};
-use itertools::Itertools;
+use hiero_text::Side;
+use itertools::{Itertools, chain};
 
 use crate::Result;
 use files::Files;
@@ -49,10 +50,11 @@ pub(super) struct Score {
 
 impl Score {
     pub fn run(self, console: &Console) -> Result<()> {
-        let hypotheses = Document::read(&self.files.hypotheses)?;
-        let references: Vec<_> =
-            self.files.references.iter().map(|path| Document::read(path)).try_collect()?;
-        let baseline = self.baseline.as_deref().map(Document::read).transpose()?;
+        let read_output = |path| Document::read(path, Side::Hypothesis(None));
+        let mut hypotheses = read_output(&self.files.hypotheses)?;
+        let mut references = Document::read_references(&self.files.references)?;
+        let mut baseline = self.baseline.as_deref().map(read_output).transpose()?;
+        Document::pair_up(chain!([&mut hypotheses], &mut references, &mut baseline))?;
         let kinds = self.metrics.kinds();
         let wordnet = self.metrics.wordnet()?;
         let settings = self.metrics.settings(wordnet.as_ref());
