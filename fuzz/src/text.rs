@@ -69,9 +69,11 @@ pub fn weights(bytes: &[u8]) -> Result<()> {
 /// IWSLT's and WMT's files, and both sides in one file.
 pub fn corpora(bytes: &[u8]) -> Result<()> {
     let sentences = |bytes, side| SentenceReader::new(reader(bytes)?, side);
-    let joined = sentences(bytes, Side::Only)
-        .and_then(|mut reader| read_joined(&mut reader, None, |line| line.into()));
-    joined.inspect(|corpus| _ = corpus.skipped()).ok();
+    for columns in [None, "2,3".parse().ok(), "de,en".parse().ok()] {
+        let joined = sentences(bytes, Side::Only)
+            .and_then(|mut reader| read_joined(&mut reader, columns.as_ref(), |line| line.into()));
+        joined.inspect(|corpus| _ = corpus.skipped()).ok();
+    }
     let mut whole = sentences(bytes, Side::Source)?;
     whole.read_all()?;
     drop(whole.error("its last sentence"));

@@ -2,7 +2,7 @@
 
 use crate::sandbox::Sandbox;
 
-const CALLS: [&str; 3] = [
+pub const CALLS: [&str; 3] = [
     "align",
     "extract --align few.align",
     "train --dev-src few-dev.de --dev-ref few-dev.en --iterations 1 --no-rerank",

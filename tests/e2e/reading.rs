@@ -144,6 +144,90 @@ fn gzip_in_several_members_under_any_name() {
 }
 
 #[test]
+fn xz_bzip2_and_zstd_in_several_streams() {
+    for ending in ["xz", "bz2", "zst"] {
+        assert_same_result(|text| {
+            let (head, mut bytes) = (first_two_lines(text), Vec::new());
+            for part in [&head, &text[head.len()..]] {
+                let fill = |out: &mut (dyn Write + Send)| out.write_all(part.as_bytes());
+                hiero_text::write_as_named(&format!("a.{ending}"), &mut bytes, fill).unwrap();
+            }
+            bytes
+        });
+    }
+}
+
+#[test]
+fn a_zip_archive_is_named() {
+    assert_refused(|_| b"PK\x03\x04\x14\0\0\0\x08\0".into(), &["spoiled: ", "zip archive"]);
+}
+
+#[test]
+fn lines_that_end_in_cr_alone_are_an_error() {
+    assert_refused(|text| text.replace('\n', "\r").into(), &["spoiled:1:", "CR alone"]);
+    let sandbox = Sandbox::empty();
+    for text in ["a\rb", "a\rb\rc\n", "a\nb\rc\r"] {
+        sandbox.write("text", text);
+        sandbox.run("tokenize text").fails(&["CR alone"]);
+    }
+    for text in ["a\rb\n", "a\r", "a\rb\rc\nd\n"] {
+        sandbox.write("text", text);
+        assert_eq!(sandbox.ok("tokenize text").lines().count(), text.lines().count());
+    }
+}
+
+#[test]
+fn blank_lines_at_the_end_of_one_file_of_a_pair() {
+    for_each_input("untidy", |sandbox, call, input| {
+        let is_paired = ["--tgt", "--ref ", "--nbest german", "--data"].iter().any(|flag| call.contains(flag));
+        if is_paired {
+            sandbox.write("untidy", input.text.clone() + "\n \n");
+            assert!(outcome(sandbox, call, &[]) == *input.clean, "{} in `{call}`", input.name);
+        }
+    });
+    // A blank line elsewhere shifts the lines after it.
+    let sandbox = Sandbox::new();
+    sandbox.write("shifted", format!("\n{}", sandbox.text("few.en")));
+    sandbox.run("score shifted --ref few.en").fails(&["41 lines", "40 lines"]);
+}
+
+#[test]
+fn text_that_looks_like_tags_keeps_all_its_lines() {
+    let sandbox = Sandbox::new();
+    for first in ["<url>example.com</url>", "<talkid>7</talkid>", "<seg id=\"1\">Tee</seg>"] {
+        let text = format!("{first}\nAnna kocht.\n<title>Tee</title>\n<speaker>Paul</speaker>\n");
+        sandbox.write("text", &text);
+        for call in ["tokenize", "decode --model model", "lm score --lm lm.bin --sentences"] {
+            assert_eq!(sandbox.ok(&format!("{call} text")).lines().count(), 4, "{call}: {first}");
+            assert_eq!(sandbox.pipe(call, &text).succeeds().stdout.lines().count(), 4);
+        }
+    }
+}
+
+#[test]
+fn translation_memories_and_catalogs_are_named() {
+    let sandbox = Sandbox::new();
+    let unit = "<tu><tuv xml:lang=\"de\"><seg>Tee</seg></tuv><tuv xml:lang=\"en\"><seg>tea</seg></tuv></tu>";
+    for (format, text) in [
+        ("TMX", format!("<?xml version=\"1.0\"?>\n<!-- a\nnote -->\n<!DOCTYPE tmx SYSTEM \"tmx14.dtd\">\n<tmx version=\"1.4\">\n{unit}\n</tmx>\n")),
+        ("TMX", format!("<tmx version=\"1.4\"><body>{unit}</body></tmx>")),
+        ("XLIFF", "<xliff\n  version=\"1.2\">\n<source>Tee</source>\n</xliff>\n".to_owned()),
+        ("PO", "# A comment\n#: tea.c:1\nmsgid \"\"\n\"Tee\"\nmsgstr \"tea\"\n".to_owned()),
+    ] {
+        sandbox.write("file", text);
+        for call in [
+            "decode --model model file",
+            "lm build file --out out",
+            "align --bitext file --out out",
+            "align --src few.de --tgt file --out out",
+            "score few.en --ref file",
+        ] {
+            sandbox.run(call).fails(&["file: ", format]);
+        }
+    }
+}
+
+#[test]
 fn standard_input() {
     for_each_input("-", |sandbox, call, input| {
         let found = outcome(sandbox, call, input.text.as_bytes());

@@ -147,3 +147,50 @@ fn tuning_takes_blank_dev_lines() {
     let bleu = sandbox.bleu(&sandbox.ok("decode --model model few-dev.de"), "--ref few-dev.en");
     assert_close(number(&tuned["dev_bleu"]), bleu);
 }
+
+#[test]
+fn text_without_spaces_gets_a_tokenizer_that_splits_it() {
+    let sandbox = Sandbox::empty();
+    for (output, reference, tokenizer) in [
+        ("我们明天去北京看朋友。", "我们今天去北京看朋友。", "zh"),
+        ("请在 Linux 上安装这个程序。", "请在 Linux 上运行这个程序。", "zh"),
+        ("私は毎朝お茶を飲みます。", "私は毎晩お茶を飲みます。", "char"),
+        ("ฉันชอบกินข้าวผัด ทุกวัน", "ฉันชอบกินข้าวต้ม ทุกวัน", "char"),
+        ("私 は 毎朝 お茶 を 飲み ます 。", "私 は 毎晩 お茶 を 飲み ます 。", "13a"),
+        ("We flew to 北京 in the spring.", "We flew to 北京 in the autumn.", "13a"),
+    ] {
+        sandbox.write("output", output);
+        sandbox.write("reference", reference);
+        for call in ["score output --ref reference --json", "compare one=output --ref reference --json"] {
+            let run = sandbox.run(call).succeeds();
+            assert!(run.stdout.contains(&format!("|tok:{tokenizer}|")), "{}", run.stdout);
+            assert_eq!(run.stdout, sandbox.ok(&format!("{call} --tokenize {tokenizer}")));
+            assert_eq!(run.stderr.contains("--tokenize is"), tokenizer != "13a", "{}", run.stderr);
+        }
+    }
+    // Of 11 characters the third differs: 10 of 11, 8 of 10, 6 of 9 and 5 of 8 n-grams match.
+    sandbox.write("output", "我们明天去北京看朋友。");
+    sandbox.write("reference", "我们今天去北京看朋友。");
+    let product: f64 = 10.0 / 11.0 * 8.0 / 10.0 * 6.0 / 9.0 * 5.0 / 8.0;
+    let score = sandbox.json("score output --ref reference")["bleu"]["score"].as_f64().unwrap();
+    assert!((score - 100.0 * product.powf(0.25)).abs() < 1e-9, "{score}");
+    assert!(sandbox.ok("score output --ref reference --tokenize 13a").starts_with("BLEU 0.00"));
+}
+
+#[test]
+fn the_signature_shows_that_normalizing_changed_the_text() {
+    let sandbox = Sandbox::empty();
+    // No character composes the last two, so normalizing leaves them.
+    sandbox.write("composed", "der müde Bär schläft q\u{301}\n");
+    sandbox.write("decomposed", "der mu\u{308}de Ba\u{308}r schla\u{308}ft q\u{301}\n");
+    for (call, is_changed) in [
+        ("score composed --ref composed", false),
+        ("score decomposed --ref composed --metric chrf", true),
+        ("score composed --ref decomposed --sentences", true),
+        ("score composed --ref composed --baseline decomposed", true),
+        ("compare one=decomposed --ref composed", true),
+    ] {
+        let figures = sandbox.ok(&format!("{call} --json"));
+        assert_eq!(figures.contains("|unicode:nfc|"), is_changed, "{figures}");
+    }
+}

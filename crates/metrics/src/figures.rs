@@ -7,6 +7,7 @@ use hiero_text::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::scores::with_normalization;
 use crate::{BleuStatistics, Interval, MetricKind, PairedTest, Sampling, Scores};
 
 /// How intervals and p-values are drawn.
@@ -124,13 +125,15 @@ impl Figures {
         };
         let bleu = (kind == MetricKind::Bleu).then(|| BleuStatistics::from_row(&scores.total()));
         let fields = resampling.signature(baseline.is_some()) + "|";
+        let signature = metric.signature(scores.reference_count).replacen('|', &fields, 1);
+        let was_normalized = baseline.into_iter().chain([scores]).any(|it| it.was_normalized);
         let bootstrap = resampling.sampling(PairedTest::Bootstrap);
         Ok(Self {
             kind,
             label: metric.label(),
             lower_is_better: metric.lower_is_better(),
             score,
-            signature: metric.signature(scores.reference_count).replacen('|', &fields, 1),
+            signature: with_normalization(signature, was_normalized),
             bleu: bleu.map(|bleu| BleuParts {
                 precisions: bleu.precisions(),
                 brevity_penalty: bleu.brevity_penalty(),

@@ -51,6 +51,7 @@ mod nist;
 mod per;
 mod reading;
 mod scores;
+mod scripts;
 mod significance;
 mod ter;
 mod tokenization;

@@ -12,6 +12,8 @@ use crate::{Document, Metric};
 pub struct Scores<'a> {
     metric: &'a dyn Metric,
     pub(crate) reference_count: usize,
+    /// Whether putting the files in NFC changed any of them.
+    pub(crate) was_normalized: bool,
     width: usize,
     rows: Vec<f64>,
 }
@@ -30,7 +32,8 @@ impl<'a> Scores<'a> {
         };
         let rows: Vec<f64> = hypotheses.lines.par_iter().enumerate().flat_map_iter(row).collect();
         let width = rows.len() / hypotheses.lines.len();
-        Ok(Self { metric, reference_count: references.len(), width, rows })
+        let was_normalized = references.iter().chain([hypotheses]).any(|it| it.was_normalized);
+        Ok(Self { metric, reference_count: references.len(), was_normalized, width, rows })
     }
 
     /// The metric.
@@ -55,7 +58,10 @@ impl<'a> Scores<'a> {
 
     /// The signature that goes with [`sentences`](Self::sentences).
     pub fn sentence_signature(&self) -> String {
-        self.metric.sentence_signature(self.reference_count)
+        with_normalization(
+            self.metric.sentence_signature(self.reference_count),
+            self.was_normalized,
+        )
     }
 
     /// The statistics of the whole corpus.
@@ -81,5 +87,15 @@ impl<'a> Scores<'a> {
             total.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
         }
         total
+    }
+}
+
+/// A `signature` that shows whether the text `was_normalized`. Other scorers take it as it is, so
+/// their scores may then differ.
+pub(crate) fn with_normalization(signature: String, was_normalized: bool) -> String {
+    if was_normalized {
+        signature.replacen("|version:", "|unicode:nfc|version:", 1)
+    } else {
+        signature
     }
 }

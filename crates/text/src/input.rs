@@ -1,16 +1,16 @@
-//! Opens a user's input as bytes: a file or standard input, gzipped or not.
+//! Opens a user's input as bytes: a file or standard input, compressed or not.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use flate2::bufread::MultiGzDecoder;
-
+use crate::compression::Compression;
 use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 1 << 16;
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+const TAR_MAGIC_AT: usize = 257;
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 /// A named stream of bytes, already decompressed.
 pub struct Input {
@@ -56,10 +56,22 @@ impl Input {
     ) -> Result<Self> {
         let bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, reader));
         let mut input = Self { name, bytes, is_pipe: plain_file.is_none(), plain_file };
-        if input.starts_with(GZIP_MAGIC)? {
-            let unzipped = MultiGzDecoder::new(input.bytes);
-            input.bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, unzipped));
+        let failed = |cause| Error::io(&input.name, cause);
+        if let Some(format) = Compression::of_bytes(input.bytes.fill_buf().map_err(failed)?) {
+            let decoder = format.decoder(input.bytes).map_err(failed)?;
+            input.bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, decoder));
             input.plain_file = None;
+        }
+        let head = input.bytes.fill_buf().map_err(failed)?;
+        if head.starts_with(ZIP_MAGIC) {
+            let message = "this is a zip archive, as .zip, .xlsx and .docx files are; unpack it, \
+                           or save it as text";
+            return Err(Error::file(&input.name, message));
+        }
+        if head.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar"))
+            && head.contains(&0)
+        {
+            return Err(Error::file(&input.name, "this is a tar archive; unpack it"));
         }
         Ok(input)
     }

@@ -5,6 +5,7 @@
 //! internal: programs should depend on `hiero`.
 
 mod bitext;
+mod compression;
 mod corpus;
 mod error;
 mod escape;
@@ -30,6 +31,7 @@ mod vocabulary;
 mod windows;
 
 pub use bitext::{Bitext, Columns, read_joined};
+pub use compression::{without_compression, write_as_named};
 pub use corpus::Corpus;
 pub use error::{Error, Result, check_line_counts};
 pub use escape::{escape, unescape};

@@ -7,7 +7,7 @@ use std::fmt;
 pub struct Outline {
     talks: Vec<Talk>,
     segments: Vec<Segment>,
-    /// The line of each sentence of a plain file, once some have been left out.
+    /// The line of each sentence of a plain file, unless every line is one.
     plain_lines: Vec<usize>,
 }
 
@@ -56,6 +56,12 @@ impl fmt::Display for Talk {
 }
 
 impl Outline {
+    /// That of a plain file whose sentences begin at these increasing `lines`.
+    pub(crate) fn of_lines(lines: Vec<usize>) -> Self {
+        let is_every_line = lines.last().is_none_or(|&last| last == lines.len());
+        Self { plain_lines: if is_every_line { Vec::new() } else { lines }, ..Self::default() }
+    }
+
     /// The line of the file, counted from 1, where the sentence at `index` begins.
     pub fn line(&self, index: usize) -> usize {
         let line = self.segments.get(index).map(|segment| segment.line);

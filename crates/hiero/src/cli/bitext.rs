@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hiero_console::Console;
-use hiero_text::{Bitext, ParallelCorpus};
+use hiero_text::{Bitext, Columns, ParallelCorpus};
 
 use super::observer;
 use crate::Result;
@@ -17,9 +17,13 @@ pub(super) struct BitextFlags {
     /// Its translation, line by line
     #[arg(long, value_name = "FILE", required_unless_present = "bitext")]
     tgt: Option<PathBuf>,
-    /// Both in one file, with ||| or a tab between them, in place of --src and --tgt
+    /// Both in one file, as CSV or with ||| or a tab between them, in place of --src and --tgt
     #[arg(long, value_name = "FILE", conflicts_with_all = ["src", "tgt"])]
     bitext: Option<PathBuf>,
+    /// The columns of --bitext that hold the source and the target: numbers from 1, or names in
+    /// its header
+    #[arg(long, value_name = "SRC,TGT", requires = "bitext", conflicts_with_all = ["src", "tgt"])]
+    columns: Option<Columns>,
 }
 
 impl BitextFlags {
@@ -30,7 +34,8 @@ impl BitextFlags {
     pub fn text(&self) -> Bitext {
         let apart =
             self.src.clone().zip(self.tgt.clone()).map(|(src, tgt)| Bitext::Apart(src, tgt));
-        let joined = self.bitext.clone().map(|path| Bitext::Joined { path, columns: None });
+        let joined =
+            self.bitext.clone().map(|path| Bitext::Joined { path, columns: self.columns.clone() });
         apart.or(joined).expect("clap requires one of the two")
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hiero_console::{Console, print};
-use hiero_metrics::Document;
+use hiero_metrics::{Document, MetricKind};
 use hiero_report::{Comparison, Inputs, Report, Settings, System};
 use hiero_text::{OutputFile, Side};
 use itertools::{Itertools, chain};
@@ -71,12 +71,16 @@ impl Compare {
         let page =
             self.html.as_ref().map(|path| OutputFile::apart_from(path, files)).transpose()?;
         let wordnet = self.metrics.wordnet()?;
+        let inputs = self.read()?;
+        // BLEU is always reported.
+        let tokenization =
+            self.metrics.tokenization(&[MetricKind::Bleu], &inputs.references, console);
         let settings = Settings {
             kinds: self.metrics.kinds(),
-            metrics: self.metrics.settings(wordnet.as_ref()),
+            metrics: self.metrics.settings(tokenization, wordnet.as_ref()),
             resampling: self.sampling.resampling(true),
         };
-        let comparison = Comparison::new(self.read()?, &settings)?;
+        let comparison = Comparison::new(inputs, &settings)?;
         let idle_flags = self.metrics.idle_flags(&settings.all_kinds());
         idle_flags.chain(comparison.warnings().to_vec()).for_each(|text| console.warn(&text));
         let figures =

@@ -12,11 +12,26 @@ pub(super) struct Filter {
     /// The text, one sentence a line
     #[arg(default_value = "-")]
     file: PathBuf,
+    /// Which text to read, if the file is a WMT set that holds several
+    #[arg(long, value_enum)]
+    side: Option<SideFlag>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SideFlag {
+    Source,
+    Reference,
+    Output,
 }
 
 impl Filter {
     pub fn run(self, convert: fn(&str) -> String) -> Result<()> {
-        let mut reader = SentenceReader::open(&self.file, Side::Only)?;
+        let side = self.side.map_or(Side::Only, |side| match side {
+            SideFlag::Source => Side::Source,
+            SideFlag::Reference => Side::Target,
+            SideFlag::Output => Side::Hypothesis(None),
+        });
+        let mut reader = SentenceReader::open(&self.file, side)?;
         while let Some(line) = reader.next_line()? {
             print(convert(line))?;
         }

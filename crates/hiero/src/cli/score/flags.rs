@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hiero_console::within;
+use hiero_console::{Console, within};
 use hiero_metrics::{
-    Language, MetricKind, MetricSettings, PairedTest, Reading, Resampling, Tokenization, WordNet,
+    Document, Language, MetricKind, MetricSettings, PairedTest, Reading, Resampling, Tokenization,
+    WordNet,
 };
 use itertools::Itertools;
 
@@ -19,10 +20,11 @@ pub struct MetricFlags {
         value_parser = PossibleValuesParser::new(MetricKind::ALL.map(MetricKind::name).into_iter().chain(["all"])))]
     metric: Vec<String>,
     /// How to split the text into words; `none` for text that is already tokenized. As in
-    /// sacreBLEU, chrF and TER do not use it
-    #[arg(long, value_name = "NAME", default_value = "13a",
+    /// sacreBLEU, chrF and TER do not use it [default: 13a; zh for Chinese references; char for
+    /// Japanese, Thai and others without spaces]
+    #[arg(long, value_name = "NAME",
         value_parser = PossibleValuesParser::new(Tokenization::ALL.map(|t| t.name())).try_map(|name| name.parse::<Tokenization>()))]
-    tokenize: Tokenization,
+    tokenize: Option<Tokenization>,
     /// Ignore case; TER and METEOR always do
     #[arg(long)]
     lowercase: bool,
@@ -45,9 +47,10 @@ impl MetricFlags {
 
     /// Warnings about flags that none of the metrics will heed.
     pub fn idle_flags(&self, kinds: &[MetricKind]) -> impl Iterator<Item = String> + use<> {
-        let splits = kinds.iter().any(|kind| !matches!(kind, MetricKind::Chrf | MetricKind::Ter));
+        let splits = uses_tokenization(kinds);
         let has_meteor = kinds.contains(&MetricKind::Meteor);
-        let asks_splitting = !matches!(self.tokenize, Tokenization::V13a | Tokenization::None);
+        let asks_splitting =
+            !matches!(self.tokenize, None | Some(Tokenization::V13a | Tokenization::None));
         [
             (asks_splitting && !splits, "--tokenize has no effect on chrF and TER"),
             (self.language != "en" && !has_meteor, "--language has no effect without METEOR"),
@@ -62,14 +65,47 @@ impl MetricFlags {
         self.wordnet.as_deref().map(WordNet::open).transpose()
     }
 
-    pub fn settings<'a>(&self, wordnet: Option<&'a WordNet>) -> MetricSettings<'a> {
+    /// The tokenization asked for, or else the one that suits the `references`.
+    pub fn tokenization(
+        &self,
+        kinds: &[MetricKind],
+        references: &[Document],
+        console: &Console,
+    ) -> Tokenization {
+        self.tokenize.unwrap_or_else(|| {
+            let chosen =
+                Tokenization::for_references(references.iter().flat_map(Document::iter), None);
+            let note = match chosen {
+                Tokenization::Chinese => {
+                    Some("the references are Chinese, so --tokenize is zh, as in sacreBLEU")
+                }
+                Tokenization::Characters => Some(
+                    "the references have no spaces between words, so --tokenize is char; such \
+                     scores do not compare with those over the words of MeCab or another segmenter",
+                ),
+                _ => None,
+            };
+            note.filter(|_| uses_tokenization(kinds)).inspect(|note| console.note(note));
+            chosen
+        })
+    }
+
+    pub fn settings<'a>(
+        &self,
+        tokenization: Tokenization,
+        wordnet: Option<&'a WordNet>,
+    ) -> MetricSettings<'a> {
         MetricSettings {
-            reading: Reading { tokenization: self.tokenize, lowercase: self.lowercase },
+            reading: Reading { tokenization, lowercase: self.lowercase },
             // `none` is the only value that clap admits and that names no language.
             language: self.language.parse().ok(),
             wordnet,
         }
     }
+}
+
+fn uses_tokenization(kinds: &[MetricKind]) -> bool {
+    kinds.iter().any(|kind| !kind.name().starts_with("chrf") && *kind != MetricKind::Ter)
 }
 
 #[derive(clap::Args)]

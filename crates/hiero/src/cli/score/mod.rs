@@ -57,7 +57,8 @@ impl Score {
         Document::pair_up(chain!([&mut hypotheses], &mut references, &mut baseline))?;
         let kinds = self.metrics.kinds();
         let wordnet = self.metrics.wordnet()?;
-        let settings = self.metrics.settings(wordnet.as_ref());
+        let tokenization = self.metrics.tokenization(&kinds, &references, console);
+        let settings = self.metrics.settings(tokenization, wordnet.as_ref());
         let metrics = kinds.iter().map(|kind| kind.build(settings, &references)).collect_vec();
         let systems = [&hypotheses].into_iter().chain(&baseline);
         for (system, metric) in systems.clone().cartesian_product(&metrics) {

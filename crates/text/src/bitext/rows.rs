@@ -1,0 +1,170 @@
+//! Cuts the text of a table into rows and fields.
+
+use std::borrow::Cow;
+
+/// What stands between the fields of a row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Separator {
+    Bars,
+    Tab,
+    Comma,
+    Semicolon,
+}
+
+impl Separator {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Bars => "|||",
+            Self::Tab => "\t",
+            Self::Comma => ",",
+            Self::Semicolon => ";",
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bars => "|||",
+            Self::Tab => "tab",
+            Self::Comma => "comma",
+            Self::Semicolon => "semicolon",
+        }
+    }
+}
+
+pub(super) struct Field<'a> {
+    pub text: Cow<'a, str>,
+    pub is_quoted: bool,
+}
+
+impl Field<'_> {
+    pub fn is_blank(&self) -> bool {
+        self.text.trim_ascii().is_empty()
+    }
+}
+
+pub(super) struct Row<'a> {
+    /// The byte of the text at which it starts.
+    pub start: usize,
+    /// Its first line in the text, counted from 0.
+    pub line: usize,
+    pub fields: Vec<Field<'a>>,
+    /// A field begins with a quote, and does not end with the one that closes it.
+    pub is_malformed: bool,
+}
+
+impl Row<'_> {
+    pub fn is_blank(&self) -> bool {
+        self.fields.iter().all(Field::is_blank)
+    }
+
+    /// The source and target of a row with two fields. Blank fields may pad them.
+    pub fn only_pair(&self) -> Option<[&str; 2]> {
+        let mut filled = self.fields.iter().filter(|field| !field.is_blank());
+        match (&self.fields[..], filled.next(), filled.next(), filled.next()) {
+            (_, Some(source), Some(target), None) => Some([&source.text, &target.text]),
+            ([source, target, rest @ ..], ..) if rest.iter().all(Field::is_blank) => {
+                Some([&source.text, &target.text])
+            }
+            _ => None,
+        }
+    }
+
+    /// Its number of fields, without those that pad a pair.
+    pub fn width(&self) -> usize {
+        if self.only_pair().is_some() { 2 } else { self.fields.len() }
+    }
+}
+
+/// One row for each line. Quotes are text.
+pub(super) fn plain_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
+    let mut end = 0;
+    let row = |(line, text): (usize, _)| {
+        let start = end;
+        end += str::len(text) + 1;
+        let texts = match separator {
+            Separator::Bars => split_at_bars(text),
+            _ => text.split(separator.text()).collect(),
+        };
+        let fields = texts.into_iter().map(|text| Field { text: text.into(), is_quoted: false });
+        Row { start, line, fields: fields.collect(), is_malformed: false }
+    };
+    text.split_terminator('\n').enumerate().map(row).collect()
+}
+
+/// Where `|||` stands as a word of `line`.
+pub(super) fn spaced_bars(line: &str) -> impl Iterator<Item = usize> {
+    let is_edge = |c: Option<char>| c.is_none_or(|c| c.is_ascii_whitespace());
+    line.match_indices("|||").map(|(at, _)| at).filter(move |&at| {
+        is_edge(line[..at].chars().next_back()) && is_edge(line[at + 3..].chars().next())
+    })
+}
+
+/// `|||` that touches a word separates fields only in a line where none stands alone.
+fn split_at_bars(line: &str) -> Vec<&str> {
+    let (mut fields, mut start) = (Vec::new(), 0);
+    for at in spaced_bars(line) {
+        fields.push(&line[start..at]);
+        start = at + 3;
+    }
+    if fields.is_empty() {
+        return line.split("|||").collect();
+    }
+    fields.push(&line[start..]);
+    fields
+}
+
+/// Rows as RFC 4180 has them: a field in quotes may hold separators, line ends and doubled quotes.
+pub(super) fn quoted_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator.text().as_bytes()[0])
+        .terminator(csv::Terminator::Any(b'\n'))
+        .from_reader(text.as_bytes());
+    let (mut rows, mut record) = (Vec::new(), csv::StringRecord::new());
+    let (mut start, mut line) = (0, 0);
+    loop {
+        // The library passes over empty lines, but each is an empty pair to an alignment file.
+        while text[start..].starts_with('\n') {
+            rows.push(Row { start, line, fields: Vec::new(), is_malformed: false });
+            (start, line) = (start + 1, line + 1);
+        }
+        if !reader.read_record(&mut record).expect("UTF-8 in memory is read without fail") {
+            return rows;
+        }
+        let end = reader.position().byte() as usize;
+        rows.push(quoted_row(&record, &text[start..end], start, line));
+        (start, line) = (end, line + text[start..end].matches('\n').count());
+    }
+}
+
+/// The library forgives any misplaced quote and drops it, so its fields are checked against the
+/// text as it was `written`.
+fn quoted_row<'a>(
+    record: &csv::StringRecord,
+    mut written: &str,
+    start: usize,
+    line: usize,
+) -> Row<'a> {
+    let mut row = Row { start, line, fields: Vec::new(), is_malformed: false };
+    for text in record {
+        let is_quoted = written.starts_with('"');
+        let spelling: Cow<str> = if is_quoted {
+            format!("\"{}\"", text.replace('"', "\"\"")).into()
+        } else {
+            text.into()
+        };
+        row.is_malformed |= !written.starts_with(&*spelling);
+        written = written.get(spelling.len() + 1..).unwrap_or_default();
+        row.fields.push(Field { text: text.to_owned().into(), is_quoted });
+    }
+    row
+}
+
+/// The commonest width above one among `rows`, and how many have it. The narrower wins a tie.
+pub(super) fn usual_width(rows: &[Row]) -> Option<(usize, usize)> {
+    let mut counts = std::collections::BTreeMap::new();
+    let widths = rows.iter().filter(|row| !row.is_blank()).map(Row::width);
+    widths.filter(|&width| width > 1).for_each(|width| *counts.entry(width).or_insert(0) += 1);
+    counts.into_iter().rev().max_by_key(|&(_, count)| count)
+}
