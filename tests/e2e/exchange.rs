@@ -93,13 +93,16 @@ fn each_toolkits_way_of_writing_a_rule_is_read() {
     ] {
         sandbox.pipe(&format!("grammar import - {flag} --out grammar"), text).succeeds();
         let first = sandbox.ok("grammar export grammar").lines().next().map(str::to_owned);
-        assert_eq!(first.unwrap(), format!("{rule} {values} ||| 0-0"));
+        assert_eq!(
+            first.unwrap(),
+            format!("{rule} {values} RuleCount=1 GappedRule=1 Swap=1 ||| 0-0")
+        );
     }
     sandbox
         .pipe("grammar import - --out grammar", "haus ||| a house ||| 1\n[sic] ||| [sic] ||| 1\n")
         .succeeds();
     let export = sandbox.ok("grammar export grammar --format moses");
-    assert_eq!(export, "haus [X] ||| a house [X] ||| 1 1 ||| 0-0 0-1\n");
+    assert_eq!(export, "haus [X] ||| a house [X] ||| 1 1 1 1 ||| 0-0 0-1\n");
 }
 
 #[test]
@@ -152,6 +155,7 @@ fn a_bad_rule_is_an_error_with_its_line() {
         ("", "[X] ||| a [X,1] ||| b [X,2] ||| A=1", "no [X,2]"),
         ("", "[X] ||| a [X,1] ||| b ||| A=1", "pair up"),
         ("", "a [X][X] [X] ||| b [X][X] [X] ||| 0.5 ||| 0-0", "not linked"),
+        ("", "a ||| b ||| 0.5 ||| 0-0 ||| ||| EscapedTarget1 1", "marks no word"),
         ("", "a ||| b ||| -0.5", "probabilities"),
         ("", &format!("[X] ||| a ||| b |||{many}"), "limit of 200"),
     ] {

@@ -1,7 +1,8 @@
-"""The Snakemake workflow, with the local executor. `cargo build` must have run."""
+"""The Snakemake workflow, run locally and on a mock of Slurm. `cargo build` must have run."""
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -50,12 +51,14 @@ class WorkflowTest(unittest.TestCase):
         call = [HIERO, *command.split(), *more, "--quiet"]
         return subprocess.check_output(call, cwd=self.root, text=True)
 
-    def snakemake(self, *flags):
+    def snakemake(self, *flags, parallel=("--cores=2",), env=None):
         (self.root / "config.json").write_text(json.dumps(self.config))
         snakefile = REPOSITORY / "scripts/workflow/Snakefile"
         call = [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *flags]
-        call += ["--cores=2", "--scheduler=greedy", "--configfile=config.json"]
-        return subprocess.run(call, cwd=self.root, text=True, capture_output=True)
+        call += [*parallel, "--scheduler=greedy", "--configfile=config.json"]
+        return subprocess.run(
+            call, cwd=self.root, env=env, text=True, capture_output=True
+        )
 
     def calls(self, text):
         lines = (self.root / "calls").read_text().splitlines()
@@ -99,12 +102,45 @@ class WorkflowTest(unittest.TestCase):
         size = (self.root / "model/grammar.bin").stat().st_size
         self.assertLess(size, (self.root / "grammar.bin").stat().st_size)
 
+    def test_the_manuals_command_runs_on_slurm(self):
+        cluster = self.root / "cluster"
+        cluster.mkdir()
+        mock = Path(__file__).with_name("mock_slurm.py").read_text()
+        # All of them, so that nothing reaches a real cluster that this machine may have.
+        names = "sbatch srun sacct sacctmgr scancel scontrol sinfo squeue sshare"
+        for name in names.split():
+            (cluster / name).write_text(f"#!/usr/bin/env python3\n{mock}")
+            (cluster / name).chmod(0o755)
+        env = {key: os.environ[key] for key in os.environ if "SLURM" not in key}
+        env["PATH"] = f"{cluster}{os.pathsep}{env['PATH']}"
+        manual = (REPOSITORY / "docs/large-corpora.md").read_text()
+        [options] = re.findall(r"^snakemake .* config.yaml (.*slurm.*)$", manual, re.M)
+        self.config |= {"input": "test.de", "shards": 1, "threads": 2, "minutes": 30}
+        # The first merge is ended by its time limit.
+        (cluster / "too-slow").write_text("merge")
+        polling = ["--slurm-init-seconds-before-status-checks=1"]
+        polling += ["--seconds-between-status-checks=1"]
+        run = self.snakemake(*polling, parallel=options.split(), env=env)
+        self.assertEqual(run.returncode, 0, run.stderr)
+
+        jobs = [json.loads(path.read_text()) for path in cluster.glob("*.job")]
+        rules = "align align extract merge lm class_lm tune decode".split()
+        expected = [(rule, 30) for rule in rules] + [("merge", 60)]
+        self.assertCountEqual([(job["rule"], job["minutes"]) for job in jobs], expected)
+        self.assertEqual({(job["cpus"], job["memory"]) for job in jobs}, {(2, 200)})
+        self.assertEqual(self.calls("--threads=2"), len(rules))
+        system = "--grammar model/grammar.bin --lm model/lm.bin --lm model/class-lm.bin"
+        decode = f"decode {system} --weights model/weights.txt --beam 50 test.de"
+        translation = (self.root / "translation.txt").read_text()
+        self.assertEqual(translation, self.hiero(decode))
+
     def test_a_wrong_setting_is_named(self):
         good = self.config
         for wrong, said in [
             ({"shard": 2}, "has no setting shard"),
             ({"shards": 0}, "shards must be a whole number"),
             ({"memory_mb": "16G"}, "memory_mb must be a whole number"),
+            ({"minutes": "2h"}, "minutes must be a whole number"),
             ({"input": None}, "lacks input"),
         ]:
             self.config = good | wrong

@@ -1,7 +1,7 @@
 //! Weights files, of hiero and of the peers.
 
 use hiero_decoder::{default_weights, read_any_weights, write_peer_weights};
-use hiero_grammar::Toolkit;
+use hiero_grammar::{Grammar, Import, Toolkit, write_text};
 use hiero_nbest::Weights;
 use hiero_text::LineReader;
 use proptest::prelude::*;
@@ -129,6 +129,32 @@ fn the_peers_units_are_converted() {
     );
 }
 
+fn imported(text: &str, toolkit: Toolkit) -> Grammar {
+    let mut stored = Vec::new();
+    let import = Import::read(&mut LineReader::from_text("rules", text), Some(toolkit));
+    import.unwrap().write(&mut stored).unwrap();
+    Grammar::from_bytes(&stored).unwrap()
+}
+
+/// The scores of each rule of `grammar` and of a copied word, without the LM.
+fn scores(grammar: &Grammar, weights: &Weights) -> Vec<f32> {
+    let own = |name| weight(weights, name);
+    let mut scores = vec![own("RuleCount") + own("PassThrough")];
+    let visited = grammar.try_for_each_side(|symbols, side| {
+        let has_gaps = symbols.iter().any(|symbol| symbol.word().is_none());
+        for (_, rule) in grammar.rules(side) {
+            let counts = own("RuleCount")
+                + own("GappedRule") * f32::from(has_gaps)
+                + own("Swap") * f32::from(rule.is_swapped());
+            let features = grammar.feature_names().iter().zip(rule.features());
+            scores.push(counts + features.map(|(name, value)| own(name) * value).sum::<f32>());
+        }
+        Ok::<_, ()>(())
+    });
+    visited.unwrap();
+    scores
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -146,22 +172,29 @@ proptest! {
         values in prop::collection::vec(-9f32..9.0, 24),
         toolkit in prop::sample::select(&[Toolkit::Cdec, Toolkit::Joshua, Toolkit::Moses][..]),
     ) {
-        let columns = ["A", "B", "PassThrough"];
-        let mut weights = untuned(&columns);
+        // B goes beyond what Moses can read.
+        let rules = "[X] ||| a ||| b ||| A=-1 B=99\n\
+                     [X] ||| c ||| d ||| A=-2 B=-150 PassThrough=1\n\
+                     [X] ||| a [X,1] ||| b [X,1] ||| A=-3 B=0\n\
+                     [X] ||| [X,1] c [X,2] ||| d [X,2] [X,1] ||| A=-4 B=1\n";
+        let grammar = imported(rules, Toolkit::Cdec);
+        let mut weights = untuned(grammar.feature_names());
         weights.values_mut().copy_from_slice(&values);
-        let mut text = Vec::new();
-        write_peer_weights(&weights, toolkit, &columns, &mut text).unwrap();
-        let name = |place: usize| match toolkit {
-            Toolkit::Cdec => columns[place].to_owned(),
-            _ => toolkit.numbered_name(place),
-        };
-        let mut reader = LineReader::from_text("w", str::from_utf8(&text).unwrap());
-        let read = read_any_weights(&untuned(&[0, 1, 2].map(name)), &mut reader).unwrap();
-        for (place, column) in columns.iter().enumerate() {
-            prop_assert_eq!(weight(&read, &name(place)), weight(&weights, column));
+        let (mut their_rules, mut their_weights) = (Vec::new(), Vec::new());
+        write_text(&grammar, toolkit, &mut their_rules).unwrap();
+        write_peer_weights(&weights, toolkit, &grammar, &mut their_weights).unwrap();
+
+        let again = imported(str::from_utf8(&their_rules).unwrap(), toolkit);
+        let mut reader = LineReader::from_text("w", str::from_utf8(&their_weights).unwrap());
+        let read = read_any_weights(&untuned(again.feature_names()), &mut reader).unwrap();
+        let [before, after] = [scores(&grammar, &weights), scores(&again, &read)];
+        prop_assert_eq!(before.len(), after.len());
+        for (before, after) in before.iter().zip(after) {
+            prop_assert!((before - after).abs() < 1e-3, "{} became {}", before, after);
         }
         let [_, (_, orientation), _] = hiero_decoder::feature_groups();
-        for name in weights.names().iter().filter(|name| name.len() > 1) {
+        let of_rules = ["A", "B", "PassThrough", "RuleCount", "GappedRule", "Swap"];
+        for name in weights.names().iter().filter(|name| !of_rules.contains(&name.as_str())) {
             let expected = if orientation.contains(&&**name) { 0.0 } else { weight(&weights, name) };
             prop_assert_eq!(weight(&read, name), expected, "{}", name);
         }

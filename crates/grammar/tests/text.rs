@@ -7,7 +7,26 @@ use hiero_text::LineReader;
 use rand::prelude::*;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-const WORDS: [&str; 8] = ["a", "b", "ü", r"\[X,1]", r"\|||", r"\\<s>", "a=b", "&amp;"];
+const WORDS: [&str; 18] = [
+    "a",
+    "b",
+    "ü",
+    r"\[X,1]",
+    r"\|||",
+    r"\\<s>",
+    "a=b",
+    "&amp;",
+    "&",
+    "&amp;amp;",
+    "&apos;s",
+    "|",
+    "&#124;",
+    "a|||b&lt;",
+    "]",
+    "-rsb-",
+    "-pipe|",
+    r"\\[x]",
+];
 
 /// Rules in cdec's format, by their sides. Each word has a rule, so none needs a stand-in.
 fn random_rules(random: &mut impl Rng) -> BTreeMap<String, (Vec<f32>, String)> {

@@ -6,17 +6,14 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use hiero_text::{WordId, escape};
+use hiero_text::{StoredVocabulary, WordId, escape};
 use itertools::Itertools;
 
 use super::Toolkit;
+use super::columns::{Column, PASS_THROUGH, exported_features};
+use super::spelling::{SOURCE_MARK, TARGET_MARK};
 use crate::Grammar;
 
-/// The search's feature for a word without a rule, which marks the rules that stand in for one.
-const STAND_IN: &str = "PassThrough";
-/// The features that Moses expects first, in its order.
-const MOSES_ORDER: [&str; 4] =
-    ["SourceGivenTarget", "LexSourceGivenTarget", "TargetGivenSource", "LexTargetGivenSource"];
 const GAP_NAMES: [&str; 2] = ["[X,1]", "[X,2]"];
 
 /// A source side as text, from its words and gaps (`None`).
@@ -34,44 +31,34 @@ pub fn target_text<'a>(words: impl Iterator<Item = &'a str>, gaps: usize, swappe
     words.map(escape).chain(names.into_iter().take(gaps).map(Cow::from)).join(" ")
 }
 
-/// The names of the values of a rule that is written for `toolkit`, in their order.
-pub fn exported_features(grammar: &Grammar, toolkit: Toolkit) -> Vec<&str> {
-    let own = grammar.feature_names().iter().map(String::as_str);
-    let mut names = own.chain([STAND_IN]).unique().collect_vec();
-    if toolkit == Toolkit::Moses {
-        names.sort_by_key(|name| MOSES_ORDER.iter().take_while(|first| *first != name).count());
-    }
-    names
-}
-
 /// Writes every rule on a line, as `toolkit` reads it.
 pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> io::Result<()> {
-    let names = exported_features(grammar, toolkit);
-    let place = |name: &&str| grammar.feature_names().iter().position(|own| own == name);
-    let places = names.iter().map(place).collect_vec();
-    let [source_words, target_words] = [grammar.source_words(), grammar.target_words()];
-    let mut writer = Writer { toolkit, names: &names, out };
+    let columns = exported_features(grammar, toolkit);
+    let source_words = spellings(grammar.source_words(), toolkit);
+    let target_words = spellings(grammar.target_words(), toolkit);
+    let mut writer = Writer { toolkit, columns: &columns, out };
     grammar.try_for_each_side(|symbols, side| {
-        let source = symbols.iter().map(|symbol| Some(source_words.word(symbol.word()?)));
+        let source = symbols.iter().map(|symbol| Some(&source_words[symbol.word()?.index()]));
         let source = source.collect_vec();
         grammar.rules(side).try_for_each(|(_, rule)| {
             let values = rule.features().collect_vec();
             writer.write(Rule {
                 source: &source,
-                target: rule.target().map(|word| target_words.word(word)).collect(),
+                target: rule.target().map(|word| &target_words[word.index()]).collect(),
                 swapped: rule.is_swapped(),
-                values: places.iter().map(|&place| values.get(place?).copied()).collect(),
+                values: columns.iter().map(|column| values.get(column.place?).copied()).collect(),
                 links: rule.links().collect(),
             })
         })
     })?;
     for word in (0..source_words.len() as u32).map(WordId) {
         if let (None, Some(best)) = (grammar.side_of_word(word), grammar.best_translation(word)) {
+            let value = |column: &Column| (column.feature == PASS_THROUGH).then_some(1.0);
             writer.write(Rule {
-                source: &[Some(source_words.word(word))],
-                target: vec![target_words.word(best)],
+                source: &[Some(&source_words[word.index()])],
+                target: vec![&target_words[best.index()]],
                 swapped: false,
-                values: names.iter().map(|&name| (name == STAND_IN).then_some(1.0)).collect(),
+                values: columns.iter().map(value).collect(),
                 links: vec![(0, 0)],
             })?;
         }
@@ -79,57 +66,99 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
     Ok(())
 }
 
+struct Word<'a> {
+    /// With the toolkit's own escapes, and without hiero's backslash.
+    text: Cow<'a, str>,
+    is_escaped: bool,
+}
+
+/// The words of a `vocabulary`, in the order of their ids.
+fn spellings(vocabulary: &StoredVocabulary, toolkit: Toolkit) -> Vec<Word<'_>> {
+    let words = (0..vocabulary.len() as u32).map(|id| vocabulary.word(WordId(id)));
+    let spell = |word| match toolkit.escaped(word, vocabulary) {
+        Some(text) => Word { text: Cow::Owned(text), is_escaped: true },
+        None => Word { text: Cow::Borrowed(word), is_escaped: false },
+    };
+    words.map(spell).collect()
+}
+
 struct Rule<'a> {
     /// `None` is a gap.
-    source: &'a [Option<&'a str>],
-    target: Vec<&'a str>,
+    source: &'a [Option<&'a Word<'a>>],
+    target: Vec<&'a Word<'a>>,
     swapped: bool,
-    /// One for each name. What the rule lacks is 0.
+    /// One for each column, without what the search counts. What the rule lacks is 0.
     values: Vec<Option<f32>>,
     links: Vec<(usize, usize)>,
 }
 
+impl Rule<'_> {
+    /// The names of the sparse features that mark its escaped words.
+    fn marks(&self) -> Vec<String> {
+        let source = self.source.iter().positions(|word| word.is_some_and(|word| word.is_escaped));
+        let target = self.target.iter().positions(|word| word.is_escaped);
+        let source = source.map(|position| format!("{SOURCE_MARK}{position}"));
+        source.chain(target.map(|position| format!("{TARGET_MARK}{position}"))).collect()
+    }
+}
+
 struct Writer<'a> {
     toolkit: Toolkit,
-    names: &'a [&'a str],
+    columns: &'a [Column<'a>],
     out: &'a mut dyn Write,
 }
 
 impl Writer<'_> {
     fn write(&mut self, rule: Rule) -> io::Result<()> {
-        let Rule { source, target, swapped, values, mut links } = rule;
+        let marks = rule.marks();
+        let Rule { source, target, swapped, mut values, mut links } = rule;
         let mut gaps = source.iter().positions(Option::is_none).collect_vec();
-        let mut dense = values.iter().map(|value| value.unwrap_or(0.0));
-        let values = match self.toolkit {
-            Toolkit::Cdec => {
-                let named = self.names.iter().zip(&values);
-                let named = named.filter_map(|(name, &value)| Some((name, value?)));
-                named
-                    .format_with(" ", |(name, value), f| f(&format_args!("{name}={value}")))
-                    .to_string()
+        for (column, value) in self.columns.iter().zip(&mut values) {
+            if column.counted.is_some_and(|counted| counted.applies(!gaps.is_empty(), swapped)) {
+                *value.get_or_insert(0.0) += 1.0;
             }
-            Toolkit::Joshua => dense.map(|value| 0.0 - value).join(" "),
-            Toolkit::Moses => dense.by_ref().map(probability).join(" "),
+        }
+        let values = self.columns.iter().zip(values);
+        let dense = values.clone().map(|(column, value)| value.unwrap_or(0.0) / column.scale);
+        let (values, sparse_fields) = match self.toolkit {
+            Toolkit::Cdec => {
+                let named = values.filter_map(|(column, value)| Some((&column.name, value?)));
+                let named =
+                    named.format_with(" ", |(name, value), f| f(&format_args!("{name}={value}")));
+                (named.to_string(), String::new())
+            }
+            Toolkit::Joshua => {
+                let marks = marks.iter().map(|mark| format!(" {mark}=1")).join("");
+                (dense.map(|value| 0.0 - value).join(" ") + &marks, String::new())
+            }
+            Toolkit::Moses => {
+                // Sparse features come after the field of counts, which is left empty.
+                let fields = if marks.is_empty() { "" } else { " ||| |||" };
+                let marks = marks.iter().map(|mark| format!(" {mark} 1")).join("");
+                (dense.map(probability).join(" "), fields.to_owned() + &marks)
+            }
         };
+        let source = source.iter().map(|word| word.map(|word| &*word.text));
+        let target = target.iter().map(|word| &*word.text);
         let sides = if self.toolkit == Toolkit::Moses {
             if swapped {
                 gaps.reverse();
             }
             links.extend(gaps.iter().copied().zip(target.len()..));
             links.sort_unstable();
-            let target = target.into_iter().map(Some).chain(gaps.iter().map(|_| None));
-            format!("{} ||| {}", moses_side(source.iter().copied()), moses_side(target))
+            let target = target.map(Some).chain(gaps.iter().map(|_| None));
+            format!("{} ||| {}", moses_side(source), moses_side(target))
         } else {
-            let target = target_text(target.into_iter(), gaps.len(), swapped);
-            format!("[X] ||| {} ||| {target}", source_text(source.iter().copied()))
+            let target = target_text(target, gaps.len(), swapped);
+            format!("[X] ||| {} ||| {target}", source_text(source))
         };
         let links = links.iter().format_with(" ", |(from, to), f| f(&format_args!("{from}-{to}")));
-        writeln!(self.out, "{sides} ||| {values} ||| {links}")
+        writeln!(self.out, "{sides} ||| {values} ||| {links}{sparse_fields}")
     }
 }
 
 fn moses_side<'a>(symbols: impl Iterator<Item = Option<&'a str>>) -> String {
-    symbols.map(|symbol| symbol.map_or("[X][X]".into(), escape)).chain(["[X]".into()]).join(" ")
+    symbols.map(|symbol| symbol.unwrap_or("[X][X]")).chain(["[X]"]).join(" ")
 }
 
 /// The exponential of `log`, with enough digits to give it back: more, the nearer it is to 1.

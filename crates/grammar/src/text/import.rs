@@ -2,6 +2,9 @@
 //!
 //! The text has no counts, so the orientation features know nothing, and the lexical tables are
 //! counted from the links of the rules.
+//!
+//! An exported grammar has columns for features that the search counts by itself. Such a column
+//! must not count twice: it is dropped if it has the feature's name, and else starts at weight 0.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -14,6 +17,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Toolkit;
+use super::columns::Counted;
 use super::line::{self, Name, Parser, Token, WrittenRule};
 use super::normal_form::{Misfit, misfit};
 use super::starting::{Extent, is_ranked, starting_weights};
@@ -176,6 +180,21 @@ impl Import {
         extents
     }
 
+    /// Whether the feature at `place` is what the search counts, in every rule.
+    fn repeats(&self, place: usize, counted: Counted) -> bool {
+        self.entries.iter().all(|entry| {
+            let fields = self.fields(entry);
+            let count = f32::from(counted.applies(fields.has_gaps(), fields.swapped));
+            self.values(entry).get(place).copied().unwrap_or(0.0) == count
+        })
+    }
+
+    /// For each feature, which of the search's counts it repeats, if any.
+    fn repeated_counts(&self) -> Vec<Option<Counted>> {
+        let repeated = |place| Counted::ALL.into_iter().find(|&it| self.repeats(place, it));
+        (0..self.names.len()).map(repeated).collect()
+    }
+
     /// Writes the file that [`Grammar::open`](crate::Grammar::open) reads. Returns its number of rules.
     pub fn write(mut self, out: &mut dyn Write) -> io::Result<u64> {
         let words = [self.words[0].to_stored()?, self.words[1].to_stored()?];
@@ -184,7 +203,11 @@ impl Import {
         let mut writer = GrammarWriter::new(out, &words, &lexicon, &[], &Scratch::default())?;
 
         let names = self.names.iter().map(str::to_owned).collect_vec();
-        let weights = starting_weights(&names, &self.extents());
+        let weights = starting_weights(&names, &self.extents(), &self.repeated_counts());
+        let is_kept = |&place: &usize| {
+            !Counted::ALL.iter().any(|&it| it.name() == names[place] && self.repeats(place, it))
+        };
+        let kept = (0..names.len()).filter(is_kept).collect_vec();
         let neighbours = self.sides().flat_map(|side| side.windows(2));
         let is_ranked =
             is_ranked(neighbours.map(|pair| [0, 1].map(|at| self.values(&pair[at]))), &weights);
@@ -199,17 +222,20 @@ impl Import {
             block.begin(self.fields(&side[0]).source, side.len());
             for entry in &side {
                 let fields = self.fields(entry);
+                let value = |&place: &usize| self.values(entry).get(place).copied().unwrap_or(0.0);
                 block.push(&TargetNormalizedRule {
                     swapped: fields.swapped,
                     target: fields.target_words(),
                     links: fields.links,
                     count: 0,
                     orientations: OrientationCounts::default(),
-                    features: bytemuck::cast_slice(&self.padded_values(entry).collect_vec()),
+                    features: bytemuck::cast_slice(&kept.iter().map(value).collect_vec()),
                 });
             }
             writer.append(&block)?;
         }
+        let (names, weights): (Vec<_>, Vec<_>) =
+            kept.iter().map(|&place| (names[place].clone(), weights[place])).unzip();
         writer.finish(names, Some(&weights))
     }
 }

@@ -1,18 +1,21 @@
 //! One line of a grammar, as it is written: its rule may be of any shape.
 
+use std::borrow::Cow;
+
 use hiero_text::{unescape, words};
 use itertools::Itertools;
 
 use super::Toolkit;
+use super::columns::PASS_THROUGH;
+use super::spelling::{SOURCE_MARK, TARGET_MARK};
 
 /// Moses takes no log probability to be lower.
 const MOSES_FLOOR: f64 = -100.0;
 /// Far above any useful value, and low enough that no sentence's score overflows.
 const MAX_VALUE: f64 = 1e9;
 
-#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Token<'a> {
-    Word(&'a str),
+    Word(Cow<'a, str>),
     /// A nonterminal, with its number among those of the source.
     Gap(usize),
 }
@@ -109,7 +112,10 @@ fn parse_indexed<'a>(
     let (mut values, mut unnamed) = (Vec::new(), 0..);
     for text in field(fields, 3).flat_map(|text| text.split(';')).filter(|text| !text.is_empty()) {
         values.push(match (text.split_once('='), toolkit) {
-            (Some((name, value)), _) => (Name::Given(name), bounded(number(value)?)?),
+            (Some((name, value)), _) => {
+                let name = if name == Toolkit::CDEC_STAND_IN { PASS_THROUGH } else { name };
+                (Name::Given(name), bounded(number(value)?)?)
+            }
             (None, None) => {
                 let message = "cdec and Joshua give unnamed values opposite signs; say with \
                                --format whose grammar this is";
@@ -123,7 +129,8 @@ fn parse_indexed<'a>(
         });
     }
     let links = links(field(fields, 4), source.len(), target.len())?;
-    paired(WrittenRule { is_labelled, source, target, values, links })
+    let rule = paired(WrittenRule { is_labelled, source, target, values, links })?;
+    if toolkit == Some(Toolkit::Joshua) { unescaped(rule, Toolkit::Joshua) } else { Ok(rule) }
 }
 
 /// `das [X][X] [X] ||| the [X][X] [X] ||| 0.5 0.25 ||| 0-0 1-1 ||| counts ||| Name 0.5`, or the
@@ -168,7 +175,25 @@ fn parse_moses<'a>(fields: &[&[&'a str]]) -> Result<WrittenRule<'a>, String> {
         let [name, value] = pair else { return Err("a sparse feature has no value".to_owned()) };
         values.push((Name::Given(name), bounded(number(value)?)?));
     }
-    paired(WrittenRule { is_labelled, source, target, values, links })
+    unescaped(paired(WrittenRule { is_labelled, source, target, values, links })?, Toolkit::Moses)
+}
+
+/// Undoes the escapes of `toolkit` in the words that export has marked, and drops the marks.
+fn unescaped(mut rule: WrittenRule, toolkit: Toolkit) -> Result<WrittenRule, String> {
+    for (prefix, side) in [(SOURCE_MARK, &mut rule.source), (TARGET_MARK, &mut rule.target)] {
+        let marked = |name: &Name| match name {
+            Name::Given(name) => name.strip_prefix(prefix)?.parse::<usize>().ok(),
+            Name::Numbered(..) => None,
+        };
+        for position in rule.values.iter().filter_map(|(name, _)| marked(name)).unique() {
+            let Some(Token::Word(word)) = side.get_mut(position) else {
+                return Err(format!("{prefix}{position} marks no word of the rule"));
+            };
+            *word = toolkit.without_escapes(word).into_owned().into();
+        }
+        rule.values.retain(|(name, _)| marked(name).is_none());
+    }
+    Ok(rule)
 }
 
 /// `gap` gives the number of the nonterminal at a position, with a label.
@@ -178,7 +203,7 @@ fn side<'a>(
 ) -> Result<Vec<Token<'a>>, String> {
     let token = |(position, &text)| match label(text) {
         Some(label) => gap(position, label).map(Token::Gap),
-        None => Ok(Token::Word(unescape(text))),
+        None => Ok(Token::Word(unescape(text).into())),
     };
     tokens.iter().enumerate().map(token).collect()
 }

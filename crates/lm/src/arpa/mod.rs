@@ -2,6 +2,7 @@
 
 mod fill;
 mod read;
+mod respell;
 mod write;
 
 pub(crate) use read::read;
