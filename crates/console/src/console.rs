@@ -1,6 +1,7 @@
 //! What the user sees: data on standard output, and all else on standard error.
 //!
-//! A terminal gets a progress bar. A log file gets one line for each step.
+//! A terminal gets a progress bar. A log file gets a line when a step starts, and more while
+//! it lasts.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -10,6 +11,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use hiero_text::{Error, Result};
+
+use crate::progress_log::ProgressLog;
 
 /// What errors call standard output.
 pub const STDOUT: &str = "standard output";
@@ -24,6 +27,8 @@ pub fn print(line: impl Display) -> Result<()> {
 pub struct Console {
     quiet: bool,
     bar: ProgressBar,
+    /// It has a step only while the bar is hidden, and never under `--quiet`.
+    log: ProgressLog,
 }
 
 impl Console {
@@ -32,26 +37,36 @@ impl Console {
         let style =
             ProgressStyle::with_template("{msg:8} [{bar:40}] {percent:>3}% {elapsed} {prefix}")
                 .expect("the template is valid");
-        Self { quiet, bar: bar.with_style(style.progress_chars("=> ")) }
+        Self {
+            quiet,
+            bar: bar.with_style(style.progress_chars("=> ")),
+            log: ProgressLog::default(),
+        }
     }
 
     /// Moves the bar. Threads report out of order, and it must not step back.
     pub fn progress(&self, share: f64) {
         self.bar.set_position(self.bar.position().max((share * TICKS) as u64));
+        self.log.advance(share);
     }
 
     /// Moves the bar and puts `text` beside it, or else gives the text a line.
     pub fn status(&self, share: f64, text: &str) {
+        self.progress(share);
         if self.bar.is_hidden() {
+            self.log.postpone();
             return self.note(text);
         }
-        self.progress(share);
         self.bar.set_prefix(text.to_owned());
     }
 
-    /// Announces a step, and starts its bar.
+    /// Announces a step, and starts its bar or its log.
     pub fn step(&self, name: &str) {
+        if self.quiet {
+            return;
+        }
         if self.bar.is_hidden() {
+            self.log.start(name);
             return self.note(&format!("{name}..."));
         }
         self.bar.set_message(name.to_owned());
@@ -60,8 +75,9 @@ impl Console {
         self.bar.enable_steady_tick(Duration::from_millis(200));
     }
 
-    /// Takes the bar away, before a result is printed.
+    /// Ends the step and takes its bar away, before a result is printed.
     pub fn clear(&self) {
+        self.log.finish();
         self.bar.finish_and_clear();
     }
 

@@ -2,6 +2,7 @@
 //! exit statuses. This crate is internal: programs should depend on `hiero`.
 
 mod console;
+mod progress_log;
 
 use std::io::ErrorKind;
 use std::ops::RangeInclusive;
