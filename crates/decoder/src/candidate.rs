@@ -18,7 +18,6 @@ pub(crate) struct Speller<'a> {
     pub sentence: &'a Sentence<'a>,
     pub applications: &'a [Application],
     pub source: &'a [SourceWord<'a>],
-
     pub request: Request,
 }
 
@@ -61,6 +60,7 @@ impl Speller<'_> {
         }
     }
 
+    /// The candidate that `path` gives, without its derivation.
     pub fn candidate(&self, path: &[Arc]) -> Candidate {
         let Sentence { decoder, matches, options, .. } = self.sentence;
         let mut candidate = Candidate {
@@ -87,9 +87,6 @@ impl Speller<'_> {
             );
             application.features(found, values);
             values.count(Feature::BacktrackHeight, arc.height);
-            if self.request.derivations {
-                candidate.derivation.push(self.step(arc, length));
-            }
             for word in self.words(arc) {
                 candidate.text.push_str(if length == 0 { "" } else { " " });
                 candidate.text.push_str(word);
@@ -101,8 +98,18 @@ impl Speller<'_> {
         candidate
     }
 
+    /// The arcs of `path`, each with the target position at which its words begin.
+    pub fn placed<'p>(&self, path: &'p [Arc]) -> impl ExactSizeIterator<Item = (&'p Arc, usize)> {
+        let mut length = 0;
+        path.iter().map(move |arc| {
+            let start = length;
+            length += self.words(arc).count();
+            (arc, start)
+        })
+    }
+
     /// The arc as a step whose words begin at `target_start`.
-    fn step(&self, arc: &Arc, target_start: usize) -> Step {
+    pub fn step(&self, arc: &Arc, target_start: usize) -> Step {
         let (application, pattern, rule) =
             (&self.applications[arc.application as usize], self.pattern(arc), self.rule(arc));
         let links: Vec<_> = match rule {

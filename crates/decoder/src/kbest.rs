@@ -15,9 +15,9 @@ use crate::ranked::Ranked;
 #[derive(Clone, Copy)]
 struct Tail {
     /// The place of its first arc in `KBest::arcs`.
-    arc: usize,
+    arc: u32,
     /// The tail after that arc, unless it ends at the goal.
-    rest: Option<usize>,
+    rest: Option<u32>,
     /// The interned words after that arc.
     suffix: u32,
     /// How much worse than the best path the best path through `rest` is.
@@ -46,7 +46,7 @@ impl KBest {
     ) -> Vec<Vec<Arc>> {
         self.reset(lattice);
         let goal = self.best_arc(lattice.nodes.len() - 1);
-        self.tails.push(Tail { arc: goal, rest: None, suffix: 0, regret: 0.0 });
+        self.tails.push(Tail { arc: goal as u32, rest: None, suffix: 0, regret: 0.0 });
         self.queue.push(Ranked::new(0.0, 0));
         let (mut paths, mut buffer) = (Vec::new(), Vec::new());
         while paths.len() < count
@@ -56,8 +56,9 @@ impl KBest {
             let (mut number, regret) = (best.item(), -best.score());
             loop {
                 let tail = self.tails[number];
-                let arc = self.arcs[tail.arc];
-                if let Some(next) = self.arcs.get(tail.arc + 1).filter(|next| next.to == arc.to) {
+                let place = tail.arc as usize;
+                let arc = self.arcs[place];
+                if let Some(next) = self.arcs.get(place + 1).filter(|next| next.to == arc.to) {
                     let loss = lattice.nodes[arc.to as usize].score - next.score;
                     self.queue.push(Ranked::new(-(tail.regret + loss), self.tails.len()));
                     self.tails.push(Tail { arc: tail.arc + 1, ..tail });
@@ -72,12 +73,13 @@ impl KBest {
                     break;
                 }
                 if arc.from == 0 {
-                    let tails = std::iter::successors(Some(number), |&tail| self.tails[tail].rest);
-                    paths.push(tails.map(|tail| self.arcs[self.tails[tail].arc]).collect());
+                    let rest = |tail: &Tail| Some(self.tails[tail.rest? as usize]);
+                    let tails = std::iter::successors(Some(tail), rest);
+                    paths.push(tails.map(|tail| self.arcs[tail.arc as usize]).collect());
                     break;
                 }
-                let arc = self.best_arc(arc.from as usize);
-                self.tails.push(Tail { arc, rest: Some(number), suffix, regret });
+                let arc = self.best_arc(arc.from as usize) as u32;
+                self.tails.push(Tail { arc, rest: Some(number as u32), suffix, regret });
                 number = self.tails.len() - 1;
             }
         }

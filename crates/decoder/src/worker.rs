@@ -1,14 +1,19 @@
 //! One thread's means of translating: the caches and buffers that it reuses from line to line.
 
-use hiero_nbest::Candidate;
+use std::ops::Range;
 
+use hiero_nbest::Candidate;
+use itertools::Either;
+
+use crate::Decoder;
 use crate::candidate::Speller;
 use crate::future::FutureCosts;
 use crate::kbest::KBest;
 use crate::matching::Matches;
 use crate::options::{LmStates, Options};
+use crate::piece_list::{PieceCandidate, piece_list};
+use crate::pieces::{JoinedScore, Pieces};
 use crate::search::{Search, end_of_sentence};
-use crate::{Decoder, pieces};
 
 /// A word to translate.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +45,17 @@ impl Default for Request {
     fn default() -> Self {
         Self { nbest: 1, derivations: false, drop_unknown: false }
     }
+}
+
+/// A second ranking of the list of each piece that a line is searched in.
+#[derive(Clone, Copy)]
+pub struct Reranking<'a> {
+    /// How many of the best candidates are reranked. They are found, with their derivations,
+    /// however few were requested.
+    pub head: usize,
+    /// Takes a piece's words and its whole list, in which positions are those in the piece. It may
+    /// reorder the head and rewrite any score, and must leave the scores in descending order.
+    pub rerank: &'a dyn Fn(&[SourceWord], &mut [Candidate]),
 }
 
 /// What is known of the current sentence before the search.
@@ -81,7 +97,7 @@ impl<'d> Worker<'d> {
 
     /// The best distinct translations of `words`, the best first. There is always at least one.
     pub fn translate(&mut self, words: &[SourceWord], request: Request) -> Vec<Candidate> {
-        self.translate_reordered(words, request, request.nbest, |_, _| {})
+        self.translations(words, request, None).collect()
     }
 
     /// The first `count` of the same, after `reorder` has had the words and the list of each piece
@@ -91,34 +107,49 @@ impl<'d> Worker<'d> {
         words: &[SourceWord],
         request: Request,
         count: usize,
-        reorder: impl Fn(&[SourceWord], &mut Vec<Candidate>),
+        reorder: impl Fn(&[SourceWord], &mut [Candidate]),
     ) -> Vec<Candidate> {
-        let (request, count) = (Request { nbest: request.nbest.max(1), ..request }, count.max(1));
-        let pieces =
-            hiero_text::pieces(&words.iter().map(|word| word.key).collect::<Vec<_>>()).into_iter();
-        let is_whole = pieces.len() == 1;
-        let translate = |piece: std::ops::Range<usize>| {
-            let mut list = self.translate_piece(&words[piece.clone()], request);
-            let scores: Vec<f32> = list.iter().map(|candidate| candidate.score).collect();
-            reorder(&words[piece.clone()], &mut list);
-            list.truncate(count);
-            let steps = list.iter_mut().flat_map(|candidate| &mut candidate.derivation);
-            steps.for_each(|step| pieces::shift(step, piece.start));
-            if !is_whole {
-                // Joining goes by falling scores, and computes its own.
-                list.iter_mut().zip(scores).for_each(|(candidate, score)| candidate.score = score);
-            }
-            list
-        };
-        let mut lists: Vec<_> = pieces.map(translate).collect();
-        match lists.len() {
-            0 => vec![self.empty_translation()],
-            1 => lists.swap_remove(0),
-            _ => pieces::join(&lists, count, &self.sentence.decoder.weights),
-        }
+        let reranking = Reranking { head: request.nbest, rerank: &reorder };
+        self.translations(words, Request { nbest: count, ..request }, Some(reranking)).collect()
     }
 
-    fn translate_piece(&mut self, source: &[SourceWord], request: Request) -> Vec<Candidate> {
+    /// The same as [`Self::translate`], after any `reranking`. Each translation is put together
+    /// only when it is taken, so a long list of a long line need never be in memory as a whole.
+    ///
+    /// After reranking, the score of a line of several pieces is the sum of theirs.
+    pub fn translations(
+        &mut self,
+        words: &[SourceWord],
+        request: Request,
+        reranking: Option<Reranking>,
+    ) -> impl Iterator<Item = Candidate> + use<'d> {
+        let request = Request { nbest: request.nbest.max(1), ..request };
+        let ranges = hiero_text::pieces(&words.iter().map(|word| word.key).collect::<Vec<_>>());
+        if ranges.len() <= 1 {
+            let list = match words {
+                [] => vec![PieceCandidate::from(self.empty_translation())],
+                _ => self.translate_piece(words, 0..words.len(), request, reranking),
+            };
+            return Either::Left(list.into_iter().map(PieceCandidate::into_candidate));
+        }
+        let mut pieces = Pieces::new(request.nbest);
+        for piece in ranges {
+            pieces.push(self.translate_piece(words, piece, request, reranking));
+        }
+        Either::Right(pieces.join(match reranking {
+            None => JoinedScore::Weighted(&self.sentence.decoder.weights),
+            Some(_) => JoinedScore::Summed,
+        }))
+    }
+
+    fn translate_piece(
+        &mut self,
+        line: &[SourceWord],
+        piece: Range<usize>,
+        request: Request,
+        reranking: Option<Reranking>,
+    ) -> Vec<PieceCandidate> {
+        let source = &line[piece.clone()];
         let Sentence { decoder, options, matches, future } = &mut self.sentence;
         let length = source.len() as u8;
         options.trim();
@@ -127,15 +158,11 @@ impl<'d> Worker<'d> {
         self.search.run(&mut self.sentence, length);
         let applications = &self.search.choices.applications;
         let speller = Speller { sentence: &self.sentence, applications, source, request };
-        let paths = self.kbest.paths(&self.search.lattice, request.nbest, |arc, numbers| {
-            speller.word_numbers(arc, numbers)
-        });
-        let mut candidates: Vec<_> = paths.iter().map(|path| speller.candidate(path)).collect();
-        // Summing in another order can move a score by a rounding error, but not the order of the list.
-        for rank in 1..candidates.len() {
-            candidates[rank].score = candidates[rank].score.min(candidates[rank - 1].score);
-        }
-        candidates
+        let count = request.nbest.max(reranking.map_or(0, |reranking| reranking.head));
+        let paths = self
+            .kbest
+            .paths(&self.search.lattice, count, |arc, numbers| speller.word_numbers(arc, numbers));
+        piece_list(&speller, &paths, piece.start, reranking)
     }
 
     fn empty_translation(&self) -> Candidate {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use brute_force::{BruteForce, Features};
 use hiero_align::{Alignment, Link};
-use hiero_decoder::{Decoder, Limits, Models, Request, SourceWord, Worker};
+use hiero_decoder::{Decoder, Limits, Models, Request, Reranking, SourceWord, Worker};
 use hiero_grammar::{ExtractSettings, Grammar, extract};
 use hiero_lm::{Estimate, LmSettings};
 use hiero_nbest::Candidate;
@@ -209,5 +209,65 @@ fn a_long_line_gets_the_best_combinations_of_its_sentences() {
             whole.iter().zip_eq(expected).all(|(found, expected)| close(found.score, expected)),
             "seed {seed}"
         );
+    }
+}
+
+/// A line of so many `sentences`, which is too long to be searched whole.
+fn long_line(random: &mut Random, sentences: usize) -> Vec<Vec<&'static str>> {
+    let mut sentence = || {
+        let words = (0..130 / sentences).map(|_| *SOURCE_WORDS[..8].choose(random).unwrap());
+        words.chain(["?"]).collect_vec()
+    };
+    (0..sentences).map(|_| sentence()).collect()
+}
+
+/// Prefers short candidates among the first five, on a scale of its own.
+fn prefer_short(_: &[SourceWord], list: &mut [Candidate]) {
+    let (head, tail) = list.split_at_mut(list.len().min(5));
+    for candidate in head.iter_mut() {
+        assert!(!candidate.derivation.is_empty());
+        candidate.score = 1000.0 + 0.5 * candidate.score - 0.1 * candidate.text.len() as f32;
+    }
+    head.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let last = head[head.len() - 1].score;
+    tail.iter_mut()
+        .zip(1..)
+        .for_each(|(candidate, rank)| candidate.score = last - rank as f32 / 7.0);
+}
+
+#[test]
+fn a_reranked_line_of_many_sentences_is_listed_by_the_sums_of_their_new_scores() {
+    const COUNT: usize = 30;
+    for seed in 0..5 {
+        let mut random = Random::seed_from_u64(seed);
+        let (decoder, _) = random_system(&mut random);
+        let sentences = long_line(&mut random, 13);
+        let mut worker = Worker::new(&decoder);
+        let mut reranked = |words: &[&str], derivations| {
+            let words = words.iter().map(|&word| SourceWord::from(word)).collect_vec();
+            let request = Request { nbest: COUNT, derivations, ..Request::default() };
+            let reranking = Reranking { head: 5, rerank: &prefer_short };
+            worker.translations(&words, request, Some(reranking)).collect_vec()
+        };
+        // The best sums of the first sentences, extended by one sentence at a time.
+        let mut expected = vec![(0.0, Vec::new())];
+        for sentence in &sentences {
+            let list = reranked(sentence, true);
+            let sums = expected.iter().cartesian_product(&list).map(|((sum, parts), part)| {
+                (sum + f64::from(part.score), [&parts[..], std::slice::from_ref(part)].concat())
+            });
+            expected = sums.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(COUNT).collect();
+        }
+        let whole = reranked(&sentences.concat(), true);
+        assert!(whole.is_sorted_by(|a, b| a.score >= b.score));
+        for (found, (sum, _)) in whole.iter().zip_eq(&expected) {
+            assert!((f64::from(found.score) - sum).abs() < 5e-3, "seed {seed}");
+            let spelt = found.derivation.iter().flat_map(|step| hiero_text::words(&step.target));
+            let spelt = spelt.filter(|word| !word.starts_with("[X,")).join(" ");
+            assert_eq!(spelt, found.text);
+        }
+        assert_eq!(whole[0].text, expected[0].1.iter().map(|part| &part.text).join(" "));
+        let bare = whole.into_iter().update(|candidate| candidate.derivation.clear());
+        assert!(bare.eq(reranked(&sentences.concat(), false)));
     }
 }
