@@ -8,12 +8,14 @@ use hiero_text::store::{Format, Store, StoreWriter};
 use hiero_text::{ParallelCorpus, Progress, Result, StoredVocabulary, Vocabulary, WordId};
 
 use crate::direction::Direction;
-use crate::hmm::{Both, Model};
+use crate::hmm::{Both, Model, NewPairs, Worker};
+use crate::training_links::TrainingLinks;
 use crate::{Alignment, Symmetrization, diagonal};
 
-/// The format that an aligner is stored in.
-pub const FORMAT: Format = Format { kind: "alignment model", version: 1 };
+/// The format that an aligner is stored in. Version 1 has no training links and no symmetrization.
+pub const FORMAT: Format = Format { kind: "alignment model", version: 2 };
 const VOCABULARIES: Both<&str> = ["source", "target"];
+const SYMMETRIZATION: &str = "symmetrization";
 
 /// What explains the words of one side by those of the other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -42,17 +44,25 @@ pub struct AlignSettings {
 pub fn align(corpus: &ParallelCorpus, settings: &AlignSettings, progress: Progress) -> Alignment {
     let &AlignSettings { model, symmetrization, seed } = settings;
     match model {
-        AlignmentModel::Hmm => Model::train(corpus, seed, symmetrization, progress).1,
-        AlignmentModel::Diagonal => align_diagonally(corpus, symmetrization, progress).1,
+        AlignmentModel::Hmm => Model::align(corpus, seed, symmetrization, progress),
+        AlignmentModel::Diagonal => {
+            symmetrize(corpus, &align_diagonally(corpus, progress), symmetrization)
+        }
     }
 }
 
-/// The diagonal model's links for the words of each side, and their combination.
-fn align_diagonally(
+/// Combines the `links` that the words of each side were given.
+fn symmetrize(
     corpus: &ParallelCorpus,
+    links: &Both<Alignment>,
     symmetrization: Symmetrization,
-    progress: Progress,
-) -> (Both<Alignment>, Alignment) {
+) -> Alignment {
+    let links = |(): &mut (), line| links.each_ref().map(|side| side.links(line));
+    symmetrization.combine_lines(corpus, links, &|_, _| {})
+}
+
+/// The diagonal model's links for the words of each side.
+fn align_diagonally(corpus: &ParallelCorpus, progress: Progress) -> Both<Alignment> {
     // A lock rather than an atomic, so that the reports arrive in order.
     let passes_done = Mutex::new(0);
     let pass_done = || {
@@ -60,22 +70,21 @@ fn align_diagonally(
         *done += 1;
         progress(*done, 2 * diagonal::PASSES);
     };
-    let sides = Both::from(rayon::join(
+    Both::from(rayon::join(
         || diagonal::align(corpus, Direction::Backward, &pass_done),
         || diagonal::align(corpus, Direction::Forward, &pass_done),
-    ));
-    let links = |(): &mut (), line| sides.each_ref().map(|side| side.links(line));
-    let alignment = symmetrization.combine_lines(corpus, links, &|_, _| {});
-    (sides, alignment)
+    ))
 }
 
-/// A model that aligns new pairs without training again.
+/// A model that aligns pairs without training again.
 ///
-/// It is always an HMM. After [`AlignmentModel::Diagonal`], its counts are those of that model's
-/// links.
+/// A pair that it was trained on gets the links that it got then. New pairs are aligned by an HMM.
+/// After [`AlignmentModel::Diagonal`], its counts are those of that model's links.
 pub struct TrainedAligner {
     vocabularies: Both<Vocabulary>,
     model: Model,
+    training_links: TrainingLinks,
+    symmetrization: Symmetrization,
 }
 
 impl TrainedAligner {
@@ -86,27 +95,41 @@ impl TrainedAligner {
         progress: Progress,
     ) -> (Self, Alignment) {
         let &AlignSettings { model, symmetrization, seed } = settings;
-        let (model, alignment) = match model {
-            AlignmentModel::Hmm => Model::train(corpus, seed, symmetrization, progress),
+        let (model, links) = match model {
+            AlignmentModel::Hmm => Model::train(corpus, seed, progress),
             AlignmentModel::Diagonal => {
-                let (sides, alignment) = align_diagonally(corpus, symmetrization, progress);
-                (Model::from_links(corpus, seed, &sides), alignment)
+                let links = align_diagonally(corpus, progress);
+                (Model::from_links(corpus, seed, &links), links)
             }
         };
         let vocabularies = [corpus.source(), corpus.target()].map(|side| side.vocabulary().clone());
-        (Self { vocabularies, model }, alignment)
+        let training_links = TrainingLinks::new(corpus, &links);
+        let aligner = Self { vocabularies, model, training_links, symmetrization };
+        (aligner, symmetrize(corpus, &links, symmetrization))
     }
 
-    /// Aligns `corpus`, which may have unknown words. A pair's links depend on no other pair.
+    /// The symmetrization that it was trained with.
+    pub fn symmetrization(&self) -> Symmetrization {
+        self.symmetrization
+    }
+
+    /// Aligns `corpus`, which may have unknown words.
     ///
-    /// A pair that training would skip gets an empty list.
+    /// On the training corpus, the result is that of [`align`] with this `symmetrization`. A new
+    /// pair's links depend on no other pair. A pair that training would skip gets an empty list.
     pub fn apply(
         &self,
         corpus: &ParallelCorpus,
         symmetrization: Symmetrization,
         progress: Progress,
     ) -> Alignment {
-        self.model.apply(&self.vocabularies, corpus, symmetrization, progress)
+        let new_pairs = NewPairs::new(&self.model, &self.vocabularies, corpus);
+        let known = self.training_links.recognize(corpus, &new_pairs.ids);
+        let links = |worker: &mut Worker, line: usize| match known[line] {
+            Some(pair) => self.training_links.links(pair),
+            None => new_pairs.links(worker, line),
+        };
+        symmetrization.combine_lines(corpus, links, progress)
     }
 
     /// Writes the model, for [`TrainedAligner::open`].
@@ -116,6 +139,8 @@ impl TrainedAligner {
             vocabulary.write(&mut store, name)?;
         }
         self.model.write(&mut store)?;
+        self.training_links.write(&mut store)?;
+        store.record(SYMMETRIZATION, &self.symmetrization)?;
         store.finish()
     }
 
@@ -132,6 +157,10 @@ impl TrainedAligner {
             }
         }
         let model = Model::open(&store, vocabularies.each_ref().map(Vocabulary::len))?;
-        Ok(Self { vocabularies, model })
+        let (training_links, symmetrization) = match store.format().version {
+            1 => Default::default(),
+            _ => (TrainingLinks::open(&store)?, store.record(SYMMETRIZATION)?),
+        };
+        Ok(Self { vocabularies, model, training_links, symmetrization })
     }
 }

@@ -10,14 +10,15 @@ use hiero_text::scratch::Scratch;
 use hiero_text::{ParallelCorpus, Progress, Result, Shard};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::{Alignment, AlignmentModel};
+use crate::{Alignment, AlignmentModel, hmm};
 
-/// For each running word: copies of it, its links, and for the HMM an entry of the lexicon, which
-/// the first, random links come near to filling.
-const HMM_WORD_BYTES: usize = 44;
-const DIAGONAL_WORD_BYTES: usize = 32;
-/// For each word of a vocabulary: its spelling, its row or column, and its fertilities.
-const TYPE_BYTES: usize = 400;
+/// A copy of the text takes so much for each running word, and for each distinct one.
+const COPY_WORD_BYTES: usize = 4;
+const COPY_TYPE_BYTES: usize = 80;
+/// For each running word in the diagonal model: where it occurs, and its link.
+const DIAGONAL_WORD_BYTES: usize = 24;
+/// For each distinct word in the diagonal model: its column, and each thread's count of it.
+const DIAGONAL_TYPE_BYTES: usize = 240;
 /// The diagonal model's counts, in both directions, for two words that occur together.
 const COOCCURRENCE_BYTES: usize = 16;
 /// Those are estimated from one in so many, chosen by their hash.
@@ -89,7 +90,7 @@ impl<'a> Portions<'a> {
     }
 }
 
-/// An estimate, from above, of the memory that `model` takes for these `lines`.
+/// An estimate of the most memory that aligning these `lines` with `model` takes.
 fn bytes(corpus: &ParallelCorpus, lines: Range<usize>, model: AlignmentModel) -> usize {
     let (mut words, mut types) = (0, 0);
     for side in [corpus.source(), corpus.target()] {
@@ -100,9 +101,21 @@ fn bytes(corpus: &ParallelCorpus, lines: Range<usize>, model: AlignmentModel) ->
         }
         types += is_seen.iter().filter(|&&is_seen| is_seen).count();
     }
-    if model == AlignmentModel::Hmm {
-        return types * TYPE_BYTES + words * HMM_WORD_BYTES;
+    // The caller may align a respelt copy, and a portion is a copy itself.
+    let copies = if lines.len() == corpus.len() { 1 } else { 2 };
+    let text = copies * (words * COPY_WORD_BYTES + types * COPY_TYPE_BYTES);
+    text + match model {
+        AlignmentModel::Hmm => hmm::training_bytes(corpus, lines, words, types),
+        AlignmentModel::Diagonal => {
+            types * DIAGONAL_TYPE_BYTES
+                + words * DIAGONAL_WORD_BYTES
+                + cooccurrences(corpus, lines) * COOCCURRENCE_BYTES
+        }
     }
+}
+
+/// About how many different pairs of words occur together in these `lines`.
+fn cooccurrences(corpus: &ParallelCorpus, lines: Range<usize>) -> usize {
     let mut sample = FxHashSet::default();
     for (source, target) in lines.filter_map(|line| corpus.pair(line)) {
         for word in source {
@@ -110,6 +123,5 @@ fn bytes(corpus: &ParallelCorpus, lines: Range<usize>, model: AlignmentModel) ->
             sample.extend(hashes.filter(|hash| hash.is_multiple_of(SAMPLE)));
         }
     }
-    let cooccurrences = sample.len() * SAMPLE as usize;
-    types * TYPE_BYTES + words * DIAGONAL_WORD_BYTES + cooccurrences * COOCCURRENCE_BYTES
+    sample.len() * SAMPLE as usize
 }

@@ -3,15 +3,15 @@
 //! Every method keeps all of the intersection and nothing outside the union.
 
 use hiero_text::{ParallelCorpus, Progress};
-use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use crate::batches::map_pairs;
 use crate::{Alignment, Link};
 
-/// The lines combined at a time, which bounds the lists that wait to be flattened.
-const BATCH_LINES: usize = 1 << 13;
+const LINES_PER_REPORT: usize = 1 << 10;
 
-/// How the links of the two directions are combined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How the links of the two directions are combined. A saved aligner stores a variant by its place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Symmetrization {
     /// The intersection, grown by neighbouring links that reach an unaligned word, and then by
     /// links between two unaligned words.
@@ -60,15 +60,15 @@ impl Symmetrization {
         progress: Progress,
     ) -> Alignment {
         let combine = |scratch: &mut S, line| {
-            let [backward, forward] = corpus.pair(line).map(|_| links(scratch, line))?;
-            Some(self.combine(forward.as_ref(), backward.as_ref()))
+            let [backward, forward] = links(scratch, line);
+            self.combine(forward.as_ref(), backward.as_ref())
         };
         let mut alignment = Alignment::default();
-        for start in (0..corpus.len()).step_by(BATCH_LINES) {
-            let lines = start..corpus.len().min(start + BATCH_LINES);
-            let batch: Vec<_> = lines.into_par_iter().map_init(S::default, combine).collect();
-            batch.into_iter().for_each(|links| alignment.push(links.unwrap_or_default()));
-            progress(alignment.len() as u64, corpus.len() as u64);
+        for links in map_pairs(corpus, combine) {
+            alignment.push(links);
+            if alignment.len().is_multiple_of(LINES_PER_REPORT) || alignment.len() == corpus.len() {
+                progress(alignment.len() as u64, corpus.len() as u64);
+            }
         }
         alignment
     }

@@ -9,10 +9,12 @@ use hiero_align::{
     AlignSettings, Alignment, AlignmentModel, Link, Symmetrization, TrainedAligner, align,
 };
 use hiero_text::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use self::common::{agreement, corpus, planted};
 
-/// Model-written. The fixture was trained on it with the default settings.
+/// Model-written. The fixture of version 1 was trained on it with the default settings.
 const TINY: [[&str; 4]; 2] = [
     ["das haus", "das buch", "ein buch", "ein haus"],
     ["the house", "the book", "a book", "a house"],
@@ -165,6 +167,67 @@ fn a_version_1_model_aligns_known_and_unknown_words() {
     let aligner = TrainedAligner::open(&path).unwrap();
     let new = corpus(&["ein haus", "das boot", "ein 42"], &["a house", "the boat", "a 42"]);
     assert_eq!(text(&apply(&aligner, &new)), "0-0 1-1\n".repeat(3));
+}
+
+/// Pairs of unrelated words, so that the links are a matter of chance. Some occur many times.
+fn ambiguous() -> [Vec<String>; 2] {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
+    ["s", "t"].map(|prefix| {
+        let mut line = |number: usize| match number % 10 {
+            0 => format!("{prefix}1 {prefix}2 {prefix}1 {prefix}3 {prefix}4"),
+            _ => (0..rng.random_range(0..9))
+                .map(|_| format!("{prefix}{} ", rng.random_range(0..12)))
+                .collect(),
+        };
+        (0..200).map(&mut line).collect()
+    })
+}
+
+#[test]
+fn a_saved_model_gives_its_training_text_the_links_of_training() {
+    use Symmetrization::{GrowDiagFinalAnd, Intersection, Union};
+    let [source, target] = ambiguous();
+    let text = corpus(&source, &target);
+    for model in [AlignmentModel::Hmm, AlignmentModel::Diagonal] {
+        let settings = AlignSettings { model, symmetrization: Union, seed: 7 };
+        let saved = open(&bytes(&TrainedAligner::train(&text, &settings, &|_, _| {}).0)).unwrap();
+        assert_eq!(saved.symmetrization(), Union);
+        for symmetrization in [GrowDiagFinalAnd, Intersection, Union] {
+            let plain = align(&text, &AlignSettings { symmetrization, ..settings }, &|_, _| {});
+            assert!(saved.apply(&text, symmetrization, &|_, _| {}) == plain, "{model:?}");
+        }
+    }
+}
+
+#[test]
+fn a_training_pair_keeps_its_links_in_any_other_text() {
+    let [source, target] = ambiguous();
+    let (aligner, trained) =
+        TrainedAligner::train(&corpus(&source, &target), &AlignSettings::default(), &|_, _| {});
+    let copies = Vec::from_iter(trained.lines().step_by(10));
+    assert!(copies.iter().any(|links| *links != copies[0]));
+    // Backwards and after a new pair, so that the words have other ids.
+    let chosen = Vec::from_iter((0..200).rev().filter(|line| line % 10 == 3 || *line == 0));
+    let [source, target] = [&source, &target].map(|side| {
+        Vec::from_iter(["new words"].into_iter().chain(chosen.iter().map(|&line| &*side[line])))
+    });
+    let found = apply(&aligner, &corpus(&source, &target));
+    assert!(found.lines().skip(1).eq(chosen.iter().map(|&line| trained.links(line))));
+
+    let [source, target] = [source, target].map(|side| vec![side[side.len() - 1]; 25]);
+    let found = apply(&aligner, &corpus(&source, &target));
+    assert!(found.lines().eq(copies.iter().copied().chain([copies[0]; 5])));
+}
+
+/// The fixture was trained on [`TINY`] and this pair, by the diagonal model and with the union.
+#[test]
+fn a_version_2_model_knows_its_training_pairs_and_its_symmetrization() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v2.aligner");
+    let aligner = TrainedAligner::open(&path).unwrap();
+    assert_eq!(aligner.symmetrization(), Symmetrization::Union);
+    let pairs = corpus(&["ein boot", "ja das ist es doch"], &["a boat", "so it is"]);
+    let found = aligner.apply(&pairs, Symmetrization::Union, &|_, _| {});
+    assert_eq!(text(&found), "0-0 1-1\nFIXME\n");
 }
 
 #[test]

@@ -46,6 +46,20 @@ fn place(source: WordId, rows: usize) -> usize {
     source.index() % RUNS * (rows / RUNS) + source.index() / RUNS
 }
 
+/// The memory that a row of about so many first `entries` takes before it is shrunk.
+///
+/// A hash table has a power of two of slots, each with a control byte, and fills seven in eight.
+/// One that is nearly full doubles while the first sweep replaces its entries.
+pub(super) fn row_bytes(entries: usize) -> usize {
+    const SLOT_BYTES: usize = size_of::<(WordId, Both<u32>)>() + 1;
+    const ALLOCATION_BYTES: usize = 32;
+    if entries == 0 {
+        return 0;
+    }
+    let slots = (entries * 3 / 2).next_power_of_two().max(4);
+    slots * SLOT_BYTES + ALLOCATION_BYTES
+}
+
 impl Lexicon {
     pub fn new(words: Both<usize>) -> Self {
         Self {

@@ -7,6 +7,7 @@
 
 mod lexicon;
 mod matrix;
+mod memory;
 mod pair;
 mod sampler;
 mod stored;
@@ -19,12 +20,14 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use self::lexicon::Lexicon;
+pub(crate) use self::memory::training_bytes;
 use self::pair::{Origin, Twins};
 use self::sampler::Stage;
 use self::structure::Structure;
 use self::training::Chain;
-use self::worker::Worker;
-use crate::{Alignment, Symmetrization};
+pub(crate) use self::worker::Worker;
+use crate::batches::map_pairs;
+use crate::{Alignment, Link, Symmetrization};
 
 /// Something of each side. Something of a direction is kept with the side that it generates.
 pub(crate) type Both<T> = [T; 2];
@@ -42,24 +45,32 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    /// Trains a model, and aligns the corpus with it.
-    pub fn train(
+    /// Trains a model only to align `corpus`. The links of the two directions are never all held.
+    pub fn align(
         corpus: &ParallelCorpus,
         seed: u64,
         symmetrization: Symmetrization,
         progress: Progress,
-    ) -> (Self, Alignment) {
-        let schedule = training::schedule(corpus);
-        let steps = schedule.len() as u64 + 1;
-        let mut chain = Chain::random(corpus, seed);
-        for (stage, done) in schedule.into_iter().zip(1..) {
-            chain.sweep(stage);
-            progress(done, steps);
-        }
-        let decide = |worker: &mut Worker, line| chain.decide(worker, line);
-        let alignment = symmetrization.combine_lines(corpus, decide, &|_, _| {});
-        progress(steps, steps);
-        (chain.model, alignment)
+    ) -> Alignment {
+        run_chain(corpus, seed, progress, |chain| {
+            let decide = |worker: &mut Worker, line| chain.decide(worker, line);
+            symmetrization.combine_lines(corpus, decide, &|_, _| {})
+        })
+    }
+
+    /// Trains a model, and gives the links of each side's words, which [`Self::align`] combines.
+    pub fn train(
+        corpus: &ParallelCorpus,
+        seed: u64,
+        progress: Progress,
+    ) -> (Self, Both<Alignment>) {
+        run_chain(corpus, seed, progress, |chain| {
+            let mut sides = Both::<Alignment>::default();
+            for links in map_pairs(corpus, |worker, line| chain.decide(worker, line)) {
+                sides.iter_mut().zip(links).for_each(|(side, links)| side.push(links));
+            }
+            (chain.model, sides)
+        })
     }
 
     /// Counts the links that another model gave the words of each side.
@@ -75,41 +86,59 @@ impl Model {
         };
         Chain::new(corpus, seed, origin).model
     }
+}
 
-    /// Aligns new pairs, each on its own. `known` holds the words that the model was trained on.
-    pub fn apply(
-        &self,
-        known: &Both<Vocabulary>,
-        corpus: &ParallelCorpus,
-        symmetrization: Symmetrization,
-        progress: Progress,
-    ) -> Alignment {
+/// Makes all the sweeps of training. `finish` counts as the last step of its progress.
+fn run_chain<T>(
+    corpus: &ParallelCorpus,
+    seed: u64,
+    progress: Progress,
+    finish: impl FnOnce(Chain) -> T,
+) -> T {
+    let schedule = training::schedule(corpus);
+    let steps = schedule.len() as u64 + 1;
+    let mut chain = Chain::random(corpus, seed);
+    for (stage, done) in schedule.into_iter().zip(1..) {
+        chain.sweep(stage);
+        progress(done, steps);
+    }
+    let result = finish(chain);
+    progress(steps, steps);
+    result
+}
+
+/// Aligns the pairs of a corpus that a model has not counted, each on its own.
+pub(crate) struct NewPairs<'a> {
+    model: &'a Model,
+    corpus: &'a ParallelCorpus,
+    /// The model's id for each word of the corpus's vocabularies. All unknown words share one.
+    pub ids: Both<Vec<WordId>>,
+    twins: Twins,
+}
+
+impl<'a> NewPairs<'a> {
+    /// `known` holds the words that `model` was trained on.
+    pub fn new(model: &'a Model, known: &Both<Vocabulary>, corpus: &'a ParallelCorpus) -> Self {
         let sides = [corpus.source(), corpus.target()];
-        let ids: Both<Vec<_>> = [SOURCE, TARGET].map(|side| {
+        let ids = [SOURCE, TARGET].map(|side| {
             let unknown = WordId(known[side].len() as u32);
-            sides[side]
-                .vocabulary()
-                .iter()
-                .map(|word| known[side].id(word).unwrap_or(unknown))
-                .collect()
+            let words = sides[side].vocabulary().iter();
+            words.map(|word| known[side].id(word).unwrap_or(unknown)).collect()
         });
-        let twins = Twins::new(corpus);
-        let decide = |worker: &mut Worker, line| {
-            let pair = sides.map(|side| side.sentence(line));
-            let words: Both<Vec<_>> = [SOURCE, TARGET]
-                .map(|side| pair[side].iter().map(|word| ids[side][word.index()]).collect());
-            worker.load(
-                self,
-                Stage::Fertility,
-                words.each_ref().map(Vec::as_slice),
-                twins.links(pair),
-                None,
-            );
-            // Every pair gets the same random numbers, so its place in the corpus is of no account.
-            let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
-            worker.burn_in(self, &mut rng);
-            worker.decide(self, NEW_PAIR_ROUNDS, &mut rng)
-        };
-        symmetrization.combine_lines(corpus, decide, progress)
+        Self { model, corpus, ids, twins: Twins::new(corpus) }
+    }
+
+    /// The likeliest links of each side's words in `line`, which training must not skip.
+    pub fn links(&self, worker: &mut Worker, line: usize) -> Both<Vec<Link>> {
+        let Self { model, corpus, ids, twins } = self;
+        let pair = [corpus.source(), corpus.target()].map(|side| side.sentence(line));
+        let words: Both<Vec<_>> = [SOURCE, TARGET]
+            .map(|side| pair[side].iter().map(|word| ids[side][word.index()]).collect());
+        let words = words.each_ref().map(Vec::as_slice);
+        worker.load(model, Stage::Fertility, words, twins.links(pair), None);
+        // Every pair gets the same random numbers, so its place in the corpus is of no account.
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(model.seed);
+        worker.burn_in(model, &mut rng);
+        worker.decide(model, NEW_PAIR_ROUNDS, &mut rng)
     }
 }

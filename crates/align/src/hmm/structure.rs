@@ -29,6 +29,13 @@ const FERTILITY_PRIOR: f32 = 4.0;
 /// The odds of one more link to a word of the highest fertility.
 const EXCESS_GAIN: f32 = 1e-3;
 
+/// The most memory that both directions' jumps take, for so many `words` and distinct `types`.
+pub(super) fn jump_bytes(words: usize, types: usize) -> usize {
+    let classes = (words / MIN_CLASS_FREQUENCY as usize).min(types).min(2 * CLASSES);
+    // The counts, the probabilities and their reverse, of the last sweep and of the next.
+    classes * JUMPS * 6 * size_of::<f32>()
+}
+
 /// The counts of jumps and fertilities.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Counts {

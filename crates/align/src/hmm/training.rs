@@ -42,6 +42,19 @@ pub(super) fn schedule(corpus: &ParallelCorpus) -> Vec<Stage> {
     stages.into_iter().flat_map(|stage| std::iter::repeat_n(stage, sweeps)).collect()
 }
 
+/// The pairs in a batch, of a corpus of so many `pairs`.
+pub(super) fn batch_pairs(pairs: usize) -> usize {
+    pairs.div_ceil(BATCHES).min(MAX_BATCH)
+}
+
+/// The origin that a word starts with, among so many `given_words`.
+pub(super) fn random_origin(given_words: usize, rng: &mut impl Rng) -> Origin {
+    if rng.random_bool(FIRST_NULL_SHARE) {
+        return Origin::NULL;
+    }
+    Origin::at(rng.random_range(0..given_words))
+}
+
 /// The lines that training does not skip, and their words.
 fn pairs(corpus: &ParallelCorpus) -> impl Iterator<Item = (usize, Pair<'_>)> {
     (0..corpus.len()).filter_map(|line| Some((line, corpus.pair(line)?.into())))
@@ -109,10 +122,7 @@ impl<'a> Chain<'a> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
         Self::new(corpus, seed, |line, side, _| {
             let given = [corpus.target(), corpus.source()][side].sentence(line);
-            if rng.random_bool(FIRST_NULL_SHARE) {
-                return Origin::NULL;
-            }
-            Origin::at(rng.random_range(0..given.len()))
+            random_origin(given.len(), &mut rng)
         })
     }
 
@@ -120,7 +130,7 @@ impl<'a> Chain<'a> {
     pub fn sweep(&mut self, stage: Stage) {
         let lines = std::mem::take(&mut self.lines);
         let seed: u64 = self.rng.random();
-        let batch = lines.len().div_ceil(BATCHES).min(MAX_BATCH);
+        let batch = batch_pairs(lines.len());
         for (number, batch) in lines.chunks(batch).enumerate() {
             let sample = |worker: &mut Worker, (block, lines): (usize, &[usize])| {
                 let seed = seed.wrapping_add((number * MAX_BATCH + block) as u64);

@@ -22,7 +22,7 @@ const TWIN_COUNT: f32 = 1.0;
 const MIN_SCORE: f32 = 0.05;
 
 #[derive(Default)]
-pub(super) struct Worker {
+pub(crate) struct Worker {
     samplers: Both<Sampler>,
     /// For each position, the first that has the same word.
     firsts: Both<Vec<usize>>,
@@ -36,7 +36,7 @@ impl Worker {
     /// Loads a pair, with its `origins` if the model has counted them, and otherwise unlinked.
     ///
     /// `twins` are the links between words of the same spelling.
-    pub fn load(
+    pub(super) fn load(
         &mut self,
         model: &Model,
         stage: Stage,
@@ -119,7 +119,7 @@ impl Worker {
     }
 
     /// Samples the origins of all words of a pair that was just loaded.
-    pub fn resample(&mut self, model: &Model, stage: Stage, rng: &mut impl Rng) {
+    pub(super) fn resample(&mut self, model: &Model, stage: Stage, rng: &mut impl Rng) {
         let first = usize::from(rng.random::<bool>());
         self.sweep(model, stage, first, false, rng);
         // Model 1 is too unsure of its links for its support to be worth weighing.
@@ -132,7 +132,7 @@ impl Worker {
     }
 
     /// Takes a pair that was loaded unlinked to likely links.
-    pub fn burn_in(&mut self, model: &Model, rng: &mut impl Rng) {
+    pub(super) fn burn_in(&mut self, model: &Model, rng: &mut impl Rng) {
         for stage in [Stage::Model1, Stage::Fertility, Stage::Fertility] {
             self.resample(model, stage, rng);
         }
@@ -144,12 +144,17 @@ impl Worker {
     }
 
     /// The current origins, source side first.
-    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+    pub(super) fn origins(&self) -> impl Iterator<Item = Origin> {
         self.samplers.iter().flat_map(|sampler| &sampler.origins).copied()
     }
 
     /// For each side, the likeliest link of each word, by both directions' marginals over `rounds`.
-    pub fn decide(&mut self, model: &Model, rounds: usize, rng: &mut impl Rng) -> Both<Vec<Link>> {
+    pub(super) fn decide(
+        &mut self,
+        model: &Model,
+        rounds: usize,
+        rng: &mut impl Rng,
+    ) -> Both<Vec<Link>> {
         let lengths = self.firsts.each_ref().map(Vec::len);
         for side in [SOURCE, TARGET] {
             self.marginals[side].reset(lengths[1 - side], lengths[side]);

@@ -35,15 +35,15 @@ pub(super) struct Align {
     /// Also save the trained model, for --model
     #[arg(long, value_name = "FILE", conflicts_with = "memory")]
     save_model: Option<PathBuf>,
-    /// Align with a saved model, and do not train
+    /// Align with a saved model, and do not train. Pairs that it was trained on keep their links
     #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "save_model", "seed", "memory"])]
     model: Option<PathBuf>,
     /// The seed of the sampler
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
-    /// How to combine the two directions
-    #[arg(long, value_enum, default_value_t = Combine::GrowDiagFinalAnd)]
-    symmetrize: Combine,
+    /// How to combine the two directions [default: grow-diag-final-and, or as --model was saved]
+    #[arg(long, value_enum)]
+    symmetrize: Option<Combine>,
     /// Keep within this much memory, such as 4G, by aligning the corpus in portions if need be
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<usize>,
@@ -82,9 +82,10 @@ impl Align {
         let gold =
             self.gold.map(|path| Gold::read(&mut LineReader::open(&path)?, &corpus)).transpose()?;
         let symmetrization = match self.symmetrize {
-            Combine::GrowDiagFinalAnd => Symmetrization::GrowDiagFinalAnd,
-            Combine::Intersection => Symmetrization::Intersection,
-            Combine::Union => Symmetrization::Union,
+            Some(Combine::GrowDiagFinalAnd) => Symmetrization::GrowDiagFinalAnd,
+            Some(Combine::Intersection) => Symmetrization::Intersection,
+            Some(Combine::Union) => Symmetrization::Union,
+            None => saved.as_ref().map(TrainedAligner::symmetrization).unwrap_or_default(),
         };
         let model = match self.method {
             Method::Hmm => AlignmentModel::Hmm,
