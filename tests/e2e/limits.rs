@@ -51,3 +51,29 @@ fn the_order_of_a_language_model() {
     sandbox.write("17.arpa", format!("\\data\\\n{counts}\\1-grams:\n"));
     capped(&sandbox, "lm score --lm 17.arpa text").fails(&["17.arpa:18:", "limit of 16"]);
 }
+
+/// The peak memory of `call` in bytes, which writes to the file `out`.
+fn peak_memory(sandbox: &Sandbox, call: &str) -> u64 {
+    let script = format!("env time -f %M -o peak \"$HIERO\" {call} --threads 1 > out");
+    sandbox.shell(&script).succeeds();
+    1024 * sandbox.text("peak").trim().parse::<u64>().unwrap()
+}
+
+#[test]
+fn a_long_list_of_a_long_line_takes_memory_in_proportion_to_its_size() {
+    let sandbox = Sandbox::of_fixture("model-1");
+    sandbox.write("reranker.bin", Sandbox::of_fixture("reranker-1").bytes("reranker.bin"));
+    let manifest = sandbox.text("model.toml").replace("reranked = false", "reranked = true");
+    sandbox.write("model.toml", manifest);
+    for end in ["und", "."] {
+        sandbox.write("line", format!("Sie hat den Brief nicht geschrieben {end} ").repeat(57));
+        for (count, flags) in [(10_000, ""), (10_000, "--no-rerank"), (2000, "--format json")] {
+            let peak =
+                peak_memory(&sandbox, &format!("decode --model . --nbest {count} {flags} line"));
+            let list = sandbox.text("out");
+            assert_eq!(list.lines().count(), count);
+            // The search for a piece's best paths takes the fixed part, whatever the line's length.
+            assert!(peak < 100_000_000 + 2 * list.len() as u64, "{end} {flags}: {peak}");
+        }
+    }
+}

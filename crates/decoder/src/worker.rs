@@ -100,19 +100,6 @@ impl<'d> Worker<'d> {
         self.translations(words, request, None).collect()
     }
 
-    /// The first `count` of the same, after `reorder` has had the words and the list of each piece
-    /// that the line is searched in. There, positions are those in the piece.
-    pub fn translate_reordered(
-        &mut self,
-        words: &[SourceWord],
-        request: Request,
-        count: usize,
-        reorder: impl Fn(&[SourceWord], &mut [Candidate]),
-    ) -> Vec<Candidate> {
-        let reranking = Reranking { head: request.nbest, rerank: &reorder };
-        self.translations(words, Request { nbest: count, ..request }, Some(reranking)).collect()
-    }
-
     /// The same as [`Self::translate`], after any `reranking`. Each translation is put together
     /// only when it is taken, so a long list of a long line need never be in memory as a whole.
     ///

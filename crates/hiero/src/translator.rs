@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hiero_decoder::{Request, SourceWord, Worker};
+use hiero_decoder::{Request, Reranking, SourceWord, Worker};
 use hiero_nbest::{Candidate, arrange};
 use hiero_rerank::{List, Reranker};
 use hiero_text::{Error, Result, clean, words};
@@ -74,26 +74,25 @@ impl<'m> Translator<'m> {
         request: Request,
         reranker: Option<&Reranker>,
     ) -> Vec<Candidate> {
+        self.candidates(source, request, reranker).collect()
+    }
+
+    /// The same, each put together only when it is taken.
+    pub(crate) fn candidates<'s>(
+        &mut self,
+        source: &'s SourceLine,
+        request: Request,
+        reranker: Option<&Reranker>,
+    ) -> impl Iterator<Item = Candidate> + use<'m, 's> {
         let keys = source.keys(self.model.text, self.model.decoder.models().grammar());
-        let mut candidates = match reranker {
-            None => self.worker.translate(&keys.words(), request),
-            Some(reranker) => {
-                let names = self.model.decoder.weights().names();
-                let wider =
-                    Request { nbest: request.nbest.max(RERANKED), derivations: true, ..request };
-                self.worker.translate_reordered(
-                    &keys.words(),
-                    wider,
-                    request.nbest,
-                    |words, list| rerank(reranker, names, words, list),
-                )
-            }
-        };
-        candidates
-            .iter_mut()
-            .flat_map(|candidate| &mut candidate.derivation)
-            .for_each(|step| keys.restore_positions(step));
-        candidates
+        let names = self.model.decoder.weights().names();
+        let rerank = reranker.map(|reranker| {
+            move |words: &[SourceWord], list: &mut [Candidate]| rerank(reranker, names, words, list)
+        });
+        let reranking = rerank.as_ref().map(|rerank| Reranking { head: RERANKED, rerank });
+        self.worker.translations(&keys.words(), request, reranking).update(move |candidate| {
+            candidate.derivation.iter_mut().for_each(|step| keys.restore_positions(step));
+        })
     }
 }
 

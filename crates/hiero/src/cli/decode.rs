@@ -88,16 +88,19 @@ impl Decode {
                 (STDOUT, io::stdout()),
                 move |translator, id, source| {
                     let (model, mut bytes) = (translator.model, Vec::new());
-                    let decoded = translator.decode(source, output.request());
-                    output
-                        .write(
-                            model,
-                            model.decoder.weights().names(),
-                            (id, source),
-                            decoded,
-                            &mut bytes,
-                        )
-                        .expect("writing to memory succeeds");
+                    let (names, request) = (model.decoder.weights().names(), output.request());
+                    let bridged = translator.bridged(source, request);
+                    // One at a time, since a list of derivations is several times its own text.
+                    for mut candidate in
+                        translator.candidates(&bridged, request, model.reranker.as_deref())
+                    {
+                        if output.unknown == Unknown::Mark {
+                            mark_unknown(std::slice::from_mut(&mut candidate));
+                        }
+                        output
+                            .write_one(model, names, (id, source), &bridged, &candidate, &mut bytes)
+                            .expect("writing to memory succeeds");
+                    }
                     bytes
                 },
             );
@@ -136,25 +139,30 @@ impl Output {
         if self.unknown == Unknown::Mark {
             mark_unknown(&mut candidates);
         }
-        for candidate in candidates.into_iter().take(self.request().nbest) {
-            match (self.format, self.nbest) {
-                (Format::Text, None) => writeln!(out, "{}", model.text.output(&candidate.text))?,
-                (Format::Text, Some(_)) => write_moses(out, id, names, &candidate)?,
-                (Format::Json, _) => {
-                    let tokens = source.0.join(" ");
-                    let input = model.bridge.is_some().then(|| input.0.join(" "));
-                    write_json(
-                        out,
-                        id,
-                        names,
-                        (&tokens, input.as_deref()),
-                        &model.text.output(&candidate.text),
-                        &candidate,
-                    )?;
-                }
+        let mut candidates = candidates.iter().take(self.request().nbest);
+        candidates.try_for_each(|one| self.write_one(model, names, (id, input), &source, one, out))
+    }
+
+    /// `source` is `input` in the language of the grammar.
+    fn write_one(
+        self,
+        model: &Model,
+        names: &[String],
+        (id, input): (usize, &SourceLine),
+        source: &SourceLine,
+        candidate: &Candidate,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        match (self.format, self.nbest) {
+            (Format::Text, None) => writeln!(out, "{}", model.text.output(&candidate.text)),
+            (Format::Text, Some(_)) => write_moses(out, id, names, candidate),
+            (Format::Json, _) => {
+                let tokens = source.0.join(" ");
+                let input = model.bridge.is_some().then(|| input.0.join(" "));
+                let text = model.text.output(&candidate.text);
+                write_json(out, id, names, (&tokens, input.as_deref()), &text, candidate)
             }
         }
-        Ok(())
     }
 }
 
