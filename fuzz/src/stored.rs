@@ -10,7 +10,7 @@ use hiero_align::{Symmetrization, TrainedAligner};
 use hiero_grammar::{Grammar, Toolkit, merge_parts, write_text};
 use hiero_lm::LanguageModel;
 use hiero_nbest::Candidate;
-use hiero_rerank::{List, Reranker};
+use hiero_rerank::Reranker;
 use hiero_text::scratch::Scratch;
 use hiero_text::store::{Format, MAGIC, Store};
 use hiero_text::{Corpus, Error, ParallelCorpus, Result};
@@ -70,14 +70,13 @@ pub fn aligner(bytes: &[u8]) -> Result<()> {
 pub fn reranker(bytes: &[u8]) -> Result<()> {
     sealed(bytes, (hiero_rerank::FORMAT, include_bytes!("../seeds/reranker/format-1")), |path| {
         let reranker = Reranker::open(path)?;
-        let candidates = ["the book", "she has the letter"].map(|text| Candidate {
+        let mut candidates = ["the book", "she has the letter"].map(|text| Candidate {
             text: text.to_owned(),
             features: vec![1.0],
             ..Candidate::default()
         });
         let names = ["LanguageModel".to_owned()];
-        let list = List { source: &["das", "buch"], names: &names, candidates: &candidates };
-        assert_eq!(reranker.order(list).len(), candidates.len());
+        assert_eq!(reranker.rerank(&["das", "buch"], &names, &mut candidates).len(), 2);
         reranker.heaviest(2);
         Ok(())
     })

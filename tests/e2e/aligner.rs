@@ -35,7 +35,9 @@ fn a_saved_model_gives_the_text_that_it_was_saved_from_the_same_links() {
 
 /// Aligns `noise` with itself under the least limit on memory, and checks that it is kept to.
 fn align_in_64_megabytes(sandbox: &Sandbox, method: &str) -> Run {
-    let align = format!("align --src noise --tgt noise --method {method} --memory 64M --out links");
+    let align = format!(
+        "align --src noise --tgt noise --method {method} --memory 64M --skip-checks --out links"
+    );
     let run = sandbox.shell(&format!("env time -f %M -o peak \"$HIERO\" {align}")).succeeds();
     let kibibytes: usize = sandbox.text("peak").trim().parse().unwrap();
     assert!(kibibytes * 1024 < 64_000_000, "{kibibytes}");
@@ -53,8 +55,13 @@ fn a_corpus_whose_model_fits_the_limit_is_aligned_whole() {
 fn a_corpus_whose_model_does_not_fit_is_aligned_in_portions_and_within_the_limit() {
     let sandbox = Sandbox::empty();
     write_noise(&sandbox, "noise", 36_000, 5003);
-    assert_eq!(align_in_64_megabytes(&sandbox, "hmm").warnings("in 2 portions").len(), 1);
-    let lines = sandbox.lines("links");
-    assert_eq!(lines.len(), 36_000);
-    assert!(lines.iter().filter(|line| line.contains(" 10-10 ")).count() > 35_000);
+    for method in ["hmm", "diagonal"] {
+        assert_eq!(align_in_64_megabytes(&sandbox, method).warnings("portions").len(), 1);
+        let lines = sandbox.lines("links");
+        assert_eq!(lines.len(), 36_000);
+        assert!(lines.iter().filter(|line| line.contains(" 10-10 ")).count() > 35_000);
+    }
+    sandbox
+        .run("align --src noise --tgt noise --memory 1G --save-model model --out links")
+        .exits(2);
 }

@@ -59,7 +59,7 @@ fn a_wrong_call_exits_with_2_and_names_the_fault() {
         ("train --bitext b --dev-src s --dev-ref r --out o --lm l --order 3", "--order"),
         ("score h", "--ref"),
         ("score h --ref r --tokenize 14a", "13a"),
-        ("train --src s --tgt t --out o", "--dev-src"),
+        ("train --src s --tgt t --dev-ref r --out o", "--dev-src"),
     ] {
         let run = sandbox.run(call).exits(2);
         assert!(run.stdout.is_empty() && run.stderr.contains(fault), "{run:?}");

@@ -108,9 +108,9 @@ fn bad_input_is_refused_and_nothing_is_written() {
     sandbox.write("empty", "");
     let before = sandbox.files(".");
     let run = |arguments: &str| sandbox.run(&format!("compare --html out {arguments}"));
-    run("--ref ref a=old b=short").fails(&["short has 1 line", "ref has 50 lines"]);
+    run("--ref ref a=old b=short").fails(&["short has 1 line", "has 50 lines"]);
     run("--ref ref --ref short a=old b=new").fails(&["short has 1 line", "old has 50 lines"]);
-    run("--ref ref --src short a=old b=new").fails(&["short has 1 line", "ref has 50 lines"]);
+    run("--ref ref --src short a=old b=new").fails(&["short has 1 line", "has 50 lines"]);
     run("--ref empty a=empty b=empty").fails(&["empty"]);
     run("--ref ref a=old b=missing").fails(&["missing"]);
     assert!(run("--ref ref a=old a=new").exits(2).stderr.contains("two systems are named `a`"));

@@ -65,7 +65,9 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
     assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[5]]);
 
     // What was made with a model is made again when the model has changed.
-    sandbox.shell("sed -i 's/^beam = .*/beam = 9/' out/models/smt-de-en-*/model.toml").succeeds();
+    sandbox
+        .shell("sed -i '/^checksum =/d; s/^beam = .*/beam = 9/' out/models/smt-de-en-*/model.toml")
+        .succeeds();
     assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[4], all[5]]);
     run(&sandbox, &CONFIG.replace(r#""reranked", "#, "")).succeeds();
     assert_eq!(sandbox.files("out/translations").len(), 2);
@@ -111,7 +113,7 @@ fn every_fault_is_found_before_any_work() {
     let sandbox = Sandbox::of_fixture("nmt-1");
     sandbox.write("bad", b"un\n\xff\n");
     sandbox.write("blank", " \n".repeat(150));
-    sandbox.write("tagged", "<seg id=\"1\">&lt;talkid&gt;7&lt;/talkid&gt;</seg>\n");
+    sandbox.write("tagged", "<seg id=\"1\">&lt;srcset&gt;</seg>\n");
     for (good, bad, parts) in [
         ("pretokenized", "pretokenised", &["config.toml:1", "pretokenized"][..]),
         ("\"reranked\"", "\"rerank\"", &["config.toml:3", "smt-pivot"]),
@@ -130,6 +132,7 @@ fn every_fault_is_found_before_any_work() {
         ("b.fr", "c.fr", &["c.fr"]),
         ("b.fr", "dev.fr", &["b.en", "dev.fr", "20"]),
         ("b.fr", "blank", &["blank", "no text"]),
+        ("b.fr", "b.en", &["b.en", "the same text", "--skip-checks"]),
         ("b.fr", "bad", &["bad:2"]),
         ("b.fr", "tagged", &["tagged:1", "taken for markup"]),
     ] {
@@ -144,4 +147,18 @@ fn every_fault_is_found_before_any_work() {
         sandbox.ok("experiment config.toml --check"),
         "de-en: smt, reranked\nde-fr: smt-pivot\n"
     );
+}
+
+#[test]
+fn the_report_says_which_version_made_each_model() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    let own = format!("made by hiero {}.", env!("CARGO_PKG_VERSION"));
+    assert!(run(&sandbox, CONFIG).succeeds().warnings("made by").is_empty());
+    assert_eq!(sandbox.text("out/results.json").matches(&own).count(), 3);
+    // The first release recorded no version.
+    sandbox.shell("rm out/models/smt-en-fr-*.version").succeeds();
+    let again = run(&sandbox, CONFIG).succeeds();
+    assert_eq!(again.warnings("smt-en-fr was made by hiero 0.1.0").len(), 1);
+    let report = sandbox.text("out/report.html");
+    assert_eq!([report.matches(&own).count(), report.matches("hiero 0.1.0.").count()], [2, 1]);
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::sandbox::{Files, PARTS, Sandbox, TRAIN_FEW, repository};
+use crate::sandbox::{Files, PARTS, Sandbox, TRAIN_FEW};
 
 const KILLS: usize = 12;
 /// The shell's status for a command that SIGKILL ended.
@@ -110,20 +110,25 @@ fn training_at_each_change_where_directories_cannot_be_exchanged() {
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs strace")]
-fn tuning_at_each_change_leaves_a_model_that_works() {
+fn tuning_and_undoing_at_each_change_leave_the_old_model_or_the_new() {
     let sandbox = Sandbox::new();
-    let reranker = "tests/fixtures/reranker-1/reranker.bin";
-    sandbox.write("model/reranker.bin", std::fs::read(repository().join(reranker)).unwrap());
-    let manifest = sandbox.text("model/model.toml").replace("reranked = false", "reranked = true");
-    sandbox.write("model/model.toml", manifest);
-    // On so few lines no reranker gains, so the one that the model has is removed.
-    let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 1";
-    at_each_change(&sandbox.files("."), tune, "", |sandbox| {
-        sandbox.ok("decode --model model few-dev.de");
-        sandbox.ok(tune);
-    });
+    // This changes the settings and the weights, and removes the reranker.
+    let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 0 --without Swap";
+    let undo = "tune --model model --undo";
+    let lists = |sandbox: &Sandbox| sandbox.ok("decode --model model --nbest 2 few-dev.de");
+    let (untuned, old) = (sandbox.files("."), lists(&sandbox));
     sandbox.ok(tune);
-    assert!(!sandbox.path("model/reranker.bin").exists());
+    let (tuned, new) = (sandbox.files("."), lists(&sandbox));
+    assert!(old != new && !sandbox.path("model/reranker.bin").exists());
+    for (start, call) in [(untuned, tune), (tuned, undo)] {
+        at_each_change(&start, call, "", |sandbox| {
+            assert!([&old, &new].contains(&&lists(sandbox)));
+            sandbox.ok(tune);
+            assert_eq!(lists(sandbox), new);
+            sandbox.ok(undo);
+            assert_eq!(lists(sandbox), old);
+        });
+    }
 }
 
 #[test]
@@ -140,11 +145,6 @@ fn training() {
 
 #[test]
 fn tuning() {
-    let dev = "--src few.de --ref few.en --iterations 2 --beam 20";
+    let dev = "--src dev.de --ref dev.en --iterations 2 --beam 20";
     assert_survives(&format!("tune {PARTS} {dev} --out weights.txt"), is_either);
-    // In place, each file is whole, and the model works whichever of them are new.
-    assert_survives(&format!("tune --model model {dev}"), |sandbox, left, whole| {
-        sandbox.ok("decode --model model test.de");
-        left.iter().all(|(name, bytes)| whole.iter().any(|files| files.get(name) == Some(bytes)))
-    });
 }

@@ -46,33 +46,16 @@ fn a_full_disk_is_an_error_that_leaves_nothing_behind() {
 }
 
 #[test]
-fn a_corpus_too_large_for_the_limit_is_aligned_in_portions_and_within_it() {
-    let sandbox = Sandbox::empty();
-    write_noise(&sandbox, 5003);
-    let align = "align --src noise --tgt noise";
-    for method in ["hmm", "diagonal"] {
-        let call = format!(
-            "env time -f %M -o peak $HIERO {align} --method {method} --memory 64M --out portions"
-        );
-        assert!(sandbox.shell(&call).succeeds().stderr.contains("portions, and rare words"));
-        let kibibytes: usize = sandbox.text("peak").trim().parse().unwrap();
-        assert!(kibibytes * 1024 < 64_000_000, "{kibibytes}");
-        let lines = sandbox.lines("portions");
-        assert_eq!(lines.len(), 25_000);
-        assert!(lines.iter().filter(|line| line.contains(" 10-10 ")).count() > 24_000);
-    }
-    sandbox.run(&format!("{align} --memory 1G --save-model model --out links")).exits(2);
-}
-
-#[test]
-fn training_refuses_a_limit_too_small_for_its_lists_before_the_long_work() {
+fn training_refuses_a_limit_too_small_before_the_long_work_with_one_that_works() {
     let sandbox = Sandbox::new();
     for side in ["de", "en"] {
         sandbox.write(format!("many.{side}"), sandbox.text(&format!("train.{side}")).repeat(10));
     }
     let train = "train --src many.de --tgt many.en --dev-src few-dev.de --dev-ref few-dev.en";
     let run = sandbox.run(&format!("{train} --memory 64M --out new"));
-    assert!(!run.fails(&["--held-out", "give at least"]).stderr.contains("align"));
+    let said = run.fails(&["--held-out", "give at least"]).before_long_work().stderr;
+    let asked = said.rsplit("give at least ").next().unwrap().split_whitespace().next().unwrap();
+    sandbox.ok(&format!("{train} --memory {asked} --out new"));
 }
 
 #[test]
@@ -137,7 +120,7 @@ fn all_shards_give_the_grammar_of_one_run_and_nothing_else_does() {
     sandbox.run("decode --grammar 1 --lm lm.bin test.de").fails(&["but a hiero grammar part"]);
     sandbox
         .run(&format!("{EXTRACT} --shard 1/3 --out 1.gz"))
-        .fails(&["gzipped"])
+        .fails(&["compressed"])
         .before_long_work();
     for shard in ["0/3", "4/3", "3", "1/501"] {
         sandbox.run(&format!("{EXTRACT} --shard {shard} --out bad")).exits(2);

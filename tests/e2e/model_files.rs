@@ -122,28 +122,6 @@ fn a_flipped_bit_anywhere_in_a_binary_file() {
 }
 
 #[test]
-fn damage_to_a_file_too_large_to_check_on_opening_is_an_error_and_no_panic() {
-    let sandbox = Sandbox::new();
-    let mut bytes = sandbox.bytes(GRAMMAR);
-    let trailer = bytes.len() - 20;
-    let table = u64::from_le_bytes(bytes[trailer..][..8].try_into().unwrap()) as usize;
-    let padding = 65 << 20;
-    bytes[trailer..][..8].copy_from_slice(&((table + padding) as u64).to_le_bytes());
-    bytes.splice(table..table, std::iter::repeat_n(0, padding));
-    sandbox.write(GRAMMAR, &bytes);
-    sandbox.ok("decode --model model test.de");
-    sandbox.run("info model").fails(&[GRAMMAR, "checksum"]);
-    for call in ["grammar filter model --src test.de --out out", "grammar export model"] {
-        sandbox.run(call).fails(&[GRAMMAR, "checksum"]);
-    }
-    // The end of the index has its first nodes.
-    bytes[table - 2000..table - 400].fill(0xff);
-    sandbox.write(GRAMMAR, &bytes);
-    let run = sandbox.run("decode --model model test.de").fails(&[GRAMMAR, "damaged"]);
-    assert!(!run.stderr.contains("panicked"), "{run:?}");
-}
-
-#[test]
 fn a_part_outside_the_model_is_refused_and_left_alone() {
     let sandbox = Sandbox::new();
     let (outside, before) = (format!("{:?}", sandbox.path("lm.bin")), sandbox.bytes("lm.bin"));

@@ -17,7 +17,7 @@ fn writers() -> [(String, &'static str); 10] {
         ("grammar export grammar.bin --out lm.arpa".to_owned(), "lm.arpa"),
         ("grammar filter grammar.bin --src test.de --out lm.bin".to_owned(), "lm.bin"),
         (format!("tune {PARTS} {dev} --out weights.txt"), "weights.txt"),
-        (format!("tune --model model {dev}"), "model"),
+        (format!("tune --model model {dev} --beam 9"), "model"),
         (format!("{TRAIN_FEW} --out model"), "model"),
     ]
 }
@@ -70,7 +70,7 @@ fn a_killed_first_run_leaves_nothing_under_the_output_name() {
 #[test]
 fn a_model_whose_tuning_was_killed_can_be_trained_again() {
     let sandbox = Sandbox::new();
-    let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 1";
+    let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 1 --beam 9";
     assert_eq!(sandbox.shell(&limited(tune)).status, None);
     sandbox.ok(&format!("{TRAIN_FEW} --out model"));
 }
@@ -120,7 +120,8 @@ fn a_reranker_that_the_user_keeps_in_a_model_is_not_removed() {
     let train = format!("{TRAIN_FEW} --no-rerank --out plain");
     sandbox.ok(&train);
     sandbox.write("plain/reranker.bin", "mine");
-    sandbox.ok("tune --model plain --src few-dev.de --ref few-dev.en --iterations 1");
+    sandbox.ok("tune --model plain --src few-dev.de --ref few-dev.en --iterations 1 --beam 9");
+    sandbox.ok("tune --model plain --undo");
     sandbox.run(&train).fails(&["reranker.bin"]);
     assert_eq!(sandbox.text("plain/reranker.bin"), "mine");
 }

@@ -28,7 +28,7 @@ const CALLS: &[&str] = &[
     "rerank train --nbest @german.nbest --ref @few.de --src @few.en --step 1 --out out",
     "score @few.de --ref @german.ref --tokenize none",
     "train --src @few.de --tgt @few.en --dev-src @few-dev.de --dev-ref @few-dev.en \
-        --align @few.align --lm @german.arpa --iterations 1 --beam 5 --out out",
+        --align @few.align --lm @lm.arpa --skip-checks --iterations 1 --beam 5 --out out",
 ];
 
 /// Calls `check(sandbox, call, input)` for every input, with `stand_in` for its name in the call.
@@ -70,6 +70,8 @@ struct Input<'a> {
 
 fn outcome(sandbox: &Sandbox, call: &str, stdin: &[u8]) -> (String, Files) {
     let mut stdout = sandbox.pipe(call, stdin).succeeds().stdout;
+    // A signature shows that text was normalized.
+    stdout = stdout.replace("unicode:nfc|", "");
     if call.contains("rescore") {
         // It adds to the list's own lines, and leaves their spacing.
         stdout = stdout.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -170,6 +172,7 @@ fn lines_that_end_in_cr_alone_are_an_error() {
         sandbox.write("text", text);
         sandbox.run("tokenize text").fails(&["CR alone"]);
     }
+    sandbox.pipe("tokenize", "a\rb\rc\rd\re\n").fails(&["CR alone"]);
     for text in ["a\rb\n", "a\r", "a\rb\rc\nd\n"] {
         sandbox.write("text", text);
         assert_eq!(sandbox.ok("tokenize text").lines().count(), text.lines().count());
@@ -179,7 +182,8 @@ fn lines_that_end_in_cr_alone_are_an_error() {
 #[test]
 fn blank_lines_at_the_end_of_one_file_of_a_pair() {
     for_each_input("untidy", |sandbox, call, input| {
-        let is_paired = ["--tgt", "--ref ", "--nbest german", "--data"].iter().any(|flag| call.contains(flag));
+        let is_paired =
+            ["--tgt", "--ref ", "--nbest german", "--data"].iter().any(|flag| call.contains(flag));
         if is_paired {
             sandbox.write("untidy", input.text.clone() + "\n \n");
             assert!(outcome(sandbox, call, &[]) == *input.clean, "{} in `{call}`", input.name);
@@ -209,8 +213,16 @@ fn translation_memories_and_catalogs_are_named() {
     let sandbox = Sandbox::new();
     let unit = "<tu><tuv xml:lang=\"de\"><seg>Tee</seg></tuv><tuv xml:lang=\"en\"><seg>tea</seg></tuv></tu>";
     for (format, text) in [
-        ("TMX", format!("<?xml version=\"1.0\"?>\n<!-- a\nnote -->\n<!DOCTYPE tmx SYSTEM \"tmx14.dtd\">\n<tmx version=\"1.4\">\n{unit}\n</tmx>\n")),
+        (
+            "TMX",
+            format!(
+                "<?xml version=\"1.0\"?>\n<!-- a\nnote -->\n<!DOCTYPE tmx SYSTEM \"tmx14.dtd\">\n<tmx version=\"1.4\">\n{unit}\n</tmx>\n"
+            ),
+        ),
         ("TMX", format!("<tmx version=\"1.4\"><body>{unit}</body></tmx>")),
+        ("TMX", format!("<tmx><body>\n{unit}</body></tmx>")),
+        ("TBX", "<?xml version=\"1.0\"?>\n<martif>\n<term>Tee</term>\n</martif>\n".to_owned()),
+        ("XML", "<?xml version=\"1.0\"?>\n<menu>\n<item de=\"Tee\"/>\n</menu>\n".to_owned()),
         ("XLIFF", "<xliff\n  version=\"1.2\">\n<source>Tee</source>\n</xliff>\n".to_owned()),
         ("PO", "# A comment\n#: tea.c:1\nmsgid \"\"\n\"Tee\"\nmsgstr \"tea\"\n".to_owned()),
     ] {

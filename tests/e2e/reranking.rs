@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::{PARTS, Sandbox, assert_close, number, repository};
+use crate::sandbox::{PARTS, Sandbox, assert_close, json_lines, number, repository};
 
 const TRAIN: &str = "rerank train --nbest lists --ref ref --out reranker";
 const APPLY: &str = "rerank apply --nbest lists --reranker reranker";
@@ -40,8 +40,28 @@ fn scores_or_ngrams_find_the_better_candidate_under_every_setting() {
         assert!(run.stderr.contains(part), "{run:?}");
     }
     let (lines, reordered) = (sandbox.lines("lists"), sandbox.ok(&format!("{APPLY} --list")));
-    let expected = lines.chunks(3).map(|list| &list[1]);
-    assert!(reordered.lines().step_by(3).eq(expected) && reordered.lines().count() == lines.len());
+    let reordered: Vec<_> = reordered.lines().map(without_score).collect();
+    assert_eq!(reordered.len(), lines.len());
+    for (list, before) in reordered.chunks(3).zip(lines.chunks(3)) {
+        assert_eq!(list[0].0, without_score(&before[1]).0);
+        assert!(list.iter().rev().map(|line| line.1).is_sorted(), "{list:?}");
+    }
+}
+
+/// A line of a list in Moses' format, and its last field.
+fn without_score(line: &str) -> (&str, f64) {
+    let (rest, score) = line.rsplit_once(" ||| ").unwrap();
+    (rest, score.parse().unwrap())
+}
+
+#[test]
+fn the_last_field_is_the_score_that_ranked_the_list() {
+    let sandbox = Sandbox::new();
+    let long = sandbox.lines("raw/dev.de").join(" ");
+    for line in sandbox.lines("raw/test.de").into_iter().take(6).chain([long]) {
+        let list = sandbox.pipe("decode --model model --nbest 150", &line).succeeds().stdout;
+        assert!(list.lines().rev().map(|line| without_score(line).1).is_sorted(), "{line}");
+    }
 }
 
 #[test]
@@ -112,10 +132,13 @@ fn a_model_reranks_as_the_steps_do_and_not_with_no_rerank() {
     sandbox.write("lists", decode("without --nbest 100 --format json"));
     let apply = "rerank apply --nbest lists --reranker with/reranker.bin";
     assert_eq!(sandbox.ok(apply), decode("with"));
-    assert!(sandbox.ok(&format!("{apply} --list")) == decode("with --nbest 100 --format json"));
-
-    sandbox.write("lists", decode("with --nbest 100 --format json"));
-    assert_eq!(sandbox.ok(apply), decode("with"), "lists that are reranked already");
+    let applied = json_lines(&sandbox.ok(&format!("{apply} --list")));
+    let decoded = json_lines(&decode("with --nbest 100 --format json"));
+    assert_eq!(applied.len(), decoded.len());
+    for (applied, decoded) in applied.iter().zip(&decoded) {
+        assert_eq!(applied["tokens"], decoded["tokens"]);
+        assert_close(number(&applied["score"]), number(&decoded["score"]));
+    }
 
     // A long line is reranked sentence by sentence.
     let line = sandbox.lines("test.de").join(" ");

@@ -9,7 +9,7 @@
 //! | `train.align`, `lm.bin`, `lm.arpa`, `grammar.bin`, `weights.txt` | the steps' results on that |
 //! | `few.{de,en,align}`, `few-dev.{de,en}` | the first 40 training and 8 dev lines, tokenized |
 //! | `few.cdec` | every hundredth rule of the grammar |
-//! | `model/` | what `hiero train` makes of the raw text |
+//! | `model/` | what `hiero train` makes of the raw text, with a reranker |
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -45,7 +45,9 @@ static FIXTURE: LazyLock<Files> = LazyLock::new(|| {
     sandbox.ok("extract --src train.de --tgt train.en --align train.align --out grammar.bin");
     sandbox.ok(&format!("tune {PARTS} --src dev.de --ref dev.en --out weights.txt"));
     sandbox.ok("train --src raw/train.de --tgt raw/train.en --dev-src raw/dev.de \
-        --dev-ref raw/dev.en --out model");
+        --dev-ref raw/dev.en --iterations 1 --out model");
+    // On so little text, further rounds of tuning would leave a reranker nothing to gain.
+    assert!(sandbox.path("model/reranker.bin").exists());
     for kind in ["de", "en", "align"] {
         sandbox.write_lines(&format!("few.{kind}"), &sandbox.lines(&format!("train.{kind}"))[..40]);
     }
@@ -111,6 +113,13 @@ impl Sandbox {
     pub fn set_line(&self, name: &str, number: usize, text: &str) {
         let mut lines = self.lines(name);
         lines[number - 1] = text.to_owned();
+        self.write_lines(name, &lines);
+    }
+
+    /// Deletes the line that guards a model's `model.toml` or `weights.txt` against edits.
+    pub fn unseal(&self, name: &str) {
+        let mut lines = self.lines(name);
+        lines.retain(|line| !line.contains("delete this line"));
         self.write_lines(name, &lines);
     }
 

@@ -57,7 +57,7 @@ fn metrics_come_in_the_order_asked_for_with_a_line_or_a_key_each() {
     let sandbox = sandbox();
     let figures = sandbox.json("score hyp --ref one two --metric all");
     let names: Vec<_> = figures.as_object().unwrap().keys().collect();
-    assert_eq!(names, ["bleu", "chrf", "ter", "nist", "meteor", "wer", "per"]);
+    assert_eq!(names, ["bleu", "chrf", "chrf++", "ter", "nist", "meteor", "wer", "per"]);
     assert_close(number(&figures["chrf"]["score"]), 57.1976);
     assert_close(number(&figures["ter"]["score"]), 57.1429);
     let text = sandbox.ok("score hyp --ref one --metric ter,chrf --metric bleu,ter");
@@ -102,7 +102,7 @@ fn bad_input_is_named() {
     sandbox.write("none", "");
     sandbox.write("long", format!("a\nb\n{}\nc\n", "word ".repeat(10_001)));
     sandbox.run("score hyp --ref one short").fails(&["hyp", "4", "short", "1"]);
-    sandbox.run("score hyp --ref one --baseline short").fails(&["short", "1", "one", "4"]);
+    sandbox.run("score hyp --ref one --baseline short").fails(&["short", "1", "hyp", "4"]);
     sandbox.run("score none --ref none").fails(&["none", "empty"]);
     sandbox.run("score hyp --ref long --metric ter").fails(&["long:3", "10000"]);
     sandbox.run("score hyp --ref one --metric meteor --wordnet absent").fails(&["absent"]);
@@ -135,7 +135,7 @@ fn untidy_files_score_as_clean_ones() {
     let untidy = "\u{feff}The cafe\u{301}  sat\ton a mat.\r\nIt is\rraining\r\nWe\u{2028}drink tea.\r\nGood night.";
     sandbox.write("untidy", untidy);
     let scores = |file: &str| sandbox.ok(&format!("score {file} --ref one clean --metric all"));
-    assert_eq!(scores("untidy"), scores("clean"));
+    assert_eq!(scores("untidy").replace("unicode:nfc|", ""), scores("clean"));
 }
 
 #[test]
@@ -161,7 +161,9 @@ fn text_without_spaces_gets_a_tokenizer_that_splits_it() {
     ] {
         sandbox.write("output", output);
         sandbox.write("reference", reference);
-        for call in ["score output --ref reference --json", "compare one=output --ref reference --json"] {
+        for call in
+            ["score output --ref reference --json", "compare one=output --ref reference --json"]
+        {
             let run = sandbox.run(call).succeeds();
             assert!(run.stdout.contains(&format!("|tok:{tokenizer}|")), "{}", run.stdout);
             assert_eq!(run.stdout, sandbox.ok(&format!("{call} --tokenize {tokenizer}")));

@@ -17,7 +17,8 @@ fn a_table_with_a_header_quotes_and_more_columns_gives_what_two_files_give() {
             assert!(sandbox.files("one") == sandbox.files("two"), "{call}: {separator:?}");
         }
         let run = sandbox.run(&format!("{call} --bitext table --out one"));
-        run.fails(&["table: ", "3 columns", "semicolon", "2 \"en\"", "--columns"]).before_long_work();
+        run.fails(&["table: ", "3 columns", "semicolon", "2 \"en\"", "--columns"])
+            .before_long_work();
         ["one", "two"].into_iter().for_each(|name| sandbox.remove(name));
     }
 }

@@ -5,6 +5,25 @@ use std::fs;
 
 use crate::sandbox::{Sandbox, repository};
 
+/// Exported `rules` without what the export adds for cdec's sake.
+fn as_stored(rules: &str) -> String {
+    let counts = [" RuleCount=1", " GappedRule=1", " Swap=1"];
+    counts.iter().fold(rules.replace("LexicalPassThrough", "PassThrough"), |rules, count| {
+        rules.replace(count, "")
+    })
+}
+
+#[test]
+fn a_default_model_of_format_1_translates_as_its_release_did() {
+    let sandbox = Sandbox::of_fixture("default-1");
+    assert_ne!(sandbox.text("reranked.en"), sandbox.text("unreranked.en"));
+    assert_eq!(sandbox.ok("decode --model model test.de"), sandbox.text("reranked.en"));
+    assert_eq!(
+        sandbox.ok("decode --model model --no-rerank test.de"),
+        sandbox.text("unreranked.en")
+    );
+}
+
 #[test]
 fn a_model_of_format_1_opens_and_translates() {
     let sandbox = Sandbox::empty();
@@ -19,21 +38,26 @@ fn a_model_of_format_1_opens_and_translates() {
         sandbox.pipe("decode --model model", "Sie hat den Brief nicht geschrieben\n").succeeds();
     assert_eq!(run.stdout, "she has not written the letter\n");
     let rules = fs::read_to_string(fixture.with_extension("cdec")).unwrap();
-    assert_eq!(sandbox.ok("grammar export model/grammar.bin"), rules);
+    assert_eq!(as_stored(&sandbox.ok("grammar export model/grammar.bin")), rules);
 }
 
 #[test]
-fn grammar_parts_of_format_1_merge() {
-    let sandbox = Sandbox::of_fixture("parts-1");
-    sandbox.ok("grammar merge 1.part 2.part --out grammar.bin");
-    assert_eq!(sandbox.ok("grammar export grammar.bin"), sandbox.text("rules.cdec"));
+fn grammar_parts_of_each_format_merge() {
+    for fixture in ["parts-1", "parts-2"] {
+        let sandbox = Sandbox::of_fixture(fixture);
+        sandbox.ok("grammar merge 1.part 2.part --out grammar.bin");
+        assert_eq!(
+            as_stored(&sandbox.ok("grammar export grammar.bin")),
+            sandbox.text("rules.cdec")
+        );
+    }
 }
 
 #[test]
 fn an_imported_grammar_of_format_1_keeps_its_rules_and_starting_weights() {
     let sandbox = Sandbox::of_fixture("imported-1");
     let rules = sandbox.ok("grammar export grammar.bin --weights-out weights");
-    assert_eq!(rules, sandbox.text("rules.cdec"));
+    assert_eq!(as_stored(&rules), sandbox.text("rules.cdec"));
     assert!(sandbox.lines("weights").contains(&"PhraseModel_0 -0.5".to_owned()));
 }
 

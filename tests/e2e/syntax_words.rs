@@ -112,6 +112,6 @@ fn they_survive_the_tokenizer_and_a_model_of_raw_text() {
     // Only the tokenizer reads Moses' entities.
     let expected = sandbox.text("tgt").replace("&amp;", "&");
     assert_eq!(sandbox.pipe("detokenize", sandbox.ok("tokenize tgt")).succeeds().stdout, expected);
-    sandbox.ok("train --src tgt --tgt tgt --dev-src tgt --dev-ref tgt --out model");
+    sandbox.ok("train --src tgt --tgt tgt --dev-src tgt --dev-ref tgt --skip-checks --out model");
     assert_eq!(sandbox.ok("decode --model model tgt"), expected);
 }

@@ -55,7 +55,16 @@ fn each_flag_reads_its_side_and_every_reference() {
     let (sandbox, [source, first, second, output]) = with_texts();
     let system = "hyp system=\"mine\" language=\"en\"";
     let notes = "supplemental type=\"terms\"";
-    sandbox.write("all.xml", dataset(&[(SOURCE, &source), (REFERENCE_A, &first), (REFERENCE_B, &second), (system, &output), (notes, &source)]));
+    sandbox.write(
+        "all.xml",
+        dataset(&[
+            (SOURCE, &source),
+            (REFERENCE_A, &first),
+            (REFERENCE_B, &second),
+            (system, &output),
+            (notes, &source),
+        ]),
+    );
     sandbox.write("pair.xml", dataset(&[(SOURCE, &source), (REFERENCE_A, &first)]));
     sandbox.write("lists", sandbox.ok("decode --model model --nbest 3 few-dev.de"));
     for call in [
@@ -70,7 +79,10 @@ fn each_flag_reads_its_side_and_every_reference() {
         "align --src SRC --tgt TGT --out -",
     ] {
         let named = |[source, references, output, target]: [&str; 4]| {
-            call.replace("SRC", source).replace("REFS", references).replace("HYP", output).replace("TGT", target)
+            call.replace("SRC", source)
+                .replace("REFS", references)
+                .replace("HYP", output)
+                .replace("TGT", target)
         };
         let plain = named(["few-dev.de", "few-dev.en --ref b.en", "output.en", "few-dev.en"]);
         assert_same(&sandbox, &plain, &named(["all.xml", "all.xml", "all.xml", "pair.xml"]));
@@ -82,9 +94,21 @@ fn each_flag_reads_its_side_and_every_reference() {
 fn a_side_that_is_absent_or_not_unique_is_an_error_that_says_what_was_found() {
     let (sandbox, [source, first, second, output]) = with_texts();
     let (one, two) = ("hyp system=\"one\" lang=\"en\"", "hyp system=\"two\" lang=\"en\"");
-    sandbox.write("all.xml", dataset(&[(SOURCE, &source), (REFERENCE_A, &first), (REFERENCE_B, &second), (one, &output), (two, &first)]));
+    sandbox.write(
+        "all.xml",
+        dataset(&[
+            (SOURCE, &source),
+            (REFERENCE_A, &first),
+            (REFERENCE_B, &second),
+            (one, &output),
+            (two, &first),
+        ]),
+    );
     sandbox.write("source.xml", dataset(&[(SOURCE, &source)]));
-    sandbox.write("mixed.xml", dataset(&[(SOURCE, &source), (REFERENCE_A, &first), ("ref lang=\"fr\"", &second)]));
+    sandbox.write(
+        "mixed.xml",
+        dataset(&[(SOURCE, &source), (REFERENCE_A, &first), ("ref lang=\"fr\"", &second)]),
+    );
     sandbox.write("short.xml", dataset(&[(SOURCE, &source), (one, &output[..3])]));
     for (call, parts) in [
         ("score all.xml --ref all.xml", ["all.xml: ", "more than one system's output", "\"two\""]),
@@ -96,19 +120,30 @@ fn a_side_that_is_absent_or_not_unique_is_an_error_that_says_what_was_found() {
     ] {
         sandbox.run(call).fails(&parts);
     }
-    assert_same(&sandbox, "compare --ref b.en one=output.en two=few-dev.en", "compare --ref b.en one=all.xml two=all.xml");
+    assert_same(
+        &sandbox,
+        "compare --ref b.en one=output.en two=few-dev.en",
+        "compare --ref b.en one=all.xml two=all.xml",
+    );
 }
 
 #[test]
 fn segments_without_a_reference_are_translated_but_not_scored() {
     let (sandbox, [source, first, second, output]) = with_texts();
-    sandbox.write("all.xml", dataset(&[(SOURCE, &source), (REFERENCE_A, &first[..6]), (REFERENCE_B, &second[..3])]));
+    sandbox.write(
+        "all.xml",
+        dataset(&[(SOURCE, &source), (REFERENCE_A, &first[..6]), (REFERENCE_B, &second[..3])]),
+    );
     assert_same(&sandbox, "decode --model model few-dev.de", "decode --model model all.xml");
     sandbox.write_lines("a.en", &first[..6]);
     sandbox.write_lines("b.en", &[&second[..3], &first[3..6]].concat());
     sandbox.write_lines("scored.en", &output[..6]);
     for output in ["output.en", "scored.en"] {
-        assert_same(&sandbox, "score scored.en --ref a.en b.en", &format!("score {output} --ref all.xml"));
+        assert_same(
+            &sandbox,
+            "score scored.en --ref a.en b.en",
+            &format!("score {output} --ref all.xml"),
+        );
     }
 }
 
@@ -121,9 +156,26 @@ fn several_refsets_are_several_references_if_they_have_the_same_documents() {
     let both = "score output.en --ref few-dev.en b.en";
     for (text, plain) in [
         (whole("refset", &first) + &whole("refset", &second), both),
-        (format!("<mteval>\n{}{}{}</mteval>\n", whole("srcset", &source), whole("refset", &first), whole("refset", &second)), both),
-        (set("refset", doc("sysid=\"A\" docid=\"a\"", &first) + &doc("sysid=\"B\" docid=\"a\"", &second)), both),
-        (whole("refset", &first[..2]) + &set("refset", doc("docid=\"b\"", &first[2..])), "score output.en --ref few-dev.en"),
+        (
+            format!(
+                "<mteval>\n{}{}{}</mteval>\n",
+                whole("srcset", &source),
+                whole("refset", &first),
+                whole("refset", &second)
+            ),
+            both,
+        ),
+        (
+            set(
+                "refset",
+                doc("sysid=\"A\" docid=\"a\"", &first) + &doc("sysid=\"B\" docid=\"a\"", &second),
+            ),
+            both,
+        ),
+        (
+            whole("refset", &first[..2]) + &set("refset", doc("docid=\"b\"", &first[2..])),
+            "score output.en --ref few-dev.en",
+        ),
     ] {
         sandbox.write("set.sgm", text);
         assert_same(&sandbox, plain, "score output.en --ref set.sgm");
@@ -146,7 +198,10 @@ fn an_experiment_takes_each_language_from_one_file_and_ignores_blank_lines_at_th
         sandbox.run("experiment config.toml --out out").succeeds()
     };
     let plain = config("a.de", r#"{ de = "dev.de", en = "dev.en" }"#);
-    sandbox.write("dev.xml", dataset(&[(SOURCE, &sandbox.lines("dev.de")), (REFERENCE_A, &sandbox.lines("dev.en"))]));
+    sandbox.write(
+        "dev.xml",
+        dataset(&[(SOURCE, &sandbox.lines("dev.de")), (REFERENCE_A, &sandbox.lines("dev.en"))]),
+    );
     sandbox.write("padded.de", sandbox.text("a.de") + "\n \n");
     sandbox.write("padded.en", sandbox.text("dev.en") + "\n");
     for dev in [r#"{ de = "dev.xml", en = "dev.xml" }"#, r#"{ de = "dev.de", en = "padded.en" }"#] {

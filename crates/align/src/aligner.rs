@@ -161,6 +161,7 @@ impl TrainedAligner {
             1 => Default::default(),
             _ => (TrainingLinks::open(&store)?, store.record(SYMMETRIZATION)?),
         };
+        store.check_unchanged()?;
         Ok(Self { vocabularies, model, training_links, symmetrization })
     }
 }

@@ -34,7 +34,7 @@ fn untidy_links_are_written_back_clean() {
 #[test]
 fn a_wrong_line_count_comes_before_bad_links() {
     assert!(error("9-9\nx\n").starts_with("links has 2 lines but src has 3 lines"));
-    assert!(error("9-9\n\n\n\n\n").starts_with("links has 5 lines but src has 3 lines"));
+    assert!(error("9-9\n\n\n\nx\n").starts_with("links has 5 lines but src has 3 lines"));
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn accuracy_matches_a_count_by_hand() {
 #[test]
 fn bad_gold_files_are_refused() {
     for (text, start) in [
-        ("0-0\n\n\n\n", "gold has 4 lines but src has 3 lines"),
+        ("0-0\n\n\n0-0\n", "gold has 4 lines but src has 3 lines"),
         ("0-0 2?0\n", "gold:1: the link 2-0"),
         ("0-0 1?\n", "gold:1: `1?` is not a link"),
         ("0?0\n", "gold: no sure link"),

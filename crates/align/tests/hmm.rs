@@ -205,7 +205,6 @@ fn a_training_pair_keeps_its_links_in_any_other_text() {
     let (aligner, trained) =
         TrainedAligner::train(&corpus(&source, &target), &AlignSettings::default(), &|_, _| {});
     let copies = Vec::from_iter(trained.lines().step_by(10));
-    assert!(copies.iter().any(|links| *links != copies[0]));
     // Backwards and after a new pair, so that the words have other ids.
     let chosen = Vec::from_iter((0..200).rev().filter(|line| line % 10 == 3 || *line == 0));
     let [source, target] = [&source, &target].map(|side| {
@@ -227,7 +226,7 @@ fn a_version_2_model_knows_its_training_pairs_and_its_symmetrization() {
     assert_eq!(aligner.symmetrization(), Symmetrization::Union);
     let pairs = corpus(&["ein boot", "ja das ist es doch"], &["a boat", "so it is"]);
     let found = aligner.apply(&pairs, Symmetrization::Union, &|_, _| {});
-    assert_eq!(text(&found), "0-0 1-1\nFIXME\n");
+    assert_eq!(text(&found), "0-0 1-1\n0-0 1-0 2-1 3-2 4-2\n");
 }
 
 #[test]

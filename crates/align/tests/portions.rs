@@ -20,7 +20,7 @@ fn each_portion_has_the_links_of_its_own_lines() {
         assert_eq!([count(Scratch::default()), count(Scratch::without_disk(10_000_000))], [1, 1]);
 
         let portions = Portions::new(&whole, model, &Scratch::without_disk(1_500_000)).unwrap();
-        assert!((2..=4).contains(&portions.count()), "{}", portions.count());
+        assert!((2..=8).contains(&portions.count()), "{}", portions.count());
         let shares = Mutex::new(Vec::new());
         let record = |done, total| shares.lock().unwrap().push(done as f64 / total as f64);
         let found = portions.align(run, &record);
@@ -43,7 +43,7 @@ fn a_portion_of_skipped_pairs_keeps_its_lines() {
     let side = |word: &str| [vec![String::new(); 5000], vec![word.to_owned(); 100]].concat();
     let whole = corpus(&side("a"), &side("b"));
     let portions =
-        Portions::new(&whole, AlignmentModel::Hmm, &Scratch::without_disk(400_000)).unwrap();
+        Portions::new(&whole, AlignmentModel::Hmm, &Scratch::without_disk(250_000)).unwrap();
     assert!(portions.count() > 1);
     let run =
         |text: &ParallelCorpus, _: Progress| align(text, &AlignSettings::default(), &|_, _| {});

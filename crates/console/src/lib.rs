@@ -38,7 +38,7 @@ impl CommonFlags {
     /// Runs a program's `command`, and shows its error.
     pub fn run(self, command: impl FnOnce(&Console) -> Result<()>) -> ExitCode {
         let console = Console::new(self.quiet);
-        blame_damaged_files();
+        blame_overwritten_files();
         let outcome = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0))
             .build_global()
@@ -59,14 +59,14 @@ impl CommonFlags {
     }
 }
 
-/// Makes a panic that comes from a damaged model the error that it is.
-fn blame_damaged_files() {
+/// Makes a panic that comes from an overwritten model the error that it is.
+fn blame_overwritten_files() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         // Other threads that panic wait here for the end.
         static ALONE: Mutex<()> = Mutex::new(());
         let _alone = ALONE.lock();
-        let Err(error) = hiero_text::store::verify_open_stores() else { return usual(panic) };
+        let Err(error) = hiero_text::store::check_all_unchanged() else { return usual(panic) };
         Console::new(true).always(&format!("error: {error}"));
         std::process::exit(1)
     }));

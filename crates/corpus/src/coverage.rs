@@ -1,4 +1,4 @@
-//! Finds a language model that was made for other text than the target, and says how it differs.
+//! Finds a language model, or text for one, that does not fit the target, and says how it differs.
 
 use std::cmp::Reverse;
 
@@ -97,6 +97,29 @@ pub fn check_language_model(
         100.0 * missing as f64 / tokens as f64,
         target.name(),
         examples.join(", "),
+    );
+    Err(Refusal { cause })
+}
+
+/// Checks that `text` is in the language of `target`, and not in that of `source`.
+pub fn check_monolingual(text: &Corpus, source: &Corpus, target: &Corpus) -> Result<(), Refusal> {
+    let only_in = |side: &Corpus, other: &Corpus| {
+        let has = |side: &Corpus, word| side.vocabulary().id(word).is_some();
+        let words = word_counts(text).into_iter();
+        words
+            .filter(|&(word, _)| has(side, word) && !has(other, word))
+            .map(|(_, count)| count)
+            .sum()
+    };
+    let [of_source, of_target]: [usize; 2] = [only_in(source, target), only_in(target, source)];
+    if of_source < MIN_HIDDEN_TOKENS.max(2 * of_target) {
+        return Ok(());
+    }
+    let cause = format!(
+        "{}: its words are those of {}, and not of {}; monolingual text must be in the target language",
+        text.name(),
+        source.name(),
+        target.name()
     );
     Err(Refusal { cause })
 }

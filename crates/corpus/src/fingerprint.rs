@@ -129,7 +129,7 @@ pub fn seen_pairs(
 }
 
 /// The index and fingerprint of each pair that has letters or digits on both sides.
-fn pair_fingerprints(source: &Corpus, target: &Corpus) -> impl Iterator<Item = (usize, u64)> {
+pub fn pair_fingerprints(source: &Corpus, target: &Corpus) -> impl Iterator<Item = (usize, u64)> {
     let pairs = fingerprints(source).zip(fingerprints(target)).enumerate();
     pairs.filter_map(|(index, (source, target))| Some((index, pair_fingerprint(source?, target?))))
 }

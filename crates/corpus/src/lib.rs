@@ -17,8 +17,8 @@ mod stems;
 
 use hiero_text::{Corpus, Error};
 
-pub use coverage::check_language_model;
-pub use fingerprint::{fingerprint, fingerprints, pair_fingerprint, seen_pairs};
+pub use coverage::{check_language_model, check_monolingual};
+pub use fingerprint::{fingerprint, fingerprints, pair_fingerprint, pair_fingerprints, seen_pairs};
 pub use form::form_warning;
 pub use lexicon::Lexicon;
 
@@ -34,7 +34,7 @@ pub struct Refusal {
 
 impl From<Refusal> for Error {
     fn from(Refusal { cause }: Refusal) -> Self {
-        Self::Invalid(format!("{cause}. If this is as you intend, --skip-checks trains anyway"))
+        Self::Invalid(format!("{cause}. If this is as you intend, --skip-checks goes on anyway"))
     }
 }
 

@@ -164,7 +164,8 @@ impl Search<'_> {
             let Some(offset) = run.offset.or_else(|| self.far_offset(&run.lines)) else { continue };
             if self.is_slip(&run.lines, offset) {
                 slipped_lines += run.lines.len();
-                first_slip.get_or_insert((run.lines.start + run.lines.len() / 2, offset));
+                first_slip
+                    .get_or_insert((run.lines.start + run.lines.len().min(FAR_LINES) / 2, offset));
             }
         }
         if let Some((line, offset)) = first_slip.filter(|_| slipped_lines >= min_lines) {

@@ -76,7 +76,7 @@ fn a_slip_is_found_at_any_place_and_offset() {
         (0, -6, "6 lines too early"),
         (100, -1, "1 line too early"),
         (1000, 3, "3 lines too late"),
-        (1500, -70, "70 lines too early"),
+        (1500, 70, "70 lines too late"),
         (1960, 1, "1 line too late"),
     ] {
         let result = check(&source, &slipped(&target, start..2000, offset));

@@ -136,7 +136,7 @@ fn imported(text: &str, toolkit: Toolkit) -> Grammar {
     Grammar::from_bytes(&stored).unwrap()
 }
 
-/// The scores of each rule of `grammar` and of a copied word, without the LM.
+/// The scores of each rule of `grammar` and of a copied word, without the LM, in rising order.
 fn scores(grammar: &Grammar, weights: &Weights) -> Vec<f32> {
     let own = |name| weight(weights, name);
     let mut scores = vec![own("RuleCount") + own("PassThrough")];
@@ -152,6 +152,7 @@ fn scores(grammar: &Grammar, weights: &Weights) -> Vec<f32> {
         Ok::<_, ()>(())
     });
     visited.unwrap();
+    scores.sort_by(f32::total_cmp);
     scores
 }
 

@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use hiero_corpus::{check_dev, check_training, fingerprint, fingerprints};
 use hiero_metrics::Document;
 use hiero_text::{
-    Error, LineReader, Result, SentenceReader, Side, check_pairing, check_words, words,
+    Corpus, Error, LineReader, Result, SentenceReader, Side, check_pairing, check_words, words,
 };
 use itertools::Itertools;
 
@@ -30,13 +31,9 @@ struct Text {
     document: Option<Document>,
 }
 
-/// The form in which two lines count as the same sentence, however they are cased or tokenized.
-fn likeness(line: &str) -> String {
-    line.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
 impl Corpora {
-    pub fn read(config: &Config) -> Result<Self> {
+    /// With `checks`, the files of each set must be translations of each other, line by line.
+    pub fn read(config: &Config, checks: bool) -> Result<Self> {
         let mut corpora = Self { texts: HashMap::new(), warnings: Vec::new() };
         // A missing file is found before a large one is read.
         for path in [&config.train, &config.dev, &config.test]
@@ -51,15 +48,36 @@ impl Corpora {
         }
 
         let held_out = distinct_sides(config.test.iter().chain(&config.dev));
-        let mut unseen = BTreeMap::<_, HashSet<String>>::new();
+        let mut unseen = BTreeMap::<_, HashSet<u64>>::new();
         for &(set, language) in &held_out {
-            let forms = corpora.document(set, language).iter().map(likeness);
+            let forms = corpora.document(set, language).iter().filter_map(fingerprint);
             unseen.entry(language).or_default().extend(forms);
         }
+        let mut lexicons = HashMap::new();
         for set in &config.train {
-            corpora.scan(set, |language, line| {
-                unseen.get_mut(language).map(|unseen| unseen.remove(&likeness(line)));
-            })?;
+            let sides = corpora.scan(set)?;
+            for (language, side) in &sides {
+                if let Some(unseen) = unseen.get_mut(language) {
+                    for seen in fingerprints(side).flatten() {
+                        unseen.remove(&seen);
+                    }
+                }
+            }
+            for ((from, source), (to, target)) in
+                sides.iter().tuple_combinations().filter(|_| checks)
+            {
+                let lexicon = check_training(source, target)?;
+                lexicons.entry((*from, *to)).or_insert(lexicon);
+            }
+        }
+        for set in config.dev.iter().chain(&config.test).filter(|_| checks) {
+            let side = |language| {
+                let Document { name, lines, outline, .. } = corpora.document(set, language);
+                Corpus::from_lines(name, lines).with_outline(outline)
+            };
+            for (from, to) in set.keys().tuple_combinations() {
+                check_dev(&side(from), &side(to), lexicons.get(&(from, to)))?;
+            }
         }
         for (set, language) in held_out {
             corpora
@@ -67,8 +85,10 @@ impl Corpora {
         }
         for (set, language) in distinct_sides(&config.test) {
             let dev = config.dev.iter().filter(|set| set.contains_key(language));
-            let dev: HashSet<String> =
-                dev.flat_map(|set| corpora.document(set, language).iter()).map(likeness).collect();
+            let dev: HashSet<u64> = dev
+                .flat_map(|set| corpora.document(set, language).iter())
+                .filter_map(fingerprint)
+                .collect();
             corpora.warn_of_seen(set, language, "dev", |form| dev.contains(form));
         }
         Ok(corpora)
@@ -83,17 +103,17 @@ impl Corpora {
         self.text(set, language).document.as_ref().expect("dev and test sets are held")
     }
 
-    /// Counts the sentences of a side of `set` whose likeness is in the `other` text.
+    /// Counts the sentences of a side of `set` whose fingerprint is in the `other` text.
     fn warn_of_seen(
         &mut self,
         set: &Parallel,
         language: &Language,
         other: &str,
-        is_seen: impl Fn(&String) -> bool,
+        is_seen: impl Fn(&u64) -> bool,
     ) {
         let text = self.document(set, language);
-        let forms = text.iter().map(likeness);
-        let seen = forms.positions(|form| !form.is_empty() && is_seen(&form)).collect_vec();
+        let is_seen = |line| fingerprint(line).as_ref().is_some_and(&is_seen);
+        let seen = text.iter().positions(is_seen).collect_vec();
         let warning = seen.first().map(|first| {
             format!(
                 "{}: {} of its {} sentences occur in the {other} text, the first as sentence {}",
@@ -134,16 +154,18 @@ impl Corpora {
         Ok(())
     }
 
-    /// Shows `visit` each line of a training set, and checks that its files pair up.
-    fn scan(&mut self, set: &Parallel, mut visit: impl FnMut(&Language, &str)) -> Result<()> {
+    /// Reads the sides of a training set, and checks that they have as many lines.
+    fn scan<'a>(&mut self, set: &'a Parallel) -> Result<Vec<(&'a Language, Corpus)>> {
+        let mut sides = Vec::new();
         // Each file, with the checksum of its lines up to the last that is not blank.
         let mut files: Vec<(SentenceReader, crc32fast::Hasher)> = Vec::new();
         for (language, path) in set {
             let mut reader = SentenceReader::open(path, side(language))?;
+            let mut corpus = Corpus::new(reader.name());
             let (mut checksum, mut up_to_text) = (crc32fast::Hasher::new(), None);
             while let Some(line) = reader.next_line()? {
                 checksum.update(plain(line).as_bytes());
-                visit(language, line);
+                corpus.push(words(line));
                 if words(line).next().is_some() && up_to_text.replace(checksum.clone()).is_none() {
                     check_first_sentence(line).map_err(|message| reader.error(message))?;
                 }
@@ -152,6 +174,7 @@ impl Corpora {
             for (other, _) in &files {
                 check_pairing(other.extent(), reader.extent())?;
             }
+            sides.push((language, corpus.with_outline(reader.outline())));
             files.push((reader, checksum));
         }
         let line_count = files.iter().map(|(reader, _)| reader.line_number()).min().unwrap_or(0);
@@ -162,7 +185,7 @@ impl Corpora {
             let text = Text { checksum, line_count, document: None };
             self.texts.entry((set.clone(), language.clone())).or_insert(text);
         }
-        Ok(())
+        Ok(sides)
     }
 
     /// The two sides of all the `sets` that have `direction`, each as one file.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Value;
 
 /// The flags that the experiment sets, or whose files it could not follow.
-const RESERVED: &str = "src tgt bitext dev-src dev-ref out align lm mono nmt from to no-rerank spare-dev \
+const RESERVED: &str = "src tgt bitext columns skip-checks dev-src dev-ref out align lm mono nmt from to no-rerank spare-dev \
     pair dev text init resume hub one-way synthesize pretokenized lowercase json check help quiet threads";
 
 /// Each flag's value, or whether it is given if it takes none.

@@ -32,23 +32,25 @@ pub struct Experiment {
     config: Config,
     corpora: Corpora,
     program: PathBuf,
+    skips_checks: bool,
 }
 
 impl Experiment {
     /// Reads the `config`, and all the files that it names, which are under `data` or else beside it.
-    /// `program` is `hiero`.
+    /// `program` is `hiero`. With `skips_checks`, text that only looks wrong is accepted.
     pub fn open(
         config: &Path,
         data: Option<&Path>,
         program: PathBuf,
+        skips_checks: bool,
         console: &Console,
     ) -> Result<Self> {
         let config = Config::read(config, data)?;
         calls::check(&config, &program)?;
         console.step("read");
-        let corpora = Corpora::read(&config)?;
+        let corpora = Corpora::read(&config, !skips_checks)?;
         corpora.warnings.iter().for_each(|warning| console.warn(warning));
-        Ok(Self { config, corpora, program })
+        Ok(Self { config, corpora, program, skips_checks })
     }
 
     /// Each direction with the systems that will translate it, a line each.
@@ -58,8 +60,8 @@ impl Experiment {
 
     /// Makes what `out` lacks, and writes the results there. Each command is given the `common` flags.
     pub fn run(self, out: &Path, common: Vec<String>, console: &Console) -> Result<Report> {
-        let Self { config, corpora, program } = self;
-        let workspace = Workspace::open(out, program, common, console)?;
+        let Self { config, corpora, program, skips_checks } = self;
+        let workspace = Workspace::open(out, program, common, skips_checks, console)?;
         let mut models = Models::new(&config, &corpora, &workspace);
         let report = results::gather(&config, &corpora, &mut models, &workspace)?;
         results::write(&report, &workspace).map(|()| report)

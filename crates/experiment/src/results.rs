@@ -12,7 +12,7 @@ use crate::corpora::Corpora;
 use crate::curves;
 use crate::models::Models;
 use crate::system::Direction;
-use crate::workspace::Workspace;
+use crate::workspace::{VERSION, Workspace};
 
 /// The page's name in the output directory.
 pub const REPORT: &str = "report.html";
@@ -58,8 +58,23 @@ pub(crate) fn gather(
             lines.iter().try_for_each(|line| writeln!(out, "{line}"))
         })?;
     }
-    let used = models.used.iter().map(|(name, product)| format!("The model {name} is {product}."));
-    report.notes.extend(used);
+    for (name, product) in &models.used {
+        let note = match workspace.version_of(product)? {
+            None => {
+                format!("The model {name} is {product}, which was trained outside the experiment.")
+            }
+            Some(version) => {
+                if version != VERSION {
+                    workspace.console.warn(&format!(
+                        "{name} was made by hiero {version}, and this is {VERSION}; to train it again, remove {}",
+                        workspace.path(&product.0).display()
+                    ));
+                }
+                format!("The model {name} is {product}, made by hiero {version}.")
+            }
+        };
+        report.notes.push(note);
+    }
     Ok(report)
 }
 
@@ -98,7 +113,7 @@ fn compare(
         systems,
         other_languages: other_languages.collect(),
     };
-    let tokenization = Tokenization::of_output(config.pretokenized);
+    let tokenization = Tokenization::of_output(config.pretokenized, inputs.references[0].iter());
     let reading = Reading { tokenization, lowercase: config.lowercase };
     let metrics =
         MetricSettings { reading, language: direction.to.to_string().parse().ok(), wordnet: None };

@@ -6,10 +6,18 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use hiero_console::Console;
-use hiero_text::{Error, OutputFile, Result};
+use hiero_text::{
+    Error, OutputFile, Result, create_directory, read_text, rename_durably, write_file,
+};
 
 /// Marks a directory as an experiment's, and is locked while one runs.
 const LOCK: &str = "experiment.lock";
+
+/// This program's version. That of a model is in a file beside it, which has this ending.
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+const VERSION_ENDING: &str = "version";
+/// The release whose models have no such file.
+const FIRST_VERSION: &str = "0.1.0";
 
 /// The files that a model may have and that tuning changes.
 const LEARNED: [&str; 5] =
@@ -75,6 +83,7 @@ pub(crate) struct Workspace<'a> {
     program: PathBuf,
     /// The flags that no product depends on.
     common: Vec<String>,
+    skips_checks: bool,
     pub console: &'a Console,
     _lock: File,
 }
@@ -84,6 +93,7 @@ impl<'a> Workspace<'a> {
         root: &Path,
         program: PathBuf,
         common: Vec<String>,
+        skips_checks: bool,
         console: &'a Console,
     ) -> Result<Self> {
         let refuse = |message: &str| Err(Error::file(root.display(), message));
@@ -91,7 +101,7 @@ impl<'a> Workspace<'a> {
         if root == Path::new("-") {
             return refuse("an experiment fills a directory; name one");
         }
-        fs::create_dir_all(root).map_err(failed)?;
+        create_directory(root).map_err(failed)?;
         if !root.join(LOCK).exists() && root.read_dir().map_err(failed)?.next().is_some() {
             return refuse(
                 "it holds something other than an experiment; name a new or empty directory",
@@ -102,9 +112,9 @@ impl<'a> Workspace<'a> {
             return refuse("another experiment is running in it");
         }
         for folder in ["data", "models", "outputs"] {
-            fs::create_dir_all(root.join(folder)).map_err(failed)?;
+            create_directory(&root.join(folder)).map_err(failed)?;
         }
-        Ok(Self { root: root.to_owned(), program, common, console, _lock: lock })
+        Ok(Self { root: root.to_owned(), program, common, skips_checks, console, _lock: lock })
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -132,17 +142,56 @@ impl<'a> Workspace<'a> {
     pub fn model(&self, name: &str, call: Call) -> Result<Trained> {
         let product = call.product(&format!("models/{name}"));
         if !self.path(&product.0).exists() {
-            self.run(name, call.clone().flag("out", &product), Stdio::null())?;
+            self.record_version(&product, VERSION)?;
+            self.run(name, self.training(&call).flag("out", &product), Stdio::null())?;
         }
         self.trained(product, call)
     }
 
     /// The Transformer that `call` trains, from its last checkpoint if it was interrupted.
     pub fn transformer(&self, name: &str, call: Call) -> Result<Trained> {
-        let product = self.renamed(call.product(&format!("models/{name}")), |partial| {
-            self.run(name, call.clone().flag("out", partial).all(["--resume"]), Stdio::null())
-        })?;
-        self.trained(product, call)
+        let product = call.product(&format!("models/{name}"));
+        let train = |partial: &str| {
+            let begun_by = self.version_of(&product)?.filter(|_| self.path(partial).exists());
+            match begun_by {
+                None => self.record_version(&product, VERSION)?,
+                Some(earlier) if earlier.ends_with(VERSION) => {}
+                Some(earlier) => {
+                    self.record_version(&product, &format!("{earlier} and {VERSION}"))?
+                }
+            }
+            self.run(
+                name,
+                self.training(&call).flag("out", partial).all(["--resume"]),
+                Stdio::null(),
+            )
+        };
+        self.trained(self.renamed(product.clone(), train)?, call)
+    }
+
+    /// `call` with the flag that the name of its model does not depend on.
+    fn training(&self, call: &Call) -> Call {
+        call.clone().all(self.skips_checks.then_some("--skip-checks"))
+    }
+
+    fn version_file(&self, model: &Product) -> PathBuf {
+        self.path(&model.0).with_added_extension(VERSION_ENDING)
+    }
+
+    fn record_version(&self, model: &Product, version: &str) -> Result<()> {
+        write_file(&self.version_file(model), |out| writeln!(out, "{version}"))
+    }
+
+    /// The version of hiero that made `model`, or `None` if it is from outside the workspace.
+    pub fn version_of(&self, model: &Product) -> Result<Option<String>> {
+        let path = self.version_file(model);
+        if Path::new(&model.0).is_absolute() {
+            Ok(None)
+        } else if path.exists() {
+            Ok(Some(read_text(&path)?.trim().to_owned()))
+        } else {
+            Ok(Some(FIRST_VERSION.to_owned()))
+        }
     }
 
     /// The model at `product`, which `origin` made.
@@ -157,13 +206,15 @@ impl<'a> Workspace<'a> {
 
     /// What `call` prints.
     pub fn output(&self, name: &str, mut call: Call) -> Result<Product> {
-        call.key.update(env!("CARGO_PKG_VERSION").as_bytes());
+        call.key.update(VERSION.as_bytes());
         self.renamed(call.product(&format!("outputs/{name}")), |partial| {
             let path = self.path(partial);
             // A new file, in case a command that outlived a killed run still writes to the old.
             fs::remove_file(&path).ok();
-            let file = File::create(&path).map_err(|cause| Error::io(path.display(), cause))?;
-            self.run(name, call, file.into())
+            let failed = |cause| Error::io(path.display(), cause);
+            let file = File::create(&path).map_err(failed)?;
+            self.run(name, call, file.try_clone().map_err(failed)?.into())?;
+            file.sync_all().map_err(failed)
         })
     }
 
@@ -171,7 +222,7 @@ impl<'a> Workspace<'a> {
         let (path, partial) = (self.path(&product.0), format!("{product}.partial"));
         if !path.exists() {
             make(&partial)?;
-            fs::rename(self.path(partial), &path)
+            rename_durably(&self.path(partial), &path)
                 .map_err(|cause| Error::io(path.display(), cause))?;
         }
         Ok(product)

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hiero_align::Alignment;
+use hiero_corpus::pair_fingerprints;
 use hiero_text::scratch::Scratch;
 use hiero_text::{ParallelCorpus, Progress, Result, StoredVocabulary, check_line_counts};
 use rayon::prelude::*;
@@ -25,11 +26,21 @@ pub(crate) struct Counts {
     pub links: LinkCounts,
     pub boundaries: Vec<BoundaryCounts>,
     pub runs: Vec<Run>,
+    /// The fingerprints of the sentence pairs counted.
+    pub pairs: Vec<u64>,
 }
 
 /// The memory for the tables about so many words and linked pairs of words.
 pub(crate) fn table_bytes(source_words: usize, links: &LinkCounts) -> usize {
     2 * source_words * size_of::<BoundaryCounts>() + links.len() * BYTES_PER_PAIR
+}
+
+/// About how much memory extraction from `corpus` holds for its tables, before the links are known.
+pub fn expected_table_bytes(corpus: &ParallelCorpus) -> usize {
+    const LINKED_WORDS_PER_WORD: usize = 5;
+    let [source, target] = [corpus.source(), corpus.target()].map(|side| side.vocabulary().len());
+    2 * source * size_of::<BoundaryCounts>()
+        + LINKED_WORDS_PER_WORD * (source + target) * BYTES_PER_PAIR
 }
 
 impl Counts {
@@ -72,7 +83,10 @@ impl Counts {
         };
         let runs: Vec<Vec<Run>> =
             scratch.install(|| (0..tasks).into_par_iter().map(count_task).collect())?;
+        let pairs = pair_fingerprints(corpus.source(), corpus.target())
+            .filter(|&(line, _)| lines.contains(&line) && corpus.pair(line).is_some());
         let counts = Self {
+            pairs: pairs.map(|(_, fingerprint)| fingerprint).collect(),
             settings,
             alignments: alignments.len(),
             words: [source.to_stored()?, target.to_stored()?],

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use hiero_align::Alignment;
 use hiero_text::scratch::Scratch;
+use hiero_text::store::Store;
 use hiero_text::{Error, ParallelCorpus, Progress, Result, StoredVocabulary};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -54,6 +55,9 @@ pub struct Extraction<'a> {
     words: [StoredVocabulary; 2],
     boundaries: Vec<BoundaryCounts>,
     parts: Vec<Run>,
+    pairs: Vec<u64>,
+    /// The files that the counts are read from, which must not change until the grammar is written.
+    sources: Vec<Store>,
     scorer: Scorer,
     scratch: Scratch,
     progress: Progress<'a>,
@@ -75,7 +79,9 @@ pub fn extract<'a>(
 
 impl<'a> Extraction<'a> {
     pub(crate) fn new(counts: Counts, scratch: Scratch, progress: Progress<'a>) -> Result<Self> {
-        let Counts { settings, alignments, words, links, boundaries, runs } = counts;
+        let Counts { settings, alignments, words, links, boundaries, runs, mut pairs } = counts;
+        pairs.sort_unstable();
+        pairs.dedup();
         let lexicon = Lexicon::estimate(links, words.each_ref().map(StoredVocabulary::len));
         let parts = scratch.install(|| merge(runs, Links::Commonest, &scratch))?;
         if parts.is_empty() {
@@ -84,13 +90,17 @@ impl<'a> Extraction<'a> {
         }
         let targets = scratch.install(|| TargetTotals::new(&parts, &scratch))?;
         let scorer = Scorer { lexicon, targets, alignments, settings };
-        Ok(Self { words, boundaries, parts, scorer, scratch, progress })
+        Ok(Self { words, boundaries, parts, pairs, sources: Vec::new(), scorer, scratch, progress })
+    }
+
+    pub(crate) fn read_from(self, sources: Vec<Store>) -> Self {
+        Self { sources, ..self }
     }
 
     /// Scores the rules and writes the file that [`Grammar::open`](crate::Grammar::open) reads.
     /// Returns the number of rules in it.
     pub fn write(self, out: &mut (dyn Write + Send)) -> io::Result<u64> {
-        let Self { words, boundaries, parts, scorer, scratch, progress } = self;
+        let Self { words, boundaries, parts, pairs, sources, scorer, scratch, progress } = self;
         let mut writer =
             GrammarWriter::new(out, &words, &scorer.lexicon.entries(), &boundaries, &scratch)?;
         let (total, mut parts) = (parts.len() as u64, parts.into_iter().enumerate());
@@ -112,6 +122,8 @@ impl<'a> Extraction<'a> {
             io::Result::Ok(())
         };
         scratch.install(|| Ok(write_all()))??;
+        sources.iter().try_for_each(Store::check_unchanged)?;
+        writer.pairs = pairs;
         writer.finish(extracted_features().map(|feature| feature.0.to_owned()).collect(), None)
     }
 }

@@ -24,6 +24,7 @@ mod text;
 mod totals;
 mod writer;
 
+pub use counts::expected_table_bytes;
 pub use extract::{ExtractSettings, Extraction, extract};
 pub use filter::write_filtered;
 pub use orientation::{Boundary, Orientation, OrientationCounts};

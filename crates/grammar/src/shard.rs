@@ -18,8 +18,8 @@ use crate::orientation::BoundaryCounts;
 use crate::runs::{MAX_TOTAL, Marks, Run};
 use crate::{ExtractSettings, Extraction};
 
-/// The format that a part is stored in.
-pub const FORMAT: Format = Format { kind: "grammar part", version: 1 };
+/// The format that a part is stored in. Version 1 lacks the section `pairs`.
+pub const FORMAT: Format = Format { kind: "grammar part", version: 2 };
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -63,7 +63,7 @@ impl Part {
 
     /// Writes the file that [`merge_parts`] reads.
     pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        let Counts { words: [source, target], links, boundaries, runs, .. } = self.counts;
+        let Counts { words: [source, target], links, boundaries, runs, pairs, .. } = self.counts;
         let mut store = StoreWriter::new(out, FORMAT)?;
         store.record("header", &self.header)?;
         source.write(&mut store, "source")?;
@@ -72,6 +72,7 @@ impl Part {
             links.into_iter().map(|(words, count)| LinkCount { words: words.into(), count });
         store.section("links", links.sorted_unstable_by_key(|link| link.words).as_slice())?;
         store.section("boundaries", &boundaries)?;
+        store.section("pairs", &pairs)?;
         store.begin("records")?;
         let mut marks = Marks::default();
         for run in runs {
@@ -107,7 +108,7 @@ pub fn merge_parts<'a>(
     progress: Progress<'a>,
 ) -> Result<Extraction<'a>> {
     let mut seen: Vec<(&Path, Header)> = Vec::new();
-    let mut sum: Option<Counts> = None;
+    let (mut sum, mut stores): (Option<Counts>, _) = (None, Vec::new());
     for path in paths {
         let (store, bytes) = Store::open_with_chunk(path, FORMAT, "records")?;
         let header: Header = store.record("header")?;
@@ -131,6 +132,7 @@ pub fn merge_parts<'a>(
                 links: Default::default(),
                 boundaries: bytemuck::zeroed_vec(boundaries.len()),
                 runs: Vec::new(),
+                pairs: Vec::new(),
             }),
         };
         for link in links.iter() {
@@ -139,7 +141,11 @@ pub fn merge_parts<'a>(
         let totals = counts.boundaries.as_flattened_mut().iter_mut();
         totals.zip(boundaries.as_flattened()).for_each(|(total, more)| total.add(more));
         counts.runs.push(run);
+        if store.has_section("pairs") {
+            counts.pairs.extend_from_slice(&store.section("pairs")?);
+        }
         seen.push((path, header));
+        stores.push(store);
     }
     let counts = sum.ok_or_else(|| Error::Invalid("there are no parts to merge".to_owned()))?;
     let of = seen[0].1.shard.of();
@@ -151,7 +157,9 @@ pub fn merge_parts<'a>(
         )));
     }
     let resident = table_bytes(counts.boundaries.len(), &counts.links);
-    Extraction::new(counts, scratch.beside(resident, "the lexical tables")?, progress)
+    let extraction =
+        Extraction::new(counts, scratch.beside(resident, "the lexical tables")?, progress)?;
+    Ok(extraction.read_from(stores))
 }
 
 /// Why a part cannot be merged with an earlier one, if it cannot.

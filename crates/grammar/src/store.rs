@@ -20,8 +20,8 @@ use crate::{
     Boundary, OrientationCounts, Symbol, TargetNormalizedRule, extracted_features, key, lexicon,
 };
 
-/// The format that a grammar is stored in.
-pub const FORMAT: Format = Format { kind: "grammar", version: 1 };
+/// The format that a grammar is stored in. Version 1 lacks the sections `pairs` and `origin`.
+pub const FORMAT: Format = Format { kind: "grammar", version: 2 };
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -41,6 +41,7 @@ pub struct RuleId(u64);
 
 /// A grammar, immutable and shared between threads.
 pub struct Grammar {
+    store: Store,
     header: Header,
     tables: LexicalTables,
     index: Fst<Section<u8>>,
@@ -48,28 +49,57 @@ pub struct Grammar {
     boundaries: Section<BoundaryCounts>,
     /// The weights that an imported grammar starts from.
     weights: Option<Vec<f32>>,
+    /// The sorted fingerprints of the sentence pairs that it was extracted from, if they are known.
+    pairs: Option<Section<u64>>,
+    origin: u32,
 }
 
 impl Grammar {
     /// Maps the grammar at `path`.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::from_store(&Store::open(path, FORMAT)?)
+        Self::from_store(Store::open(path, FORMAT)?)
     }
 
     /// Opens a copy of a grammar file's bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::from_store(&Store::from_bytes("the grammar", bytes, FORMAT)?)
+        Self::from_store(Store::from_bytes("the grammar", bytes, FORMAT)?)
     }
 
-    fn from_store(store: &Store) -> Result<Self> {
+    fn from_store(store: Store) -> Result<Self> {
+        let origin = store.has_section("origin").then(|| store.record("origin")).transpose()?;
         Ok(Self {
             header: store.record("header")?,
-            tables: LexicalTables::open(store)?,
+            tables: LexicalTables::open(&store)?,
             index: Fst::new(store.section("index")?).map_err(|cause| store.damaged(cause))?,
             rules: store.section("rules")?,
             boundaries: store.section("boundaries")?,
             weights: store.has_section("weights").then(|| store.record("weights")).transpose()?,
+            pairs: store.has_section("pairs").then(|| store.section("pairs")).transpose()?,
+            origin: origin.unwrap_or(store.checksum()),
+            store,
         })
+    }
+
+    /// The checksum of its file or, if it was filtered, of the whole grammar's. A filtered grammar
+    /// may stand in for that one.
+    pub fn origin(&self) -> u32 {
+        self.origin
+    }
+
+    /// Whether it has only the rules that can apply to some text.
+    pub fn is_filtered(&self) -> bool {
+        self.store.has_section("origin")
+    }
+
+    /// Checks that its file has not been overwritten, as [`Store::check_unchanged`] does.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.store.check_unchanged()
+    }
+
+    /// Whether it is known to have been extracted from the sentence pair with this
+    /// [`pair_fingerprint`](hiero_corpus::pair_fingerprint).
+    pub fn has_seen_pair(&self, fingerprint: u64) -> bool {
+        self.pairs.as_ref().is_some_and(|pairs| pairs.binary_search(&fingerprint).is_ok())
     }
 
     /// The names of the features that each rule has.
@@ -208,7 +238,11 @@ impl Grammar {
             self.rules(side).for_each(|(_, rule)| block.push(&rule));
             writer.append(&block)?;
         }
-        writer.finish(self.header.feature_names.clone(), self.weights.as_deref())
+        writer.pairs = self.pairs.as_deref().unwrap_or_default().to_vec();
+        writer.origin = Some(self.origin);
+        let rules = writer.finish(self.header.feature_names.clone(), self.weights.as_deref())?;
+        self.check_unchanged()?;
+        Ok(rules)
     }
 }
 

@@ -41,6 +41,10 @@ pub(crate) struct GrammarWriter<W> {
     written: u64,
     rules: u64,
     orientations: [u64; 5],
+    /// The sorted fingerprints of the sentence pairs that the rules come from, if they are known.
+    pub pairs: Vec<u64>,
+    /// The checksum of the grammar that this one is filtered from.
+    pub origin: Option<u32>,
 }
 
 impl<W: Write> GrammarWriter<W> {
@@ -66,6 +70,8 @@ impl<W: Write> GrammarWriter<W> {
             written: 0,
             rules: 0,
             orientations: std::array::from_fn(total),
+            pairs: Vec::new(),
+            origin: None,
         })
     }
 
@@ -94,6 +100,8 @@ impl<W: Write> GrammarWriter<W> {
             Header { feature_names, rule_count: self.rules, orientations: self.orientations };
         self.store.record("header", &header)?;
         weights.iter().try_for_each(|weights| self.store.record("weights", weights))?;
+        self.store.section("pairs", &self.pairs)?;
+        self.origin.iter().try_for_each(|origin| self.store.record("origin", origin))?;
         self.store.finish().map(|()| self.rules)
     }
 }

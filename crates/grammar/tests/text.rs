@@ -50,8 +50,9 @@ fn random_rules(random: &mut impl Rng) -> BTreeMap<String, (Vec<f32>, String)> {
             }
         }
         let link = format!("{}-{last}", source.iter().position(|it| !it.starts_with('[')).unwrap());
+        // Beyond 88, values are scaled for Moses.
         let mut value =
-            || random.random_range(-9f32..9.0) * 10f32.powi(random.random_range(-6..=1));
+            || random.random_range(-8f32..8.0) * 10f32.powi(random.random_range(-6..=1));
         let sides = format!("[X] ||| {} ||| {}", source.join(" "), target.join(" "));
         rules.insert(sides, (vec![value(), value()], link));
     }

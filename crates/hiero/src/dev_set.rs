@@ -1,83 +1,116 @@
 //! The sentences that weights are chosen on.
 
-use std::path::{Path, PathBuf};
-
-use hiero_decoder::Request;
-use hiero_metrics::{Bleu, BleuReferences, BleuStatistics, Metric};
-use hiero_text::{Error, Result};
+use hiero_corpus::{fingerprint, pair_fingerprint};
+use hiero_metrics::{Criterion, References, Statistics, TuningMetric};
+use hiero_text::Result;
+use itertools::Itertools;
+use serde::Serialize;
 
 use crate::event::Observer;
-use crate::preparation::Preparation;
-use crate::referenced::Referenced;
 use crate::source::SourceLine;
 use crate::{Event, Model};
 
-/// Sentences to tune on, with references for the BLEU of the output as users will score it.
+/// Sentences to tune on, with references for the score of the output as users will compute it.
 pub(crate) struct DevSet {
-    pub sentences: Vec<(SourceLine, BleuReferences)>,
-    references: Vec<Vec<String>>,
+    pub sentences: Vec<DevSentence>,
+    pub criterion: Criterion,
+    /// How many references each sentence has.
+    pub reference_count: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct DevSentence {
+    pub source: SourceLine,
+    pub references: Vec<String>,
+    /// The same, ready for the set's criterion.
+    pub prepared: References,
+}
+
+/// A score on the dev set.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// The metric.
+    pub metric: TuningMetric,
+    /// From 0 to 100.
+    pub score: f64,
+    /// How it was computed.
     pub signature: String,
 }
 
-impl DevSet {
-    pub fn read(source: &Path, references: &[PathBuf], text: Preparation) -> Result<Self> {
-        let bleu = text.bleu();
-        let files = Referenced::read(source, references)?;
-        let prepare = |(index, line): (usize, &String)| {
-            let source = SourceLine::new(line, text)
-                .map_err(|message| Error::line(&files.name, files.outline.line(index), message))?;
-            Ok((source, files.bleu_references(&bleu, index)))
-        };
-        let sentences = files.lines.iter().enumerate().map(prepare).collect::<Result<_>>()?;
-        let signature = bleu.signature(files.reference_count());
-        let references = (0..files.lines.len())
-            .map(|index| files.references(index).map(str::to_owned).collect())
-            .collect();
-        Ok(Self { sentences, references, signature })
+/// BLEU, and the metric that was tuned for if that is another.
+pub(crate) struct DevScores {
+    pub bleu: Score,
+    pub other: Option<Score>,
+}
+
+impl DevSentence {
+    pub fn new(source: SourceLine, references: Vec<String>, criterion: Criterion) -> Self {
+        Self { source, prepared: criterion.references(&references), references }
     }
 
-    /// Each source with its references.
-    pub fn sentences(&self) -> impl Iterator<Item = (&SourceLine, &[String])> {
-        self.sentences
-            .iter()
-            .zip(&self.references)
-            .map(|(sentence, references)| (&sentence.0, &references[..]))
+    /// The fingerprint of its source as a pair with each of its references.
+    pub fn pair_fingerprints(&self) -> impl Iterator<Item = u64> {
+        let source = fingerprint(&self.source.0.join(" "));
+        let pair =
+            move |reference: &String| Some(pair_fingerprint(source?, fingerprint(reference)?));
+        self.references.iter().filter_map(pair)
+    }
+}
+
+impl DevSet {
+    /// The sentences that `is_kept` accepts. It sees each once, in order, after its place.
+    pub fn filtered(&self, mut is_kept: impl FnMut(usize, &DevSentence) -> bool) -> Self {
+        let kept = self.sentences.iter().enumerate().filter(|&(place, one)| is_kept(place, one));
+        Self { sentences: kept.map(|(_, sentence)| sentence.clone()).collect(), ..*self }
     }
 
     /// The words of its sources.
     pub fn words(&self) -> usize {
-        self.sentences.iter().map(|sentence| sentence.0.0.len()).sum()
+        self.sentences.iter().map(|sentence| sentence.source.0.len()).sum()
     }
 
-    /// The BLEU of `model`.
-    pub fn bleu(&self, model: &Model) -> f64 {
-        let statistics = model.map_lines(&self.sentences, |translator, (source, references)| {
-            references.statistics(
-                &model
-                    .text
-                    .output(&translator.decode(source, Request::default()).candidates[0].text),
-            )
-        });
-        statistics.into_iter().sum::<BleuStatistics>().score()
+    pub fn translate(&self, model: &Model) -> Result<Vec<String>> {
+        model.translate_all(&self.sentences.iter().map(|sentence| &sentence.source).collect_vec())
     }
 
-    pub fn warn_if_unlike(&self, outputs: &[String], bleu: Bleu, observer: Observer) {
-        let references = self.references.iter().flatten().map(String::as_str);
-        if let Some(warning) =
-            bleu.reading().mismatch_warning(outputs.iter().map(String::as_str), references)
-        {
+    /// Those of one translation of each sentence.
+    pub fn statistics(&self, translations: &[String]) -> Statistics {
+        let pairs = self.sentences.iter().zip(translations);
+        pairs.map(|(sentence, translation)| sentence.prepared.statistics(translation)).sum()
+    }
+
+    /// Those of one translation of each sentence.
+    pub fn scores(&self, translations: &[String]) -> DevScores {
+        let score = |metric| {
+            let criterion = Criterion { metric, ..self.criterion };
+            let statistics =
+                self.sentences.iter().zip(translations).map(|(sentence, translation)| {
+                    criterion.references(&sentence.references).statistics(translation)
+                });
+            let signature = criterion.scorer().signature(self.reference_count);
+            Score { metric, score: statistics.sum::<Statistics>().score(), signature }
+        };
+        let other = Some(self.criterion.metric).filter(|&metric| metric != TuningMetric::Bleu);
+        DevScores { bleu: score(TuningMetric::Bleu), other: other.map(score) }
+    }
+
+    /// Warns if the references are not tokenized or cased as the `outputs` are.
+    pub fn warn_if_unlike(&self, outputs: &[String], observer: Observer) {
+        let references = self.sentences.iter().flat_map(|sentence| &sentence.references);
+        let (outputs, references) =
+            (outputs.iter().map(String::as_str), references.map(String::as_str));
+        if let Some(warning) = self.criterion.reading.mismatch_warning(outputs, references) {
             observer(Event::Warning(&warning));
         }
     }
 
+    /// Warns if `model` lacks most words of the source.
     pub fn warn_if_foreign(&self, model: &Model, observer: Observer) {
         let model = model.bridge.as_deref().unwrap_or(model);
         let vocabulary = model.decoder.models().grammar().source_words();
-        let keys = self
-            .sentences
-            .iter()
-            .flat_map(|(source, _)| &source.0)
-            .filter_map(|token| model.text.key(token));
+        let tokens = self.sentences.iter().flat_map(|sentence| &sentence.source.0);
+        let keys = tokens.filter_map(|token| model.text.key(token));
         let balance: isize =
             keys.map(|key| if vocabulary.id(&key).is_some() { 1 } else { -1 }).sum();
         if balance < 0 {

@@ -7,10 +7,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use hiero_text::{Error, Result, is_partial_file};
+use hiero_text::{Error, Result, create_directory, is_partial_file, sync_name};
 use itertools::Itertools;
 
-use crate::manifest::Manifest;
+use crate::history::HISTORY;
+use crate::lock::{ModelLock, busy};
+use crate::manifest::{MANIFEST, Manifest};
 
 /// Marks a work directory as ours, and is locked while a run uses it.
 const LOCK: &str = "hiero-training.lock";
@@ -23,6 +25,8 @@ pub(crate) struct StagedDirectory {
     work: PathBuf,
     /// `None` once the work directory is removed.
     lock: Option<File>,
+    /// That of the directory that will be replaced, if there is one yet.
+    model_lock: Option<ModelLock>,
 }
 
 impl StagedDirectory {
@@ -31,7 +35,7 @@ impl StagedDirectory {
         if destination == Path::new("-") {
             return Err(Error::file("standard output", "a model is a directory; name one"));
         }
-        check_replaceable(destination)?;
+        let model_lock = lock_replaceable(destination)?;
         let failed = |cause| Error::io(destination.display(), cause);
         let absolute = resolved(destination).map_err(failed)?;
         if std::env::current_dir().is_ok_and(|current| current == absolute) {
@@ -47,12 +51,12 @@ impl StagedDirectory {
                 "training needs this name for its work, and it holds something else",
             ));
         }
-        fs::create_dir_all(&work).map_err(failed)?;
+        create_directory(&work).map_err(failed)?;
         let lock = File::create(work.join(LOCK)).map_err(failed)?;
         if !hiero_text::claim(&lock) {
-            return Err(Error::file(destination.display(), "another run is training this model"));
+            return Err(busy(destination));
         }
-        let staged = Self { destination: absolute, work, lock: Some(lock) };
+        let staged = Self { destination: absolute, work, lock: Some(lock), model_lock };
         remove(&staged.path())
             .and_then(|()| fs::create_dir(staged.path()))
             .and_then(|()| fs::create_dir_all(staged.steps()))
@@ -72,8 +76,15 @@ impl StagedDirectory {
 
     /// Moves the model to its destination.
     pub fn commit(mut self) -> Result<()> {
-        check_replaceable(&self.destination)?;
-        self.swap().map_err(|cause| Error::io(self.destination.display(), cause))?;
+        match self.model_lock {
+            Some(_) => check_replaceable(&self.destination)?,
+            None => self.model_lock = lock_replaceable(&self.destination)?,
+        }
+        // Syncing any name in the model syncs them all.
+        sync_name(&self.path().join(MANIFEST))
+            .and_then(|()| self.swap())
+            .and_then(|()| sync_name(&self.destination))
+            .map_err(|cause| Error::io(self.destination.display(), cause))?;
         // NFS keeps the earlier model's files while they are in use. The next run removes them.
         self.clear().ok();
         Ok(())
@@ -133,12 +144,12 @@ fn resolved(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-fn remove(directory: &Path) -> io::Result<()> {
+pub(crate) fn remove(directory: &Path) -> io::Result<()> {
     if directory.exists() { fs::remove_dir_all(directory) } else { Ok(()) }
 }
 
 /// The names in `directory`, or none if it does not exist.
-fn entries(directory: &Path) -> Result<Vec<String>> {
+pub(crate) fn entries(directory: &Path) -> Result<Vec<String>> {
     let names = match fs::read_dir(directory) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         found => found.and_then(|found| {
@@ -148,9 +159,17 @@ fn entries(directory: &Path) -> Result<Vec<String>> {
     names.map_err(|cause| Error::io(directory.display(), cause))
 }
 
+/// Locks `directory`, if it exists, and checks that it may be replaced.
+fn lock_replaceable(directory: &Path) -> Result<Option<ModelLock>> {
+    let lock = directory.is_dir().then(|| ModelLock::take(directory)).transpose()?;
+    check_replaceable(directory).map(|()| lock)
+}
+
 fn check_replaceable(directory: &Path) -> Result<()> {
-    let ours = Manifest::read(directory).and_then(|manifest| manifest.files(directory));
-    stranger(directory, &ours.unwrap_or_default())?.map_or(Ok(()), |path| {
+    let names =
+        Manifest::read_unchecked(directory).and_then(|manifest| manifest.file_names(directory));
+    let names = names.into_iter().flat_map(|names| names.into_iter().chain([HISTORY.to_owned()]));
+    stranger(directory, &names.map(|name| directory.join(name)).collect_vec())?.map_or(Ok(()), |path| {
         let name = path.strip_prefix(directory).unwrap_or(&path);
         Err(Error::file(
             directory.display(),

@@ -1,11 +1,11 @@
 //! Trains a model's reranker: on the dev set, and on training sentences that are translated by
 //! systems built without them. A system translates its own training text too well to learn from.
 
-use std::sync::Arc;
-
 use hiero_decoder::{Decoder, Request};
-use hiero_rerank::{Group, Judged, List, Report, Reranker, Settings, TrainingLists, chance_gain};
-use hiero_text::{Corpus, ParallelCorpus, Result, WordId};
+use hiero_lm::LanguageModel;
+use hiero_metrics::Criterion;
+use hiero_rerank::{Group, Judged, List, Report, Settings, TrainingLists};
+use hiero_text::{Corpus, ParallelCorpus, Result};
 use itertools::Itertools;
 
 use crate::dev_set::DevSet;
@@ -37,9 +37,11 @@ pub(crate) fn bytes_in_memory(data: &TrainingData, training: &Training) -> usize
     data.bytes_in_memory(training.views) + (held + dev) * LIST_BYTES_PER_WORD
 }
 
-/// Gives `model` a reranker, unless none gains or there is nothing to learn from.
+/// Gives `model` a reranker, unless none gains or there is nothing to learn from. `unseen` is
+/// the same system without the dev set's pairs.
 pub(crate) fn train_reranker(
     model: &mut Model,
+    unseen: &Model,
     data: &TrainingData,
     parts: PartMaker,
 ) -> Result<Option<Report>> {
@@ -50,61 +52,64 @@ pub(crate) fn train_reranker(
         (parts.observer)(Event::Progress(stages as f64 / (2 * folds.len() + 2) as f64))
     };
     let mut lists = TrainingLists::default();
-    let uses_dev = !parts.training.spares_dev;
+    let criterion = data.dev.criterion;
+    let uses_dev = !parts.training.spares_dev && !data.dev.sentences.is_empty();
     if uses_dev {
-        add_lists(&mut lists, 0, model, data.dev.sentences().collect());
+        add_lists(&mut lists, 0, unseen, criterion, dev_sentences(&data.dev))?;
     }
     for (number, held) in folds.iter().enumerate() {
         done(2 * number + 1);
-        let system = system_without(held, model, data, PartMaker { observer: &|_| {}, ..parts })?;
+        // A user's own LM may have seen the held lines, so one is estimated in its place.
+        let system =
+            system_without(held, None, model, data, PartMaker { observer: &|_| {}, ..parts })?;
         done(2 * number + 2);
-        let pairs =
-            (0..held.len()).filter(|&line| held[line]).filter_map(|line| data.corpus.pair(line));
-        let sentence = |(source, target): (&[WordId], &[WordId])| {
-            let source =
-                SourceLine(spelt(data.corpus.source(), source).map(str::to_owned).collect());
-            (source, vec![model.text.output(&spelt(data.corpus.target(), target).join(" "))])
+        let (source, target) = (data.corpus.source(), data.corpus.target());
+        // The dev set's lines are in the lists already.
+        let is_taken = |&line: &usize| {
+            held[line]
+                && data.withheld.get(line) != Some(&true)
+                && data.corpus.pair(line).is_some_and(|(source, _)| source.len() <= MAX_WORDS)
         };
-        let sentences = pairs.filter(|pair| pair.0.len() <= MAX_WORDS).map(sentence).collect_vec();
-        add_lists(
-            &mut lists,
-            usize::from(uses_dev),
-            &system,
-            sentences.iter().map(|(source, references)| (source, &references[..])).collect(),
-        );
+        let sentence = |line| {
+            let reference = model.text.output(&target.words(line).join(" "));
+            (SourceLine(source.words(line).map(str::to_owned).collect()), [reference])
+        };
+        let sentences = (0..held.len()).filter(is_taken).map(sentence).collect_vec();
+        let sentences = sentences.iter().map(|(source, references)| (source, &references[..]));
+        add_lists(&mut lists, usize::from(uses_dev), &system, criterion, sentences.collect())?;
     }
-    (!lists.is_empty()).then(|| fit(model, &lists, parts.training.seed)).transpose()
+    (!lists.is_empty()).then(|| fit(model, &lists, criterion, parts.training.seed)).transpose()
 }
 
-/// Gives a `model` that was tuned again, to `dev_bleu`, the better on `dev` of its `old` reranker
-/// and one trained there, or neither. The training text is not at hand. Says what it chose.
-pub(crate) fn renew_reranker(
-    model: &mut Model,
-    old: Option<Arc<Reranker>>,
-    dev: &DevSet,
-    dev_bleu: f64,
-    seed: u64,
-) -> Result<String> {
-    let old = Model { reranker: old, ..model.clone() };
-    let old_gain = if old.reranker.is_some() { dev.bleu(&old) - dev_bleu } else { 0.0 };
+/// Gives `model` a reranker that is trained on `dev` alone, unless none gains.
+pub(crate) fn rerank_on_dev(model: &mut Model, dev: &DevSet, seed: u64) -> Result<Report> {
     let mut lists = TrainingLists::default();
-    add_lists(&mut lists, 0, model, dev.sentences().collect());
-    let report = fit(model, &lists, seed)?;
-    if old_gain >= report.unseen_gain.unwrap_or(0.0).max(chance_gain(report.lists)) {
-        *model = old;
-        return Ok(format!(
-            "kept as it was; {old_gain:+.2} BLEU on this dev set, which it may have been trained on"
-        ));
-    }
-    Ok(report.to_string())
+    add_lists(&mut lists, 0, model, dev.criterion, dev_sentences(dev))?;
+    fit(model, &lists, dev.criterion, seed)
 }
 
-fn fit(model: &mut Model, lists: &TrainingLists, seed: u64) -> Result<Report> {
+fn dev_sentences(dev: &DevSet) -> Vec<(&SourceLine, &[String])> {
+    dev.sentences.iter().map(|sentence| (&sentence.source, &sentence.references[..])).collect()
+}
+
+fn fit(
+    model: &mut Model,
+    lists: &TrainingLists,
+    criterion: Criterion,
+    seed: u64,
+) -> Result<Report> {
     let base_weights = Some(model.decoder.weights().clone());
-    let settings =
-        Settings { groups: Group::ALL.to_vec(), seed, base_weights, ..Settings::default() };
+    let settings = Settings {
+        groups: Group::ALL.to_vec(),
+        metric: criterion.metric,
+        seed,
+        base_weights,
+        ..Settings::default()
+    };
     let tables = model.decoder.models().grammar().lexical_tables();
     let (reranker, report) = hiero_rerank::train(lists, &settings, Some(tables))?;
+    // The reranker has copied the lexical tables.
+    model.check_unchanged()?;
     model.reranker = report.choice.map(|_| reranker.into());
     Ok(report)
 }
@@ -122,13 +127,11 @@ fn folds(lines: usize, wanted: usize) -> Vec<Vec<bool>> {
     (0..count).map(|fold| (0..lines).map(|line| line / run % period == fold).collect()).collect()
 }
 
-fn spelt<'a>(corpus: &'a Corpus, sentence: &'a [WordId]) -> impl Iterator<Item = &'a str> {
-    sentence.iter().map(|&word| corpus.vocabulary().word(word))
-}
-
-/// `model` with its grammar and LMs made from the lines that are not `held`.
-fn system_without(
+/// `model` with its grammar and LMs made from the lines that are not `held`. `given_lm` takes the
+/// place of the first LM, so it must not have seen those lines.
+pub(crate) fn system_without(
     held: &[bool],
+    given_lm: Option<&LanguageModel>,
     model: &Model,
     data: &TrainingData,
     parts: PartMaker,
@@ -143,11 +146,10 @@ fn system_without(
         rest
     });
     let corpus = ParallelCorpus::new(rest(data.corpus.source()), rest(data.corpus.target()))?;
-    // A user's own LM may have seen the held lines, so one is estimated in its place.
     let lms = parts.language_models(
         corpus.target(),
         data.all_target.as_ref().map(rest).as_ref(),
-        None,
+        given_lm,
     )?;
     let grammar = parts.grammar(&corpus, &alignments.collect_vec())?;
     let mut decoder: Decoder =
@@ -161,8 +163,9 @@ fn add_lists(
     lists: &mut TrainingLists,
     set: usize,
     model: &Model,
+    criterion: Criterion,
     sentences: Vec<(&SourceLine, &[String])>,
-) {
+) -> Result<()> {
     let grammar = model.decoder.models().grammar();
     for batch in sentences.chunks(BATCH) {
         let judged: Vec<Judged> = model.map_lines(batch, |translator, &(source, references)| {
@@ -175,8 +178,9 @@ fn add_lists(
                 let list = List { source, names, candidates: &candidates };
                 list.describe(&Group::ALL, Some(grammar.lexical_tables()))
             });
-            described.judged(model.text.bleu(), references, &texts)
-        });
+            described.judged(criterion, references, &texts)
+        })?;
         lists.add(set, judged);
     }
+    Ok(())
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Model;
-use crate::manifest::{GRAMMAR, HYBRID, MANIFEST, Manifest, RERANKER, WEIGHTS};
+use crate::manifest::{BRIDGE, FORMAT, HYBRID, MANIFEST, Manifest, WEIGHTS, file_path};
 use crate::model::Parts;
 
 const STORES: [Format; 5] = [
@@ -47,22 +47,37 @@ pub(crate) fn inspect(path: &Path) -> Result<Vec<Inspected>> {
         let checkpoint = Some(path.join(CHECKPOINT)).filter(|path| path.exists());
         transformer::MODEL.map(|name| path.join(name)).into_iter().chain(checkpoint).collect()
     } else {
-        Manifest::read(path)?.files(path)?
+        let manifest = Manifest::read(path)?;
+        let files = manifest.files(path)?;
+        // Opening checks that the files belong together.
+        let model = Model::of_manifest(path, &manifest, Parts::Statistical)?;
+        if manifest.hybrid.is_some() {
+            manifest.check_transformer(path)?;
+            manifest.check_file(
+                path,
+                HYBRID,
+                Reranker::open(&file_path(path, HYBRID))?.checksum(),
+            )?;
+        }
+        let system = |file: &Path| match &model.bridge {
+            Some(bridge) if file.starts_with(path.join(BRIDGE)) => &**bridge,
+            _ => &model,
+        };
+        return files.iter().map(|file| member(file, Some(system(file)))).collect();
     };
-    files.iter().map(|file| member(file)).collect()
+    files.iter().map(|file| member(file, None)).collect()
 }
 
-/// A file of a directory, which its name tells the kind of.
-fn member(path: &Path) -> Result<Inspected> {
+/// A file of a directory, which its name tells the kind of. `system` is the one that it is part of.
+fn member(path: &Path, system: Option<&Model>) -> Result<Inspected> {
     let directory = path.parent().expect("it is in a directory");
     let bytes = || fs::read(path).map_err(|cause| Error::io(path.display(), cause));
     let [settings, subwords, weights] = transformer::MODEL;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let (kind, version, contents) = match &*name {
-        MANIFEST => versioned("settings", json!(Manifest::read(directory)?), "hiero_model_format"),
+        MANIFEST => versioned("settings", json!(Manifest::read(directory)?), FORMAT.0),
         WEIGHTS => {
-            let model = Model::open_with(directory, None, Parts::Statistical)?;
-            let weights = model.decoder.weights();
+            let weights = system.expect("only a system has this file").decoder.weights();
             let names = weights.names().iter().cloned();
             let values = weights.values().iter().map(|it| it.to_string().parse::<f64>().ok());
             (
@@ -92,6 +107,7 @@ fn member(path: &Path) -> Result<Inspected> {
         name if name == weights || name == CHECKPOINT => {
             let bytes = bytes()?;
             let read = tensors::read(&path.display().to_string(), &bytes)?;
+            transformer::check_belonging(directory, &read.details)?;
             let values: usize =
                 read.tensors.iter().map(|it| it.bytes.len() / size_of::<f32>()).sum();
             return described(
@@ -100,8 +116,6 @@ fn member(path: &Path) -> Result<Inspected> {
                 true,
             );
         }
-        GRAMMAR => return Grammar::open(path).and_then(|_| binary(path)),
-        RERANKER | HYBRID => return Reranker::open(path).and_then(|_| binary(path)),
         _ => return binary(path),
     };
     described(path, (kind, version, contents), false)
@@ -121,7 +135,7 @@ fn binary(path: &Path) -> Result<Inspected> {
     }
     let of_lm = || {
         let lm = LanguageModel::open(path)?;
-        Result::Ok(json!({"ngrams": lm.ngram_counts(), "over_classes": lm.is_over_classes()}))
+        Ok::<_, Error>(json!({"ngrams": lm.ngram_counts(), "over_classes": lm.is_over_classes()}))
     };
     if !Input::open(path)?.starts_with(store::MAGIC)? {
         let contents = of_lm()?;
@@ -131,13 +145,14 @@ fn binary(path: &Path) -> Result<Inspected> {
         };
         return described(path, description, false);
     }
-    let Format { kind, version } = Store::open_verified(path, &STORES)?.format();
+    let Format { kind, version } = Store::open_any(path, &STORES)?.format();
     let contents = if kind == hiero_lm::FORMAT.kind {
         of_lm()?
     } else if kind == hiero_grammar::FORMAT.kind {
         let grammar = Grammar::open(path)?;
         json!({
             "rules": grammar.rule_count(),
+            "filtered": grammar.is_filtered(),
             "source_words": grammar.source_words().len(),
             "target_words": grammar.target_words().len(),
             "features": grammar.feature_names(),

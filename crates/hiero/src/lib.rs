@@ -20,20 +20,28 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod checksum;
 mod combination;
+mod dev_checks;
+mod dev_files;
 mod dev_set;
+mod dev_split;
 mod directory;
 mod event;
+mod given_links;
 mod held_out;
+mod history;
 mod hybrid;
 mod inspection;
 mod list_files;
+mod lock;
 mod manifest;
 mod model;
+mod opening;
 mod parts;
 mod pipeline;
 mod preparation;
-mod referenced;
+mod retuning;
 mod source;
 mod steps;
 mod stream;
@@ -44,7 +52,9 @@ mod tuning;
 mod unknown;
 mod views;
 
+pub use dev_set::Score;
 pub use event::Event;
+pub use hiero_metrics::TuningMetric;
 pub use hiero_text::{Error, Result};
 pub use model::Model;
 pub use training::{Step, Summary, Training};

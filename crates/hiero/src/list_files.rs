@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use hiero_decoder::Request;
 use hiero_grammar::LexicalTables;
-use hiero_metrics::{Bleu, Document, Metric};
-use hiero_nbest::{ListFile, NbestList, write_json};
+use hiero_metrics::{Criterion, Document};
+use hiero_nbest::{Candidate, ListFile, NbestList, with_score, write_json};
 use hiero_rerank::{Group, List, Reranker, TrainingLists};
 use hiero_text::{Error, Result, check_pairing, words};
 use itertools::Itertools;
@@ -60,7 +60,7 @@ fn with_list<T>(list: &NbestList, work: impl FnOnce(List) -> T) -> T {
 pub(crate) fn read_training_lists(
     mut file: ListFile,
     references: &[PathBuf],
-    bleu: Bleu,
+    criterion: Criterion,
     (wanted, tables): (&[Group], Option<&LexicalTables>),
     observer: Observer,
 ) -> Result<(Vec<Group>, TrainingLists)> {
@@ -92,7 +92,7 @@ pub(crate) fn read_training_lists(
         }
         let judge = |list: &NbestList| {
             with_list(list, |view| view.describe(&groups, tables)).judged(
-                bleu,
+                criterion,
                 &references.iter().map(|file| file.lines[list.id].as_str()).collect_vec(),
                 &list.shown,
             )
@@ -103,7 +103,7 @@ pub(crate) fn read_training_lists(
     file.check_end(extent)?;
     file.check_source(extent)?;
     if let Some(warning) =
-        bleu.reading().mismatch_warning(firsts.iter().map(String::as_str), shortest.iter())
+        criterion.reading.mismatch_warning(firsts.iter().map(String::as_str), shortest.iter())
     {
         observer(Event::Warning(&warning));
     }
@@ -135,7 +135,8 @@ fn choose_groups(
     Ok(Group::ALL.into_iter().filter(is_supported).collect())
 }
 
-/// Writes each list's best translation, or its `whole` lines in their new order, as it is read.
+/// Writes each list's best translation, or its `whole` lines in their new order and with their new
+/// scores, as it is read.
 pub(crate) fn apply(
     reranker: &Reranker,
     mut file: ListFile,
@@ -149,9 +150,19 @@ pub(crate) fn apply(
         list.restore_ranking();
         require(&file, &list, reranker.groups())?;
         unseen.retain(|name| !list.names.contains(name));
-        let order = with_list(&list, |list| reranker.order(list));
+        let source = list.source.iter().flat_map(|source| words(source)).collect_vec();
+        let before = list.candidates.iter().map(|candidate| candidate.score).collect_vec();
+        let order = reranker.rerank(&source, &list.names, &mut list.candidates);
+        reranker.check_unchanged()?;
         let text = if whole {
-            order.iter().map(|&place| &list.lines[place]).join("\n")
+            let line = |(&place, candidate): (&usize, &Candidate)| {
+                if candidate.score == before[place] {
+                    list.lines[place].clone()
+                } else {
+                    with_score(&list.lines[place], candidate.score)
+                }
+            };
+            order.iter().zip(&list.candidates).map(line).join("\n")
         } else {
             "\n".repeat(list.id - written) + &list.shown[order[0]]
         };
@@ -184,8 +195,8 @@ pub(crate) fn merge(
             let source = SourceLine::new(list.source.as_deref().unwrap_or_default(), model.text)?;
             let others = list.candidates.iter().map(|other| other.text.clone()).collect_vec();
             let own = translator.scored_list(&source, Request::default());
-            Ok((source.0.join(" "), model.merge(&own, &others, true).candidates))
-        });
+            Ok((source.0.join(" "), model.merge(&own, &others).candidates))
+        })?;
         for (list, merged) in lists.iter().zip(merged) {
             let (source, candidates) =
                 merged.map_err(|message: String| file.error(list, message))?;

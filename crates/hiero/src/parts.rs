@@ -8,7 +8,7 @@ use hiero_align::Alignment;
 use hiero_grammar::{ExtractSettings, extract};
 use hiero_lm::{LanguageModel, LmSettings};
 use hiero_text::scratch::Scratch;
-use hiero_text::{Corpus, ParallelCorpus, Progress, Result, write_file};
+use hiero_text::{Corpus, Error, ParallelCorpus, Progress, Result, write_file};
 
 use crate::event::{Observer, progress};
 use crate::manifest::GRAMMAR;
@@ -95,7 +95,7 @@ impl PartMaker<'_> {
             };
             // An LM of its own, so that tuning decides how far to trust text from another domain.
             let wider = all_target.map(|text| estimated("mono-lm.bin", text, &over_words));
-            Result::Ok((own, wider.transpose()?))
+            Ok::<_, Error>((own, wider.transpose()?))
         };
         let over_classes = LmSettings { classes, ..LmSettings::of_order(CLASS_ORDER) };
         let of_classes = || (classes > 0).then(|| estimated("class-lm.bin", target, &over_classes));

@@ -4,15 +4,17 @@ use std::path::Path;
 use std::time::Instant;
 use std::{fs, io};
 
-use hiero_lm::LanguageModel;
+use hiero_lm::{LanguageModel, LmSettings};
+use hiero_text::scratch::Scratch;
 use hiero_text::{Corpus, Error, Result};
 
-use crate::combination::store_hybrid;
+use crate::combination::{copy_transformer, write_learned};
+use crate::dev_checks::{check_related, has_seen};
 use crate::directory::StagedDirectory;
 use crate::event::Observer;
-use crate::held_out::{self, train_reranker};
-use crate::hybrid::Hybrid;
-use crate::manifest::{GRAMMAR, Learned, Manifest};
+use crate::held_out::{self, system_without, train_reranker};
+use crate::hybrid::{Hybrid, Partner};
+use crate::manifest::{GRAMMAR, Manifest};
 use crate::parts::PartMaker;
 use crate::preparation::Preparation;
 use crate::training_data::TrainingData;
@@ -41,73 +43,80 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
     let Training { pretokenized, lowercase, spoken, split_unknown, seed, .. } = *training;
     let text = Preparation { pretokenized, lowercase, spoken, split_unknown, capitalize: false };
     let tuning = tuning(training)?;
-    let transformer = training.partner.as_ref().map(|partner| partner.start(text)).transpose()?;
+    let languages = training.languages()?;
+    let partner = training.transformer.clone().zip(languages.clone());
+    let partner = partner.map(|(directory, languages)| Partner { directory, languages });
+    let transformer = partner.as_ref().map(|partner| partner.start(text)).transpose()?;
     let staged = StagedDirectory::create(out)?;
-    let parts =
-        PartMaker { training, directory: &staged.steps(), scratch: &training.scratch, observer };
     let mut steps = Vec::new();
     let mut data =
         step(&mut steps, observer, "read", || TrainingData::read(training, text, observer))?;
-    // The greatest need is checked before the long work.
     let text_bytes = data.bytes_in_memory(training.views);
     let list_bytes = if training.rerank { held_out::bytes_in_memory(&data, training) } else { 0 };
-    training.scratch.beside(
-        text_bytes + list_bytes.max(tuning.bytes_in_memory(&data.dev)),
-        "the training text and the N-best lists of the dev set and of --held-out sentences",
-    )?;
+    let whole = accept_memory(training, &data, &tuning, list_bytes)?;
+    let parts = PartMaker { training, directory: &staged.steps(), scratch: &whole, observer };
     if data.alignments.is_empty() {
         let monolingual = data.all_target.as_ref().map_or(0, Corpus::bytes_in_memory);
-        let scratch = &training.scratch.beside(monolingual, "the monolingual text")?;
+        let scratch = &whole.beside(monolingual, "the monolingual text")?;
         let align = || PartMaker { scratch, ..parts }.align(&data.corpus);
         data.alignments = step(&mut steps, observer, "align", align)?;
     }
-    let scratch = training.scratch.beside(text_bytes, "the training text")?;
+    let scratch = whole.beside(text_bytes, "the training text")?;
     let parts = PartMaker { scratch: &scratch, ..parts };
     let lms = step(&mut steps, observer, "lm", || {
         parts.language_models(data.corpus.target(), data.all_target.as_ref(), data.lm.as_ref())
     })?;
     let grammar =
         step(&mut steps, observer, "extract", || parts.grammar(&data.corpus, &data.alignments))?;
-    let text = text.fitted_to(data.corpus.target());
     let mut model = Model {
-        text,
+        text: data.text,
         ..Model::from_parts(&grammar, &lms.iter().map(|lm| &lm.1).collect::<Vec<_>>())?
     };
     model.decoder.limits = training.limits;
-    let dev_bleu =
-        step(&mut steps, observer, "tune", || tuning.run(&mut model, &data.dev, observer))?;
 
+    // All weights are learned on a system that has not seen the dev set, and then go to `model`.
+    let mut unseen = model.clone();
+    if !data.withheld.is_empty() {
+        let quiet = PartMaker { observer: &|_| {}, ..parts };
+        let lm = data.lm.as_ref().filter(|lm| !has_seen(lm, &data.dev, data.text));
+        let build = || system_without(&data.withheld, lm, &model, &data, quiet);
+        unseen = step(&mut steps, observer, "hold out", build)?;
+    }
+    let scores = step(&mut steps, observer, "tune", || {
+        data.dev.warn_if_foreign(&model, observer);
+        if training.dev.is_some() && !training.skip_checks {
+            check_related(&data.dev, &unseen)?;
+        }
+        tuning.run(&mut unseen, &data.dev, observer)
+    })?;
+    model.decoder.set_weights(unseen.decoder.weights().values());
     let reranking = training.rerank.then(|| {
         let scratch = scratch.beside(list_bytes, "the reranker's lists")?;
-        let train = || train_reranker(&mut model, &data, PartMaker { scratch: &scratch, ..parts });
-        step(&mut steps, observer, "rerank", train)
+        let parts = PartMaker { scratch: &scratch, ..parts };
+        step(&mut steps, observer, "rerank", || train_reranker(&mut model, &unseen, &data, parts))
     });
     let reranking = reranking.transpose()?.flatten();
+    unseen.reranker.clone_from(&model.reranker);
     let hybrid = transformer.map(|transformer| {
-        let train = || Hybrid::train(&model, transformer, &data.dev, seed, observer);
+        let train = || Hybrid::train(&unseen, transformer, &data.dev, seed, observer);
         step(&mut steps, observer, "hybrid", train)
     });
-    let hybrid = hybrid.transpose()?;
+    let (hybrid, hybrid_report) = hybrid.transpose()?.unzip();
+    model.hybrid = hybrid;
 
     let directory = staged.path();
-    let mut manifest = Manifest::new(
-        text,
-        training.limits,
-        tuning.without,
-        lms.iter().map(|lm| lm.0.to_owned()).collect(),
-    );
-    manifest.spares_dev = training.spares_dev;
-    if let Some(((hybrid, _), partner)) = hybrid.as_ref().zip(training.partner.as_ref()) {
-        store_hybrid(hybrid, partner, &mut manifest, &directory)?;
-    }
-    let (weights, reranker) = (model.decoder.weights(), model.reranker.as_deref());
-    manifest.write_with(&directory, Learned { weights, reranker, hybrid: None })?;
+    let lm_names = lms.iter().map(|lm| lm.0.to_owned()).collect();
+    let mut manifest = Manifest::new(data.text, training.limits, lm_names);
+    (manifest.metric, manifest.without) = (training.metric, tuning.without);
+    (manifest.languages, manifest.spares_dev) = (languages, training.spares_dev);
+    partner.iter().try_for_each(|partner| copy_transformer(partner, &mut manifest, &directory))?;
     let failed = |cause| Error::io(out.display(), cause);
     for (name, path) in lms.iter().chain([&(GRAMMAR, grammar)]) {
         // A link leaves the part among the finished steps, in case this run is killed even now.
         let place = directory.join(name);
         fs::hard_link(path, &place).or_else(|_| fs::rename(path, &place)).map_err(failed)?;
     }
+    let manifest = write_learned(&model, manifest, &directory)?;
     let bytes = manifest
         .files(&directory)?
         .iter()
@@ -121,15 +130,41 @@ pub(crate) fn train(training: &Training, out: &Path, observer: Observer) -> Resu
         ngrams: models.language_models().iter().flat_map(LanguageModel::ngram_counts).sum(),
         bytes,
         steps,
-        dev_bleu,
-        signature: data.dev.signature,
+        dev_sentences: data.dev.sentences.len(),
+        dev_bleu: scores.bleu.score,
+        signature: scores.bleu.signature,
+        dev_score: scores.other,
         reranking,
-        hybrid: hybrid.map(|hybrid| hybrid.1),
+        hybrid: hybrid_report,
     };
     // NFS cannot remove the work directory while files in it are mapped.
-    drop(model);
+    drop((model, unseen));
     staged.commit()?;
     Ok(summary)
+}
+
+/// Refuses a limit on memory that some step could not keep, with the one figure that does for all.
+/// `list_bytes` is what training the reranker holds.
+fn accept_memory(
+    training: &Training,
+    data: &TrainingData,
+    tuning: &Tuning,
+    list_bytes: usize,
+) -> Result<Scratch> {
+    if training.scratch.room().is_none() {
+        return Ok(training.scratch.clone());
+    }
+    let text_bytes = data.bytes_in_memory(training.views);
+    let over_classes = LmSettings { classes: training.classes, ..LmSettings::of_order(1) };
+    let tables = hiero_grammar::expected_table_bytes(&data.corpus)
+        .max(over_classes.resident_bytes(data.corpus.target()));
+    // A system without some lines is built from a copy of the text.
+    let copy_bytes = if data.withheld.is_empty() { 0 } else { text_bytes };
+    let greatest = (tables + list_bytes.max(copy_bytes)).max(tuning.bytes_in_memory(&data.dev));
+    training.scratch.for_job(
+        text_bytes + greatest,
+        "the training text, its tables, and the N-best lists of the dev set and of --held-out sentences",
+    )
 }
 
 /// Announces and times a step.

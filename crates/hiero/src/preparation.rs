@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hiero_metrics::{Bleu, Tokenization};
+use hiero_metrics::{Criterion, Reading, Tokenization, TuningMetric};
 use hiero_text::{Corpus, Error, Result, words};
 use hiero_tokenize::{TextForm, unescape, unmarked};
 use serde::{Deserialize, Serialize};
@@ -95,10 +95,14 @@ impl Preparation {
         })
     }
 
-    /// The BLEU of the output as users will score it.
-    pub fn bleu(&self) -> Bleu {
-        let tokenization = Tokenization::of_output(self.pretokenized);
-        Bleu { tokenization, lowercase: self.lowercase }
+    /// The `metric` as users will compute it for the output, against these `references`.
+    pub fn criterion<'a>(
+        &self,
+        metric: TuningMetric,
+        references: impl IntoIterator<Item = &'a str>,
+    ) -> Criterion {
+        let tokenization = Tokenization::of_output(self.pretokenized, references);
+        Criterion { metric, reading: Reading { tokenization, lowercase: self.lowercase } }
     }
 }
 

@@ -82,8 +82,8 @@ impl<W: Write> Stream<W> {
         let mut translator = model.translator();
         loop {
             let (place, line) = self.input.lock().ok()?.take(model)?;
-            let answer =
-                line.map(|line| line.map(|(id, source)| answer(&mut translator, id, &source)));
+            let translate = |(id, source)| model.checked(|| answer(&mut translator, id, &source));
+            let answer = line.and_then(|line| line.map(translate).transpose());
             let mut output = self.output.lock().ok()?;
             if let Some(outcome) = output.add(place, answer) {
                 return Some(outcome);

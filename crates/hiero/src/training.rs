@@ -10,18 +10,27 @@ use hiero_text::scratch::Scratch;
 use serde::Serialize;
 
 use crate::held_out::DEFAULT_HELD_OUT;
-use crate::hybrid::{HybridReport, Partner};
+use crate::hybrid::HybridReport;
+use crate::manifest::Languages;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_SEED, DEFAULT_VIEWS};
 use crate::tuning::DEFAULT_ITERATIONS;
-use crate::{Event, Result, pipeline};
+use crate::{Error, Event, Result, Score, TuningMetric, pipeline};
 
 /// What to train on, and how. Work runs on rayon's current thread pool.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Training {
     pub(crate) text: Bitext,
-    pub(crate) dev_source: PathBuf,
-    pub(crate) dev_references: Vec<PathBuf>,
+    /// `None` to hold a dev set out of the text.
+    pub(crate) dev: Option<DevPaths>,
+    /// The source language, such as `de`, for the model to record. Give both languages or neither.
+    pub source_language: Option<String>,
+    /// The target language.
+    pub target_language: Option<String>,
+    /// What tuning and the reranker maximize.
+    pub metric: TuningMetric,
+    /// Train even if the text looks wrong, as when its files seem not to pair up.
+    pub skip_checks: bool,
     /// Take the words between spaces as they are, and give tokenized output.
     pub pretokenized: bool,
     /// Lowercase both languages.
@@ -41,7 +50,8 @@ pub struct Training {
     pub(crate) held_out: usize,
     /// The reranker does not learn from the dev set, so that a hybrid can learn there how far to trust it.
     pub(crate) spares_dev: bool,
-    pub(crate) partner: Option<Partner>,
+    /// The directory of a Transformer that makes the model a hybrid.
+    pub(crate) transformer: Option<PathBuf>,
     pub(crate) max_gaps: usize,
     pub(crate) min_gapped_count: Option<usize>,
     pub(crate) min_count: usize,
@@ -54,6 +64,22 @@ pub struct Training {
     pub(crate) limits: Limits,
     pub(crate) iterations: usize,
     pub(crate) without: Vec<String>,
+}
+
+/// The files of a dev set.
+#[derive(Clone, Debug)]
+pub(crate) struct DevPaths {
+    pub source: PathBuf,
+    pub references: Vec<PathBuf>,
+}
+
+impl DevPaths {
+    fn new(
+        source: impl Into<PathBuf>,
+        references: impl IntoIterator<Item = impl Into<PathBuf>>,
+    ) -> Self {
+        Self { source: source.into(), references: references.into_iter().map(Into::into).collect() }
+    }
 }
 
 /// The sizes, times and quality of a training run.
@@ -70,10 +96,14 @@ pub struct Summary {
     pub bytes: u64,
     /// The steps in order.
     pub steps: Vec<Step>,
+    /// The sentences that the weights were tuned on. With none, they are untuned.
+    pub dev_sentences: usize,
     /// The BLEU of the model on the dev set, before reranking.
     pub dev_bleu: f64,
     /// How that BLEU was computed.
     pub signature: String,
+    /// Its score by the metric that it was tuned for, unless that is BLEU.
+    pub dev_score: Option<Score>,
     pub(crate) reranking: Option<hiero_rerank::Report>,
     pub(crate) hybrid: Option<HybridReport>,
 }
@@ -96,27 +126,33 @@ impl Training {
         dev_source: impl Into<PathBuf>,
         dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Self {
-        Self::of(Bitext::Apart(source.into(), target.into()), dev_source, dev_references)
+        let dev = DevPaths::new(dev_source, dev_references);
+        Self::of(Bitext::Apart(source.into(), target.into()), Some(dev))
     }
 
-    /// The same, on one file that has `|||` or a tab between the source and the target of each line.
+    /// The same without a dev set: one is held out of the training text. The model has its pairs too.
+    pub fn without_dev(source: impl Into<PathBuf>, target: impl Into<PathBuf>) -> Self {
+        Self::of(Bitext::Apart(source.into(), target.into()), None)
+    }
+
+    /// As [`Self::new`], on one file with a pair to a line: CSV, or with `|||` or a tab in between.
     pub fn from_bitext(
         bitext: impl Into<PathBuf>,
         dev_source: impl Into<PathBuf>,
         dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Self {
-        Self::of(Bitext::Joined { path: bitext.into(), columns: None }, dev_source, dev_references)
+        let dev = DevPaths::new(dev_source, dev_references);
+        Self::of(Bitext::Joined { path: bitext.into(), columns: None }, Some(dev))
     }
 
-    pub(crate) fn of(
-        text: Bitext,
-        dev_source: impl Into<PathBuf>,
-        dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
-    ) -> Self {
+    pub(crate) fn of(text: Bitext, dev: Option<DevPaths>) -> Self {
         Self {
             text,
-            dev_source: dev_source.into(),
-            dev_references: dev_references.into_iter().map(Into::into).collect(),
+            dev,
+            source_language: None,
+            target_language: None,
+            metric: TuningMetric::default(),
+            skip_checks: false,
             pretokenized: false,
             lowercase: false,
             spoken: false,
@@ -127,7 +163,7 @@ impl Training {
             rerank: true,
             held_out: DEFAULT_HELD_OUT,
             spares_dev: false,
-            partner: None,
+            transformer: None,
             max_gaps: MAX_GAPS,
             min_gapped_count: None,
             min_count: 1,
@@ -140,6 +176,16 @@ impl Training {
             limits: Limits::default(),
             iterations: DEFAULT_ITERATIONS,
             without: Vec::new(),
+        }
+    }
+
+    pub(crate) fn languages(&self) -> Result<Option<Languages>> {
+        match (self.source_language.clone(), self.target_language.clone()) {
+            (Some(from), Some(to)) => Ok(Some(Languages { from, to })),
+            (None, None) => Ok(None),
+            _ => {
+                Err(Error::Usage("give both the source and the target language, or neither".into()))
+            }
         }
     }
 

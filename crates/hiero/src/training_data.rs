@@ -1,19 +1,33 @@
 //! All the input of a training run, read and checked before any long work.
 
 use hiero_align::{Alignment, Link};
+use hiero_corpus::{check_language_model, check_monolingual, check_training, form_warning};
 use hiero_lm::LanguageModel;
 use hiero_text::{Corpus, Error, ParallelCorpus, Result, SentenceReader, Side};
+use itertools::Itertools;
 
+use crate::dev_checks::{has_seen, unseen_by};
+use crate::dev_files::{DevFiles, all_seen};
 use crate::dev_set::DevSet;
+use crate::dev_split::DevSplit;
 use crate::event::Observer;
+use crate::given_links::check_positions;
 use crate::preparation::Preparation;
 use crate::steps::{read_alignments, warn_of_skipped};
+use crate::training::DevPaths;
 use crate::{Event, Training};
+
+/// The lines of a monolingual file that show how it is tokenized.
+const FORM_SAMPLE: usize = 10_000;
 
 pub(crate) struct TrainingData {
     /// The source side is as the grammar will know it.
     pub corpus: ParallelCorpus,
+    /// With what the target side shows.
+    pub text: Preparation,
     pub dev: DevSet,
+    /// As in [`DevSplit`].
+    pub withheld: Vec<bool>,
     /// The user's alignments, if any.
     pub alignments: Vec<Alignment>,
     /// The user's LM, if any.
@@ -34,30 +48,84 @@ impl TrainingData {
 
     pub fn read(training: &Training, text: Preparation, observer: Observer) -> Result<Self> {
         let tokens = training.text.read(|line| text.tokens(line).into())?;
-        let dev = DevSet::read(&training.dev_source, &training.dev_references, text)?;
+        let text = text.fitted_to(tokens.target());
+        let read_dev = |DevPaths { source, references }: &DevPaths| {
+            let files = DevFiles::read(source, references)?;
+            files.prepare(text, training.metric).map(|dev| (files, dev))
+        };
+        let given_dev = training.dev.as_ref().map(read_dev).transpose()?;
         let alignments = read_alignments(&training.alignments, &tokens)?;
         let lm = training.language_model.as_deref().map(LanguageModel::open).transpose()?;
-        let mut all_target = None;
-        for path in &training.monolingual {
-            let all = all_target.get_or_insert_with(|| tokens.target().clone());
-            let before = all.len();
-            all.append(&mut SentenceReader::open(path, Side::Target)?, |line| {
-                text.tokens(line).into()
-            })?;
-            if all.len() == before {
-                return Err(Error::file(path.display(), "the file is empty"));
+        let all_target = with_monolingual(training, &tokens, text, observer)?;
+        if !training.skip_checks {
+            let lexicon = check_training(tokens.source(), tokens.target())?;
+            given_dev
+                .iter()
+                .try_for_each(|(files, _)| files.check_pairing(text, Some(&lexicon)))?;
+            if let Some((lm, path)) = lm.as_ref().zip(training.language_model.as_ref()) {
+                let knows = |word: &str| !lm.is_unknown(lm.word(word));
+                check_language_model(&path.display().to_string(), tokens.target(), knows)?;
+            }
+            for (alignment, path) in alignments.iter().zip(&training.alignments) {
+                check_positions((alignment, path), &tokens, text)?;
             }
         }
-        if !alignments.is_empty() && !text.pretokenized {
-            observer(Event::Warning(
-                "the alignments are read as positions in the output of `hiero tokenize`; \
-                 if they are for the words between spaces, add --pretokenized",
-            ));
-        }
+
         let (corpus, alignments) = with_keys(&tokens, &alignments, text)?;
         warn_of_skipped(&corpus, observer);
-        Ok(Self { corpus, dev, alignments, lm, all_target })
+        let DevSplit { dev, withheld } = match given_dev {
+            None => {
+                DevSplit::taken_from(&tokens, all_target.as_ref(), text, training.metric, observer)
+            }
+            Some((files, dev)) => {
+                files.warn_if_unlike(&corpus, text, observer);
+                // A Transformer cannot be made to forget pairs.
+                let may_withhold = training.transformer.is_none();
+                let given = (dev, files.name());
+                let split =
+                    DevSplit::of_given(given, &tokens, all_target.as_ref(), may_withhold, observer);
+                if !may_withhold && split.dev.sentences.is_empty() {
+                    return Err(all_seen(files.name()));
+                }
+                // The user's LM cannot be made to forget, but withholding replaces it if need be.
+                match lm.as_ref().filter(|_| !training.skip_checks && split.withheld.is_empty()) {
+                    Some(lm) if has_seen(lm, &split.dev, text) => {
+                        let unseen = unseen_by(&split.dev, [lm], text);
+                        files.report_seen(&split.dev, &unseen, observer)?;
+                        DevSplit { dev: unseen, ..split }
+                    }
+                    _ => split,
+                }
+            }
+        };
+        Ok(Self { corpus, text, dev, withheld, alignments, lm, all_target })
     }
+}
+
+/// The target side followed by the monolingual text, if there is any.
+fn with_monolingual(
+    training: &Training,
+    tokens: &ParallelCorpus,
+    text: Preparation,
+    observer: Observer,
+) -> Result<Option<Corpus>> {
+    let (target, mut all_target) = (tokens.target(), None);
+    for path in &training.monolingual {
+        let all = all_target.get_or_insert_with(|| target.clone());
+        let (start, mut reader) = (all.len(), SentenceReader::open(path, Side::Target)?);
+        all.append(&mut reader, |line| text.tokens(line).into())?;
+        if all.len() == start {
+            return Err(Error::file(path.display(), "the file is empty"));
+        }
+        let sample = (start..all.len()).step_by((all.len() - start).div_ceil(FORM_SAMPLE));
+        let sample =
+            Corpus::from_lines(reader.name(), sample.map(|line| all.words(line).join(" ")));
+        if !training.skip_checks {
+            check_monolingual(&sample, tokens.source(), target)?;
+        }
+        form_warning(target, &sample).inspect(|warning| observer(Event::Warning(warning)));
+    }
+    Ok(all_target)
 }
 
 /// Replaces the source tokens by their keys. Links to tokens that have none go, and the rest move up.

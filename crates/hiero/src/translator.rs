@@ -3,8 +3,8 @@
 use std::fmt;
 
 use hiero_decoder::{Request, Reranking, SourceWord, Worker};
-use hiero_nbest::{Candidate, arrange};
-use hiero_rerank::{List, Reranker};
+use hiero_nbest::Candidate;
+use hiero_rerank::Reranker;
 use hiero_text::{Error, Result, clean, words};
 use itertools::Itertools;
 
@@ -41,12 +41,13 @@ impl<'m> Translator<'m> {
     }
 
     /// The translation of one sentence or line. A line of over 20,000 words is an error, and so
-    /// is the failure of a hybrid model's `hiero-nmt` process, which the next call starts anew.
+    /// is the failure of a hybrid model's `hiero-nmt` process, which the next call starts anew. If
+    /// another program overwrites a file of the model, this and all later calls fail and name it.
     pub fn translate(&mut self, line: &str) -> Result<String> {
         let (model, request) = (self.model, Request::default());
         let source = SourceLine::new(&clean(line), model.text).map_err(Error::Invalid)?;
-        let decoded = match &model.hybrid {
-            None => self.decode(&source, request),
+        let decoded = match model.active_hybrid() {
+            None => model.checked(|| self.decode(&source, request))?,
             Some(hybrid) => hybrid.translate(model, &[&source], request)?.remove(0),
         };
         Ok(model.text.output(&decoded.candidates[0].text))
@@ -96,11 +97,15 @@ impl<'m> Translator<'m> {
     }
 }
 
-/// Reorders the head of `list`, so that the best is the same however long a list is asked for.
+/// Reranks the head of `list`, so that the best is the same however long a list is asked for. The
+/// rest keeps its order and its distances, below the head.
 fn rerank(reranker: &Reranker, names: &[String], words: &[SourceWord], list: &mut [Candidate]) {
     let source = words.iter().map(|word| word.key).collect_vec();
-    let length = list.len();
-    let head = &mut list[..RERANKED.min(length)];
-    let order = reranker.order(List { source: &source, names, candidates: head });
-    arrange(head, &order);
+    let (head, rest) = list.split_at_mut(RERANKED.min(list.len()));
+    let lowest = |head: &[Candidate]| head.last().map_or(0.0, |candidate| candidate.score);
+    let lowest_before = lowest(head);
+    reranker.rerank(&source, names, head);
+    for candidate in rest {
+        candidate.score = lowest(head) + (candidate.score - lowest_before);
+    }
 }

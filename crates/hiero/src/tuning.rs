@@ -3,14 +3,13 @@
 
 use hiero_decoder::Request;
 use hiero_learn::{CandidatePool, batch_mira};
-use hiero_metrics::{BleuReferences, BleuStatistics};
+use hiero_metrics::Statistics;
 use hiero_nbest::Weights;
 use hiero_text::{Error, Result};
 use itertools::Itertools;
 
-use crate::dev_set::DevSet;
+use crate::dev_set::{DevScores, DevSentence, DevSet};
 use crate::event::Observer;
-use crate::source::SourceLine;
 use crate::{Event, Model};
 
 const NBEST: usize = 100;
@@ -51,36 +50,52 @@ impl Tuning {
         dev.sentences.len() * (self.iterations + 1) * NBEST * CANDIDATE_BYTES
     }
 
-    /// Sets the model's weights, and returns their BLEU on `dev`.
-    pub fn run(&self, model: &mut Model, dev: &DevSet, observer: Observer) -> Result<f64> {
+    /// Sets the model's weights of the features that are held at 0.
+    pub fn zero_held_features(&self, model: &mut Model) -> Result<()> {
+        let weights = model.decoder.weights();
+        let pairs = weights.values().iter().zip(self.free_features(weights)?);
+        let weights = pairs.map(|(&weight, is_free)| if is_free { weight } else { 0.0 });
+        model.decoder.set_weights(&weights.collect_vec());
+        Ok(())
+    }
+
+    /// Sets the model's weights, and returns their scores on `dev`.
+    pub fn run(&self, model: &mut Model, dev: &DevSet, observer: Observer) -> Result<DevScores> {
         let free = self.free_features(model.decoder.weights())?;
-        dev.warn_if_foreign(model, observer);
-        let start = model.decoder.weights().values().iter().zip(&free);
-        let mut weights: Vec<f32> =
-            start.map(|(&weight, &free)| if free { weight } else { 0.0 }).collect();
-        let sentences = &dev.sentences;
+        self.zero_held_features(model)?;
+        let mut weights = model.decoder.weights().values().to_vec();
+        let (sentences, metric) = (&dev.sentences, dev.criterion.metric);
+        if sentences.is_empty() {
+            return Ok(dev.scores(&[]));
+        }
         let mut pools: Vec<_> =
-            sentences.iter().map(|_| CandidatePool::new(weights.len())).collect();
-        let mut best = (f64::NEG_INFINITY, Vec::new());
+            sentences.iter().map(|_| CandidatePool::new(weights.len(), metric)).collect();
+        let (mut best_score, mut best_weights, mut best_outputs) = (0.0, Vec::new(), Vec::new());
         for iteration in 0..=self.iterations {
             model.decoder.set_weights(&weights);
             let is_last = iteration == self.iterations;
             let report = |share: f64| {
                 observer(Event::Progress((iteration as f64 + share) / (self.iterations + 1) as f64))
             };
-            let (total, outputs) =
-                decode_into(model, sentences, &mut pools, if is_last { 1 } else { NBEST }, &report);
+            let (total, outputs) = decode_into(
+                model,
+                sentences,
+                &mut pools,
+                if is_last { 1 } else { NBEST },
+                &report,
+            )?;
             if iteration == 0 {
-                dev.warn_if_unlike(&outputs, model.text.bleu(), observer);
+                dev.warn_if_unlike(&outputs, observer);
             }
-            let ratio = total.hypothesis_length as f64 / total.reference_length.max(1) as f64;
             observer(Event::Note(&format!(
-                "iteration {iteration}: dev BLEU {:.2}, length ratio {ratio:.3}",
-                total.score()
+                "iteration {iteration}: dev {metric} {:.2}, length ratio {:.3}",
+                total.score(),
+                total.length_ratio()
             )));
             // Of equals the later is better: it has learned from more candidates.
-            if total.score() >= best.0 {
-                best = (total.score(), weights.clone());
+            if total.objective() >= best_score {
+                (best_score, best_weights, best_outputs) =
+                    (total.objective(), weights.clone(), outputs);
             }
             if !is_last {
                 weights = batch_mira(
@@ -91,27 +106,31 @@ impl Tuning {
                 );
             }
         }
-        model.decoder.set_weights(&best.1);
-        Ok(best.0)
+        model.decoder.set_weights(&best_weights);
+        Ok(dev.scores(&best_outputs))
     }
 }
 
 /// Adds each sentence's N-best list to its pool, and returns the best candidates with their statistics.
 fn decode_into(
     model: &Model,
-    sentences: &[(SourceLine, BleuReferences)],
+    sentences: &[DevSentence],
     pools: &mut [CandidatePool],
     nbest: usize,
     progress: &(dyn Fn(f64) + Sync),
-) -> (BleuStatistics, Vec<String>) {
+) -> Result<(Statistics, Vec<String>)> {
     let jobs = sentences.iter().zip(pools).enumerate();
-    let best = model.map_lines(jobs, |translator, (index, ((source, references), pool))| {
-        let candidates =
-            translator.decode(source, Request { nbest, ..Request::default() }).candidates;
-        let statistics = |tokens: &str| references.statistics(&model.text.output(tokens));
-        pool.merge(&candidates, statistics);
-        progress(index as f64 / sentences.len() as f64);
-        (statistics(&candidates[0].text), model.text.output(&candidates[0].text))
-    });
-    (best.iter().map(|best| best.0).sum(), best.into_iter().map(|best| best.1).collect())
+    let best = model.map_lines(
+        jobs,
+        |translator, (index, (DevSentence { source, prepared, .. }, pool))| {
+            let candidates =
+                translator.decode(source, Request { nbest, ..Request::default() }).candidates;
+            let statistics = |tokens: &str| prepared.statistics(&model.text.output(tokens));
+            pool.merge(&candidates, statistics);
+            progress(index as f64 / sentences.len() as f64);
+            (statistics(&candidates[0].text), model.text.output(&candidates[0].text))
+        },
+    )?;
+    let (statistics, outputs): (Vec<_>, _) = best.into_iter().unzip();
+    Ok((statistics.into_iter().sum(), outputs))
 }

@@ -1,10 +1,10 @@
 //! k-best batch MIRA (Cherry and Foster 2012) with averaged weights.
 //!
-//! A candidate's gain is its effect on the BLEU of a background corpus of recent best candidates.
+//! A candidate's gain is its effect on the score of a background corpus of recent best candidates.
 //! The background is some thousand sentences, so that effect is taken to first order: one dot
 //! product in place of five logarithms.
 
-use hiero_metrics::BleuStatistics;
+use hiero_metrics::TuningMetric;
 use ndarray::{Array1, ArrayView1, Zip, s};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use crate::CandidatePool;
-use crate::statistics::{STATISTICS, as_numbers, log_bleu};
+use crate::statistics::{LogScore, dimensions};
 
 const EPOCHS: usize = 15;
 /// The paper's C: the largest update, as a multiple of the difference in features.
@@ -27,8 +27,10 @@ const RUNS: u64 = 2;
 /// New weights for the candidates in `pools`, starting from `weights`. Only the features for which
 /// `free` is true are changed. The result depends on `seed`, and not on the number of threads.
 pub fn batch_mira(pools: &[CandidatePool], weights: &[f32], free: &[bool], seed: u64) -> Vec<f32> {
-    let pools: Vec<&CandidatePool> =
-        pools.iter().filter(|pool| !pool.statistics.is_empty()).collect();
+    let pools: Vec<&CandidatePool> = pools.iter().filter(|pool| !pool.rows.is_empty()).collect();
+    if pools.is_empty() {
+        return weights.to_vec();
+    }
     let start = ArrayView1::from(weights);
     let rates = learning_rates(&pools, start, free);
     let run =
@@ -50,7 +52,7 @@ fn learning_rates(
     }
 
     let rate = |&variance: &f32, &free: &bool| {
-        f32::from(free) / (variance / pools.len().max(1) as f32 + 0.1).sqrt()
+        f32::from(free) / (variance / pools.len() as f32 + 0.1).sqrt()
     };
     Zip::from(&variance).and(free).map_collect(rate)
 }
@@ -65,8 +67,9 @@ fn run_epochs(
     let mut order = pools.to_vec();
     let mut weights = start.to_owned();
     let (mut sum, mut steps) = (Array1::<f64>::zeros(weights.len()), 0.0);
-    let mut background = Background([1.0; STATISTICS]);
-    pools.iter().for_each(|pool| background.add(&pool.statistics[best(pool.model_scores(start))]));
+    let metric = pools[0].metric;
+    let mut background = Background { metric, sums: Array1::ones(dimensions(metric)) };
+    pools.iter().for_each(|pool| background.add(pool.statistics(best(pool.model_scores(start)))));
     for _ in 0..EPOCHS {
         order.shuffle(&mut random);
         for pool in &order {
@@ -80,12 +83,12 @@ fn run_epochs(
             if loss > 0.0 && norm > 0.0 {
                 weights.scaled_add(MAX_STEP.min(loss / norm), &direction);
             }
-            background.add(&pool.statistics[best(scores)]);
+            background.add(pool.statistics(best(scores)));
             sum.zip_mut_with(&weights, |sum, &weight| *sum += f64::from(weight));
             steps += 1.0;
         }
     }
-    if steps == 0.0 { weights } else { sum.mapv(|sum| (sum / steps) as f32) }
+    sum.mapv(|sum| (sum / steps) as f32)
 }
 
 /// The place of the first of the greatest values.
@@ -93,21 +96,21 @@ fn best(values: Array1<f32>) -> usize {
     crate::rows::best(values.as_slice().expect("it is in one piece"))
 }
 
-/// Decayed sums of BLEU's statistics, in the order of [`as_numbers`].
-struct Background([f32; STATISTICS]);
+/// Decayed sums of the statistics of recent best candidates.
+struct Background {
+    metric: TuningMetric,
+    sums: Array1<f32>,
+}
 
 impl Background {
-    fn add(&mut self, statistics: &BleuStatistics) {
+    fn add(&mut self, statistics: ArrayView1<f32>) {
         // The floor keeps every logarithm finite, even if no n-gram of some order ever matches.
-        self.0
-            .iter_mut()
-            .zip(as_numbers(statistics))
-            .for_each(|(sum, count)| *sum = (DECAY * *sum + count).max(1.0));
+        self.sums.zip_mut_with(&statistics, |sum, count| *sum = (DECAY * *sum + count).max(1.0));
     }
 
-    /// The change in BLEU, times the reference length, for one more of each statistic.
+    /// The change in the score, times the reference length, for one more of each statistic.
     fn gradient(&self) -> Array1<f32> {
-        let (log_bleu, gradient) = log_bleu(&self.0);
-        gradient * log_bleu.exp() * self.0[STATISTICS - 1] * GAIN_SCALE
+        let log_score = LogScore::at(self.metric, self.sums.view());
+        log_score.gradient * log_score.value.exp() * log_score.reference_words * GAIN_SCALE
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! For each pair with j ranked below i, a higher BLEU and no higher WER, the weights move by the
 //! difference in BLEU times the difference in features. The ranking is fixed within a sentence, so
-//! the pairs are first summed into one coefficient for each candidate.
+//! the pairs are first summed into one coefficient for each candidate. chrF can take the place of
+//! BLEU throughout.
 
-use hiero_metrics::BleuStatistics;
+use hiero_metrics::Statistics;
 
 use crate::rows::{FeatureRows, ranking};
 
@@ -19,7 +20,7 @@ pub struct Example {
     /// For each column of `rows`, the place of its weight.
     pub places: Vec<u32>,
     /// Each candidate's statistics.
-    pub bleu: Vec<BleuStatistics>,
+    pub statistics: Vec<Statistics>,
     /// Each candidate's word errors.
     pub edits: Vec<f32>,
 }
@@ -35,32 +36,33 @@ impl Example {
 /// What makes one candidate better than another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Objective {
-    /// The BLEU of a document of 1-best outputs, with the candidate in its sentence's place.
+    /// The score of a document of 1-best outputs, with the candidate in its sentence's place.
     #[default]
     Approximated,
-    /// The candidate's own BLEU.
+    /// The candidate's own score.
     Sentence,
 }
 
-/// The BLEU of a corpus of chosen candidates, and what it would be with one of them swapped.
-pub struct ApproximatedBleu {
-    chosen: Vec<BleuStatistics>,
-    total: BleuStatistics,
+/// The paper's approximated BLEU, for any metric: the score of a corpus of chosen candidates, and
+/// what it would be with one of them swapped.
+pub struct ApproximatedScore {
+    chosen: Vec<Statistics>,
+    total: Statistics,
 }
 
-impl ApproximatedBleu {
+impl ApproximatedScore {
     /// A corpus with this candidate for each sentence.
-    pub fn new(chosen: Vec<BleuStatistics>) -> Self {
+    pub fn new(chosen: Vec<Statistics>) -> Self {
         Self { total: chosen.iter().copied().sum(), chosen }
     }
 
-    /// The corpus's BLEU if `sentence` had `candidate`.
-    pub fn with(&self, sentence: usize, candidate: BleuStatistics) -> f64 {
-        (self.total - self.chosen[sentence] + candidate).score()
+    /// The corpus's score if `sentence` had `candidate`.
+    pub fn with(&self, sentence: usize, candidate: Statistics) -> f64 {
+        (self.total - self.chosen[sentence] + candidate).objective()
     }
 
     /// Gives `sentence` that `candidate`.
-    pub fn choose(&mut self, sentence: usize, candidate: BleuStatistics) {
+    pub fn choose(&mut self, sentence: usize, candidate: Statistics) {
         self.total = self.total - self.chosen[sentence] + candidate;
         self.chosen[sentence] = candidate;
     }
@@ -70,7 +72,7 @@ impl ApproximatedBleu {
 pub struct VotedPerceptron<'a> {
     examples: &'a [&'a Example],
     objective: Objective,
-    corpus: ApproximatedBleu,
+    corpus: ApproximatedScore,
     /// For each weight, the factor of its updates.
     rates: Vec<f32>,
     weights: Vec<f32>,
@@ -82,8 +84,8 @@ pub struct VotedPerceptron<'a> {
 impl<'a> VotedPerceptron<'a> {
     /// A perceptron that visits `examples` in their order, with a rate for each weight.
     pub fn new(examples: &'a [&'a Example], objective: Objective, rates: Vec<f32>) -> Self {
-        let firsts = examples.iter().take(DOCUMENT).map(|example| example.bleu[0]);
-        let corpus = ApproximatedBleu::new(firsts.collect());
+        let firsts = examples.iter().take(DOCUMENT).map(|example| example.statistics[0]);
+        let corpus = ApproximatedScore::new(firsts.collect());
         let (weights, lagged) = (vec![0.0; rates.len()], vec![0.0; rates.len()]);
         Self { examples, objective, corpus, rates, weights, lagged, visits: 0 }
     }
@@ -141,15 +143,15 @@ impl<'a> VotedPerceptron<'a> {
         let example = self.examples[sentence];
         let order = ranking(&example.scores(&self.weights));
         let slot = sentence % DOCUMENT;
-        self.corpus.choose(slot, example.bleu[order[0]]);
-        let bleu = |candidate: usize| match self.objective {
-            Objective::Approximated => self.corpus.with(slot, example.bleu[candidate]),
-            Objective::Sentence => example.bleu[candidate].sentence_score(),
+        self.corpus.choose(slot, example.statistics[order[0]]);
+        let score = |candidate: usize| match self.objective {
+            Objective::Approximated => self.corpus.with(slot, example.statistics[candidate]),
+            Objective::Sentence => example.statistics[candidate].sentence_objective(),
         };
         // Corpus scores differ only in their late digits, which single precision would lose.
-        let top = bleu(order[0]);
+        let top = score(order[0]);
         let gains: Vec<f32> =
-            order.iter().map(|&candidate| (bleu(candidate) - top) as f32).collect();
+            order.iter().map(|&candidate| (score(candidate) - top) as f32).collect();
         let edits: Vec<f32> = order.iter().map(|&candidate| example.edits[candidate]).collect();
         let mut coefficients = vec![0.0; order.len()];
         order

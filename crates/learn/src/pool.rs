@@ -2,27 +2,27 @@
 
 use std::hash::BuildHasher;
 
-use hiero_metrics::BleuStatistics;
+use hiero_metrics::{Statistics, TuningMetric};
 use hiero_nbest::Candidate;
 use ndarray::{Array1, Array2, ArrayView1};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::statistics::{STATISTICS, as_numbers};
+use crate::statistics::{dimensions, vector};
 
 /// The distinct candidates seen for one sentence.
 pub struct CandidatePool {
-    /// A row for each candidate: its features, then its BLEU statistics.
+    /// A row for each candidate: its features, then the vector of its statistics.
     pub(crate) rows: Array2<f32>,
-    pub(crate) statistics: Vec<BleuStatistics>,
+    pub(crate) metric: TuningMetric,
     seen: FxHashSet<u64>,
 }
 
 impl CandidatePool {
-    /// An empty pool for candidates with this many features.
-    pub fn new(features: usize) -> Self {
+    /// An empty pool for candidates with this many features, judged by `metric`.
+    pub fn new(features: usize, metric: TuningMetric) -> Self {
         Self {
-            rows: Array2::zeros((0, features + STATISTICS)),
-            statistics: Vec::new(),
+            rows: Array2::zeros((0, features + dimensions(metric))),
+            metric,
             seen: FxHashSet::default(),
         }
     }
@@ -31,22 +31,26 @@ impl CandidatePool {
     pub fn merge(
         &mut self,
         candidates: &[Candidate],
-        statistics: impl Fn(&str) -> BleuStatistics,
+        statistics: impl Fn(&str) -> Statistics,
     ) -> usize {
-        let before = self.statistics.len();
+        let before = self.rows.nrows();
         for candidate in candidates {
             let bits: Vec<u32> = candidate.features.iter().map(|value| value.to_bits()).collect();
             if self.seen.insert(FxBuildHasher.hash_one((&candidate.text, bits))) {
-                let statistics = statistics(&candidate.text);
+                let statistics = vector(self.metric, &statistics(&candidate.text));
                 let row: Array1<f32> =
-                    candidate.features.iter().copied().chain(as_numbers(&statistics)).collect();
+                    candidate.features.iter().copied().chain(statistics).collect();
                 self.rows
                     .push_row(row.view())
                     .expect("candidates have the pool's number of features");
-                self.statistics.push(statistics);
             }
         }
-        self.statistics.len() - before
+        self.rows.nrows() - before
+    }
+
+    /// The vector of one candidate's statistics.
+    pub(crate) fn statistics(&self, candidate: usize) -> ArrayView1<'_, f32> {
+        self.rows.slice(ndarray::s![candidate, self.rows.ncols() - dimensions(self.metric)..])
     }
 
     /// Each candidate's features times `weights`.

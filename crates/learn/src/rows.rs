@@ -48,7 +48,7 @@ impl FeatureRows {
 }
 
 /// The candidates from the highest score down, equals in their own order.
-pub(crate) fn ranking(scores: &[f32]) -> Vec<usize> {
+pub fn ranking(scores: &[f32]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..scores.len()).collect();
     order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     order
@@ -59,16 +59,16 @@ pub fn best(scores: &[f32]) -> usize {
     (0..scores.len()).fold(0, |best, at| if scores[at] > scores[best] { at } else { best })
 }
 
-/// The candidates by their votes, where each voter's scores vote for their best, and then by the
-/// sum of those scores.
-pub fn vote(voters: &[Vec<f32>]) -> Vec<usize> {
+/// One score for each candidate, from the scores that each voter gives them. A voter votes for its
+/// best. More votes give a higher score, and among equal votes a higher mean over the voters does.
+pub fn vote(voters: &[Vec<f32>]) -> Vec<f32> {
     let count = voters.first().map_or(0, Vec::len);
-    let (mut votes, mut sums) = (vec![0; count], vec![0.0; count]);
-    for scores in voters {
-        votes[best(scores)] += 1;
-        sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += score);
+    let mean = |at| voters.iter().map(|scores| scores[at]).sum::<f32>() / voters.len() as f32;
+    let mut means: Vec<f32> = (0..count).map(mean).collect();
+    if voters.len() > 1 && count > 0 {
+        let lowest = means.iter().copied().fold(f32::INFINITY, f32::min);
+        let one_vote = means[best(&means)] - lowest + 1.0;
+        voters.iter().for_each(|scores| means[best(scores)] += one_vote);
     }
-    let mut order = ranking(&sums);
-    order.sort_by_key(|&candidate| std::cmp::Reverse(votes[candidate]));
-    order
+    means
 }

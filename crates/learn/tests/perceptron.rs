@@ -1,7 +1,9 @@
 //! The perceptron against the slides' double loop, written out, on seeded random lists.
 
-use hiero_learn::{ApproximatedBleu, Example, FeatureRows, Objective, VotedPerceptron, vote};
-use hiero_metrics::{Bleu, BleuStatistics, Wer};
+use hiero_learn::{
+    ApproximatedScore, Example, FeatureRows, Objective, VotedPerceptron, ranking, vote,
+};
+use hiero_metrics::{Criterion, Statistics, Wer};
 use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -39,7 +41,7 @@ fn random_list(random: &mut impl Rng) -> (Example, Vec<[f64; FEATURES]>) {
     }
     let dense = Array2::from_shape_fn((count, DENSE), |(row, column)| features[row][column] as f32);
     let (bleu, wer) =
-        (Bleu::default().references([REFERENCE]), Wer::default().references([REFERENCE]));
+        (Criterion::default().references(&[REFERENCE]), Wer::default().references([REFERENCE]));
     let example = Example {
         rows: FeatureRows {
             base: (0..count).map(|rank| -0.1 * rank as f32).collect(),
@@ -48,7 +50,7 @@ fn random_list(random: &mut impl Rng) -> (Example, Vec<[f64; FEATURES]>) {
             bounds,
         },
         places: (0..FEATURES as u32).collect(),
-        bleu: texts.iter().map(|text| bleu.statistics(text)).collect(),
+        statistics: texts.iter().map(|text| bleu.statistics(text)).collect(),
         edits: texts.iter().map(|text| wer.statistics(text).edits as f32).collect(),
     };
     (example, features)
@@ -62,21 +64,21 @@ fn double_loop(
     epochs: usize,
 ) -> Vec<[f64; FEATURES]> {
     let (mut w, mut kept) = ([0.0; FEATURES], Vec::new());
-    let mut outputs: Vec<BleuStatistics> =
-        lists.iter().take(DOCUMENT).map(|list| list.0.bleu[0]).collect();
+    let mut outputs: Vec<Statistics> =
+        lists.iter().take(DOCUMENT).map(|list| list.0.statistics[0]).collect();
     for (m, (example, phi)) in (0..epochs).flat_map(|_| lists.iter().enumerate()) {
         let score = |c: usize| {
             f64::from(example.rows.base[c]) + (0..FEATURES).map(|f| w[f] * phi[c][f]).sum::<f64>()
         };
         let mut x: Vec<usize> = (0..phi.len()).collect();
         x.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
-        outputs[m % DOCUMENT] = example.bleu[x[0]];
+        outputs[m % DOCUMENT] = example.statistics[x[0]];
         let bleu = |c: usize| {
             let mut corpus = outputs.clone();
-            corpus[m % DOCUMENT] = example.bleu[c];
+            corpus[m % DOCUMENT] = example.statistics[c];
             match objective {
-                Objective::Approximated => corpus.into_iter().sum::<BleuStatistics>().score(),
-                Objective::Sentence => example.bleu[c].sentence_score(),
+                Objective::Approximated => corpus.into_iter().sum::<Statistics>().score(),
+                Objective::Sentence => example.statistics[c].sentence_objective(),
             }
         };
         for i in 0..x.len() {
@@ -125,13 +127,13 @@ fn updates_and_their_average_equal_the_double_loop() {
 #[test]
 fn approximated_bleu_equals_scoring_the_corpus_again() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let lists: Vec<_> = (0..12).map(|_| random_list(&mut random).0.bleu).collect();
+    let lists: Vec<_> = (0..12).map(|_| random_list(&mut random).0.statistics).collect();
     let mut outputs: Vec<_> = lists.iter().map(|list| list[0]).collect();
-    let mut approximated = ApproximatedBleu::new(outputs.clone());
+    let mut approximated = ApproximatedScore::new(outputs.clone());
     for _ in 0..200 {
         let sentence = random.random_range(0..lists.len());
         outputs[sentence] = lists[sentence][random.random_range(0..lists[sentence].len())];
-        let whole = outputs.iter().copied().sum::<BleuStatistics>().score();
+        let whole = outputs.iter().copied().sum::<Statistics>().score();
         assert_eq!(approximated.with(sentence, outputs[sentence]), whole);
         approximated.choose(sentence, outputs[sentence]);
     }
@@ -140,5 +142,5 @@ fn approximated_bleu_equals_scoring_the_corpus_again() {
 #[test]
 fn votes_count_before_scores() {
     let voters = [vec![1.0, 0.0, 0.5, 0.7], vec![1.0, 0.0, 0.5, 0.7], vec![0.0, 90.0, 0.5, 0.7]];
-    assert_eq!(vote(&voters), [0, 1, 3, 2]);
+    assert_eq!(ranking(&vote(&voters)), [0, 1, 3, 2]);
 }

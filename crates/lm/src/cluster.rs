@@ -1,8 +1,7 @@
 //! Word classes by the exchange algorithm (Kneser and Ney 1993): each word in turn moves to the
 //! class that makes the text most likely under a bigram model of classes. Nothing is random.
 
-use hiero_text::scratch::Scratch;
-use hiero_text::{Corpus, Result};
+use hiero_text::Corpus;
 use rustc_hash::FxHashMap;
 
 const PASSES: usize = 6;
@@ -14,10 +13,10 @@ const TABLED: usize = 1 << 16;
 type Neighbours = Vec<Vec<(usize, u64)>>;
 
 /// The class of each word of `corpus`, below `classes`.
-pub(crate) fn cluster(corpus: &Corpus, classes: usize, scratch: &Scratch) -> Result<Vec<usize>> {
+pub(crate) fn cluster(corpus: &Corpus, classes: usize) -> Vec<usize> {
     // The sentence boundary is one more word, alone in one more class.
     let words = corpus.vocabulary().len();
-    let [before, after] = neighbours(corpus, words, scratch)?;
+    let [before, after] = neighbours(corpus, words);
     let frequency: Vec<u64> =
         after.iter().map(|next| next.iter().map(|pair| pair.1).sum()).collect();
     let mut order: Vec<usize> = (0..words).collect();
@@ -52,10 +51,15 @@ pub(crate) fn cluster(corpus: &Corpus, classes: usize, scratch: &Scratch) -> Res
         counts.shift(&context, class_of[word], 1);
     }
     class_of.truncate(words);
-    Ok(class_of)
+    class_of
 }
 
-fn neighbours(corpus: &Corpus, boundary: usize, scratch: &Scratch) -> Result<[Neighbours; 2]> {
+/// The memory that [`cluster`] holds.
+pub(crate) fn bytes_in_memory(corpus: &Corpus) -> usize {
+    count_bigrams(corpus, corpus.vocabulary().len()).len() * BYTES_PER_BIGRAM
+}
+
+fn count_bigrams(corpus: &Corpus, boundary: usize) -> FxHashMap<(usize, usize), u64> {
     let mut bigrams: FxHashMap<(usize, usize), u64> = FxHashMap::default();
     for sentence in corpus.sentences() {
         let mut previous = boundary;
@@ -63,13 +67,16 @@ fn neighbours(corpus: &Corpus, boundary: usize, scratch: &Scratch) -> Result<[Ne
             *bigrams.entry((std::mem::replace(&mut previous, word), word)).or_default() += 1;
         }
     }
-    scratch.beside(bigrams.len() * BYTES_PER_BIGRAM, "the bigrams that word classes come from")?;
+    bigrams
+}
+
+fn neighbours(corpus: &Corpus, boundary: usize) -> [Neighbours; 2] {
     let mut sides = [vec![Vec::new(); boundary + 1], vec![Vec::new(); boundary + 1]];
-    for ((first, second), count) in bigrams {
+    for ((first, second), count) in count_bigrams(corpus, boundary) {
         sides[0][second].push((first, count));
         sides[1][first].push((second, count));
     }
-    Ok(sides)
+    sides
 }
 
 /// One word's bigrams, by the class of the other word.

@@ -8,7 +8,7 @@ use hiero_text::{Corpus, Error, Progress, Result, escape};
 use itertools::Itertools;
 
 use crate::FORMAT;
-use crate::cluster::cluster;
+use crate::cluster::{self, cluster};
 use crate::compile::Compiled;
 use crate::count::count;
 use crate::pieces::Pieces;
@@ -32,6 +32,16 @@ impl LmSettings {
     pub fn of_order(order: usize) -> Self {
         Self { order, classes: 0, pruning: Pruning::default() }
     }
+
+    /// The most memory that estimating such a model of `corpus` holds and cannot put on disk.
+    pub fn resident_bytes(&self, corpus: &Corpus) -> usize {
+        text_bytes(corpus) + if self.classes > 0 { cluster::bytes_in_memory(corpus) } else { 0 }
+    }
+}
+
+/// The memory of `corpus`, and of its words as the model spells them.
+fn text_bytes(corpus: &Corpus) -> usize {
+    corpus.bytes_in_memory() + 2 * corpus.vocabulary().bytes_in_memory()
 }
 
 /// An interpolated modified Kneser-Ney model, ready to be written.
@@ -63,11 +73,14 @@ impl Estimate {
         } else if corpus.tokens().is_empty() {
             return Err(Error::file(corpus.name(), "no words to estimate a language model from"));
         }
-        let resident = corpus.bytes_in_memory() + 2 * corpus.vocabulary().bytes_in_memory();
-        let scratch = scratch.beside(resident, "the text")?;
+        if classes > 0 && scratch.room().is_some() {
+            let what = "the text and the bigrams that word classes come from";
+            scratch.beside(settings.resident_bytes(corpus), what)?;
+        }
+        let scratch = scratch.beside(text_bytes(corpus), "the text")?;
         let groups = match classes {
             0 => (0..corpus.vocabulary().len()).collect(),
-            _ => cluster(corpus, classes, &scratch)?,
+            _ => cluster(corpus, classes),
         };
         let (tokens, vocabulary) = tokens(&groups);
 

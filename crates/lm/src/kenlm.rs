@@ -32,8 +32,9 @@ struct Contexts {
 
 impl KenLm {
     pub fn open(path: &Path) -> Result<Self> {
+        // Read and not mapped, since nothing would notice if the file were then overwritten.
         let config =
-            Config { load_method: LoadMethod::Lazy, show_progress: false, ..Config::default() };
+            Config { load_method: LoadMethod::Read, show_progress: false, ..Config::default() };
         let model = Model::with_config(path, config).map_err(|cause| {
             // Its first line is a place in KenLM's source.
             let cause = cause.to_string();

@@ -29,7 +29,7 @@ enum Backend {
 }
 
 impl LanguageModel {
-    /// Opens a binary or an ARPA file, whichever it holds. It may be gzipped, and `-` is standard
+    /// Opens a binary or an ARPA file, whichever it holds. It may be compressed, and `-` is standard
     /// input. A plain binary file is mapped.
     pub fn open(path: &Path) -> Result<Self> {
         let mut input = Input::open(path)?;
@@ -47,7 +47,7 @@ impl LanguageModel {
         if !input.is_plain_file() {
             return Err(Error::file(
                 input.name(),
-                "a KenLM binary must be a file, and not gzipped",
+                "a KenLM binary must be a file, and not compressed",
             ));
         }
         crate::kenlm::KenLm::open(path).map(Backend::KenLm).map(Self)
@@ -84,7 +84,10 @@ impl LanguageModel {
     /// Writes the model in the form that opens without parsing.
     pub fn write_binary(&self, out: &mut dyn Write) -> io::Result<()> {
         match &self.0 {
-            Backend::Stored(lm) => out.write_all(lm.store.bytes()),
+            Backend::Stored(lm) => {
+                out.write_all(lm.store.bytes())?;
+                Ok(lm.store.check_unchanged()?)
+            }
             #[cfg(feature = "kenlm")]
             Backend::KenLm(lm) => lm.copy(out),
         }
@@ -96,6 +99,16 @@ impl LanguageModel {
             return Err(io::Error::other("ARPA text cannot hold a model over word classes"));
         };
         arpa::write(&lm.words, &lm.automaton, &lm.counts, out)
+    }
+
+    /// The checksum of its binary form, unless it is KenLM's.
+    pub fn checksum(&self) -> Option<u32> {
+        self.stored().map(|lm| lm.store.checksum())
+    }
+
+    /// Checks that its file has not been overwritten, as [`Store::check_unchanged`] does.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.stored().map_or(Ok(()), |lm| lm.store.check_unchanged())
     }
 
     /// Whether it scores words by their classes.
@@ -186,6 +199,16 @@ impl LanguageModel {
             #[cfg(feature = "kenlm")]
             Backend::KenLm(lm) => Some(lm.score(lookup.state, lookup.word)),
         }
+    }
+
+    /// Whether it has all the longest n-grams of a sentence, as it does for its own training text.
+    /// A KenLM binary cannot tell, and never has.
+    pub fn covers<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> bool {
+        let Some(lm) = self.stored() else { return false };
+        let mut words =
+            words.into_iter().map(|word| self.word(word)).chain([self.end_of_sentence()]);
+        let step = |state, word| lm.automaton.visit(&mut Lookup::new(state, word));
+        words.try_fold(self.begin(), |state, word| Some(step(state, word)?.1)).is_some()
     }
 
     /// Scores a whole sentence, with its end.

@@ -14,6 +14,8 @@ pub enum MetricKind {
     Bleu,
     /// The F-score of character n-grams, as sacreBLEU computes it.
     Chrf,
+    /// The same with word unigrams and bigrams, as sacreBLEU computes it.
+    ChrfPlusPlus,
     /// Translation edit rate, as sacreBLEU computes it.
     Ter,
     /// The NIST score, as mteval-v13a computes it.
@@ -45,14 +47,23 @@ impl Default for MetricSettings<'_> {
 
 impl MetricKind {
     /// Every metric.
-    pub const ALL: [Self; 7] =
-        [Self::Bleu, Self::Chrf, Self::Ter, Self::Nist, Self::Meteor, Self::Wer, Self::Per];
+    pub const ALL: [Self; 8] = [
+        Self::Bleu,
+        Self::Chrf,
+        Self::ChrfPlusPlus,
+        Self::Ter,
+        Self::Nist,
+        Self::Meteor,
+        Self::Wer,
+        Self::Per,
+    ];
 
     /// The name in flags and in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Bleu => "bleu",
             Self::Chrf => "chrf",
+            Self::ChrfPlusPlus => "chrf++",
             Self::Ter => "ter",
             Self::Nist => "nist",
             Self::Meteor => "meteor",
@@ -76,7 +87,8 @@ impl MetricKind {
         let Reading { tokenization, lowercase } = reading;
         match self {
             Self::Bleu => Box::new(Bleu { tokenization, lowercase }),
-            Self::Chrf => Box::new(Chrf { lowercase }),
+            Self::Chrf => Box::new(Chrf { lowercase, with_words: false }),
+            Self::ChrfPlusPlus => Box::new(Chrf { lowercase, with_words: true }),
             Self::Ter => Box::new(Ter),
             Self::Nist => Box::new(Nist::new(reading, references.iter().flat_map(Document::iter))),
             Self::Meteor => Box::new(Meteor { tokenization, language, wordnet }),

@@ -41,6 +41,7 @@
 mod bleu;
 mod catalog;
 mod chrf;
+mod criterion;
 mod document;
 mod edits;
 mod figures;
@@ -60,6 +61,8 @@ mod wer;
 
 pub use bleu::{Bleu, BleuReferences, BleuStatistics};
 pub use catalog::{MetricKind, MetricSettings};
+pub use chrf::{ChrfStatistics, NgramCounts};
+pub use criterion::{Criterion, MAX_LENGTH_RATIO, References, Statistics, TuningMetric};
 pub use document::Document;
 pub use edits::EditStatistics;
 pub use figures::{BleuParts, Difference, Figures, Resampling};

@@ -53,30 +53,24 @@ impl Counts {
 }
 
 impl Tokenization {
-    /// The default for scoring raw text against `references`, which may be known to be in the
-    /// `language` of a code such as `zh-TW`.
+    /// The default for scoring raw text against `references`.
     ///
     /// Chinese gets `zh`, as in sacreBLEU. Japanese, Thai and other languages without spaces get
     /// `char`. All others get `13a`, and so does text that has been segmented into words already.
-    pub fn for_references<'a>(
-        references: impl IntoIterator<Item = &'a str>,
-        language: Option<&str>,
-    ) -> Self {
+    pub fn for_references<'a>(references: impl IntoIterator<Item = &'a str>) -> Self {
         let mut counts = Counts::default();
         references.into_iter().for_each(|line| counts.add(line));
         let Counts { han, kana, abugida, other, spaces } = counts;
         // A word has about two Han or kana characters, and five letters of any other script.
         let unspaced_words = (han + kana) as f64 / 2.0 + abugida as f64 / 5.0;
         let is_segmented = spaces as f64 > unspaced_words / 2.0;
-        let primary = language.and_then(|code| code.split(['-', '_']).next());
-        match primary.map(str::to_ascii_lowercase).as_deref() {
-            _ if is_segmented => Self::V13a,
-            Some("zh" | "zho" | "cmn" | "yue") => Self::Chinese,
-            Some("ja" | "jpn") => Self::Characters,
-            _ if 2.0 * unspaced_words <= other as f64 / 5.0 => Self::V13a,
+        if is_segmented || 2.0 * unspaced_words <= other as f64 / 5.0 {
+            Self::V13a
+        } else if han > 10 * (kana + abugida) {
             // Chinese text may quote a few Japanese names.
-            _ if han > 10 * (kana + abugida) => Self::Chinese,
-            _ => Self::Characters,
+            Self::Chinese
+        } else {
+            Self::Characters
         }
     }
 }

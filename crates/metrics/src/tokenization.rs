@@ -41,9 +41,13 @@ enum Class {
 }
 
 impl Tokenization {
-    /// The one by which users score the output of a model that is `pretokenized`, or is not.
-    pub fn of_output(pretokenized: bool) -> Self {
-        if pretokenized { Self::None } else { Self::V13a }
+    /// The one by which users score the output of a model that is `pretokenized`, or is not,
+    /// against these `references`.
+    pub fn of_output<'a>(
+        pretokenized: bool,
+        references: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        if pretokenized { Self::None } else { Self::for_references(references) }
     }
 
     /// Every tokenization.

@@ -4,7 +4,7 @@
 mod common;
 
 use common::{FIRST, SECOND, SYSTEM, score};
-use hiero_metrics::MetricKind::{self, Bleu, Chrf, Meteor, Nist, Ter, Wer};
+use hiero_metrics::MetricKind::{self, Bleu, Chrf, ChrfPlusPlus, Meteor, Nist, Ter, Wer};
 use hiero_metrics::{MetricSettings, Reading};
 
 #[track_caller]
@@ -23,6 +23,7 @@ fn corpus_scores_equal_the_peers() {
     for (kind, expected) in [
         (Bleu, [35.2762, 57.1469]),
         (Chrf, [66.9364, 72.3682]),
+        (ChrfPlusPlus, [64.1359, 70.7877]),
         (Ter, [55.7377, 37.0968]),
         (Nist, [4.2037, 5.6941]),
         (Meteor, [65.9884, 71.5765]),
@@ -37,6 +38,7 @@ fn sentence_scores_equal_the_peers() {
     for (kind, expected) in [
         (Bleu, [62.2333, 71.0299, 73.9807, 57.9716, 52.8097, 0.0, 30.3265, 33.5689]),
         (Chrf, [86.6048, 74.5905, 85.6802, 70.9743, 62.8768, 0.0, 42.668, 75.642]),
+        (ChrfPlusPlus, [81.898, 76.9082, 83.4569, 68.7203, 63.2971, 0.0, 36.4885, 72.3401]),
         (Ter, [31.5789, 19.0476, 20.0, 25.0, 70.0, 66.6667, 50.0, 44.4444]),
         (Meteor, [98.65, 89.7297, 76.2189, 74.5429, 83.2212, 0.0, 64.6552, 85.5941]),
     ] {

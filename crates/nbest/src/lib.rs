@@ -16,7 +16,7 @@ pub use candidate::{Candidate, Step, arrange};
 pub use exchange::{DETAILED_SCORES, NEURAL_SCORES, Question};
 pub use file::ListFile;
 pub use format::{write_json, write_moses};
-pub use line::with_features;
+pub use line::{with_features, with_score};
 pub use read::{MAX_NBEST, NbestList, NbestReader};
 pub use weights::Weights;
 pub use weights_file::{OWN_WEIGHT, WEIGHTS_FORMAT, WrittenWeight, read_weights};

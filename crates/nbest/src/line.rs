@@ -1,6 +1,7 @@
 //! One line of an N-best list, in the text dialects of cdec, Joshua and Moses, or as our JSON.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use hiero_text::{unescape, words};
 use serde::Deserialize;
@@ -12,7 +13,7 @@ const SEPARATOR: &str = "|||";
 const MAX_VALUE: f32 = 1e12;
 
 /// A feature's label with its values, of which Moses gives several.
-pub(crate) type Labelled<'a> = (Cow<'a, str>, std::ops::Range<usize>);
+pub(crate) type Labelled<'a> = (Cow<'a, str>, Range<usize>);
 
 pub(crate) struct Line<'a> {
     pub id: usize,
@@ -162,18 +163,43 @@ fn number(token: &str) -> Result<f32, String> {
 pub fn with_features(line: &str, features: &[(&str, f32)]) -> String {
     if let Ok(mut candidate @ serde_json::Value::Object(_)) = serde_json::from_str(line) {
         for &(name, value) in features {
-            // Through its text, since a float that is widened gains digits.
-            candidate["features"][name] = value.to_string().parse().unwrap_or_default();
+            candidate["features"][name] = json_number(value);
         }
         return candidate.to_string();
     }
-    let start = line.find(SEPARATOR).map_or(0, |at| at + SEPARATOR.len());
-    let offset = |word: &str| word.as_ptr().addr() - line.as_ptr().addr();
-    let mut separators = words(&line[start..]).filter(|&word| word == SEPARATOR).map(offset);
-    let [from, to] = [(); 2].map(|()| separators.next().unwrap_or(line.len()));
+    let Range { start: from, end: to } = feature_field(line);
     let space =
         if words(&line[from..to]).any(|word| word.ends_with(['=', ':'])) { " " } else { "" };
     let added: String =
         features.iter().map(|(name, value)| format!("{name}={space}{value} ")).collect();
     [&line[..to], &added, &line[to..]].concat()
+}
+
+/// A `line` that was read from a list, with another total `score`.
+pub fn with_score(line: &str, score: f32) -> String {
+    if let Ok(mut candidate @ serde_json::Value::Object(_)) = serde_json::from_str(line) {
+        candidate["score"] = json_number(score);
+        return candidate.to_string();
+    }
+    let Some(old) = words(&line[feature_field(line).end..]).nth(1) else { return line.to_owned() };
+    let start = offset(old, line);
+    format!("{}{score}{}", &line[..start], &line[start + old.len()..])
+}
+
+/// From the separator before the features of a text `line` to the one after them.
+fn feature_field(line: &str) -> Range<usize> {
+    let after_id = line.find(SEPARATOR).map_or(0, |at| at + SEPARATOR.len());
+    let mut separators = words(&line[after_id..]).filter(|&word| word == SEPARATOR);
+    let mut next = || separators.next().map_or(line.len(), |separator| offset(separator, line));
+    next()..next()
+}
+
+/// Where in `line` its slice `word` begins.
+fn offset(word: &str, line: &str) -> usize {
+    word.as_ptr().addr() - line.as_ptr().addr()
+}
+
+/// It goes through its text, since a float that is widened gains digits.
+fn json_number(value: f32) -> serde_json::Value {
+    value.to_string().parse().unwrap_or_default()
 }

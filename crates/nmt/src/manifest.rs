@@ -90,10 +90,11 @@ impl Manifest {
         write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
     }
 
-    /// The BLEU of the output as users will score it.
-    pub fn bleu(&self) -> Bleu {
+    /// The BLEU of the output as users will score it against these `references`.
+    pub fn bleu(&self, references: &[String]) -> Bleu {
         let TextForm { pretokenized, lowercase } = self.text;
-        Bleu { tokenization: Tokenization::of_output(pretokenized), lowercase }
+        let references = references.iter().map(String::as_str);
+        Bleu { tokenization: Tokenization::of_output(pretokenized, references), lowercase }
     }
 
     pub fn language(&self, name: &str) -> Result<Language> {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use hiero_text::transformer::{VOCABULARY, WEIGHTS};
-use hiero_text::{Error, LineReader, Result, write_file};
+use hiero_text::transformer::{self, CHECKSUMS, VOCABULARY, WEIGHTS};
+use hiero_text::{Error, Result, read_text, write_file};
 use itertools::Itertools;
 use tch::Tensor;
 
@@ -35,7 +35,7 @@ impl Model {
     pub fn open(directory: &Path, backend: Backend) -> Result<Self> {
         let manifest = Manifest::read(directory)?;
         let path = directory.join(VOCABULARY);
-        let text = LineReader::open(&path)?.read_all()?.join("\n");
+        let text = read_text(&path)?;
         let vocabulary = serde_json::from_str::<Vocabulary>(&text)
             .ok()
             .filter(|vocabulary| vocabulary.is_whole(manifest.languages.len()))
@@ -61,8 +61,8 @@ impl Model {
             ));
         }
         let mut file = TensorFile::read(&path)?;
-        let wanted = file.details["subwords_checksum"].as_u64();
-        if wanted.is_some_and(|wanted| wanted != u64::from(self.vocabulary.checksum())) {
+        transformer::check_belonging(directory, &file.details)?;
+        if file.details["subwords_checksum"] != self.vocabulary.checksum() {
             return Err(file.error(format!("it is from another model than the {VOCABULARY}")));
         }
         let parts = self
@@ -79,7 +79,7 @@ impl Model {
         tensor_file::write(
             &directory.join(WEIGHTS),
             &names.zip(self.layout.views(&flat.detach())).collect_vec(),
-            serde_json::json!({"subwords_checksum": self.vocabulary.checksum()}),
+            serde_json::json!({"subwords_checksum": self.vocabulary.checksum(), CHECKSUMS: transformer::checksums(directory)?}),
         )
     }
 

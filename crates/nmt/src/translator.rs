@@ -92,13 +92,9 @@ impl<'m> Translator<'m> {
 
     /// The BLEU statistics of translations' `tokens` against `references` as users wrote them.
     pub fn judge(&self, tokens: &[String], references: &[String]) -> Vec<BleuStatistics> {
-        let text = self.model.manifest.text;
+        let (text, bleu) = (self.model.manifest.text, self.model.manifest.bleu(references));
         let judge = |(tokens, reference): (&String, &String)| {
-            self.model
-                .manifest
-                .bleu()
-                .references([reference.as_str()])
-                .statistics(&text.output(tokens))
+            bleu.references([reference.as_str()]).statistics(&text.output(tokens))
         };
         tokens.iter().zip(references).map(judge).collect()
     }

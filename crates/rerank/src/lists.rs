@@ -1,34 +1,43 @@
 //! Lists to train on: their features under common numbers, and their candidates' quality.
 
-use hiero_learn::{ApproximatedBleu, Example};
-use hiero_metrics::{Bleu, BleuStatistics, Wer};
+use hiero_learn::{ApproximatedScore, Example};
+use hiero_metrics::{Criterion, Reading, Statistics, TuningMetric, Wer};
 use hiero_text::Vocabulary;
 
 use crate::Described;
 
-/// A list's features with its candidates' BLEU statistics and word errors.
+/// A list's features with its candidates' statistics and word errors.
 pub struct Judged {
     described: Described,
-    bleu: Vec<BleuStatistics>,
+    statistics: Vec<Statistics>,
     edits: Vec<f32>,
 }
 
 impl Described {
-    /// Compares the candidates' `texts` with `references`, which are read as `bleu` reads them.
-    pub fn judged(self, bleu: Bleu, references: &[impl AsRef<str>], texts: &[String]) -> Judged {
-        let references = || references.iter().map(AsRef::as_ref);
-        let wer = Wer { tokenization: bleu.tokenization, lowercase: bleu.lowercase }
-            .references(references());
-        let bleu = bleu.references(references());
-        Judged {
-            described: self,
-            bleu: texts.iter().map(|text| bleu.statistics(text)).collect(),
-            edits: texts.iter().map(|text| wer.statistics(text).edits as f32).collect(),
-        }
+    /// Compares the candidates' `texts` with `references`.
+    pub fn judged(
+        self,
+        criterion: Criterion,
+        references: &[impl AsRef<str>],
+        texts: &[String],
+    ) -> Judged {
+        // The paper updates only towards candidates with no more word errors. Under chrF that would
+        // shut out what it is chosen for: words that are nearly right.
+        let edits = if criterion.metric == TuningMetric::Bleu {
+            let Reading { tokenization, lowercase } = criterion.reading;
+            let wer =
+                Wer { tokenization, lowercase }.references(references.iter().map(AsRef::as_ref));
+            texts.iter().map(|text| wer.statistics(text).edits as f32).collect()
+        } else {
+            vec![0.0; texts.len()]
+        };
+        let references = criterion.references(references);
+        let statistics = texts.iter().map(|text| references.statistics(text)).collect();
+        Judged { described: self, statistics, edits }
     }
 }
 
-/// Lists in sets, such as a dev set and held-out training text, whose BLEU is taken apart.
+/// Lists in sets, such as a dev set and held-out training text, which are scored apart.
 #[derive(Default)]
 pub struct TrainingLists {
     pub(crate) names: Vocabulary,
@@ -39,9 +48,9 @@ impl TrainingLists {
     /// Adds `lists` to the set with this number.
     pub fn add(&mut self, set: usize, lists: impl IntoIterator<Item = Judged>) {
         self.sets.resize_with(self.sets.len().max(set + 1), Vec::new);
-        for Judged { described: Described { names, rows }, bleu, edits } in lists {
+        for Judged { described: Described { names, rows }, statistics, edits } in lists {
             let places = names.iter().map(|name| self.names.intern(name).0).collect();
-            self.sets[set].push(Example { rows, places, bleu, edits });
+            self.sets[set].push(Example { rows, places, statistics, edits });
         }
     }
 
@@ -54,15 +63,17 @@ impl TrainingLists {
         self.sets.iter().flatten()
     }
 
-    /// The BLEU of the best choice of candidates in a set, as far as swapping one at a time finds it.
-    pub(crate) fn oracle_bleu(examples: &[Example]) -> f64 {
+    /// The score of the best choice of candidates in a set, as far as swapping one at a time finds it.
+    pub(crate) fn oracle_score(examples: &[Example]) -> f64 {
         const PASSES: usize = 3;
         let mut corpus =
-            ApproximatedBleu::new(examples.iter().map(|example| example.bleu[0]).collect());
+            ApproximatedScore::new(examples.iter().map(|example| example.statistics[0]).collect());
         let mut score = 0.0;
         for (sentence, example) in (0..PASSES).flat_map(|_| examples.iter().enumerate()) {
-            let swaps =
-                example.bleu.iter().map(|&candidate| (corpus.with(sentence, candidate), candidate));
+            let swaps = example
+                .statistics
+                .iter()
+                .map(|&candidate| (corpus.with(sentence, candidate), candidate));
             if let Some(best) = swaps.max_by(|a, b| a.0.total_cmp(&b.0)) {
                 corpus.choose(sentence, best.1);
                 score = best.0;

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use hiero_grammar::LexicalTables;
-use hiero_learn::vote;
+use hiero_learn::{ranking, vote};
+use hiero_nbest::{Candidate, arrange};
 use hiero_text::store::{Format, Section, Store, StoreWriter};
 use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId};
 use itertools::Itertools;
@@ -106,6 +107,16 @@ impl Reranker {
         self.store.bytes()
     }
 
+    /// The checksum of that file.
+    pub fn checksum(&self) -> u32 {
+        self.store.checksum()
+    }
+
+    /// Checks that its file has not been overwritten, as [`Store::check_unchanged`] does.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.store.check_unchanged()
+    }
+
     /// The groups of features that it needs.
     pub fn groups(&self) -> &[Group] {
         &self.header.groups
@@ -120,12 +131,30 @@ impl Reranker {
         self.weights.chunks_exact(self.header.voters).nth(feature.index())
     }
 
-    /// The places of the candidates, the best first.
-    pub fn order(&self, list: List) -> Vec<usize> {
-        if self.header.voters == 0 || list.candidates.len() < 2 {
-            return (0..list.candidates.len()).collect();
+    /// Whether training found no gain, so that it leaves every list as it is.
+    pub fn keeps_ranking(&self) -> bool {
+        self.header.voters == 0
+    }
+
+    /// Puts the best of `candidates` first, and gives each the score that ranked it. Returns the
+    /// place that each had before.
+    pub fn rerank(
+        &self,
+        source: &[&str],
+        names: &[String],
+        candidates: &mut [Candidate],
+    ) -> Vec<usize> {
+        if self.keeps_ranking() || candidates.len() < 2 {
+            return (0..candidates.len()).collect();
         }
-        vote(&self.voters_scores(&self.describe(list, self.groups())))
+        let described = self.describe(List { source, names, candidates }, self.groups());
+        let scores = vote(&self.voters_scores(&described));
+        // The features are differences from the first candidate's, and so are these scores.
+        let first = candidates[0].score;
+        candidates.iter_mut().zip(&scores).for_each(|(one, score)| one.score = first + score);
+        let order = ranking(&scores);
+        arrange(candidates, &order);
+        order
     }
 
     /// Each candidate's score by those of `groups` that it has, as a mean over the voters.

@@ -6,8 +6,8 @@
 use std::fmt;
 
 use hiero_grammar::LexicalTables;
-use hiero_learn::{Example, Objective, VotedPerceptron, best, maximize_expected_bleu, vote};
-use hiero_metrics::BleuStatistics;
+use hiero_learn::{Example, Objective, VotedPerceptron, best, maximize_expected_score, vote};
+use hiero_metrics::{Statistics, TuningMetric};
 use hiero_nbest::Weights;
 use hiero_text::Result;
 use itertools::{Itertools, iproduct};
@@ -15,7 +15,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 
 use crate::{Group, Reranker, TrainingLists};
 
@@ -27,7 +28,7 @@ const MAX_EPOCHS: usize = 6;
 /// The size of a dense feature's steps, in those of a sparse one.
 const DENSE_RATE: f32 = 2.0;
 
-/// About what the best of many settings gains by chance on so many lists, in BLEU.
+/// About what the best of many settings gains by chance on so many lists, in points of the metric.
 pub fn chance_gain(lists: usize) -> f64 {
     (5.0 / (lists as f64).sqrt()).max(0.1)
 }
@@ -47,9 +48,11 @@ pub enum Combination {
 pub struct Settings {
     /// The groups that the lists were described with.
     pub groups: Vec<Group>,
+    /// The metric that the lists were judged by.
+    pub metric: TuningMetric,
     /// What makes a candidate better.
     pub objective: Objective,
-    /// Start from the dense weights that maximize expected BLEU, and not from the lists' ranking.
+    /// Start from the dense weights that maximize the expected score, and not from the lists' ranking.
     pub warm_start: bool,
     /// The summed size of an epoch's updates, in spreads of the base score.
     pub step: Option<f32>,
@@ -75,19 +78,34 @@ pub struct Choice {
     pub combination: Combination,
 }
 
-/// What training found. The BLEU scores are those of the first set of lists.
-#[derive(Clone, Debug, Serialize)]
+/// What training found. The scores are those of the first set of lists.
+#[derive(Clone, Debug)]
 pub struct Report {
+    /// The metric of the scores.
+    pub metric: TuningMetric,
     /// The lists trained on.
     pub lists: usize,
-    /// The BLEU of the lists' own ranking.
-    pub first_bleu: f64,
-    /// The BLEU of the best candidates.
-    pub oracle_bleu: f64,
-    /// The BLEU that the best settings gain on unseen lists of all sets, unless all were given.
+    /// The score of the lists' own ranking.
+    pub first_score: f64,
+    /// The score of the best candidates.
+    pub oracle_score: f64,
+    /// The score that the best settings gain on unseen lists of all sets, unless all were given.
     pub unseen_gain: Option<f64>,
     /// `None` if nothing gains, and the lists' own ranking is kept.
     pub choice: Option<Choice>,
+}
+
+/// A score's key ends in its metric, as in `first_bleu` and `oracle_chrf`.
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("lists", &self.lists)?;
+        map.serialize_entry(&format!("first_{}", self.metric.name()), &self.first_score)?;
+        map.serialize_entry(&format!("oracle_{}", self.metric.name()), &self.oracle_score)?;
+        map.serialize_entry("unseen_gain", &self.unseen_gain)?;
+        map.serialize_entry("choice", &self.choice)?;
+        map.end()
+    }
 }
 
 impl fmt::Display for Report {
@@ -103,7 +121,8 @@ impl fmt::Display for Report {
                 write!(f, "none gains enough on {lists} lists, so the decoder's ranking is kept")?
             }
         }
-        self.unseen_gain.map_or(Ok(()), |gain| write!(f, "; {gain:+.2} BLEU on unseen lists"))
+        self.unseen_gain
+            .map_or(Ok(()), |gain| write!(f, "; {gain:+.2} {} on unseen lists", self.metric))
     }
 }
 
@@ -154,17 +173,19 @@ pub fn train(
         });
     }
     let report = Report {
+        metric: settings.metric,
         lists: lists.examples().count(),
-        first_bleu: first_bleu(&lists.sets[0]),
-        oracle_bleu: TrainingLists::oracle_bleu(&lists.sets[0]),
+        first_score: firsts(&lists.sets[0]).score(),
+        oracle_score: TrainingLists::oracle_score(&lists.sets[0]),
         unseen_gain,
         choice,
     };
     Ok((Reranker::new(settings, lists, vectors, tables)?, report))
 }
 
-fn first_bleu(examples: &[Example]) -> f64 {
-    examples.iter().map(|example| example.bleu[0]).sum::<BleuStatistics>().score()
+/// The statistics of the lists' own first candidates.
+fn firsts(examples: &[Example]) -> Statistics {
+    examples.iter().map(|example| example.statistics[0]).sum()
 }
 
 impl Trainer<'_> {
@@ -181,7 +202,15 @@ impl Trainer<'_> {
         }
         let unit = |variance: &Option<f64>| variance.map_or(0.0, |it| it.sqrt().recip() as f32);
         let units = self.variances.iter().map(unit).collect_vec();
-        Course { start: maximize_expected_bleu(&examples, &units, self.spread as f32), examples }
+        Course {
+            start: maximize_expected_score(
+                self.settings.metric,
+                &examples,
+                &units,
+                self.spread as f32,
+            ),
+            examples,
+        }
     }
 
     fn run(
@@ -216,9 +245,8 @@ impl Trainer<'_> {
             .into_par_iter()
             .map(|(step, part)| self.trial(&courses[part], step, part))
             .collect();
-        let pooled = |parts: &[Vec<(Choice, Vec<BleuStatistics>)>], at: usize| {
-            let total =
-                |set: usize| parts.iter().map(|part| part[at].1[set]).sum::<BleuStatistics>();
+        let pooled = |parts: &[Vec<(Choice, Vec<Statistics>)>], at: usize| {
+            let total = |set: usize| parts.iter().map(|part| part[at].1[set]).sum::<Statistics>();
             (parts[0][at].0, self.gain(total))
         };
         let trials = runs
@@ -233,13 +261,12 @@ impl Trainer<'_> {
 
     /// The mean gain over the sets. A small dev set counts for more than its share of the lists,
     /// since it stands for the text to come.
-    fn gain(&self, total: impl Fn(usize) -> BleuStatistics) -> f64 {
+    fn gain(&self, total: impl Fn(usize) -> Statistics) -> f64 {
         let weight = |examples: &Vec<Example>| (examples.len() as f64).sqrt();
         let sets = &self.lists.sets;
-        let gains = sets
-            .iter()
-            .enumerate()
-            .map(|(set, examples)| weight(examples) * (total(set).score() - first_bleu(examples)));
+        let gains = sets.iter().enumerate().map(|(set, examples)| {
+            weight(examples) * (total(set).objective() - firsts(examples).objective())
+        });
         gains.sum::<f64>() / sets.iter().map(weight).sum::<f64>()
     }
 
@@ -252,19 +279,18 @@ impl Trainer<'_> {
     }
 
     /// Trains on what is `seen`, and after each epoch gives the statistics of `part` in each set.
-    fn trial(&self, seen: &Course, step: f32, part: usize) -> Vec<(Choice, Vec<BleuStatistics>)> {
+    fn trial(&self, seen: &Course, step: f32, part: usize) -> Vec<(Choice, Vec<Statistics>)> {
         let unseen = self.parts().filter(|list| list.0 == part);
         let mut unseen = unseen.map(|(_, set, example)| (set, example, Vec::new())).collect_vec();
         let mut results = Vec::new();
         let mut epochs = 0;
         self.run(seen, step, self.settings.epochs.unwrap_or(MAX_EPOCHS), |perceptron| {
             let averaged = perceptron.averaged();
-            let mut totals =
-                [(); 2].map(|()| vec![BleuStatistics::default(); self.lists.sets.len()]);
+            let mut totals = [(); 2].map(|()| vec![Statistics::default(); self.lists.sets.len()]);
             for (set, example, voters) in &mut unseen {
                 voters.push(example.scores(perceptron.weights()));
-                totals[0][*set] += example.bleu[best(&example.scores(&averaged))];
-                totals[1][*set] += example.bleu[vote(voters)[0]];
+                totals[0][*set] += example.statistics[best(&example.scores(&averaged))];
+                totals[1][*set] += example.statistics[best(&vote(voters))];
             }
             epochs += 1;
             let choices = [Combination::Averaging, Combination::Voting].map(|combination| Choice {

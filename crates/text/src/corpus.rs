@@ -157,6 +157,11 @@ impl Corpus {
         &self.tokens[self.bounds[index]..self.bounds[index + 1]]
     }
 
+    /// The words of the sentence at `index`.
+    pub fn words(&self, index: usize) -> impl Iterator<Item = &str> {
+        self.sentence(index).iter().map(|&word| self.vocabulary.word(word))
+    }
+
     /// All sentences in order.
     pub fn sentences(&self) -> impl ExactSizeIterator<Item = &[WordId]> {
         (0..self.len()).map(|index| self.sentence(index))

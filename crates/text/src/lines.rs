@@ -16,6 +16,8 @@ use crate::{Error, Input, Result};
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// How much of a file is looked at to tell its format.
 const PREVIEW_BYTES: usize = 1 << 16;
+/// More CRs than this in the first line of a pipe are line ends.
+const MAX_STRAY_CRS: usize = 3;
 const CR_LINE_ENDS: &str =
     "the lines end in CR alone, as on old Macs; save the file with LF or CRLF line ends";
 
@@ -179,8 +181,12 @@ impl LineReader {
         if !raw.ends_with('\n') {
             return Ok(inner_crs() > 0 && (self.number == 1 || raw.ends_with('\r')));
         }
-        // An editor, or `echo`, may have added one LF at the very end.
-        Ok(self.number == 1 && inner_crs() > 1 && !self.is_pipe() && self.is_at_end(length)?)
+        // An editor, or `echo`, may have added one LF at the very end. A pipe's end cannot be waited for.
+        Ok(match (self.number, self.is_pipe()) {
+            (1, true) => inner_crs() > MAX_STRAY_CRS,
+            (1, false) => inner_crs() > 1 && self.is_at_end(length)?,
+            _ => false,
+        })
     }
 
     /// Whether the input ends after so many more `bytes`.

@@ -1,16 +1,14 @@
 //! Writes files atomically: a reader, or a crash, sees the old file or the whole new one.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
+use crate::compression::write_as_named;
 use crate::partial::Partial;
-use crate::{Error, Result};
+use crate::{Error, Result, transformer};
 
 const SYNC_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -46,7 +44,7 @@ enum Destination {
 
 /// A place for output that is known to be writable, so that a wrong path fails before long work.
 ///
-/// `-` is standard output, and a name that ends in `.gz` is gzipped.
+/// `-` is standard output, and a name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed.
 pub struct OutputFile {
     name: String,
     destination: Destination,
@@ -79,8 +77,24 @@ impl OutputFile {
         Ok(Self { name, destination })
     }
 
-    /// As [`Self::create`], but refuses to replace one of the command's `other` files.
+    /// As [`Self::create`], but refuses to replace one of the command's `other` files, or a file of a
+    /// model, which would not open with another in its place.
     pub fn apart_from(
+        path: &Path,
+        others: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Self> {
+        let output = Self::apart_from_inputs(path, others)?;
+        if matches!(&output.destination, Destination::File(path) if is_in_model(path)) {
+            return Err(Error::file(
+                &output.name,
+                "this file is part of a model, which would not open with another in its place; name another to write",
+            ));
+        }
+        Ok(output)
+    }
+
+    /// The same, for a command that takes care of a model's files itself.
+    pub fn apart_from_inputs(
         path: &Path,
         others: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Self> {
@@ -101,16 +115,29 @@ impl OutputFile {
     }
 
     fn fill(self, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<Filled> {
-        let gzip = self.name.ends_with(".gz");
         let filled = match self.destination {
-            Destination::Stream(stream) => encode(stream, gzip, fill).map(|()| None),
+            Destination::Stream(stream) => write_as_named(&self.name, stream, fill).map(|()| None),
             Destination::File(path) => Partial::beside(&path).and_then(|partial| {
-                while_syncing(&partial.file, || encode(&partial.file, gzip, fill))?;
+                while_syncing(&partial.file, || write_as_named(&self.name, &partial.file, fill))?;
                 Ok(Some(partial))
             }),
         };
         Ok((filled.map_err(|cause| Error::io(&self.name, cause))?, self.name))
     }
+}
+
+/// Whether `path` is a model's manifest or is listed in the one beside it, or is a Transformer's file.
+fn is_in_model(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_listed = |manifest: String| match &*name {
+        "model.toml" | "grammar.bin" | "weights.txt" => true,
+        "reranker.bin" => manifest.contains("reranked = true"),
+        "hybrid.bin" => manifest.contains("[hybrid]"),
+        _ => manifest.contains(&format!("\"{name}\"")),
+    };
+    let of_transformer = transformer::MODEL.contains(&&*name) || name == transformer::CHECKPOINT;
+    fs::read_to_string(path.with_file_name("model.toml")).is_ok_and(is_listed)
+        || (of_transformer && path.with_file_name(transformer::MANIFEST).exists())
 }
 
 /// Whether `path` stands for something that is open already, as `/dev/stdout` does.
@@ -138,22 +165,6 @@ fn while_syncing(file: &File, write: impl FnOnce() -> io::Result<()>) -> io::Res
         drop(writing);
         syncing.join().expect("syncing does not panic")
     })
-}
-
-fn encode(
-    sink: impl Write + Send,
-    gzip: bool,
-    fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
-) -> io::Result<()> {
-    if gzip {
-        let mut out = BufWriter::new(GzEncoder::new(sink, Compression::default()));
-        fill(&mut out)?;
-        out.into_inner()?.finish()?.flush()
-    } else {
-        let mut out = BufWriter::with_capacity(1 << 16, sink);
-        fill(&mut out)?;
-        out.flush()
-    }
 }
 
 /// Locks `file` until it is closed, unless another process has it. Some network file systems have

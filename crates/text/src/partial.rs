@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::sync_name;
+
 /// How the name of a file that is not in its place yet begins and ends.
 const PARTIAL: [&str; 2] = [".hiero-", ".partial"];
 
@@ -37,7 +39,8 @@ impl Partial {
     pub fn put_in_place(self) -> io::Result<()> {
         let link = || named(&self.destination, |path| nameless::link(&self.file, path));
         let name = self.name.map_or_else(|| link().map(NamedTempFile::into_temp_path), Ok)?;
-        Ok(name.persist(&self.destination)?)
+        name.persist(&self.destination)?;
+        sync_name(&self.destination)
     }
 }
 

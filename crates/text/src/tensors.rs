@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::store::envelope::{damaged, newer};
 use crate::{Error, Result};
 
-const FORMAT: u32 = 1;
+/// In version 2, a Transformer's weights have the checksums of its other files.
+const FORMAT: u32 = 2;
 /// The one key in the file's metadata, whose order would otherwise vary.
 const KEY: &str = "hiero";
 

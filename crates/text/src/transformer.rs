@@ -1,5 +1,11 @@
 //! The files of a Transformer's directory, which `hiero-nmt` writes and `hiero` copies and checks.
 
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::{Error, Result, read_text, text_checksum};
+
 /// Its settings.
 pub const MANIFEST: &str = "nmt.toml";
 /// The key of the version in those, and the newest version.
@@ -14,3 +20,24 @@ pub const MODEL: [&str; 3] = [MANIFEST, VOCABULARY, WEIGHTS];
 pub const CHECKPOINT: &str = "checkpoint.safetensors";
 /// The figures of its training.
 pub const LOG: &str = "log.jsonl";
+
+/// The key under which the details of the weights have the checksums of the other two files.
+pub const CHECKSUMS: &str = "checksums";
+
+/// The checksums of the settings and the subwords in `directory`, by their files' names.
+pub fn checksums(directory: &Path) -> Result<Value> {
+    let of = |name| read_text(&directory.join(name)).map(|text| text_checksum(text.lines()));
+    Ok(json!({MANIFEST: of(MANIFEST)?, VOCABULARY: of(VOCABULARY)?}))
+}
+
+/// Checks that the weights with these `details` were trained with the settings and the subwords in
+/// `directory`. Weights of version 1 do not tell.
+pub fn check_belonging(directory: &Path, details: &Value) -> Result<()> {
+    let Some(expected) = details.get(CHECKSUMS) else { return Ok(()) };
+    let found = checksums(directory)?;
+    let differing = [VOCABULARY, MANIFEST].into_iter().find(|name| found[name] != expected[name]);
+    differing.map_or(Ok(()), |name| {
+        let message = format!("the file is damaged, or from another model than the {WEIGHTS}");
+        Err(Error::file(directory.join(name).display(), message))
+    })
+}

@@ -10,7 +10,8 @@ const FORMATS: [(&str, &[u8]); 4] =
 
 fn compress(ending: &str, text: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
-    write_as_named(&format!("a.{ending}"), &mut bytes, |out| out.write_all(text.as_bytes())).unwrap();
+    write_as_named(&format!("a.{ending}"), &mut bytes, |out| out.write_all(text.as_bytes()))
+        .unwrap();
     bytes
 }
 

@@ -144,7 +144,7 @@ fn text_that_would_be_lost_is_an_error_at_its_line() {
     for (text, expected) in [
         ("<srcset>\n<seg id=\"1\">a</seg>\nb\n", "in:3: \"b\" is outside any <seg>"),
         ("<srcset>\n<seg id=\"1\">a</seg> b</seg>\n", "in:2: \"b</seg>\" is outside"),
-        ("<?xml version=\"1.0\"?>\n<html>\n<b>a</b>\n", "in:3: \"a</b>\" is outside"),
+        ("<?xml version=\"1.0\"?>\n<html>\n<b>a</b>\n", "in: this is an XML file"),
         (
             "<srcset>\n<seg id=\"1\">a\n<seg id=\"2\">b</seg>\n",
             "in:2: <seg id=\"1\"> has no </seg>",

@@ -17,14 +17,17 @@ fn read(name: &str, text: &str, columns: Option<&str>) -> Result<Vec<String>, St
         let words = side.sentence(index).iter().map(|&word| side.vocabulary().word(word));
         words.collect::<Vec<_>>().join(" ")
     };
-    let pair = |index| format!("{} = {}", spell(corpus.source(), index), spell(corpus.target(), index));
+    let pair =
+        |index| format!("{} = {}", spell(corpus.source(), index), spell(corpus.target(), index));
     Ok((0..corpus.len()).map(pair).collect())
 }
 
 #[test]
 fn each_dialect_gives_the_same_pairs() {
     let quoted = |separator: &str| {
-        format!("\"Ja, gut.\"{separator}\"Yes, fine.\"\n\"Sag \"\"nie\"\"; geh!\"{separator}\"Say \"\"never\"\"; go!\"\n")
+        format!(
+            "\"Ja, gut.\"{separator}\"Yes, fine.\"\n\"Sag \"\"nie\"\"; geh!\"{separator}\"Say \"\"never\"\"; go!\"\n"
+        )
     };
     let plain = |separator: &str| PAIRS.join("\n").replace(" = ", separator);
     for text in [
@@ -43,6 +46,9 @@ fn each_dialect_gives_the_same_pairs() {
         format!("sep=;\nDeutsch;English\n{}", quoted(";")),
         format!("My corpus\n\ndeu_Latn\ten-GB\n{}", plain("\t")),
         format!("es\taym\n{}", plain("\t")),
+        format!("Spanish\tAymara\n{}", plain("\t")),
+        format!("EN\tUR\n{}", plain("\t")),
+        format!("translation.ta\ttranslation.ca\n{}", plain("\t")),
     ] {
         assert_eq!(read("in", &text, None).as_deref(), Ok(&PAIRS.map(String::from)[..]), "{text}");
     }
@@ -63,8 +69,16 @@ fn quotation_marks_between_tabs_are_text() {
 }
 
 #[test]
+fn quotes_around_all_fields_with_commas_are_a_spreadsheets() {
+    let text = "\"Ja, gut.\"\tFine.\n\"Erst; dann\"\tThen\n";
+    assert_eq!(read("in", text, None).unwrap(), ["Ja, gut. = Fine.", "Erst; dann = Then"]);
+}
+
+#[test]
 fn a_first_pair_is_no_header() {
-    for first in ["ja\tyes", "Deutsch\tGerman", "Quelle\tsource", "Text\ttext", "Es ist\tIt is", "1\t2"] {
+    for first in
+        ["ja\tyes", "Deutsch\tGerman", "Quelle\tsource", "Text\ttext", "Es ist\tIt is", "1\t2"]
+    {
         assert_eq!(read("in", &format!("{first}\nHund\tdog\n"), None).unwrap().len(), 2, "{first}");
     }
 }
@@ -73,7 +87,13 @@ fn a_first_pair_is_no_header() {
 fn columns_are_chosen_by_number_or_name() {
     let rows = "1\tEin Haus.\tA house.\t0.9\n2\t\tNothing.\t0.1\n";
     let expected = ["A house. = Ein Haus.", "Nothing. = "];
-    for (header, columns) in [("", "3,2"), ("id\tde\ten\tscore\n", "3,2"), ("nr\tA\tB\tp\n", "3,2"), ("nr\tA\tB\tp\n", "b,a")] {
+    for (header, columns) in [
+        ("", "3,2"),
+        ("id\tde\ten\tscore\n", "3,2"),
+        ("nr\tA\tB\tp\n", "3,2"),
+        ("nr\tA\tB\tp\n", "b,a"),
+        ("Exported\ttoday\nnr\tA\tB\tp\n", "b,a"),
+    ] {
         for separator in ["\t", ",", ";", " ||| "] {
             let text = format!("{header}{rows}").replace('\t', separator);
             assert_eq!(read("in", &text, Some(columns)).unwrap(), expected, "{text}");
@@ -85,15 +105,33 @@ fn columns_are_chosen_by_number_or_name() {
 fn a_refusal_says_what_was_found() {
     let three = "id\tde\ten\n1\tEin Haus.\tA house.\n";
     for (name, text, columns, expected) in [
-        ("in", three, None, "3 columns with a tab between them, which begin 1 \"id\", 2 \"de\", 3 \"en\""),
+        (
+            "in",
+            three,
+            None,
+            "3 columns with a tab between them, which begin 1 \"id\", 2 \"de\", 3 \"en\"",
+        ),
         ("in", three, Some("2,4"), "--columns 2,4 does not name two of its columns"),
         ("in", three, Some("de,fr"), "--columns de,fr does not name"),
         ("in", &format!("{three}2\ta\tb\tc\n"), Some("2,3"), "in:3: expected 3 columns"),
         ("in", &format!("{three}2\ta\n"), Some("2,3"), "in:3: expected 3 columns"),
         ("in", "Ja, gut.\nNein, danke.\n", None, "its first line is \"Ja, gut.\""),
         ("in.csv", "a,b\nc,d\nJa, gut,Fine\n", None, "in.csv:3: expected one comma"),
-        ("in.csv", "a,b\n\"c\nd\",e\n\"Komm\" rief er,f\n", None, "in.csv:4: a field begins with a quote"),
+        (
+            "in.csv",
+            "a,b\n\"c\nd\",e\n\"Komm\" rief er,f\n",
+            None,
+            "in.csv:4: a field begins with a quote",
+        ),
         ("in.csv", "a,b\nc,\"d\ne,f\n", None, "in.csv:2: a field begins with a quote"),
+        (
+            "in",
+            "de\ten\n1\tHaus\thouse\n2\tHund\tdog\n",
+            Some("de,en"),
+            "give --columns as numbers",
+        ),
+        ("in.csv", "\"a\", \"b\"\n", None, "a space stands before"),
+        ("in", "a\tb\t\nc\td\t\ne\t\tcheck this\n", None, "in:3: expected one tab"),
         ("in.csv", "a,b;c\n", None, "either could separate"),
     ] {
         let error = read(name, text, columns).unwrap_err();

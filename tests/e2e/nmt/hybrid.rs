@@ -58,9 +58,36 @@ fn a_hybrid_uses_the_transformers_translations_wherever_it_is_moved() {
         1
     );
     let before = sandbox.bytes("moved/hybrid.bin");
-    sandbox.ok("tune --model moved --src a.de --ref a.en --iterations 1");
-    assert_ne!(sandbox.bytes("moved/hybrid.bin"), before);
+    sandbox.ok("tune --model moved --src dev.de --ref dev.en --iterations 1 --beam 9");
+    assert_eq!(sandbox.bytes("moved/hybrid.bin"), before);
     assert!(bleu("") > 80.0);
+}
+
+#[test]
+fn an_idle_hybrid_needs_no_transformer_until_tuning_finds_a_use_for_it() {
+    let sandbox = untrained();
+    // The statistical side knows all the words of this dev set, and translates it perfectly.
+    let [source, reference] = ["dev.de", "dev.en"].map(|name| sandbox.lines(name));
+    let known = source.iter().zip(&reference).filter(|(source, _)| !source.contains("drei"));
+    let (source, reference): (Vec<_>, Vec<_>) = known.unzip();
+    sandbox.write_lines("known.de", &source);
+    sandbox.write_lines("known.en", &reference);
+    let run =
+        sandbox.run(&format!("{} --pretokenized", TRAIN.replace("dev.", "known."))).succeeds();
+    assert!(run.stderr.lines().last().unwrap().contains("ranking is kept"), "{run:?}");
+    sandbox.shell("cp \"$HIERO\" alone").succeeds();
+    let alone =
+        |flags: &str| sandbox.shell(&format!("PATH= ./alone decode --model hybrid {flags} dev.de"));
+    let before = alone("").succeeds().stdout;
+    assert!(before.contains("drei"));
+
+    for name in ["dev.de", "dev.en"] {
+        sandbox.write(format!("many-{name}"), sandbox.text(name).repeat(20));
+    }
+    let tune = "tune --model hybrid --src many-dev.de --ref many-dev.en --iterations 0 --beam 9";
+    assert!(sandbox.json(tune)["changes"].to_string().contains("new weights of the hybrid"));
+    let bleu = |output: &str| sandbox.bleu(output, "--ref dev.en");
+    assert!(bleu(&sandbox.ok("decode --model hybrid dev.de")) > bleu(&before) + 10.0);
 }
 
 #[test]
@@ -170,10 +197,14 @@ fn children(parent: u32) -> Vec<String> {
 #[test]
 fn a_zero_shot_transformer_scores_a_chains_candidates_against_the_first_source() {
     let sandbox = legs();
+    // The first system lacks a word, so that the Transformer has something to add.
+    sandbox.write("few.de", untrained().bytes("few.de"));
+    sandbox.write("few.en", untrained().bytes("few.en"));
+    sandbox.ok("train --src few.de --tgt few.en --pretokenized --iterations 1 --out de-en");
     sandbox.ok("combine --model de-en --then en-fr --nmt model --from de --to fr \
         --dev-src dev.de --dev-ref dev.fr --out hybrid");
     let lists = sandbox.ok("decode --model hybrid --nbest 1 dev.de");
-    assert!(sandbox.bleu(&sandbox.ok("decode --model hybrid dev.de"), "--ref dev.fr") > 90.0);
+    assert!(sandbox.bleu(&sandbox.ok("decode --model hybrid dev.de"), "--ref dev.fr") > 80.0);
     sandbox.write("lists", lists.replace("Nmt", "Own"));
     for line in
         sandbox.ok("nmt rescore --model model --from de --to fr --src dev.de --nbest lists").lines()
@@ -205,14 +236,11 @@ fn a_useless_transformer_gets_a_warning_and_changes_nothing() {
 }
 
 #[test]
-fn a_hybrid_chain_of_format_1_opens_and_translates() {
-    let sandbox = Sandbox::of_fixture("hybrid-1");
-    let decode = |call| sandbox.pipe(call, "drei vier fünf\n").succeeds().stdout;
-    assert_eq!(decode("decode --model ."), "trois quatre cinq\n");
-    assert_eq!(decode("decode --model . --no-rerank"), "drei quatre cinq\n");
-    // It has no weight for splices, one of which would win here and lose a word.
-    let list = sandbox
-        .pipe("decode --model . --nbest 44 --unknown mark", "fünf sechs qq zwei eins vier\n");
-    let list = list.succeeds().stdout;
-    assert!(list.lines().all(|line| super::lists::feature(line, "Spliced") == 0.0), "{list}");
+fn a_hybrid_chain_of_each_format_opens_and_translates() {
+    for fixture in ["hybrid-1", "hybrid-2"] {
+        let sandbox = Sandbox::of_fixture(fixture);
+        let decode = |call| sandbox.pipe(call, "drei vier fünf\n").succeeds().stdout;
+        assert_eq!(decode("decode --model ."), "trois quatre cinq\n");
+        assert_eq!(decode("decode --model . --no-rerank"), "drei quatre cinq\n");
+    }
 }

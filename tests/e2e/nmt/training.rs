@@ -143,7 +143,7 @@ fn a_raw_text_model_reads_and_writes_readable_text() {
     sandbox.write_lines("raw.de", &["Ja, gut.", "Nein (nie)!"].repeat(8));
     sandbox.write_lines("raw.en", &["Yes, fine.", "No <s> ||| (never)!"].repeat(8));
     let pair = "de:raw.de,en:raw.en";
-    sandbox.ok(&format!("nmt train --pair {pair} --dev {pair} {SMALL} --threads 1 --dropout 0 --max-steps 200 --out raw"));
+    sandbox.ok(&format!("nmt train --pair {pair} --dev {pair} {SMALL} --threads 1 --dropout 0 --max-steps 200 --skip-checks --out raw"));
     assert_eq!(sandbox.ok("nmt translate --model raw --to en raw.de"), sandbox.text("raw.en"));
     sandbox.write("list", sandbox.ok("nmt translate --model raw --to en --nbest 1 raw.de"));
     let scored = sandbox.ok("nmt rescore --model raw --from de --to en --src raw.de --nbest list");
@@ -179,7 +179,7 @@ fn restricted_output_may_have_the_words_that_fine_tuning_taught() {
     sandbox.write("new.de", "eins\n");
     sandbox.write("new.en", "fünf\n");
     let pair = "de:new.de,en:new.en";
-    let flags = "--one-way --warmup 1 --max-steps 60 --threads 1 --out new";
+    let flags = "--one-way --warmup 1 --max-steps 60 --threads 1 --skip-checks --out new";
     sandbox.ok(&format!("nmt train --init model --pair {pair} --dev {pair} {flags}"));
     assert_eq!(sandbox.ok("nmt translate --model new --to en --restrict new.de"), "fünf\n");
 }

@@ -97,7 +97,7 @@ fn a_damaged_or_newer_model_is_refused() {
     let cases: [(&str, Damage, &str); 6] = [
         ("weights.safetensors", halved, "truncated"),
         ("weights.safetensors", |bytes| [&bytes[..bytes.len() - 4], &[0; 4]].concat(), "checksum"),
-        ("weights.safetensors", |bytes| replaced(bytes, r#"format\":1"#, r#"format\":2"#), "newer"),
+        ("weights.safetensors", |bytes| replaced(bytes, r#"format\":1"#, r#"format\":9"#), "newer"),
         ("vocabulary.json", halved, "truncated"),
         ("nmt.toml", |bytes| replaced(bytes, "format = 1", "format = 2"), "newer"),
         ("nmt.toml", |bytes| replaced(bytes, "width = 16", "width = 32"), "shape"),

@@ -38,13 +38,13 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
     let target_words = spellings(grammar.target_words(), toolkit);
     let mut writer = Writer { toolkit, columns: &columns, out };
     grammar.try_for_each_side(|symbols, side| {
-        let source = symbols.iter().map(|symbol| Some(&source_words[symbol.word()?.index()]));
+        let source = symbols.iter().map(|symbol| Some(find(&source_words, symbol.word()?)));
         let source = source.collect_vec();
         grammar.rules(side).try_for_each(|(_, rule)| {
             let values = rule.features().collect_vec();
             writer.write(Rule {
                 source: &source,
-                target: rule.target().map(|word| &target_words[word.index()]).collect(),
+                target: rule.target().map(|word| find(&target_words, word)).collect(),
                 swapped: rule.is_swapped(),
                 values: columns.iter().map(|column| values.get(column.place?).copied()).collect(),
                 links: rule.links().collect(),
@@ -56,7 +56,7 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
             let value = |column: &Column| (column.feature == PASS_THROUGH).then_some(1.0);
             writer.write(Rule {
                 source: &[Some(&source_words[word.index()])],
-                target: vec![&target_words[best.index()]],
+                target: vec![find(&target_words, best)],
                 swapped: false,
                 values: columns.iter().map(value).collect(),
                 links: vec![(0, 0)],
@@ -80,6 +80,11 @@ fn spellings(vocabulary: &StoredVocabulary, toolkit: Toolkit) -> Vec<Word<'_>> {
         None => Word { text: Cow::Borrowed(word), is_escaped: false },
     };
     words.map(spell).collect()
+}
+
+/// As in a vocabulary, an id that a malformed file has made up is the empty word.
+fn find<'a>(words: &'a [Word<'a>], id: WordId) -> &'a Word<'a> {
+    words.get(id.index()).unwrap_or(&Word { text: Cow::Borrowed(""), is_escaped: false })
 }
 
 struct Rule<'a> {

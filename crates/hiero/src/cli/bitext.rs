@@ -1,13 +1,24 @@
-//! The flags that name parallel text.
+//! The flags that name parallel text, and the one that trusts it.
 
 use std::path::PathBuf;
 
 use hiero_console::Console;
+use hiero_corpus::check_training;
 use hiero_text::{Bitext, Columns, ParallelCorpus};
 
 use super::observer;
 use crate::Result;
 use crate::steps::warn_of_skipped;
+
+/// The step commands take a shorter text for an example, which may well be its own translation.
+const MIN_CHECKED_PAIRS: usize = 100;
+
+#[derive(clap::Args)]
+pub(super) struct CheckFlag {
+    /// Go on even if the text looks wrong, as when its files seem not to pair up
+    #[arg(long)]
+    pub skip_checks: bool,
+}
 
 #[derive(clap::Args)]
 pub(super) struct BitextFlags {
@@ -24,6 +35,8 @@ pub(super) struct BitextFlags {
     /// its header
     #[arg(long, value_name = "SRC,TGT", requires = "bitext", conflicts_with_all = ["src", "tgt"])]
     columns: Option<Columns>,
+    #[command(flatten)]
+    pub checks: CheckFlag,
 }
 
 impl BitextFlags {
@@ -39,9 +52,12 @@ impl BitextFlags {
         apart.or(joined).expect("clap requires one of the two")
     }
 
-    /// Reads it as tokenized text.
+    /// Reads and checks it as tokenized text.
     pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
         let corpus = self.text().read(|line| line.into())?;
+        if !self.checks.skip_checks && corpus.len() >= MIN_CHECKED_PAIRS {
+            check_training(corpus.source(), corpus.target())?;
+        }
         warn_of_skipped(&corpus, &observer(console));
         Ok(corpus)
     }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use hiero_console::Console;
 use serde_json::json;
 
-use super::nmt::PartnerFlags;
+use super::bitext::CheckFlag;
+use super::languages::LanguageFlags;
 use super::observer;
 use crate::Result;
 use crate::combination::Combination;
+use crate::dev_files::DevFiles;
 use crate::steps::DEFAULT_SEED;
 
 /// Chain two systems through a pivot language, or join a system and a Transformer, as one model
@@ -17,8 +19,7 @@ use crate::steps::DEFAULT_SEED;
     after_help = "Examples:\n  hiero combine --model de-en --then en-vi --out de-vi\n  \
     hiero combine --model de-en --then en-vi --nmt nmt --from de --to vi \\\n    \
     --dev-src dev.de --dev-ref dev.vi --out hybrid",
-    group = clap::ArgGroup::new("with").args(["then", "nmt"]).required(true).multiple(true),
-    mut_arg("nmt", |nmt| nmt.requires("dev_src"))
+    group = clap::ArgGroup::new("with").args(["then", "nmt"]).required(true).multiple(true)
 )]
 pub(super) struct Combine {
     /// A directory that `hiero train` wrote
@@ -27,14 +28,19 @@ pub(super) struct Combine {
     /// A second one, which translates the first's output
     #[arg(long, value_name = "MODEL")]
     then: Option<PathBuf>,
+    /// A Transformer from `hiero nmt train`, to add candidates and score them: the result is a hybrid
+    #[arg(long, value_name = "NMT", requires = "dev_src")]
+    nmt: Option<PathBuf>,
     #[command(flatten)]
-    partner: PartnerFlags,
+    languages: LanguageFlags,
     /// The source of a dev set that the Transformer was not trained on
     #[arg(long, value_name = "FILE", requires_all = ["nmt", "dev_ref"])]
     dev_src: Option<PathBuf>,
     /// Its reference translations, one file for each
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "dev_src")]
     dev_ref: Vec<PathBuf>,
+    #[command(flatten)]
+    checks: CheckFlag,
     /// The directory to write the model to: new, empty or an earlier model
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
@@ -52,9 +58,15 @@ impl Combine {
             Some(second) => (Some(self.model), second),
             None => (None, self.model),
         };
-        let neural = self.partner.partner().zip(self.dev_src);
-        let neural = neural.map(|(partner, source)| (partner, source, self.dev_ref));
-        let combination = Combination { bridge, model, neural, seed: self.seed };
+        let dev = self.dev_src.map(|source| DevFiles::read(&source, &self.dev_ref)).transpose()?;
+        let combination = Combination {
+            bridge,
+            model,
+            languages: self.languages.languages(),
+            neural: self.nmt.zip(dev),
+            checks: !self.checks.skip_checks,
+            seed: self.seed,
+        };
         let report = combination.run(&self.out, &observer(console))?;
         let line = report.as_ref().map(|report| format!("\nhybrid    {report}"));
         let note = format!("model     {}{}", self.out.display(), line.unwrap_or_default());

@@ -72,7 +72,7 @@ enum Unknown {
 impl Decode {
     pub fn run(self) -> Result<()> {
         let model = if self.no_rerank || self.system.weights.is_some() {
-            self.system.open(Parts::Statistical)?.without_reranker()
+            self.system.open(Parts::Decoder)?
         } else {
             self.system.open(Parts::All)?
         };
@@ -81,7 +81,7 @@ impl Decode {
             None => SentenceReader::open(&self.file, Side::Source)?,
         };
         let output = self.output;
-        let Some(hybrid) = &model.hybrid else {
+        let Some(hybrid) = model.active_hybrid() else {
             return translate_stream(
                 &model,
                 input,

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 
 use hiero_console::Console;
 use hiero_decoder::{MAX_LANGUAGE_MODELS, default_weights, read_any_weights, write_peer_weights};
-use hiero_grammar::{Grammar, Toolkit, exported_features, write_text};
+use hiero_grammar::{Grammar, Toolkit, write_text};
+use hiero_lm::LanguageModel;
 use hiero_nbest::Weights;
-use hiero_text::store::verify_open_stores;
 use hiero_text::{LineReader, OutputFile};
 use itertools::{Itertools, repeat_n};
 use serde_json::{Value, json};
 
 use super::extract::write_rules;
-use crate::manifest::{Manifest, WEIGHTS, grammar_file};
+use super::grammar_source::GrammarSource;
+use crate::manifest::{Manifest, WEIGHTS, file_path};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -68,11 +69,11 @@ impl Import {
     }
 }
 
-/// Write the rules as text for another toolkit, and the weights that go with them
+/// Write the rules as text for another toolkit, and the weights and LM that go with them
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  hiero grammar export grammar.bin --format cdec > rules.txt\n  \
-    hiero grammar export model --format moses --out rule-table.gz --weights-out moses.weights"
+    hiero grammar export model --format moses --out rule-table.gz --weights-out moses.weights --lm-out moses.arpa"
 )]
 pub(super) struct Export {
     /// A grammar, or a model directory
@@ -89,30 +90,35 @@ pub(super) struct Export {
     /// The weights to convert [default: the model's, or untuned ones]
     #[arg(long, value_name = "FILE", requires = "weights_out")]
     weights: Option<PathBuf>,
+    /// Also write the language model, as ARPA text with words spelled as the rules spell them
+    #[arg(long, value_name = "FILE")]
+    lm_out: Option<PathBuf>,
+    /// The language model to write [default: the model's first]
+    #[arg(long, value_name = "FILE", requires = "lm_out")]
+    lm: Option<PathBuf>,
 }
 
 impl Export {
     pub fn run(self, console: &Console) -> Result<()> {
-        if self.out == *"-" && self.weights_out.as_ref() == Some(&self.out) {
-            return Err(Error::Usage(
-                "the rules and the weights cannot both go to standard output".into(),
-            ));
+        let outputs = [Some(&self.out), self.weights_out.as_ref(), self.lm_out.as_ref()];
+        if outputs.into_iter().flatten().filter(|path| **path == *"-").count() > 1 {
+            return Err(Error::Usage("only one of the files can go to standard output".into()));
         }
-        let (path, toolkit) = (grammar_file(&self.grammar), self.format.into());
-        let manifest = self.grammar.is_dir().then(|| Manifest::read(&self.grammar)).transpose()?;
-        let parts = manifest.as_ref().map(|manifest| manifest.files(&self.grammar)).transpose()?;
-        let inputs = || parts.iter().flatten().chain([&path]).chain(&self.weights);
-        let out = OutputFile::apart_from(&self.out, inputs().chain(&self.weights_out))?;
-        let grammar = Grammar::open(&path)?;
-        verify_open_stores()?;
+        let GrammarSource { grammar, manifest, files } = GrammarSource::open(&self.grammar)?;
+        let create = |place: usize| {
+            let others = outputs.into_iter().enumerate().filter(|&(other, _)| other != place);
+            let inputs = files.iter().chain(&self.weights).chain(&self.lm);
+            let used = inputs.chain(others.filter_map(|(_, path)| path));
+            outputs[place].map(|path| OutputFile::apart_from(path, used)).transpose()
+        };
+        let (out, weights_out, lm_out) = (create(0)?, create(1)?, create(2)?);
+        let lm = lm_out.as_ref().map(|_| self.language_model(manifest.as_ref())).transpose()?;
         if manifest.as_ref().is_some_and(|manifest| !manifest.text.pretokenized) {
             console.warn("the model reads raw text, so its rules are for the output of `hiero tokenize`, in lower case and without spacing marks on the source side");
         }
-        if let Some(weights_out) = &self.weights_out {
-            let out = OutputFile::apart_from(weights_out, inputs())?;
-            let given = self.weights.clone().or(manifest.map(|_| self.grammar.join(WEIGHTS)));
-            let (weights, columns) =
-                (weights(&grammar, given)?, exported_features(&grammar, toolkit));
+        let toolkit = self.format.into();
+        if let Some(out) = weights_out {
+            let weights = weights(&grammar, self.weights_file(manifest.as_ref())?)?;
             let is_weighed =
                 |name: &&str| weights.position(name).is_ok_and(|at| weights.values()[at] != 0.0);
             if let Some(lm) = ["ClassModel", "LanguageModel2"].into_iter().find(is_weighed) {
@@ -120,9 +126,51 @@ impl Export {
                     "the weights were tuned with {lm} too; without that LM, tune them again"
                 ));
             }
-            out.write(|out| write_peer_weights(&weights, toolkit, &columns, out))?;
+            out.write(|out| write_peer_weights(&weights, toolkit, &grammar, out))?;
         }
-        out.write(|out| write_text(&grammar, toolkit, out))
+        if let Some((out, lm)) = lm_out.zip(lm) {
+            out.write(|out| {
+                lm.write_arpa_spelled(|word| toolkit.spelling(word, grammar.target_words()), out)?;
+                Ok(lm.check_unchanged()?)
+            })?;
+        }
+        out.into_iter().try_for_each(|out| {
+            out.write(|out| {
+                write_text(&grammar, toolkit, out)?;
+                Ok(grammar.check_unchanged()?)
+            })
+        })
+    }
+
+    /// That of `--weights`, or else the model's own.
+    fn weights_file(&self, manifest: Option<&Manifest>) -> Result<Option<PathBuf>> {
+        let (None, Some(manifest)) = (&self.weights, manifest) else {
+            return Ok(self.weights.clone());
+        };
+        // This refuses a damaged file. An edit is exported, since no reranker goes with it.
+        manifest.has_edited_weights(&self.grammar)?;
+        Ok(Some(file_path(&self.grammar, WEIGHTS)))
+    }
+
+    /// That of `--lm`, or else the model's first.
+    fn language_model(&self, manifest: Option<&Manifest>) -> Result<LanguageModel> {
+        let own = manifest.and_then(|it| Some((it, it.parts.language_models.first()?)));
+        let path = self.lm.clone().or(own.map(|(_, name)| self.grammar.join(name)));
+        let path = path.ok_or_else(|| {
+            Error::Usage("--lm-out needs --lm, or a model directory in place of a grammar".into())
+        })?;
+        let lm = LanguageModel::open(&path)?;
+        if let (None, Some((manifest, name)), Some(found)) = (&self.lm, own, lm.checksum()) {
+            manifest.check_file(&self.grammar, name, found)?;
+        }
+        let refuse = |message| Err(Error::file(path.display(), message));
+        if lm.is_over_classes() {
+            refuse("ARPA text cannot hold a model over word classes; give one over words with --lm")
+        } else if lm.ngram_counts().is_empty() {
+            refuse("a KenLM binary cannot be written as text; give its ARPA file with --lm")
+        } else {
+            Ok(lm)
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use hiero_console::{CommonFlags, Console, print};
 use hiero_experiment::{REPORT, summary};
 use serde_json::json;
 
+use super::bitext::CheckFlag;
 use crate::{Error, Result};
 
 /// Train, run and compare the systems that a TOML file lists; a rerun does only what is missing
@@ -26,6 +27,8 @@ pub(super) struct Experiment {
     /// Only check the config and its files, and list what would be compared
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    checks: CheckFlag,
     /// Report as JSON
     #[arg(long, conflicts_with = "check")]
     json: bool,
@@ -38,6 +41,7 @@ impl Experiment {
             &self.config,
             self.data.as_deref(),
             program,
+            self.checks.skip_checks,
             console,
         )?;
         console.clear();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_console::{Console, within};
 use hiero_grammar::{ExtractSettings, MAX_GAPS, Part, extract};
-use hiero_text::{OutputFile, Shard};
+use hiero_text::{OutputFile, Shard, without_compression};
 use serde_json::json;
 
 use super::bitext::BitextFlags;
@@ -58,8 +58,9 @@ pub(super) struct RuleFlags {
 
 impl Extract {
     pub fn run(self, console: &Console) -> Result<()> {
-        if self.shard.is_some() && self.out.extension().is_some_and(|suffix| suffix == "gz") {
-            let message = "a gzipped part cannot be merged; give a name without .gz";
+        let name = self.out.to_string_lossy();
+        if self.shard.is_some() && without_compression(&name) != name {
+            let message = "a compressed part cannot be merged; give a name without that ending";
             return Err(Error::file(self.out.display(), message));
         }
         let out = OutputFile::apart_from(&self.out, self.bitext.files().chain(&self.align))?;

@@ -1,19 +1,20 @@
 //! `hiero grammar`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hiero_console::Console;
 use hiero_decoder::Limits;
 use hiero_grammar::{Grammar, merge_parts, write_filtered};
-use hiero_text::store::verify_open_stores;
 use hiero_text::{OutputFile, SentenceReader, Side};
 
 use super::exchange::{Export, Import};
 use super::extract::write_grammar;
+use super::grammar_source::GrammarSource;
 use super::memory::MemoryFlags;
 use super::observer;
 use crate::event::progress;
-use crate::manifest::{Manifest, grammar_file};
+use crate::lock::ModelLock;
+use crate::manifest::GRAMMAR;
 use crate::preparation::Preparation;
 use crate::source::SourceLine;
 use crate::{Error, Result};
@@ -85,19 +86,19 @@ impl Merge {
 
 impl Filter {
     fn run(self, console: &Console) -> Result<()> {
-        let path = grammar_file(&self.grammar);
-        let manifest = self.grammar.is_dir().then(|| Manifest::read(&self.grammar)).transpose()?;
+        let GrammarSource { grammar, manifest, files } = GrammarSource::open(&self.grammar)?;
         if manifest.as_ref().is_some_and(|manifest| manifest.pivots) {
             let message = "it is a chain of two systems; filter each before they are combined";
             return Err(Error::file(self.grammar.display(), message));
         }
-        let parts = manifest.as_ref().map(|manifest| manifest.files(&self.grammar)).transpose()?;
-        let out =
-            OutputFile::apart_from(&self.out, parts.iter().flatten().chain([&path, &self.src]))?;
+        let inputs = files.iter().chain([&self.src]);
+        let lock = lock_copy(&self.out, &grammar)?;
+        let out = match lock {
+            Some(_) => OutputFile::apart_from_inputs(&self.out, inputs)?,
+            None => OutputFile::apart_from(&self.out, inputs)?,
+        };
         let text = manifest.map_or(Preparation::NONE, |manifest| manifest.text);
-        let (grammar, mut reader) =
-            (Grammar::open(&path)?, SentenceReader::open(&self.src, Side::Source)?);
-        verify_open_stores()?;
+        let mut reader = SentenceReader::open(&self.src, Side::Source)?;
         let mut sentences = Vec::new();
         while let Some(line) = reader.next_line()? {
             let line = SourceLine::new(line, text).map_err(|message| reader.error(message))?;
@@ -115,4 +116,13 @@ impl Filter {
             console,
         )
     }
+}
+
+/// Locks the model that has a copy of `grammar` at `path`, if there is one: a filtered grammar may
+/// take that copy's place.
+fn lock_copy(path: &Path, grammar: &Grammar) -> Result<Option<ModelLock>> {
+    let model = Path::new(".").join(path).with_file_name("");
+    let is_copy = path.ends_with(GRAMMAR)
+        && GrammarSource::open(&model).is_ok_and(|copy| copy.grammar.origin() == grammar.origin());
+    is_copy.then(|| ModelLock::take(&model)).transpose()
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hiero_console::{Console, print, within};
 use hiero_lm::{LanguageModel, LmSettings, MAX_CLASSES, MAX_ORDER, Pruning, TextScore};
-use hiero_text::{Corpus, OutputFile, SentenceReader, Side, words};
+use hiero_text::{Corpus, OutputFile, SentenceReader, Side, without_compression, words};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -27,7 +27,7 @@ pub(super) struct Build {
     /// The text, one sentence a line
     #[arg(required = true)]
     text: Vec<PathBuf>,
-    /// Where to write the model: as ARPA if the name ends in .arpa or .arpa.gz
+    /// Where to write the model: as ARPA if the name ends in .arpa, or in .arpa.gz or the like
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// The longest n-gram
@@ -76,7 +76,7 @@ impl Lm {
 impl Build {
     fn run(self, console: &Console) -> Result<()> {
         let name = self.out.to_string_lossy().to_lowercase();
-        let is_arpa = name.ends_with(".arpa") || name.ends_with(".arpa.gz");
+        let is_arpa = without_compression(&name).ends_with(".arpa");
         if is_arpa && self.classes > 0 {
             let message =
                 "ARPA text cannot hold a model over word classes; give --out another ending";
@@ -112,10 +112,12 @@ impl Score {
         while let Some(line) = reader.next_line()? {
             let score = lm.score_sentence(words(line));
             if self.sentences {
+                lm.check_unchanged()?;
                 self.report(&score)?;
             }
             total += score;
         }
+        lm.check_unchanged()?;
         match (self.sentences, total.tokens) {
             (true, _) => Ok(()),
             (false, 0) => Err(Error::file(reader.name(), "the file is empty")),

@@ -11,7 +11,9 @@ mod exchange;
 mod experiment;
 mod extract;
 mod grammar;
+mod grammar_source;
 mod info;
+mod languages;
 mod lm;
 mod memory;
 mod nmt;
@@ -31,7 +33,7 @@ use crate::{Event, Result};
 
 /// Hierarchical phrase-based machine translation.
 ///
-/// Any input may be gzipped, and `-` is standard input. Try `hiero demo` first.
+/// Any input may be compressed, and `-` is standard input. Try `hiero demo` first.
 #[derive(Parser)]
 #[command(name = "hiero", version)]
 struct Cli {

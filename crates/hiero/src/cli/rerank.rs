@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_console::{Console, STDOUT, real_within, within};
 use hiero_grammar::Grammar;
-use hiero_metrics::{Bleu, Tokenization};
+use hiero_metrics::{Criterion, Reading, Tokenization, TuningMetric};
 use hiero_nbest::ListFile;
 use hiero_rerank::{Combination, Group, Objective, Reranker, Settings};
 use hiero_text::OutputFile;
-use hiero_text::store::verify_open_stores;
 use itertools::Itertools;
 use serde_json::json;
 
 use super::observer;
+use super::tune::metric_parser;
 use crate::list_files::{apply, merge, read_training_lists};
 use crate::model::Parts;
 use crate::steps::DEFAULT_SEED;
@@ -61,14 +61,17 @@ pub(super) struct Train {
     /// [default: all that the lists support]
     #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
     features: Vec<Group>,
-    /// The BLEU that updates follow
-    #[arg(long, value_name = "BLEU", default_value = "approximated",
+    /// The metric to maximize; chrf suits languages with long words
+    #[arg(long, value_name = "NAME", default_value = "bleu", value_parser = metric_parser())]
+    metric: TuningMetric,
+    /// Whether updates follow the corpus's score, as the paper approximates it, or each sentence's own
+    #[arg(long, value_name = "SCORE", default_value = "approximated",
         value_parser = PossibleValuesParser::new(["approximated", "sentence"]).map(|name| if name == "sentence" { Objective::Sentence } else { Objective::Approximated }))]
     objective: Objective,
     /// The size of an epoch's updates, from 0.0001 to 100 [default: chosen on unseen lists]
     #[arg(long, value_name = "X", value_parser = real_within(1e-4..=100.0))]
     step: Option<f64>,
-    /// Start from the dense weights that maximize expected BLEU; best for a few scores on few lists
+    /// Start from the dense weights that maximize the expected score; best for a few scores on few lists
     #[arg(long)]
     warm_start: bool,
     /// Passes over the lists [default: chosen on unseen lists]
@@ -82,7 +85,7 @@ pub(super) struct Train {
     #[arg(long, value_name = "NAME", default_value = "none",
         value_parser = PossibleValuesParser::new(Tokenization::ALL.map(|t| t.name())).try_map(|name| name.parse::<Tokenization>()))]
     tokenize: Tokenization,
-    /// Let BLEU and WER ignore case
+    /// Let the metric and WER ignore case
     #[arg(long)]
     lowercase: bool,
     /// The seed of the order of the lists
@@ -104,7 +107,7 @@ pub(super) struct Apply {
     /// What `hiero rerank train` wrote, or a model's reranker.bin
     #[arg(long, value_name = "RERANKER")]
     reranker: PathBuf,
-    /// Write the lists' own lines in their new order
+    /// Write the lists' own lines in their new order, with the scores that ranked them
     #[arg(long)]
     list: bool,
 }
@@ -158,21 +161,22 @@ impl Train {
             self.references.iter().chain([nbest]).chain(src).chain(&self.grammar),
         )?;
         let grammar = self.grammar.as_deref().map(Grammar::open).transpose()?;
-        verify_open_stores()?;
         let tables = grammar.as_ref().map(Grammar::lexical_tables);
-        let bleu = Bleu { tokenization: self.tokenize, lowercase: self.lowercase };
+        let reading = Reading { tokenization: self.tokenize, lowercase: self.lowercase };
+        let criterion = Criterion { metric: self.metric, reading };
         console.step("read");
         let file = ListFile::open_checked(nbest, src.as_deref())?;
         let (groups, lists) = read_training_lists(
             file,
             &self.references,
-            bleu,
+            criterion,
             (&self.features, tables),
             &observer(console),
         )?;
         console.step("rerank");
         let settings = Settings {
             groups,
+            metric: self.metric,
             objective: self.objective,
             warm_start: self.warm_start,
             step: self.step.map(|step| step as f32),
@@ -182,16 +186,18 @@ impl Train {
             base_weights: None,
         };
         let (reranker, report) = hiero_rerank::train(&lists, &settings, tables)?;
+        grammar.iter().try_for_each(Grammar::check_unchanged)?;
         out.write(|out| reranker.write(out))?;
 
         let groups = settings.groups.iter().map(|group| group.name()).collect_vec();
         let heaviest = reranker.heaviest(SHOWN);
-        let signature = bleu.signature(self.references.len());
+        let signature = criterion.scorer().signature(self.references.len());
         let note = format!(
-            "features  {}\nBLEU      {:.2} as ranked, {:.2} by the oracle ({signature})\nreranker  {}{}",
+            "features  {}\n{:10}{:.2} as ranked, {:.2} by the oracle ({signature})\nreranker  {}{}",
             groups.join(", "),
-            report.first_bleu,
-            report.oracle_bleu,
+            self.metric,
+            report.first_score,
+            report.oracle_score,
             report,
             heaviest.iter().map(|(name, weight)| format!("\n{weight:+9.4} {name}")).join(""),
         );

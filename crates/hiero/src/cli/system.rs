@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use hiero_console::within;
 use hiero_decoder::Limits;
 
-use crate::manifest::{Manifest, WEIGHTS};
+use crate::manifest::Manifest;
 use crate::model::Parts;
 use crate::{Model, Result};
 
@@ -25,7 +25,7 @@ pub(super) struct SystemFlags {
     #[arg(long, value_name = "FILE")]
     pub weights: Option<PathBuf>,
     #[command(flatten)]
-    search: SearchFlags,
+    pub search: SearchFlags,
 }
 
 impl SystemFlags {
@@ -45,14 +45,12 @@ impl SystemFlags {
         Ok(model)
     }
 
-    /// The files that the system is read from, but for its weights.
+    /// The files that the system is read from.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         let Some(directory) = &self.model else {
             return Ok(self.grammar.iter().chain(&self.lm).cloned().collect());
         };
-        let mut files = Manifest::read(directory)?.files(directory)?;
-        files.retain(|path| *path != directory.join(WEIGHTS));
-        Ok(files)
+        Manifest::read(directory)?.files(directory)
     }
 }
 
@@ -79,7 +77,11 @@ fn limit(meaning: &str, default: usize) -> String {
 impl SearchFlags {
     /// `limits` with what was given in their place.
     pub fn over(&self, limits: Limits) -> Limits {
-        let limits = if self.fast { limits.fast() } else { limits };
+        self.given_over(if self.fast { limits.fast() } else { limits })
+    }
+
+    /// The same without `--fast`, which is about one run and names no limit.
+    pub fn given_over(&self, limits: Limits) -> Limits {
         Limits {
             beam: self.beam.unwrap_or(limits.beam),
             max_span: self.max_span.unwrap_or(limits.max_span),

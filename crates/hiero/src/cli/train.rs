@@ -11,17 +11,18 @@ use serde_json::json;
 
 use super::bitext::BitextFlags;
 use super::extract::RuleFlags;
+use super::languages::LanguageFlags;
 use super::memory::MemoryFlags;
-use super::nmt::PartnerFlags;
 use super::observer;
 use super::system::SearchFlags;
-use super::tune::TuningFlags;
+use super::tune::{TuningFlags, describe_score};
 use crate::held_out::DEFAULT_HELD_OUT;
 use crate::pipeline::tuning;
 use crate::steps::{DEFAULT_CLASSES, DEFAULT_ORDER, DEFAULT_VIEWS};
+use crate::training::DevPaths;
 use crate::tuning::Tuning;
 use crate::views::VIEWS;
-use crate::{Error, Result, Summary, Training};
+use crate::{Error, Result, Score, Summary, Training, TuningMetric};
 
 /// Train a translation system on parallel text
 #[derive(clap::Args)]
@@ -31,15 +32,17 @@ use crate::{Error, Result, Summary, Training};
 pub(super) struct Train {
     #[command(flatten)]
     bitext: BitextFlags,
-    /// The source text of a dev set that is not in the training text, for tuning
-    #[arg(long, value_name = "FILE")]
-    dev_src: PathBuf,
+    /// The source text of a dev set for tuning [default: pairs held out of the training text]
+    #[arg(long, value_name = "FILE", requires = "dev_ref")]
+    dev_src: Option<PathBuf>,
     /// Its reference translations, one file for each
-    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    #[arg(long, value_name = "FILE", requires = "dev_src", num_args = 1..)]
     dev_ref: Vec<PathBuf>,
     /// The directory to write the model to: new, empty or an earlier model
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
+    #[command(flatten)]
+    languages: LanguageFlags,
     /// Take the words between spaces as they are, and give tokenized output
     #[arg(long)]
     pretokenized: bool,
@@ -91,8 +94,9 @@ pub(super) struct Train {
     /// Only check the flags, for `hiero experiment`
     #[arg(long, hide = true)]
     check: bool,
-    #[command(flatten)]
-    partner: PartnerFlags,
+    /// A Transformer from `hiero nmt train`, to add candidates and score them: the model is a hybrid
+    #[arg(long, value_name = "NMT", requires_all = ["from", "to", "dev_src"])]
+    nmt: Option<PathBuf>,
     /// Give the summary as JSON
     #[arg(long)]
     json: bool,
@@ -107,11 +111,15 @@ impl Train {
             let message = "--prune and --order cannot change the model of --lm; give them to `hiero lm build`";
             return Err(Error::Usage(message.to_owned()));
         }
-        let Tuning { iterations, without, seed } = self.tuning.into();
-        let partner = self.partner.partner();
+        let Tuning { iterations, without, seed } = self.tuning.tuning();
+        let dev = self.dev_src.map(|source| DevPaths { source, references: self.dev_ref });
         let training = Training {
-            spares_dev: self.spare_dev || partner.is_some(),
-            partner,
+            spares_dev: self.spare_dev || self.nmt.is_some(),
+            transformer: self.nmt,
+            source_language: self.languages.from,
+            target_language: self.languages.to,
+            metric: self.tuning.metric.unwrap_or_default(),
+            skip_checks: self.bitext.checks.skip_checks,
             pretokenized: self.pretokenized,
             lowercase: self.lowercase,
             spoken: self.spoken,
@@ -133,7 +141,7 @@ impl Train {
             limits: self.search.over(Limits::default()),
             iterations,
             without,
-            ..Training::of(self.bitext.text(), self.dev_src, self.dev_ref)
+            ..Training::of(self.bitext.text(), dev)
         };
         if self.check {
             return tuning(&training).map(drop);
@@ -146,15 +154,22 @@ impl Train {
 pub(super) fn describe(summary: &Summary, model: &Path) -> String {
     let times =
         summary.steps.iter().map(|step| format!("{} {:.1} s", step.name, step.seconds)).join(", ");
+    let bleu = Score {
+        metric: TuningMetric::Bleu,
+        score: summary.dev_bleu,
+        signature: summary.signature.clone(),
+    };
+    let scores = match summary.dev_sentences {
+        0 => "weights   not tuned".to_owned(),
+        _ => [&bleu].into_iter().chain(&summary.dev_score).map(describe_score).join("\n"),
+    };
     format!(
-        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\ndev BLEU  {:.2} ({}){}{}",
+        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\n{scores}{}{}",
         model.display(),
         HumanBytes(summary.bytes),
         HumanCount(summary.pairs as u64),
         HumanCount(summary.rules),
         HumanCount(summary.ngrams),
-        summary.dev_bleu,
-        summary.signature,
         summary.reranking.iter().map(|report| format!("\nreranker  {report}")).join(""),
         summary.hybrid.iter().map(|report| format!("\nhybrid    {report}")).join(""),
     )

@@ -1,39 +1,49 @@
 //! `hiero tune`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_console::{Console, within};
+use hiero_metrics::TuningMetric;
 use hiero_text::OutputFile;
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::bitext::CheckFlag;
 use super::observer;
 use super::system::SystemFlags;
 use crate::Result;
-use crate::dev_set::DevSet;
-use crate::held_out::renew_reranker;
-use crate::hybrid::Hybrid;
-use crate::manifest::{Learned, Manifest, WEIGHTS};
+use crate::dev_files::DevFiles;
+use crate::dev_set::{DevScores, Score};
+use crate::history::LockedModel;
+use crate::manifest::{Manifest, WEIGHTS};
 use crate::model::Parts;
+use crate::retuning::{Retuned, Retuning};
 use crate::steps::DEFAULT_SEED;
 use crate::tuning::{DEFAULT_ITERATIONS, Tuning};
 
-/// Tune the feature weights for BLEU on a dev set, by batch MIRA
+/// Tune the feature weights on a dev set, by batch MIRA
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  hiero tune --model model --src dev.de --ref dev.en\n  \
+    hiero tune --model model --undo\n  \
     hiero tune --grammar grammar.bin --lm lm.bin --src dev.de --ref dev.en --out weights.txt")]
 pub(super) struct Tune {
     /// The dev set's source text
-    #[arg(long, value_name = "FILE")]
-    src: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "undo")]
+    src: Option<PathBuf>,
     /// Its reference translations, one file for each
-    #[arg(long = "ref", value_name = "FILE", required = true, num_args = 1..)]
+    #[arg(long = "ref", value_name = "FILE", required_unless_present = "undo", num_args = 1..)]
     references: Vec<PathBuf>,
-    /// Where to write the weights [default: into the model]
+    /// Where to write the weights [default: into the model, if they are better than its own]
     #[arg(long, value_name = "WEIGHTS", required_unless_present = "model")]
     out: Option<PathBuf>,
+    /// Put the model back as it was before it was last changed by tuning
+    #[arg(long, requires = "model", conflicts_with_all = ["src", "references", "out", "weights", "TuningFlags", "SearchFlags"])]
+    undo: bool,
     #[command(flatten)]
     tuning: TuningFlags,
+    #[command(flatten)]
+    checks: CheckFlag,
     /// Report as JSON
     #[arg(long)]
     json: bool,
@@ -43,6 +53,9 @@ pub(super) struct Tune {
 
 #[derive(clap::Args)]
 pub(super) struct TuningFlags {
+    /// The metric to maximize; chrf suits languages with long words [default: the model's, or bleu]
+    #[arg(long, value_name = "NAME", value_parser = metric_parser())]
+    pub metric: Option<TuningMetric>,
     /// Rounds of decoding and MIRA
     #[arg(long, value_name = "N", default_value_t = DEFAULT_ITERATIONS, value_parser = within(0..=100))]
     iterations: usize,
@@ -54,90 +67,103 @@ pub(super) struct TuningFlags {
     seed: u64,
 }
 
-impl From<TuningFlags> for Tuning {
-    fn from(TuningFlags { iterations, without, seed }: TuningFlags) -> Self {
-        Self { iterations, without, seed }
+pub(super) fn metric_parser() -> impl TypedValueParser<Value = TuningMetric> {
+    PossibleValuesParser::new(TuningMetric::ALL.iter().map(|metric| metric.name()))
+        .try_map(|name| name.parse::<TuningMetric>())
+}
+
+impl TuningFlags {
+    pub fn tuning(&self) -> Tuning {
+        Tuning { iterations: self.iterations, without: self.without.clone(), seed: self.seed }
     }
 }
 
 impl Tune {
     pub fn run(self, console: &Console) -> Result<()> {
-        let parts = if self.out.is_none() { Parts::All } else { Parts::Statistical };
-        let mut model = self.system.open(parts)?;
-        let hybrid = model.hybrid.take();
-        let reranker = model.reranker.take();
-        let directory = self.system.model.as_deref();
-        let manifest = directory.map(Manifest::read).transpose()?;
-        let path = self
-            .out
-            .clone()
-            .or_else(|| Some(directory?.join(WEIGHTS)))
-            .expect("clap requires one of the two");
-        let out = OutputFile::apart_from(
-            &path,
-            self.system.files()?.iter().chain([&self.src]).chain(&self.references),
-        )?;
-        let mut tuning = Tuning::from(self.tuning);
-        tuning.without = manifest
-            .iter()
-            .flat_map(|manifest| manifest.without.clone())
-            .chain(tuning.without)
-            .unique()
-            .collect();
-        let dev = DevSet::read(&self.src, &self.references, model.text)?;
-        console.step("tune");
-        let bleu = tuning.run(&mut model, &dev, &observer(console))?;
-        let in_place = directory.zip(manifest).filter(|_| self.out.is_none());
-        // The old reranker has the old weights in it, also of features that are now held at 0.
-        let is_usable = in_place.as_ref().is_some_and(|(_, old)| old.without == tuning.without);
-        let spares_dev =
-            hybrid.is_some() || in_place.as_ref().is_some_and(|(_, old)| old.spares_dev);
-        let renew = |old| {
-            if !spares_dev {
-                console.step("rerank");
-                return renew_reranker(
-                    &mut model,
-                    is_usable.then_some(old),
-                    &dev,
-                    bleu,
-                    tuning.seed,
-                );
-            }
-            model.reranker = is_usable.then_some(old);
-            if !is_usable {
-                console.warn("the reranker has weights for what --without names, and is removed; `hiero train` makes a new one");
-            }
-            Ok(if is_usable { "kept as it was, since it spares the dev set" } else { "removed" }
-                .to_owned())
+        let is_own_weights = |model: &Path, out: &Path| {
+            let [own, out] = [&model.join(WEIGHTS), out].map(Path::canonicalize);
+            own.is_ok_and(|own| out.is_ok_and(|out| own == out))
         };
-        let reranking = reranker.filter(|_| in_place.is_some()).map(renew).transpose()?;
-        let hybrid = hybrid.map(|Hybrid { transformer, .. }| {
-            console.step("hybrid");
-            Hybrid::train(&model, transformer, &dev, tuning.seed, &observer(console))
-        });
-        let (hybrid, report) = hybrid.transpose()?.unzip();
-        let weights = model.decoder.weights();
-        if let Some((directory, mut manifest)) = in_place {
-            // The weights are only as good as reported under the settings that they were tuned with.
-            (manifest.search, manifest.without) = (model.decoder.limits, tuning.without);
-            let hybrid = hybrid.as_ref().map(|hybrid| &*hybrid.reranker);
-            manifest.write_with(
-                directory,
-                Learned { weights, reranker: model.reranker.as_deref(), hybrid },
-            )?;
-        } else {
-            out.write(|out| weights.write(out))?;
+        match (self.system.model.as_deref(), self.out.as_deref()) {
+            (Some(model), _) if self.undo => {
+                LockedModel::open(model)?.undo()?;
+                let note = format!("{} is as it was before its last tuning", model.display());
+                console.conclude(self.json, &json!({"undone": true}), &note, model)
+            }
+            (Some(model), None) => self.tune_in_place(model, console),
+            (Some(model), Some(out)) if is_own_weights(model, out) => {
+                self.tune_in_place(model, console)
+            }
+            (_, out) => self.write_weights(out.expect("clap requires --model or --out"), console),
         }
-        let signature = dev.signature;
-        let figures = json!({"dev_bleu": bleu, "reranker": reranking, "hybrid": report, "signature": signature});
-        let reranking =
-            reranking.map(|outcome| format!("\nreranker {outcome}")).unwrap_or_default();
-        let hybrid = report.map(|report| format!("\nhybrid {report}")).unwrap_or_default();
-        console.conclude(
-            self.json,
-            &figures,
-            &format!("dev BLEU {bleu:.2} ({signature}){reranking}{hybrid}"),
-            &path,
-        )
     }
+
+    fn source(&self) -> &PathBuf {
+        self.src.as_ref().expect("clap requires it")
+    }
+
+    fn write_weights(&self, path: &Path, console: &Console) -> Result<()> {
+        let mut model = self.system.open(Parts::Statistical)?;
+        model.reranker = None;
+        let inputs = self.system.files()?;
+        let out = OutputFile::apart_from(
+            path,
+            inputs.iter().chain([self.source()]).chain(&self.references),
+        )?;
+        let manifest = self.system.model.as_deref().map(Manifest::read).transpose()?;
+        let mut tuning = self.tuning.tuning();
+        tuning.without.extend(manifest.iter().flat_map(|manifest| manifest.without.clone()));
+        let metric = self.tuning.metric.or(manifest.map(|manifest| manifest.metric));
+        let observer = observer(console);
+        let dev = DevFiles::read(self.source(), &self.references)?.prepare_for(
+            &model,
+            metric.unwrap_or_default(),
+            !self.checks.skip_checks,
+            &observer,
+        )?;
+        console.step("tune");
+        let scores = tuning.run(&mut model, &dev, &observer)?;
+        out.write(|out| model.decoder.weights().write(out))?;
+        console.conclude(self.json, &figures(&scores), &describe(&scores), path)
+    }
+
+    fn tune_in_place(&self, model: &Path, console: &Console) -> Result<()> {
+        let search = &self.system.search;
+        let retuning = Retuning {
+            tuning: self.tuning.tuning(),
+            metric: self.tuning.metric,
+            start: self.system.weights.clone(),
+            limits: &|own| search.given_over(own),
+            tuning_limits: &|own| search.over(own),
+            checks: !self.checks.skip_checks,
+        };
+        let dev = DevFiles::read(self.source(), &self.references)?;
+        let Retuned { scores, weights, reranker, hybrid, changes } =
+            retuning.run(model, &dev, &observer(console))?;
+        let mut lines = vec![describe(&scores), format!("weights   {weights}")];
+        lines.extend(reranker.iter().map(|outcome| format!("reranker  {outcome}")));
+        lines.extend(hybrid.iter().map(|report| format!("hybrid    {report}")));
+        lines.push(match &changes[..] {
+            [] => "changes   none; to write new weights to a file whatever they gain, give --out"
+                .into(),
+            all => format!("changes   {}; `hiero tune --undo` takes them back", all.join(", ")),
+        });
+        let mut figures = figures(&scores);
+        (figures["weights"], figures["reranker"]) = (json!(weights), json!(reranker));
+        (figures["hybrid"], figures["changes"]) = (json!(hybrid), json!(changes));
+        console.conclude(self.json, &figures, &lines.join("\n"), model)
+    }
+}
+
+fn figures(DevScores { bleu, other }: &DevScores) -> Value {
+    json!({"dev_bleu": bleu.score, "signature": bleu.signature, "dev_score": other})
+}
+
+fn describe(DevScores { bleu, other }: &DevScores) -> String {
+    [bleu].into_iter().chain(other).map(describe_score).join("\n")
+}
+
+/// A line of a summary.
+pub(super) fn describe_score(Score { metric, score, signature }: &Score) -> String {
+    format!("dev {metric:5} {score:.2} ({signature})")
 }

@@ -16,13 +16,12 @@ use crate::translator::{Decoded, RERANKED, Translator};
 const KEPT: usize = 20;
 /// The most splices of the two systems' best translations that join a list.
 const SPLICED: usize = 16;
-pub(super) const IS_SPLICED: &str = "Spliced";
 
 /// The features, but for the LMs', which follow.
 const FEATURES: [&str; 13] = [
     "FromDecoder",
     "FromOther",
-    IS_SPLICED,
+    "Spliced",
     "DecoderScore",
     "DecoderAgreement",
     "OtherAgreement",
@@ -60,20 +59,16 @@ impl Model {
         FEATURES.map(String::from).into_iter().chain(lms.map(|lm| format!("Lm{lm}"))).collect()
     }
 
-    /// The head of a [`Translator::scored_list`], the `others` and, if `splicing`, splices of their best,
+    /// The head of a [`Translator::scored_list`], the `others` and splices of their best,
     /// ranked as the decoder has them.
-    pub(crate) fn merge(&self, decoded: &Decoded, others: &[String], splicing: bool) -> Decoded {
+    pub(crate) fn merge(&self, decoded: &Decoded, others: &[String]) -> Decoded {
         let Decoded { source, candidates: all } = decoded;
         let own = &all[..all.len().min(KEPT)];
         let find = |text: &str| all.iter().find(|candidate| candidate.text == text);
         let own_texts = own.iter().map(|candidate| candidate.text.as_str()).collect_vec();
         let others = others.iter().map(String::as_str).collect_vec();
         let given = own_texts.iter().chain(&others).copied().unique().collect_vec();
-        let spliced = others
-            .first()
-            .filter(|_| splicing)
-            .into_iter()
-            .flat_map(|other| splices(own_texts[0], other));
+        let spliced = others.first().into_iter().flat_map(|other| splices(own_texts[0], other));
         let spliced = spliced.filter(|text| !given.contains(&text.as_str()));
         let spliced = spliced.unique().take(SPLICED).collect_vec();
         let texts = given.iter().copied().chain(spliced.iter().map(String::as_str)).collect_vec();

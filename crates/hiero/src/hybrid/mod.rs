@@ -14,15 +14,16 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hiero_decoder::Request;
-use hiero_metrics::BleuStatistics;
-use hiero_nbest::{DETAILED_SCORES, NEURAL_SCORES, Question, arrange};
+use hiero_metrics::Statistics;
+use hiero_nbest::{DETAILED_SCORES, NEURAL_SCORES, Question};
 use hiero_rerank::{Group, List, Report, Reranker, Settings, TrainingLists};
 use hiero_text::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
-use crate::dev_set::DevSet;
+use crate::dev_set::{DevSentence, DevSet};
 use crate::event::Observer;
 use crate::manifest::Languages;
 use crate::preparation::Preparation;
@@ -48,6 +49,11 @@ impl Partner {
         let process = Some(Process::start(&self.directory, &self.languages, text)?);
         Ok(Transformer { partner: self.clone(), text, process: Arc::new(process.into()) })
     }
+
+    /// For a model that may never need its Transformer.
+    pub fn start_when_asked(&self, text: Preparation) -> Transformer {
+        Transformer { partner: self.clone(), text, process: Arc::default() }
+    }
 }
 
 /// A running Transformer, which threads take in turns.
@@ -55,7 +61,7 @@ impl Partner {
 pub(crate) struct Transformer {
     partner: Partner,
     text: Preparation,
-    /// `None` after a failure.
+    /// `None` before it is started, and after a failure.
     process: Arc<Mutex<Option<Process>>>,
 }
 
@@ -66,21 +72,18 @@ impl Transformer {
         model: &Model,
         sources: &[&SourceLine],
         request: Request,
-        splicing: bool,
     ) -> Result<(Vec<Decoded>, Vec<Vec<String>>)> {
         let texts = sources.iter().map(|source| source.0.join(" ")).collect_vec();
         // Before the lock is taken, since a caller may itself be one of the threads that decode.
         let decoded = match sources {
-            [source] => vec![model.translator().scored_list(source, request)],
-            _ => model.map_lines(sources, |worker, source| worker.scored_list(source, request)),
+            [source] => vec![model.checked(|| model.translator().scored_list(source, request))?],
+            _ => model.map_lines(sources, |worker, source| worker.scored_list(source, request))?,
         };
         let others: Vec<Vec<String>> =
             self.ask(Question::Translate(NEURAL_CANDIDATES, texts.clone()))?;
-        let mut lists: Vec<Decoded> = decoded
-            .par_iter()
-            .zip(&others)
-            .map(|(own, others)| model.merge(own, others, splicing))
-            .collect();
+        let pairs = decoded.par_iter().zip(&others);
+        let mut lists: Vec<Decoded> =
+            model.checked(|| pairs.map(|(own, others)| model.merge(own, others)).collect())?;
         let candidates =
             |list: &Decoded| list.candidates.iter().map(|one| one.text.clone()).collect();
         let scores: Vec<([f32; 2], [f32; 3])> = self
@@ -104,21 +107,35 @@ impl Transformer {
 }
 
 /// What a hybrid's training found on the dev set.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct HybridReport {
-    neural_bleu: f64,
+    neural_score: f64,
     /// Its gain is over the statistical system.
-    #[serde(flatten)]
     reranker: Report,
+}
+
+impl HybridReport {
+    /// The hybrid's score by cross-validation.
+    pub fn unseen_score(&self) -> f64 {
+        let gain = self.reranker.choice.and(self.reranker.unseen_gain);
+        self.reranker.first_score + gain.unwrap_or(0.0)
+    }
+}
+
+impl Serialize for HybridReport {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut figures = json!(self.reranker);
+        figures[format!("neural_{}", self.reranker.metric.name())] = json!(self.neural_score);
+        figures.serialize(serializer)
+    }
 }
 
 impl fmt::Display for HybridReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { neural_bleu, reranker } = self;
+        let Self { neural_score, reranker: reranker @ Report { first_score, metric, .. } } = self;
         write!(
             f,
-            "from {:.2} BLEU, beside the Transformer's {neural_bleu:.2}: {reranker}",
-            reranker.first_bleu
+            "from {first_score:.2} {metric}, beside the Transformer's {neural_score:.2}: {reranker}"
         )
     }
 }
@@ -139,33 +156,37 @@ impl Hybrid {
         seed: u64,
         observer: Observer,
     ) -> Result<(Self, HybridReport)> {
-        let (names, sentences) = (model.hybrid_names(), dev.sentences().collect_vec());
-        let (mut lists, mut neural) = (TrainingLists::default(), BleuStatistics::default());
+        let (names, sentences) = (model.hybrid_names(), &dev.sentences);
+        let metric = dev.criterion.metric;
+        let (mut lists, mut neural) = (TrainingLists::default(), Statistics::default());
         for (number, window) in sentences.chunks(WINDOW).enumerate() {
             observer(Event::Progress((number * WINDOW) as f64 / sentences.len() as f64));
-            let sources = window.iter().map(|sentence| sentence.0).collect_vec();
-            let judge = |(Decoded { candidates, .. }, sentence): (Decoded, &(_, &[String]))| {
+            let sources = window.iter().map(|sentence| &sentence.source).collect_vec();
+            let judge = |(Decoded { candidates, .. }, sentence): (Decoded, &DevSentence)| {
                 let texts = candidates.iter().map(|one| model.text.output(&one.text)).collect_vec();
                 List { source: &[], names: &names, candidates: &candidates }
                     .describe(&[Group::Scores], None)
-                    .judged(model.text.bleu(), sentence.1, &texts)
+                    .judged(dev.criterion, &sentence.references, &texts)
             };
-            let (merged, own) = transformer.lists(model, &sources, Request::default(), true)?;
-            for (own, (_, references)) in own.iter().zip(window) {
-                let references =
-                    model.text.bleu().references(references.iter().map(String::as_str));
-                neural += references.statistics(&model.text.output(&own[0]));
+            let (merged, own) = transformer.lists(model, &sources, Request::default())?;
+            for (own, sentence) in own.iter().zip(window) {
+                neural += sentence.prepared.statistics(&model.text.output(&own[0]));
             }
             lists.add(0, merged.into_iter().zip(window).map(judge));
         }
-        let settings =
-            Settings { groups: vec![Group::Scores], warm_start: true, seed, ..Settings::default() };
+        let settings = Settings {
+            groups: vec![Group::Scores],
+            metric,
+            warm_start: true,
+            seed,
+            ..Settings::default()
+        };
         let (reranker, report) = hiero_rerank::train(&lists, &settings, None)?;
-        let report = HybridReport { neural_bleu: neural.score(), reranker: report };
-        if 3.0 * report.neural_bleu < report.reranker.first_bleu {
+        let report = HybridReport { neural_score: neural.score(), reranker: report };
+        if 3.0 * report.neural_score < report.reranker.first_score {
             observer(Event::Warning(&format!(
-                "the Transformer has a dev BLEU of {:.2}, and the statistical system {:.2}; is it trained, and are --from and --to right?",
-                report.neural_bleu, report.reranker.first_bleu
+                "the Transformer has a dev {metric} of {:.2}, and the statistical system {:.2}; is it trained, and are --from and --to right?",
+                report.neural_score, report.reranker.first_score
             )));
         }
         Ok((Self { transformer, reranker: reranker.into() }, report))
@@ -179,13 +200,10 @@ impl Hybrid {
         request: Request,
     ) -> Result<Vec<Decoded>> {
         let names = model.hybrid_names();
-        // A reranker that has met no splice cannot judge one.
-        let splicing = self.reranker.scores().iter().any(|name| name == merge::IS_SPLICED);
-        let (mut lists, _) = self.transformer.lists(model, sources, request, splicing)?;
-        for Decoded { candidates, .. } in &mut lists {
-            let order = self.reranker.order(List { source: &[], names: &names, candidates });
-            arrange(candidates, &order);
-        }
+        let (mut lists, _) = self.transformer.lists(model, sources, request)?;
+        let rerank =
+            |list: &mut Decoded| drop(self.reranker.rerank(&[], &names, &mut list.candidates));
+        model.checked(|| lists.iter_mut().for_each(rerank))?;
         Ok(lists)
     }
 }

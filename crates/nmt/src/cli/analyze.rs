@@ -65,7 +65,9 @@ impl Analyze {
             .map(diagnose)
             .collect_vec();
         let distances = context_distances(&translator, &sides);
-        let signature = model.manifest.bleu().signature(1);
+        let written = sides.iter().filter(|side| is_written(side));
+        let signatures = written.map(|side| model.manifest.bleu(&side.lines).signature(1));
+        let signature = signatures.unique().join(" or ");
         console.clear();
         if self.json {
             return print(

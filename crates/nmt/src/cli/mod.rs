@@ -21,7 +21,7 @@ use crate::vocabulary::Language;
 
 /// A multilingual Transformer that translates zero-shot.
 ///
-/// Any input may be gzipped, and `-` is standard input.
+/// Any input may be compressed, and `-` is standard input.
 #[derive(Parser)]
 #[command(name = "hiero-nmt", bin_name = "hiero nmt", version)]
 struct Cli {

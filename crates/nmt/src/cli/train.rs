@@ -60,6 +60,9 @@ pub(super) struct Train {
     /// Go on from the checkpoint in --out, if there is one
     #[arg(long)]
     resume: bool,
+    /// Train even if the text looks wrong, as when its files seem not to pair up
+    #[arg(long)]
+    skip_checks: bool,
     /// One side of a text in three or more languages, whose context distances are logged; repeat
     #[arg(long, value_name = "de:F", value_parser = language_file)]
     text: Vec<LanguageFile>,
@@ -300,6 +303,7 @@ impl Train {
             ending,
             out: out.clone(),
             resume: self.resume,
+            skip_checks: self.skip_checks,
         };
         let standing = training.run(backend, console)?;
         let best = standing

@@ -47,7 +47,7 @@ pub struct Checkpoint {
 struct Details {
     standing: Standing,
     recent: usize,
-    recipe: serde_json::Map<String, Value>,
+    recipe: Value,
 }
 
 impl Checkpoint {
@@ -94,7 +94,9 @@ impl Checkpoint {
         let mut file = TensorFile::read(path)?;
         let details = Details::deserialize(&file.details)
             .map_err(|cause| file.error(format!("not a checkpoint: {cause}")))?;
-        if let Some((name, was)) = details.recipe.iter().find(|(name, was)| recipe[name] != **was) {
+        let mut names = [&details.recipe, recipe].into_iter().flat_map(Value::as_object).flatten();
+        if let Some((name, _)) = names.find(|(name, _)| details.recipe[name] != recipe[name]) {
+            let was = &details.recipe[name];
             return Err(file.error(format!(
                 "the run had {name} {was}, and now has {}; resume with the same command, or start from it with --init",
                 recipe[name]

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use hiero_text::transformer::{CHECKPOINT, LOG, MANIFEST, VOCABULARY, WEIGHTS};
-use hiero_text::{Error, OutputFile, Result, is_partial_file};
+use hiero_text::{Error, OutputFile, Result, create_directory, is_partial_file};
 
 use crate::manifest::Manifest;
 
@@ -60,11 +60,13 @@ impl RunDirectory {
         }
     }
 
-    pub fn open(path: &Path) -> Result<Self> {
+    /// Locks `path`, of which [`Self::check`] has said whether it `has_checkpoint`.
+    pub fn open(path: &Path, has_checkpoint: bool) -> Result<Self> {
         let failed = |cause| Error::io(path.display(), cause);
-        fs::create_dir_all(path).map_err(failed)?;
+        create_directory(path).map_err(failed)?;
         let log = File::options().append(true).create(true).open(path.join(LOG)).map_err(failed)?;
-        if !hiero_text::claim(&log) {
+        // Another run may have come and gone since the check.
+        if !hiero_text::claim(&log) || path.join(CHECKPOINT).exists() != has_checkpoint {
             return Err(Error::file(path.display(), "another run is training this model"));
         }
         Ok(Self { path: path.to_owned(), log })

@@ -1,6 +1,7 @@
 //! Training: from files and settings to a model directory.
 
 mod checkpoint;
+mod checks;
 pub mod data;
 mod directory;
 mod encoding;
@@ -82,6 +83,7 @@ pub struct Training {
     pub ending: Ending,
     pub out: PathBuf,
     pub resume: bool,
+    pub skip_checks: bool,
 }
 
 /// The sides of a corpus.
@@ -89,7 +91,8 @@ type Corpus = Vec<Document>;
 
 impl Training {
     pub fn run(self, backend: Backend, console: &Console) -> Result<Standing> {
-        let Self { pairs, dev, probe, manifest, init, recipe, ending, out, resume } = self;
+        let Self { pairs, dev, probe, manifest, init, recipe, ending, out, resume, skip_checks } =
+            self;
         let resume = RunDirectory::check(&out, resume)?;
         pairs
             .iter()
@@ -109,7 +112,7 @@ impl Training {
         let read_all = |sets: &[[LanguageFile; 2]]| {
             sets.iter().map(|set| read_parallel(set)).collect::<Result<Vec<Corpus>>>()
         };
-        let (mut corpora, dev_texts, probe_texts) =
+        let (mut corpora, mut dev_texts, probe_texts) =
             (read_all(&pairs)?, read_all(&dev)?, read_parallel(&probe)?);
         let text = manifest.text;
         corpora
@@ -119,6 +122,9 @@ impl Training {
         let mut identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
         let files = pairs.iter().chain(&dev).flatten();
         identity["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
+        if !skip_checks {
+            checks::check((&pairs, &corpora), (&dev, &mut dev_texts), text, console)?;
+        }
         let mut model = match if resume { Some(&out) } else { init.as_ref() } {
             Some(directory) => Model::open(directory, backend)?,
             None => {
@@ -186,7 +192,7 @@ impl Training {
                 ))
                 .join(", "),
         ));
-        let directory = RunDirectory::open(&out)?;
+        let directory = RunDirectory::open(&out, resume)?;
         Trainer { model: &model, recipe: &recipe, identity, hub, dev: &dev, directory, console }
             .run(&weights, &directions, resume, ending)
     }

@@ -75,6 +75,8 @@ pub(super) struct Layout {
     chosen: Option<[usize; 2]>,
     /// How many fields a row may fill, where more show a separator within a sentence.
     max_width: Option<usize>,
+    /// Most rows have a blank field after their pair, so text there is a note and no side.
+    has_spare_column: bool,
 }
 
 impl Layout {
@@ -87,8 +89,16 @@ impl Layout {
         let width = usual_width(rows).map_or(2, |(width, _)| width);
         // A title fills one field at most.
         let is_full = |row: &Row| row.fields.iter().filter(|field| !field.is_blank()).count() > 1;
-        let Some(place) = rows.iter().position(is_full) else {
-            return Ok(Self { separator, header_rows: 0, chosen: None, max_width: None });
+        let is_named = columns.iter().flat_map(|it| &it.0).any(|it| matches!(it, Column::Name(_)));
+        let has_names = |row: &Row| {
+            is_named && columns.iter().flat_map(|it| &it.0).all(|it| it.index(row).is_some())
+        };
+        let named_row = rows.iter().take(MAX_HEADER_ROWS).position(has_names);
+        let is_padded = |row: &&Row| row.fields.len() > 2 && !row.fields[1].is_blank();
+        let has_spare_column = 2 * rows.iter().filter(is_padded).count() > rows.len();
+        let Some(place) = named_row.or_else(|| rows.iter().position(is_full)) else {
+            let (chosen, max_width) = (None, None);
+            return Ok(Self { separator, header_rows: 0, chosen, max_width, has_spare_column });
         };
         let first = &rows[place];
         let found = || {
@@ -107,6 +117,13 @@ impl Layout {
                 ));
             }
             None => None,
+            Some(_) if is_named && first.fields.len() < width => {
+                return Err(format!(
+                    "its header names {} columns and its rows have {width}, as when R writes row \
+                     names, so the names do not tell their places; give --columns as numbers",
+                    first.fields.len()
+                ));
+            }
             Some(columns) => {
                 let widest = width.max(first.fields.len());
                 let index = |column: &Column| column.index(first).filter(|&index| index < widest);
@@ -121,7 +138,6 @@ impl Layout {
                 }
             }
         };
-        let is_named = columns.iter().flat_map(|it| &it.0).any(|it| matches!(it, Column::Name(_)));
         let has_header = is_named
             || (place < MAX_HEADER_ROWS && header::is_header(first, chosen, &rows[place + 1..]));
         let is_csv = matches!(separator, Separator::Comma | Separator::Semicolon);
@@ -131,6 +147,7 @@ impl Layout {
             header_rows: if has_header { place + 1 } else { 0 },
             chosen,
             max_width: (has_header || is_csv).then_some(widest),
+            has_spare_column,
         })
     }
 
@@ -138,7 +155,7 @@ impl Layout {
     pub fn pair<'a>(&self, row: &'a Row) -> Result<[&'a str; 2], String> {
         if row.is_malformed {
             return Err("a field begins with a quote and does not end with the one that closes \
-                        it; within quotes, a quote is written twice"
+                        it, or a space stands before its first; within quotes, a quote is written twice"
                 .to_owned());
         }
         if row.is_blank() {
@@ -152,7 +169,9 @@ impl Layout {
                 Separator::Tab => "; if they are columns, choose two with --columns",
                 Separator::Comma | Separator::Semicolon => "; a field that has one needs quotes",
             };
-            return row.only_pair().ok_or_else(|| {
+            let has_note =
+                self.has_spare_column && row.fields.iter().skip(2).any(|it| !it.is_blank());
+            return row.only_pair().filter(|_| !has_note).ok_or_else(|| {
                 format!(
                     "expected one {name} between source and target, as in the other lines, but \
                      found {}{remedy}",

@@ -5,9 +5,6 @@
 
 use super::rows::{Field, Row, Separator, plain_rows, quoted_rows, spaced_bars, usual_width};
 
-/// With fewer fields than this, quotes around just those that have a comma may be chance.
-const MIN_QUOTED_FOR_COMMAS: usize = 5;
-
 pub(super) struct Dialect {
     pub separator: Separator,
     /// Whether quotes are syntax. `None` while none has been seen.
@@ -142,8 +139,6 @@ fn has_quoted_fields(text: &str, separator: Separator, is_whole: bool) -> bool {
     let has_comma = |field: &Field| field.text.contains(',');
     let doubles_quotes = quoted().any(|field| field.text.contains('"'));
     let quotes_all_text = bare().all(|field| field.text.parse::<f64>().is_ok());
-    let quotes_commas = quoted().count() >= MIN_QUOTED_FOR_COMMAS
-        && quoted().all(has_comma)
-        && !bare().any(has_comma);
+    let quotes_commas = quoted().any(has_comma) && !bare().any(has_comma);
     doubles_quotes || quotes_all_text || quotes_commas
 }

@@ -3,9 +3,12 @@
 //! The sides of a pair mean the same, and the names of two columns do not. So "Deutsch, English"
 //! and "source, target" are headers, while "Deutsch, German" is a pair.
 
+use isolang::Language;
+
 use super::rows::Row;
 
-/// Each entry has the words for one thing that a column is named after.
+/// Each entry has the words for one thing that a column is named after. Other languages are known by
+/// their English names and two-letter codes.
 const NAMES: &[&str] = &[
     "source src original input quelle quelltext ausgangstext origen",
     "target tgt trg translation translated output reference ref ziel zieltext übersetzung cible \
@@ -78,12 +81,15 @@ pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) ->
 
 /// What a cell's words stand for, if they could all be part of a column's name.
 fn meaning(cell: &str) -> Option<Vec<String>> {
-    let is_divider = |c: char| c.is_whitespace() || "_-()[]:#".contains(c);
+    let is_divider = |c: char| {
+        c.is_whitespace() || "_-()[]:#".contains(c) || (c == '.' && !cell.trim_end().ends_with('.'))
+    };
     let mut meaning = Vec::new();
     for word in cell.split(is_divider).filter(|word| !word.is_empty()) {
         let lowercase = word.to_lowercase();
         let stem = lowercase.trim_end_matches(|c: char| c.is_ascii_digit());
         let entry = NAMES.iter().find(|entry| entry.split(' ').any(|name| name == stem));
+        let entry = entry.copied().or_else(|| other_language(word));
         // As in `en-US` and `deu_Latn`.
         let is_subtag = !meaning.is_empty()
             && !cell.contains(' ')
@@ -94,7 +100,13 @@ fn meaning(cell: &str) -> Option<Vec<String>> {
         if entry.is_none() && !FILLERS.contains(&stem) && !is_subtag && !is_region && !is_number {
             return None;
         }
-        meaning.push(format!("{}{}", entry.unwrap_or(&stem), &lowercase[stem.len()..]));
+        meaning.push(format!("{}{}", entry.unwrap_or(stem), &lowercase[stem.len()..]));
     }
     Some(meaning).filter(|meaning| !meaning.is_empty())
+}
+
+/// The ISO 639-3 code of the language that has this English name or two-letter code.
+fn other_language(word: &str) -> Option<&'static str> {
+    let language = Language::from_639_1(&word.to_lowercase()).or_else(|| Language::from_name(word));
+    language.map(|language| language.to_639_3())
 }

@@ -48,7 +48,8 @@ pub(super) struct Row<'a> {
     /// Its first line in the text, counted from 0.
     pub line: usize,
     pub fields: Vec<Field<'a>>,
-    /// A field begins with a quote, and does not end with the one that closes it.
+    /// A field begins with a quote, and does not end with the one that closes it, or has a
+    /// space before it.
     pub is_malformed: bool,
 }
 
@@ -154,7 +155,8 @@ fn quoted_row<'a>(
         } else {
             text.into()
         };
-        row.is_malformed |= !written.starts_with(&*spelling);
+        let is_spaced = text.starts_with(' ') && !is_quoted && text.trim_start().starts_with('"');
+        row.is_malformed |= is_spaced || !written.starts_with(&*spelling);
         written = written.get(spelling.len() + 1..).unwrap_or_default();
         row.fields.push(Field { text: text.to_owned().into(), is_quoted });
     }

@@ -43,11 +43,16 @@ impl Opening {
         let rest_of_line = rest.lines().next().unwrap_or_default().trim_ascii();
         let is_structure = rest_of_line.is_empty() || rest_of_line.starts_with('<');
         let has = |attribute| is_structure && tag.attribute(attribute).is_some();
-        let is_root = is_declared || has("version");
+        let is_root = is_declared || is_structure;
+        let is_set = tag.among(SETS).is_some() || tag.is("dataset") || tag.is("doc");
         if tag.is("tmx") && is_root {
             Self::Foreign("a TMX")
         } else if tag.is("xliff") && is_root {
             Self::Foreign("an XLIFF")
+        } else if (tag.is("martif") || tag.is("tbx")) && is_root {
+            Self::Foreign("a TBX")
+        } else if is_declared && !is_set && !text.to_ascii_lowercase().contains("<seg") {
+            Self::Foreign("an XML")
         } else if is_declared
             || (is_structure && tag.among(SETS).is_some())
             || (tag.is("dataset") && has("id"))

@@ -36,6 +36,8 @@ pub struct Scratch {
     limit: Option<usize>,
     /// The part of the limit that is taken by what cannot be spilled.
     resident: usize,
+    /// Whether the limit has been accepted for the whole job, so that no step may refuse it.
+    is_accepted: bool,
     /// The bytes of the chunks in memory.
     held: Arc<AtomicUsize>,
     /// The most that they have been since freed memory was last given back.
@@ -61,7 +63,7 @@ impl Scratch {
         let resident = self.resident + bytes;
         // With less room than this, the indexes of the many small chunks would outgrow it.
         let needed = resident + resident.min(1000 * MEGABYTE);
-        if self.limit.is_some_and(|limit| limit < needed) {
+        if !self.is_accepted && self.limit.is_some_and(|limit| limit < needed) {
             return Err(Error::Invalid(format!(
                 "--memory is too small for {what}, which cannot go to disk; give at least {}M",
                 needed.div_ceil(MEGABYTE)
@@ -70,9 +72,16 @@ impl Scratch {
         Ok(Self { resident, ..self.clone() })
     }
 
+    /// For a job of several steps, the greatest of which holds about so many `bytes`. The limit is
+    /// refused now or never: a step that holds more than was foreseen gets less room.
+    pub fn for_job(&self, bytes: usize, what: &str) -> Result<Self> {
+        self.beside(bytes, what).map(|_| Self { is_accepted: true, ..self.clone() })
+    }
+
     /// The bytes that are left for chunks and for work, if there is a limit.
     pub fn room(&self) -> Option<usize> {
-        self.limit.map(|limit| limit - self.resident)
+        let least = if self.is_accepted { THREAD_BYTES } else { 0 };
+        self.limit.map(|limit| limit.saturating_sub(self.resident).max(least))
     }
 
     fn half(&self) -> usize {

@@ -3,40 +3,42 @@
 //! A file is a header (magic, kind, version), the sections, a table of them, and a trailer
 //! (the table's offset, a CRC-32 of all that comes before it, the magic again). The table comes
 //! last so that a store can be written as a stream, and a cut file lacks its trailer.
+//! The checksum is verified on opening, whatever the file's size.
 
+mod checksum;
 pub(crate) mod envelope;
+mod mapping;
 mod section;
+mod truncation;
 mod writer;
 
-use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use memmap2::{Mmap, MmapMut};
 use serde::de::DeserializeOwned;
 
 use crate::scratch::{Chunk, Scratch, SharedFile};
 use crate::{Error, Input, Result};
+pub use checksum::file_checksum;
 use envelope::TRAILER_BYTES;
-pub use envelope::{Format, MAGIC, verify_open_stores};
+pub use envelope::{Format, MAGIC};
+use mapping::Mapping;
+pub use mapping::check_all_unchanged;
 pub use section::Section;
 pub use writer::StoreWriter;
 
 const _: () =
     assert!(cfg!(target_endian = "little"), "sections are little-endian and read in place");
 
-/// Larger files are not checksummed on opening, which would read all of a file mapped to avoid that.
-const CHECKED_BYTES: usize = 64 << 20;
-
 type Table = Vec<(String, Range<u64>)>;
 
 /// An open store.
 pub struct Store {
-    name: String,
-    bytes: Arc<Mmap>,
+    bytes: Arc<Mapping>,
+    checksum: u32,
     table: Table,
     format: Format,
 }
@@ -47,17 +49,17 @@ impl Store {
         Self::from_input(Input::open(path)?, format)
     }
 
-    /// Opens the store at `path`, which may be of any of the `known` formats, and checks it in full.
-    pub fn open_verified(path: &Path, known: &[Format]) -> Result<Self> {
-        Self::read(Input::open(path)?, known, usize::MAX)
+    /// Opens the store at `path`, which may be of any of the `known` formats.
+    pub fn open_any(path: &Path, known: &[Format]) -> Result<Self> {
+        Self::read(Input::open(path)?, known)
     }
 
     /// Maps `input` if it is a plain file, and otherwise reads it into memory.
     pub fn from_input(input: Input, format: Format) -> Result<Self> {
-        Self::read(input, &[format], CHECKED_BYTES)
+        Self::read(input, &[format])
     }
 
-    fn read(mut input: Input, known: &[Format], checked: usize) -> Result<Self> {
+    fn read(mut input: Input, known: &[Format]) -> Result<Self> {
         if !input.starts_with(MAGIC)? {
             return Err(Error::file(
                 input.name,
@@ -66,13 +68,16 @@ impl Store {
         }
         let failed = |cause| Error::io(&input.name, cause);
         let bytes = match &input.plain_file {
-            Some(file) => map(file),
+            Some(file) => Mapping::of_file(&input.name, file),
             None => {
                 let mut bytes = Vec::new();
-                input.bytes.read_to_end(&mut bytes).and_then(|_| copy(&bytes))
+                input
+                    .bytes
+                    .read_to_end(&mut bytes)
+                    .and_then(|_| Mapping::of_copy(&input.name, &bytes))
             }
         };
-        Self::new(&input.name, bytes.map_err(failed)?, input.plain_file.as_ref(), known, checked)
+        Self::new(bytes.map_err(failed)?, known)
     }
 
     /// The store that `fill` writes: in memory, or in a temporary file if `scratch` has a limit.
@@ -88,48 +93,36 @@ impl Store {
         }
         let mut out = BufWriter::new(scratch.temporary_file()?);
         fill(&mut out).and_then(|()| out.flush()).map_err(|cause| scratch.failure(&cause))?;
-        let bytes = map(out.get_ref()).map_err(|cause| scratch.failure(&cause))?;
-        Self::new(format.kind, bytes, Some(out.get_ref()), &[format], CHECKED_BYTES)
+        let bytes = Mapping::of_file(format.kind, out.get_ref());
+        Self::new(bytes.map_err(|cause| scratch.failure(&cause))?, &[format])
     }
 
     /// Opens the store at `path` to read it once, with its large section `name` as a chunk that is
-    /// not mapped. It is checked in full, whatever its size.
+    /// not mapped.
     pub fn open_with_chunk(path: &Path, format: Format, name: &str) -> Result<(Self, Chunk<u8>)> {
         let input = Input::open(path)?;
         let failed = |cause| Error::io(path.display(), cause);
         let Some(file) = &input.plain_file else {
-            let message = format!("a {} must be a file, and not gzipped", format.kind);
+            let message = format!("a {} must be a file, and not compressed", format.kind);
             return Err(Error::file(input.name, message));
         };
         let file = file.try_clone().map_err(failed)?;
-        let store = Self::read(input, &[format], usize::MAX)?;
+        let store = Self::read(input, &[format])?;
         let range = store.range(name)?;
-        let file = SharedFile::new(&store.name, file);
+        let file = SharedFile::new(&store.bytes.name, file);
         Ok((store, Chunk::in_file(file, range.start as u64, range.len())))
     }
 
     /// Opens a copy of a store that is held in memory.
     pub fn from_bytes(name: &str, bytes: &[u8], format: Format) -> Result<Self> {
-        let bytes = copy(bytes).map_err(|cause| Error::io(name, cause))?;
-        Self::new(name, bytes, None, &[format], usize::MAX)
+        let bytes = Mapping::of_copy(name, bytes).map_err(|cause| Error::io(name, cause))?;
+        Self::new(bytes, &[format])
     }
 
-    /// Verifies the checksum if there are at most `checked` bytes.
-    fn new(
-        name: &str,
-        bytes: Mmap,
-        file: Option<&File>,
-        known: &[Format],
-        checked: usize,
-    ) -> Result<Self> {
+    fn new(bytes: Arc<Mapping>, known: &[Format]) -> Result<Self> {
         let format =
-            envelope::format(&bytes, known).map_err(|message| Error::file(name, message))?;
-        let mut store =
-            Self { name: name.to_owned(), bytes: Arc::new(bytes), table: Table::new(), format };
-        match store.bytes.len() <= checked {
-            true => envelope::verify(name, &store.bytes, file)?,
-            false => envelope::put_off(name, &store.bytes),
-        }
+            envelope::format(&bytes, known).map_err(|message| Error::file(&bytes.name, message))?;
+        let mut store = Self { checksum: bytes.verify()?, bytes, table: Table::new(), format };
         let trailer = store.bytes.len() - TRAILER_BYTES;
         let table_start: u64 = bytemuck::pod_read_unaligned(&store.bytes[trailer..][..8]);
         let table = store.bytes.get(table_start as usize..trailer).unwrap_or_default();
@@ -142,6 +135,17 @@ impl Store {
         self.format
     }
 
+    /// The CRC-32 in its trailer, which tells it from other stores.
+    pub fn checksum(&self) -> u32 {
+        self.checksum
+    }
+
+    /// Checks that no other program has written to its file since it was opened. A result that was
+    /// computed from its sections is right only if this succeeds afterwards.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.bytes.check_unchanged(self.checksum)
+    }
+
     /// All of the store's bytes, as a file holds them.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
@@ -149,7 +153,7 @@ impl Store {
 
     /// The error for contents that no writer would have made.
     pub fn damaged(&self, cause: impl std::fmt::Display) -> Error {
-        envelope::damaged(&self.name, cause)
+        envelope::damaged(&self.bytes.name, cause)
     }
 
     /// Whether there is a section called `name`.
@@ -180,16 +184,4 @@ impl Store {
     pub fn record<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         postcard::from_bytes(&self.section::<u8>(name)?).map_err(|cause| self.damaged(cause))
     }
-}
-
-#[expect(unsafe_code)]
-fn map(file: &File) -> io::Result<Mmap> {
-    // SAFETY: the mapping is read-only, and hiero replaces files by renaming, never in place.
-    unsafe { Mmap::map(file) }
-}
-
-fn copy(bytes: &[u8]) -> io::Result<Mmap> {
-    let mut copy = MmapMut::map_anon(bytes.len())?;
-    copy.copy_from_slice(bytes);
-    copy.make_read_only()
 }

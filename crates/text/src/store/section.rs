@@ -5,13 +5,14 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use memmap2::Mmap;
+
+use super::mapping::Mapping;
 
 /// A section of a store as a slice. It keeps the store's bytes alive.
 #[derive(Clone)]
 pub struct Section<T> {
     items: NonNull<[T]>,
-    _mapping: Arc<Mmap>,
+    _mapping: Arc<Mapping>,
 }
 
 // SAFETY: it stands for a shared slice of plain data, in a mapping that any thread may read or drop.
@@ -23,7 +24,7 @@ unsafe impl<T: Sync> Sync for Section<T> {}
 
 impl<T: Pod> Section<T> {
     /// The items in `range`, if it is within `mapping` and holds whole, aligned ones.
-    pub(super) fn new(mapping: &Arc<Mmap>, range: Range<usize>) -> Option<Self> {
+    pub(super) fn new(mapping: &Arc<Mapping>, range: Range<usize>) -> Option<Self> {
         let items: &[T] = bytemuck::try_cast_slice(mapping.get(range)?).ok()?;
         Some(Self { items: items.into(), _mapping: Arc::clone(mapping) })
     }

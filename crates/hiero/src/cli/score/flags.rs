@@ -73,8 +73,7 @@ impl MetricFlags {
         console: &Console,
     ) -> Tokenization {
         self.tokenize.unwrap_or_else(|| {
-            let chosen =
-                Tokenization::for_references(references.iter().flat_map(Document::iter), None);
+            let chosen = Tokenization::for_references(references.iter().flat_map(Document::iter));
             let note = match chosen {
                 Tokenization::Chinese => {
                     Some("the references are Chinese, so --tokenize is zh, as in sacreBLEU")

@@ -1,7 +1,7 @@
 //! The warm start, on seeded lists in which one feature tells the quality.
 
-use hiero_learn::{Example, FeatureRows, best, maximize_expected_bleu};
-use hiero_metrics::{Bleu, BleuStatistics};
+use hiero_learn::{Example, FeatureRows, best, maximize_expected_score};
+use hiero_metrics::{Criterion, Statistics, TuningMetric};
 use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -12,7 +12,7 @@ const TEXTS: [&str; 3] = ["a x c x e x", "a b c x e x", "a b c d e f"];
 /// The base scores have it backwards. The features are the quality times `scale`, and noise.
 fn lists(scale: f32) -> Vec<Example> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let references = Bleu::default().references([TEXTS[2]]);
+    let references = Criterion::default().references(&[TEXTS[2]]);
     let list = |_| {
         let dense = Array2::from_shape_fn((3, 2), |(row, column)| {
             let noise = random.random_range(-1.0..1.0);
@@ -22,7 +22,7 @@ fn lists(scale: f32) -> Vec<Example> {
         Example {
             rows: FeatureRows { base, dense, sparse: Vec::new(), bounds: vec![0; 4] },
             places: vec![0, 1],
-            bleu: TEXTS.map(|text| references.statistics(text)).to_vec(),
+            statistics: TEXTS.map(|text| references.statistics(text)).to_vec(),
             edits: vec![3.0, 2.0, 0.0],
         }
     };
@@ -30,15 +30,15 @@ fn lists(scale: f32) -> Vec<Example> {
 }
 
 fn learned(lists: &[Example], units: [f32; 2]) -> Vec<f32> {
-    maximize_expected_bleu(&lists.iter().collect::<Vec<_>>(), &units, 1.0)
+    maximize_expected_score(TuningMetric::Bleu, &lists.iter().collect::<Vec<_>>(), &units, 1.0)
 }
 
 #[test]
 fn the_telling_feature_overturns_the_base_ranking_and_noise_gets_little() {
     let lists = lists(1.0);
     let weights = learned(&lists, [1.0, 1.0]);
-    let chosen = lists.iter().map(|list| list.bleu[best(&list.scores(&weights))]);
-    assert!(chosen.sum::<BleuStatistics>().score() > 99.9);
+    let chosen = lists.iter().map(|list| list.statistics[best(&list.scores(&weights))]);
+    assert!(chosen.sum::<Statistics>().score() > 99.9);
     assert!(weights[1].abs() < 0.1 * weights[0], "{weights:?}");
 }
 
@@ -52,7 +52,7 @@ fn a_features_scale_changes_nothing_and_a_unit_of_0_leaves_it_out() {
 #[test]
 fn lists_with_no_match_give_no_weights() {
     let mut lists = lists(1.0);
-    let nothing = Bleu::default().references(["y"]).statistics("");
-    lists.iter_mut().for_each(|list| list.bleu.fill(nothing));
+    let nothing = Criterion::default().references(&["y"]).statistics("");
+    lists.iter_mut().for_each(|list| list.statistics.fill(nothing));
     assert_eq!(learned(&lists, [1.0, 1.0]).iter().filter(|weight| weight.abs() > 0.2).count(), 0);
 }

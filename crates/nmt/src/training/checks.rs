@@ -1,0 +1,79 @@
+//! The checks of a corpus, applied to each training text and dev set of a run.
+
+use std::collections::BTreeSet;
+
+use hiero_console::Console;
+use hiero_corpus::{Refusal, check_dev, check_training, form_warning, seen_pairs};
+use hiero_metrics::Document;
+use hiero_text::{Corpus, Result};
+use hiero_tokenize::TextForm;
+use itertools::Itertools;
+
+use crate::sides::LanguageFile;
+
+/// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from `pairs` and `dev`,
+/// and takes the pairs that are in the training text out of the dev sets.
+pub fn check(
+    (pairs, corpora): (&[[LanguageFile; 2]], &[Vec<Document>]),
+    (dev, dev_texts): (&[[LanguageFile; 2]], &mut [Vec<Document>]),
+    text: TextForm,
+    console: &Console,
+) -> Result<()> {
+    let tokenized = |side: &Document| {
+        let lines = side.iter().map(|line| text.tokens(line));
+        Corpus::from_lines(&side.name, lines).with_outline(&side.outline)
+    };
+    let dev_sides = dev_texts.iter().map(|sides| sides.iter().map(tokenized).collect_vec());
+    let dev_sides = dev_sides.collect_vec();
+    let mut seen = vec![BTreeSet::new(); dev.len()];
+    let mut is_checked = vec![false; dev.len()];
+    for (files, sides) in pairs.iter().zip(corpora) {
+        let [source, target] = [&sides[0], &sides[1]]
+            .map(|side| Corpus::from_lines(&side.name, side.iter()).with_outline(&side.outline));
+        let lexicon = check_training(&source, &target)?;
+        for (set, (dev_files, dev_sides)) in dev.iter().zip(&dev_sides).enumerate() {
+            let side = |file: &LanguageFile| {
+                let place = dev_files.iter().position(|other| other.language == file.language)?;
+                Some(&dev_sides[place])
+            };
+            let [Some(dev_source), Some(reference)] = files.each_ref().map(side) else { continue };
+            seen[set].extend(seen_pairs(
+                &source,
+                &target,
+                dev_source,
+                std::slice::from_ref(reference),
+            ));
+            if !std::mem::replace(&mut is_checked[set], true) {
+                check_dev(dev_source, reference, Some(&lexicon))?;
+                let warnings =
+                    [form_warning(&source, dev_source), form_warning(&target, reference)];
+                warnings.iter().flatten().for_each(|warning| console.warn(warning));
+            }
+        }
+    }
+    for (sides, _) in dev_sides.iter().zip(is_checked).filter(|(_, is_checked)| !is_checked) {
+        check_dev(&sides[0], &sides[1], None)?;
+    }
+    dev_texts.iter_mut().zip(seen).try_for_each(|(sides, seen)| leave_out(sides, &seen, console))
+}
+
+/// Removes the `seen` lines from the `sides` of a dev set. The best weights are chosen on it, and
+/// on training text the best are the most overfitted.
+fn leave_out(sides: &mut [Document], seen: &BTreeSet<usize>, console: &Console) -> Result<()> {
+    let (name, count) = (&sides[0].name, sides[0].lines.len());
+    if seen.len() == count {
+        let cause = format!("{name}: all the sentences of this dev set are in the training text");
+        return Err(Refusal { cause }.into());
+    } else if !seen.is_empty() {
+        console.warn(&format!(
+            "{name}: {} of its {count} sentences are in the training text, and are left out of validation",
+            seen.len()
+        ));
+        let kept = (0..count).filter(|line| !seen.contains(line)).collect_vec();
+        for side in sides {
+            side.lines = kept.iter().map(|&line| std::mem::take(&mut side.lines[line])).collect();
+            side.outline = side.outline.select(&kept);
+        }
+    }
+    Ok(())
+}

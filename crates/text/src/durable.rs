@@ -1,0 +1,36 @@
+//! Changes to directories that survive a power failure. A new name is on the disk only when the
+//! directory that holds it has been synced, whatever was done for the file itself.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+/// Renames `from` to `to`, and returns when the new name is on the disk.
+pub fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to).and_then(|()| sync_name(to))
+}
+
+/// Makes `directory` and those above it that are missing, and returns when they are on the disk.
+pub fn create_directory(directory: &Path) -> io::Result<()> {
+    let is_missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
+    let missing: Vec<&Path> = directory.ancestors().take_while(is_missing).collect();
+    fs::create_dir_all(directory)?;
+    missing.into_iter().try_for_each(sync_name)
+}
+
+/// Returns when the name `path`, or its removal, is on the disk.
+pub fn sync_name(path: &Path) -> io::Result<()> {
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    match File::open(parent.unwrap_or(Path::new("."))).and_then(|parent| parent.sync_all()) {
+        // Windows, some network file systems and a directory that may not be read allow no syncing.
+        Err(cause)
+            if matches!(
+                cause.kind(),
+                ErrorKind::PermissionDenied | ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
