@@ -112,8 +112,8 @@ const WORDS: [[&str; 3]; 11] = [
     ["&", "&amp;", "&"],
     // Its plain form is a word too, and needs this spelling.
     ["&amp;", "&amp;amp;", "&amp;"],
-    // Text that is escaped already.
-    ["&quot;", "&quot;", "&quot;"],
+    // In a corpus that is not escaped, this is text.
+    ["&quot;", "&amp;quot;", "&quot;"],
     ["-rsb-", "-rsb-", "-rsb-"],
 ];
 
@@ -142,6 +142,15 @@ fn moses_and_joshua_find_each_word_in_the_rules_and_the_lm_under_their_own_escap
         sandbox.write_lines("escaped", &spellings.map(|word| word.trim_start_matches('\\')));
         assert_eq!(scores("lm.arpa", "escaped"), scores("lm.bin", "text"), "{format}");
     }
+}
+
+#[test]
+fn a_corpus_that_is_escaped_for_moses_is_not_escaped_again() {
+    let sandbox = copying_system(&["&quot;", "&apos;s", "&amp;", "stray|"]);
+    export(&sandbox, "moses", "");
+    let rules = peer_rules(&sandbox, "moses");
+    let sources: HashSet<_> = rules.iter().map(|rule| rule.source[0].as_str()).collect();
+    assert_eq!(sources, HashSet::from(["&quot;", "&apos;s", "&amp;", "stray&#124;"]));
 }
 
 #[test]

@@ -140,6 +140,13 @@ fn a_model_reranks_as_the_steps_do_and_not_with_no_rerank() {
         assert_close(number(&applied["score"]), number(&decoded["score"]));
     }
 
+    for reranked in
+        [sandbox.ok(&format!("{apply} --list")), decode("with --nbest 100 --format json")]
+    {
+        sandbox.write("lists", reranked);
+        assert_eq!(sandbox.ok(apply), decode("with"), "lists that are reranked already");
+    }
+
     // A long line is reranked sentence by sentence.
     let line = sandbox.lines("test.de").join(" ");
     let joined = sandbox.pipe("decode --model with", line).succeeds().stdout;

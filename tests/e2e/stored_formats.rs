@@ -73,3 +73,31 @@ fn a_model_of_format_1_opens_with_a_reranker() {
     let run = sandbox.pipe("decode --model .", "Sie hat den Brief nicht geschrieben\n").succeeds();
     assert!(run.stdout.contains("letter"), "{run:?}");
 }
+
+#[test]
+fn a_typed_weight_beside_the_reranker_of_a_format_1_model_is_refused() {
+    let sandbox = Sandbox::of_fixture("default-1");
+    let (weights, decode) = (sandbox.text("model/weights.txt"), "decode --model model test.de");
+    sandbox.shell("touch -t 202001010000 model/model.toml").succeeds();
+    assert_eq!(sandbox.ok(decode), sandbox.text("reranked.en"));
+    for typed in ["-5", "0", "1.25"] {
+        sandbox.write("model/weights.txt", weights.replace("1.4990574", typed));
+        sandbox.run(decode).fails(&["weights.txt", "reranker", "--no-rerank"]);
+        sandbox.ok(&format!("{decode} --no-rerank"));
+    }
+}
+
+#[test]
+fn untuned_weights_without_a_checksum_are_not_taken_for_typed_ones() {
+    let sandbox = Sandbox::new();
+    let train = "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en \
+                 --pretokenized --views 1 --iterations 0 --out old";
+    for flags in ["--classes 0 --without orientation", "--mono test.en"] {
+        sandbox.ok(&format!("{train} {flags}"));
+        assert!(sandbox.path("old/reranker.bin").exists());
+        let unsealed =
+            "sed -i '/delete this line/d; /^\"weights.txt\"/d' old/model.toml old/weights.txt";
+        sandbox.shell(&format!("{unsealed}; touch -t 202001010000 old/model.toml")).succeeds();
+        sandbox.ok("decode --model old test.de");
+    }
+}

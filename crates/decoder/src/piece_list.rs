@@ -22,7 +22,7 @@ pub(crate) struct PieceCandidate {
 }
 
 impl From<Candidate> for PieceCandidate {
-    fn from(Candidate { text, features, score, derivation }: Candidate) -> Self {
+    fn from(Candidate { decoder_score: _, text, features, score, derivation }: Candidate) -> Self {
         Self { text, features, score, derivation: derivation.into_iter().map(Rc::new).collect() }
     }
 }
@@ -31,7 +31,7 @@ impl PieceCandidate {
     pub fn into_candidate(self) -> Candidate {
         let Self { text, features, score, derivation } = self;
         let derivation = derivation.into_iter().map(Rc::unwrap_or_clone).collect();
-        Candidate { text, features, score, derivation }
+        Candidate { decoder_score: None, text, features, score, derivation }
     }
 }
 
@@ -72,7 +72,7 @@ pub(crate) fn piece_list(
         Rc::clone(shared_steps.entry(key).or_insert_with(new))
     };
     let compact = |(rank, candidate): (usize, Candidate)| {
-        let Candidate { text, features, score, derivation } = candidate;
+        let Candidate { decoder_score: _, text, features, score, derivation } = candidate;
         let derivation = if !speller.request.derivations {
             Vec::new()
         } else if rank < head {

@@ -33,4 +33,4 @@ pub use score::extracted_features;
 pub use shard::{FORMAT as PART_FORMAT, Part, merge_parts};
 pub use store::{FORMAT, Grammar, Prefix, RuleId, SourceSide};
 pub use tables::{LexicalRow, LexicalTables};
-pub use text::{Import, Toolkit, exported_features, source_text, target_text, write_text};
+pub use text::{Import, Speller, Toolkit, exported_features, source_text, target_text, write_text};

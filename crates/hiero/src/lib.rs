@@ -29,6 +29,7 @@ mod dev_split;
 mod directory;
 mod event;
 mod given_links;
+mod hand_edits;
 mod held_out;
 mod history;
 mod hybrid;

@@ -147,16 +147,18 @@ pub(crate) fn apply(
     let mut unseen: BTreeSet<&String> = reranker.scores().iter().collect();
     let mut written = 0;
     while let Some(mut list) = file.next_list()? {
+        if reranker.has_decoder_weights() {
+            list.undo_reranking();
+        }
         list.restore_ranking();
         require(&file, &list, reranker.groups())?;
         unseen.retain(|name| !list.names.contains(name));
         let source = list.source.iter().flat_map(|source| words(source)).collect_vec();
-        let before = list.candidates.iter().map(|candidate| candidate.score).collect_vec();
         let order = reranker.rerank(&source, &list.names, &mut list.candidates);
         reranker.check_unchanged()?;
         let text = if whole {
             let line = |(&place, candidate): (&usize, &Candidate)| {
-                if candidate.score == before[place] {
+                if reranker.keeps_ranking() {
                     list.lines[place].clone()
                 } else {
                     with_score(&list.lines[place], candidate.score)

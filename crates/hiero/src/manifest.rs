@@ -12,6 +12,7 @@ use hiero_text::{Error, LineReader, Result, read_settings, read_text, text_check
 use serde::{Deserialize, Serialize};
 
 use crate::checksum::{Checksum, WEIGHTS_SEAL, WeightsIdentity};
+use crate::hand_edits::look_edited;
 use crate::history;
 use crate::preparation::Preparation;
 
@@ -162,11 +163,12 @@ impl Manifest {
         })
     }
 
-    /// Whether the model's weights are others than it was made with, because the user said so.
+    /// Whether the model's weights are others than it was made with. If they claim to be those, it is
+    /// an error.
     pub fn has_edited_weights(&self, directory: &Path) -> Result<bool> {
         let path = file_path(directory, WEIGHTS);
         // A truncated or newer file is named as such.
-        read_weights(&mut LineReader::open(&path)?)?;
+        let weights = read_weights(&mut LineReader::open(&path)?)?;
         let (found, expected) = (WeightsIdentity::read(&path)?, self.checksums.get(WEIGHTS));
         if found.is_sealed && expected != Some(&found.checksum) {
             let remedy = if self.reranked {
@@ -181,7 +183,10 @@ impl Manifest {
                 ),
             ));
         }
-        Ok(expected.is_some_and(|&expected| expected != found.checksum))
+        Ok(match expected {
+            Some(&expected) => expected != found.checksum,
+            None => look_edited(&weights, self, directory),
+        })
     }
 
     /// The checksum by which a pivot model knows this one as its first system.

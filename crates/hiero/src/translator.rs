@@ -86,12 +86,14 @@ impl<'m> Translator<'m> {
         reranker: Option<&Reranker>,
     ) -> impl Iterator<Item = Candidate> + use<'m, 's> {
         let keys = source.keys(self.model.text, self.model.decoder.models().grammar());
-        let names = self.model.decoder.weights().names();
+        let weights = self.model.decoder.weights();
+        let (names, is_reranked) = (weights.names(), reranker.is_some());
         let rerank = reranker.map(|reranker| {
             move |words: &[SourceWord], list: &mut [Candidate]| rerank(reranker, names, words, list)
         });
         let reranking = rerank.as_ref().map(|rerank| Reranking { head: RERANKED, rerank });
         self.worker.translations(&keys.words(), request, reranking).update(move |candidate| {
+            candidate.decoder_score = is_reranked.then(|| weights.score(&candidate.features));
             candidate.derivation.iter_mut().for_each(|step| keys.restore_positions(step));
         })
     }

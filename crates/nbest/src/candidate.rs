@@ -11,6 +11,8 @@ pub struct Candidate {
     pub features: Vec<f32>,
     /// The features times the weights.
     pub score: f32,
+    /// The score that it had before, if a reranker has replaced that.
+    pub decoder_score: Option<f32>,
     /// The rules in the order in which their words appear in `text`, which is the pre-order of the
     /// derivation tree. Empty unless it was asked for.
     pub derivation: Vec<Step>,

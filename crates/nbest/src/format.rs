@@ -36,6 +36,8 @@ struct JsonCandidate<'a> {
     text: &'a str,
     tokens: &'a str,
     score: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decoder_score: Option<f32>,
     #[serde(serialize_with = "named")]
     features: (&'a [String], &'a [f32]),
     derivation: Vec<JsonStep<'a>>,
@@ -81,6 +83,7 @@ pub fn write_json(
         text,
         tokens: &candidate.text,
         score: candidate.score,
+        decoder_score: candidate.decoder_score,
         features: (names, &candidate.features),
         derivation: steps.collect(),
         alignment: candidate.alignment(),

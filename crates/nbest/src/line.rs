@@ -33,6 +33,7 @@ struct JsonLine {
     text: String,
     tokens: Option<String>,
     score: f32,
+    decoder_score: Option<f32>,
     features: serde_json::Map<String, serde_json::Value>,
     #[serde(default)]
     derivation: Vec<JsonStep>,
@@ -51,10 +52,11 @@ struct JsonStep {
 impl<'a> Line<'a> {
     pub fn parse(line: &'a str) -> Result<Self, String> {
         let line = if line.starts_with('{') { Self::json(line) } else { Self::text(line) }?;
-        let Candidate { features, score, .. } = &line.candidate;
+        let Candidate { features, score, decoder_score, .. } = &line.candidate;
         let wrong = features
             .iter()
             .chain([score])
+            .chain(decoder_score)
             .copied()
             .find(|value| value.is_nan() || value.abs() > MAX_VALUE);
         match wrong {
@@ -83,6 +85,7 @@ impl<'a> Line<'a> {
             text: text.clone(),
             features,
             score: number(score)?,
+            decoder_score: None,
             derivation: Vec::new(),
         };
         Ok(Self { id, candidate, labels, shown: text, source: None, input: None })
@@ -119,6 +122,7 @@ impl<'a> Line<'a> {
             text: line.tokens.unwrap_or_else(|| line.text.clone()),
             features,
             score: line.score,
+            decoder_score: line.decoder_score,
             derivation: line.derivation.into_iter().map(step).collect(),
         };
         Ok(Self {
@@ -175,10 +179,13 @@ pub fn with_features(line: &str, features: &[(&str, f32)]) -> String {
     [&line[..to], &added, &line[to..]].concat()
 }
 
-/// A `line` that was read from a list, with another total `score`.
+/// A `line` that was read from a list, with another total `score`. JSON keeps the decoder's too.
 pub fn with_score(line: &str, score: f32) -> String {
     if let Ok(mut candidate @ serde_json::Value::Object(_)) = serde_json::from_str(line) {
-        candidate["score"] = json_number(score);
+        let before = std::mem::replace(&mut candidate["score"], json_number(score));
+        if candidate["decoder_score"].is_null() {
+            candidate["decoder_score"] = before;
+        }
         return candidate.to_string();
     }
     let Some(old) = words(&line[feature_field(line).end..]).nth(1) else { return line.to_owned() };

@@ -48,6 +48,18 @@ impl NbestList {
         if scores.is_sorted() || scores.iter().rev().is_sorted() {
             return;
         }
+        self.sort_by(&scores);
+    }
+
+    /// Gives a list that was reranked the decoder's scores and order again, if it has kept them.
+    pub fn undo_reranking(&mut self) {
+        let scores = self.candidates.iter().map(|candidate| candidate.decoder_score);
+        let Some(scores) = scores.collect::<Option<Vec<f32>>>() else { return };
+        self.candidates.iter_mut().zip(&scores).for_each(|(one, &score)| one.score = score);
+        self.sort_by(&scores);
+    }
+
+    fn sort_by(&mut self, scores: &[f32]) {
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         arrange(&mut self.candidates, &order);

@@ -21,6 +21,7 @@ fn each_dialect_gives_named_values() {
         let list = read(line).unwrap().remove(0);
         assert_eq!(list.names, names);
         let expected = Candidate {
+            decoder_score: None,
             text: "a house".into(),
             features: vec![-4.0, 1.0, 2.0],
             score: -3.5,
@@ -46,7 +47,13 @@ fn gaps_empty_candidates_and_missing_features_are_read() {
 #[test]
 fn what_we_write_reads_back() {
     let text = "||| a|||b [X,1] <s> \\||| a=b {".to_owned();
-    let candidate = Candidate { text, features: vec![0.1, -7.0], score: 1e-7, derivation: vec![] };
+    let candidate = Candidate {
+        decoder_score: None,
+        text,
+        features: vec![0.1, -7.0],
+        score: 1e-7,
+        derivation: vec![],
+    };
     let (names, mut out) = (["A".to_owned(), "B".to_owned()], Vec::new());
     write_moses(&mut out, 0, &names, &candidate).unwrap();
     write_json(&mut out, 0, &names, ("source", None), "shown", &candidate).unwrap();

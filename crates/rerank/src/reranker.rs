@@ -131,6 +131,11 @@ impl Reranker {
         self.weights.chunks_exact(self.header.voters).nth(feature.index())
     }
 
+    /// Whether it holds a decoder's weights, and so expects that decoder's own order.
+    pub fn has_decoder_weights(&self) -> bool {
+        self.header.has_base
+    }
+
     /// Whether training found no gain, so that it leaves every list as it is.
     pub fn keeps_ranking(&self) -> bool {
         self.header.voters == 0

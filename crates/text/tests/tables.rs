@@ -47,6 +47,7 @@ fn each_dialect_gives_the_same_pairs() {
         format!("My corpus\n\ndeu_Latn\ten-GB\n{}", plain("\t")),
         format!("es\taym\n{}", plain("\t")),
         format!("Spanish\tAymara\n{}", plain("\t")),
+        format!("Exported,2024-01-01\n\nde,en\n{}", quoted(",")),
         format!("EN\tUR\n{}", plain("\t")),
         format!("translation.ta\ttranslation.ca\n{}", plain("\t")),
     ] {

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::Toolkit;
 use super::columns::{Column, PASS_THROUGH, exported_features};
-use super::spelling::{SOURCE_MARK, TARGET_MARK};
+use super::spelling::{SOURCE_MARK, Speller, TARGET_MARK};
 use crate::Grammar;
 
 const GAP_NAMES: [&str; 2] = ["[X,1]", "[X,2]"];
@@ -75,7 +75,8 @@ struct Word<'a> {
 /// The words of a `vocabulary`, in the order of their ids.
 fn spellings(vocabulary: &StoredVocabulary, toolkit: Toolkit) -> Vec<Word<'_>> {
     let words = (0..vocabulary.len() as u32).map(|id| vocabulary.word(WordId(id)));
-    let spell = |word| match toolkit.escaped(word, vocabulary) {
+    let speller = Speller::new(toolkit, vocabulary);
+    let spell = |word| match speller.escaped(word) {
         Some(text) => Word { text: Cow::Owned(text), is_escaped: true },
         None => Word { text: Cow::Borrowed(word), is_escaped: false },
     };

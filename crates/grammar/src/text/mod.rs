@@ -15,6 +15,7 @@ mod starting;
 pub use columns::exported_features;
 pub use export::{source_text, target_text, write_text};
 pub use import::Import;
+pub use spelling::Speller;
 
 /// A toolkit whose grammars and weights are read and written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

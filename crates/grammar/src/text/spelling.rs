@@ -11,7 +11,7 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use hiero_text::{StoredVocabulary, escape};
+use hiero_text::{StoredVocabulary, WordId, escape};
 
 use super::Toolkit;
 
@@ -33,25 +33,48 @@ const MOSES_ESCAPES: [(&str, &str); 8] = [
 /// What Joshua does to each word of its input, and undoes in its output.
 const JOSHUA_ESCAPES: [(&str, &str); 3] = [("[", "-lsb-"), ("]", "-rsb-"), ("|", "-pipe-")];
 
-impl Toolkit {
-    /// How the toolkit's grammar and LM spell `word`, in the language of this `vocabulary`.
-    pub fn spelling<'a>(self, word: &'a str, vocabulary: &StoredVocabulary) -> Cow<'a, str> {
-        self.escaped(word, vocabulary).map_or_else(|| escape(word), Cow::from)
+/// Spells the words of one language for a toolkit.
+pub struct Speller<'a> {
+    toolkit: Toolkit,
+    vocabulary: &'a StoredVocabulary,
+    /// Whether the corpus was escaped for Moses, so that its entities are escapes and not text.
+    is_escaped_corpus: bool,
+}
+
+impl<'a> Speller<'a> {
+    /// For the language that has this `vocabulary`.
+    pub fn new(toolkit: Toolkit, vocabulary: &'a StoredVocabulary) -> Self {
+        // An escaped corpus may have a few stray bare characters, so the majority decides.
+        let vote = |word: &str| match is_escaped_for_moses(word) {
+            true => isize::from(word.contains('&')),
+            false => -1,
+        };
+        let words = (0..vocabulary.len() as u32).map(|id| vocabulary.word(WordId(id)));
+        Self { toolkit, vocabulary, is_escaped_corpus: words.map(vote).sum::<isize>() > 0 }
+    }
+
+    /// How the toolkit's grammar and LM spell `word`.
+    pub fn spelling<'w>(&self, word: &'w str) -> Cow<'w, str> {
+        self.escaped(word).map_or_else(|| escape(word), Cow::from)
     }
 
     /// `word` with the toolkit's own escapes, if it needs any.
-    pub(super) fn escaped(self, word: &str, vocabulary: &StoredVocabulary) -> Option<String> {
-        let escaped = self.with_escapes(word);
+    pub(super) fn escaped(&self, word: &str) -> Option<String> {
+        let escaped = self.toolkit.with_escapes(word);
         let is_needed = escaped != word
-            && match self {
-                Self::Cdec => false,
-                Self::Moses => !keeps_its_entities(word, vocabulary),
+            && match self.toolkit {
+                Toolkit::Cdec => false,
+                Toolkit::Moses => {
+                    !(self.is_escaped_corpus && keeps_its_entities(word, self.vocabulary))
+                }
                 // Joshua cannot escape an escape, so `-lsb-[` would come back as `[[`.
-                Self::Joshua => self.without_escapes(&escaped) == word,
+                Toolkit::Joshua => self.toolkit.without_escapes(&escaped) == word,
             };
         is_needed.then(|| escaped.into_owned())
     }
+}
 
+impl Toolkit {
     fn escapes(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Cdec => &[],
@@ -75,16 +98,19 @@ fn replace<'a>(word: Cow<'a, str>, from: &str, to: &str) -> Cow<'a, str> {
     if word.contains(from) { word.replace(from, to).into() } else { word }
 }
 
+/// Whether `word` has none of Moses' special characters, but in escapes.
+fn is_escaped_for_moses(word: &str) -> bool {
+    Toolkit::Moses.with_escapes(&Toolkit::Moses.without_escapes(word)) == word
+}
+
 /// Whether `word` is already escaped for Moses, and no other word needs its spelling.
 ///
 /// `&amp;` stays `&amp;`. But if `&` is a word too, that one becomes `&amp;`, and this one
 /// `&amp;amp;`, as both would in Moses' input.
 fn keeps_its_entities(word: &str, vocabulary: &StoredVocabulary) -> bool {
-    let is_escaped =
-        |word: &str| Toolkit::Moses.with_escapes(&Toolkit::Moses.without_escapes(word)) == word;
     let plainer_word = |word: &String| {
         let plain = Toolkit::Moses.without_escapes(word);
         (plain != *word && vocabulary.id(&plain).is_some()).then(|| plain.into_owned())
     };
-    successors(Some(word.to_owned()), plainer_word).all(|word| is_escaped(&word))
+    successors(Some(word.to_owned()), plainer_word).all(|word| is_escaped_for_moses(&word))
 }

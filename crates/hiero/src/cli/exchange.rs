@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hiero_console::Console;
 use hiero_decoder::{MAX_LANGUAGE_MODELS, default_weights, read_any_weights, write_peer_weights};
-use hiero_grammar::{Grammar, Toolkit, write_text};
+use hiero_grammar::{Grammar, Speller, Toolkit, write_text};
 use hiero_lm::LanguageModel;
 use hiero_nbest::Weights;
 use hiero_text::{LineReader, OutputFile};
@@ -130,7 +130,8 @@ impl Export {
         }
         if let Some((out, lm)) = lm_out.zip(lm) {
             out.write(|out| {
-                lm.write_arpa_spelled(|word| toolkit.spelling(word, grammar.target_words()), out)?;
+                let speller = Speller::new(toolkit, grammar.target_words());
+                lm.write_arpa_spelled(|word| speller.spelling(word), out)?;
                 Ok(lm.check_unchanged()?)
             })?;
         }

@@ -99,7 +99,13 @@ impl Translate {
                     out,
                     id,
                     &names,
-                    &Candidate { text: tokens, features, score, derivation: Vec::new() },
+                    &Candidate {
+                        decoder_score: None,
+                        text: tokens,
+                        features,
+                        score,
+                        derivation: Vec::new(),
+                    },
                 )
             },
         )

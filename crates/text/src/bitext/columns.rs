@@ -94,9 +94,14 @@ impl Layout {
             is_named && columns.iter().flat_map(|it| &it.0).all(|it| it.index(row).is_some())
         };
         let named_row = rows.iter().take(MAX_HEADER_ROWS).position(has_names);
+        // A title of two cells is told from a pair by the blank row between it and the header.
+        let below_title = (2..rows.len().min(MAX_HEADER_ROWS)).find(|&place| {
+            rows[place - 1].is_blank() && header::is_header(&rows[place], None, &rows[place + 1..])
+        });
         let is_padded = |row: &&Row| row.fields.len() > 2 && !row.fields[1].is_blank();
         let has_spare_column = 2 * rows.iter().filter(is_padded).count() > rows.len();
-        let Some(place) = named_row.or_else(|| rows.iter().position(is_full)) else {
+        let Some(place) = named_row.or(below_title).or_else(|| rows.iter().position(is_full))
+        else {
             let (chosen, max_width) = (None, None);
             return Ok(Self { separator, header_rows: 0, chosen, max_width, has_spare_column });
         };
