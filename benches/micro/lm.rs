@@ -7,7 +7,7 @@ use criterion::{Criterion, Throughput};
 use crate::synthetic::System;
 
 pub fn bench(criterion: &mut Criterion, system: &System) {
-    let lm = &system.models.language_models()[0];
+    let lm = &system.decoder.language_models()[0];
     let spellings = || system.test.iter().map(|pair| pair.target.iter().map(String::as_str));
     let sentences: Vec<Vec<_>> =
         spellings().map(|words| words.map(|word| lm.word(word)).collect()).collect();

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
-use hiero_grammar::{Prefix, SourceSide, Symbol};
+use hiero_grammar::{RuleSource, SourcePrefix, SourceSide, Symbol};
 
 use crate::synthetic::System;
 
@@ -11,7 +11,7 @@ const MAX_SPAN: usize = 10;
 const RULES_READ: usize = 20;
 
 /// Adds the sides that continue `prefix` over a beginning of `words`, where `None` is unknown.
-fn walk(prefix: Prefix, words: &[Option<Symbol>], sides: &mut Vec<SourceSide>) {
+fn walk(prefix: impl SourcePrefix, words: &[Option<Symbol>], sides: &mut Vec<SourceSide>) {
     sides.extend(prefix.side());
     if let Some(next) = words.first().and_then(|&word| prefix.then(word?)) {
         walk(next, &words[1..], sides);
@@ -22,7 +22,7 @@ fn walk(prefix: Prefix, words: &[Option<Symbol>], sides: &mut Vec<SourceSide>) {
 }
 
 pub fn bench(criterion: &mut Criterion, system: &System) {
-    let grammar = system.models.grammar();
+    let grammar = &system.grammar;
     let symbol = |word: &String| grammar.source_words().id(word).map(Symbol::Word);
     let sentences: Vec<Vec<_>> =
         system.test.iter().take(200).map(|pair| pair.source.iter().map(symbol).collect()).collect();

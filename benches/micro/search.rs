@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
-use hiero_decoder::{Decoder, Request, SourceWord, Worker};
+use hiero_decoder::{Request, SourceWord, Worker};
 
 use crate::synthetic::{Pair, System};
 
@@ -17,14 +17,17 @@ pub fn bench(criterion: &mut Criterion, system: &System) {
     group.sample_size(20);
     group.throughput(Throughput::Elements(sentences.iter().flatten().count() as u64));
     for (beam, nbest) in [(30, 1), (200, 1), (200, 100)] {
-        let mut decoder = Decoder::new(system.models.clone());
+        let mut decoder = system.decoder.clone();
         decoder.limits.beam = beam;
         group.bench_function(format!("beam {beam}, {nbest}-best"), |bencher| {
             bencher.iter(|| {
                 // A worker that was kept would have all these sentences' rules in its cache.
-                let mut worker = Worker::new(&decoder);
+                let mut worker = Worker::default();
                 for words in &sentences {
-                    black_box(worker.translate(words, Request { nbest, ..Request::default() }));
+                    let request = Request { nbest, ..Request::default() };
+                    black_box(
+                        worker.translate(&decoder, &system.grammar, words, request, None).count(),
+                    );
                 }
             })
         });

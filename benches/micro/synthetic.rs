@@ -3,14 +3,13 @@
 //! Words follow Zipf's law and mostly depend on the word before. Each has three translations, and
 //! neighbours sometimes change places, so that the search has choices of both word and order.
 
-use std::sync::Arc;
-
 use hiero_align::Alignment;
-use hiero_decoder::Models;
+use hiero_corpus::{Corpus, ParallelCorpus};
+use hiero_decoder::Decoder;
 use hiero_grammar::{ExtractSettings, Grammar, extract};
+use hiero_io::LineReader;
+use hiero_io::scratch::Scratch;
 use hiero_lm::{Estimate, LmSettings};
-use hiero_text::scratch::Scratch;
-use hiero_text::{Corpus, LineReader, ParallelCorpus};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -54,7 +53,8 @@ fn zipf(rng: &mut impl Rng, end: f64) -> usize {
 }
 
 pub struct System {
-    pub models: Arc<Models>,
+    pub grammar: Grammar,
+    pub decoder: Decoder,
     /// Pairs that the models were not trained on.
     pub test: Vec<Pair>,
 }
@@ -64,11 +64,12 @@ impl System {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
         let mut pairs = |count| (0..count).map(|_| Pair::random(&mut rng)).collect::<Vec<_>>();
         let (training, test) = (pairs(TRAINING_PAIRS), pairs(TEST_PAIRS));
-        Self { models: train(&training).expect("the corpus is valid"), test }
+        let (grammar, decoder) = train(&training).expect("the corpus is valid");
+        Self { grammar, decoder, test }
     }
 }
 
-fn train(pairs: &[Pair]) -> hiero_text::Result<Arc<Models>> {
+fn train(pairs: &[Pair]) -> hiero_io::Result<(Grammar, Decoder)> {
     let corpus = ParallelCorpus::new(
         Corpus::from_lines("source", pairs.iter().map(|pair| pair.source.join(" "))),
         Corpus::from_lines("target", pairs.iter().map(|pair| pair.target.join(" "))),
@@ -80,5 +81,6 @@ fn train(pairs: &[Pair]) -> hiero_text::Result<Arc<Models>> {
     let lm = Estimate::new(corpus.target(), &settings, &scratch, &|_, _| {})?.into_model()?;
     let mut bytes = Vec::new();
     rules.write(&mut bytes).expect("writing to memory succeeds");
-    Models::new(Grammar::from_bytes(&bytes)?, vec![lm])
+    let grammar = Grammar::from_bytes(&bytes)?;
+    Decoder::new(&grammar, vec![lm]).map(|decoder| (grammar, decoder))
 }

@@ -7,10 +7,11 @@ pub mod text;
 use std::io::Cursor;
 use std::sync::Once;
 
-use hiero_decoder::{Decoder, Models, Request, SourceWord, Worker};
+use hiero_corpus::WordId;
+use hiero_decoder::{Decoder, Request, SourceWord, Worker};
 use hiero_grammar::Grammar;
+use hiero_io::{Input, LineReader, Result};
 use hiero_lm::LanguageModel;
-use hiero_text::{Input, LineReader, Result, WordId};
 
 /// Reads some bytes.
 pub type Target = fn(&[u8]) -> Result<()>;
@@ -33,13 +34,12 @@ fn reader(bytes: &[u8]) -> Result<LineReader> {
 fn translate(grammar: Grammar) -> Result<()> {
     const ARPA: &str = "\\data\\\nngram 1=1\n\\1-grams:\n-1 </s>\n\\end\\\n";
     let lm = LanguageModel::from_arpa(LineReader::from_text("lm", ARPA))?;
-    let models = Models::new(grammar, vec![lm])?;
-    let mut decoder = Decoder::new(models.clone());
+    let mut decoder = Decoder::new(&grammar, vec![lm])?;
     decoder.limits.beam = 10;
-    let word = |id| SourceWord::from(models.grammar().source_words().word(WordId(id)));
+    let word = |id| SourceWord::from(grammar.source_words().word(WordId(id)));
     let request = Request { nbest: 3, derivations: true, drop_unknown: false };
-    let candidates = Worker::new(&decoder).translate(&[0, 1, 2, 3, 4, 5].map(word), request);
-    assert!(!candidates.is_empty());
+    let words = [0, 1, 2, 3, 4, 5].map(word);
+    assert!(Worker::default().translate(&decoder, &grammar, &words, request, None).count() > 0);
     Ok(())
 }
 

@@ -7,13 +7,14 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use hiero_align::{Symmetrization, TrainedAligner};
+use hiero_corpus::{Corpus, ParallelCorpus};
 use hiero_grammar::{Grammar, Toolkit, merge_parts, write_text};
+use hiero_io::scratch::Scratch;
+use hiero_io::store::{Format, MAGIC, Store};
+use hiero_io::{Error, Result};
 use hiero_lm::LanguageModel;
 use hiero_nbest::Candidate;
 use hiero_rerank::Reranker;
-use hiero_text::scratch::Scratch;
-use hiero_text::store::{Format, MAGIC, Store};
-use hiero_text::{Corpus, Error, ParallelCorpus, Result};
 
 use crate::{score, translate};
 
@@ -93,5 +94,5 @@ pub fn part(bytes: &[u8]) -> Result<()> {
 
 /// A Transformer's weights or checkpoint. The checksum is of the values, and the rest is free.
 pub fn tensors(bytes: &[u8]) -> Result<()> {
-    hiero_text::tensors::read("input", bytes).map(drop)
+    hiero_io::tensors::read("input", bytes).map(drop)
 }

@@ -1,13 +1,12 @@
 //! The readers of text.
 
 use hiero_align::{Alignment, Gold};
+use hiero_corpus::{Corpus, ParallelCorpus, SentenceReader, Side, check_pairing, read_joined};
 use hiero_decoder::{default_weights, read_any_weights};
 use hiero_grammar::{Grammar, Import, Toolkit, write_text};
+use hiero_io::Result;
 use hiero_lm::LanguageModel;
 use hiero_nbest::NbestReader;
-use hiero_text::{
-    Corpus, ParallelCorpus, Result, SentenceReader, Side, check_pairing, read_joined,
-};
 
 use crate::{reader, score, translate};
 

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::process::Command;
 
-use crate::sandbox::{Run, Sandbox, binary, repository};
+use crate::binaries::{binary, repository};
+use crate::sandbox::{Run, Sandbox};
 
 fn benchmark(sandbox: &Sandbox, arguments: &[&str]) -> Run {
     let mut command = Command::new(repository().join("scripts/benchmark"));

@@ -110,6 +110,6 @@ fn tokenizing_keeps_numbers_and_urls_whole_and_is_undone() {
 #[test]
 fn nmt_without_its_program_says_how_to_install_it() {
     let sandbox = Sandbox::empty();
-    let script = r#"cp "$HIERO" alone && PATH=nowhere ./alone nmt translate --to en"#;
+    let script = r#"cp "$HIERO" alone && PATH=nowhere ./alone nmt train --pair de:a,en:b --dev de:a,en:b --out c"#;
     sandbox.shell(script).fails(&["hiero-nmt", "scripts/setup-nmt"]);
 }

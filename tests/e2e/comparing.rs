@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, number, repository};
+use crate::binaries::repository;
+use crate::sandbox::{Sandbox, number};
 
 const CALL: &str = "compare --ref ref --src src old=old new=new";
 
@@ -12,7 +13,7 @@ const CALL: &str = "compare --ref ref --src src old=old new=new";
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::empty();
     for (name, file) in [("src", "dev.de"), ("ref", "dev.en"), ("german", "train.de")] {
-        sandbox.write(name, fs::read(repository().join("crates/hiero/demo").join(file)).unwrap());
+        sandbox.write(name, fs::read(repository().join("crates/cli/demo").join(file)).unwrap());
     }
     let (source, mut lines) = (sandbox.lines("src"), sandbox.lines("ref"));
     let old: Vec<_> = lines.iter().map(|line| line.split_once(' ').unwrap().1).collect();

@@ -1,10 +1,11 @@
-//! End-to-end tests of the `hiero` binary, which `cargo build --workspace` must have built.
+//! End-to-end tests of the `hiero` program and library.
 //!
 //! They pin what users rely on. Feature names, weights and the limits of the search may change.
 #![cfg(unix)]
 
 mod aligner;
 mod benchmark;
+mod binaries;
 mod bitext;
 mod command_line;
 mod comparing;
@@ -15,6 +16,7 @@ mod dev_sets;
 mod download;
 mod exchange;
 mod experiment;
+mod hybrid;
 mod info;
 mod integrity;
 mod iwslt;
@@ -22,6 +24,7 @@ mod iwslt;
 mod kenlm;
 mod kills;
 mod large_corpora;
+mod library;
 mod limits;
 mod long_lines;
 mod manual;

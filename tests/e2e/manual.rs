@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::sandbox::{Sandbox, binary, repository};
+use crate::binaries::{binary, repository};
+use crate::sandbox::Sandbox;
 
 /// Runs the `sh` blocks of a `page` in order, in one shell, and gives what they print.
 fn follow(page: &str) -> String {

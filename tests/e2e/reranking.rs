@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::sandbox::{PARTS, Sandbox, assert_close, json_lines, number, repository};
+use crate::binaries::repository;
+use crate::sandbox::{PARTS, Sandbox, assert_close, json_lines, number};
 
 const TRAIN: &str = "rerank train --nbest lists --ref ref --out reranker";
 const APPLY: &str = "rerank apply --nbest lists --reranker reranker";

@@ -21,6 +21,8 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::binaries::{binary, repository};
+
 /// Only a hang takes this long.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 /// The flags that name the system made by the step commands.
@@ -35,7 +37,7 @@ pub type Files = BTreeMap<PathBuf, Vec<u8>>;
 static FIXTURE: LazyLock<Files> = LazyLock::new(|| {
     let sandbox = Sandbox::empty();
     for name in ["train.de", "train.en", "dev.de", "dev.en", "test.de", "test.en"] {
-        let text = fs::read(repository().join("crates/hiero/demo").join(name)).unwrap();
+        let text = fs::read(repository().join("crates/cli/demo").join(name)).unwrap();
         sandbox.write(format!("raw/{name}"), text);
         sandbox.write(name, sandbox.ok(&format!("tokenize raw/{name}")));
     }
@@ -61,16 +63,6 @@ static FIXTURE: LazyLock<Files> = LazyLock::new(|| {
     );
     sandbox.files(".")
 });
-
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-pub fn binary() -> PathBuf {
-    let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("hiero");
-    assert!(path.exists(), "there is no {}; run `cargo build --workspace`", path.display());
-    path
-}
 
 pub struct Sandbox(TempDir);
 
@@ -279,4 +271,9 @@ pub fn assert_close(found: f64, expected: f64) {
 
 pub fn is_close(found: f64, expected: f64) -> bool {
     (found - expected).abs() <= 1e-3 + 1e-5 * expected.abs()
+}
+
+pub fn feature(line: &str, name: &str) -> f64 {
+    let after = line.split_once(&format!("{name}=")).unwrap().1;
+    after.split_whitespace().next().unwrap().parse().unwrap()
 }

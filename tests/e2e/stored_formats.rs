@@ -3,7 +3,8 @@
 
 use std::fs;
 
-use crate::sandbox::{Sandbox, repository};
+use crate::binaries::repository;
+use crate::sandbox::Sandbox;
 
 /// Exported `rules` without what the export adds for cdec's sake.
 fn as_stored(rules: &str) -> String {

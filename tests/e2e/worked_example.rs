@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::sandbox::{Sandbox, repository};
+use crate::binaries::repository;
+use crate::sandbox::Sandbox;
 
 fn committed(path: &str) -> String {
     fs::read_to_string(repository().join(path)).unwrap()

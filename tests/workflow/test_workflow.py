@@ -30,7 +30,7 @@ class WorkflowTest(unittest.TestCase):
         temporary = tempfile.TemporaryDirectory(prefix="hiero test ")
         self.root = Path(self.enterContext(temporary))
         for name in ["train.de", "train.en", "dev.de", "dev.en", "test.de"]:
-            raw = REPOSITORY / "crates/hiero/demo" / name
+            raw = REPOSITORY / "crates/cli/demo" / name
             (self.root / name).write_text(self.hiero("tokenize", raw))
         shutil.copy(self.root / "test.de", self.root / ODD_NAME)
         (self.root / "flaky").write_text(FLAKY)

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
-use hiero_text::store::{Format, Store, StoreWriter};
-use hiero_text::{ParallelCorpus, Progress, Result, StoredVocabulary, Vocabulary, WordId};
+use hiero_corpus::{ParallelCorpus, StoredVocabulary, Vocabulary, WordId};
+use hiero_io::store::{Format, Store, StoreWriter};
+use hiero_io::{Progress, Result};
 
 use crate::direction::Direction;
 use crate::hmm::{Both, Model, NewPairs, Worker};

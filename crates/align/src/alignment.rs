@@ -3,7 +3,8 @@
 use std::fmt;
 use std::io::{self, Write};
 
-use hiero_text::{LineReader, ParallelCorpus, Result};
+use hiero_corpus::ParallelCorpus;
+use hiero_io::{LineReader, Result};
 
 use crate::pharaoh::{self, Dialect};
 

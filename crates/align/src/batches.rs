@@ -1,6 +1,6 @@
 //! Works on the pairs of a corpus in parallel, and hands on the results in the order of the lines.
 
-use hiero_text::ParallelCorpus;
+use hiero_corpus::ParallelCorpus;
 use rayon::prelude::*;
 
 /// The lines worked on at a time, which bounds the results that wait to be taken.

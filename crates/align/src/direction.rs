@@ -1,7 +1,7 @@
 //! The two ways to model a pair. Models speak of a *given* side and a *generated* one, and each
 //! generated word comes from one given word or from none.
 
-use hiero_text::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus};
+use hiero_corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus};
 
 use crate::Link;
 

@@ -2,7 +2,8 @@
 //!
 //! Every sure link is possible too. Pairs that training skips are left out of all figures.
 
-use hiero_text::{Error, LineReader, ParallelCorpus, Result};
+use hiero_corpus::ParallelCorpus;
+use hiero_io::{Error, LineReader, Result};
 
 use crate::Alignment;
 use crate::pharaoh::{self, Dialect, Links};

@@ -3,7 +3,8 @@
 //! A bad link is reported only at the end of the file: a wrong line count would be its cause, and
 //! only the whole file shows whether the sides are swapped or the positions start at 1.
 
-use hiero_text::{Error, LineReader, ParallelCorpus, Result, check_line_counts, words};
+use hiero_corpus::{ParallelCorpus, check_line_counts};
+use hiero_io::{Error, LineReader, Result, words};
 
 use crate::{Alignment, Link};
 

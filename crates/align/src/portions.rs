@@ -6,8 +6,9 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hiero_text::scratch::Scratch;
-use hiero_text::{ParallelCorpus, Progress, Result, Shard};
+use hiero_corpus::{ParallelCorpus, Shard};
+use hiero_io::scratch::Scratch;
+use hiero_io::{Progress, Result};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::{Alignment, AlignmentModel, hmm};

@@ -2,7 +2,8 @@
 //!
 //! Every method keeps all of the intersection and nothing outside the union.
 
-use hiero_text::{ParallelCorpus, Progress};
+use hiero_corpus::ParallelCorpus;
+use hiero_io::Progress;
 use serde::{Deserialize, Serialize};
 
 use crate::batches::map_pairs;

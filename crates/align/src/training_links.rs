@@ -9,8 +9,9 @@
 
 use std::io::{self, Write};
 
-use hiero_text::store::{Store, StoreWriter};
-use hiero_text::{ParallelCorpus, Result, WordId};
+use hiero_corpus::{ParallelCorpus, WordId};
+use hiero_io::Result;
+use hiero_io::store::{Store, StoreWriter};
 
 use crate::direction::{Direction, Position};
 use crate::hmm::Both;

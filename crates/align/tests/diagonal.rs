@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use hiero_align::{AlignSettings, Alignment, AlignmentModel, Link, Symmetrization, align};
-use hiero_text::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus, WordId};
+use hiero_corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus, WordId};
 
 use self::common::{agreement, corpus, planted};
 

@@ -1,7 +1,8 @@
 //! Pharaoh files, their errors, and accuracy against gold links.
 
 use hiero_align::{Accuracy, Alignment, Gold, Link};
-use hiero_text::{Corpus, LineReader, ParallelCorpus, Result};
+use hiero_corpus::{Corpus, ParallelCorpus};
+use hiero_io::{LineReader, Result};
 
 /// Pairs of 2 and 4, 0 and 1, and 3 and 3 words.
 fn corpus() -> ParallelCorpus {

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use hiero_align::{
     AlignSettings, Alignment, AlignmentModel, Link, Symmetrization, TrainedAligner, align,
 };
-use hiero_text::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus};
+use hiero_corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -40,7 +40,7 @@ fn bytes(aligner: &TrainedAligner) -> Vec<u8> {
     bytes
 }
 
-fn open(bytes: &[u8]) -> hiero_text::Result<TrainedAligner> {
+fn open(bytes: &[u8]) -> hiero_io::Result<TrainedAligner> {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("model");
     std::fs::write(&path, bytes).unwrap();

@@ -5,8 +5,9 @@ mod common;
 use std::sync::Mutex;
 
 use hiero_align::{AlignSettings, Alignment, AlignmentModel, Portions, align};
-use hiero_text::scratch::Scratch;
-use hiero_text::{ParallelCorpus, Progress, Shard};
+use hiero_corpus::{ParallelCorpus, Shard};
+use hiero_io::Progress;
+use hiero_io::scratch::Scratch;
 
 use self::common::{agreement, corpus, planted};
 

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use hiero_corpus::{
+use hiero_corpus::Corpus;
+use hiero_corpus::checks::{
     Refusal, check_dev, check_language_model, check_training, fingerprint, fingerprints,
     form_warning, pair_fingerprint, seen_pairs,
 };
-use hiero_text::{Corpus, Error};
+use hiero_io::Error;
 use hiero_tokenize::tokenize;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};

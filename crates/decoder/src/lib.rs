@@ -1,38 +1,34 @@
 //! Earley-style top-down decoding, left to right in the target, intersected with n-gram LMs.
 //!
-//! For each sentence, `matching` finds the rules whose words occur in it, `application` places
-//! them in spans, and `future` scores every span without LM context. `search` then grows
-//! hypotheses over `stack`s of spans by cube pruning, `kbest` reads the distinct best paths off
-//! the lattice, and `candidate` spells them out. A long line is searched in `pieces`, whose lists
-//! are joined. This crate is internal: programs should depend
-//! on `hiero`.
+//! A [`Worker`] takes each sentence through these modules. Each imports only those above it.
+//!
+//! | module | job |
+//! |---|---|
+//! | `features` | the features of the log-linear model, and their weights |
+//! | `options` | rules as translation options: scored, cut to the best, and cached |
+//! | `chart` | where the rules match the sentence, and the future cost of each span |
+//! | `search` | cube pruning over stacks of untranslated spans, which fills a lattice |
+//! | `output` | the best distinct paths of the lattice, as candidates with derivations |
+//!
+//! This crate is internal: programs should depend on `hiero`.
 
-mod appending;
-mod application;
-mod candidate;
-mod choices;
+mod chart;
 mod decoder;
-mod feature;
-mod future;
-mod kbest;
-mod lattice;
+mod features;
 mod limits;
-mod matching;
+mod lm_cursors;
 mod options;
-mod orientation;
-mod peer_weights;
-mod piece_list;
-mod pieces;
-mod ranked;
+mod output;
+mod request;
 mod search;
 mod span;
-mod stack;
-mod walks;
-mod weighing;
 mod worker;
 
-pub use decoder::{Decoder, MAX_LANGUAGE_MODELS, Models, default_weights};
-pub use feature::feature_groups;
+pub use decoder::Decoder;
+pub use features::{
+    FeatureGroup, default_weights, feature_groups, read_any_weights, write_peer_weights,
+};
 pub use limits::Limits;
-pub use peer_weights::{read_any_weights, write_peer_weights};
-pub use worker::{Request, Reranking, SourceWord, Worker};
+pub use lm_cursors::MAX_LANGUAGE_MODELS;
+pub use request::{Request, Reranking, SourceWord};
+pub use worker::Worker;

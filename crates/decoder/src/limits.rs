@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Limits {
     /// The hypotheses tried for each number of source words covered.
     pub beam: usize,
-    /// The widest source span that a rule may spread over, a last gap that ends it aside.
+    /// The most source words that one rule may cover. A gap at the rule's end does not count.
     pub max_span: usize,
     /// The most source words that a phrase may jump over.
     pub max_jump: usize,
@@ -25,7 +25,8 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// These limits, narrowed to where matching the rules takes longer than the search.
+    /// These limits, narrowed for speed. Narrower ones would gain little, since matching the rules
+    /// would then take most of the time.
     pub fn fast(self) -> Self {
         Self { beam: self.beam.min(10), max_translations: self.max_translations.min(4), ..self }
     }
@@ -55,9 +56,9 @@ impl Limits {
         }
     }
 
-    /// How far below a beam's best a hypothesis may be, in units of the LMs' summed weights. It grows
-    /// with the beam, so that one setting trades speed for search errors, up to an exact search.
-    pub(crate) fn threshold(&self) -> f32 {
+    /// The beam threshold, in units of the LMs' summed weights. It grows with the beam size, so
+    /// that `beam` alone trades speed for search errors, up to an exact search.
+    pub(crate) fn relative_threshold(&self) -> f32 {
         (self.beam as f32).powf(0.25)
     }
 }

@@ -1,4 +1,4 @@
-//! Spans of one piece of a sentence, which is short enough for positions to be bytes.
+//! Spans of source words. A long line is searched in segments, so a position fits in a byte.
 
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ impl Span {
         self.start.into()..self.end.into()
     }
 
-    /// The span's place in a table of all spans, those that end earlier first.
+    /// The span's index in a table of all spans, those that end earlier first.
     pub fn index(self) -> usize {
         Self::count(usize::from(self.end) - 1) + usize::from(self.start)
     }
@@ -61,7 +61,8 @@ impl Spans {
     /// From the last to the first.
     #[inline(always)]
     pub fn backwards(self) -> impl Iterator<Item = Span> {
-        std::iter::successors(self.split_last(), |(_, rest)| rest.split_last()).map(|it| it.0)
+        std::iter::successors(self.split_last(), |(_, rest)| rest.split_last())
+            .map(|(span, _)| span)
     }
 
     #[inline(always)]
@@ -69,7 +70,7 @@ impl Spans {
         (u64::BITS - self.0.leading_zeros()).div_ceil(16) as usize
     }
 
-    /// A number that only these spans followed by `span` have.
+    /// A hash key that is unique to these spans followed by `span`.
     #[inline(always)]
     pub fn key_with(self, span: Span) -> u64 {
         self.and(span.start, span.end).0

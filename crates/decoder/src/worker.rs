@@ -2,160 +2,99 @@
 
 use std::ops::Range;
 
-use hiero_nbest::Candidate;
-use itertools::Either;
+use hiero_corpus::segments;
+use hiero_grammar::RuleSource;
+use hiero_nbest::{Candidate, JoinedScore, SegmentCandidate, SegmentLists};
+use itertools::{Either, Itertools};
 
-use crate::Decoder;
-use crate::candidate::Speller;
-use crate::future::FutureCosts;
-use crate::kbest::KBest;
-use crate::matching::Matches;
-use crate::options::{LmStates, Options};
-use crate::piece_list::{PieceCandidate, piece_list};
-use crate::pieces::{JoinedScore, Pieces};
-use crate::search::{Search, end_of_sentence};
+use crate::chart::Chart;
+use crate::decoder::Decoder;
+use crate::options::{DEFAULT_CAPACITY, OptionCache};
+use crate::output::{KBest, PathReader, segment_list};
+use crate::request::{Request, Reranking, SourceWord};
+use crate::search::{Search, SearchSpace};
 
-/// A word to translate.
-#[derive(Clone, Copy, Debug)]
-pub struct SourceWord<'a> {
-    /// The form that is looked up in the grammar.
-    pub key: &'a str,
-    /// The form that is copied if there is no rule for it.
-    pub surface: &'a str,
-}
-
-impl<'a> From<&'a str> for SourceWord<'a> {
-    fn from(word: &'a str) -> Self {
-        Self { key: word, surface: word }
-    }
-}
-
-/// What is wanted of one line.
-#[derive(Clone, Copy, Debug)]
-pub struct Request {
-    /// The most candidates.
-    pub nbest: usize,
-    /// Whether they come with their derivations.
-    pub derivations: bool,
-    /// Whether a word without a rule gives nothing, and not itself.
-    pub drop_unknown: bool,
-}
-
-impl Default for Request {
-    fn default() -> Self {
-        Self { nbest: 1, derivations: false, drop_unknown: false }
-    }
-}
-
-/// A second ranking of the list of each piece that a line is searched in.
-#[derive(Clone, Copy)]
-pub struct Reranking<'a> {
-    /// How many of the best candidates are reranked. They are found, with their derivations,
-    /// however few were requested.
-    pub head: usize,
-    /// Takes a piece's words and its whole list, in which positions are those in the piece. It may
-    /// reorder the head and rewrite any score, and must leave the scores in descending order.
-    pub rerank: &'a dyn Fn(&[SourceWord], &mut [Candidate]),
-}
-
-/// What is known of the current sentence before the search.
-pub(crate) struct Sentence<'d> {
-    pub decoder: &'d Decoder,
-    pub options: Options<'d>,
-    pub matches: Matches,
-    pub future: FutureCosts,
-}
-
-impl Sentence<'_> {
-    /// The LMs' states after `<s>`.
-    pub fn begin(&self) -> LmStates {
-        std::array::from_fn(|number| {
-            self.decoder.models.lms.get(number).map(|lm| lm.begin()).unwrap_or_default()
-        })
-    }
-}
-
-/// Translates on one thread. A result never depends on the lines that came before.
-pub struct Worker<'d> {
-    sentence: Sentence<'d>,
+/// Translates on one thread. A result never depends on the calls that came before, which may have
+/// had another decoder or other rules. It is fastest when they had the same.
+pub struct Worker {
+    options: OptionCache,
+    chart: Chart,
     search: Search,
     kbest: KBest,
 }
 
-impl<'d> Worker<'d> {
-    /// A worker for `decoder`.
-    pub fn new(decoder: &'d Decoder) -> Self {
-        let options = Options::new(decoder);
-        let sentence = Sentence {
-            decoder,
-            options,
-            matches: Matches::default(),
-            future: FutureCosts::default(),
-        };
-        Self { sentence, search: Search::default(), kbest: KBest::default() }
+impl Default for Worker {
+    fn default() -> Self {
+        Self::with_cache_capacity(DEFAULT_CAPACITY)
+    }
+}
+
+impl Worker {
+    /// A worker that empties its cache between sentences once it holds more translation options
+    /// than `capacity`.
+    pub fn with_cache_capacity(capacity: usize) -> Self {
+        let (chart, search, kbest) = Default::default();
+        Self { options: OptionCache::with_capacity(capacity), chart, search, kbest }
     }
 
     /// The best distinct translations of `words`, the best first. There is always at least one.
-    pub fn translate(&mut self, words: &[SourceWord], request: Request) -> Vec<Candidate> {
-        self.translations(words, request, None).collect()
-    }
-
-    /// The same as [`Self::translate`], after any `reranking`. Each translation is put together
-    /// only when it is taken, so a long list of a long line need never be in memory as a whole.
     ///
-    /// After reranking, the score of a line of several pieces is the sum of theirs.
-    pub fn translations(
+    /// A long line is searched in segments, and each of its translations is put together only when
+    /// it is taken, so that the whole list need never be in memory. After `reranking`, the score of
+    /// such a line is the sum of its segments' scores.
+    pub fn translate<'d, R: RuleSource>(
         &mut self,
+        decoder: &'d Decoder,
+        rules: &R,
         words: &[SourceWord],
         request: Request,
         reranking: Option<Reranking>,
-    ) -> impl Iterator<Item = Candidate> + use<'d> {
+    ) -> impl Iterator<Item = Candidate> + use<'d, R> {
         let request = Request { nbest: request.nbest.max(1), ..request };
-        let ranges = hiero_text::pieces(&words.iter().map(|word| word.key).collect::<Vec<_>>());
-        if ranges.len() <= 1 {
-            let list = match words {
-                [] => vec![PieceCandidate::from(self.empty_translation())],
-                _ => self.translate_piece(words, 0..words.len(), request, reranking),
-            };
-            return Either::Left(list.into_iter().map(PieceCandidate::into_candidate));
-        }
-        let mut pieces = Pieces::new(request.nbest);
-        for piece in ranges {
-            pieces.push(self.translate_piece(words, piece, request, reranking));
-        }
-        Either::Right(pieces.join(match reranking {
-            None => JoinedScore::Weighted(&self.sentence.decoder.weights),
-            Some(_) => JoinedScore::Summed,
-        }))
+        let mut translate =
+            |segment| self.translate_segment(decoder, rules, words, segment, request, reranking);
+        let list = match &segments(&words.iter().map(|word| word.key).collect_vec())[..] {
+            [] => vec![empty_translation(decoder)],
+            [whole] => translate(whole.clone()),
+            segments => {
+                let mut lists = SegmentLists::new(request.nbest);
+                segments.iter().for_each(|segment| lists.push(translate(segment.clone())));
+                return Either::Right(lists.join(match reranking {
+                    None => JoinedScore::Weighted(decoder.weights()),
+                    Some(_) => JoinedScore::Summed,
+                }));
+            }
+        };
+        Either::Left(list.into_iter().map(Candidate::from))
     }
 
-    fn translate_piece(
+    fn translate_segment(
         &mut self,
+        decoder: &Decoder,
+        rules: &impl RuleSource,
         line: &[SourceWord],
-        piece: Range<usize>,
+        segment: Range<usize>,
         request: Request,
         reranking: Option<Reranking>,
-    ) -> Vec<PieceCandidate> {
-        let source = &line[piece.clone()];
-        let Sentence { decoder, options, matches, future } = &mut self.sentence;
-        let length = source.len() as u8;
-        options.trim();
-        matches.fill(decoder, options, source, request.drop_unknown);
-        future.fill(decoder, matches, length);
-        self.search.run(&mut self.sentence, length);
-        let applications = &self.search.choices.applications;
-        let speller = Speller { sentence: &self.sentence, applications, source, request };
-        let count = request.nbest.max(reranking.map_or(0, |reranking| reranking.head));
-        let paths = self
-            .kbest
-            .paths(&self.search.lattice, count, |arc, numbers| speller.word_numbers(arc, numbers));
-        piece_list(&speller, &paths, piece.start, reranking)
-    }
+    ) -> Vec<SegmentCandidate> {
+        let Self { options, chart, search, kbest } = self;
+        let (source, length) = (&line[segment.clone()], segment.len() as u8);
+        options.begin_sentence(decoder, rules);
+        chart.matches.fill(decoder, rules, options, source, request.drop_unknown);
+        chart.future_costs.fill(decoder, &chart.matches, length);
+        search.run(&mut SearchSpace { decoder, chart, options }, length);
 
-    fn empty_translation(&self) -> Candidate {
-        let weights = &self.sentence.decoder.weights;
-        let mut features = vec![0.0; weights.values().len()];
-        end_of_sentence(&self.sentence, &self.sentence.begin(), &mut features);
-        Candidate { score: weights.score(&features), features, ..Candidate::default() }
+        let matches = &chart.matches;
+        let reader = PathReader { decoder, rules, options, matches, search, source, request };
+        let count = request.nbest.max(reranking.map_or(0, |reranking| reranking.head));
+        let paths = kbest.paths(&search.lattice, count, |arc, ids| reader.push_word_ids(arc, ids));
+        segment_list(&reader, &paths, segment.start, reranking)
     }
+}
+
+fn empty_translation(decoder: &Decoder) -> SegmentCandidate {
+    let mut features = vec![0.0; decoder.weights().values().len()];
+    decoder.add_end_of_sentence(&decoder.initial_lm_states(), &mut features);
+    let score = decoder.weights().score(&features);
+    SegmentCandidate { text: String::new(), features, score, derivation: Vec::new() }
 }

@@ -1,9 +1,9 @@
 //! Weights files, of hiero and of the peers.
 
 use hiero_decoder::{default_weights, read_any_weights, write_peer_weights};
-use hiero_grammar::{Grammar, Import, Toolkit, write_text};
+use hiero_grammar::{Grammar, Import, RuleSource, Toolkit, write_text};
+use hiero_io::LineReader;
 use hiero_nbest::Weights;
-use hiero_text::LineReader;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -142,7 +142,7 @@ fn scores(grammar: &Grammar, weights: &Weights) -> Vec<f32> {
     let mut scores = vec![own("RuleCount") + own("PassThrough")];
     let visited = grammar.try_for_each_side(|symbols, side| {
         let has_gaps = symbols.iter().any(|symbol| symbol.word().is_none());
-        for (_, rule) in grammar.rules(side) {
+        for rule in grammar.rules(side) {
             let counts = own("RuleCount")
                 + own("GappedRule") * f32::from(has_gaps)
                 + own("Swap") * f32::from(rule.is_swapped());
@@ -193,7 +193,7 @@ proptest! {
         for (before, after) in before.iter().zip(after) {
             prop_assert!((before - after).abs() < 1e-3, "{} became {}", before, after);
         }
-        let [_, (_, orientation), _] = hiero_decoder::feature_groups();
+        let [_, hiero_decoder::FeatureGroup { name: _, features: orientation }, _] = hiero_decoder::feature_groups();
         let of_rules = ["A", "B", "PassThrough", "RuleCount", "GappedRule", "Swap"];
         for name in weights.names().iter().filter(|name| !of_rules.contains(&name.as_str())) {
             let expected = if orientation.contains(&&**name) { 0.0 } else { weight(&weights, name) };

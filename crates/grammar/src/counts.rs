@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hiero_align::Alignment;
-use hiero_corpus::pair_fingerprints;
-use hiero_text::scratch::Scratch;
-use hiero_text::{ParallelCorpus, Progress, Result, StoredVocabulary, check_line_counts};
+use hiero_corpus::checks::pair_fingerprints;
+use hiero_corpus::{ParallelCorpus, StoredVocabulary, check_line_counts};
+use hiero_io::scratch::Scratch;
+use hiero_io::{Progress, Result};
 use rayon::prelude::*;
 
 use crate::ExtractSettings;

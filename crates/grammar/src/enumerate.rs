@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use hiero_align::Link;
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 
 use crate::key::{self, GAP};
 use crate::orientation::BoundaryCounts;

@@ -4,9 +4,10 @@
 use std::io::{self, Write};
 
 use hiero_align::Alignment;
-use hiero_text::scratch::Scratch;
-use hiero_text::store::Store;
-use hiero_text::{Error, ParallelCorpus, Progress, Result, StoredVocabulary};
+use hiero_corpus::{ParallelCorpus, StoredVocabulary};
+use hiero_io::scratch::Scratch;
+use hiero_io::store::Store;
+use hiero_io::{Error, Progress, Result};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

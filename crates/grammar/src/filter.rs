@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 use rayon::prelude::*;
 
-use crate::{Grammar, Prefix, SourceSide, Symbol, key};
+use crate::{Grammar, RuleSource, SourcePrefix, SourceSide, Symbol, key};
 
 /// Source sides by their keys.
 type Sides = BTreeMap<Vec<u8>, SourceSide>;
@@ -41,7 +41,7 @@ struct Matcher<'a> {
 
 impl Matcher<'_> {
     /// Adds `prefix`, and all that begins with it and goes on as `rest` does.
-    fn go_on(&mut self, prefix: Prefix, rest: &[Option<WordId>]) {
+    fn go_on(&mut self, prefix: impl SourcePrefix, rest: &[Option<WordId>]) {
         if let Some(side) = prefix.side().filter(|_| !self.sides.contains_key(&self.key)) {
             self.sides.insert(self.key.clone(), side);
         }

@@ -4,7 +4,7 @@
 //! separates fields, and keys sort by source side first. A whole key is
 //! `source 0 gaps target 0 swapped links`, where `gaps` is the number of gaps plus 1.
 
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 
 use crate::Symbol;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use hiero_align::Alignment;
-use hiero_text::{ParallelCorpus, WordId};
+use hiero_corpus::{ParallelCorpus, WordId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

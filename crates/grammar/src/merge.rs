@@ -1,7 +1,7 @@
 //! Merges runs into parts: runs over disjoint ranges of source sides, in the order of their keys.
 
-use hiero_text::Result;
-use hiero_text::scratch::Scratch;
+use hiero_io::Result;
+use hiero_io::scratch::Scratch;
 use itertools::Itertools;
 use rayon::prelude::*;
 

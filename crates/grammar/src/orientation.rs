@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use bytemuck::{Pod, Zeroable};
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 use serde::{Deserialize, Serialize};
 
 /// The neighbours that are left to translate, in target order.
@@ -42,7 +42,9 @@ impl Orientation {
 }
 
 /// Occurrences, indexed by [`Orientation`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize,
+)]
 #[repr(transparent)]
 pub struct OrientationCounts(pub [u32; 5]);
 

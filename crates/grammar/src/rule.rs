@@ -2,9 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{OrientationCounts, key};
 
@@ -34,50 +34,79 @@ impl Symbol {
     }
 }
 
-/// One translation of a source side, read in place. The source side itself is the store's key.
+/// What is stored of a rule. The source side is not among it, since that is the store's key.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct TargetNormalizedRule<'a> {
+pub(crate) struct RuleFields<'a> {
     pub(crate) swapped: bool,
+    #[serde(serialize_with = "as_bytes")]
     pub(crate) target: &'a [u8],
+    #[serde(serialize_with = "as_bytes")]
     pub(crate) links: &'a [u8],
     pub(crate) count: u64,
     pub(crate) orientations: OrientationCounts,
+    #[serde(serialize_with = "as_bytes")]
     pub(crate) features: &'a [u8],
 }
 
+/// serde would write a slice one byte at a time.
+fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+/// One translation of a source side, read in place.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetNormalizedRule<'a> {
+    fields: RuleFields<'a>,
+    /// The bytes that those were read from, so that a copy needs no encoding.
+    pub(crate) encoded: &'a [u8],
+}
+
 impl<'a> TargetNormalizedRule<'a> {
+    /// Reads the rule at the start of `bytes`, and advances them past it. `None` if it is cut short.
+    #[inline]
+    pub(crate) fn take_from(bytes: &mut &'a [u8]) -> Option<Self> {
+        let (fields, rest) = postcard::take_from_bytes(bytes).ok()?;
+        let encoded = &bytes[..bytes.len() - rest.len()];
+        *bytes = rest;
+        Some(Self { fields, encoded })
+    }
+
+    pub(crate) fn fields(&self) -> &RuleFields<'a> {
+        &self.fields
+    }
+
     /// Whether the rule has two gaps, and the second in the source comes first in the target.
     pub fn is_swapped(&self) -> bool {
-        self.swapped
+        self.fields.swapped
     }
 
     /// The words b that begin the target side.
     pub fn target(&self) -> impl Iterator<Item = WordId> + use<'a> {
-        key::words(self.target)
+        key::words(self.fields.target)
     }
 
     /// A hash of those words.
     pub fn target_fingerprint(&self) -> u64 {
-        FxBuildHasher.hash_one(self.target)
+        FxBuildHasher.hash_one(self.fields.target)
     }
 
     /// The word links, as positions among the source symbols (gaps included) and the target words.
     pub fn links(&self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
-        self.links.iter().map(|&link| key::unpack_link(link))
+        self.fields.links.iter().map(|&link| key::unpack_link(link))
     }
 
     /// The rule's share of the initial phrases that it was extracted from.
     pub fn count(&self) -> f64 {
-        self.count as f64 / COUNT_UNIT as f64
+        self.fields.count as f64 / COUNT_UNIT as f64
     }
 
     /// How often the rule was seen in each orientation.
     pub fn orientations(&self) -> OrientationCounts {
-        self.orientations
+        self.fields.orientations
     }
 
-    /// The feature values, in the order of [`Grammar::feature_names`](crate::Grammar::feature_names).
+    /// The feature values, in the order of its grammar's feature names.
     pub fn features(&self) -> impl Iterator<Item = f32> + use<'a> {
-        self.features.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+        self.fields.features.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
     }
 }

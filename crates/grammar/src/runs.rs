@@ -3,8 +3,8 @@
 
 use std::borrow::Cow;
 
-use hiero_text::Result;
-use hiero_text::scratch::{Chunk, Scratch};
+use hiero_io::Result;
+use hiero_io::scratch::{Chunk, Scratch};
 use serde::{Deserialize, Serialize};
 
 use crate::key::{self, Fields};

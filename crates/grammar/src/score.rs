@@ -1,15 +1,16 @@
 //! The features that belong to a rule, computed from the merged counts.
 
-use hiero_text::Result;
+use hiero_io::Result;
 use itertools::{Itertools, izip};
 use smallvec::SmallVec;
 
 use crate::key::{self, Fields};
 use crate::lexicon::Lexicon;
+use crate::rule::RuleFields;
 use crate::runs::{Record, Run, records};
 use crate::totals::TargetTotals;
 use crate::writer::Blocks;
-use crate::{ExtractSettings, Symbol, TargetNormalizedRule};
+use crate::{ExtractSettings, Symbol};
 
 /// Each feature's name and untuned weight, in the order of [`Scorer::features`]. Logs are natural.
 pub(crate) const FEATURES: [(&str, f32); 8] = [
@@ -58,7 +59,7 @@ impl Scorer {
         for same_source in rules.chunk_by(|a, b| a.0.source == b.0.source) {
             blocks.begin(same_source[0].0.source, same_source.len());
             for &(fields, record, totals) in same_source {
-                blocks.push(&TargetNormalizedRule {
+                blocks.push(&RuleFields {
                     swapped: fields.swapped,
                     target: fields.target_words(),
                     links: fields.links,

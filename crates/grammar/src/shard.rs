@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
 use hiero_align::Alignment;
-use hiero_text::scratch::Scratch;
-use hiero_text::store::{Format, Store, StoreWriter};
-use hiero_text::{Error, ParallelCorpus, Progress, Result, Shard, StoredVocabulary, WordId};
+use hiero_corpus::{ParallelCorpus, Shard, StoredVocabulary, WordId};
+use hiero_io::scratch::Scratch;
+use hiero_io::store::{Format, Store, StoreWriter};
+use hiero_io::{Error, Progress, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 

@@ -8,16 +8,18 @@ use std::path::Path;
 
 use fst::Streamer;
 use fst::raw::{Fst, Node, Output};
-use hiero_text::scratch::Scratch;
-use hiero_text::store::{Format, Section, Store};
-use hiero_text::{Result, StoredVocabulary, WordId};
+use hiero_corpus::{StoredVocabulary, WordId};
+use hiero_io::Result;
+use hiero_io::scratch::Scratch;
+use hiero_io::store::{Format, Section, Store};
 use serde::{Deserialize, Serialize};
 
-use crate::LexicalTables;
 use crate::orientation::BoundaryCounts;
+use crate::source::{Revision, RuleSource, SourcePrefix, SourceSide};
 use crate::writer::{Blocks, GrammarWriter};
 use crate::{
-    Boundary, OrientationCounts, Symbol, TargetNormalizedRule, extracted_features, key, lexicon,
+    Boundary, LexicalTables, OrientationCounts, Symbol, TargetNormalizedRule, extracted_features,
+    key, lexicon,
 };
 
 /// The format that a grammar is stored in. Version 1 lacks the sections `pairs` and `origin`.
@@ -30,14 +32,6 @@ pub(crate) struct Header {
     /// The sum over all words, for the first words of phrases.
     pub orientations: [u64; 5],
 }
-
-/// The rules that share one source side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SourceSide(u64);
-
-/// One rule of a grammar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RuleId(u64);
 
 /// A grammar, immutable and shared between threads.
 pub struct Grammar {
@@ -52,6 +46,7 @@ pub struct Grammar {
     /// The sorted fingerprints of the sentence pairs that it was extracted from, if they are known.
     pairs: Option<Section<u64>>,
     origin: u32,
+    revision: Revision,
 }
 
 impl Grammar {
@@ -76,6 +71,7 @@ impl Grammar {
             weights: store.has_section("weights").then(|| store.record("weights")).transpose()?,
             pairs: store.has_section("pairs").then(|| store.section("pairs")).transpose()?,
             origin: origin.unwrap_or(store.checksum()),
+            revision: Revision::unique(),
             store,
         })
     }
@@ -97,7 +93,7 @@ impl Grammar {
     }
 
     /// Whether it is known to have been extracted from the sentence pair with this
-    /// [`pair_fingerprint`](hiero_corpus::pair_fingerprint).
+    /// [`pair_fingerprint`](hiero_corpus::checks::pair_fingerprint).
     pub fn has_seen_pair(&self, fingerprint: u64) -> bool {
         self.pairs.as_ref().is_some_and(|pairs| pairs.binary_search(&fingerprint).is_ok())
     }
@@ -105,22 +101,6 @@ impl Grammar {
     /// The names of the features that each rule has.
     pub fn feature_names(&self) -> &[String] {
         &self.header.feature_names
-    }
-
-    /// Each of them with the weight that tuning starts from.
-    pub fn starting_weights(&self) -> impl Iterator<Item = (&str, f32)> {
-        self.feature_names().iter().enumerate().map(|(place, name)| {
-            let weight = match &self.weights {
-                Some(weights) => weights.get(place).copied(),
-                None => extracted_features().find(|it| it.0 == name).map(|it| it.1),
-            };
-            (name.as_str(), weight.unwrap_or(0.0))
-        })
-    }
-
-    /// Whether it has counts of orientations, which an imported grammar lacks.
-    pub fn has_orientations(&self) -> bool {
-        !self.boundaries.is_empty()
     }
 
     /// The number of rules.
@@ -143,32 +123,9 @@ impl Grammar {
         &self.tables
     }
 
-    /// The best translation of `word` in the lexical tables, if it was ever linked to a word.
-    pub fn best_translation(&self, word: WordId) -> Option<WordId> {
-        lexicon::best_translation(&self.tables.entries, word)
-    }
-
-    /// Whether it has one.
+    /// Whether the source `word` was ever linked to a target word.
     pub fn is_translated(&self, word: WordId) -> bool {
         lexicon::translations(&self.tables.entries, word).next().is_some()
-    }
-
-    /// The orientations of all the phrases in training.
-    pub fn orientation_totals(&self) -> [u64; 5] {
-        self.header.orientations
-    }
-
-    /// The orientations of the phrases that had `word` at `boundary`.
-    pub fn boundary_counts(&self, word: WordId, boundary: Boundary) -> OrientationCounts {
-        self.boundaries
-            .get(word.index())
-            .map(|counts| counts[boundary as usize])
-            .unwrap_or_default()
-    }
-
-    /// The empty prefix, from which all source sides are reached.
-    pub fn root(&self) -> Prefix<'_> {
-        Prefix { index: &self.index, node: self.index.root(), output: Output::zero() }
     }
 
     /// The source side that is `word` alone, if it has rules.
@@ -184,31 +141,6 @@ impl Grammar {
     fn block(&self, side: SourceSide) -> (usize, &[u8]) {
         let block = self.rules.get(side.0 as usize..).unwrap_or_default();
         postcard::take_from_bytes(block).unwrap_or_default()
-    }
-
-    /// Starts to load the first rule of `side` into the cache.
-    pub fn prefetch(&self, side: SourceSide) {
-        self.rules.prefetch(side.0 as usize);
-        self.rules.prefetch((side.0 as usize).wrapping_add(64));
-    }
-
-    /// The rules of `side`, the most frequent first.
-    pub fn rules(
-        &self,
-        side: SourceSide,
-    ) -> impl Iterator<Item = (RuleId, TargetNormalizedRule<'_>)> {
-        let (count, mut rest) = self.block(side);
-        (0..count).map_while(move |_| {
-            let id = RuleId((self.rules.len() - rest.len()) as u64);
-            let rule;
-            (rule, rest) = postcard::take_from_bytes(rest).ok()?;
-            Some((id, rule))
-        })
-    }
-
-    /// The rule that [`Self::rules`] gave with `id`.
-    pub fn rule(&self, id: RuleId) -> TargetNormalizedRule<'_> {
-        postcard::from_bytes(&self.rules[id.0 as usize..]).expect("it has been read before")
     }
 
     /// Visits every source side with its symbols.
@@ -235,7 +167,7 @@ impl Grammar {
         for (key, side) in sides {
             let mut block = Blocks::default();
             block.begin(key, self.rules(side).count());
-            self.rules(side).for_each(|(_, rule)| block.push(&rule));
+            self.rules(side).for_each(|rule| block.push(rule.fields()));
             writer.append(&block)?;
         }
         writer.pairs = self.pairs.as_deref().unwrap_or_default().to_vec();
@@ -246,26 +178,77 @@ impl Grammar {
     }
 }
 
-/// The beginning of at least one source side.
+impl RuleSource for Grammar {
+    fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    #[inline]
+    fn root(&self) -> impl SourcePrefix {
+        FstPrefix { index: &self.index, node: self.index.root(), output: Output::zero() }
+    }
+
+    #[inline]
+    fn prefetch(&self, side: SourceSide) {
+        self.rules.prefetch(side.0 as usize);
+        self.rules.prefetch((side.0 as usize).wrapping_add(64));
+    }
+
+    #[inline]
+    fn rules(&self, side: SourceSide) -> impl Iterator<Item = TargetNormalizedRule<'_>> {
+        let (count, mut rest) = self.block(side);
+        (0..count).map_while(move |_| TargetNormalizedRule::take_from(&mut rest))
+    }
+
+    fn starting_weights(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.feature_names().iter().enumerate().map(|(index, name)| {
+            let weight = match &self.weights {
+                Some(weights) => weights.get(index).copied(),
+                None => extracted_features().find(|(known, _)| known == name).map(|(_, it)| it),
+            };
+            (name.as_str(), weight.unwrap_or(0.0))
+        })
+    }
+
+    fn source_word_id(&self, word: &str) -> Option<WordId> {
+        self.tables.source.id(word)
+    }
+
+    fn target_word_id(&self, word: &str) -> Option<WordId> {
+        self.tables.target.id(word)
+    }
+
+    fn target_word(&self, id: WordId) -> &str {
+        self.tables.target.word(id)
+    }
+
+    fn best_translation(&self, word: WordId) -> Option<WordId> {
+        lexicon::best_translation(&self.tables.entries, word)
+    }
+
+    fn has_orientations(&self) -> bool {
+        !self.boundaries.is_empty()
+    }
+
+    fn orientation_totals(&self) -> [u64; 5] {
+        self.header.orientations
+    }
+
+    fn boundary_counts(&self, word: WordId, boundary: Boundary) -> OrientationCounts {
+        let counts = self.boundaries.get(word.index());
+        counts.map(|counts| counts[boundary as usize]).unwrap_or_default()
+    }
+}
+
+/// A node of the fst, which is reached by the bytes of a prefix.
 #[derive(Clone, Copy)]
-pub struct Prefix<'g> {
+struct FstPrefix<'g> {
     index: &'g Fst<Section<u8>>,
     node: Node<'g>,
     output: Output,
 }
 
-impl Prefix<'_> {
-    /// This prefix followed by `symbol`, if some source side begins so.
-    #[inline]
-    pub fn then(&self, symbol: Symbol) -> Option<Self> {
-        match symbol {
-            Symbol::Gap => self.then_byte(key::GAP),
-            Symbol::Word(word) => {
-                key::word_bytes(word).try_fold(*self, |prefix, byte| prefix.then_byte(byte))
-            }
-        }
-    }
-
+impl FstPrefix<'_> {
     #[inline]
     fn then_byte(&self, byte: u8) -> Option<Self> {
         let transition = self.node.transition(self.node.find_input(byte)?);
@@ -275,10 +258,21 @@ impl Prefix<'_> {
             output: self.output.cat(transition.out),
         })
     }
+}
 
-    /// The source side that is exactly this prefix, if there is one.
+impl SourcePrefix for FstPrefix<'_> {
     #[inline]
-    pub fn side(&self) -> Option<SourceSide> {
+    fn then(&self, symbol: Symbol) -> Option<Self> {
+        match symbol {
+            Symbol::Gap => self.then_byte(key::GAP),
+            Symbol::Word(word) => {
+                key::word_bytes(word).try_fold(*self, |prefix, byte| prefix.then_byte(byte))
+            }
+        }
+    }
+
+    #[inline]
+    fn side(&self) -> Option<SourceSide> {
         self.node.is_final().then(|| SourceSide(self.output.cat(self.node.final_output()).value()))
     }
 }

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use hiero_text::store::{Section, Store, StoreWriter};
-use hiero_text::{Result, StoredVocabulary, WordId};
+use hiero_corpus::{StoredVocabulary, WordId};
+use hiero_io::Result;
+use hiero_io::store::{Section, Store, StoreWriter};
 
 use crate::lexicon::{EMPTY_WORD, Entry};
 

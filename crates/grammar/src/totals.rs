@@ -5,8 +5,8 @@
 
 use std::hash::BuildHasher;
 
-use hiero_text::Result;
-use hiero_text::scratch::{Grid, Scratch};
+use hiero_io::Result;
+use hiero_io::scratch::{Grid, Scratch};
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use hiero_text::StoredVocabulary;
-use hiero_text::scratch::{ColumnWriter, Scratch};
-use hiero_text::store::StoreWriter;
+use hiero_corpus::StoredVocabulary;
+use hiero_io::scratch::{ColumnWriter, Scratch};
+use hiero_io::store::StoreWriter;
 use serde::Serialize;
 
 use crate::orientation::BoundaryCounts;

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use hiero_align::{Alignment, Link};
+use hiero_corpus::{Corpus, ParallelCorpus};
 use hiero_grammar::{
-    ExtractSettings, Extraction, Grammar, Part, Symbol, extract, merge_parts, source_text,
-    target_text,
+    ExtractSettings, Extraction, Grammar, Part, RuleSource, SourcePrefix, Symbol, extract,
+    merge_parts, source_text, target_text,
 };
-use hiero_text::scratch::Scratch;
-use hiero_text::{Corpus, ParallelCorpus};
+use hiero_io::scratch::Scratch;
 use itertools::{Itertools, iproduct};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -208,8 +208,8 @@ fn stored_rules(pairs: &[Pair], max_gaps: usize) -> BTreeMap<(String, String), S
             }
         };
         let gaps = symbols.iter().filter(|symbol| word(symbol).is_none()).count();
-        assert!(grammar.rules(side).is_sorted_by(|a, b| a.1.count() >= b.1.count()));
-        for (_, rule) in grammar.rules(side) {
+        assert!(grammar.rules(side).is_sorted_by(|a, b| a.count() >= b.count()));
+        for rule in grammar.rules(side) {
             let target = target_text(
                 rule.target().map(|id| grammar.target_words().word(id)),
                 gaps,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hiero_grammar::{Grammar, Import, Toolkit, write_text};
-use hiero_text::LineReader;
+use hiero_io::LineReader;
 use rand::prelude::*;
 use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -1,62 +1,96 @@
-//! Hierarchical phrase-based machine translation: train a system, and translate with it.
+//! Machine translation: train a hierarchical phrase-based system, and translate with it, with a
+//! multilingual Transformer, or with a hybrid of both.
+//!
+//! [`Training`] makes a model from parallel text, [`Model`] opens one, and an [`Engine`] translates.
 //!
 //! ```
+//! use hiero::{Engine, Model, Options, Training};
+//!
 //! # let directory = tempfile::tempdir()?;
 //! # let path = directory.path().join("model");
-//! # let file = |name| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("demo").join(name);
-//! # hiero::Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]).run(&path, &|_| {})?;
-//! let model = hiero::Model::open(path)?;
-//! let mut translator = model.translator();
-//! let english = translator.translate("Paul muss das Buch lesen.")?;
-//! assert_eq!(english, "Paul must read the book.");
+//! # let file = |name| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/demo").join(name);
+//! let mut training =
+//!     Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]);
+//! training.rerank = false;
+//! let summary = training.run(&path, &|event| eprintln!("{event:?}"))?;
+//! println!("dev BLEU {:.1}", summary.dev_bleu);
+//!
+//! let engine = Engine::new(Model::open(&path)?);
+//! let german = "Zorro muss das Buch lesen.";
+//! let mut options = Options::default();
+//! options.nbest = 3;
+//! let translation = engine.translate(&[german], &options).remove(0)?;
+//! assert_eq!(translation.text, "Zorro must read the book.");
+//! assert_eq!(translation.alternatives.len(), 2);
+//!
+//! // Links and unknown words are ranges of bytes.
+//! let link = translation.links.iter().find(|link| &german[link.source.clone()] == "Buch").unwrap();
+//! assert_eq!(&translation.text[link.target.clone()], "book");
+//! assert_eq!(&german[translation.unknown_words[0].clone()], "Zorro");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Model`] is immutable and can be shared between threads, each with its own [`Translator`].
-//! [`Training`] makes one from parallel text.
+//! # A stream of lines
 //!
-//! What these pages document keeps working in later releases, and so do stored models.
+//! [`Engine::translate_stream`] answers each line as soon as it can, in order, and holds only a few
+//! in memory.
+//!
+//! ```no_run
+//! use std::io::{BufRead, BufReader, stdin};
+//!
+//! let engine = hiero::Engine::with_threads(hiero::Model::open("model")?, 4)?;
+//! let lines = BufReader::new(stdin()).lines().map_while(Result::ok);
+//! for translation in engine.translate_stream(lines, &hiero::Options::default())? {
+//!     println!("{}", translation?.text);
+//! }
+//! # Ok::<(), hiero::Error>(())
+//! ```
+//!
+//! # A Transformer, a deadline, and errors
+//!
+//! Options belong to the call, so one engine can serve many threads that want different things.
+//! [`Error::kind`] tells whose fault an error is.
+//!
+//! ```no_run
+//! use std::time::{Duration, Instant};
+//!
+//! use hiero::{Engine, ErrorKind, Model, Options};
+//!
+//! let engine = Engine::new(Model::open("nmt")?);
+//! let mut options = Options::default();
+//! options.target_language = Some("fr".to_owned());
+//! options.deadline = Some(Instant::now() + Duration::from_secs(5));
+//! for result in engine.translate(&["Ein Hund rennt.", "A cat sleeps."], &options) {
+//!     match result {
+//!         Ok(translation) => println!("{}", translation.text),
+//!         Err(error) if error.kind() == ErrorKind::InvalidInput => println!("refused: {error}"),
+//!         Err(error) => return Err(error),
+//!     }
+//! }
+//! # Ok::<(), hiero::Error>(())
+//! ```
+//!
+//! # One line on this thread
+//!
+//! ```no_run
+//! let model = hiero::Model::open("model")?;
+//! let mut translator = model.translator();
+//! let english = translator.translate("Paul muss das Buch lesen.")?;
+//! # Ok::<(), hiero::Error>(())
+//! ```
+//!
+//! # Cargo features
+//!
+//! | feature | effect |
+//! |---|---|
+//! | `cli`, on by default | builds the `hiero` program. The library needs none of its dependencies, so a program may set `default-features = false` |
+//! | `kenlm` | reads KenLM's binary files. It compiles KenLM, which needs C++ and is under the LGPL |
+//!
+//! The library never prints or exits. What these pages document keeps working in later releases,
+//! and so do stored models.
 
-#[doc(hidden)]
-pub mod cli;
-
-mod checksum;
-mod combination;
-mod dev_checks;
-mod dev_files;
-mod dev_set;
-mod dev_split;
-mod directory;
-mod event;
-mod given_links;
-mod hand_edits;
-mod held_out;
-mod history;
-mod hybrid;
-mod inspection;
-mod list_files;
-mod lock;
-mod manifest;
-mod model;
-mod opening;
-mod parts;
-mod pipeline;
-mod preparation;
-mod retuning;
-mod source;
-mod steps;
-mod stream;
-mod training;
-mod training_data;
-mod translator;
-mod tuning;
-mod unknown;
-mod views;
-
-pub use dev_set::Score;
-pub use event::Event;
-pub use hiero_metrics::TuningMetric;
-pub use hiero_text::{Error, Result};
-pub use model::Model;
-pub use training::{Step, Summary, Training};
-pub use translator::Translator;
+pub use hiero_engine::{
+    Alternative, Columns, Engine, Error, ErrorKind, Event, Link, Model, Options, Pruning, Result,
+    Score, Step, Summary, TrainSettings, Training, Translation, Translator, TuningMetric,
+    UnknownWords,
+};

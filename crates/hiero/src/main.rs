@@ -1,5 +1,5 @@
 //! The `hiero` command.
 
 fn main() -> std::process::ExitCode {
-    hiero::cli::main()
+    hiero_cli::main()
 }

@@ -14,8 +14,8 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use hiero_text::Result;
-use hiero_text::store::{Section, Store};
+use hiero_io::Result;
+use hiero_io::store::{Section, Store};
 
 use crate::ngram::IMPOSSIBLE;
 use crate::{LmWord, MAX_ORDER};

@@ -1,7 +1,7 @@
 //! Word classes by the exchange algorithm (Kneser and Ney 1993): each word in turn moves to the
 //! class that makes the text most likely under a bigram model of classes. Nothing is random.
 
-use hiero_text::Corpus;
+use hiero_corpus::Corpus;
 use rustc_hash::FxHashMap;
 
 const PASSES: usize = 6;

@@ -7,19 +7,19 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use hiero_text::scratch::{Chunk, Column};
-use hiero_text::store::StoreWriter;
-use hiero_text::{Result, Vocabulary};
+use hiero_corpus::Vocabulary;
+use hiero_io::Result;
+use hiero_io::scratch::{Chunk, Column};
+use hiero_io::store::StoreWriter;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use crate::FORMAT;
 use crate::automaton::{
     ARCS_PER_BUCKET, Bucket, SINGLES_PER_LINE, Single, SingleLine, Step, VACANT, probe, spill_bit,
 };
 use crate::ngram::Order;
 use crate::pieces::{Pieces, Window, spans};
-use crate::{LmState, LmWord};
+use crate::{FORMAT, LmState, LmWord};
 
 /// The sizes that a state of buckets can have, as powers of two.
 const POWERS: usize = 32;

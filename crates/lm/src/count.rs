@@ -6,8 +6,9 @@
 
 use std::borrow::Cow;
 
-use hiero_text::scratch::{Chunk, Column, Grid};
-use hiero_text::{Corpus, Error, Result};
+use hiero_corpus::Corpus;
+use hiero_io::scratch::{Chunk, Column, Grid};
+use hiero_io::{Error, Result};
 use itertools::{Itertools, chain};
 
 use crate::pieces::{Pieces, Window, spans};

@@ -2,18 +2,18 @@
 
 use std::io::{self, Write};
 
-use hiero_text::scratch::Scratch;
-use hiero_text::store::Store;
-use hiero_text::{Corpus, Error, Progress, Result, escape};
+use hiero_corpus::{Corpus, escape};
+use hiero_io::scratch::Scratch;
+use hiero_io::store::Store;
+use hiero_io::{Error, Progress, Result};
 use itertools::Itertools;
 
-use crate::FORMAT;
 use crate::cluster::{self, cluster};
 use crate::compile::Compiled;
 use crate::count::count;
 use crate::pieces::Pieces;
 use crate::words::{MARKERS, numbered};
-use crate::{LanguageModel, LmWord, MAX_CLASSES, MAX_ORDER, Pruning, kneser_ney};
+use crate::{FORMAT, LanguageModel, LmWord, MAX_CLASSES, MAX_ORDER, Pruning, kneser_ney};
 
 /// What model to estimate.
 #[derive(Clone, Debug, Hash)]

@@ -8,7 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
-use hiero_text::{Error, Result, escape};
+use hiero_corpus::escape;
+use hiero_io::{Error, Result};
 use kenlm::{Config, LoadMethod, Model, State};
 use rustc_hash::FxHashMap;
 

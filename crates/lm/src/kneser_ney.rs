@@ -5,8 +5,8 @@
 
 use std::f32::consts::LOG10_E;
 
-use hiero_text::Result;
-use hiero_text::scratch::Column;
+use hiero_io::Result;
+use hiero_io::scratch::Column;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 

@@ -5,14 +5,15 @@
 //!
 //! ```
 //! use hiero_lm::{Estimate, LmSettings};
-//! use hiero_text::{Corpus, scratch::Scratch};
+//! use hiero_corpus::Corpus;
+//! use hiero_io::scratch::Scratch;
 //!
 //! let corpus = Corpus::from_lines("example", ["a small house", "a small garden"]);
 //! let estimate = Estimate::new(&corpus, &LmSettings::of_order(3), &Scratch::default(), &|_, _| {})?;
 //! let model = estimate.into_model()?;
 //! let (_, state) = model.score(model.begin(), model.word("a"));
 //! assert!(model.score(state, model.word("small")).0 > model.score(state, model.word("house")).0);
-//! # Ok::<(), hiero_text::Error>(())
+//! # Ok::<(), hiero_io::Error>(())
 //! ```
 
 mod arpa;

@@ -4,9 +4,9 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
-use hiero_text::scratch::Scratch;
-use hiero_text::store::{self, Store};
-use hiero_text::{Error, Input, LineReader, Result};
+use hiero_io::scratch::Scratch;
+use hiero_io::store::{self, Store};
+use hiero_io::{Error, Input, LineReader, Result};
 
 use crate::automaton::Lookup;
 use crate::compile::Compiled;

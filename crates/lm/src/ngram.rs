@@ -4,8 +4,8 @@
 //! its first word, and without its last, is always in the list of the order below. Below the
 //! unigrams there is one empty n-gram.
 
-use hiero_text::Result;
-use hiero_text::scratch::{Column, Scratch};
+use hiero_io::Result;
+use hiero_io::scratch::{Column, Scratch};
 use itertools::Itertools;
 
 use crate::LmWord;

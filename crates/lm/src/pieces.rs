@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use hiero_text::Result;
-use hiero_text::scratch::{Column, Grid, Scratch};
+use hiero_io::Result;
+use hiero_io::scratch::{Column, Grid, Scratch};
 use itertools::Itertools;
 use rayon::prelude::*;
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::str::FromStr;
 
-use hiero_text::Result;
-use hiero_text::scratch::Column;
+use hiero_io::Result;
+use hiero_io::scratch::Column;
 
 use crate::ngram::Order;
 use crate::pieces::{Pieces, spans};

@@ -1,7 +1,7 @@
 //! A model in hiero's own form: an automaton and its words, read in place from a store.
 
-use hiero_text::Result;
-use hiero_text::store::{Format, Store};
+use hiero_io::Result;
+use hiero_io::store::{Format, Store};
 
 use crate::automaton::Automaton;
 use crate::words::Words;

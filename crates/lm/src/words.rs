@@ -2,8 +2,9 @@
 //! markers never collide with a user's literal `<s>`, `</s>` or `<unk>`.
 
 use bytemuck::{Pod, Zeroable};
-use hiero_text::store::Store;
-use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId, escape};
+use hiero_corpus::{StoredVocabulary, Vocabulary, WordId, escape};
+use hiero_io::Result;
+use hiero_io::store::Store;
 
 /// A word's number in one language model. The default is the unknown word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]

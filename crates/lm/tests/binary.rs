@@ -5,9 +5,9 @@ mod common;
 use std::path::Path;
 
 use common::*;
+use hiero_io::store::{Format, Store, StoreWriter};
+use hiero_io::write_file;
 use hiero_lm::{LanguageModel, LmState, LmWord};
-use hiero_text::store::{Format, Store, StoreWriter};
-use hiero_text::write_file;
 use rand::Rng;
 
 const FORMAT: Format = Format { kind: "language model", version: 1 };

@@ -1,8 +1,8 @@
 //! Models over word classes, on text whose classes are known.
 
+use hiero_corpus::Corpus;
+use hiero_io::scratch::Scratch;
 use hiero_lm::{Estimate, LanguageModel, LmSettings};
-use hiero_text::Corpus;
-use hiero_text::scratch::Scratch;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

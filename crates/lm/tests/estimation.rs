@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use common::*;
+use hiero_corpus::Corpus;
+use hiero_io::scratch::Scratch;
 use hiero_lm::{Estimate, LmSettings, LmWord, MAX_ORDER, TextScore};
-use hiero_text::Corpus;
-use hiero_text::scratch::Scratch;
 use rand::Rng;
 
 struct SlowKneserNey {

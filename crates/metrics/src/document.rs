@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use hiero_text::{
-    Error, Extent, Outline, Result, SentenceReader, Side, check_line_counts, check_pairing,
-};
+use hiero_corpus::{Extent, Outline, SentenceReader, Side, check_line_counts, check_pairing};
+use hiero_io::{Error, Result};
 use itertools::Itertools;
 
 use crate::Metric;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
-use hiero_text::Result;
+use hiero_io::Result;
 use itertools::Itertools;
 use serde::Serialize;
 

@@ -35,7 +35,7 @@
 //! let test = PairedTest::Randomization;
 //! let sampling = Sampling { samples: test.default_samples(), seed: 1 };
 //! assert!(new.p_value(&old, test, sampling)? > 0.05, "two sentences prove nothing");
-//! # Ok::<(), hiero_text::Error>(())
+//! # Ok::<(), hiero_io::Error>(())
 //! ```
 
 mod bleu;

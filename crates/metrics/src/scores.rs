@@ -2,7 +2,7 @@
 //!
 //! Rows are computed in parallel but always summed in order, so no figure depends on threads.
 
-use hiero_text::Result;
+use hiero_io::Result;
 use rayon::prelude::*;
 
 use crate::{Document, Metric};

@@ -6,7 +6,8 @@
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
-use hiero_text::{Error, Result, check_line_counts};
+use hiero_corpus::check_line_counts;
+use hiero_io::{Error, Result};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
 use rayon::prelude::*;

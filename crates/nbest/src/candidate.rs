@@ -15,7 +15,7 @@ pub struct Candidate {
     pub decoder_score: Option<f32>,
     /// The rules in the order in which their words appear in `text`, which is the pre-order of the
     /// derivation tree. Empty unless it was asked for.
-    pub derivation: Vec<Step>,
+    pub derivation: Vec<DerivationStep>,
 }
 
 impl Candidate {
@@ -27,11 +27,16 @@ impl Candidate {
         links.dedup();
         links
     }
+
+    /// The positions of the source words that had no translation, read off the derivation.
+    pub fn unknown_positions(&self) -> impl Iterator<Item = usize> {
+        self.derivation.iter().filter_map(|step| step.unknown_word)
+    }
 }
 
 /// One rule applied to one span of the source. Positions are counted from 0 over the sentence.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
+pub struct DerivationStep {
     /// The source span that was taken off the stack.
     pub span: Range<usize>,
     /// The rule's source side, as in grammar text.
@@ -42,8 +47,8 @@ pub struct Step {
     pub children: Vec<Range<usize>>,
     /// The rule's word links as (source, target) positions.
     pub links: Vec<(usize, usize)>,
-    /// Whether the source word had no translation, and was copied or dropped.
-    pub unknown: bool,
+    /// If the step copies or drops a source word that has no translation, that word's position.
+    pub unknown_word: Option<usize>,
 }
 
 /// Puts `items` in an `order`, which has each of their places once.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use hiero_text::{Error, Extent, LineReader, Result, SentenceReader, Side, check_pairing};
+use hiero_corpus::{Extent, SentenceReader, Side, check_pairing};
+use hiero_io::{Error, LineReader, Result};
 
 use crate::{NbestList, NbestReader};
 

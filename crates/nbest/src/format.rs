@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use hiero_text::{escape, words};
+use hiero_corpus::escape;
+use hiero_io::words;
 use serde::{Serialize, Serializer};
 
 use crate::Candidate;

@@ -4,19 +4,21 @@
 //! neither knows the other. This crate is internal: programs should depend on `hiero`.
 
 mod candidate;
-mod exchange;
 mod file;
 mod format;
+mod join;
 mod line;
+mod ranked;
 mod read;
 mod weights;
 mod weights_file;
 
-pub use candidate::{Candidate, Step, arrange};
-pub use exchange::{DETAILED_SCORES, NEURAL_SCORES, Question};
+pub use candidate::{Candidate, DerivationStep, arrange};
 pub use file::ListFile;
 pub use format::{write_json, write_moses};
+pub use join::{JoinedScore, SegmentCandidate, SegmentLists, join_by_rank};
 pub use line::{with_features, with_score};
+pub use ranked::Ranked;
 pub use read::{MAX_NBEST, NbestList, NbestReader};
 pub use weights::Weights;
 pub use weights_file::{OWN_WEIGHT, WEIGHTS_FORMAT, WrittenWeight, read_weights};

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use hiero_text::{unescape, words};
+use hiero_corpus::unescape;
+use hiero_io::words;
 use serde::Deserialize;
 
-use crate::{Candidate, Step};
+use crate::{Candidate, DerivationStep};
 
 const SEPARATOR: &str = "|||";
 /// Far above any real feature, and low enough that sums of products stay finite.
@@ -109,13 +110,13 @@ impl<'a> Line<'a> {
             line.alignment.iter().map(|link| (link.0 as usize, link.1 as usize)).collect();
         let step = |JsonStep { span, source, target, children }| {
             let children = children.iter().map(|child| child[0]..child[1]).collect();
-            Step {
+            DerivationStep {
                 span: span[0]..span[1],
                 source,
                 target,
                 children,
                 links: std::mem::take(&mut links),
-                unknown: false,
+                unknown_word: None,
             }
         };
         let candidate = Candidate {

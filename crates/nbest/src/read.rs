@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use hiero_text::{Error, LineReader, Result, Vocabulary};
+use hiero_corpus::Vocabulary;
+use hiero_io::{Error, LineReader, Result};
 
 use crate::Candidate;
 use crate::candidate::arrange;

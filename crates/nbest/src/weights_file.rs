@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use hiero_text::{Error, LineReader, Result};
+use hiero_io::{Error, LineReader, Result};
 
 use crate::Weights;
 

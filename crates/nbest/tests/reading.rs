@@ -1,7 +1,7 @@
 //! N-best lists in each toolkit's dialect, and as they go wrong. The lines are model-written.
 
+use hiero_io::LineReader;
 use hiero_nbest::{Candidate, NbestList, NbestReader, write_json, write_moses};
-use hiero_text::LineReader;
 
 fn read(text: &str) -> Result<Vec<NbestList>, String> {
     let mut reader = NbestReader::new(LineReader::from_text("list", text));

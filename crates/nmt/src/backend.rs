@@ -1,97 +1,159 @@
-//! Where tensors live, and the precision of matrix products there.
+//! Searching and forced decoding by libtorch, in padded batches: for a GPU, and for bf16.
 
-use hiero_text::{Error, Result};
-use tch::kind::Element;
-use tch::{Cuda, Device, Kind, Tensor};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-#[expect(unsafe_code, reason = "FFI")]
-unsafe extern "C" {
-    /// libtorch prefers cuDNN's attention on recent GPUs. That compiles a plan for each new shape,
-    /// and nearly every batch of sentences has one. Its other fused kernels take any shape.
-    safe fn hiero_disable_cudnn_attention();
+use hiero_neural::{
+    Backend, END, ForcedSubword, Hypothesis, Id, Pair, Predictions, Rows, Search, batch_ranges,
+    with_sorted,
+};
+use itertools::Itertools;
+use tch::{Kind, Tensor};
+
+use crate::batch::{Batch, encoder_input};
+use crate::device::{Placement, download};
+use crate::transformer::{Decoded, Transformer};
+
+/// The source subwords in a batch, times the beam. A CPU does best with what its cache holds.
+const CPU_BATCH: usize = 4_000;
+const GPU_BATCH: usize = 32_000;
+
+pub struct TorchNetwork {
+    pub network: Transformer,
+    pub placement: Placement,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum DeviceChoice {
-    Auto,
-    Cpu,
-    Cuda,
-}
+/// A network that threads can share. They take turns, since one call keeps a device busy.
+pub struct TorchBackend(Mutex<TorchNetwork>);
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Precision {
-    Auto,
-    F32,
-    Bf16,
-}
-
-#[derive(Clone, Copy)]
-pub struct Backend {
-    pub device: Device,
-    /// Of linear layers and attention. Weights, residuals, norms and losses are always `Float`.
-    pub products: Kind,
-}
-
-impl Backend {
-    pub fn new(device: DeviceChoice, precision: Precision) -> Result<Self> {
-        keep_freed_memory();
-        let device = match (device != DeviceChoice::Cpu).then(find_cuda) {
-            Some(Ok(())) => {
-                hiero_disable_cudnn_attention();
-                Device::Cuda(0)
-            }
-            Some(Err(lack)) if device == DeviceChoice::Cuda => {
-                return Err(Error::Invalid(format!("--device cuda: {lack}")));
-            }
-            _ => Device::Cpu,
-        };
-        let is_bf16 =
-            precision == Precision::Bf16 || (precision == Precision::Auto && device.is_cuda());
-        Ok(Self { device, products: if is_bf16 { Kind::BFloat16 } else { Kind::Float } })
+impl TorchBackend {
+    pub fn new(network: TorchNetwork) -> Self {
+        Self(Mutex::new(network))
     }
 
-    /// Copies `values` to the device, without waiting for the work that is queued there.
-    pub fn upload<T: Element>(self, values: &[T]) -> Tensor {
-        let tensor = Tensor::from_slice(values);
-        if !self.device.is_cuda() {
-            return tensor;
-        }
-        // The plain `pin_memory` warns of the device that tch always passes.
-        tensor.internal_pin_memory(self.device).to_device_(self.device, T::KIND, true, false)
+    fn lock(&self) -> MutexGuard<'_, TorchNetwork> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The values of `tensor` in row order. This waits for the device.
-pub fn download<T: Element + Copy>(tensor: &Tensor) -> Vec<T> {
-    Vec::try_from(tensor.detach().to_kind(T::KIND).reshape(-1))
-        .expect("it is a vector of this kind")
+impl Backend for TorchBackend {
+    fn search(
+        &self,
+        search: Search,
+        sources: &[&[Id]],
+        tag: Id,
+        barred: &[Id],
+    ) -> Vec<Vec<Hypothesis>> {
+        self.lock().search(search, sources, tag, barred)
+    }
+
+    fn force(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
+        self.lock().force(pairs)
+    }
+
+    fn context_vectors(&self, pairs: &[Pair]) -> Vec<f32> {
+        let (decoded, _) = self.lock().decode(pairs);
+        download(&decoded.contexts)
+    }
 }
 
-/// The CUDA library is loaded and not linked, so that one binary serves both installations.
-#[expect(unsafe_code, reason = "FFI")]
-fn find_cuda() -> Result<(), String> {
-    // SAFETY: the name is a C string, and the library's initializers only register with libtorch.
-    let library =
-        unsafe { libc::dlopen(c"libtorch_cuda.so".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
-    if library.is_null() {
-        // SAFETY: after a failed dlopen, dlerror gives this thread a C string.
-        let cause = unsafe { std::ffi::CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
-        return Err(format!(
-            "libtorch's CUDA libraries do not load ({cause}); install them with `scripts/setup-nmt --cuda`"
+impl TorchNetwork {
+    fn budget(&self) -> usize {
+        if self.placement.device.is_cuda() { GPU_BATCH } else { CPU_BATCH }
+    }
+
+    /// The translations of `sources` into the language of `tag`, without the `barred` subwords.
+    fn search(
+        &self,
+        search: Search,
+        sources: &[&[Id]],
+        tag: Id,
+        barred: &[Id],
+    ) -> Vec<Vec<Hypothesis>> {
+        let barred = self.placement.upload(&barred.iter().copied().map(i64::from).collect_vec());
+        let size = |source: &&[Id]| (source.len() + 1) * search.beam;
+        with_sorted(sources, size, |sorted| {
+            let runs = batch_ranges(sorted.iter().map(size), self.budget()).into_iter();
+            runs.flat_map(|run| self.search_batch(search, &sorted[run], tag, &barred)).collect()
+        })
+    }
+
+    fn search_batch(
+        &self,
+        search: Search,
+        sources: &[&[Id]],
+        tag: Id,
+        barred: &Tensor,
+    ) -> Vec<Vec<Hypothesis>> {
+        let (network, placement) = (&self.network, self.placement);
+        let (place, count) = (network.shape.tag, sources.len());
+        let input = encoder_input(sources.iter().map(|&source| (source, tag)), place, placement);
+        let mut cache =
+            network.begin(&network.encode(&input), &placement.upload(&vec![i64::from(tag); count]));
+        let choices = network.weights.embedding.size()[0].min(search.choices() as i64);
+        let mut sentences = count;
+        search.run(&Search::limits(sources), |rows| {
+            let words = match rows {
+                None => placement.upload(&vec![i64::from(place.first_decoder_input(tag)); count]),
+                Some(Rows { sentences: kept, parents, words }) => {
+                    if std::mem::replace(&mut sentences, kept.len()) != kept.len() {
+                        cache.select_sources(&placement.upload(kept));
+                    }
+                    cache.select_rows(&placement.upload(parents));
+                    placement.upload(words)
+                }
+            };
+            let states = network.decode(&words.unsqueeze(1), &mut cache).states;
+            let all =
+                network.predict(&states.squeeze_dim(1)).index_fill_(1, barred, f64::NEG_INFINITY);
+            let (best, words) = all.topk(choices, 1, true, true);
+            // One download, since each waits for the device. An `f32` holds any id exactly.
+            let parts = [words.to_kind(Kind::Float), best, all.select(1, END.into())];
+            let mut values: Vec<f32> = download(&Tensor::cat(&parts.map(|part| part.view(-1)), 0));
+            let ends = values.split_off(2 * words.numel());
+            let log_probabilities = values.split_off(words.numel());
+            let words = values.into_iter().map(|word| word as i64).collect();
+            Predictions { words, log_probabilities, ends }
+        })
+    }
+
+    /// What the model makes of each subword of each pair's target, and of its end.
+    fn force(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
+        // By the source's length, which keeps the candidates of one source together.
+        with_sorted(
+            pairs,
+            |pair| pair.source.len(),
+            |sorted| {
+                let runs = batch_ranges(sorted.iter().map(Pair::batch_tokens), self.budget() / 2);
+                runs.into_iter().flat_map(|run| self.force_batch(&sorted[run])).collect()
+            },
+        )
+    }
+
+    fn force_batch(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
+        let (decoded, batch) = self.decode(pairs);
+        let all = self.network.predict(&decoded.states);
+        let columns = [all.gather(1, &batch.expected.unsqueeze(1), false), all.amax([1], true)];
+        let rows = download::<f32>(&Tensor::cat(&columns, 1)).into_iter().tuples();
+        let mut rows = rows.map(|(given, best)| ForcedSubword { given, best });
+        pairs.iter().map(|pair| rows.by_ref().take(pair.target.len() + 1).collect()).collect()
+    }
+
+    /// The decoder's output for `pairs`. Equal sources in a row are encoded once.
+    pub fn decode(&self, pairs: &[Pair]) -> (Decoded, Batch) {
+        let (placement, place) = (self.placement, self.network.shape.tag);
+        let sources =
+            pairs.iter().map(|pair| (pair.source, pair.tag)).dedup_with_count().collect_vec();
+        let encoded = self.network.encode(&encoder_input(
+            sources.iter().map(|source| source.1),
+            place,
+            placement,
         ));
-    }
-    Cuda::is_available()
-        .then_some(())
-        .ok_or_else(|| "there is no GPU, or no NVIDIA driver".to_owned())
-}
-
-/// glibc would give each large tensor back to the kernel, and fault it in again a step later.
-#[cfg_attr(target_env = "gnu", expect(unsafe_code, reason = "FFI"))]
-fn keep_freed_memory() {
-    // SAFETY: mallopt only sets the allocator's parameters.
-    #[cfg(target_env = "gnu")]
-    unsafe {
-        libc::mallopt(libc::M_MMAP_MAX, 0);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+        let rows = sources
+            .iter()
+            .zip(0i64..)
+            .flat_map(|(source, row)| std::iter::repeat_n(row, source.0))
+            .collect_vec();
+        let batch = Batch::new(pairs, place, placement);
+        (self.network.force(&encoded.select(&placement.upload(&rows)), &batch), batch)
     }
 }

@@ -1,12 +1,12 @@
 //! The Transformer's post-norm sublayers. States are `[rows, positions, width]`.
 
+use hiero_neural::Shape;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tch::kind::INT64_CPU;
 use tch::{Kind, Tensor};
 
-use crate::manifest::Shape;
-use crate::parameters::{Start, Supply};
+use crate::parameters::{Initializer, Start};
 
 /// What differs between training and use, and between devices.
 #[derive(Clone, Copy)]
@@ -39,11 +39,11 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub fn new(supply: Supply, name: &str, inputs: i64, outputs: i64) -> Self {
+    pub fn new(initializer: Initializer, name: &str, inputs: i64, outputs: i64) -> Self {
         let glorot = Start::Random(2.0 / (inputs + outputs) as f32);
         Self {
-            weight: supply(format!("{name}.weight"), &[outputs, inputs], glorot),
-            bias: supply(format!("{name}.bias"), &[outputs], Start::Constant(0.0)),
+            weight: initializer(format!("{name}.weight"), &[outputs, inputs], glorot),
+            bias: initializer(format!("{name}.bias"), &[outputs], Start::Constant(0.0)),
         }
     }
 
@@ -62,11 +62,11 @@ struct Merge {
 }
 
 impl Merge {
-    fn new(supply: Supply, name: &str, inputs: i64, width: i64) -> Self {
+    fn new(initializer: Initializer, name: &str, inputs: i64, width: i64) -> Self {
         Self {
-            output: Linear::new(supply, &format!("{name}.output"), inputs, width),
-            gain: supply(format!("{name}.norm.weight"), &[width], Start::Constant(1.0)),
-            bias: supply(format!("{name}.norm.bias"), &[width], Start::Constant(0.0)),
+            output: Linear::new(initializer, &format!("{name}.output"), inputs, width),
+            gain: initializer(format!("{name}.norm.weight"), &[width], Start::Constant(1.0)),
+            bias: initializer(format!("{name}.norm.bias"), &[width], Start::Constant(0.0)),
         }
     }
 
@@ -107,10 +107,11 @@ pub struct SelfAttention {
 }
 
 impl SelfAttention {
-    pub fn new(supply: Supply, layer: &str, Shape { width, heads, .. }: Shape) -> Self {
+    pub fn new(initializer: Initializer, layer: &str, Shape { width, heads, .. }: Shape) -> Self {
         let name = format!("{layer}.self_attention");
-        let queries_keys_values = Linear::new(supply, &format!("{name}.input"), width, 3 * width);
-        Self { queries_keys_values, merge: Merge::new(supply, &name, width, width), heads }
+        let queries_keys_values =
+            Linear::new(initializer, &format!("{name}.input"), width, 3 * width);
+        Self { queries_keys_values, merge: Merge::new(initializer, &name, width, width), heads }
     }
 
     /// Over all positions but `padding`.
@@ -148,12 +149,12 @@ pub struct SourceAttention {
 }
 
 impl SourceAttention {
-    pub fn new(supply: Supply, layer: &str, Shape { width, heads, .. }: Shape) -> Self {
+    pub fn new(initializer: Initializer, layer: &str, Shape { width, heads, .. }: Shape) -> Self {
         let name = format!("{layer}.source_attention");
         Self {
-            queries: Linear::new(supply, &format!("{name}.query"), width, width),
-            keys_values: Linear::new(supply, &format!("{name}.input"), width, 2 * width),
-            merge: Merge::new(supply, &name, width, width),
+            queries: Linear::new(initializer, &format!("{name}.query"), width, width),
+            keys_values: Linear::new(initializer, &format!("{name}.input"), width, 2 * width),
+            merge: Merge::new(initializer, &name, width, width),
             heads,
         }
     }
@@ -188,10 +189,14 @@ pub struct FeedForward {
 }
 
 impl FeedForward {
-    pub fn new(supply: Supply, layer: &str, Shape { width, feed_forward, .. }: Shape) -> Self {
+    pub fn new(
+        initializer: Initializer,
+        layer: &str,
+        Shape { width, feed_forward, .. }: Shape,
+    ) -> Self {
         let name = format!("{layer}.feed_forward");
-        let input = Linear::new(supply, &format!("{name}.input"), width, feed_forward);
-        Self { input, merge: Merge::new(supply, &name, feed_forward, width) }
+        let input = Linear::new(initializer, &format!("{name}.input"), width, feed_forward);
+        Self { input, merge: Merge::new(initializer, &name, feed_forward, width) }
     }
 
     pub fn apply(&self, states: &Tensor, mode: Mode) -> Tensor {

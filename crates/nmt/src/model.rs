@@ -1,98 +1,96 @@
-//! A model's directory, and the networks that are made from it.
+//! A model, with what libtorch needs to make networks of it.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use hiero_text::transformer::{self, CHECKSUMS, VOCABULARY, WEIGHTS};
-use hiero_text::{Error, Result, read_text, write_file};
+use hiero_io::Result;
+use hiero_neural::files::WEIGHTS;
+use hiero_neural::{Backend, CpuBackend, Translator};
 use itertools::Itertools;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
-use crate::backend::Backend;
+use crate::backend::{TorchBackend, TorchNetwork};
+use crate::device::{Placement, download};
 use crate::layers::Mode;
-use crate::manifest::Manifest;
 use crate::parameters::Layout;
-use crate::tensor_file::{self, TensorFile};
-use crate::transformer::{Transformer, Weights, sinusoids};
-use crate::vocabulary::Vocabulary;
+use crate::tensor_file;
+use crate::transformer::{Transformer, Weights};
 
-/// All of a model but its weights, of which training has several versions.
+/// All of a model but its weights, of which training has several versions. Each is one flat tensor.
 pub struct Model {
-    pub manifest: Manifest,
-    pub vocabulary: Vocabulary,
+    /// The settings and the subwords.
+    pub core: Arc<hiero_neural::Model>,
     pub layout: Layout,
-    pub backend: Backend,
-    pub positions: Tensor,
+    pub placement: Placement,
+    positions: Tensor,
 }
 
 impl Model {
-    pub fn new(manifest: Manifest, vocabulary: Vocabulary, backend: Backend) -> Self {
-        let layout =
-            Layout::of(|supply| Weights::new(supply, manifest.shape, vocabulary.size() as i64));
-        let positions = sinusoids(manifest.shape.width).to(backend.device);
-        Self { manifest, vocabulary, layout, backend, positions }
+    pub fn new(core: hiero_neural::Model, placement: Placement) -> Self {
+        let (shape, subwords) = (core.manifest.shape, core.vocabulary.size() as i64);
+        let layout = Layout::of(|initializer| Weights::new(initializer, shape, subwords));
+        let positions = Tensor::from_slice(&shape.positional_encodings()).view([-1, shape.width]);
+        Self { core: core.into(), layout, placement, positions: positions.to(placement.device) }
     }
 
-    pub fn open(directory: &Path, backend: Backend) -> Result<Self> {
-        let manifest = Manifest::read(directory)?;
-        let path = directory.join(VOCABULARY);
-        let text = read_text(&path)?;
-        let vocabulary = serde_json::from_str::<Vocabulary>(&text)
-            .ok()
-            .filter(|vocabulary| vocabulary.is_whole(manifest.languages.len()))
-            .ok_or_else(|| {
-                Error::file(path.display(), "truncated, or not this model's vocabulary")
-            })?;
-        Ok(Self::new(manifest, vocabulary, backend))
-    }
-
-    pub fn write(&self, directory: &Path) -> Result<()> {
-        write_file(&directory.join(VOCABULARY), |out| {
-            Ok(serde_json::to_writer_pretty(out, &self.vocabulary)?)
-        })?;
-        self.manifest.write(directory)
+    pub fn open(directory: &Path, placement: Placement) -> Result<Self> {
+        Ok(Self::new(hiero_neural::Model::open(directory)?, placement))
     }
 
     pub fn read_weights(&self, directory: &Path) -> Result<Tensor> {
-        let path = directory.join(WEIGHTS);
-        if !path.exists() {
-            return Err(Error::file(
-                directory.display(),
-                format!("it has no {WEIGHTS}; has its training reached a checkpoint?"),
-            ));
-        }
-        let mut file = TensorFile::read(&path)?;
-        transformer::check_belonging(directory, &file.details)?;
-        if file.details["subwords_checksum"] != self.vocabulary.checksum() {
-            return Err(file.error(format!("it is from another model than the {VOCABULARY}")));
-        }
-        let parts = self
-            .layout
-            .0
-            .iter()
-            .map(|parameter| Ok(file.take(&parameter.name, &parameter.shape)?.view(-1)));
+        let mut file = self.core.read_weights(directory)?;
+        let parts = self.layout.0.iter().map(|parameter| {
+            Ok(tensor_file::take(&mut file, &parameter.name, &parameter.shape)?.view(-1))
+        });
         let flat = Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0);
-        file.finish().map(|()| flat.to(self.backend.device))
+        file.finish().map(|()| flat.to(self.placement.device))
     }
 
     pub fn write_weights(&self, directory: &Path, flat: &Tensor) -> Result<()> {
+        let details = self.core.weight_details(directory)?;
+        tensor_file::write(&directory.join(WEIGHTS), &self.named_weights(flat), details)
+    }
+
+    fn named_weights(&self, flat: &Tensor) -> Vec<(String, Tensor)> {
         let names = self.layout.0.iter().map(|parameter| parameter.name.clone());
-        tensor_file::write(
-            &directory.join(WEIGHTS),
-            &names.zip(self.layout.views(&flat.detach())).collect_vec(),
-            serde_json::json!({"subwords_checksum": self.vocabulary.checksum(), CHECKSUMS: transformer::checksums(directory)?}),
-        )
+        names.zip(self.layout.views(&flat.detach())).collect_vec()
     }
 
     /// The network whose weights are views of `flat`.
     pub fn network(&self, flat: &Tensor, dropout: f64) -> Transformer {
-        let shape = self.manifest.shape;
+        let (shape, subwords) = (self.core.manifest.shape, self.core.vocabulary.size() as i64);
         Transformer {
             weights: self
                 .layout
-                .build(flat, |supply| Weights::new(supply, shape, self.vocabulary.size() as i64)),
+                .build(flat, |initializer| Weights::new(initializer, shape, subwords)),
             shape,
             positions: self.positions.shallow_clone(),
-            mode: Mode { products: self.backend.products, dropout },
+            mode: Mode { products: self.placement.products, dropout },
         }
+    }
+
+    /// The same without dropout or gradients, for translating and scoring.
+    pub fn inference_network(&self, flat: &Tensor) -> TorchNetwork {
+        TorchNetwork { network: self.network(&flat.detach(), 0.0), placement: self.placement }
+    }
+
+    /// A translator with the weights `flat`. On a CPU in `f32`, our own back end is the faster.
+    pub fn translator(&self, flat: &Tensor) -> Translator {
+        let backend: Box<dyn Backend> =
+            if self.placement.device.is_cuda() || self.placement.products != Kind::Float {
+                Box::new(TorchBackend::new(self.inference_network(flat)))
+            } else {
+                Box::new(self.cpu_backend(flat))
+            };
+        Translator { model: Arc::clone(&self.core), backend }
+    }
+
+    fn cpu_backend(&self, flat: &Tensor) -> CpuBackend {
+        let weights = self.named_weights(flat);
+        let backend = CpuBackend::new(&self.core, &mut |name, _| {
+            let weight = weights.iter().find(|(known, _)| known == name);
+            Ok(download(&weight.expect("both back ends have the same weights").1))
+        });
+        backend.expect("no weight is refused")
     }
 }

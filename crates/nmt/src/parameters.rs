@@ -1,5 +1,5 @@
 //! A network's weights as one flat vector, so that the optimizer, clipping and averaging are one
-//! operation each. A network declares its weights by asking a [`Supply`] for them.
+//! operation each. A network declares its weights by asking a [`Initializer`] for them.
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -14,7 +14,7 @@ pub enum Start {
 }
 
 /// Gives the weight with a name and shape. A network must always ask in the same order.
-pub type Supply<'a> = &'a mut dyn FnMut(String, &[i64], Start) -> Tensor;
+pub type Initializer<'a> = &'a mut dyn FnMut(String, &[i64], Start) -> Tensor;
 
 pub struct Parameter {
     pub name: String,
@@ -38,7 +38,7 @@ pub struct Layout(pub Vec<Parameter>);
 
 impl Layout {
     /// The weights that `build` asks for.
-    pub fn of<T>(build: impl FnOnce(Supply) -> T) -> Self {
+    pub fn of<T>(build: impl FnOnce(Initializer) -> T) -> Self {
         let mut parameters = Vec::new();
         build(&mut |name, shape, start| {
             parameters.push(Parameter { name, shape: shape.to_vec(), start });
@@ -72,7 +72,7 @@ impl Layout {
     }
 
     /// What `build` makes of the views of `flat`.
-    pub fn build<T>(&self, flat: &Tensor, build: impl FnOnce(Supply) -> T) -> T {
+    pub fn build<T>(&self, flat: &Tensor, build: impl FnOnce(Initializer) -> T) -> T {
         let mut views = self.views(flat).into_iter();
         build(&mut |_, _, _| views.next().expect("the layout is that of this network"))
     }

@@ -1,12 +1,11 @@
 //! One encoder and one decoder for all languages, with one embedding for input and output.
 
+use hiero_neural::{PAD, Shape, Tag};
 use tch::{Kind, Tensor};
 
-use crate::batch::{Batch, MAX_POSITIONS};
+use crate::batch::Batch;
 use crate::layers::{FeedForward, KeysValues, Mode, SelfAttention, SourceAttention};
-use crate::manifest::{Shape, Tag};
-use crate::parameters::{Start, Supply};
-use crate::vocabulary::PAD;
+use crate::parameters::{Initializer, Start};
 
 /// The weights, by their parts in the network.
 pub struct Weights {
@@ -16,8 +15,8 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn new(supply: Supply, shape: Shape, vocabulary: i64) -> Self {
-        let embedding = supply(
+    pub fn new(initializer: Initializer, shape: Shape, vocabulary: i64) -> Self {
+        let embedding = initializer(
             "embedding".to_owned(),
             &[vocabulary, shape.width],
             Start::Random(1.0 / shape.width as f32),
@@ -25,34 +24,24 @@ impl Weights {
         let encoder = (0..shape.encoder_layers)
             .map(|layer| format!("encoder.{layer}"))
             .map(|name| {
-                (SelfAttention::new(supply, &name, shape), FeedForward::new(supply, &name, shape))
+                (
+                    SelfAttention::new(initializer, &name, shape),
+                    FeedForward::new(initializer, &name, shape),
+                )
             })
             .collect();
         let decoder = (0..shape.decoder_layers)
             .map(|layer| format!("decoder.{layer}"))
             .map(|name| {
                 (
-                    SelfAttention::new(supply, &name, shape),
-                    SourceAttention::new(supply, &name, shape),
-                    FeedForward::new(supply, &name, shape),
+                    SelfAttention::new(initializer, &name, shape),
+                    SourceAttention::new(initializer, &name, shape),
+                    FeedForward::new(initializer, &name, shape),
                 )
             })
             .collect();
         Self { embedding, encoder, decoder }
     }
-}
-
-/// The encodings of all positions: sines in the first half of the width, cosines in the second.
-pub fn sinusoids(width: i64) -> Tensor {
-    let half = width / 2;
-    let value = |position: usize, at: i64| {
-        let angle = position as f64 / 10_000f64.powf((at % half) as f64 / half as f64);
-        (if at < half { angle.sin() } else { angle.cos() }) as f32
-    };
-    let values: Vec<f32> = (0..MAX_POSITIONS)
-        .flat_map(|position| (0..width).map(move |at| value(position, at)))
-        .collect();
-    Tensor::from_slice(&values).view([-1, width])
 }
 
 pub struct Transformer {

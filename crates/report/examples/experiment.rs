@@ -50,11 +50,7 @@ fn text(name: &str, line: impl Fn(usize) -> String) -> Document {
     }
 }
 
-fn comparison(
-    number: usize,
-    from: (&str, &str),
-    to: (&str, &str),
-) -> hiero_text::Result<Comparison> {
+fn comparison(number: usize, from: (&str, &str), to: (&str, &str)) -> hiero_io::Result<Comparison> {
     let systems = SYSTEMS.iter().enumerate().map(|(place, name)| {
         let strays = |line: usize| place == FIRST_NEURAL && line.is_multiple_of(6);
         let period = 4 + (place * 7 + number) % 3 + place / 3;

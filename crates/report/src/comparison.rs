@@ -1,7 +1,7 @@
 //! The figures of several systems on one test set. Serialized, they are `hiero compare --json`.
 
+use hiero_io::Result;
 use hiero_metrics::{Difference, Figures, Reading, Resampling, Scores};
-use hiero_text::Result;
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 

@@ -3,7 +3,8 @@
 //! A rule's gaps lie one level below it. What glue leaves over stays on its level, or every tree
 //! would be one long slope.
 
-use hiero_text::{unescape, words};
+use hiero_corpus::unescape;
+use hiero_io::words;
 use itertools::{Itertools, chain};
 use serde::{Deserialize, Serialize};
 

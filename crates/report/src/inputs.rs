@@ -1,7 +1,7 @@
 //! What a comparison is made from, and the checks that come before any long work.
 
+use hiero_io::{Error, Result, visible};
 use hiero_metrics::{Document, Metric, MetricKind, MetricSettings, Resampling};
-use hiero_text::{Error, Result, visible};
 use itertools::{Itertools, chain};
 
 use crate::System;

@@ -3,10 +3,10 @@
 //! The references stand for the right language; the source and the user's samples for wrong ones.
 //! A sample is used only if held-out lines show that it can be told from those already in use.
 
+use hiero_corpus::LanguageIdentifier;
 use hiero_metrics::Document;
 use itertools::{Itertools, chain};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::Inputs;
@@ -17,9 +17,6 @@ const MIN_LINES: usize = 20;
 const MAX_LINES: usize = 2_000;
 /// The share of each language's held-out lines that must go to it, when it is paired with another.
 const MIN_ACCURACY: f64 = 0.85;
-/// The weight of all languages' mean in each one's probabilities. It bounds what one n-gram can
-/// prove, whatever the sizes of the samples.
-const SMOOTHING: f64 = 0.1;
 /// The most log odds that one word counts for, or a long word that a system left untranslated
 /// would outweigh the sentence around it.
 const MAX_WORD_ODDS: f64 = 8.0;
@@ -119,55 +116,36 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
-fn for_each_ngram(word: &str, mut visit: impl FnMut(Ngram)) {
-    let mut recent = [' '; ORDER];
-    for letter in word.chars().flat_map(char::to_lowercase).chain([' ']) {
-        recent = std::array::from_fn(|place| if place == 0 { letter } else { recent[place - 1] });
-        let mut ngram = ['\0'; ORDER];
-        for place in 0..ORDER {
-            ngram[place] = recent[place];
-            visit(ngram);
-        }
-    }
+/// The n-grams of a lowercased word between spaces. Each has its characters from the last backwards.
+fn ngrams(word: &str) -> impl Iterator<Item = Ngram> {
+    let letters = word.chars().flat_map(char::to_lowercase).chain([' ']);
+    let longest = letters.scan([' '; ORDER], |recent: &mut Ngram, letter| {
+        *recent = std::array::from_fn(|index| if index == 0 { letter } else { recent[index - 1] });
+        Some(*recent)
+    });
+    longest.flat_map(|ngram| {
+        (1..=ORDER)
+            .map(move |n| std::array::from_fn(|index| if index < n { ngram[index] } else { '\0' }))
+    })
 }
 
-struct Classifier {
-    languages: usize,
-    /// Each n-gram's log probability in each language.
-    weights: FxHashMap<Ngram, Vec<f64>>,
-}
+struct Classifier(LanguageIdentifier<Ngram>);
 
 impl Classifier {
+    /// Learns from the lines of each language.
     fn new(samples: &[Vec<&str>]) -> Self {
-        let languages = samples.len();
-        let mut weights = FxHashMap::<Ngram, Vec<f64>>::default();
-        let mut totals = vec![0.0; languages];
-        for (language, lines) in samples.iter().enumerate() {
-            for word in lines.iter().flat_map(|line| words(line)) {
-                for_each_ngram(word, |ngram| {
-                    weights.entry(ngram).or_insert_with(|| vec![0.0; languages])[language] += 1.0;
-                    totals[language] += 1.0;
-                });
-            }
-        }
-        for row in weights.values_mut() {
-            row.iter_mut().zip(&totals).for_each(|(count, total)| *count /= total);
-            let mean = row.iter().sum::<f64>() / languages as f64;
-            row.iter_mut().for_each(|own| *own = (*own + SMOOTHING * (mean - *own)).ln());
-        }
-        Self { languages, weights }
+        Self(LanguageIdentifier::from_counts(samples.iter().map(|lines| {
+            lines.iter().flat_map(|line| words(line)).flat_map(ngrams).map(|ngram| (ngram, 1))
+        })))
     }
 
-    /// For each language, the log odds of the words of `line` against the language that suits each
-    /// best. N-grams that no sample has are left out.
+    /// For each language, the sum over the words of `line` of its log odds against the word's
+    /// likeliest language.
     fn scores(&self, line: &str) -> Vec<f64> {
-        let (mut scores, mut logs) = (vec![0.0; self.languages], vec![0.0; self.languages]);
+        let Self(identifier) = self;
+        let mut scores = vec![0.0; identifier.language_count()];
         for word in words(line) {
-            logs.fill(0.0);
-            for_each_ngram(word, |ngram| {
-                let row = self.weights.get(&ngram).map_or(&[][..], Vec::as_slice);
-                logs.iter_mut().zip(row).for_each(|(log, weight)| *log += weight);
-            });
+            let logs = identifier.log_likelihoods(ngrams(word));
             let best = logs.iter().copied().fold(f64::MIN, f64::max);
             for (score, log) in scores.iter_mut().zip(&logs) {
                 *score += (log - best).max(-MAX_WORD_ODDS);

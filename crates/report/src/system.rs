@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use hiero_corpus::{Outline, Side};
+use hiero_io::{Error, Result, clean};
 use hiero_metrics::Document;
-use hiero_text::{Error, Outline, Result, Side, clean};
 use serde::Deserialize;
 
 use crate::Derivation;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use hiero_io::for_terminal;
 use hiero_metrics::{Figures, Interval};
-use hiero_text::for_terminal;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 

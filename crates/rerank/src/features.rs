@@ -2,9 +2,9 @@
 //! used with another, but each distinct one is spelt only once a list.
 
 use hiero_grammar::LexicalTables;
+use hiero_io::words;
 use hiero_learn::FeatureRows;
-use hiero_nbest::{Candidate, Step};
-use hiero_text::words;
+use hiero_nbest::{Candidate, DerivationStep};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use ndarray::Array2;
@@ -173,7 +173,7 @@ fn add_links<'a>(viterbi: &Viterbi, sentence: &[u32], add: &mut impl FnMut(Key<'
     scores
 }
 
-fn add_rules<'a>(derivation: &'a [Step], add: &mut impl FnMut(Key<'a>)) {
+fn add_rules<'a>(derivation: &'a [DerivationStep], add: &mut impl FnMut(Key<'a>)) {
     let mut last = -1;
     for step in derivation {
         add(Key::Rule(&step.source, &step.target));

@@ -14,3 +14,4 @@ pub use hiero_learn::Objective;
 pub use lists::{Judged, TrainingLists};
 pub use reranker::{FORMAT, Reranker};
 pub use selection::{Choice, Combination, Report, Settings, chance_gain, train};
+pub use viterbi::model1_links;

@@ -1,8 +1,8 @@
 //! Lists to train on: their features under common numbers, and their candidates' quality.
 
+use hiero_corpus::Vocabulary;
 use hiero_learn::{ApproximatedScore, Example};
 use hiero_metrics::{Criterion, Reading, Statistics, TuningMetric, Wer};
-use hiero_text::Vocabulary;
 
 use crate::Described;
 

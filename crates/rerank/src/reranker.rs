@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use hiero_corpus::{StoredVocabulary, Vocabulary, WordId};
 use hiero_grammar::LexicalTables;
+use hiero_io::Result;
+use hiero_io::store::{Format, Section, Store, StoreWriter};
 use hiero_learn::{ranking, vote};
 use hiero_nbest::{Candidate, arrange};
-use hiero_text::store::{Format, Section, Store, StoreWriter};
-use hiero_text::{Result, StoredVocabulary, Vocabulary, WordId};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 

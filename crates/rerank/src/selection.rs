@@ -6,10 +6,10 @@
 use std::fmt;
 
 use hiero_grammar::LexicalTables;
+use hiero_io::Result;
 use hiero_learn::{Example, Objective, VotedPerceptron, best, maximize_expected_score, vote};
 use hiero_metrics::{Statistics, TuningMetric};
 use hiero_nbest::Weights;
-use hiero_text::Result;
 use itertools::{Itertools, iproduct};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;

@@ -5,6 +5,21 @@ use hiero_grammar::{LexicalRow, LexicalTables};
 /// Stands in for the probability of words that were never linked.
 const FLOOR: f32 = 1e-5;
 
+/// Links each word of `target` to the word of `source` that best explains it, or else to one that it
+/// copies. The links are (source, target) positions.
+pub fn model1_links(
+    tables: &LexicalTables,
+    source: &[&str],
+    target: &[&str],
+) -> Vec<(usize, usize)> {
+    let viterbi = Viterbi::new(tables, source, target.iter().copied());
+    let link = |(position, (link, word)): (usize, (Option<u32>, &&str))| {
+        let copied = || source.iter().position(|own| own == word || *own == word.to_lowercase());
+        Some((link.map(|it| it as usize).or_else(copied)?, position))
+    };
+    viterbi.links.into_iter().zip(target).enumerate().filter_map(link).collect()
+}
+
 /// What the tables say of a source sentence and the distinct words of its candidates.
 pub(crate) struct Viterbi {
     /// For each target word, its best source position unless that is the empty word.

@@ -2,29 +2,29 @@
 
 use std::borrow::Cow;
 
-const ENTITIES: [(&str, char); 8] = [
-    ("amp;", '&'),
-    ("#124;", '|'),
-    ("lt;", '<'),
-    ("gt;", '>'),
-    ("apos;", '\''),
-    ("quot;", '"'),
-    ("#91;", '['),
-    ("#93;", ']'),
+use crate::offsets::Rewritten;
+
+/// Each entity, and the character that it stands for.
+pub const ENTITIES: [(&str, &str); 8] = [
+    ("&amp;", "&"),
+    ("&#124;", "|"),
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&apos;", "'"),
+    ("&quot;", "\""),
+    ("&#91;", "["),
+    ("&#93;", "]"),
 ];
 
 /// Undoes one level of escaping. Any other `&` is an ordinary character.
 pub fn unescape(text: &str) -> Cow<'_, str> {
-    if !text.contains('&') {
-        return text.into();
-    }
-    let mut parts = text.split('&');
-    let mut plain = String::from(parts.next().unwrap_or_default());
-    for part in parts {
-        let entity = ENTITIES.iter().find_map(|&(name, c)| Some((c, part.strip_prefix(name)?)));
-        let (c, rest) = entity.unwrap_or(('&', part));
-        plain.push(c);
-        plain.push_str(rest);
-    }
-    plain.into()
+    unescape_with_offsets(text).text
+}
+
+pub(crate) fn unescape_with_offsets(text: &str) -> Rewritten<'_> {
+    let entity_at = |(start, _): (usize, &str)| {
+        let (entity, character) = ENTITIES.iter().find(|(it, _)| text[start..].starts_with(it))?;
+        Some((start..start + entity.len(), character))
+    };
+    Rewritten::new(text, text.match_indices('&').filter_map(entity_at))
 }

@@ -17,9 +17,11 @@
 mod entities;
 mod form;
 mod marks;
+mod offsets;
 mod role;
 mod split;
 
-pub use entities::unescape;
-pub use form::TextForm;
+pub use entities::{ENTITIES, unescape};
+pub use form::{TextForm, spaced_tokens};
 pub use marks::{detokenize, tokenize, unmarked};
+pub use offsets::{Detokenized, Token};

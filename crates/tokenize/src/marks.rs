@@ -6,8 +6,10 @@
 //! one of them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use crate::entities::unescape;
+use crate::entities::{unescape, unescape_with_offsets};
+use crate::offsets::{Token, range_in};
 use crate::role::Role;
 use crate::split::{may_hold_address, split};
 
@@ -52,14 +54,14 @@ pub fn unmarked(token: &str) -> &str {
 
 /// A token as it stands in the text.
 #[derive(Clone, Copy)]
-struct Piece<'a> {
+struct Unmarked<'a> {
     text: &'a str,
     role: Role,
     after_space: bool,
 }
 
 /// The marks between two neighbours: the one after `left`, and the one before `right`.
-fn marks_between(left: Piece, right: Piece) -> (Option<bool>, Option<bool>) {
+fn marks_between(left: Unmarked, right: Unmarked) -> (Option<bool>, Option<bool>) {
     let space = right.after_space;
     if left.role.spaced_from(right.role) == space {
         (None, None)
@@ -72,37 +74,63 @@ fn marks_between(left: Piece, right: Piece) -> (Option<bool>, Option<bool>) {
 
 /// Splits a line of raw text into tokens, joined by single spaces.
 pub fn tokenize(text: &str) -> String {
-    let text = unescape(text);
-    let mut pieces = Vec::with_capacity(text.len() / 4);
+    let mut line = String::with_capacity(text.len() + text.len() / 4);
+    for_each_token(&unescape(text), |token| {
+        line.extend((!line.is_empty()).then_some(' '));
+        token.write(&mut line);
+    });
+    line
+}
+
+/// The same tokens, each with its bytes in `text`.
+pub(crate) fn tokenize_with_offsets(text: &str) -> Vec<Token> {
+    let (unescaped, mut tokens) = (unescape_with_offsets(text), Vec::new());
+    for_each_token(&unescaped.text, |token| {
+        let range = unescaped.original_range(range_in(&unescaped.text, token.text));
+        let mut text = String::new();
+        token.write(&mut text);
+        tokens.push(Token { text, range });
+    });
+    tokens
+}
+
+/// Visits the tokens of `text`, whose entities have been undone.
+fn for_each_token<'a>(text: &'a str, mut visit: impl FnMut(Marked<'a>)) {
+    let mut tokens = Vec::with_capacity(text.len() / 4);
     for run in text.split_whitespace() {
         let mut after_space = true;
         split(run, |text| {
-            pieces.push(Piece { text, role: Role::of(text), after_space });
+            tokens.push(Unmarked { text, role: Role::of(text), after_space });
             after_space = false;
         });
     }
 
-    let mut line = String::with_capacity(text.len() + pieces.len());
     let mut before = None;
-    for (index, &piece) in pieces.iter().enumerate() {
-        let next = pieces.get(index + 1);
-        let (after, before_next) = next.map_or((None, None), |&next| marks_between(piece, next));
-        let mut token = Marked { before, text: piece.text, after };
-        let literal = piece.text.starts_with(MARKS) || piece.text.ends_with(MARKS);
-        if literal || (piece.role == Role::Quote && token.is_bare()) {
-            token.before = Some(piece.after_space);
-            token.after = Some(next.is_none_or(|next| next.after_space));
+    for (index, &token) in tokens.iter().enumerate() {
+        let next = tokens.get(index + 1);
+        let (after, before_next) = next.map_or((None, None), |&next| marks_between(token, next));
+        let mut marked = Marked { before, text: token.text, after };
+        let is_literal_mark = token.text.starts_with(MARKS) || token.text.ends_with(MARKS);
+        if is_literal_mark || (token.role == Role::Quote && marked.is_bare()) {
+            marked.before = Some(token.after_space);
+            marked.after = Some(next.is_none_or(|next| next.after_space));
         }
-        token.write(&mut line);
-        line.extend(next.map(|_| ' '));
+        visit(marked);
         before = before_next;
     }
-    line
 }
 
 /// Joins tokens into readable text. It undoes [`tokenize`], and also reads the output of Moses'
 /// and similar tokenizers: bare quotes, entities and `@-@`.
 pub fn detokenize(tokens: &str) -> String {
+    detokenize_with_offsets(tokens, drop)
+}
+
+/// The same text. `on_token` is told the bytes of each token in it.
+pub(crate) fn detokenize_with_offsets(
+    tokens: &str,
+    mut on_token: impl FnMut(Range<usize>),
+) -> String {
     let mut line = String::with_capacity(tokens.len());
     let mut quotes = OpenQuotes::default();
     let mut previous: Option<(Role, Option<bool>)> = None;
@@ -124,6 +152,7 @@ pub fn detokenize(tokens: &str) -> String {
                 line.push(' ');
             }
         }
+        on_token(line.len()..line.len() + text.len());
         line.push_str(&text);
         previous = Some((role, token.after));
     }

@@ -4,9 +4,11 @@ mod server;
 
 use std::process::Command;
 
-use crate::iwslt::{tags, xml};
-use crate::sandbox::{Run, Sandbox, repository};
 use server::Server;
+
+use crate::binaries::repository;
+use crate::iwslt::{tags, xml};
+use crate::sandbox::{Run, Sandbox};
 
 const MULTI30K: &str = "mirror/raw.githubusercontent.com/multi30k/dataset/master/data/task1/tok";
 const IWSLT15: &str = "raw.githubusercontent.com/stefan-it/nmt-en-vi/master/data";

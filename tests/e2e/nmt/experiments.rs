@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use crate::binaries::repository;
 use crate::experiment::made;
 use crate::iwslt::{tags, xml};
-use crate::sandbox::{Sandbox, repository};
+use crate::sandbox::Sandbox;
 
 const NUMBERS: [(&str, &str); 7] = [
     ("en", "one two three four five"),

@@ -1,14 +1,9 @@
 //! The N-best lists that the Transformer writes and rescores.
 
 use super::sandbox;
-use crate::sandbox::{assert_close, json_lines, number};
+use crate::sandbox::{assert_close, feature, json_lines, number};
 
 const RESCORE: &str = "nmt rescore --model model --from de --to en";
-
-pub fn feature(line: &str, name: &str) -> f64 {
-    let after = line.split_once(&format!("{name}=")).unwrap().1;
-    after.split_whitespace().next().unwrap().parse().unwrap()
-}
 
 pub fn assert_forced_equals_searched(scored: &str) {
     assert!(!scored.is_empty());

@@ -4,7 +4,6 @@
 //! with `model/`, which hiero 0.1.0 stored after [`STORED`] with 600 steps.
 
 mod experiments;
-mod hybrid;
 mod lists;
 mod training;
 mod translating;

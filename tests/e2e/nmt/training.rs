@@ -214,6 +214,8 @@ fn a_vocabulary_of_the_same_size_with_other_subwords_is_refused() {
 #[test]
 fn a_weight_for_no_loss_gets_a_warning() {
     let pair = "de:a.de,en:a.en";
-    let check = format!("nmt train --pair {pair} --dev {pair} --lambda 5 --out new --check");
-    assert_eq!(sandbox().run(&check).succeeds().warnings("--lambda").len(), 1);
+    let call = format!(
+        "nmt train --pair {pair} --dev de:dev.de,en:dev.en --lambda 5 --out new --max-steps 1 {SMALL}"
+    );
+    assert_eq!(sandbox().run(&call).succeeds().warnings("--lambda").len(), 1);
 }

@@ -4,7 +4,7 @@
 //! word by word instead of sentence by sentence, and all occurrences of a word read and write only
 //! that word's column. Spread over an array indexed by given word, it needs no hashing or locks.
 
-use hiero_text::{Corpus, WordId};
+use hiero_corpus::{Corpus, WordId};
 
 use super::prior::{Distances, Prior};
 use crate::direction::Position;

@@ -7,7 +7,7 @@
 mod column;
 mod prior;
 
-use hiero_text::{Corpus, ParallelCorpus};
+use hiero_corpus::{Corpus, ParallelCorpus};
 use rayon::prelude::*;
 
 use self::column::{Column, Occurrence, Scales, Worker};

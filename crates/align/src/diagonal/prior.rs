@@ -1,7 +1,7 @@
 //! The diagonal prior: a link's weight is exp(−tension × distance), where the distance is
 //! between the relative positions of its two words, each taken at the word's middle.
 
-use hiero_text::MAX_TRAINING_WORDS;
+use hiero_corpus::MAX_TRAINING_WORDS;
 
 /// The tension before any is learned. It is low because a high one confirms itself, even between
 /// languages of unlike word order.

@@ -3,7 +3,7 @@
 //! Only pairs of words that are linked now are held, so there are never more entries than tokens.
 //! The directions share an entry, so that one probe serves both.
 
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

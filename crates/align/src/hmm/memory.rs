@@ -7,7 +7,7 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hiero_text::{ParallelCorpus, WordId};
+use hiero_corpus::{ParallelCorpus, WordId};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxBuildHasher;

@@ -15,7 +15,8 @@ mod structure;
 mod training;
 mod worker;
 
-use hiero_text::{ParallelCorpus, Progress, Vocabulary, WordId};
+use hiero_corpus::{ParallelCorpus, Vocabulary, WordId};
+use hiero_io::Progress;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -1,6 +1,6 @@
 //! A sentence pair and the state of its chain: the origin of every word of both sides.
 
-use hiero_text::{MAX_TRAINING_WORDS, ParallelCorpus, WordId};
+use hiero_corpus::{MAX_TRAINING_WORDS, ParallelCorpus, WordId};
 
 use super::Both;
 use crate::Link;

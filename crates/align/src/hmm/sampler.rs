@@ -1,6 +1,6 @@
 //! Gibbs sampling of one direction's links in one pair.
 
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 use rand::Rng;
 
 use super::matrix::{LANES, Matrix, multiply, sum};

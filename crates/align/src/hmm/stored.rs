@@ -5,8 +5,9 @@
 
 use std::io::{self, Write};
 
-use hiero_text::store::{Store, StoreWriter};
-use hiero_text::{Result, WordId};
+use hiero_corpus::WordId;
+use hiero_io::Result;
+use hiero_io::store::{Store, StoreWriter};
 
 use super::lexicon::{Event, Lexicon};
 use super::structure::{Counts, Structure};

@@ -3,7 +3,7 @@
 //! These counts are dense and change slowly, so they are taken anew before each sweep. A *place*
 //! is a position plus one: place 0 comes before the sentence, and the last place after it.
 
-use hiero_text::{MAX_TRAINING_WORDS, WordId};
+use hiero_corpus::{MAX_TRAINING_WORDS, WordId};
 use serde::{Deserialize, Serialize};
 
 use super::matrix::LANES;

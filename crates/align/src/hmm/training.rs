@@ -4,7 +4,7 @@
 //! same counts, each with its own random numbers, and their changes are counted afterwards. The
 //! corpus alone decides the batches, so the thread count changes nothing.
 
-use hiero_text::ParallelCorpus;
+use hiero_corpus::ParallelCorpus;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;

@@ -3,7 +3,7 @@
 //! The translation tables are collapsed: a probability is a smoothed ratio of the link counts of
 //! all *other* pairs. Leaving the whole pair out keeps a rare word from explaining its neighbours.
 
-use hiero_text::WordId;
+use hiero_corpus::WordId;
 use rand::Rng;
 
 use super::matrix::Matrix;

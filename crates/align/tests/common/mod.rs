@@ -1,7 +1,7 @@
 //! Generated corpora with known links.
 
 use hiero_align::{Alignment, Link};
-use hiero_text::{Corpus, ParallelCorpus};
+use hiero_corpus::{Corpus, ParallelCorpus};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hiero_decoder::Models;
-use hiero_grammar::{Boundary, Symbol};
+use hiero_grammar::{Boundary, Grammar, RuleSource, Symbol};
+use hiero_lm::LanguageModel;
 use itertools::Itertools;
 
 pub type Features = BTreeMap<String, f64>;
@@ -42,14 +42,14 @@ impl Tree {
 }
 
 pub struct BruteForce<'a> {
-    models: &'a Models,
+    grammar: &'a Grammar,
+    lms: &'a [LanguageModel],
     sentence: &'a [&'a str],
     rules: Vec<Rule>,
 }
 
 impl<'a> BruteForce<'a> {
-    pub fn new(models: &'a Models, sentence: &'a [&'a str]) -> Self {
-        let grammar = models.grammar();
+    pub fn new(grammar: &'a Grammar, lms: &'a [LanguageModel], sentence: &'a [&'a str]) -> Self {
         let mut rules = Vec::new();
         let visit = |symbols: &[Symbol], side| {
             let word = |symbol: &Symbol| {
@@ -59,7 +59,7 @@ impl<'a> BruteForce<'a> {
                     None
                 }
             };
-            rules.extend(grammar.rules(side).map(|(_, rule)| Rule {
+            rules.extend(grammar.rules(side).map(|rule| Rule {
                 source: symbols.iter().map(word).collect(),
                 target:
                     rule.target().map(|id| grammar.target_words().word(id).to_owned()).collect(),
@@ -86,7 +86,7 @@ impl<'a> BruteForce<'a> {
                 });
             }
         }
-        Self { models, sentence, rules }
+        Self { grammar, lms, sentence, rules }
     }
 
     /// Each derivation's text and features, or `None` if there are over `limit`.
@@ -190,9 +190,7 @@ impl<'a> BruteForce<'a> {
         }
         let words =
             nodes.iter().flat_map(|node| &node.rule.target).map(String::as_str).collect_vec();
-        for (lm, name) in
-            self.models.language_models().iter().zip(["LanguageModel", "LanguageModel2"])
-        {
+        for (lm, name) in self.lms.iter().zip(["LanguageModel", "LanguageModel2"]) {
             let score = lm.score_sentence(words.iter().copied());
             add(name, score.log10_probability);
             add(&format!("{name}Unknown"), score.oovs as f64);
@@ -208,7 +206,7 @@ impl<'a> BruteForce<'a> {
         right: Option<usize>,
         add: &mut impl FnMut(&str, f64),
     ) {
-        let grammar = self.models.grammar();
+        let grammar = self.grammar;
         // An event's outcome, as the orientations in which it happens and those in which it does not.
         type Outcome = (&'static [usize], &'static [usize]);
         let outcome =

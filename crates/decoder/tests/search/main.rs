@@ -1,17 +1,18 @@
 //! The search against a brute-force enumeration, on random small grammars and weights.
 
 mod brute_force;
+mod option_cache;
 
 use std::collections::BTreeMap;
 
 use brute_force::{BruteForce, Features};
 use hiero_align::{Alignment, Link};
-use hiero_decoder::{Decoder, Limits, Models, Request, Reranking, SourceWord, Worker};
-use hiero_grammar::{ExtractSettings, Grammar, extract};
+use hiero_corpus::{Corpus, ParallelCorpus};
+use hiero_decoder::{Decoder, Limits, Request, Reranking, SourceWord, Worker};
+use hiero_grammar::{ExtractSettings, Grammar, RuleSource, extract};
+use hiero_io::scratch::Scratch;
 use hiero_lm::{Estimate, LmSettings};
 use hiero_nbest::Candidate;
-use hiero_text::scratch::Scratch;
-use hiero_text::{Corpus, ParallelCorpus};
 use itertools::Itertools;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
@@ -26,8 +27,8 @@ const NO_LIMITS: Limits = Limits {
     max_translations: usize::MAX,
 };
 
-/// A decoder with random weights, from a few pairs in shuffled word order, and their source sides.
-fn random_system(random: &mut Random) -> (Decoder, Vec<Vec<&'static str>>) {
+/// A decoder with random weights and a grammar, from a few pairs in shuffled word order, and their source sides.
+fn random_system(random: &mut Random) -> (Decoder, Grammar, Vec<Vec<&'static str>>) {
     let (mut sources, mut targets, mut alignment) =
         (Vec::new(), Corpus::new("target"), [Alignment::default()]);
     for _ in 0..random.random_range(1..=3) {
@@ -56,16 +57,24 @@ fn random_system(random: &mut Random) -> (Decoder, Vec<Vec<&'static str>>) {
         })
         .map(|estimate| estimate.unwrap().into_model().unwrap())
         .collect();
-    let mut decoder = Decoder::new(Models::new(Grammar::from_bytes(&bytes).unwrap(), lms).unwrap());
+    let grammar = Grammar::from_bytes(&bytes).unwrap();
+    let mut decoder = Decoder::new(&grammar, lms).unwrap();
     let weights =
         decoder.weights().values().iter().map(|_| random.random_range(-1.0..1.0)).collect_vec();
     decoder.set_weights(&weights);
-    (decoder, sources)
+    (decoder, grammar, sources)
 }
 
-fn translate(worker: &mut Worker, sentence: &[&str], nbest: usize) -> Vec<Candidate> {
+fn translate(
+    worker: &mut Worker,
+    decoder: &Decoder,
+    rules: &impl RuleSource,
+    sentence: &[&str],
+    nbest: usize,
+) -> Vec<Candidate> {
     let words = sentence.iter().map(|&word| SourceWord::from(word)).collect_vec();
-    worker.translate(&words, Request { nbest, derivations: true, ..Request::default() })
+    let request = Request { nbest, derivations: true, ..Request::default() };
+    worker.translate(decoder, rules, &words, request, None).collect()
 }
 
 fn values(decoder: &Decoder, features: &Features) -> Vec<f32> {
@@ -87,7 +96,7 @@ fn without_limits_the_nbest_list_is_the_brute_force_one() {
     let (mut compared, mut used) = (0, BTreeMap::new());
     for seed in 0..200 {
         let mut random = Random::seed_from_u64(seed);
-        let (mut decoder, sources) = random_system(&mut random);
+        let (mut decoder, grammar, sources) = random_system(&mut random);
         decoder.limits = NO_LIMITS;
         let mut sentence = sources[0].clone();
         // An unknown word, a known one out of place, or one that only the target language has.
@@ -97,7 +106,8 @@ fn without_limits_the_nbest_list_is_the_brute_force_one() {
             1 => sentence.insert(random.random_range(0..sentence.len()), stranger),
             _ => {}
         }
-        let Some(derivations) = BruteForce::new(decoder.models(), &sentence).derivations(4000)
+        let Some(derivations) =
+            BruteForce::new(&grammar, decoder.language_models(), &sentence).derivations(4000)
         else {
             continue;
         };
@@ -112,8 +122,8 @@ fn without_limits_the_nbest_list_is_the_brute_force_one() {
                 .fold(f32::MIN, f32::max)
         };
 
-        let mut worker = Worker::new(&decoder);
-        let list = translate(&mut worker, &sentence, usize::MAX);
+        let mut worker = Worker::default();
+        let list = translate(&mut worker, &decoder, &grammar, &sentence, usize::MAX);
         assert_eq!(
             list.iter().map(|found| found.text.as_str()).sorted().collect_vec(),
             by_text.keys().copied().sorted().collect_vec()
@@ -132,7 +142,10 @@ fn without_limits_the_nbest_list_is_the_brute_force_one() {
                 *used.entry(name.clone()).or_insert(false) |= *value != 0.0;
             }
         }
-        assert_eq!(translate(&mut worker, &sentence, 3), list[..list.len().min(3)]);
+        assert_eq!(
+            translate(&mut worker, &decoder, &grammar, &sentence, 3),
+            list[..list.len().min(3)]
+        );
         compared += 1;
     }
     assert!(compared >= 100, "only {compared} grammars were small enough");
@@ -143,7 +156,7 @@ fn without_limits_the_nbest_list_is_the_brute_force_one() {
 fn under_any_limits_every_word_is_covered_once_and_a_warm_cache_changes_nothing() {
     for seed in 0..100 {
         let mut random = Random::seed_from_u64(seed);
-        let (mut decoder, sources) = random_system(&mut random);
+        let (mut decoder, grammar, sources) = random_system(&mut random);
         let mut limit = |least| random.random_range(least..=6);
         decoder.limits = Limits {
             beam: limit(1),
@@ -151,15 +164,15 @@ fn under_any_limits_every_word_is_covered_once_and_a_warm_cache_changes_nothing(
             max_jump: limit(0),
             max_translations: limit(1),
         };
-        let mut warm = Worker::new(&decoder);
+        let mut warm = Worker::default();
         for length in [0, 1, 9, 30, 300] {
             let sentence =
                 sources.concat().into_iter().chain(["new"]).cycle().take(length).collect_vec();
-            let list = translate(&mut warm, &sentence, 5);
-            assert_eq!(list, translate(&mut Worker::new(&decoder), &sentence, 5));
+            let list = translate(&mut warm, &decoder, &grammar, &sentence, 5);
+            assert_eq!(list, translate(&mut Worker::default(), &decoder, &grammar, &sentence, 5));
             assert!(!list.is_empty() && list.iter().map(|found| &found.text).all_unique());
             for found in &list {
-                let own_words = |step: &hiero_nbest::Step| {
+                let own_words = |step: &hiero_nbest::DerivationStep| {
                     step.span
                         .clone()
                         .filter(|word| !step.children.iter().any(|child| child.contains(word)))
@@ -187,7 +200,7 @@ fn under_any_limits_every_word_is_covered_once_and_a_warm_cache_changes_nothing(
 fn a_long_line_gets_the_best_combinations_of_its_sentences() {
     for seed in 0..10 {
         let mut random = Random::seed_from_u64(seed);
-        let (decoder, _) = random_system(&mut random);
+        let (decoder, grammar, _) = random_system(&mut random);
         let mut sentence = || {
             (0..50)
                 .map(|_| *SOURCE_WORDS[..8].choose(&mut random).unwrap())
@@ -195,15 +208,17 @@ fn a_long_line_gets_the_best_combinations_of_its_sentences() {
                 .collect_vec()
         };
         let sentences = [sentence(), sentence(), sentence()];
-        let mut worker = Worker::new(&decoder);
-        let lists =
-            sentences.iter().map(|sentence| translate(&mut worker, sentence, 12)).collect_vec();
+        let mut worker = Worker::default();
+        let lists = sentences
+            .iter()
+            .map(|sentence| translate(&mut worker, &decoder, &grammar, sentence, 12))
+            .collect_vec();
         let sums = lists
             .iter()
             .multi_cartesian_product()
             .map(|parts| parts.iter().map(|part| part.score).sum::<f32>());
         let expected = sums.sorted_by(|a, b| b.total_cmp(a)).take(12).collect_vec();
-        let whole = translate(&mut worker, &sentences.concat(), 12);
+        let whole = translate(&mut worker, &decoder, &grammar, &sentences.concat(), 12);
         assert_eq!(whole[0].text, lists.iter().map(|list| &list[0].text).join(" "));
         assert!(
             whole.iter().zip_eq(expected).all(|(found, expected)| close(found.score, expected)),
@@ -240,14 +255,14 @@ fn a_reranked_line_of_many_sentences_is_listed_by_the_sums_of_their_new_scores()
     const COUNT: usize = 30;
     for seed in 0..5 {
         let mut random = Random::seed_from_u64(seed);
-        let (decoder, _) = random_system(&mut random);
+        let (decoder, grammar, _) = random_system(&mut random);
         let sentences = long_line(&mut random, 13);
-        let mut worker = Worker::new(&decoder);
+        let mut worker = Worker::default();
         let mut reranked = |words: &[&str], derivations| {
             let words = words.iter().map(|&word| SourceWord::from(word)).collect_vec();
             let request = Request { nbest: COUNT, derivations, ..Request::default() };
             let reranking = Reranking { head: 5, rerank: &prefer_short };
-            worker.translations(&words, request, Some(reranking)).collect_vec()
+            worker.translate(&decoder, &grammar, &words, request, Some(reranking)).collect_vec()
         };
         // The best sums of the first sentences, extended by one sentence at a time.
         let mut expected = vec![(0.0, Vec::new())];
@@ -262,7 +277,7 @@ fn a_reranked_line_of_many_sentences_is_listed_by_the_sums_of_their_new_scores()
         assert!(whole.is_sorted_by(|a, b| a.score >= b.score));
         for (found, (sum, _)) in whole.iter().zip_eq(&expected) {
             assert!((f64::from(found.score) - sum).abs() < 5e-3, "seed {seed}");
-            let spelt = found.derivation.iter().flat_map(|step| hiero_text::words(&step.target));
+            let spelt = found.derivation.iter().flat_map(|step| hiero_io::words(&step.target));
             let spelt = spelt.filter(|word| !word.starts_with("[X,")).join(" ");
             assert_eq!(spelt, found.text);
         }

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::Toolkit;
-use crate::Grammar;
+use crate::{Grammar, RuleSource};
 
 /// The search's feature for a word without a rule, which marks the rules that stand in for one.
 pub(super) const PASS_THROUGH: &str = "PassThrough";
@@ -97,7 +97,7 @@ fn moses_scales(grammar: &Grammar) -> Vec<f32> {
     let is_scalable = names.iter().map(|name| !MOSES_ORDER.contains(&name.as_str())).collect_vec();
     let mut scales = vec![1.0; names.len()];
     let Ok(()) = grammar.try_for_each_side(|_, side| {
-        for (_, rule) in grammar.rules(side) {
+        for rule in grammar.rules(side) {
             for ((value, scale), &is_scalable) in rule.features().zip(&mut scales).zip(&is_scalable)
             {
                 while is_scalable && value.is_finite() && !MOSES_LOGS.contains(&(value / *scale)) {

@@ -6,13 +6,13 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use hiero_text::{StoredVocabulary, WordId, escape};
+use hiero_corpus::{StoredVocabulary, WordId, escape};
 use itertools::Itertools;
 
 use super::Toolkit;
 use super::columns::{Column, PASS_THROUGH, exported_features};
 use super::spelling::{SOURCE_MARK, Speller, TARGET_MARK};
-use crate::Grammar;
+use crate::{Grammar, RuleSource};
 
 const GAP_NAMES: [&str; 2] = ["[X,1]", "[X,2]"];
 
@@ -40,7 +40,7 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
     grammar.try_for_each_side(|symbols, side| {
         let source = symbols.iter().map(|symbol| Some(find(&source_words, symbol.word()?)));
         let source = source.collect_vec();
-        grammar.rules(side).try_for_each(|(_, rule)| {
+        grammar.rules(side).try_for_each(|rule| {
             let values = rule.features().collect_vec();
             writer.write(Rule {
                 source: &source,

@@ -10,8 +10,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use hiero_text::scratch::Scratch;
-use hiero_text::{Error, LineReader, Result, Vocabulary, WordId};
+use hiero_corpus::{Vocabulary, WordId};
+use hiero_io::scratch::Scratch;
+use hiero_io::{Error, LineReader, Result};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -21,10 +22,11 @@ use super::columns::Counted;
 use super::line::{self, Name, Parser, Token, WrittenRule};
 use super::normal_form::{Misfit, misfit};
 use super::starting::{Extent, is_ranked, starting_weights};
+use crate::OrientationCounts;
 use crate::key::{self, Fields};
 use crate::lexicon::{Lexicon, LinkCounts};
+use crate::rule::RuleFields;
 use crate::writer::{Blocks, GrammarWriter};
-use crate::{OrientationCounts, TargetNormalizedRule};
 
 /// The most features of a grammar. Every rule has a value for each.
 const MAX_FEATURES: usize = 200;
@@ -223,7 +225,7 @@ impl Import {
             for entry in &side {
                 let fields = self.fields(entry);
                 let value = |&place: &usize| self.values(entry).get(place).copied().unwrap_or(0.0);
-                block.push(&TargetNormalizedRule {
+                block.push(&RuleFields {
                     swapped: fields.swapped,
                     target: fields.target_words(),
                     links: fields.links,

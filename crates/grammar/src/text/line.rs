@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use hiero_text::{unescape, words};
+use hiero_corpus::unescape;
+use hiero_io::words;
 use itertools::Itertools;
 
 use super::Toolkit;

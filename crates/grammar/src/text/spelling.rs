@@ -11,7 +11,7 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use hiero_text::{StoredVocabulary, WordId, escape};
+use hiero_corpus::{StoredVocabulary, WordId, escape};
 
 use super::Toolkit;
 

@@ -5,7 +5,8 @@
 
 use std::borrow::Cow;
 
-use hiero_text::{Error, LineReader, Result, Vocabulary, WordId, escape, unescape, words};
+use hiero_corpus::{Vocabulary, WordId, escape, unescape};
+use hiero_io::{Error, LineReader, Result, words};
 
 use super::fill::{Duplicate, Filler};
 use crate::ngram::{IMPOSSIBLE, Ngram};

@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use hiero_text::unescape;
+use hiero_corpus::unescape;
 use rustc_hash::FxHashMap;
 
 use crate::LanguageModel;

@@ -3,9 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use hiero_corpus::Corpus;
+use hiero_io::scratch::Scratch;
+use hiero_io::{LineReader, Result};
 use hiero_lm::{Estimate, LanguageModel, LmSettings};
-use hiero_text::scratch::Scratch;
-use hiero_text::{Corpus, LineReader, Result};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use hiero_text::{Error, Result};
+use hiero_io::{Error, Result};
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// Anything longer is no inflected word, and the stemmers take quadratic time on some strings.

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use hiero_text::{Error, LineReader, Result};
+use hiero_io::{Error, LineReader, Result};
 use rustc_hash::FxHashMap;
 
 /// An inflected ending, and the ending of its base form.

@@ -1,5 +1,7 @@
 //! Ways of computing one thing that must agree, on random sentences.
 
+use hiero_cli::nmt::Precision;
+use hiero_neural::{Id, Language, Pair, Search, Shape, Translator};
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -7,20 +9,17 @@ use tch::kind::FLOAT_CPU;
 use tch::{Kind, Tensor};
 
 use super::{PLACES, assert_near, open};
-use crate::backend::{Precision, download};
-use crate::batch::{Batch, Pair, encoder_input};
-use crate::beam::Search;
+use crate::backend::TorchBackend;
+use crate::batch::{Batch, encoder_input};
+use crate::device::download;
 use crate::layers::Mode;
-use crate::manifest::Shape;
 use crate::model::Model;
-use crate::translator::Translator;
-use crate::vocabulary::{Id, Language};
 
 const TOLERANCE: f32 = 1e-4;
 
 fn random_sentences(model: &Model, count: usize) -> Vec<Vec<Id>> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(count as u64);
-    let ids = Language(3).tag()..model.vocabulary.size() as Id;
+    let ids = Language(3).tag()..model.core.vocabulary.size() as Id;
     let sentence =
         |_| (0..random.random_range(1..12)).map(|_| random.random_range(ids.clone())).collect();
     (0..count).map(sentence).collect()
@@ -36,11 +35,14 @@ fn forced(translator: &Translator, pairs: &[Pair]) -> Vec<f32> {
     translator.score(pairs).iter().map(|scores| scores.log_probability).collect()
 }
 
-/// One that works as on a GPU, and one that works as on a CPU.
-fn translators<'m>(model: &'m Model, weights: &Tensor, beam: usize) -> [Translator<'m>; 2] {
-    let new = || Translator::new(model, weights, Search { beam, length_penalty: 1.0 });
-    assert!(new().native.is_some());
-    [Translator { native: None, ..new() }, new()]
+/// One on libtorch, as a GPU has, and one on our own back end.
+fn translators(model: &Model, weights: &Tensor) -> [Translator; 2] {
+    let backend = Box::new(TorchBackend::new(model.inference_network(weights)));
+    [Translator { model: model.core.clone(), backend }, model.translator(weights)]
+}
+
+fn with_beam(beam: usize) -> Search {
+    Search { beam, ..Search::default() }
 }
 
 #[test]
@@ -50,8 +52,8 @@ fn cached_decoding_equals_uncached() {
         let (network, sentences) = (model.network(&weights, 0.0), random_sentences(&model, 16));
         let pairs = pairs(&sentences);
         let sources = pairs.iter().map(|pair| (pair.source, pair.tag));
-        let encoded = network.encode(&encoder_input(sources, place, model.backend));
-        let Batch { given, tags, .. } = Batch::new(&pairs, place, model.backend);
+        let encoded = network.encode(&encoder_input(sources, place, model.placement));
+        let Batch { given, tags, .. } = Batch::new(&pairs, place, model.placement);
         let whole = network.decode(&given, &mut network.begin(&encoded, &tags)).states;
         let mut cache = network.begin(&encoded, &tags);
         let steps = given
@@ -69,8 +71,10 @@ fn forced_scores_equal_search_scores() {
         let (model, weights) = open(place, Precision::F32);
         let (sentences, to) = (random_sentences(&model, 12), Language(2));
         let sources = sentences.iter().map(Vec::as_slice).collect_vec();
-        for translator in translators(&model, &weights, beam) {
-            for (source, list) in sentences.iter().zip(translator.hypotheses(&sources, to)) {
+        for translator in translators(&model, &weights) {
+            for (source, list) in
+                sentences.iter().zip(translator.hypotheses(&sources, to, with_beam(beam)))
+            {
                 assert_eq!(list.len(), beam);
                 let pairs =
                     list.iter().map(|found| Pair { source, target: &found.ids, tag: to.tag() });
@@ -87,12 +91,13 @@ fn a_batch_changes_neither_scores_nor_translations() {
         let (model, weights) = open(place, Precision::F32);
         let sentences = random_sentences(&model, 40);
         let pairs = pairs(&sentences);
-        for (translator, tolerance) in translators(&model, &weights, 3).iter().zip([TOLERANCE, 0.0])
-        {
+        for (translator, tolerance) in translators(&model, &weights).iter().zip([TOLERANCE, 0.0]) {
             let alone = pairs.chunks(1).flat_map(|pair| forced(translator, pair)).collect_vec();
             assert_near(&forced(translator, &pairs), &alone, tolerance);
-            let alone = sentences.chunks(1).flat_map(|line| translator.best(line, Language(1)));
-            assert_eq!(translator.best(&sentences, Language(1)), alone.collect_vec());
+            let alone = sentences
+                .chunks(1)
+                .flat_map(|line| translator.best(line, Language(1), with_beam(3)));
+            assert_eq!(translator.best(&sentences, Language(1), with_beam(3)), alone.collect_vec());
         }
     }
 }
@@ -108,24 +113,35 @@ fn trees_of_prefixes_give_what_libtorch_gives_for_whole_sentences() {
             [(0, 0), (1, 0), (0, 2)].map(|(at, to)| (&sentences[at][..], Language(to).tag()));
         let pairs = prefixes.cartesian_product(sources);
         let pairs = pairs.map(|(target, (source, tag))| Pair { source, target, tag }).collect_vec();
-        let [(expected, lines), (found, same)] =
-            translators(&model, &weights, 4).map(|mut translator| {
-                translator.restrict = true;
-                (forced(&translator, &pairs), translator.best(&sentences, Language(1)))
-            });
+        let [(expected, lines), (found, same)] = translators(&model, &weights).map(|translator| {
+            let search = Search { restrict: true, ..Search::default() };
+            (forced(&translator, &pairs), translator.best(&sentences, Language(1), search))
+        });
         assert_near(&found, &expected, TOLERANCE);
         assert_eq!(same, lines);
     }
 }
 
 #[test]
+fn both_back_ends_give_the_same_context_vectors() {
+    for place in PLACES {
+        let (model, weights) = open(place, Precision::F32);
+        let sentences = random_sentences(&model, 20);
+        let [expected, found] =
+            translators(&model, &weights).map(|it| it.backend.context_vectors(&pairs(&sentences)));
+        assert_near(&found, &expected, TOLERANCE);
+    }
+}
+
+#[test]
 fn widths_that_fill_no_whole_vectors_score_as_in_libtorch() {
     for (width, heads, feed_forward) in [(2, 2, 1), (22, 2, 50), (38, 1, 7), (120, 3, 33)] {
-        let Model { mut manifest, vocabulary, backend, .. } = open(PLACES[1], Precision::F32).0;
-        manifest.shape = Shape { width, heads, feed_forward, ..manifest.shape };
-        let model = Model::new(manifest, vocabulary, backend);
+        let (stored, _) = open(PLACES[1], Precision::F32);
+        let mut core = hiero_neural::Model::clone(&stored.core);
+        core.manifest.shape = Shape { width, heads, feed_forward, ..core.manifest.shape };
+        let model = Model::new(core, stored.placement);
         let sentences = random_sentences(&model, 10);
-        let [expected, found] = translators(&model, &model.layout.initial(1), 1)
+        let [expected, found] = translators(&model, &model.layout.initial(1))
             .map(|translator| forced(&translator, &pairs(&sentences)));
         assert_near(&found, &expected, TOLERANCE);
     }

@@ -3,14 +3,15 @@
 mod invariants;
 mod pytorch;
 mod sampling;
-mod search;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use hiero_cli::nmt::{DeviceChoice, Precision};
+use hiero_neural::Tag;
 use tch::Tensor;
 
-use crate::backend::{Backend, DeviceChoice, Precision};
-use crate::manifest::Tag;
+use crate::device::Placement;
 use crate::model::Model;
 
 const PLACES: [Tag; 2] = [Tag::Encoder, Tag::Decoder];
@@ -22,9 +23,9 @@ fn fixture(name: &str) -> PathBuf {
 /// The fixture's model and weights, with the tag at `place`.
 fn open(place: Tag, precision: Precision) -> (Model, Tensor) {
     tch::set_num_threads(1);
-    let backend = Backend::new(DeviceChoice::Cpu, precision).unwrap();
-    let mut model = Model::open(&fixture("model"), backend).unwrap();
-    model.manifest.shape.tag = place;
+    let placement = Placement::new(DeviceChoice::Cpu, precision).unwrap();
+    let mut model = Model::open(&fixture("model"), placement).unwrap();
+    Arc::make_mut(&mut model.core).manifest.shape.tag = place;
     let weights = model.read_weights(&fixture("model")).unwrap();
     (model, weights)
 }

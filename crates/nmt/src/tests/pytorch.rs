@@ -2,23 +2,21 @@
 
 use std::collections::HashMap;
 
+use hiero_cli::nmt::Precision;
+use hiero_neural::recipe::{AlignmentLoss, Objective};
+use hiero_neural::{Id, Pair, Scores, TensorFile};
 use itertools::Itertools;
 use serde_json::{Value, from_value, json};
 use tch::Tensor;
 
 use super::{PLACES, assert_near, fixture, open};
-use crate::backend::{Precision, download};
-use crate::batch::Pair;
-use crate::beam::Search;
+use crate::device::download;
 use crate::model::Model;
-use crate::parameters::{Layout, Supply};
-use crate::scoring::Scores;
-use crate::tensor_file::TensorFile;
-use crate::training::losses::{AlignmentLoss, Discriminator, Example, Objective};
+use crate::parameters::{Initializer, Layout};
+use crate::training::losses;
+use crate::training::losses::{Discriminator, Example};
 use crate::training::muon::Matrices;
 use crate::training::optimizer::Optimizer;
-use crate::translator::Translator;
-use crate::vocabulary::Id;
 
 const TOLERANCE: f32 = 1e-4;
 
@@ -27,14 +25,14 @@ fn oracle() -> Value {
 }
 
 fn expected(model: &Model, name: &str) -> Vec<f32> {
-    let value = oracle()[json!(model.manifest.shape.tag).as_str().unwrap()][name].take();
+    let value = oracle()[json!(model.core.manifest.shape.tag).as_str().unwrap()][name].take();
     value.as_f64().map_or_else(|| from_value(value.clone()).unwrap(), |one| vec![one as f32])
 }
 
 /// Each pair's two sentences, with their languages' tags.
 fn sentences(model: &Model) -> Vec<[(Id, Vec<Id>); 2]> {
     let side = |language: &str, text: &str| {
-        (model.manifest.language(language).unwrap().tag(), model.vocabulary.encode(text))
+        (model.core.manifest.language(language).unwrap().tag(), model.core.vocabulary.encode(text))
     };
     let pairs: Vec<[String; 4]> = from_value(oracle()["pairs"].take()).unwrap();
     pairs.iter().map(|[from, source, to, target]| [side(from, source), side(to, target)]).collect()
@@ -64,8 +62,7 @@ fn log_probabilities_match_in_both_precisions() {
         let (model, weights) = open(place, precision);
         let sentences = sentences(&model);
         let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
-        let (decoded, batch) =
-            Translator::new(&model, &weights, Search::GREEDY).batched.decode(&pairs);
+        let (decoded, batch) = model.inference_network(&weights).decode(&pairs);
         let all = model.network(&weights, 0.0).predict(&decoded.states);
         assert_near(&download(&all.get(0)), &expected(&model, "first"), tolerance);
         let forced = all.gather(1, &batch.expected.unsqueeze(1), false);
@@ -78,7 +75,7 @@ fn a_hybrids_detailed_scores_match() {
     let (model, weights) = open(PLACES[0], Precision::F32);
     let sentences = sentences(&model);
     let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
-    let scores = Translator::new(&model, &weights, Search::GREEDY).score(&pairs);
+    let scores = model.translator(&weights).score(&pairs);
     let found = scores.into_iter().flat_map(Scores::details).collect_vec();
     assert_near(&found, &expected(&model, "details"), TOLERANCE);
 }
@@ -88,13 +85,17 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
     let kinds = [AlignmentLoss::Cosine, AlignmentLoss::Adversarial, AlignmentLoss::Contrastive];
     for (place, alignment) in PLACES.into_iter().cartesian_product(kinds) {
         let (model, weights) = open(place, Precision::F32);
-        let shape = model.manifest.shape;
-        let build = |supply: Supply| Discriminator::new(supply, shape.width, shape.feed_forward);
+        let shape = model.core.manifest.shape;
+        let build = |initializer: Initializer| {
+            Discriminator::new(initializer, shape.width, shape.feed_forward)
+        };
         let layout = Layout::of(build);
         let mut checkpoint = TensorFile::read(&fixture("model/checkpoint.safetensors")).unwrap();
-        let flat = checkpoint.take("discriminator.weights", &[layout.size()]).unwrap();
+        let flat =
+            crate::tensor_file::take(&mut checkpoint, "discriminator.weights", &[layout.size()])
+                .unwrap();
         let discriminator = layout.build(&flat, build);
-        let judge = Some((&discriminator, model.manifest.language("en").unwrap().tag()));
+        let adversary = Some((&discriminator, model.core.manifest.language("en").unwrap().tag()));
 
         let sentences = sentences(&model);
         let examples = examples(&sentences);
@@ -102,7 +103,13 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
         let objective =
             Objective { label_smoothing: 0.1, alignment, lambda: 0.7, consistency: 0.25 };
         let losses_of = |weights: &Tensor| {
-            objective.losses(&model.network(weights, 0.0), judge, &examples, model.backend)
+            losses::losses(
+                objective,
+                &model.network(weights, 0.0),
+                adversary,
+                &examples,
+                model.placement,
+            )
         };
         let (name, losses) = (json!(alignment).as_str().unwrap().to_owned(), losses_of(&weights));
         for (name, sum, count) in [
@@ -116,7 +123,7 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
         // A later norm is right only if the gradient's direction, clipping and Adam were.
         let mut adam = Optimizer::new(&weights, Vec::new());
         let step = |number| {
-            objective.total(&losses_of(&adam.weights), tokens, examples.len()).backward();
+            losses::total(objective, &losses_of(&adam.weights), tokens, examples.len()).backward();
             download::<f32>(&adam.step(number, 0.01, 0.0).unwrap())
         };
         let norms = (1..=3).flat_map(step).collect_vec();
@@ -127,7 +134,7 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
 #[test]
 fn three_steps_of_muon_with_weight_decay_match() {
     let (model, start) = open(PLACES[0], Precision::F32);
-    let mut optimizer = Optimizer::new(&start, Matrices::of(&model.layout, model.backend));
+    let mut optimizer = Optimizer::new(&start, Matrices::of(&model.layout, model.placement));
     for step in 1..=3 {
         let gradient = (&start * 50 * step).sin() * step;
         optimizer.weights.dot(&gradient).backward();

@@ -1,9 +1,9 @@
 //! The order of the training pairs.
 
+use hiero_neural::{Id, Language};
 use itertools::Itertools;
 
 use crate::training::data::{Direction, batches};
-use crate::vocabulary::{Id, Language};
 
 /// So many distinct pairs, of one to seven subwords.
 fn direction(pairs: usize, to: usize) -> Direction {

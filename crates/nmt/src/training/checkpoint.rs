@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use hiero_text::Result;
+use hiero_io::Result;
+use hiero_neural::TensorFile;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tch::Tensor;
 
 use super::optimizer::Optimizer;
-use crate::tensor_file::{self, TensorFile};
+use crate::tensor_file;
 
 /// The weights that the model has.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ pub struct Best {
 
 /// How far a run has come.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Standing {
+pub struct Progress {
     pub step: u64,
     pub best: Option<Best>,
     pub best_dev_loss: Option<f64>,
@@ -34,7 +35,7 @@ pub struct Standing {
 }
 
 pub struct Checkpoint {
-    pub standing: Standing,
+    pub standing: Progress,
     pub network: Optimizer,
     pub discriminator: Option<Optimizer>,
     /// The running average of the network's weights, which takes their place in validations.
@@ -45,7 +46,7 @@ pub struct Checkpoint {
 
 #[derive(Deserialize)]
 struct Details {
-    standing: Standing,
+    standing: Progress,
     recent: usize,
     recipe: Value,
 }
@@ -104,11 +105,14 @@ impl Checkpoint {
         }
         self.standing = details.standing;
         for (name, mut tensor) in self.tensors() {
-            tensor.copy_(&file.take(&name, &tensor.size())?);
+            tensor.copy_(&tensor_file::take(&mut file, &name, &tensor.size())?);
         }
         for at in 0..details.recent {
-            self.recent
-                .push_back(file.take(&format!("recent.{at}"), &self.network.weights.size())?);
+            self.recent.push_back(tensor_file::take(
+                &mut file,
+                &format!("recent.{at}"),
+                &self.network.weights.size(),
+            )?);
         }
         file.finish()
     }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use hiero_console::Console;
-use hiero_corpus::{Refusal, check_dev, check_training, form_warning, seen_pairs};
+use hiero_cli::Console;
+use hiero_corpus::Corpus;
+use hiero_corpus::checks::{Refusal, check_dev, check_training, form_warning, seen_pairs};
+use hiero_io::Result;
 use hiero_metrics::Document;
-use hiero_text::{Corpus, Result};
+use hiero_neural::LanguageFile;
 use hiero_tokenize::TextForm;
 use itertools::Itertools;
-
-use crate::sides::LanguageFile;
 
 /// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from `pairs` and `dev`,
 /// and takes the pairs that are in the training text out of the dev sets.

@@ -2,16 +2,14 @@
 
 use std::rc::Rc;
 
-use hiero_text::{Error, Result};
+use hiero_io::{Error, Result};
+use hiero_neural::{Id, Language, MAX_SUBWORDS, Pair, Search, Translator, batch_ranges};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::losses::Example;
-use crate::batch::{MAX_SUBWORDS, Pair, runs};
-use crate::translator::Translator;
-use crate::vocabulary::{Id, Language};
 
 /// Sentences in one language, which the two directions of a corpus share.
 #[derive(Clone)]
@@ -83,7 +81,7 @@ pub fn synthesize(
     {
         for &language in others.iter().filter(|&&language| language != real.language) {
             made.push(Direction::usable(
-                (language, translator.bridge(&bridge.ids, language)),
+                (language, translator.to_pivot(&bridge.ids, language, Search::GREEDY)),
                 (real.language, real.ids.to_vec()),
             ));
         }
@@ -126,8 +124,9 @@ pub fn batches(
             }
         }
         examples.shuffle(&mut random);
-        examples.sort_by_key(|example| example.pair.lengths());
-        let mut runs = runs(examples.iter().map(|example| example.pair.tokens()), tokens);
+        examples.sort_by_key(|example| (example.pair.target.len(), example.pair.source.len()));
+        let mut runs =
+            batch_ranges(examples.iter().map(|example| example.pair.batch_tokens()), tokens);
         runs.shuffle(&mut random);
         runs.into_iter().map(move |run| examples[run].to_vec())
     };

@@ -4,15 +4,15 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use hiero_text::transformer::{CHECKPOINT, LOG, MANIFEST, VOCABULARY, WEIGHTS};
-use hiero_text::{Error, OutputFile, Result, create_directory, is_partial_file};
-
-use crate::manifest::Manifest;
+use hiero_io::directory::{DirectoryLock, first_unexpected_entry};
+use hiero_io::{Error, OutputFile, Result};
+use hiero_neural::Manifest;
+use hiero_neural::files::{CHECKPOINT, LOG, MANIFEST, VOCABULARY, WEIGHTS};
 
 pub struct RunDirectory {
     pub path: PathBuf,
-    /// Locked while the run lasts.
     log: File,
+    _lock: DirectoryLock,
 }
 
 impl RunDirectory {
@@ -29,16 +29,11 @@ impl RunDirectory {
         } else if !path.exists() {
             return Ok(false);
         }
-        let failed = |cause| Error::io(path.display(), cause);
-        for entry in fs::read_dir(path).map_err(failed)? {
-            let name = entry.map_err(failed)?.file_name().to_string_lossy().into_owned();
-            if ![MANIFEST, VOCABULARY, WEIGHTS, CHECKPOINT, LOG].contains(&name.as_str())
-                && !is_partial_file(&name)
-            {
-                return refuse(&format!(
-                    "it holds {name:?}, which is not part of a hiero Transformer; name a new or empty directory"
-                ));
-            }
+        let expected = [MANIFEST, VOCABULARY, WEIGHTS, CHECKPOINT, LOG];
+        if let Some(name) = first_unexpected_entry(path, &expected)? {
+            return refuse(&format!(
+                "it holds {name:?}, which is not part of a hiero Transformer; name a new or empty directory"
+            ));
         }
         let has = |name| path.join(name).exists();
         match (has(CHECKPOINT), resume) {
@@ -62,14 +57,13 @@ impl RunDirectory {
 
     /// Locks `path`, of which [`Self::check`] has said whether it `has_checkpoint`.
     pub fn open(path: &Path, has_checkpoint: bool) -> Result<Self> {
-        let failed = |cause| Error::io(path.display(), cause);
-        create_directory(path).map_err(failed)?;
-        let log = File::options().append(true).create(true).open(path.join(LOG)).map_err(failed)?;
         // Another run may have come and gone since the check.
-        if !hiero_text::claim(&log) || path.join(CHECKPOINT).exists() != has_checkpoint {
-            return Err(Error::file(path.display(), "another run is training this model"));
-        }
-        Ok(Self { path: path.to_owned(), log })
+        let lock = DirectoryLock::through_marker(path, LOG)?
+            .filter(|_| path.join(CHECKPOINT).exists() == has_checkpoint)
+            .ok_or_else(|| Error::file(path.display(), "another run is training this model"))?;
+        let log = File::options().append(true).open(path.join(LOG));
+        let log = log.map_err(|cause| Error::io(path.display(), cause))?;
+        Ok(Self { path: path.to_owned(), log, _lock: lock })
     }
 
     pub fn checkpoint(&self) -> PathBuf {

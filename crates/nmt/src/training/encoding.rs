@@ -1,16 +1,14 @@
 //! A corpus as subwords, less the pairs that cannot be learned from.
 
-use hiero_console::Console;
-use hiero_text::{Error, Result};
+use hiero_cli::Console;
+use hiero_io::{Error, Result};
+use hiero_metrics::Document;
+use hiero_neural::{Id, LanguageFile, MAX_SUBWORDS};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Corpus;
 use super::data::{Direction, is_usable};
-use crate::batch::MAX_SUBWORDS;
 use crate::model::Model;
-use crate::sides::LanguageFile;
-use crate::vocabulary::Id;
 
 /// A pair, after its place in the corpus.
 type Numbered = (usize, (Vec<Id>, Vec<Id>));
@@ -19,10 +17,10 @@ type Numbered = (usize, (Vec<Id>, Vec<Id>));
 pub fn encode(
     model: &Model,
     files: &[LanguageFile; 2],
-    corpus: Corpus,
+    corpus: Vec<Document>,
     console: &Console,
 ) -> Result<Direction> {
-    let vocabulary = &model.vocabulary;
+    let vocabulary = &model.core.vocabulary;
     let encode = |side: usize| corpus[side].lines.par_iter().map(|line| vocabulary.encode(line));
     let mut pairs: Vec<Numbered> = encode(0).zip(encode(1)).enumerate().collect();
     let report = |skipped: &[Numbered], kept: usize, reason: String| {
@@ -56,6 +54,6 @@ pub fn encode(
     report(&foreign, pairs.len(), reason)?;
 
     let (sources, targets) = pairs.into_iter().map(|(_, pair)| pair).unzip();
-    let language = |side: usize| model.manifest.language(&files[side].language);
+    let language = |side: usize| model.core.manifest.language(&files[side].language);
     Ok(Direction::usable((language(0)?, sources), (language(1)?, targets)))
 }

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use tch::{Kind, Tensor};
 
-use crate::backend::Backend;
+use crate::device::Placement;
 use crate::parameters::Layout;
 
 /// Of the odd polynomial that draws each singular value towards 1.
@@ -23,8 +23,8 @@ pub struct Matrices {
 
 impl Matrices {
     /// Those of all linear layers.
-    pub fn of(layout: &Layout, backend: Backend) -> Vec<Self> {
-        let places = layout.views(&Tensor::arange(layout.size(), (Kind::Int64, backend.device)));
+    pub fn of(layout: &Layout, placement: Placement) -> Vec<Self> {
+        let places = layout.views(&Tensor::arange(layout.size(), (Kind::Int64, placement.device)));
         let matrices =
             places.into_iter().zip(&layout.0).filter(|(_, parameter)| parameter.is_linear()).map(
                 |(places, parameter)| {
@@ -33,7 +33,7 @@ impl Matrices {
             );
         let groups = matrices.into_group_map_by(Tensor::size).into_values();
         groups
-            .map(|group| Self { places: Tensor::stack(&group, 0), products: backend.products })
+            .map(|group| Self { places: Tensor::stack(&group, 0), products: placement.products })
             .collect()
     }
 

@@ -3,9 +3,8 @@
 
 use std::ffi::{CStr, c_char};
 
-use hiero_text::{Error, Result};
+use hiero_io::{Error, Result};
 use itertools::Itertools;
-use serde::Serialize;
 use tch::{Kind, Tensor};
 use torch_sys::C_tensor;
 
@@ -32,15 +31,6 @@ unsafe extern "C" {
         beta2: f64,
         epsilon: f64,
     ) -> *const c_char;
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Method {
-    /// For all weights
-    Adam,
-    /// For the linear layers, with Adam for the rest
-    Muon,
 }
 
 /// Weights with the moving averages of their gradient and of its square.

@@ -2,34 +2,28 @@
 
 use std::time::Instant;
 
-use hiero_console::Console;
-use hiero_text::{Error, Result};
+use hiero_cli::Console;
+use hiero_io::{Error, Result};
+use hiero_neural::Language;
+use hiero_neural::recipe::{AlignmentLoss, OptimizerKind, Recipe, StoppingCriteria};
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tch::{Device, Kind, Tensor};
 
-use super::Recipe;
-use super::checkpoint::{Best, Checkpoint, Standing};
+use super::checkpoint::{Best, Checkpoint, Progress};
 use super::data::{Direction, batches};
 use super::directory::RunDirectory;
-use super::losses::{AlignmentLoss, Discriminator, Example};
+use super::losses;
+use super::losses::{Discriminator, Example};
 use super::muon::Matrices;
-use super::optimizer::{Method, Optimizer};
+use super::optimizer::Optimizer;
 use super::validation::DevSets;
-use crate::backend::download;
+use crate::device::download;
 use crate::model::Model;
-use crate::parameters::{Layout, Supply};
-use crate::vocabulary::Language;
+use crate::parameters::{Initializer, Layout};
 
 /// The steps between looks at the losses, each of which waits for the device.
 const STEPS_PER_REPORT: u64 = 50;
-
-/// When a run ends. Unlike its recipe, this may change when it is resumed.
-#[derive(Clone, Copy)]
-pub struct Ending {
-    pub max_steps: u64,
-    pub patience: u64,
-}
 
 pub struct Trainer<'a> {
     pub model: &'a Model,
@@ -65,9 +59,9 @@ impl Tally {
 }
 
 impl Trainer<'_> {
-    fn discriminator(&self, supply: Supply) -> Discriminator {
-        let shape = self.model.manifest.shape;
-        Discriminator::new(supply, shape.width, shape.feed_forward)
+    fn discriminator(&self, initializer: Initializer) -> Discriminator {
+        let shape = self.model.core.manifest.shape;
+        Discriminator::new(initializer, shape.width, shape.feed_forward)
     }
 
     /// Trains from `weights`, or from the directory's checkpoint if `resume`.
@@ -76,18 +70,18 @@ impl Trainer<'_> {
         weights: &Tensor,
         directions: &[Direction],
         resume: bool,
-        ending: Ending,
-    ) -> Result<Standing> {
-        let (recipe, device) = (self.recipe, self.model.backend.device);
-        let layout = Layout::of(|supply| self.discriminator(supply));
+        stopping: StoppingCriteria,
+    ) -> Result<Progress> {
+        let (recipe, device) = (self.recipe, self.model.placement.device);
+        let layout = Layout::of(|initializer| self.discriminator(initializer));
         let discriminator = (recipe.objective.alignment == AlignmentLoss::Adversarial)
             .then(|| Optimizer::new(&layout.initial(recipe.seed).to(device), Vec::new()));
         let by_muon = match recipe.optimizer {
-            Method::Adam => Vec::new(),
-            Method::Muon => Matrices::of(&self.model.layout, self.model.backend),
+            OptimizerKind::Adam => Vec::new(),
+            OptimizerKind::Muon => Matrices::of(&self.model.layout, self.model.placement),
         };
         let mut state = Checkpoint {
-            standing: Standing::default(),
+            standing: Progress::default(),
             network: Optimizer::new(weights, by_muon),
             discriminator,
             running: (recipe.running_average > 0.0).then(|| weights.copy()),
@@ -98,7 +92,7 @@ impl Trainer<'_> {
             self.console.note(&format!("resuming after step {}", state.standing.step));
             self.publish(&state)?;
         } else {
-            self.model.write(&self.directory.path)?;
+            self.model.core.write(&self.directory.path)?;
         }
         self.directory.rewind_log(state.standing.log_bytes)?;
 
@@ -107,7 +101,8 @@ impl Trainer<'_> {
         let (first, start) = (state.standing.step, Instant::now());
         let mut tally = Tally::new(device);
         self.console.step("train");
-        while state.standing.step < ending.max_steps && state.standing.stalled < ending.patience {
+        while state.standing.step < stopping.max_steps && state.standing.stalled < stopping.patience
+        {
             self.step(
                 &mut state,
                 &layout,
@@ -115,15 +110,15 @@ impl Trainer<'_> {
                 &mut tally,
             )?;
             let step = state.standing.step;
-            let is_due = step.is_multiple_of(recipe.validate_every) || step == ending.max_steps;
+            let is_due = step.is_multiple_of(recipe.validate_every) || step == stopping.max_steps;
             if is_due || step.is_multiple_of(STEPS_PER_REPORT) {
                 let left = start
                     .elapsed()
-                    .mul_f64((ending.max_steps - step) as f64 / (step - first) as f64);
+                    .mul_f64((stopping.max_steps - step) as f64 / (step - first) as f64);
                 let figures = self.report(step, &tally)?;
                 let minutes = left.as_secs().div_ceil(60);
                 self.console.status(
-                    step as f64 / ending.max_steps as f64,
+                    step as f64 / stopping.max_steps as f64,
                     &format!("step {step}: {figures}, at most {minutes} min left"),
                 );
                 if is_due {
@@ -151,11 +146,12 @@ impl Trainer<'_> {
         for batch in batches {
             let network = self.model.network(&state.network.weights, recipe.dropout);
             let discriminator = state.discriminator.as_ref().map(|optimizer| {
-                layout.build(&optimizer.weights, |supply| self.discriminator(supply))
+                layout.build(&optimizer.weights, |initializer| self.discriminator(initializer))
             });
-            let judge = discriminator.as_ref().zip(self.hub.map(Language::tag));
-            let losses = recipe.objective.losses(&network, judge, batch, self.model.backend);
-            recipe.objective.total(&losses, tokens, pairs).backward();
+            let adversary = discriminator.as_ref().zip(self.hub.map(Language::tag));
+            let losses =
+                losses::losses(recipe.objective, &network, adversary, batch, self.model.placement);
+            losses::total(recipe.objective, &losses, tokens, pairs).backward();
             let mut sums = tally.sums.narrow(0, 0, 3);
             sums += Tensor::stack(&[losses.cross_entropy, losses.consistency, losses.alignment], 0)
                 .detach();
@@ -209,7 +205,7 @@ impl Trainer<'_> {
         state.recent.push_back(present.detach().to(Device::Cpu).copy());
         state.recent.drain(..state.recent.len().saturating_sub(self.recipe.average));
         let judged = |count| {
-            let weights = state.average(count).to(model.backend.device);
+            let weights = state.average(count).to(model.placement.device);
             (self.dev.loss(model, &weights), count, weights)
         };
         let (loss, count, weights) = [1, state.recent.len()]

@@ -3,22 +3,19 @@
 use std::collections::BTreeMap;
 
 use hiero_metrics::BleuStatistics;
+use hiero_neural::analysis::context_distances;
+use hiero_neural::{EncodedText, Pair, Search};
 use itertools::Itertools;
 use tch::Tensor;
 
-use crate::analysis::context_distances;
-use crate::batch::Pair;
-use crate::beam::Search;
 use crate::model::Model;
-use crate::sides::Side;
-use crate::translator::Translator;
 
 pub struct DevSets {
     /// Each has two sides.
-    pub sets: Vec<Vec<Side>>,
+    pub sets: Vec<Vec<EncodedText>>,
     pub one_way: bool,
     /// Text in three or more languages, whose context vectors are compared; or none.
-    pub probe: Vec<Side>,
+    pub multiway_text: Vec<EncodedText>,
 }
 
 pub struct Validation {
@@ -36,7 +33,7 @@ impl Validation {
 }
 
 impl DevSets {
-    fn directions(&self) -> impl Iterator<Item = (&Side, &Side)> {
+    fn directions(&self) -> impl Iterator<Item = (&EncodedText, &EncodedText)> {
         self.sets.iter().flat_map(|set| {
             [(&set[0], &set[1]), (&set[1], &set[0])].into_iter().take(if self.one_way {
                 1
@@ -57,22 +54,30 @@ impl DevSets {
                 })
             })
             .collect_vec();
-        let scores = Translator::new(model, weights, Search::GREEDY).score(&pairs);
+        let scores = model.translator(weights).score(&pairs);
         -scores.into_iter().map(|scores| f64::from(scores.log_probability)).sum::<f64>()
             / pairs.iter().map(|pair| pair.target.len() + 1).sum::<usize>() as f64
     }
 
     /// Judges `weights`, whose `loss` is known. Sets of one direction count as one.
     pub fn validate(&self, model: &Model, weights: &Tensor, loss: f64) -> Validation {
-        let translator = Translator::new(model, weights, Search::GREEDY);
+        let translator = model.translator(weights);
         let mut totals = BTreeMap::<String, BleuStatistics>::new();
         for (from, to) in self.directions() {
-            let statistics = translator.judge(&translator.best(&from.ids, to.language), &to.lines);
-            *totals.entry(model.manifest.direction(from.language, to.language)).or_default() +=
-                statistics.into_iter().sum();
+            let statistics = translator.bleu_statistics(
+                &translator.best(&from.ids, to.language, Search::GREEDY),
+                &to.lines,
+            );
+            *totals
+                .entry(model.core.manifest.direction(from.language, to.language))
+                .or_default() += statistics.into_iter().sum();
         }
         let bleu =
             totals.into_iter().map(|(direction, total)| (direction, total.score())).collect();
-        Validation { loss, bleu, context_distances: context_distances(&translator, &self.probe) }
+        Validation {
+            loss,
+            bleu,
+            context_distances: context_distances(&translator, &self.multiway_text),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A system's name, with the colour and the shape that it has all over the page.
 
 use askama::Template;
-use hiero_text::visible;
+use hiero_io::visible;
 use itertools::{Itertools, chain};
 
 use crate::Report;

@@ -15,14 +15,14 @@ mod training;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use hiero_text::visible;
+use hiero_io::visible;
 use itertools::Itertools;
-
-use crate::Report;
 use label::Palette;
 use overview::Overview;
 use test_set::TestSet;
 use training::Training;
+
+use crate::Report;
 
 const STYLE: &str = concat!(
     include_str!("../../assets/page.css"),

@@ -1,7 +1,7 @@
 //! The table of BLEU by system and direction, for a report of several comparisons.
 
 use askama::Template;
-use hiero_text::visible;
+use hiero_io::visible;
 use itertools::Itertools;
 
 use super::label::{Label, Palette};

@@ -1,8 +1,8 @@
 //! The plots of one comparison: intervals, BLEU by length, n-gram precisions and wrong language.
 
 use askama::Template;
+use hiero_io::visible;
 use hiero_metrics::{BleuParts, Figures, Interval};
-use hiero_text::visible;
 use itertools::{Itertools, izip};
 
 use super::axis::{Axis, Tick};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hiero_text::visible;
+use hiero_io::visible;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;

@@ -1,8 +1,8 @@
 //! All that the page shows of one comparison: its table, its plots and its sentences' data.
 
 use askama::Template;
+use hiero_io::visible;
 use hiero_metrics::{Figures, PairedTest};
-use hiero_text::visible;
 use itertools::Itertools;
 
 use super::label::{Label, Palette};

@@ -1,7 +1,7 @@
 //! The neural models' training curves, one plot for each quantity, and their context distances.
 
 use askama::Template;
-use hiero_text::visible;
+use hiero_io::visible;
 use itertools::Itertools;
 
 use super::axis::Axis;

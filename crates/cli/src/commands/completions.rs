@@ -1,0 +1,26 @@
+//! `hiero completions`.
+
+use std::path::Path;
+
+use clap_complete::{Generator, Shell};
+use hiero_io::{Result, write_file};
+
+/// Write a script that completes hiero's commands and flags in a shell
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  source <(hiero completions bash)\n  \
+    hiero completions fish > ~/.config/fish/completions/hiero.fish")]
+pub(super) struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self, command: clap::Command) -> Result<()> {
+        let mut command = command.bin_name("hiero");
+        command.build();
+        // Some of the generators panic if a write fails.
+        let mut script = Vec::new();
+        self.shell.generate(&command, &mut script);
+        write_file(Path::new("-"), |out| out.write_all(&script))
+    }
+}

@@ -1,0 +1,112 @@
+//! `hiero decode`.
+
+use std::path::PathBuf;
+
+use hiero_corpus::{SentenceReader, Shard, Side};
+use hiero_engine::internal::{LimitChanges, Parts};
+use hiero_engine::{Engine, Model, Options, UnknownWords};
+use hiero_io::{Error, Result};
+use hiero_nbest::MAX_NBEST;
+use hiero_neural::files::is_transformer;
+
+use crate::console::within;
+use crate::flags::system::SystemFlags;
+use crate::translating::{OutputFormat, translate_file};
+
+/// Translate text, line by line
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hiero decode --model model test.de > test.en\n  \
+    hiero decode --grammar grammar.bin --lm lm.bin --weights weights.txt --nbest 100 test.de")]
+pub(super) struct Decode {
+    /// The text, one sentence a line
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Write up to N distinct translations of each line, tokenized and with their features
+    #[arg(long, value_name = "N", value_parser = within(1..=MAX_NBEST))]
+    nbest: Option<usize>,
+    /// How to write translations
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// What to do with a word that has no translation
+    #[arg(long, value_enum, default_value_t = Unknown::Copy)]
+    unknown: Unknown,
+    /// The target language, which a Transformer needs if it has several
+    #[arg(long, value_name = "LANGUAGE")]
+    to: Option<String>,
+    /// Keep the decoder's own ranking, without a reranker or a hybrid's Transformer
+    #[arg(long)]
+    no_rerank: bool,
+    /// Translate only the Kth of N ranges of lines; the N outputs in order are that of one run
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    system: SystemFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Plain lines, or Moses' format with --nbest
+    Text,
+    /// One object a line, with the features, derivation and word alignment
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Unknown {
+    /// Copy it
+    Copy,
+    /// Leave it out
+    Drop,
+    /// Copy it as ⟦word⟧
+    Mark,
+}
+
+impl Decode {
+    pub fn run(self) -> Result<()> {
+        let engine = Engine::new(self.open_model()?);
+        let input = match self.shard {
+            Some(shard) => SentenceReader::open_shard(&self.file, Side::Source, shard)?,
+            None => SentenceReader::open(&self.file, Side::Source)?,
+        };
+        let format = match (self.format, self.nbest) {
+            (Format::Text, None) => OutputFormat::Plain,
+            (Format::Text, Some(_)) => OutputFormat::Moses,
+            (Format::Json, _) => OutputFormat::Json,
+        };
+        translate_file(&engine, &self.options(), input, format)
+    }
+
+    fn open_model(&self) -> Result<Model> {
+        let has_weights = self.system.weights.is_some();
+        match self.system.model.as_ref().filter(|directory| is_transformer(directory)) {
+            Some(_) if has_weights => {
+                Err(Error::Usage("--weights does not apply to a Transformer".to_owned()))
+            }
+            Some(directory) => Model::open(directory),
+            None if self.no_rerank || has_weights => {
+                self.system.open(Parts::Decoder).map(Model::of_system)
+            }
+            None => self.system.open(Parts::All).map(Model::of_system),
+        }
+    }
+
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.nbest = self.nbest.unwrap_or(1);
+        options.links = self.format == Format::Json;
+        options.target_language.clone_from(&self.to);
+        options.unknown_words = match self.unknown {
+            Unknown::Copy => UnknownWords::Copy,
+            Unknown::Drop => UnknownWords::Drop,
+            Unknown::Mark => UnknownWords::Mark,
+        };
+        LimitChanges {
+            fast: options.fast,
+            beam: options.beam,
+            max_span: options.max_span,
+            max_jump: options.max_jump,
+            max_translations: options.max_translations,
+        } = self.system.search.changes();
+        options
+    }
+}

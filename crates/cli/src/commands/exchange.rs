@@ -1,0 +1,188 @@
+//! `hiero grammar import` and `hiero grammar export`.
+
+use std::path::PathBuf;
+
+use hiero_decoder::{MAX_LANGUAGE_MODELS, default_weights, read_any_weights, write_peer_weights};
+use hiero_engine::internal::{Manifest, WEIGHTS, file_path};
+use hiero_grammar::{Grammar, RuleSource, Speller, Toolkit, write_text};
+use hiero_io::{Error, LineReader, Result};
+use hiero_lm::LanguageModel;
+use hiero_nbest::Weights;
+use itertools::{Itertools, repeat_n};
+use serde_json::{Value, json};
+
+use super::extract::write_rules;
+use crate::console::Console;
+use crate::flags::grammar_source::GrammarSource;
+use crate::output::output_file;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum TextFormat {
+    Cdec,
+    Moses,
+    Joshua,
+}
+
+impl From<TextFormat> for Toolkit {
+    fn from(format: TextFormat) -> Self {
+        match format {
+            TextFormat::Cdec => Self::Cdec,
+            TextFormat::Moses => Self::Moses,
+            TextFormat::Joshua => Self::Joshua,
+        }
+    }
+}
+
+/// Store the rules of another toolkit's grammar that are in target normalized form
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero grammar import rule-table.gz --format moses --out grammar.bin"
+)]
+pub(super) struct Import {
+    /// The rules, one to a line
+    file: PathBuf,
+    /// Whose format it has [default: what its lines show]
+    #[arg(long, value_enum)]
+    format: Option<TextFormat>,
+    /// Where to write the grammar
+    #[arg(long, value_name = "GRAMMAR")]
+    out: PathBuf,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Import {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let out = output_file(&self.out, [&self.file])?;
+        let mut reader = LineReader::open(&self.file)?;
+        let import = hiero_grammar::Import::read(&mut reader, self.format.map(Into::into))?;
+        let left_out = import.left_out().collect_vec();
+        let rules = write_rules(out, |out| import.write(out))?;
+        let total: u64 = left_out.iter().map(|reason| reason.1).sum();
+        let reasons =
+            left_out.iter().map(|(why, count)| format!("\n  {count} with {why}")).join("");
+        let figures =
+            json!({"rules": rules, "left_out": total, "reasons": Value::from_iter(left_out)});
+        let note = format!("{rules} rules kept, {total} left out{reasons}");
+        console.conclude(self.json, &figures, &note, &self.out)
+    }
+}
+
+/// Write the rules as text for another toolkit, and the weights and LM that go with them
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  hiero grammar export grammar.bin --format cdec > rules.txt\n  \
+    hiero grammar export model --format moses --out rule-table.gz --weights-out moses.weights --lm-out moses.arpa"
+)]
+pub(super) struct Export {
+    /// A grammar, or a model directory
+    grammar: PathBuf,
+    /// Whose format to write
+    #[arg(long, value_enum, default_value_t = TextFormat::Cdec)]
+    format: TextFormat,
+    /// Where to write the rules
+    #[arg(long, value_name = "FILE", default_value = "-")]
+    out: PathBuf,
+    /// Also write the weights, in that toolkit's names and units
+    #[arg(long, value_name = "FILE")]
+    weights_out: Option<PathBuf>,
+    /// The weights to convert [default: the model's, or untuned ones]
+    #[arg(long, value_name = "FILE", requires = "weights_out")]
+    weights: Option<PathBuf>,
+    /// Also write the language model, as ARPA text with words spelled as the rules spell them
+    #[arg(long, value_name = "FILE")]
+    lm_out: Option<PathBuf>,
+    /// The language model to write [default: the model's first]
+    #[arg(long, value_name = "FILE", requires = "lm_out")]
+    lm: Option<PathBuf>,
+}
+
+impl Export {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let outputs = [Some(&self.out), self.weights_out.as_ref(), self.lm_out.as_ref()];
+        if outputs.into_iter().flatten().filter(|path| **path == *"-").count() > 1 {
+            return Err(Error::Usage("only one of the files can go to standard output".into()));
+        }
+        let GrammarSource { grammar, manifest, files } = GrammarSource::open(&self.grammar)?;
+        let create = |place: usize| {
+            let others = outputs.into_iter().enumerate().filter(|&(other, _)| other != place);
+            let inputs = files.iter().chain(&self.weights).chain(&self.lm);
+            let used = inputs.chain(others.filter_map(|(_, path)| path));
+            outputs[place].map(|path| output_file(path, used)).transpose()
+        };
+        let (out, weights_out, lm_out) = (create(0)?, create(1)?, create(2)?);
+        let lm = lm_out.as_ref().map(|_| self.language_model(manifest.as_ref())).transpose()?;
+        if manifest.as_ref().is_some_and(|manifest| !manifest.text.pretokenized) {
+            console.warn("the model reads raw text, so its rules are for the output of `hiero tokenize`, in lower case and without spacing marks on the source side");
+        }
+        let toolkit = self.format.into();
+        if let Some(out) = weights_out {
+            let weights = weights(&grammar, self.weights_file(manifest.as_ref())?)?;
+            let is_weighed =
+                |name: &&str| weights.position(name).is_ok_and(|at| weights.values()[at] != 0.0);
+            if let Some(lm) = ["ClassModel", "LanguageModel2"].into_iter().find(is_weighed) {
+                console.warn(&format!(
+                    "the weights were tuned with {lm} too; without that LM, tune them again"
+                ));
+            }
+            out.write(|out| write_peer_weights(&weights, toolkit, &grammar, out))?;
+        }
+        if let Some((out, lm)) = lm_out.zip(lm) {
+            out.write(|out| {
+                let speller = Speller::new(toolkit, grammar.target_words());
+                lm.write_arpa_spelled(|word| speller.spelling(word), out)?;
+                Ok(lm.check_unchanged()?)
+            })?;
+        }
+        out.into_iter().try_for_each(|out| {
+            out.write(|out| {
+                write_text(&grammar, toolkit, out)?;
+                Ok(grammar.check_unchanged()?)
+            })
+        })
+    }
+
+    /// That of `--weights`, or else the model's own.
+    fn weights_file(&self, manifest: Option<&Manifest>) -> Result<Option<PathBuf>> {
+        let (None, Some(manifest)) = (&self.weights, manifest) else {
+            return Ok(self.weights.clone());
+        };
+        // This refuses a damaged file. An edit is exported, since no reranker goes with it.
+        manifest.has_edited_weights(&self.grammar)?;
+        Ok(Some(file_path(&self.grammar, WEIGHTS)))
+    }
+
+    /// That of `--lm`, or else the model's first.
+    fn language_model(&self, manifest: Option<&Manifest>) -> Result<LanguageModel> {
+        let own = manifest.and_then(|it| Some((it, it.parts.language_models.first()?)));
+        let path = self.lm.clone().or(own.map(|(_, name)| self.grammar.join(name)));
+        let path = path.ok_or_else(|| {
+            Error::Usage("--lm-out needs --lm, or a model directory in place of a grammar".into())
+        })?;
+        let lm = LanguageModel::open(&path)?;
+        if let (None, Some((manifest, name)), Some(found)) = (&self.lm, own, lm.checksum()) {
+            manifest.check_file(&self.grammar, name, found)?;
+        }
+        let refuse = |message| Err(Error::file(path.display(), message));
+        if lm.is_over_classes() {
+            refuse("ARPA text cannot hold a model over word classes; give one over words with --lm")
+        } else if lm.ngram_counts().is_empty() {
+            refuse("a KenLM binary cannot be written as text; give its ARPA file with --lm")
+        } else {
+            Ok(lm)
+        }
+    }
+}
+
+/// Those in the `given` file, which may be for any LMs, or else the untuned ones for one LM.
+fn weights(grammar: &Grammar, given: Option<PathBuf>) -> Result<Weights> {
+    let Some(path) = given else {
+        return Ok(default_weights([false].into_iter(), grammar.starting_weights(), false));
+    };
+    let all = [false, true].into_iter().flat_map(|kind| repeat_n(kind, MAX_LANGUAGE_MODELS));
+    read_any_weights(
+        &default_weights(all, grammar.starting_weights(), false),
+        &mut LineReader::open(&path)?,
+    )
+}

@@ -1,0 +1,54 @@
+//! `hiero experiment`.
+
+use std::path::PathBuf;
+
+use hiero_io::{Error, Result};
+use serde_json::json;
+
+use crate::console::{CommonFlags, Console, print};
+use crate::experiment::{REPORT, summary};
+use crate::flags::bitext::CheckFlag;
+
+/// Train, run and compare the systems that a TOML file lists; a rerun does only what is missing
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero experiment experiments/multi30k.toml --data data --out results"
+)]
+pub(super) struct Experiment {
+    /// The corpora, directions and systems
+    #[arg(value_name = "CONFIG.toml")]
+    config: PathBuf,
+    /// The directory for models, translations and the report: new, empty or an earlier experiment
+    #[arg(long, value_name = "DIR", required_unless_present = "check")]
+    out: Option<PathBuf>,
+    /// Where the config's paths start [default: its own directory]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Only check the config and its files, and list what would be compared
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    checks: CheckFlag,
+    /// Report as JSON
+    #[arg(long, conflicts_with = "check")]
+    json: bool,
+}
+
+impl Experiment {
+    pub fn run(self, common: CommonFlags, console: &Console) -> Result<()> {
+        let program = std::env::current_exe().map_err(|cause| Error::io("hiero", cause))?;
+        let experiment = crate::experiment::Experiment::open(
+            &self.config,
+            self.data.as_deref(),
+            program,
+            self.checks.skip_checks,
+            console,
+        )?;
+        console.clear();
+        let Some(out) = self.out.filter(|_| !self.check) else { return print(experiment.plan()) };
+        let report = experiment.run(&out, common.arguments(), console)?;
+        print(if self.json { json!(report).to_string() } else { summary(&report) })?;
+        console.note(&format!("the report is {}", out.join(REPORT).display()));
+        Ok(())
+    }
+}

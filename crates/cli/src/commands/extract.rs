@@ -1,0 +1,90 @@
+//! `hiero extract`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hiero_corpus::Shard;
+use hiero_engine::internal::{progress, read_alignments};
+use hiero_grammar::{ExtractSettings, Part, extract};
+use hiero_io::{Error, OutputFile, Result, without_compression};
+use serde_json::json;
+
+use crate::console::{Console, observer};
+use crate::flags::bitext::BitextFlags;
+use crate::flags::memory::MemoryFlags;
+use crate::flags::rules::RuleFlags;
+use crate::output::output_file;
+
+/// Extract and score the rules of tokenized, aligned text
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero extract --src train.de --tgt train.en --align train.align --out grammar.bin"
+)]
+pub(super) struct Extract {
+    #[command(flatten)]
+    bitext: BitextFlags,
+    /// Its word alignment; repeat to pool the rules of several
+    #[arg(long, value_name = "FILE", required = true)]
+    align: Vec<PathBuf>,
+    /// Where to write the grammar
+    #[arg(long, value_name = "GRAMMAR")]
+    out: PathBuf,
+    #[command(flatten)]
+    rules: RuleFlags,
+    /// Count only the Kth of N ranges of lines, and write a part for `hiero grammar merge`
+    #[arg(long, value_name = "K/N", conflicts_with = "json")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    memory: MemoryFlags,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Extract {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let name = self.out.to_string_lossy();
+        if self.shard.is_some() && without_compression(&name) != name {
+            let message = "a compressed part cannot be merged; give a name without that ending";
+            return Err(Error::file(self.out.display(), message));
+        }
+        let out = output_file(&self.out, self.bitext.files().chain(&self.align))?;
+        let scratch = self.memory.scratch(&self.out)?;
+        let corpus = self.bitext.read(console)?;
+        let alignments = read_alignments(&self.align, &corpus)?;
+        console.step("extract");
+        let observer = observer(console);
+        let progress = progress(&observer);
+        let settings = ExtractSettings {
+            max_gaps: self.rules.max_gaps,
+            min_gapped_count: self.rules.min_gapped_count.unwrap_or(1),
+            min_count: self.rules.min_count,
+        };
+        if let Some(shard) = self.shard {
+            let part = Part::extract(&corpus, &alignments, (shard, settings), &scratch, &progress)?;
+            return out.write(|out| part.write(out));
+        }
+        let extraction = extract(&corpus, &alignments, settings, &scratch, &progress)?;
+        write_grammar((out, &self.out), |out| extraction.write(out), self.json, console)
+    }
+}
+
+/// Writes `out`, which is at `path`, and reports the number of rules that `write` returns.
+pub(super) fn write_grammar(
+    (out, path): (OutputFile, &Path),
+    write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<u64>,
+    json: bool,
+    console: &Console,
+) -> Result<()> {
+    let rules = write_rules(out, write)?;
+    console.conclude(json, &json!({"rules": rules}), &format!("{rules} rules"), path)
+}
+
+/// Writes `out`, and gives the number of rules that `write` returns.
+pub(super) fn write_rules(
+    out: OutputFile,
+    write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<u64>,
+) -> Result<u64> {
+    let mut rules = 0;
+    out.write(|out| write(out).map(|written| rules = written)).map(|()| rules)
+}

@@ -1,0 +1,125 @@
+//! `hiero grammar`.
+
+use std::path::{Path, PathBuf};
+
+use hiero_corpus::{SentenceReader, Side};
+use hiero_decoder::Limits;
+use hiero_engine::internal::{GRAMMAR, SourceLine, TextProcessing, lock_model, progress};
+use hiero_grammar::{Grammar, merge_parts, write_filtered};
+use hiero_io::directory::DirectoryLock;
+use hiero_io::{Error, OutputFile, Result};
+
+use super::exchange::{Export, Import};
+use super::extract::write_grammar;
+use crate::console::{Console, observer};
+use crate::flags::grammar_source::GrammarSource;
+use crate::flags::memory::MemoryFlags;
+use crate::output::output_file;
+
+/// Work with a stored grammar
+#[derive(clap::Subcommand)]
+pub(super) enum GrammarCommand {
+    Import(Import),
+    Export(Export),
+    Merge(Merge),
+    Filter(Filter),
+}
+
+/// Make the grammar of all the parts that `hiero extract --shard` wrote
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero grammar merge 1.part 2.part --out grammar.bin")]
+pub(super) struct Merge {
+    /// The parts, in any order
+    #[arg(value_name = "PART", required = true)]
+    parts: Vec<PathBuf>,
+    /// Where to write the grammar
+    #[arg(long, value_name = "GRAMMAR")]
+    out: PathBuf,
+    #[command(flatten)]
+    memory: MemoryFlags,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Keep only the rules that can apply to a text, which is then translated as before
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hiero grammar filter grammar.bin --src test.de --out test.bin")]
+pub(super) struct Filter {
+    /// A grammar, or a model directory
+    grammar: PathBuf,
+    /// The text, as `hiero decode` takes it
+    #[arg(long, value_name = "FILE")]
+    src: PathBuf,
+    /// Where to write the smaller grammar
+    #[arg(long, value_name = "GRAMMAR")]
+    out: PathBuf,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl GrammarCommand {
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Import(command) => command.run(console),
+            Self::Export(command) => command.run(console),
+            Self::Merge(command) => command.run(console),
+            Self::Filter(command) => command.run(console),
+        }
+    }
+}
+
+impl Merge {
+    fn run(self, console: &Console) -> Result<()> {
+        let out = output_file(&self.out, &self.parts)?;
+        let (scratch, observer) = (self.memory.scratch(&self.out)?, observer(console));
+        console.step("merge");
+        let progress = progress(&observer);
+        let extraction = merge_parts(&self.parts, &scratch, &progress)?;
+        write_grammar((out, &self.out), |out| extraction.write(out), self.json, console)
+    }
+}
+
+impl Filter {
+    fn run(self, console: &Console) -> Result<()> {
+        let GrammarSource { grammar, manifest, files } = GrammarSource::open(&self.grammar)?;
+        if manifest.as_ref().is_some_and(|manifest| manifest.pivots) {
+            let message = "it is a chain of two systems; filter each before they are combined";
+            return Err(Error::file(self.grammar.display(), message));
+        }
+        let inputs = files.iter().chain([&self.src]);
+        let lock = lock_copy(&self.out, &grammar)?;
+        let out = match lock {
+            Some(_) => OutputFile::apart_from(&self.out, inputs)?,
+            None => output_file(&self.out, inputs)?,
+        };
+        let text = manifest.map_or(TextProcessing::NONE, |manifest| manifest.text);
+        let mut reader = SentenceReader::open(&self.src, Side::Source)?;
+        let mut sentences = Vec::new();
+        while let Some(line) = reader.next_line()? {
+            let line = SourceLine::new(line, text).map_err(|message| reader.error(message))?;
+            let keys = line.keys(text, &grammar);
+            sentences.push(
+                keys.words().iter().map(|word| grammar.source_words().id(word.key)).collect(),
+            );
+        }
+        let max_gap = *Limits::SPAN.end();
+
+        write_grammar(
+            (out, &self.out),
+            |out| write_filtered(&grammar, &sentences, max_gap, out),
+            self.json,
+            console,
+        )
+    }
+}
+
+/// Locks the model that has a copy of `grammar` at `path`, if there is one: a filtered grammar may
+/// take that copy's place.
+fn lock_copy(path: &Path, grammar: &Grammar) -> Result<Option<DirectoryLock>> {
+    let model = Path::new(".").join(path).with_file_name("");
+    let is_copy = path.ends_with(GRAMMAR)
+        && GrammarSource::open(&model).is_ok_and(|copy| copy.grammar.origin() == grammar.origin());
+    is_copy.then(|| lock_model(&model)).transpose()
+}

@@ -1,0 +1,98 @@
+//! The command line: one module for each command.
+
+mod align;
+mod combine;
+mod compare;
+mod completions;
+mod decode;
+mod demo;
+mod exchange;
+mod experiment;
+mod extract;
+mod grammar;
+mod info;
+mod lm;
+mod rerank;
+mod score;
+mod tokenize;
+mod train;
+mod tune;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use hiero_io::Result;
+
+use crate::console::{CommonFlags, Console};
+use crate::nmt::Nmt;
+
+/// Hierarchical phrase-based machine translation.
+///
+/// Any input may be compressed, and `-` is standard input. Try `hiero demo` first.
+#[derive(Parser)]
+#[command(name = "hiero", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Demo),
+    Train(Box<train::Train>),
+    Decode(decode::Decode),
+    Score(score::Score),
+    Info(info::Info),
+    Combine(combine::Combine),
+    Experiment(experiment::Experiment),
+    Compare(compare::Compare),
+    /// Split raw text into tokens
+    #[command(after_help = "Example:\n  hiero tokenize raw.en > tokens.en")]
+    Tokenize(tokenize::Filter),
+    /// Join tokens into readable text
+    #[command(after_help = "Example:\n  hiero detokenize tokens.en > raw.en")]
+    Detokenize(tokenize::Filter),
+    Align(align::Align),
+    #[command(subcommand)]
+    Lm(lm::Lm),
+    Extract(extract::Extract),
+    #[command(subcommand)]
+    Grammar(grammar::GrammarCommand),
+    Tune(tune::Tune),
+    #[command(subcommand)]
+    Rerank(rerank::Rerank),
+    /// Train and use a multilingual Transformer, which translates zero-shot
+    Nmt(Box<Nmt>),
+    Completions(completions::Completions),
+}
+
+/// Runs the command that the process was called with.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    cli.common.run(|console| run(cli, console))
+}
+
+fn run(cli: Cli, console: &Console) -> Result<()> {
+    match cli.command {
+        Command::Demo(command) => command.run(console),
+        Command::Train(command) => command.run(console),
+        Command::Decode(command) => command.run(),
+        Command::Score(command) => command.run(console),
+        Command::Info(command) => command.run(),
+        Command::Combine(command) => command.run(console),
+        Command::Compare(command) => command.run(console),
+        Command::Experiment(command) => command.run(cli.common, console),
+        Command::Tokenize(command) => command.run(hiero_tokenize::tokenize),
+        Command::Detokenize(command) => command.run(hiero_tokenize::detokenize),
+        Command::Align(command) => command.run(console),
+        Command::Lm(command) => command.run(console),
+        Command::Extract(command) => command.run(console),
+        Command::Grammar(command) => command.run(console),
+        Command::Tune(command) => command.run(console),
+        Command::Rerank(command) => command.run(console),
+        Command::Completions(command) => command.run(Cli::command()),
+        Command::Nmt(command) => command.run_or_hand_over(console),
+    }
+}

@@ -1,0 +1,210 @@
+//! `hiero rerank train`, `apply` and `merge`.
+
+mod list_files;
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hiero_engine::TrainSettings;
+use hiero_engine::internal::{Parts, System};
+use hiero_grammar::Grammar;
+use hiero_io::Result;
+use hiero_metrics::{Criterion, Reading, Tokenization, TuningMetric};
+use hiero_nbest::ListFile;
+use hiero_rerank::{Combination, Group, Objective, Reranker, Settings};
+use itertools::Itertools;
+use list_files::{apply, merge, read_training_lists};
+use serde_json::json;
+
+use crate::console::{Console, STDOUT, observer, real_within, within};
+use crate::flags::tuning::metric_parser;
+use crate::output::output_file;
+
+/// The heaviest features of each group that training shows.
+const SHOWN: usize = 6;
+
+/// Learn to reorder N-best lists, hiero's or those of Moses, cdec and Joshua
+#[derive(clap::Subcommand)]
+pub(super) enum Rerank {
+    Train(Train),
+    Apply(Apply),
+    Merge(Merge),
+}
+
+#[derive(clap::Args)]
+struct Lists {
+    /// The N-best lists, as text or as JSON lines
+    #[arg(long, value_name = "FILE")]
+    nbest: PathBuf,
+    /// Their tokenized source text, for AL; lists in JSON have their own
+    #[arg(long, value_name = "FILE")]
+    src: Option<PathBuf>,
+}
+
+/// Train the ranking voted perceptron on lists with references
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero rerank train --nbest dev.nbest --ref dev.en --src dev.de --grammar grammar.bin --out reranker.bin"
+)]
+pub(super) struct Train {
+    #[command(flatten)]
+    lists: Lists,
+    /// The reference translations, one file for each
+    #[arg(long = "ref", value_name = "FILE", required = true, num_args = 1..)]
+    references: Vec<PathBuf>,
+    /// A grammar, whose lexical tables AL aligns with
+    #[arg(long, value_name = "GRAMMAR")]
+    grammar: Option<PathBuf>,
+    /// Where to write the reranker
+    #[arg(long, value_name = "RERANKER")]
+    out: PathBuf,
+    /// Groups, separated by commas: SC (scores), AL (aligned words), RU (rules), NG (n-grams)
+    /// [default: all that the lists support]
+    #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
+    features: Vec<Group>,
+    /// The metric to maximize; chrf suits languages with long words
+    #[arg(long, value_name = "NAME", default_value = "bleu", value_parser = metric_parser())]
+    metric: TuningMetric,
+    /// Whether updates follow the corpus's score, as the paper approximates it, or each sentence's own
+    #[arg(long, value_name = "SCORE", default_value = "approximated",
+        value_parser = PossibleValuesParser::new(["approximated", "sentence"]).map(|name| if name == "sentence" { Objective::Sentence } else { Objective::Approximated }))]
+    objective: Objective,
+    /// The size of an epoch's updates, from 0.0001 to 100 [default: chosen on unseen lists]
+    #[arg(long, value_name = "X", value_parser = real_within(1e-4..=100.0))]
+    step: Option<f64>,
+    /// Start from the dense weights that maximize the expected score; best for a few scores on few lists
+    #[arg(long)]
+    warm_start: bool,
+    /// Passes over the lists [default: chosen on unseen lists]
+    #[arg(long, value_name = "N", value_parser = within(1..=100))]
+    epochs: Option<usize>,
+    /// How the epochs' weights come together [default: chosen on unseen lists]
+    #[arg(long, value_name = "HOW",
+        value_parser = PossibleValuesParser::new(["voting", "averaging"]).map(|name| if name == "voting" { Combination::Voting } else { Combination::Averaging }))]
+    combine: Option<Combination>,
+    /// How BLEU and WER split the text; 13a for raw references
+    #[arg(long, value_name = "NAME", default_value = "none",
+        value_parser = PossibleValuesParser::new(Tokenization::ALL.map(|t| t.name())).try_map(|name| name.parse::<Tokenization>()))]
+    tokenize: Tokenization,
+    /// Let the metric and WER ignore case
+    #[arg(long)]
+    lowercase: bool,
+    /// The seed of the order of the lists
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().seed)]
+    seed: u64,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Write each list's best translation
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero rerank apply --nbest test.nbest --src test.de --reranker reranker.bin > test.en"
+)]
+pub(super) struct Apply {
+    #[command(flatten)]
+    lists: Lists,
+    /// What `hiero rerank train` wrote, or a model's reranker.bin
+    #[arg(long, value_name = "RERANKER")]
+    reranker: PathBuf,
+    /// Write the lists' own lines in their new order, with the scores that ranked them
+    #[arg(long)]
+    list: bool,
+}
+
+/// Join a model's candidates, another system's and splices of both, with shared features, as JSON lines
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero rerank merge --model model --src dev.de --nbest neural.nbest > merged.nbest"
+)]
+pub(super) struct Merge {
+    /// A directory that `hiero train` wrote
+    #[arg(long, value_name = "MODEL")]
+    model: PathBuf,
+    /// The source text, as `hiero decode` takes it
+    #[arg(long, value_name = "FILE")]
+    src: PathBuf,
+    /// The other system's lists, such as those of `hiero nmt translate --nbest 8`
+    #[arg(long, value_name = "FILE")]
+    nbest: PathBuf,
+}
+
+impl Rerank {
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Train(command) => command.run(console),
+            Self::Merge(Merge { model, src, nbest }) => {
+                let system = System::open(&model, None, Parts::Statistical)?;
+                let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
+                merge(
+                    system,
+                    ListFile::open_checked(&nbest, Some(&src))?,
+                    (STDOUT, out),
+                    &observer(console),
+                )
+            }
+            Self::Apply(Apply { lists, reranker, list }) => {
+                let reranker = Reranker::open(&reranker)?;
+                let file = ListFile::open_checked(&lists.nbest, lists.src.as_deref())?;
+                let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
+                apply(&reranker, file, list, (STDOUT, out), &observer(console))
+            }
+        }
+    }
+}
+
+impl Train {
+    fn run(self, console: &Console) -> Result<()> {
+        let Lists { nbest, src } = &self.lists;
+        let out = output_file(
+            &self.out,
+            self.references.iter().chain([nbest]).chain(src).chain(&self.grammar),
+        )?;
+        let grammar = self.grammar.as_deref().map(Grammar::open).transpose()?;
+        let tables = grammar.as_ref().map(Grammar::lexical_tables);
+        let reading = Reading { tokenization: self.tokenize, lowercase: self.lowercase };
+        let criterion = Criterion { metric: self.metric, reading };
+        console.step("read");
+        let file = ListFile::open_checked(nbest, src.as_deref())?;
+        let (groups, lists) = read_training_lists(
+            file,
+            &self.references,
+            criterion,
+            (&self.features, tables),
+            &observer(console),
+        )?;
+        console.step("rerank");
+        let settings = Settings {
+            groups,
+            metric: self.metric,
+            objective: self.objective,
+            warm_start: self.warm_start,
+            step: self.step.map(|step| step as f32),
+            epochs: self.epochs,
+            combination: self.combine,
+            seed: self.seed,
+            base_weights: None,
+        };
+        let (reranker, report) = hiero_rerank::train(&lists, &settings, tables)?;
+        grammar.iter().try_for_each(Grammar::check_unchanged)?;
+        out.write(|out| reranker.write(out))?;
+
+        let groups = settings.groups.iter().map(|group| group.name()).collect_vec();
+        let heaviest = reranker.heaviest(SHOWN);
+        let signature = criterion.scorer().signature(self.references.len());
+        let note = format!(
+            "features  {}\n{:10}{:.2} as ranked, {:.2} by the oracle ({signature})\nreranker  {}{}",
+            groups.join(", "),
+            self.metric,
+            report.first_score,
+            report.oracle_score,
+            report,
+            heaviest.iter().map(|(name, weight)| format!("\n{weight:+9.4} {name}")).join(""),
+        );
+        let mut figures = json!(report);
+        (figures["groups"], figures["heaviest"], figures["signature"]) =
+            (json!(groups), json!(heaviest), json!(signature));
+        console.conclude(self.json, &figures, &note, &self.out)
+    }
+}

@@ -1,0 +1,82 @@
+//! `hiero score`: its flags, and the way from files to each metric's figures.
+
+mod files;
+pub(super) mod flags;
+mod report;
+
+use std::path::PathBuf;
+
+use files::Files;
+use flags::{MetricFlags, SamplingFlags};
+use hiero_corpus::Side;
+use hiero_io::Result;
+use hiero_metrics::{Document, Figures, Scores};
+use itertools::{Itertools, chain};
+use report::Report;
+
+use crate::console::Console;
+
+const EXAMPLES: &str = "Examples:
+  hiero score output.en --ref test.en
+  hiero score output.en --ref test.en.0 test.en.1 --metric all --confidence
+  hiero score new.en --ref test.en --metric bleu,chrf --baseline old.en";
+
+/// Score translations against references
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, override_usage = "hiero score [HYP] --ref <FILE>... [OPTIONS]")]
+#[command(group = clap::ArgGroup::new("sampled").args(["confidence", "baseline"]).multiple(true))]
+#[command(mut_arg("test", |arg| arg.requires("baseline")))]
+#[command(mut_arg("samples", |arg| arg.requires("sampled")))]
+pub(super) struct Score {
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    metrics: MetricFlags,
+    /// Score each sentence: one line for each, with a column for each metric
+    #[arg(long)]
+    sentences: bool,
+    /// Add 95% bootstrap confidence intervals
+    #[arg(long)]
+    confidence: bool,
+    /// Another system's translations, to test the difference from
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    sampling: SamplingFlags,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Score {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let read_output = |path| Document::read(path, Side::Hypothesis(None));
+        let mut hypotheses = read_output(&self.files.hypotheses)?;
+        let mut references = Document::read_references(&self.files.references)?;
+        let mut baseline = self.baseline.as_deref().map(read_output).transpose()?;
+        Document::pair_up(chain!([&mut hypotheses], &mut references, &mut baseline))?;
+        let kinds = self.metrics.kinds();
+        let wordnet = self.metrics.wordnet()?;
+        let tokenization = self.metrics.tokenization(&kinds, &references, console);
+        let settings = self.metrics.settings(tokenization, wordnet.as_ref());
+        let metrics = kinds.iter().map(|kind| kind.build(settings, &references)).collect_vec();
+        let systems = [&hypotheses].into_iter().chain(&baseline);
+        for (system, metric) in systems.clone().cartesian_product(&metrics) {
+            system.check(&**metric, &references)?;
+        }
+        let mismatches = systems.flat_map(|system| system.mismatches(&metrics, &references));
+        for warning in self.metrics.idle_flags(&kinds).chain(mismatches) {
+            console.warn(&warning);
+        }
+        let resampling = self.sampling.resampling(self.confidence);
+        let mut reports = Vec::new();
+        for (&kind, metric) in kinds.iter().zip(&metrics) {
+            let score = |system| Scores::new(&**metric, system, &references);
+            let (scores, baseline) =
+                (score(&hypotheses)?, baseline.as_ref().map(score).transpose()?);
+            let figures = Figures::new(kind, &scores, baseline.as_ref(), resampling)?;
+            reports.push(Report { figures, scores });
+        }
+        report::show(&reports, self.json, self.sentences, console)
+    }
+}

@@ -1,0 +1,11 @@
+//! What all commands share: common flags, progress, messages and exit statuses.
+
+mod common_flags;
+mod parsers;
+mod progress_log;
+mod terminal;
+
+pub(crate) use common_flags::CommonFlags;
+pub(crate) use parsers::{real_within, within};
+pub use terminal::Console;
+pub(crate) use terminal::{STDOUT, observer, print};

@@ -1,0 +1,132 @@
+//! Scores the systems' translations, and writes what the user reads.
+
+use std::fs;
+
+use hiero_io::{Error, Result, write_file};
+use hiero_metrics::{Document, MetricSettings, Reading, Tokenization};
+use hiero_report::{Comparison, Inputs, Report, Settings, System};
+use itertools::Itertools;
+
+use super::config::{Config, having};
+use super::corpora::Corpora;
+use super::curves;
+use super::models::Models;
+use super::system::Direction;
+use super::workspace::{VERSION, Workspace};
+
+/// The page's name in the output directory.
+pub const REPORT: &str = "report.html";
+
+/// Makes all that is missing, and compares the systems in each direction.
+pub(super) fn gather(
+    config: &Config,
+    corpora: &Corpora,
+    models: &mut Models,
+    workspace: &Workspace,
+) -> Result<Report> {
+    let mut translations = Vec::new();
+    let title = config.title.clone().unwrap_or_else(|| config.name.clone());
+    let mut report = Report { title, notes: corpora.warnings.clone(), ..Report::default() };
+    for model in config.neural_models() {
+        let log = workspace.path(models.neural(model)?.product.0).join(hiero_neural::files::LOG);
+        // A model from elsewhere need not have its log.
+        if log.exists() {
+            let (curves, distances) = curves::read(model.name(), &log)?;
+            report.curves.push(curves);
+            report.context_distances.extend(distances);
+        }
+    }
+    for direction in &config.directions {
+        let mut systems = Vec::new();
+        for system in config.systems(direction) {
+            let output = workspace.path(models.translation(system, direction)?.0);
+            let system = System::read(&system.to_string(), &output)?;
+            translations.push((direction, system.name.clone(), system.translations.lines.clone()));
+            systems.push(system);
+        }
+        let comparison = compare(config, corpora, direction, systems)?;
+        comparison.warnings().iter().for_each(|warning| workspace.console.warn(warning));
+        report.comparisons.push(comparison);
+    }
+    // Only now, so that a run that fails leaves those of the last report.
+    clear_translations(workspace)?;
+    for (direction, system, lines) in translations {
+        let folder = workspace.path(format!("translations/{direction}"));
+        fs::create_dir_all(&folder).map_err(|cause| Error::io(folder.display(), cause))?;
+        write_file(&folder.join(format!("{system}.txt")), |out| {
+            lines.iter().try_for_each(|line| writeln!(out, "{line}"))
+        })?;
+    }
+    for (name, product) in &models.used {
+        let note = match workspace.version_of(product)? {
+            None => {
+                format!("The model {name} is {product}, which was trained outside the experiment.")
+            }
+            Some(version) => {
+                if version != VERSION {
+                    workspace.console.warn(&format!(
+                        "{name} was made by hiero {version}, and this is {VERSION}; to train it again, remove {}",
+                        workspace.path(&product.0).display()
+                    ));
+                }
+                format!("The model {name} is {product}, made by hiero {version}.")
+            }
+        };
+        report.notes.push(note);
+    }
+    Ok(report)
+}
+
+/// They are copies of outputs, and those of systems that are no longer listed would pass for new.
+fn clear_translations(workspace: &Workspace) -> Result<()> {
+    let folders = workspace.path("translations").read_dir().into_iter().flatten().flatten();
+    for (folder, system) in
+        folders.map(|entry| entry.path()).cartesian_product(super::system::System::all())
+    {
+        let path = folder.join(format!("{system}.txt"));
+        if path.exists() {
+            fs::remove_file(&path).map_err(|cause| Error::io(path.display(), cause))?;
+        }
+    }
+    Ok(())
+}
+
+fn compare(
+    config: &Config,
+    corpora: &Corpora,
+    direction: &Direction,
+    systems: Vec<System>,
+) -> Result<Comparison> {
+    let test = &config.test[having(&config.test, direction)[0]];
+    let [source, reference] = direction.sides().map(|side| corpora.document(test, side).clone());
+    let sets = config.dev.iter().chain(&config.test);
+    let samples = sets.flat_map(|set| set.keys().map(move |language| (set, language)));
+    let samples = samples.filter(|(_, language)| **language != direction.to);
+    let other_languages = samples.unique_by(|&(_, language)| language).map(|(set, language)| {
+        Document { name: language.to_string(), ..corpora.document(set, language).clone() }
+    });
+    let inputs = Inputs {
+        title: direction.to_string(),
+        source: Some(source),
+        references: vec![reference],
+        systems,
+        other_languages: other_languages.collect(),
+    };
+    let tokenization = Tokenization::of_output(config.pretokenized, inputs.references[0].iter());
+    let reading = Reading { tokenization, lowercase: config.lowercase };
+    let metrics =
+        MetricSettings { reading, language: direction.to.to_string().parse().ok(), wordnet: None };
+    Comparison::new(inputs, &Settings { metrics, ..Settings::default() })
+}
+
+/// The tables of all directions.
+pub fn summary(report: &Report) -> String {
+    report.comparisons.iter().join("\n\n")
+}
+
+pub(super) fn write(report: &Report, workspace: &Workspace) -> Result<()> {
+    write_file(&workspace.path("results.json"), |out| {
+        Ok(serde_json::to_writer_pretty(out, report)?)
+    })?;
+    write_file(&workspace.path(REPORT), |out| report.write_html(out))
+}

@@ -1,0 +1,65 @@
+//! Checks the config's tables of flags and its trained Transformers, before any work.
+
+use std::path::Path;
+
+use hiero_engine::TrainSettings;
+use hiero_io::{Error, Result};
+use hiero_neural::Translator;
+use itertools::Itertools;
+
+use super::config::Config;
+use super::system::Neural;
+use crate::flags::train_settings::SettingsFlags;
+use crate::nmt::{DeviceChoice, DeviceFlags, TransformerSettings, find_program, may_have_gpu};
+
+pub(super) fn check(config: &Config) -> Result<()> {
+    let refusal = |table: &str, error| Error::file(&config.name, format!("{table}: {error}"));
+    check_statistical(config).map_err(|error| refusal("[smt]", error))?;
+    for model in config.neural_models().into_iter().chain(config.models.keys().copied()).unique() {
+        let outcome = match config.trained.get(&model) {
+            Some(directory) => check_trained(config, directory),
+            None => check_training(config, model),
+        };
+        outcome.map_err(|error| refusal(model.name(), error))?;
+    }
+    Ok(())
+}
+
+fn check_statistical(config: &Config) -> Result<()> {
+    config.smt.check_names::<SettingsFlags>()?;
+    config.smt.parse::<TrainSettings>()?.check()
+}
+
+fn check_training(config: &Config, model: Neural) -> Result<()> {
+    let flags = config.flags(model);
+    let is_device_flag = |name: &str| ["device", "precision"].contains(&name);
+    let DeviceFlags { device, .. } = flags.parse()?;
+    flags.only(|name| !is_device_flag(name)).check_names::<TransformerSettings>()?;
+    let settings: TransformerSettings = flags.parse()?;
+    settings.check(model.parent().is_some())?;
+    let is_on_gpu = device != DeviceChoice::Cpu && may_have_gpu();
+    settings.shape(settings.preset(is_on_gpu), config.languages().len())?;
+    if let Some(name) = flags.names().find(|name| model.sets_flag(name)) {
+        return Err(Error::Usage(format!("{name} cannot be set for this model, which it defines")));
+    } else if device == DeviceChoice::Cuda && !is_on_gpu {
+        return Err(Error::Invalid(
+            "device is cuda, but there is no GPU, or no NVIDIA driver".to_owned(),
+        ));
+    }
+    find_program().map(drop)
+}
+
+fn check_trained(config: &Config, directory: &Path) -> Result<()> {
+    let manifest = &Translator::open(directory)?.model.manifest;
+    config
+        .languages()
+        .iter()
+        .try_for_each(|name| manifest.language(&name.to_string()).map(drop))?;
+    config.directions.iter().try_for_each(|it| manifest.target(&it.to.to_string()).map(drop))?;
+    if manifest.text != config.form() {
+        return Err(Error::Invalid(
+            "its pretokenized and lowercase are not the config's".to_owned(),
+        ));
+    }
+    Ok(())
+}

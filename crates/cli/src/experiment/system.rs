@@ -1,0 +1,167 @@
+//! The systems that can be compared, and the directions that each can translate.
+
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+/// A Transformer, by how it is trained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Neural {
+    /// With the default losses.
+    Nmt,
+    Vanilla,
+    Cosine,
+    Adversarial,
+    ZeroResource,
+}
+
+impl Neural {
+    pub const ALL: [Self; 5] =
+        [Self::Nmt, Self::Vanilla, Self::Cosine, Self::Adversarial, Self::ZeroResource];
+
+    pub fn name(self) -> &'static str {
+        ["nmt", "vanilla", "cosine", "adversarial", "zero-resource"][self as usize]
+    }
+
+    /// The model that it is fine-tuned from.
+    pub fn parent(self) -> Option<Self> {
+        match self {
+            Self::Nmt | Self::Vanilla => None,
+            Self::Cosine | Self::Adversarial => Some(Self::Vanilla),
+            Self::ZeroResource => Some(Self::Nmt),
+        }
+    }
+
+    /// The flags that make it what it is.
+    pub fn flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Nmt => &[],
+            Self::Vanilla => &["--align-loss=none", "--consistency=0"],
+            Self::Cosine => &["--align-loss=cosine", "--consistency=0"],
+            Self::Adversarial => &["--align-loss=adversarial", "--consistency=0"],
+            Self::ZeroResource => &["--synthesize"],
+        }
+    }
+
+    /// Whether [`Self::flags`] gives a value to the flag `name`.
+    pub fn sets_flag(self, name: &str) -> bool {
+        self.flags().iter().any(|flag| flag.starts_with(&format!("--{name}=")))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) enum System {
+    Smt,
+    Reranked,
+    SmtPivot,
+    Hybrid,
+    Direct(Neural),
+    Pivot(Neural),
+}
+
+impl System {
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        [Self::Smt, Self::Reranked, Self::SmtPivot, Self::Hybrid]
+            .into_iter()
+            .chain(Neural::ALL.map(Self::Direct))
+            .chain(Neural::ALL.map(Self::Pivot))
+    }
+
+    /// The Transformer that it uses.
+    pub fn neural(self) -> Option<Neural> {
+        match self {
+            Self::Smt | Self::Reranked | Self::SmtPivot => None,
+            Self::Hybrid => Some(Neural::Nmt),
+            Self::Direct(model) | Self::Pivot(model) => Some(model),
+        }
+    }
+}
+
+impl fmt::Display for System {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Smt => f.write_str("smt"),
+            Self::Reranked => f.write_str("reranked"),
+            Self::SmtPivot => f.write_str("smt-pivot"),
+            Self::Hybrid => f.write_str("hybrid"),
+            Self::Direct(model) => f.write_str(model.name()),
+            Self::Pivot(model) => write!(f, "{}-pivot", model.name()),
+        }
+    }
+}
+
+impl TryFrom<String> for System {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let all = Self::all();
+        all.clone().find(|system| system.to_string() == name).ok_or_else(|| {
+            format!("there is no system {name:?}; the systems are {}", all.format(", "))
+        })
+    }
+}
+
+/// A language's name, which is also a part of file names and flags.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Language(String);
+
+impl TryFrom<String> for Language {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err(format!("{name:?} is no name for a language; use letters, digits and _"));
+        }
+        Ok(Self(name))
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Direction {
+    pub from: Language,
+    pub to: Language,
+}
+
+impl Direction {
+    pub fn new(from: &Language, to: &Language) -> Self {
+        Self { from: from.clone(), to: to.clone() }
+    }
+
+    pub fn sides(&self) -> [&Language; 2] {
+        [&self.from, &self.to]
+    }
+
+    /// The way into `hub`, and the way on.
+    pub fn through(&self, hub: &Language) -> [Self; 2] {
+        [Self::new(&self.from, hub), Self::new(hub, &self.to)]
+    }
+}
+
+impl TryFrom<String> for Direction {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let (from, to) = name
+            .split_once('-')
+            .filter(|(from, to)| from != to)
+            .ok_or_else(|| format!("{name:?} is not a direction, such as de-en"))?;
+        Ok(Self { from: from.to_owned().try_into()?, to: to.to_owned().try_into()? })
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.from, self.to)
+    }
+}

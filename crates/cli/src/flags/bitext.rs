@@ -1,0 +1,63 @@
+//! The flags that name parallel text, and the one that trusts it.
+
+use std::path::PathBuf;
+
+use hiero_corpus::checks::check_training;
+use hiero_corpus::{Bitext, Columns, ParallelCorpus};
+use hiero_engine::internal::warn_of_skipped;
+use hiero_io::Result;
+
+use crate::console::{Console, observer};
+
+/// The step commands take a shorter text for an example, which may well be its own translation.
+const MIN_CHECKED_PAIRS: usize = 100;
+
+#[derive(clap::Args)]
+pub(crate) struct CheckFlag {
+    /// Go on even if the text looks wrong, as when its files seem not to pair up
+    #[arg(long)]
+    pub skip_checks: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct BitextFlags {
+    /// The source text, one sentence a line
+    #[arg(long, value_name = "FILE", required_unless_present = "bitext")]
+    src: Option<PathBuf>,
+    /// Its translation, line by line
+    #[arg(long, value_name = "FILE", required_unless_present = "bitext")]
+    tgt: Option<PathBuf>,
+    /// Both in one file, as CSV or with ||| or a tab between them, in place of --src and --tgt
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["src", "tgt"])]
+    bitext: Option<PathBuf>,
+    /// The columns of --bitext that hold the source and the target: numbers from 1, or names in
+    /// its header
+    #[arg(long, value_name = "SRC,TGT", requires = "bitext", conflicts_with_all = ["src", "tgt"])]
+    columns: Option<Columns>,
+    #[command(flatten)]
+    pub checks: CheckFlag,
+}
+
+impl BitextFlags {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.src, &self.tgt, &self.bitext].into_iter().flatten()
+    }
+
+    pub fn text(&self) -> Bitext {
+        let apart =
+            self.src.clone().zip(self.tgt.clone()).map(|(src, tgt)| Bitext::Apart(src, tgt));
+        let joined =
+            self.bitext.clone().map(|path| Bitext::Joined { path, columns: self.columns.clone() });
+        apart.or(joined).expect("clap requires one of the two")
+    }
+
+    /// Reads and checks it as tokenized text.
+    pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
+        let corpus = self.text().read(|line| line.into())?;
+        if !self.checks.skip_checks && corpus.len() >= MIN_CHECKED_PAIRS {
+            check_training(corpus.source(), corpus.target())?;
+        }
+        warn_of_skipped(&corpus, &observer(console));
+        Ok(corpus)
+    }
+}

@@ -1,0 +1,98 @@
+//! The flags of `hiero train` that fill its [`TrainSettings`].
+
+use hiero_engine::internal::{LimitChanges, Tuning, ranges};
+use hiero_engine::{Pruning, TrainSettings};
+
+use super::languages::LanguageFlags;
+use super::memory::MemoryFlags;
+use super::rules::RuleFlags;
+use super::system::SearchFlags;
+use super::tuning::TuningFlags;
+use crate::console::within;
+
+#[derive(clap::Args)]
+pub(crate) struct SettingsFlags {
+    #[command(flatten)]
+    languages: LanguageFlags,
+    /// Take the words between spaces as they are, and give tokenized output
+    #[arg(long)]
+    pretokenized: bool,
+    /// Lowercase both languages
+    #[arg(long)]
+    lowercase: bool,
+    /// Translate a speech recognizer's output: ignore the source's case and punctuation
+    #[arg(long)]
+    spoken: bool,
+    /// Views of the corpus to align and pool
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().views, value_parser = within(ranges::VIEWS), conflicts_with = "align")]
+    views: usize,
+    #[arg(long, help = format!("The longest n-gram of the language models over words [default: {}]", TrainSettings::DEFAULT_ORDER), value_name = "N", value_parser = within(ranges::ORDER))]
+    order: Option<usize>,
+    /// For each order of the language models over words, leave out the n-grams that occur at most
+    /// so often; the last count goes on
+    #[arg(long, value_name = "0,0,1")]
+    prune: Option<Pruning>,
+    /// Word classes for a language model over classes; 0 for none
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().classes, value_parser = within(ranges::CLASSES))]
+    classes: usize,
+    /// Do not take unknown words apart into known ones
+    #[arg(long)]
+    no_split: bool,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    memory: MemoryFlags,
+    #[command(flatten)]
+    tuning: TuningFlags,
+    /// Train no reranker
+    #[arg(long, conflicts_with = "nmt")]
+    no_rerank: bool,
+    /// Training sentences to hold out and translate, for the reranker to learn from
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().held_out, value_parser = within(ranges::HELD_OUT), conflicts_with = "no_rerank")]
+    held_out: usize,
+    /// Keep the dev set from the reranker, as --nmt does, for a later `hiero combine --nmt`
+    #[arg(long, conflicts_with = "no_rerank")]
+    spare_dev: bool,
+    #[command(flatten)]
+    search: SearchFlags,
+}
+
+impl SettingsFlags {
+    pub fn settings(self) -> TrainSettings {
+        let mut settings = TrainSettings::default();
+        settings.source_language = self.languages.from;
+        settings.target_language = self.languages.to;
+        settings.pretokenized = self.pretokenized;
+        settings.lowercase = self.lowercase;
+        settings.spoken = self.spoken;
+        settings.split_unknown = !self.no_split;
+        settings.views = self.views;
+        settings.order = self.order;
+        settings.prune = self.prune;
+        settings.classes = self.classes;
+        settings.metric = self.tuning.metric.unwrap_or_default();
+        settings.rerank = !self.no_rerank;
+        settings.held_out = self.held_out;
+        settings.spare_dev = self.spare_dev;
+        RuleFlags {
+            max_gaps: settings.max_gaps,
+            min_gapped_count: settings.min_gapped_count,
+            min_count: settings.min_count,
+        } = self.rules;
+        MemoryFlags { memory: settings.memory, temp_dir: settings.temp_dir } = self.memory;
+        Tuning {
+            iterations: settings.iterations,
+            without: settings.without,
+            seed: settings.seed,
+        } = self.tuning.tuning();
+        LimitChanges {
+            fast: settings.fast,
+            beam: settings.beam,
+            max_span: settings.max_span,
+            max_jump: settings.max_jump,
+            max_translations: settings.max_translations,
+        } = self.search.changes();
+
+        settings
+    }
+}

@@ -1,0 +1,35 @@
+//! The flags of tuning.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hiero_engine::TrainSettings;
+use hiero_engine::internal::{Tuning, ranges};
+use hiero_metrics::TuningMetric;
+
+use crate::console::within;
+
+#[derive(clap::Args)]
+pub(crate) struct TuningFlags {
+    /// The metric to maximize; chrf suits languages with long words [default: the model's, or bleu]
+    #[arg(long, value_name = "NAME", value_parser = metric_parser())]
+    pub metric: Option<TuningMetric>,
+    /// Rounds of decoding and MIRA
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().iterations, value_parser = within(ranges::ITERATIONS))]
+    iterations: usize,
+    /// Features to hold at 0, separated by commas; distortion, rarity and orientation name groups
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    without: Vec<String>,
+    /// The seed of all that is random
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().seed)]
+    seed: u64,
+}
+
+pub(crate) fn metric_parser() -> impl TypedValueParser<Value = TuningMetric> {
+    PossibleValuesParser::new(TuningMetric::ALL.iter().map(|metric| metric.name()))
+        .try_map(|name| name.parse::<TuningMetric>())
+}
+
+impl TuningFlags {
+    pub fn tuning(&self) -> Tuning {
+        Tuning { iterations: self.iterations, without: self.without.clone(), seed: self.seed }
+    }
+}

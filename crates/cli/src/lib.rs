@@ -1,0 +1,13 @@
+//! The command line of `hiero` and of `hiero-nmt`. It is the only crate that prints or exits.
+//! This crate is internal: programs should depend on `hiero`.
+
+mod commands;
+mod console;
+mod experiment;
+mod flags;
+pub mod nmt;
+mod output;
+mod translating;
+
+pub use commands::main;
+pub use console::Console;

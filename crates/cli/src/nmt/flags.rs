@@ -1,0 +1,100 @@
+//! The flags that the `nmt` commands share.
+
+use std::path::PathBuf;
+
+use hiero_neural::{LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY, Search};
+use serde::Deserialize;
+
+use crate::console::{real_within, within};
+
+/// The value of `--device`.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceChoice {
+    /// The first GPU if there is one, and else the CPU
+    #[default]
+    Auto,
+    /// The CPU
+    Cpu,
+    /// The first GPU
+    Cuda,
+}
+
+/// The value of `--precision`.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    /// bf16 on a GPU, and f32 on a CPU
+    #[default]
+    Auto,
+    /// 32-bit floats
+    F32,
+    /// 16-bit brain floats
+    Bf16,
+}
+
+/// Where and how the network is computed.
+#[derive(Clone, Copy, Default, Deserialize, clap::Args)]
+#[serde(default)]
+pub struct DeviceFlags {
+    /// Where to compute
+    #[arg(long, global = true, default_value = "auto", display_order = 800)]
+    pub device: DeviceChoice,
+    /// The precision of matrix products
+    #[arg(long, global = true, default_value = "auto", display_order = 801)]
+    pub precision: Precision,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ModelFlag {
+    /// A directory that `hiero nmt train` wrote
+    #[arg(long = "model", value_name = "NMT")]
+    pub directory: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub(super) struct SearchFlags {
+    /// Hypotheses kept at each step; 1 is greedy search
+    #[arg(long, value_name = "K", default_value_t = Search::default().beam, value_parser = within(1..=MAX_BEAM))]
+    beam: usize,
+    /// Rank by the log probability over the length to this power
+    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = real_within(0.0..=MAX_LENGTH_PENALTY.into()))]
+    length_penalty: f64,
+    /// Use only the subwords of the target language's training text
+    #[arg(long)]
+    restrict: bool,
+}
+
+impl SearchFlags {
+    pub fn search(&self) -> Search {
+        Search {
+            beam: self.beam,
+            restrict: self.restrict,
+            length_penalty: self.length_penalty as f32,
+        }
+    }
+}
+
+fn is_language(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}
+
+pub(super) fn language_file(text: &str) -> Result<LanguageFile, &'static str> {
+    let (language, path) = text
+        .split_once(':')
+        .filter(|(language, path)| is_language(language) && !path.is_empty())
+        .ok_or("expected a language and a file, as in de:train.de")?;
+    Ok(LanguageFile { language: language.to_owned(), path: path.into() })
+}
+
+/// A file's name may hold commas and colons, unless that makes two readings.
+pub(super) fn two_files(text: &str) -> Result<[LanguageFile; 2], &'static str> {
+    let split = |(at, _)| {
+        Some([language_file(&text[..at]).ok()?, language_file(text[at + 1..].trim_start()).ok()?])
+    };
+    let mut readings = text.match_indices(',').filter_map(split);
+    match (readings.next(), readings.next()) {
+        (Some(files), None) => Ok(files),
+        _ => Err("expected two languages with a file each, as in de:train.de,en:train.en"),
+    }
+}

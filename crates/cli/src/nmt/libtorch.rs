@@ -1,0 +1,81 @@
+//! What needs libtorch, and the handover to `hiero-nmt`, the one program that links it.
+
+use std::env;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use hiero_io::{Error, Result};
+use hiero_neural::Translator;
+use hiero_neural::recipe::{TrainingOutcome, TrainingRun};
+
+use crate::console::Console;
+
+const PROGRAM: &str = "hiero-nmt";
+/// The environment variable in which `hiero` tells `hiero-nmt` its version.
+const CALLER_VERSION: &str = "HIERO_CALLER_VERSION";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// One of these exists where an NVIDIA GPU can be used: on Linux, and under WSL.
+const GPU_DEVICE_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
+
+/// What `hiero-nmt` adds to the `nmt` commands.
+pub trait Libtorch {
+    /// Whether it computes on a GPU.
+    fn is_on_gpu(&self) -> bool;
+
+    /// Opens the Transformer in `directory` on its device.
+    fn open(&self, directory: &Path) -> Result<Translator>;
+
+    /// Carries out a training `run`.
+    fn train(&self, run: TrainingRun, console: &Console) -> Result<TrainingOutcome>;
+}
+
+/// Whether this machine may have a GPU. Only libtorch can tell whether that is usable.
+pub(crate) fn may_have_gpu() -> bool {
+    GPU_DEVICE_FILES.iter().any(|file| Path::new(file).exists())
+}
+
+/// `hiero-nmt` beside this program, or else on `PATH`.
+pub(crate) fn find_program() -> Result<PathBuf> {
+    let beside = env::current_exe().map(|own| own.with_file_name(PROGRAM));
+    let path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&path).map(|directory| directory.join(PROGRAM));
+    beside.into_iter().chain(on_path).find(|program| program.is_file()).ok_or_else(|| {
+        Error::Invalid(format!(
+            "training a Transformer, a GPU and bf16 need {PROGRAM}, which is neither beside hiero nor on PATH; \
+             install it with `scripts/setup-nmt` in hiero's sources"
+        ))
+    })
+}
+
+/// Replaces this process by `program`, with the same arguments but for the word `nmt`. A signal for
+/// this process then reaches the program itself. It returns only on failure.
+pub(super) fn hand_over(program: &Path) -> Error {
+    let mut arguments: Vec<_> = env::args_os().skip(1).collect();
+    // Only --threads and --quiet can come before the command's name.
+    if let Some(position) = arguments.iter().position(|argument| argument == "nmt") {
+        arguments.remove(position);
+    }
+    let cause = exec(Command::new(program).args(arguments).env(CALLER_VERSION, VERSION));
+    Error::io(program.display(), cause)
+}
+
+#[cfg(unix)]
+fn exec(command: &mut Command) -> io::Error {
+    std::os::unix::process::CommandExt::exec(command)
+}
+
+#[cfg(not(unix))]
+fn exec(_: &mut Command) -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, "it runs only on Linux")
+}
+
+/// In `hiero-nmt`, checks that the `hiero` that handed over is of the same version.
+pub(super) fn check_caller_version() -> Result<()> {
+    match env::var(CALLER_VERSION) {
+        Ok(caller) if caller != VERSION => Err(Error::Invalid(format!(
+            "hiero is version {caller}, but {PROGRAM} is {VERSION}; run `scripts/setup-nmt` in the sources of {caller}"
+        ))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,96 @@
+//! `hiero nmt`. Both programs have these commands. `hiero` runs them itself on a CPU, and hands over
+//! to `hiero-nmt` for training, a GPU or bf16.
+
+mod analyze;
+mod flags;
+mod libtorch;
+mod rescore;
+mod train;
+mod train_settings;
+mod translate;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use hiero_io::Result;
+use hiero_neural::Translator;
+
+pub use flags::{DeviceChoice, DeviceFlags, Precision};
+pub use libtorch::Libtorch;
+pub(crate) use libtorch::{find_program, may_have_gpu};
+pub(crate) use train_settings::TransformerSettings;
+
+use crate::console::{CommonFlags, Console};
+
+#[derive(clap::Args)]
+#[command(version)]
+pub(crate) struct Nmt {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Train(Box<train::Train>),
+    Translate(translate::Translate),
+    Rescore(rescore::Rescore),
+    Analyze(analyze::Analyze),
+}
+
+impl Nmt {
+    /// In `hiero`.
+    pub fn run_or_hand_over(self, console: &Console) -> Result<()> {
+        let DeviceFlags { device, precision } = self.device;
+        let needs_libtorch = matches!(self.command, Command::Train(_))
+            || device == DeviceChoice::Cuda
+            || precision == Precision::Bf16;
+        let program = if needs_libtorch {
+            Some(find_program()?)
+        } else if device == DeviceChoice::Auto && may_have_gpu() {
+            find_program().ok()
+        } else {
+            None
+        };
+        program
+            .map_or_else(|| self.run(None, console), |program| Err(libtorch::hand_over(&program)))
+    }
+
+    fn run(self, libtorch: Option<&dyn Libtorch>, console: &Console) -> Result<()> {
+        let open = |model: &flags::ModelFlag| match libtorch {
+            Some(libtorch) => libtorch.open(&model.directory),
+            None => Translator::open(&model.directory),
+        };
+        match self.command {
+            Command::Train(command) => {
+                command.run(libtorch.expect("`hiero` hands training over"), console)
+            }
+            Command::Translate(command) => command.run(open(&command.model)?),
+            Command::Rescore(command) => command.run(&open(&command.model)?, console),
+            Command::Analyze(command) => command.run(&open(&command.model)?, console),
+        }
+    }
+}
+
+/// A multilingual Transformer that translates zero-shot.
+///
+/// Any input may be compressed, and `-` is standard input.
+#[derive(Parser)]
+#[command(name = "hiero-nmt", bin_name = "hiero nmt")]
+struct NmtProgram {
+    #[command(flatten)]
+    nmt: Nmt,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+/// The whole of `hiero-nmt`, given how to `start` libtorch on a device.
+pub fn main_with_libtorch<L: Libtorch>(start: impl FnOnce(DeviceFlags) -> Result<L>) -> ExitCode {
+    let NmtProgram { nmt, common } = NmtProgram::parse();
+    common.run(|console| {
+        libtorch::check_caller_version()?;
+        let libtorch = start(nmt.device)?;
+        nmt.run(Some(&libtorch), console)
+    })
+}

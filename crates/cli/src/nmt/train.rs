@@ -1,0 +1,116 @@
+//! `hiero nmt train`.
+
+use std::path::PathBuf;
+
+use hiero_io::{Error, Result};
+use hiero_neural::recipe::{TrainingOutcome, TrainingRun};
+use hiero_neural::{LanguageFile, Manifest};
+use hiero_tokenize::TextForm;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::flags::{language_file, two_files};
+use super::libtorch::Libtorch;
+use super::train_settings::TransformerSettings;
+use crate::console::Console;
+
+/// A model to fine-tune that is wider than this gets the schedule of `base`.
+const MAX_TINY_WIDTH: i64 = 256;
+
+/// Train one Transformer on any number of language pairs
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hiero nmt train --pair de:a.de,en:a.en --pair fr:b.fr,en:b.en \\\n    \
+    --dev de:dev.de,en:dev.en --dev fr:dev.fr,en:dev.en --preset tiny --out nmt"
+)]
+pub(super) struct Train {
+    /// A parallel corpus, which is learned in both directions; repeat for more
+    #[arg(long = "pair", value_name = "de:F,en:F", required = true, value_parser = two_files)]
+    pairs: Vec<[LanguageFile; 2]>,
+    /// A dev set, in any two of those languages; repeat for more
+    #[arg(long, value_name = "de:F,en:F", required = true, value_parser = two_files)]
+    dev: Vec<[LanguageFile; 2]>,
+    /// The model's directory
+    #[arg(long, value_name = "NMT")]
+    out: PathBuf,
+    /// Take the words between spaces as they are, and give tokenized output
+    #[arg(long)]
+    pretokenized: bool,
+    /// Lowercase all languages
+    #[arg(long)]
+    lowercase: bool,
+    /// Fine-tune this model, with its vocabulary, shape and text settings
+    #[arg(long, value_name = "NMT")]
+    init: Option<PathBuf>,
+    /// Go on from the checkpoint in --out, if there is one
+    #[arg(long)]
+    resume: bool,
+    /// Train even if the text looks wrong, as when its files seem not to pair up
+    #[arg(long)]
+    skip_checks: bool,
+    /// One side of a text in three or more languages, whose context distances are logged; repeat
+    #[arg(long, value_name = "de:F", value_parser = language_file)]
+    text: Vec<LanguageFile>,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    settings: TransformerSettings,
+}
+
+impl Train {
+    pub fn run(self, libtorch: &dyn Libtorch, console: &Console) -> Result<()> {
+        let Self { pairs, dev, out, init, settings, .. } = self;
+        settings.check(init.is_some())?;
+        if (1..3).contains(&self.text.len()) {
+            return Err(Error::Usage(
+                "context distances need --text in three or more languages".to_owned(),
+            ));
+        }
+        let languages =
+            pairs.iter().flatten().map(|file| file.language.clone()).sorted().dedup().collect_vec();
+        if settings.has_idle_lambda(languages.len()) {
+            console.warn("--lambda has no effect: two languages get no --align-loss by default");
+        }
+        let earlier = init.as_deref().map(Manifest::read).transpose()?;
+        let is_large =
+            earlier.as_ref().map_or(libtorch.is_on_gpu(), |it| it.shape.width > MAX_TINY_WIDTH);
+        let preset = settings.preset(is_large);
+        let recipe = settings.recipe(preset, languages.len(), init.is_some());
+        let text = TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase };
+        let manifest = match earlier {
+            None => {
+                let shape = settings.shape(preset, languages.len())?;
+                Manifest::new(languages, text, shape)
+            }
+            Some(earlier)
+                if (text.pretokenized && !earlier.text.pretokenized)
+                    || (text.lowercase && !earlier.text.lowercase) =>
+            {
+                let message =
+                    "--pretokenized and --lowercase must be as the --init model was trained";
+                return Err(Error::Invalid(message.to_owned()));
+            }
+            Some(earlier) => earlier,
+        };
+        let run = TrainingRun {
+            pairs,
+            dev,
+            multiway_text: self.text,
+            manifest,
+            init,
+            recipe,
+            stopping: settings.stopping(preset),
+            out: out.clone(),
+            resume: self.resume,
+            skip_checks: self.skip_checks,
+        };
+        let outcome @ TrainingOutcome { steps, best_step, dev_bleu, .. } =
+            libtorch.train(run, console)?;
+        let note = format!(
+            "{}: {steps} steps; mean dev BLEU {dev_bleu:.2} at step {best_step}, by greedy search",
+            out.display()
+        );
+        console.conclude(self.json, &json!(outcome), &note, &out)
+    }
+}

@@ -1,0 +1,269 @@
+//! The settings of a Transformer's training. The command line and an experiment's tables both fill
+//! this one type, which checks itself and supplies the defaults of each preset.
+
+use std::fmt::Debug;
+use std::ops::RangeInclusive;
+
+use hiero_io::{Error, Result};
+use hiero_neural::recipe::{AlignmentLoss, Objective, OptimizerKind, Recipe, StoppingCriteria};
+use hiero_neural::{Shape, Tag};
+use serde::Deserialize;
+
+const MAX_STEPS: usize = 1_000_000_000;
+
+#[derive(Clone, Copy, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Preset {
+    /// 3 + 2 layers of width 128, for a small corpus on a CPU
+    Tiny,
+    /// Transformer-base: 6 + 6 layers of width 512, for a GPU
+    Base,
+}
+
+impl Preset {
+    /// The value that was `given`, or else this preset's default.
+    fn pick<T>(self, given: Option<T>, tiny: T, base: T) -> T {
+        given.unwrap_or(if matches!(self, Self::Tiny) { tiny } else { base })
+    }
+}
+
+#[derive(Default, Deserialize, clap::Args)]
+#[serde(default, rename_all = "kebab-case")]
+pub(crate) struct TransformerSettings {
+    /// The shape and schedule [default: tiny on a CPU and base on a GPU; with --init, the nearer]
+    #[arg(long)]
+    pub preset: Option<Preset>,
+    /// Learn and validate each pair only from its first language to its second
+    #[arg(long)]
+    one_way: bool,
+    /// The seed of all that is random [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    zero_shot: ZeroShot,
+    #[command(flatten)]
+    #[serde(flatten)]
+    sizes: Sizes,
+    #[command(flatten)]
+    #[serde(flatten)]
+    schedule: Schedule,
+}
+
+#[derive(Default, Deserialize, clap::Args)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Zero-shot")]
+struct ZeroShot {
+    /// What draws the languages' encodings together [default: contrastive, or none for two languages]
+    #[arg(long, value_name = "LOSS")]
+    align_loss: Option<AlignmentLoss>,
+    /// Its weight [default: 0.05 for contrastive, else 1]
+    #[arg(long, value_name = "X")]
+    lambda: Option<f64>,
+    /// The weight of the consistency loss [default: 0.25, or 0 without an alignment loss]
+    #[arg(long, value_name = "X")]
+    consistency: Option<f64>,
+    /// Add pairs between the other languages, made by --init from the hub's text
+    #[arg(long)]
+    synthesize: bool,
+    /// The language that the others are paired with [default: en]
+    #[arg(long, value_name = "LANGUAGE")]
+    hub: Option<String>,
+}
+
+#[derive(Default, PartialEq, Deserialize, clap::Args)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Shape [defaults: tiny / base]")]
+struct Sizes {
+    /// Subwords to learn [3000 / 32000]
+    #[arg(long, value_name = "N")]
+    subwords: Option<usize>,
+    /// [3 / 6]
+    #[arg(long, value_name = "N")]
+    encoder_layers: Option<i64>,
+    /// [2 / 6]
+    #[arg(long, value_name = "N")]
+    decoder_layers: Option<i64>,
+    /// [128 / 512]
+    #[arg(long, value_name = "N")]
+    width: Option<i64>,
+    /// [4 / 8]
+    #[arg(long, value_name = "N")]
+    heads: Option<i64>,
+    /// The width of the feed-forward layers, and of the discriminator's [256 / 2048]
+    #[arg(long, value_name = "N")]
+    feed_forward: Option<i64>,
+    /// Where the target language is given [decoder with the consistency loss, else encoder]
+    #[arg(long, value_name = "PLACE")]
+    tag: Option<Tag>,
+}
+
+#[derive(Default, Deserialize, clap::Args)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Schedule [defaults: tiny / base]")]
+struct Schedule {
+    /// Target subwords in a batch [1500 / 12500]
+    #[arg(long, value_name = "N")]
+    batch_tokens: Option<usize>,
+    /// Batches in a step [1 / 2]
+    #[arg(long, value_name = "N")]
+    accumulate: Option<usize>,
+    /// [muon / adam]
+    #[arg(long, value_name = "METHOD")]
+    optimizer: Option<OptimizerKind>,
+    /// Each step shrinks the weights by this times the rate [0.1 / 0]
+    #[arg(long, value_name = "X")]
+    weight_decay: Option<f64>,
+    /// The peak rate [0.006 for muon; 0.002 / 0.0007 for adam; half with --init]
+    #[arg(long, value_name = "X")]
+    learning_rate: Option<f64>,
+    /// Steps to the peak [400 / 4000; a quarter with --init]
+    #[arg(long, value_name = "N")]
+    warmup: Option<usize>,
+    /// [10000 / 100000]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<usize>,
+    /// Steps between validations, each with a checkpoint [500 / 1000]
+    #[arg(long, value_name = "N")]
+    validate_every: Option<usize>,
+    /// Stop after this many validations with no better BLEU or loss [default: 5]
+    #[arg(long, value_name = "N")]
+    patience: Option<usize>,
+    /// Validate a running average of the weights, over about this share of the steps [0.1 / 0]
+    #[arg(long, value_name = "X")]
+    running_average: Option<f64>,
+    /// Average the weights of this many validations, where that lowers the dev loss [default: 3]
+    #[arg(long, value_name = "N")]
+    average: Option<usize>,
+    /// The share of the states that are dropped [default: 0.1]
+    #[arg(long, value_name = "X")]
+    dropout: Option<f64>,
+    /// The share of a target's probability that is spread over all subwords [default: 0.1]
+    #[arg(long, value_name = "X")]
+    label_smoothing: Option<f64>,
+    /// A corpus is sampled by its size to the power of 1/X; 1 keeps the sizes [default: 5]
+    #[arg(long, value_name = "X")]
+    temperature: Option<f64>,
+}
+
+/// Checks that a `value` that was given lies in `range`.
+fn check_range<T: PartialOrd + Debug>(
+    name: &str,
+    value: Option<T>,
+    range: RangeInclusive<T>,
+) -> Result<()> {
+    value.filter(|value| !range.contains(value)).map_or(Ok(()), |value| {
+        let (least, most) = range.into_inner();
+        Err(Error::Usage(format!("--{name} is {value:?}; it must be {least:?} to {most:?}")))
+    })
+}
+
+impl TransformerSettings {
+    /// Checks all but the shape, which depends on the preset. `is_fine_tuning` if there is an `--init`.
+    pub fn check(&self, is_fine_tuning: bool) -> Result<()> {
+        let Self { zero_shot, sizes, schedule, .. } = self;
+        if is_fine_tuning && *sizes != Sizes::default() {
+            return Err(Error::Usage("--init keeps the model's shape, so --subwords, --encoder-layers, --decoder-layers, --width, --heads, --feed-forward and --tag cannot be used with it".to_owned()));
+        } else if zero_shot.synthesize && !is_fine_tuning {
+            return Err(Error::Usage("--synthesize needs --init".to_owned()));
+        }
+        check_range("lambda", zero_shot.lambda, 0.0..=1000.0)?;
+        check_range("consistency", zero_shot.consistency, 0.0..=1000.0)?;
+        check_range("subwords", sizes.subwords, 1..=250_000)?;
+        check_range("batch-tokens", schedule.batch_tokens, 1..=1_000_000)?;
+        check_range("accumulate", schedule.accumulate, 1..=1024)?;
+        check_range("weight-decay", schedule.weight_decay, 0.0..=10.0)?;
+        check_range("learning-rate", schedule.learning_rate, 0.0..=1e30)?;
+        check_range("warmup", schedule.warmup, 1..=MAX_STEPS)?;
+        check_range("max-steps", schedule.max_steps, 1..=MAX_STEPS)?;
+        check_range("validate-every", schedule.validate_every, 1..=MAX_STEPS)?;
+        check_range("patience", schedule.patience, 1..=1_000_000)?;
+        check_range("running-average", schedule.running_average, 0.0..=1.0)?;
+        check_range("average", schedule.average, 1..=50)?;
+        check_range("dropout", schedule.dropout, 0.0..=0.9)?;
+        check_range("label-smoothing", schedule.label_smoothing, 0.0..=0.9)?;
+        check_range("temperature", schedule.temperature, 1.0..=1000.0)
+    }
+
+    /// The preset that was given, or else the one for a large model or for a small one.
+    pub fn preset(&self, is_large: bool) -> Preset {
+        self.preset.unwrap_or(if is_large { Preset::Base } else { Preset::Tiny })
+    }
+
+    /// Whether `--lambda` was given for so many `languages` that there is no loss for it to weigh.
+    pub fn has_idle_lambda(&self, languages: usize) -> bool {
+        self.zero_shot.lambda.is_some() && self.zero_shot.align_loss.is_none() && languages <= 2
+    }
+
+    fn objective(&self, languages: usize) -> Objective {
+        let ZeroShot { align_loss, lambda, consistency, .. } = self.zero_shot;
+        let by_default =
+            if languages > 2 { AlignmentLoss::Contrastive } else { AlignmentLoss::None };
+        let alignment = align_loss.unwrap_or(by_default);
+        Objective {
+            label_smoothing: self.schedule.label_smoothing.unwrap_or(0.1),
+            alignment,
+            lambda: lambda.unwrap_or(if alignment == AlignmentLoss::Contrastive {
+                0.05
+            } else {
+                1.0
+            }),
+            consistency: consistency.unwrap_or(if alignment == AlignmentLoss::None {
+                0.0
+            } else {
+                0.25
+            }),
+        }
+    }
+
+    /// That of a new network for so many `languages`.
+    pub fn shape(&self, preset: Preset, languages: usize) -> Result<Shape> {
+        let (sizes, has_consistency) = (&self.sizes, self.objective(languages).consistency > 0.0);
+        let shape = Shape {
+            encoder_layers: preset.pick(sizes.encoder_layers, 3, 6),
+            decoder_layers: preset.pick(sizes.decoder_layers, 2, 6),
+            width: preset.pick(sizes.width, 128, 512),
+            heads: preset.pick(sizes.heads, 4, 8),
+            feed_forward: preset.pick(sizes.feed_forward, 256, 2048),
+            tag: sizes.tag.unwrap_or(if has_consistency { Tag::Decoder } else { Tag::Encoder }),
+        };
+        shape.check().map(|()| shape).map_err(Error::Usage)
+    }
+
+    pub fn recipe(&self, preset: Preset, languages: usize, is_fine_tuning: bool) -> Recipe {
+        let Self { zero_shot, schedule, .. } = self;
+        let optimizer = preset.pick(schedule.optimizer, OptimizerKind::Muon, OptimizerKind::Adam);
+        let rate = match optimizer {
+            OptimizerKind::Muon => 0.006,
+            OptimizerKind::Adam => preset.pick(None, 0.002, 0.0007),
+        };
+        let warmup = preset.pick(None, 400, 4000);
+        let (rate, warmup) = if is_fine_tuning { (rate / 2.0, warmup / 4) } else { (rate, warmup) };
+        Recipe {
+            objective: self.objective(languages),
+            hub: zero_shot.hub.clone().unwrap_or_else(|| "en".to_owned()),
+            one_way: self.one_way,
+            synthesize: zero_shot.synthesize,
+            subwords: preset.pick(self.sizes.subwords, 3000, 32_000),
+            dropout: schedule.dropout.unwrap_or(0.1),
+            temperature: schedule.temperature.unwrap_or(5.0),
+            batch_tokens: preset.pick(schedule.batch_tokens, 1500, 12_500),
+            accumulate: preset.pick(schedule.accumulate, 1, 2),
+            optimizer,
+            weight_decay: preset.pick(schedule.weight_decay, 0.1, 0.0),
+            learning_rate: schedule.learning_rate.unwrap_or(rate),
+            warmup: schedule.warmup.unwrap_or(warmup) as u64,
+            validate_every: preset.pick(schedule.validate_every, 500, 1000) as u64,
+            running_average: preset.pick(schedule.running_average, 0.1, 0.0),
+            average: schedule.average.unwrap_or(3),
+            seed: self.seed.unwrap_or(1),
+        }
+    }
+
+    pub fn stopping(&self, preset: Preset) -> StoppingCriteria {
+        StoppingCriteria {
+            max_steps: preset.pick(self.schedule.max_steps, 10_000, 100_000) as u64,
+            patience: self.schedule.patience.unwrap_or(5) as u64,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! How much a source line and a target line look like a translation: a log-likelihood ratio against
+//! two unrelated lines, from their lengths (after Gale and Church 1993) and from their words (after
+//! IBM Model 1). Only the differences between the scores of one source line are used.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::lexicon::Lexicon;
+use super::stems::{STEM_IDS, StemId, Stems, spread};
+
+/// How many lines the model of lengths is fitted to, and at which offsets of the target.
+const LENGTH_SAMPLE: usize = 2_000;
+const LENGTH_OFFSETS: Range<isize> = -4..5;
+
+/// Translations are taken to differ in length by at most this share of what unrelated lines do,
+/// even if no offset shows it, as when the text slips by many lines.
+const MAX_PAIRED_DEVIATION: f32 = 0.6;
+
+/// The share of a target's words that the lexicon is trusted to explain, at most.
+const LEXICON_TRUST: f32 = 0.5;
+
+/// The words of a sentence are not independent, so their evidence is discounted.
+const WORD_WEIGHT: f32 = 0.6;
+
+/// Differences of the square roots of lengths, which have about one spread at any length, follow
+/// one Laplace distribution for translations and a wider one for unrelated lines.
+struct LengthModel {
+    /// Target characters for each source character.
+    ratio: f32,
+    /// The score that is lost for each unit of difference.
+    slope: f32,
+}
+
+impl LengthModel {
+    fn fit(source: &Stems, target: &Stems) -> Self {
+        let sample = spread(source.lines().min(target.lines()), LENGTH_SAMPLE);
+        let total = |side: &Stems| sample.clone().map(|line| side.length(line)).sum::<usize>();
+        let ratio = (total(target) + 1) as f32 / (total(source) + 1) as f32;
+        let mean_difference = |offset: isize| {
+            let differences = sample.clone().map(|line| {
+                let other = (line as isize + offset).rem_euclid(target.lines() as isize) as usize;
+                let expected = (ratio * source.length(line) as f32).sqrt();
+                (expected - (target.length(other) as f32).sqrt()).abs()
+            });
+            // The constant keeps the slope finite where all lines have one length.
+            0.05 + differences.sum::<f32>() / sample.clone().count().max(1) as f32
+        };
+        let means = LENGTH_OFFSETS.map(mean_difference).sorted_by(f32::total_cmp).collect_vec();
+        let unrelated = means[means.len() / 2];
+        let paired = means[0].min(MAX_PAIRED_DEVIATION * unrelated);
+        Self { ratio, slope: 1.0 / paired - 1.0 / unrelated }
+    }
+}
+
+/// A target line in the form that is scored.
+pub(super) struct TargetLine {
+    stems: Vec<StemId>,
+    root_length: f32,
+}
+
+impl TargetLine {
+    pub fn new(target: &Stems, line: usize) -> Self {
+        Self { stems: target.sentence(line), root_length: (target.length(line) as f32).sqrt() }
+    }
+}
+
+pub(super) struct PairScorer<'a> {
+    source: &'a Stems<'a>,
+    lexicon: &'a Lexicon,
+    lengths: LengthModel,
+    /// What each target stem adds to the score. It is all zeros between calls.
+    gains: Vec<f32>,
+}
+
+impl<'a> PairScorer<'a> {
+    pub fn new(source: &'a Stems<'a>, target: &Stems, lexicon: &'a Lexicon) -> Self {
+        let lengths = LengthModel::fit(source, target);
+        Self { source, lexicon, lengths, gains: vec![0.0; STEM_IDS] }
+    }
+
+    /// The score of the source sentence at `line` with each of `targets`.
+    pub fn scores<'t>(
+        &mut self,
+        line: usize,
+        targets: impl IntoIterator<Item = &'t TargetLine>,
+    ) -> Vec<f32> {
+        let (fold, stems) = (self.lexicon.for_line(line), self.source.sentence(line));
+        let mut translations = stems.iter().flat_map(|&it| fold.translations(it)).collect_vec();
+        translations.sort_unstable_by(|a, b| {
+            a.stem.cmp(&b.stem).then(b.probability.total_cmp(&a.probability))
+        });
+        translations.dedup_by_key(|translation| translation.stem);
+
+        // Each target stem is one of these translations, or else is drawn by its frequency.
+        let total: f32 = translations.iter().map(|translation| translation.probability).sum();
+        let scale = LEXICON_TRUST / total.max(stems.len() as f32).max(1.0);
+        let unexplained = 1.0 - scale * total;
+        for translation in &translations {
+            let by_chance = unexplained * fold.target_frequency(translation.stem);
+            self.gains[translation.stem as usize] =
+                (scale * translation.probability / by_chance).ln_1p();
+        }
+
+        let expected_root = (self.lengths.ratio * self.source.length(line) as f32).sqrt();
+        let cost_per_stem = -unexplained.ln();
+        let score = |target: &TargetLine| {
+            let gain: f32 = target.stems.iter().map(|&stem| self.gains[stem as usize]).sum();
+            WORD_WEIGHT * (gain - cost_per_stem * target.stems.len() as f32)
+                - self.lengths.slope * (expected_root - target.root_length).abs()
+        };
+        let scores = targets.into_iter().map(score).collect();
+        translations.iter().for_each(|translation| self.gains[translation.stem as usize] = 0.0);
+        scores
+    }
+}

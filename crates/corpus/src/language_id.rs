@@ -1,0 +1,54 @@
+//! Language identification by naive Bayes, over whatever features the caller takes from its text.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+/// The weight of the mean of all languages in each one's probabilities. It bounds the evidence that
+/// one feature can give, whatever the sizes of the samples.
+const SMOOTHING: f64 = 0.1;
+
+/// A unigram model of the features `F` for each of some languages, which are known by their indices.
+pub struct LanguageIdentifier<F> {
+    language_count: usize,
+    /// Each feature's log probability in each language.
+    log_probabilities: FxHashMap<F, Vec<f64>>,
+}
+
+impl<F: Hash + Eq> LanguageIdentifier<F> {
+    /// Learns from each language's features with their counts. A feature may be listed many times.
+    pub fn from_counts(
+        languages: impl ExactSizeIterator<Item = impl Iterator<Item = (F, u64)>>,
+    ) -> Self {
+        let language_count = languages.len();
+        let mut rows = FxHashMap::<F, Vec<f64>>::default();
+        let mut totals = vec![0.0; language_count];
+        for (language, counts) in languages.enumerate() {
+            for (feature, count) in counts.filter(|&(_, count)| count > 0) {
+                rows.entry(feature).or_insert_with(|| vec![0.0; language_count])[language] +=
+                    count as f64;
+                totals[language] += count as f64;
+            }
+        }
+        for row in rows.values_mut() {
+            row.iter_mut().zip(&totals).for_each(|(count, total)| *count /= total.max(1.0));
+            let mean = row.iter().sum::<f64>() / language_count as f64;
+            row.iter_mut().for_each(|own| *own = (*own + SMOOTHING * (mean - *own)).ln());
+        }
+        Self { language_count, log_probabilities: rows }
+    }
+
+    /// The number of languages.
+    pub fn language_count(&self) -> usize {
+        self.language_count
+    }
+
+    /// The log probability of `features` in each language. Those that no language has are left out.
+    pub fn log_likelihoods(&self, features: impl IntoIterator<Item = F>) -> Vec<f64> {
+        let mut sums = vec![0.0; self.language_count];
+        for row in features.into_iter().filter_map(|feature| self.log_probabilities.get(&feature)) {
+            sums.iter_mut().zip(row).for_each(|(sum, log_probability)| *sum += log_probability);
+        }
+        sums
+    }
+}

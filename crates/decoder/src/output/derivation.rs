@@ -1,0 +1,127 @@
+//! Reads a path of the lattice: its target words, its feature values and its derivation.
+
+use hiero_corpus::WordId;
+use hiero_grammar::{RuleSource, source_text, target_text};
+use hiero_nbest::{Candidate, DerivationStep};
+
+use crate::chart::{Matches, PassThrough, Pattern};
+use crate::decoder::Decoder;
+use crate::features::{Feature, FeatureSink};
+use crate::options::OptionCache;
+use crate::request::{Request, SourceWord};
+use crate::search::{Arc, Search};
+use crate::span::Span;
+
+/// All that the arcs of one finished search refer to.
+pub(crate) struct PathReader<'a, R> {
+    pub decoder: &'a Decoder,
+    pub rules: &'a R,
+    pub options: &'a OptionCache,
+    pub matches: &'a Matches,
+    pub search: &'a Search,
+    pub source: &'a [SourceWord<'a>],
+    pub request: Request,
+}
+
+impl<R: RuleSource> PathReader<'_, R> {
+    fn pattern(&self, arc: &Arc) -> &Pattern {
+        &self.matches.all[self.search.application(arc.application).match_id].pattern
+    }
+
+    /// The translation of an arc that has no rule.
+    fn pass_through(&self, arc: &Arc) -> PassThrough<'_> {
+        let word = &self.source[usize::from(self.pattern(arc).extent.start)];
+        PassThrough::of(word, self.rules, self.request.drop_unknown)
+    }
+
+    fn target_words(&self, arc: &Arc) -> impl Iterator<Item = &str> {
+        let rule = self.options.rule(arc.option);
+        let passed_through = rule.is_none().then(|| self.pass_through(arc).target_word()).flatten();
+        let ids = rule.into_iter().flat_map(|rule| rule.target());
+        ids.map(|id| self.rules.target_word(id)).chain(passed_through)
+    }
+
+    /// Appends an id for each target word of `arc`. Words that are spelt alike get the same id.
+    pub fn push_word_ids(&self, arc: &Arc, ids: &mut Vec<WordId>) {
+        if let Some(rule) = self.options.rule(arc.option) {
+            ids.extend(rule.target());
+        } else if let Some(word) = self.pass_through(arc).target_word() {
+            // A copied word that the vocabulary lacks gets an id from the top of the range, by its
+            // first position in the source.
+            let position = || self.source.iter().take_while(|other| other.surface != word).count();
+            let id = self.rules.target_word_id(word);
+            ids.push(id.unwrap_or_else(|| WordId(u32::MAX - position() as u32)));
+        }
+    }
+
+    /// The candidate that `path` gives, without its derivation.
+    pub fn candidate(&self, path: &[Arc]) -> Candidate {
+        let Self { decoder, matches, options, .. } = self;
+        let (mut text, mut features) = (String::new(), vec![0.0; decoder.weights().values().len()]);
+        let (mut states, mut length) = (decoder.initial_lm_states(), 0);
+        for arc in path {
+            let application = self.search.application(arc.application);
+            let (matched, orientation) =
+                (&matches.all[application.match_id], application.orientation);
+            options.add_features(decoder, arc.option, orientation, &mut states, &mut features);
+            matches.word_orientations.add_features(
+                matched.pattern.extent,
+                orientation,
+                &mut features,
+            );
+            application.add_features(matched, &mut features);
+            features.add(Feature::BacktrackHeight, arc.backtrack_height);
+            for word in self.target_words(arc) {
+                text.push_str(if length == 0 { "" } else { " " });
+                text.push_str(word);
+                length += 1;
+            }
+        }
+        decoder.add_end_of_sentence(&states, &mut features);
+        Candidate {
+            text,
+            score: decoder.weights().score(&features),
+            features,
+            ..Candidate::default()
+        }
+    }
+
+    /// The arcs of `path`, each with the target position of its first word.
+    pub fn with_target_starts<'p>(
+        &self,
+        path: &'p [Arc],
+    ) -> impl ExactSizeIterator<Item = (&'p Arc, usize)> {
+        let mut length = 0;
+        path.iter().map(move |arc| {
+            let start = length;
+            length += self.options.options[arc.option].length as usize;
+            (arc, start)
+        })
+    }
+
+    /// `arc` as a step of a derivation, whose words begin at `target_start`.
+    pub fn step(&self, arc: &Arc, target_start: usize) -> DerivationStep {
+        let application = self.search.application(arc.application);
+        let (pattern, rule) = (self.pattern(arc), self.options.rule(arc.option));
+        let rule_links: Vec<_> = match rule {
+            Some(rule) => rule.links().collect(),
+            None => self.pass_through(arc).target_word().map(|_| (0, 0)).into_iter().collect(),
+        };
+        let in_sentence =
+            |(symbol, word)| Some((pattern.symbols().nth(symbol)??, target_start + word));
+        let source_words = pattern.symbols().map(|it| it.map(|position| self.source[position].key));
+        let is_swapped = rule.is_some_and(|rule| rule.is_swapped());
+        let is_unknown =
+            rule.is_none() && matches!(self.pass_through(arc), PassThrough::Unknown(_));
+        let mut children: Vec<_> = application.children.backwards().map(Span::range).collect();
+        children.reverse();
+        DerivationStep {
+            span: application.span.range(),
+            source: source_text(source_words),
+            target: target_text(self.target_words(arc), pattern.gap_count(), is_swapped),
+            children,
+            links: rule_links.into_iter().filter_map(in_sentence).collect(),
+            unknown_word: is_unknown.then_some(pattern.extent.start.into()),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Scores the target words of options in the context of hypotheses, a batch at a time.
+//!
+//! Hypotheses that differ only in their untranslated spans make the same LM queries, so recent
+//! results are cached.
+
+use std::hash::BuildHasher;
+
+use hiero_lm::LanguageModel;
+use rustc_hash::FxBuildHasher;
+
+use crate::lm_cursors::{LmCursors, LmStates, PerLm, Sequence};
+use crate::options::{OptionCache, OptionId};
+
+/// Few enough to stay in the CPU's cache.
+const CACHE_SLOTS: usize = 1 << 12;
+
+/// An option to be scored after a hypothesis.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(super) struct LmQuery {
+    pub context: LmStates,
+    pub option: OptionId,
+}
+
+impl LmQuery {
+    fn cache_slot(&self) -> usize {
+        FxBuildHasher.hash_one(self) as usize % CACHE_SLOTS
+    }
+}
+
+/// Each LM's log probability of an option's words, and its state after them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct LmResult {
+    pub states: LmStates,
+    pub scores: PerLm<f32>,
+}
+
+#[derive(Default)]
+pub(super) struct LmScorer {
+    /// One for each query of the batch. They are complete after [`Self::finish`].
+    pub results: Vec<LmResult>,
+    /// The queries that were not in the cache, each after the index of its result.
+    misses: Vec<(usize, LmQuery)>,
+    /// The latest query for each slot, with its result.
+    cache: Vec<Option<(LmQuery, LmResult)>>,
+    /// The [`OptionCache::generation`] that the option ids in `cache` belong to.
+    generation: Option<u64>,
+    cursors: LmCursors,
+}
+
+impl LmScorer {
+    pub fn begin_batch(&mut self, options: &OptionCache) {
+        self.results.clear();
+        if self.generation.replace(options.generation) != Some(options.generation) {
+            self.cache = vec![None; CACHE_SLOTS];
+        }
+    }
+
+    /// Adds a `query` to the batch.
+    #[inline]
+    pub fn push(&mut self, lms: &[LanguageModel], options: &OptionCache, query: LmQuery) {
+        if let Some((cached, result)) = self.cache[query.cache_slot()]
+            && cached == query
+        {
+            return self.results.push(result);
+        }
+        let (item, option) = (self.results.len(), &options.options[query.option]);
+        for (lm, context) in query.context.into_iter().enumerate().take(lms.len()) {
+            let words = option.words(lm);
+            if !words.is_empty() {
+                let first_word = options.words[words.start].word;
+                self.cursors.push(lms, Sequence { item, lm, words, first_word, context });
+            }
+        }
+        self.misses.push((item, query));
+        self.results.push(LmResult { states: query.context, scores: [0.0; _] });
+    }
+
+    /// Scores the batch.
+    #[inline]
+    pub fn finish(&mut self, lms: &[LanguageModel], OptionCache { words, .. }: &OptionCache) {
+        self.cursors.run(lms, |cursor, score, state| {
+            let (word, lm) = (&words[cursor.word as usize], cursor.lm as usize);
+            let result = &mut self.results[cursor.item as usize];
+            result.scores[lm] += score;
+            if state == word.state {
+                // The state no longer depends on the hypothesis, so the remaining words score as
+                // they did without context.
+                result.scores[lm] += word.suffix_score;
+                result.states[lm] = words[cursor.last_word as usize].state;
+                return None;
+            }
+            result.states[lm] = state;
+            (cursor.word < cursor.last_word).then(|| words[cursor.word as usize + 1].word)
+        });
+        for (item, query) in self.misses.drain(..) {
+            self.cache[query.cache_slot()] = Some((query, self.results[item]));
+        }
+    }
+}

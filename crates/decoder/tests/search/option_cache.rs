@@ -1,0 +1,158 @@
+//! The option cache may only save work: it is emptied when it is full or out of date, and it keeps
+//! nothing that points into a source of rules.
+
+use std::cell::Cell;
+
+use hiero_corpus::WordId;
+use hiero_decoder::{Limits, Worker};
+use hiero_grammar::{
+    Boundary, Grammar, OrientationCounts, Revision, RuleList, RuleOffset, RuleSource, SourcePrefix,
+    SourceSide, Symbol, TargetNormalizedRule,
+};
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus as Random;
+
+use crate::{SOURCE_WORDS, random_system, translate};
+
+/// A second kind of source: a copy of a grammar's rules in a plain list. It counts its look-ups.
+struct ListedRules<'g> {
+    grammar: &'g Grammar,
+    sides: Vec<(Vec<Symbol>, Vec<RuleOffset>)>,
+    rules: RuleList,
+    revision: Revision,
+    look_ups: Cell<usize>,
+}
+
+impl<'g> ListedRules<'g> {
+    fn new(grammar: &'g Grammar) -> Self {
+        let (mut sides, mut rules) = (Vec::new(), RuleList::default());
+        let copy = |symbols: &[Symbol], side| {
+            sides.push((symbols.to_vec(), grammar.rules(side).map(|it| rules.push(&it)).collect()));
+            Ok::<(), ()>(())
+        };
+        grammar.try_for_each_side(copy).unwrap();
+        Self { grammar, sides, rules, revision: Revision::unique(), look_ups: Cell::new(0) }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ListedPrefix<'a> {
+    source: &'a ListedRules<'a>,
+    symbols: &'a [Symbol],
+}
+
+impl SourcePrefix for ListedPrefix<'_> {
+    fn then(&self, symbol: Symbol) -> Option<Self> {
+        let longer = [self.symbols, &[symbol]].concat();
+        let (side, _) = self.source.sides.iter().find(|(side, _)| side.starts_with(&longer))?;
+        Some(Self { symbols: &side[..longer.len()], ..*self })
+    }
+
+    fn side(&self) -> Option<SourceSide> {
+        let index = self.source.sides.iter().position(|(side, _)| side == self.symbols)?;
+        Some(SourceSide(index as u64))
+    }
+}
+
+impl RuleSource for ListedRules<'_> {
+    fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    fn root(&self) -> impl SourcePrefix {
+        ListedPrefix { source: self, symbols: &[] }
+    }
+
+    fn rules(&self, side: SourceSide) -> impl Iterator<Item = TargetNormalizedRule<'_>> {
+        self.look_ups.update(|count| count + 1);
+        let (_, offsets) = &self.sides[side.0 as usize];
+        offsets.iter().map(|&offset| self.rules.get(offset))
+    }
+
+    fn starting_weights(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.grammar.starting_weights()
+    }
+
+    fn source_word_id(&self, word: &str) -> Option<WordId> {
+        self.grammar.source_word_id(word)
+    }
+
+    fn target_word_id(&self, word: &str) -> Option<WordId> {
+        self.grammar.target_word_id(word)
+    }
+
+    fn target_word(&self, id: WordId) -> &str {
+        self.grammar.target_word(id)
+    }
+
+    fn best_translation(&self, word: WordId) -> Option<WordId> {
+        self.grammar.best_translation(word)
+    }
+
+    fn has_orientations(&self) -> bool {
+        self.grammar.has_orientations()
+    }
+
+    fn orientation_totals(&self) -> [u64; 5] {
+        self.grammar.orientation_totals()
+    }
+
+    fn boundary_counts(&self, word: WordId, boundary: Boundary) -> OrientationCounts {
+        self.grammar.boundary_counts(word, boundary)
+    }
+}
+
+fn random_sentence(random: &mut Random) -> Vec<&'static str> {
+    (0..random.random_range(1..9)).map(|_| *SOURCE_WORDS.choose(random).unwrap()).collect()
+}
+
+#[test]
+fn a_full_cache_is_emptied_and_no_list_changes() {
+    let mut total_look_ups = [0; 3];
+    for seed in 0..40 {
+        let mut random = Random::seed_from_u64(seed);
+        let (decoder, grammar, mut sentences) = random_system(&mut random);
+        sentences.extend((0..20).map(|_| random_sentence(&mut random)));
+        let cold = |words: &Vec<_>| translate(&mut Worker::default(), &decoder, &grammar, words, 5);
+        let expected = sentences.iter().map(cold).collect_vec();
+        for (capacity, total) in [0, 12, usize::MAX].into_iter().zip(&mut total_look_ups) {
+            let (mut worker, rules) =
+                (Worker::with_cache_capacity(capacity), ListedRules::new(&grammar));
+            let lists =
+                sentences.iter().map(|words| translate(&mut worker, &decoder, &rules, words, 5));
+            assert_eq!(lists.collect_vec(), expected, "seed {seed}, capacity {capacity}");
+            *total += rules.look_ups.get();
+            // Neither a later sentence nor a derivation asks again for what is cached.
+            assert!(capacity < usize::MAX || rules.look_ups.get() <= rules.sides.len());
+        }
+    }
+    assert!(total_look_ups.is_sorted_by(|a, b| a > b), "{total_look_ups:?}");
+}
+
+#[test]
+fn one_worker_serves_other_rules_weights_and_limits_in_turn() {
+    let mut random = Random::seed_from_u64(1);
+    let mut systems = [(); 3].map(|()| random_system(&mut random));
+    let (mut worker, mut current) = (Worker::default(), 0);
+    for round in 0..600 {
+        let (decoder, _, _) = &mut systems[current];
+        match random.random_range(0..4) {
+            0 => current = random.random_range(0..systems.len()),
+            1 => {
+                let weights =
+                    decoder.weights().values().iter().map(|_| random.random_range(-1.0..1.0));
+                decoder.set_weights(&weights.collect_vec());
+            }
+            2 => decoder.limits.max_translations = random.random_range(1..4),
+            _ => decoder.limits = Limits { beam: random.random_range(1..30), ..decoder.limits },
+        }
+        let (decoder, grammar, sources) = &systems[current];
+        assert_eq!(
+            translate(&mut worker, decoder, grammar, &sources[0], 5),
+            translate(&mut Worker::default(), decoder, grammar, &sources[0], 5),
+            "round {round}"
+        );
+    }
+}

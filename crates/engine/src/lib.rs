@@ -1,0 +1,63 @@
+//! hiero's models: how they are stored, trained, and translated with.
+//!
+//! | module | job |
+//! |---|---|
+//! | `text` | between users' text and a model's words |
+//! | `model` | a model in memory and in its directory |
+//! | `translate` | the [`Engine`], which spreads every kind of translating over threads |
+//! | `dev` | dev sets, and their checks |
+//! | `train` | training, tuning and combining models |
+//!
+//! Each module imports only those above it. The crate `hiero` re-exports the public API. What is in
+//! [`internal`] is for the command line, and may change in any release.
+
+mod dev;
+mod event;
+mod model;
+mod text;
+mod train;
+mod translate;
+
+pub use dev::set::Score;
+pub use event::Event;
+pub use hiero_corpus::Columns;
+pub use hiero_io::{Error, ErrorKind, Result};
+pub use hiero_lm::Pruning;
+pub use hiero_metrics::TuningMetric;
+pub use model::handle::Model;
+pub use train::settings::TrainSettings;
+pub use train::summary::{Step, Summary};
+pub use train::training::Training;
+pub use translate::engine::Engine;
+pub use translate::options::{Options, UnknownWords};
+pub use translate::translation::{Alternative, Link, Translation};
+pub use translate::translator::Translator;
+
+/// What the commands need beyond the public API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::dev::files::DevFiles;
+    pub use crate::dev::set::DevScores;
+    pub use crate::event::{Observer, progress};
+    pub use crate::model::files::{GRAMMAR, WEIGHTS, file_path};
+    pub use crate::model::history::LockedModel;
+    pub use crate::model::inspection::{Inspected, inspect, is_part_of_model};
+    pub use crate::model::lock::lock_model;
+    pub use crate::model::manifest::Manifest;
+    pub use crate::model::opening::Parts;
+    pub use crate::model::system::{DirectedTransformer, Languages, System};
+    pub use crate::text::processing::TextProcessing;
+    pub use crate::text::source_line::SourceLine;
+    pub use crate::train::combination::Combination;
+    pub use crate::train::memory::{limited_scratch, parse_memory, scratch_for};
+    pub use crate::train::retuning::{Retuned, Retuning};
+    pub use crate::train::settings::ranges;
+    pub use crate::train::stages::{
+        cut_for_aligning, estimate_lm, read_alignments, warn_of_skipped,
+    };
+    pub use crate::train::training::DevPaths;
+    pub use crate::train::tuning::Tuning;
+    pub use crate::translate::candidates::Candidates;
+    pub use crate::translate::hybrid::merge::merged_feature_names;
+    pub use crate::translate::options::LimitChanges;
+}

@@ -1,0 +1,44 @@
+//! The names of the files in a model's directory, and where each is to be read.
+
+use std::path::{Path, PathBuf};
+
+/// The model's settings, and the checksums of its other files.
+pub const MANIFEST: &str = "model.toml";
+/// The rules and the lexical tables.
+pub const GRAMMAR: &str = "grammar.bin";
+/// The decoder's feature weights.
+pub const WEIGHTS: &str = "weights.txt";
+/// The reranker of the decoder's lists.
+pub const RERANKER: &str = "reranker.bin";
+/// The reranker of a hybrid's merged lists.
+pub const HYBRID: &str = "hybrid.bin";
+/// The files that tuning changes.
+pub const TUNED_FILES: [&str; 4] = [RERANKER, HYBRID, WEIGHTS, MANIFEST];
+/// The directory of a pivot model's first leg, the system into the pivot language.
+pub const FIRST_LEG: &str = "bridge";
+/// The directory of a hybrid's Transformer.
+pub const TRANSFORMER: &str = "nmt";
+/// The directory of the earlier [`TUNED_FILES`], which has one numbered from 1 for each tuning.
+pub const HISTORY: &str = "earlier-tunings";
+/// The directory in that one which has the valid [`TUNED_FILES`] while a tuning replaces them.
+pub const ROLLBACK: &str = "rollback";
+
+/// The paths in a hybrid of its Transformer's files.
+pub fn transformer_files() -> impl Iterator<Item = String> {
+    hiero_neural::files::MODEL.into_iter().map(|name| format!("{TRANSFORMER}/{name}"))
+}
+
+/// The directory that has the valid [`TUNED_FILES`] of the model in `directory`.
+pub fn tuned_directory(directory: &Path) -> PathBuf {
+    let rollback = directory.join(HISTORY).join(ROLLBACK);
+    if rollback.is_dir() { rollback } else { directory.to_owned() }
+}
+
+/// Where the file `name` of the model in `directory` is to be read.
+pub fn file_path(directory: &Path, name: &str) -> PathBuf {
+    if TUNED_FILES.contains(&name) {
+        tuned_directory(directory).join(name)
+    } else {
+        directory.join(name)
+    }
+}

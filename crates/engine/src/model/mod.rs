@@ -1,0 +1,14 @@
+//! A model in memory, and its directory: opening, writing, replacing and changing it.
+
+pub(crate) mod checksum;
+pub(crate) mod files;
+pub(crate) mod hand_edits;
+pub(crate) mod handle;
+pub(crate) mod history;
+pub(crate) mod inspection;
+pub(crate) mod lock;
+pub(crate) mod manifest;
+pub(crate) mod opening;
+pub(crate) mod staging;
+pub(crate) mod system;
+pub(crate) mod writing;

@@ -1,0 +1,126 @@
+//! A statistical system in memory: a grammar and a decoder, and what may be joined to them.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::Path;
+use std::sync::Arc;
+
+use hiero_decoder::{Decoder, read_any_weights};
+use hiero_grammar::Grammar;
+use hiero_io::{Error, LineReader, Result};
+use hiero_lm::LanguageModel;
+use hiero_neural::{Language, Translator};
+use hiero_rerank::Reranker;
+use serde::{Deserialize, Serialize};
+
+use crate::text::processing::TextProcessing;
+
+/// A direction of translation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Languages {
+    /// The source language.
+    pub from: String,
+    /// The target language.
+    pub to: String,
+}
+
+/// A statistical system, which may be a pivot or a hybrid. A clone is cheap, and shares the large components.
+#[derive(Clone)]
+pub struct System {
+    /// The rules.
+    pub grammar: Arc<Grammar>,
+    /// The LMs, the weights and the limits of the search.
+    pub decoder: Decoder,
+    /// How it reads and writes text.
+    pub text: TextProcessing,
+    /// What reorders the decoder's lists, if anything does.
+    pub reranker: Option<Arc<Reranker>>,
+    /// In a pivot model, the system that translates the input into the grammar's source language.
+    pub(crate) first_leg: Option<Arc<System>>,
+    pub(crate) hybrid: Option<Hybrid>,
+    pub(crate) languages: Option<Languages>,
+}
+
+/// What makes a system a hybrid.
+#[derive(Clone)]
+pub(crate) struct Hybrid {
+    pub transformer: DirectedTransformer,
+    /// It chooses among the candidates of both systems.
+    pub reranker: Arc<Reranker>,
+}
+
+/// A Transformer, and the direction in which a hybrid uses it.
+#[derive(Clone)]
+pub struct DirectedTransformer {
+    pub(crate) translator: Arc<Translator>,
+    pub(crate) from: Language,
+    pub(crate) to: Language,
+}
+
+impl DirectedTransformer {
+    /// Opens the one in `directory`, if it has these `languages` and tokenizes as `text` does.
+    pub fn open(directory: &Path, languages: &Languages, text: TextProcessing) -> Result<Self> {
+        let translator = Translator::open(directory)?;
+        let manifest = &translator.model.manifest;
+        let (from, to) = (manifest.language(&languages.from)?, manifest.target(&languages.to)?);
+        if from == to {
+            return Err(Error::Invalid("--from and --to name one language".to_owned()));
+        }
+        text.check_same(manifest.text, directory)?;
+        Ok(Self { translator: translator.into(), from, to })
+    }
+}
+
+impl System {
+    /// An untuned system for tokenized text, from the files of a grammar and its LMs.
+    pub fn from_files(grammar: &Path, lms: &[impl AsRef<Path>]) -> Result<Self> {
+        let grammar = Grammar::open(grammar)?;
+        let lms =
+            lms.iter().map(|path| LanguageModel::open(path.as_ref())).collect::<Result<_>>()?;
+        Ok(Self {
+            decoder: Decoder::new(&grammar, lms)?,
+            grammar: grammar.into(),
+            text: TextProcessing::NONE,
+            reranker: None,
+            first_leg: None,
+            hybrid: None,
+            languages: None,
+        })
+    }
+
+    /// Takes its weights from a file of hiero, Moses, cdec or Joshua.
+    pub fn read_weights(&mut self, path: &Path) -> Result<()> {
+        let weights = read_any_weights(self.decoder.weights(), &mut LineReader::open(path)?)?;
+        self.decoder.set_weights(weights.values());
+        Ok(())
+    }
+
+    /// The same system with the decoder's own ranking, in both legs of a pivot.
+    pub(crate) fn without_reranker(self) -> Self {
+        let first_leg = self.first_leg.map(|leg| Arc::unwrap_or_clone(leg).without_reranker());
+        Self { first_leg: first_leg.map(Arc::new), reranker: None, hybrid: None, ..self }
+    }
+
+    /// Its hybrid part, unless training found that it gains nothing.
+    pub(crate) fn active_hybrid(&self) -> Option<&Hybrid> {
+        self.hybrid.as_ref().filter(|hybrid| !hybrid.reranker.keeps_ranking())
+    }
+
+    /// Checks that no other program has written to one of its mapped files.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.grammar.check_unchanged()?;
+        self.decoder.language_models().iter().try_for_each(LanguageModel::check_unchanged)?;
+        let rerankers = self.reranker.iter().chain(self.hybrid.iter().map(|it| &it.reranker));
+        rerankers.map(Arc::as_ref).try_for_each(Reranker::check_unchanged)?;
+        self.first_leg.iter().try_for_each(|leg| leg.check_unchanged())
+    }
+
+    /// The result of `work`, which reads this system, unless one of its files was overwritten before
+    /// or during the work. Overwritten bytes can also make the work panic, which gives that error too.
+    pub(crate) fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        self.check_unchanged()?;
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        self.check_unchanged()?;
+        Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
+    }
+}

@@ -1,0 +1,139 @@
+//! The tuning loop: decode the dev set, merge the N-best lists, run MIRA, and again. The weights
+//! that did best when really decoded are kept.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hiero_decoder::Request;
+use hiero_io::{Error, Result};
+use hiero_learn::{CandidatePool, batch_mira};
+use hiero_metrics::Statistics;
+use hiero_nbest::Weights;
+use itertools::Itertools;
+
+use crate::dev::set::{DevScores, DevSentence, DevSet};
+use crate::event::{Event, Observer};
+use crate::model::system::System;
+use crate::translate::engine::Engine;
+
+const NBEST: usize = 100;
+/// A pool's features, statistics and hash for one candidate.
+const CANDIDATE_BYTES: usize = 350;
+
+/// The settings of tuning.
+pub struct Tuning {
+    /// The rounds of MIRA. The dev set is decoded once more than this.
+    pub iterations: usize,
+    /// The seed of the order in which MIRA takes the sentences.
+    pub seed: u64,
+    /// The features, or groups of them, that are held at 0.
+    pub without: Vec<String>,
+}
+
+impl Tuning {
+    /// For each of the features of `weights`, whether it is tuned and not held at 0.
+    pub fn free_features(&self, weights: &Weights) -> Result<Vec<bool>> {
+        let mut free = vec![true; weights.names().len()];
+        let groups = hiero_decoder::feature_groups();
+        for name in &self.without {
+            let group = groups.iter().find(|group| group.name == name);
+            for name in group.map_or(vec![name.as_str()], |group| group.features.clone()) {
+                let unknown = |message| {
+                    Error::Invalid(format!(
+                        "{message} (the groups are {})",
+                        groups.iter().map(|group| group.name).join(", ")
+                    ))
+                };
+                free[weights.position(name).map_err(unknown)?] = false;
+            }
+        }
+        Ok(free)
+    }
+
+    /// The memory of the pools of candidates for `dev`.
+    pub fn bytes_in_memory(&self, dev: &DevSet) -> usize {
+        dev.sentences.len() * (self.iterations + 1) * NBEST * CANDIDATE_BYTES
+    }
+
+    /// Sets the model's weights of the features that are held at 0.
+    pub fn zero_held_features(&self, model: &mut System) -> Result<()> {
+        let weights = model.decoder.weights();
+        let pairs = weights.values().iter().zip(self.free_features(weights)?);
+        let weights = pairs.map(|(&weight, is_free)| if is_free { weight } else { 0.0 });
+        model.decoder.set_weights(&weights.collect_vec());
+        Ok(())
+    }
+
+    /// Sets the model's weights, and returns their scores on `dev`.
+    pub fn run(&self, model: &mut System, dev: &DevSet, observer: Observer) -> Result<DevScores> {
+        let free = self.free_features(model.decoder.weights())?;
+        self.zero_held_features(model)?;
+        let mut weights = model.decoder.weights().values().to_vec();
+        let (sentences, metric) = (&dev.sentences, dev.criterion.metric);
+        if sentences.is_empty() {
+            return Ok(dev.scores(&[]));
+        }
+        let mut pools: Vec<_> =
+            sentences.iter().map(|_| CandidatePool::new(weights.len(), metric)).collect();
+        let (mut best_score, mut best_weights, mut best_outputs) = (0.0, Vec::new(), Vec::new());
+        for iteration in 0..=self.iterations {
+            model.decoder.set_weights(&weights);
+            let is_last = iteration == self.iterations;
+            let report = |share: f64| {
+                observer(Event::Progress((iteration as f64 + share) / (self.iterations + 1) as f64))
+            };
+            let (total, outputs) = decode_into(
+                model,
+                sentences,
+                &mut pools,
+                if is_last { 1 } else { NBEST },
+                &report,
+            )?;
+            if iteration == 0 {
+                dev.warn_if_unlike(&outputs, observer);
+            }
+            observer(Event::Note(&format!(
+                "iteration {iteration}: dev {metric} {:.2}, length ratio {:.3}",
+                total.score(),
+                total.length_ratio()
+            )));
+            // Of equals the later is better: it has learned from more candidates.
+            if total.objective() >= best_score {
+                (best_score, best_weights, best_outputs) =
+                    (total.objective(), weights.clone(), outputs);
+            }
+            if !is_last {
+                weights = batch_mira(
+                    &pools,
+                    &weights,
+                    &free,
+                    self.seed.rotate_left(32) ^ iteration as u64,
+                );
+            }
+        }
+        model.decoder.set_weights(&best_weights);
+        Ok(dev.scores(&best_outputs))
+    }
+}
+
+/// Adds each sentence's N-best list to its pool, and returns the best candidates with their statistics.
+fn decode_into(
+    model: &System,
+    sentences: &[DevSentence],
+    pools: &mut [CandidatePool],
+    nbest: usize,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<(Statistics, Vec<String>)> {
+    let (request, done) = (Request { nbest, ..Request::default() }, AtomicUsize::new(0));
+    let best = Engine::of_system(model).with_workers(|system, workers| {
+        workers.map(sentences.iter().zip(pools), |worker, (sentence, pool)| {
+            let candidates = worker.decode(system, &sentence.source, request);
+            let statistics =
+                |tokens: &str| sentence.prepared.statistics(&system.text.output(tokens));
+            pool.merge(&candidates, statistics);
+            progress(done.fetch_add(1, Ordering::Relaxed) as f64 / sentences.len() as f64);
+            (statistics(&candidates[0].text), system.text.output(&candidates[0].text))
+        })
+    })?;
+    let (statistics, outputs): (Vec<_>, _) = best.into_iter().unzip();
+    Ok((statistics.into_iter().sum(), outputs))
+}

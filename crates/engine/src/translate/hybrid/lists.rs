@@ -1,0 +1,80 @@
+//! The lists that a hybrid chooses from: both systems' candidates, all scored by the Transformer.
+
+use hiero_decoder::Request;
+use hiero_io::{Error, Result};
+use hiero_neural::{CandidateList, DETAILED_SCORES, Id, NEURAL_SCORES, Search};
+use itertools::{Itertools, izip};
+
+use crate::model::system::{DirectedTransformer, System};
+use crate::text::source_line::SourceLine;
+use crate::translate::hybrid::merge::{DecodedLine, merged_feature_names};
+use crate::translate::pool::Workers;
+
+/// The translations that the Transformer adds to a list.
+const NEURAL_CANDIDATES: usize = 8;
+/// The lines that go through a hybrid together. Each has 100 derivations in memory meanwhile.
+pub(crate) const HYBRID_BATCH_LINES: usize = 256;
+
+/// A line that is within the limits of both systems.
+pub(crate) struct HybridInput {
+    pub line: SourceLine,
+    subwords: Vec<Id>,
+}
+
+impl HybridInput {
+    pub fn new(line: SourceLine, transformer: &DirectedTransformer) -> Result<Self> {
+        let model = &transformer.translator.model;
+        let subwords = model.subwords(&model.manifest.text.retokenized(&line.joined()));
+        Ok(Self { line, subwords: subwords.map_err(Error::Invalid)? })
+    }
+}
+
+pub(crate) struct HybridList<'a> {
+    /// Its candidates have the [`hybrid_feature_names`].
+    pub merged: DecodedLine<'a>,
+    /// The tokens of the Transformer's own best translation.
+    pub neural_best: String,
+}
+
+pub(crate) fn hybrid_feature_names(system: &System) -> Vec<String> {
+    let neural = NEURAL_SCORES.into_iter().chain(DETAILED_SCORES).map(String::from);
+    merged_feature_names(system).into_iter().chain(neural).collect()
+}
+
+/// The list of each input, ranked as the decoder has it.
+pub(crate) fn hybrid_lists<'a>(
+    workers: Workers,
+    system: &System,
+    DirectedTransformer { translator, from, to }: &DirectedTransformer,
+    inputs: &[&'a HybridInput],
+    request: Request,
+) -> Vec<HybridList<'a>> {
+    let sources = inputs.iter().map(|input| input.subwords.clone()).collect_vec();
+    let search = Search { beam: NEURAL_CANDIDATES, ..Search::default() };
+    let translations = translator.translate(&sources, *to, search);
+
+    let model = &translator.model;
+    let merged =
+        workers.map(izip!(inputs, sources, translations), |worker, (input, source, neural)| {
+            let mut neural = neural.into_iter().map(|candidate| candidate.text).collect_vec();
+            let mut merged = DecodedLine::new(worker, system, &input.line, request);
+            merged.merge(system, &neural);
+            let subwords =
+                |tokens| model.vocabulary.encode(&model.manifest.text.retokenized(tokens));
+            let candidates = merged.candidates.iter().map(|it| subwords(&it.text)).collect();
+            (
+                HybridList { merged, neural_best: neural.swap_remove(0) },
+                CandidateList { source, candidates },
+            )
+        });
+    let (mut lists, subwords): (Vec<_>, Vec<_>) = merged.into_iter().unzip();
+
+    let candidates = lists.iter_mut().flat_map(|list| &mut list.merged.candidates);
+    let forward = translator.score_candidates(&subwords, *to);
+    let reverse = translator.score_sources(&subwords, *from);
+    for (candidate, forward, reverse) in izip!(candidates, forward, reverse) {
+        candidate.features.extend([forward.log_probability, reverse.log_probability]);
+        candidate.features.extend(forward.details());
+    }
+    lists
+}

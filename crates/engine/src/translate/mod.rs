@@ -1,0 +1,22 @@
+//! Translating. A line goes through these files, in this order:
+//!
+//! | file | job |
+//! |---|---|
+//! | `engine`, `translator` | the public entry points |
+//! | `call` | checks the options against the model |
+//! | `stream` | cuts a stream of lines into batches |
+//! | `batch` | tokenizes a batch, and hands it to the right kind of model, on the threads of `pool` |
+//! | `statistical`, `hybrid` | find the candidates |
+//! | `candidates` | turns those into text with links |
+
+pub(crate) mod batch;
+pub(crate) mod call;
+pub(crate) mod candidates;
+pub(crate) mod engine;
+pub(crate) mod hybrid;
+pub(crate) mod options;
+pub(crate) mod pool;
+pub(crate) mod statistical;
+pub(crate) mod stream;
+pub(crate) mod translation;
+pub(crate) mod translator;

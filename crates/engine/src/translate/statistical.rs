@@ -1,0 +1,80 @@
+//! One worker's way from a line to its candidates: a pivot's first leg, the search and the reranker.
+
+use hiero_decoder::{Request, Reranking, SourceWord};
+use hiero_nbest::Candidate;
+use hiero_rerank::Reranker;
+use itertools::Itertools;
+
+use crate::model::system::System;
+use crate::text::source_line::SourceLine;
+use crate::translate::candidates::PivotLine;
+use crate::translate::pool::Worker;
+
+/// The candidates that a reranker chooses from.
+pub(crate) const RERANKED_CANDIDATES: usize = 100;
+
+impl Worker {
+    /// The candidates for `input`, the best first. A hybrid's Transformer is not used.
+    pub fn decode(
+        &mut self,
+        system: &System,
+        input: &SourceLine,
+        request: Request,
+    ) -> Vec<Candidate> {
+        let pivot = self.translate_first_leg(system, input, request);
+        let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
+        search(&mut self.decoder, system, source, request, system.reranker.as_deref()).collect()
+    }
+
+    /// `input` in the pivot language, if `system` has one.
+    pub fn translate_first_leg(
+        &mut self,
+        system: &System,
+        input: &SourceLine,
+        request: Request,
+    ) -> Option<PivotLine> {
+        let (leg, request) = (system.first_leg.as_deref()?, Request { nbest: 1, ..request });
+        let candidate =
+            search(&mut self.first_leg, leg, input, request, leg.reranker.as_deref()).next()?;
+        Some(PivotLine { source: SourceLine::tokenized(&candidate.text), candidate })
+    }
+}
+
+/// At least one candidate for a `source` in the language of the grammar, the best first. Each is
+/// put together only when it is taken.
+pub(crate) fn search<'a>(
+    worker: &mut hiero_decoder::Worker,
+    system: &'a System,
+    source: &'a SourceLine,
+    request: Request,
+    reranker: Option<&Reranker>,
+) -> impl Iterator<Item = Candidate> + use<'a> {
+    let System { grammar, decoder, text, .. } = system;
+    let (keys, is_reranked) = (source.keys(*text, grammar), reranker.is_some());
+    let rerank = reranker.map(|reranker| {
+        move |words: &[SourceWord], list: &mut [Candidate]| {
+            rerank(reranker, decoder.weights().names(), words, list)
+        }
+    });
+    let reranking = rerank.as_ref().map(|rerank| Reranking { head: RERANKED_CANDIDATES, rerank });
+    worker.translate(decoder, &**grammar, &keys.words(), request, reranking).update(
+        move |candidate| {
+            candidate.decoder_score =
+                is_reranked.then(|| decoder.weights().score(&candidate.features));
+            candidate.derivation.iter_mut().for_each(|step| keys.to_token_positions(step));
+        },
+    )
+}
+
+/// Reranks only the head of `list`, so that the best candidate does not depend on the size of the
+/// list that was asked for. The tail keeps its order, and its scores are shifted to follow the head's.
+fn rerank(reranker: &Reranker, names: &[String], words: &[SourceWord], list: &mut [Candidate]) {
+    let source = words.iter().map(|word| word.key).collect_vec();
+    let (head, tail) = list.split_at_mut(RERANKED_CANDIDATES.min(list.len()));
+    let lowest = |head: &[Candidate]| head.last().map_or(0.0, |candidate| candidate.score);
+    let lowest_before = lowest(head);
+    reranker.rerank(&source, names, head);
+    for candidate in tail {
+        candidate.score = lowest(head) + (candidate.score - lowest_before);
+    }
+}

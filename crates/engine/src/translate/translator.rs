@@ -1,0 +1,46 @@
+//! The [`Translator`]: one line at a time, on the caller's own thread.
+
+use std::fmt;
+
+use hiero_io::Result;
+
+use crate::model::handle::Model;
+use crate::translate::call::Call;
+use crate::translate::options::Options;
+use crate::translate::pool::WorkerPool;
+
+/// Translates with a [`Model`] on the calling thread, with the default options. For options, links
+/// or many threads, use an [`Engine`](crate::Engine).
+pub struct Translator<'m> {
+    model: &'m Model,
+    pool: WorkerPool,
+}
+
+impl Model {
+    /// A translator for one thread. Keep it for many lines: it gets faster as its cache fills.
+    pub fn translator(&self) -> Translator<'_> {
+        Translator { model: self, pool: WorkerPool::default() }
+    }
+}
+
+impl Translator<'_> {
+    /// The translation of one sentence or line.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Engine::translate`](crate::Engine::translate).
+    pub fn translate(&mut self, line: &str) -> Result<String> {
+        let call = Call::new(self.model, &Options { links: false, ..Options::default() })?;
+        let workers = self.pool.on_this_thread();
+        call.translate(workers, &[line], |line| call.read(line), &|_, it| {
+            it.into_translation().text
+        })
+        .remove(0)
+    }
+}
+
+impl fmt::Debug for Translator<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Translator").field("model", self.model).finish_non_exhaustive()
+    }
+}

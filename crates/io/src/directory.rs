@@ -1,0 +1,96 @@
+//! Directories that a long run fills: what they hold, and the lock that keeps a second run out.
+//!
+//! A lock ends with its process, so a killed run never blocks the next. Readers take no lock.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::durable::create_directory;
+use crate::error::{Error, Result};
+use crate::partial::is_partial_file;
+
+/// The sole right to write to a directory, which lasts until this is dropped.
+pub struct DirectoryLock {
+    /// `None` on a system that cannot open a directory as a file.
+    _file: Option<File>,
+}
+
+impl DirectoryLock {
+    /// Makes `directory` if it is missing, and locks it through the file `marker` in it, which is
+    /// created if need be and never truncated. `None` if another run holds the lock.
+    pub fn through_marker(directory: &Path, marker: &str) -> Result<Option<Self>> {
+        let file = create_directory(directory)
+            .and_then(|()| File::options().append(true).create(true).open(directory.join(marker)))
+            .map_err(|cause| Error::io(directory.display(), cause))?;
+        Ok(try_lock(&file).then_some(Self { _file: Some(file) }))
+    }
+
+    /// Locks an existing `directory` itself, which adds no file to it. `None` if another run holds
+    /// the lock.
+    #[cfg(unix)]
+    pub fn on(directory: &Path) -> Result<Option<Self>> {
+        use std::os::unix::fs::MetadataExt;
+        let failed = |cause| Error::io(directory.display(), cause);
+        let file = File::open(directory).map_err(failed)?;
+        // A run that has just ended may have put another directory under this name.
+        let is_locked = try_lock(&file)
+            && file.metadata().map_err(failed)?.ino()
+                == directory.metadata().map_err(failed)?.ino();
+        Ok(is_locked.then_some(Self { _file: Some(file) }))
+    }
+
+    /// On this system a directory cannot be locked, so this always succeeds.
+    #[cfg(not(unix))]
+    pub fn on(_: &Path) -> Result<Option<Self>> {
+        Ok(Some(Self { _file: None }))
+    }
+}
+
+/// Fails only if another process holds the lock. Some network file systems have no locks, which is
+/// no reason not to work on them.
+fn try_lock(file: &File) -> bool {
+    !matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))
+}
+
+/// The sorted names in `directory`, or none if it does not exist.
+pub fn entry_names(directory: &Path) -> Result<Vec<String>> {
+    let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into());
+    let mut names: Vec<String> = match fs::read_dir(directory) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
+        entries => (entries.and_then(|entries| entries.map(name).collect()))
+            .map_err(|cause| Error::io(directory.display(), cause))?,
+    };
+    names.sort();
+    Ok(names)
+}
+
+/// Whether a run may use `directory`: it is missing, empty, or has the `marker` of an earlier run.
+pub fn is_empty_or_marked(directory: &Path, marker: &str) -> Result<bool> {
+    Ok(directory.join(marker).exists() || entry_names(directory)?.is_empty())
+}
+
+/// The first file or directory under `directory` that is not among the `expected` paths, which are
+/// relative to it, as the result is. Anything may be inside an expected directory.
+pub fn first_unexpected_entry(
+    directory: &Path,
+    expected: &[impl AsRef<Path>],
+) -> Result<Option<PathBuf>> {
+    let expected: Vec<&Path> = expected.iter().map(AsRef::as_ref).collect();
+    for name in entry_names(directory)?.iter().filter(|name| !is_partial_file(name)) {
+        let inside: Vec<_> = expected.iter().filter_map(|it| it.strip_prefix(name).ok()).collect();
+        if inside.is_empty() {
+            return Ok(Some(name.into()));
+        } else if !inside.contains(&Path::new(""))
+            && let Some(inner) = first_unexpected_entry(&directory.join(name), &inside)?
+        {
+            return Ok(Some(Path::new(name).join(inner)));
+        }
+    }
+    Ok(None)
+}
+
+/// Removes `directory` with all that it holds, if it exists.
+pub fn remove_directory(directory: &Path) -> io::Result<()> {
+    if directory.exists() { fs::remove_dir_all(directory) } else { Ok(()) }
+}

@@ -1,0 +1,54 @@
+//! Text that is parallel in several languages, from its files to subwords.
+
+use std::path::PathBuf;
+
+use hiero_io::{Error, Result};
+use hiero_metrics::Document;
+use itertools::Itertools;
+
+use crate::model::Model;
+use crate::vocabulary::{Id, Language};
+
+/// A file in a language, as `de:FILE`.
+#[derive(Clone, Debug)]
+pub struct LanguageFile {
+    /// The name of the language.
+    pub language: String,
+    /// The file.
+    pub path: PathBuf,
+}
+
+/// The lines of a file, as they are written and as subwords.
+pub struct EncodedText {
+    /// Its language.
+    pub language: Language,
+    /// The lines as written.
+    pub lines: Vec<String>,
+    /// The subwords of each line.
+    pub ids: Vec<Vec<Id>>,
+}
+
+/// Reads files that pair up line by line.
+pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<Document>> {
+    if let Some(language) = files.iter().map(|file| &file.language).duplicates().next() {
+        return Err(Error::Invalid(format!("two sides of one parallel text are in {language}")));
+    }
+    let side = |file: &LanguageFile| hiero_corpus::Side::Language(file.language.clone());
+    Document::read_parallel(files.iter().map(|file| (file.path.as_path(), side(file))))
+}
+
+impl EncodedText {
+    /// `texts` are what [`read_parallel`] gave for `files`.
+    pub fn all(model: &Model, files: &[LanguageFile], texts: Vec<Document>) -> Result<Vec<Self>> {
+        let side = |(file, Document { name, lines, outline, .. }): (&LanguageFile, Document)| {
+            let subwords = |(at, line): (usize, &String)| {
+                model
+                    .subwords(&model.manifest.text.tokens(line))
+                    .map_err(|message| Error::line(&name, outline.line(at), message))
+            };
+            let ids = lines.iter().enumerate().map(subwords).collect::<Result<_>>()?;
+            Ok(Self { language: model.manifest.language(&file.language)?, lines, ids })
+        };
+        files.iter().zip(texts).map(side).collect()
+    }
+}

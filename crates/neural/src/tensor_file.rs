@@ -1,0 +1,57 @@
+//! A file of named tensors, from which a network takes the ones that it expects.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use hiero_io::tensors::{self, Stored, Tensors};
+use hiero_io::{Error, Result};
+
+struct Tensor {
+    shape: Vec<usize>,
+    values: Vec<f32>,
+}
+
+/// The tensors of a file that have not been taken yet.
+pub struct TensorFile {
+    name: String,
+    tensors: HashMap<String, Tensor>,
+    /// What was stored with them.
+    pub details: serde_json::Value,
+}
+
+impl TensorFile {
+    /// Reads `path`, and verifies its checksum.
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let bytes = std::fs::read(path).map_err(|cause| Error::io(&name, cause))?;
+        let Tensors { tensors, details, .. } = tensors::read(&name, &bytes)?;
+        let tensor = |Stored { name, shape, bytes }: Stored| {
+            (name, Tensor { shape, values: bytemuck::pod_collect_to_vec(bytes) })
+        };
+        Ok(Self { tensors: tensors.into_iter().map(tensor).collect(), name, details })
+    }
+
+    /// The values of the tensor `name` in row order. It must have this `shape`.
+    pub fn take(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+        let tensor = self.tensors.remove(name).filter(|tensor| tensor.shape == shape);
+        tensor.map(|tensor| tensor.values).ok_or_else(|| {
+            self.error(format!(
+                "it has no tensor {name} of shape {shape:?}; is it from another model?"
+            ))
+        })
+    }
+
+    /// Checks that every tensor was taken.
+    pub fn finish(&self) -> Result<()> {
+        self.tensors.keys().min().map_or(Ok(()), |name| {
+            Err(self.error(format!(
+                "the model has no use for its tensor {name}; is it from another one?"
+            )))
+        })
+    }
+
+    /// An error about this file.
+    pub fn error(&self, message: impl ToString) -> Error {
+        Error::file(&self.name, message)
+    }
+}

@@ -1,0 +1,116 @@
+//! Translates lines with fixed weights. A long line is translated in segments.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hiero_corpus::segments;
+use hiero_io::Result;
+use hiero_metrics::BleuStatistics;
+use hiero_nbest::{Candidate, SegmentCandidate, join_by_rank};
+use itertools::Itertools;
+
+use crate::backend::Backend;
+use crate::beam::{Hypothesis, Search};
+use crate::cpu::CpuBackend;
+use crate::model::Model;
+use crate::vocabulary::{Id, Language};
+
+/// The features of a translation: its log probability, and its subwords with each segment's end.
+pub const TRANSLATION_FEATURES: [&str; 2] = ["NmtLogProbability", "NmtLength"];
+
+/// A model, and a back end that has its weights. Threads can share it.
+pub struct Translator {
+    /// The settings and subwords.
+    pub model: Arc<Model>,
+    /// What runs the network.
+    pub backend: Box<dyn Backend>,
+}
+
+impl Translator {
+    /// Opens the Transformer in `directory`, to run on the CPU.
+    pub fn open(directory: &Path) -> Result<Self> {
+        let model = Model::open(directory)?;
+        let mut file = model.read_weights(directory)?;
+        let backend = CpuBackend::new(&model, &mut |name, shape| file.take(name, shape))?;
+        file.finish()?;
+        Ok(Self { model: model.into(), backend: Box::new(backend) })
+    }
+
+    /// For each line, its distinct translations with their [`TRANSLATION_FEATURES`], the best
+    /// first. There is at least one.
+    pub fn translate(
+        &self,
+        lines: &[Vec<Id>],
+        to: Language,
+        search: Search,
+    ) -> Vec<Vec<Candidate>> {
+        let vocabulary = &self.model.vocabulary;
+        let cut = |ids: &Vec<Id>| {
+            let subwords = ids.iter().map(|&id| vocabulary.spell(id)).collect_vec();
+            segments(&subwords.iter().map(|subword| subword.trim_start()).collect_vec())
+        };
+        let line_segments = lines.iter().map(cut).collect_vec();
+        let sources = (lines.iter().zip(&line_segments))
+            .flat_map(|(ids, segments)| segments.iter().map(|segment| &ids[segment.clone()]))
+            .collect_vec();
+        let mut lists = self.hypotheses(&sources, to, search).into_iter();
+        let join = |segments: &Vec<_>| self.join(lists.by_ref().take(segments.len()), search);
+        line_segments.iter().map(join).collect()
+    }
+
+    /// The tokens of each line's best translation.
+    pub fn best(&self, lines: &[Vec<Id>], to: Language, search: Search) -> Vec<String> {
+        let lists = self.translate(lines, to, search).into_iter();
+        lists.map(|mut list| list.swap_remove(0).text).collect()
+    }
+
+    /// The subwords of each line's best translation into a `pivot` language, to be translated on.
+    pub fn to_pivot(&self, lines: &[Vec<Id>], pivot: Language, search: Search) -> Vec<Vec<Id>> {
+        let translations = self.best(lines, pivot, search);
+        translations.iter().map(|tokens| self.model.vocabulary.encode(tokens)).collect()
+    }
+
+    /// The BLEU statistics of translations' `tokens` against `references` as users wrote them.
+    pub fn bleu_statistics(&self, tokens: &[String], references: &[String]) -> Vec<BleuStatistics> {
+        let (text, bleu) = (self.model.manifest.text, self.model.manifest.bleu(references));
+        let statistics = |(tokens, reference): (&String, &String)| {
+            bleu.references([reference.as_str()]).statistics(&text.output(tokens))
+        };
+        tokens.iter().zip(references).map(statistics).collect()
+    }
+
+    /// One list for a line, from those of its segments. Scores are divided by a power of the
+    /// length, and so do not add up over segments.
+    fn join(&self, lists: impl Iterator<Item = Vec<Hypothesis>>, search: Search) -> Vec<Candidate> {
+        let candidate = |Hypothesis { ids, log_probability }| SegmentCandidate {
+            text: self.model.vocabulary.decode(&ids),
+            features: vec![log_probability, (ids.len() + 1) as f32],
+            score: search.score(log_probability, ids.len() + 1),
+            derivation: Vec::new(),
+        };
+        let lists = lists.map(|list| list.into_iter().map(candidate).collect()).collect_vec();
+        let mut joined = join_by_rank(&lists);
+        for candidate in &mut joined {
+            // An empty line has no segments, and its translation is the end alone.
+            if candidate.features.is_empty() {
+                candidate.features = vec![0.0, 1.0];
+            }
+            let (log_probability, length) = (candidate.features[0], candidate.features[1]);
+            candidate.score = search.score(log_probability, length as usize);
+        }
+        joined
+    }
+
+    /// For each source, which is one segment, the subwords of its translations, the best first.
+    pub fn hypotheses(
+        &self,
+        sources: &[&[Id]],
+        to: Language,
+        search: Search,
+    ) -> Vec<Vec<Hypothesis>> {
+        let vocabulary = &self.model.vocabulary;
+        let is_barred = |&id: &Id| !vocabulary.is_output(id, search.restrict.then_some(to));
+        let barred = (0..vocabulary.size() as Id).filter(is_barred).collect_vec();
+        self.backend.search(search, sources, to.tag(), &barred)
+    }
+}

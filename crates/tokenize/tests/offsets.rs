@@ -1,0 +1,61 @@
+//! Offsets must lead back to the user's own bytes, whatever was rewritten on the way.
+
+use hiero_io::clean;
+use hiero_tokenize::{TextForm, unescape, unmarked};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const RAW: TextForm = TextForm { pretokenized: false, lowercase: false };
+
+#[test]
+fn a_token_has_the_bytes_that_the_user_typed() {
+    let line = "\u{feff}İki cafe\u{301}s,  &quot;R&amp;D&quot;.\r\n";
+    let tokens = TextForm { lowercase: true, ..RAW }.tokens_with_offsets(line);
+    let found: Vec<_> =
+        tokens.iter().map(|token| (unmarked(&token.text), &line[token.range.clone()])).collect();
+    let expected = [
+        ("i\u{307}ki", "İki"),
+        ("cafés", "cafe\u{301}s"),
+        (",", ","),
+        ("\"", "&quot;"),
+        ("r", "R"),
+        ("&", "&amp;"),
+        ("d", "D"),
+        ("\"", "&quot;"),
+        (".", "."),
+    ];
+    assert_eq!(found, expected);
+}
+
+const LINE: &str = "\u{feff}?(a|Σ|İ|e\u{301}|o\u{323}\u{302}|\u{1112}\u{1161}\u{11ab}|\u{212b}|漢|\
+    &amp;|&apos;|&|n't|3|[.,'\"(-]| |\t|\u{a0}){0,14}(\r\n)?";
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn tokens_with_offsets_are_those_without(line in LINE, pretokenized: bool, lowercase: bool) {
+        let form = TextForm { pretokenized, lowercase };
+        let texts: Vec<_> = form.tokens_with_offsets(&line).into_iter().map(|it| it.text).collect();
+        prop_assert_eq!(texts.join(" "), form.tokens(&clean(&line)));
+    }
+
+    #[test]
+    fn each_range_spells_its_token(line in LINE) {
+        let tokens = RAW.tokens_with_offsets(&line);
+        prop_assert!(tokens.is_sorted_by(|a, b| a.range.end <= b.range.start));
+        for token in tokens {
+            let typed = clean(&line[token.range]);
+            prop_assert_eq!(unescape(&typed), unmarked(&token.text));
+        }
+    }
+
+    #[test]
+    fn each_output_range_spells_its_token(line in LINE) {
+        let tokens = RAW.tokens(&clean(&line));
+        let output = RAW.output_with_offsets(&tokens);
+        prop_assert_eq!(&output.text, &RAW.output(&tokens));
+        let found: Vec<_> = output.ranges.into_iter().map(|range| &output.text[range]).collect();
+        prop_assert_eq!(found, tokens.split_ascii_whitespace().map(unmarked).collect::<Vec<_>>());
+    }
+}
