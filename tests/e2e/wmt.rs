@@ -14,7 +14,7 @@ fn segments(lines: &[String]) -> String {
 }
 
 /// A `<dataset>` with three segments to a document. A text that is short lacks the last documents.
-fn dataset(texts: &[Text]) -> String {
+pub fn dataset(texts: &[Text]) -> String {
     let mut xml = "<?xml version='1.0' encoding='utf-8'?>\n<dataset id=\"news\">\n<collection id=\"general\">\n".to_owned();
     for document in 0..texts[0].1.len().div_ceil(3) {
         xml += &format!("<doc origlang=\"de\" id=\"story.{document}\">\n");

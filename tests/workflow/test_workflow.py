@@ -102,6 +102,21 @@ class WorkflowTest(unittest.TestCase):
         size = (self.root / "model/grammar.bin").stat().st_size
         self.assertLess(size, (self.root / "grammar.bin").stat().st_size)
 
+    def test_the_manuals_config_and_command_run_on_one_machine(self):
+        manual = (REPOSITORY / "docs/large-corpora.md").read_text()
+        [config] = re.findall(r"```yaml\n(.*?)```", manual, re.S)
+        (self.root / "config.yaml").write_text(config)
+        (self.root / "scripts").symlink_to(REPOSITORY / "scripts")
+        command = re.search(r"^snakemake .*", manual, re.M).group()
+        env = {**os.environ, "PATH": f"{HIERO.parent}{os.pathsep}{os.environ['PATH']}"}
+        call = [sys.executable, "-m", *command.split()]
+        run = subprocess.run(
+            call, cwd=self.root, env=env, text=True, capture_output=True
+        )
+        self.assertEqual(run.returncode, 0, run.stderr)
+        lines = (self.root / "translation.txt").read_text().splitlines()
+        self.assertEqual(len(lines), 20)
+
     def test_the_manuals_command_runs_on_slurm(self):
         cluster = self.root / "cluster"
         cluster.mkdir()

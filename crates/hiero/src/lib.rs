@@ -94,3 +94,8 @@ pub use hiero_engine::{
     Score, Step, Summary, TrainSettings, Training, Translation, Translator, TuningMetric,
     UnknownWords,
 };
+
+/// Compiles the example in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/usage.md")]
+struct Manual;

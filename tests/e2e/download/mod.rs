@@ -10,7 +10,8 @@ use crate::binaries::repository;
 use crate::iwslt::{tags, xml};
 use crate::sandbox::{Run, Sandbox};
 
-const MULTI30K: &str = "mirror/raw.githubusercontent.com/multi30k/dataset/master/data/task1/tok";
+pub const MULTI30K: &str =
+    "mirror/raw.githubusercontent.com/multi30k/dataset/master/data/task1/tok";
 const IWSLT15: &str = "raw.githubusercontent.com/stefan-it/nmt-en-vi/master/data";
 const IWSLT17: &str = "huggingface.co/datasets/IWSLT/iwslt2017/resolve/main/data";
 
