@@ -1,12 +1,12 @@
-//! Results that are named after a hash of all that they depend on, so that a run which is repeated
-//! or resumed makes only what is missing.
+//! A cache of results on disk. Each is named after a hash of all its inputs, so a run that is repeated
+//! or resumed computes only what is missing.
 
 use std::path::{Path, PathBuf};
 
 use crate::durable::rename_durably;
 use crate::error::{Error, Result};
 
-/// The place of one such result, a file or a directory. It exists only once the result is whole.
+/// The path of one cached file or directory. It exists only once the result is complete.
 pub struct CacheEntry {
     directory: PathBuf,
     name: String,
@@ -18,12 +18,12 @@ impl CacheEntry {
         Self { directory: directory.to_owned(), name: format!("{stem}-{hash:08x}") }
     }
 
-    /// Its path from the cache's directory.
+    /// The entry's path relative to the cache directory.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its full path.
+    /// The entry's full path.
     pub fn path(&self) -> PathBuf {
         self.directory.join(&self.name)
     }
@@ -35,8 +35,9 @@ impl CacheEntry {
         if path.exists() { Ok(true) } else { make(&path).map(|()| false) }
     }
 
-    /// The same for a `make` that writes bit by bit. It is given the name `NAME.partial` in the
-    /// cache's directory, where it may find what an interrupted run left, and that is then renamed.
+    /// Like [`Self::reuse_or_make`], for a `make` that does not write atomically. `make` is given
+    /// the path `NAME.partial`, relative to the cache directory, where it may find the work of an
+    /// interrupted run. If it succeeds, that path is renamed to the entry's.
     pub fn reuse_or_stage(&self, make: impl FnOnce(&str) -> Result<()>) -> Result<bool> {
         self.reuse_or_make(|path| {
             let partial = format!("{}.partial", self.name);

@@ -1,16 +1,16 @@
-//! gzip, bzip2, xz and zstd, each through its own library.
+//! Reads and writes gzip, bzip2, xz and zstd.
 //!
-//! Input is told by its first bytes, so that pipes work, and output by its name. Streams joined
-//! with `cat`, as parallel compressors write them, are read whole, and a truncated one is an error.
+//! The format of input is detected from its magic bytes, so that pipes work. The format of output
+//! follows from its file extension. Concatenated streams, as parallel compressors write them, are
+//! read to the end, and a truncated stream is an error.
 
 use std::io::{self, BufRead, BufWriter, Read, Write};
 
-/// What `xz` and `zstd` use unless they are told otherwise.
+/// The default levels of the `xz` and `zstd` programs.
 const XZ_LEVEL: u32 = 6;
 const ZSTD_LEVEL: i32 = 3;
 const BUFFER_BYTES: usize = 1 << 16;
 
-/// A format of compressed streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Compression {
     Gzip,
@@ -21,21 +21,22 @@ pub(crate) enum Compression {
 
 impl Compression {
     /// The format of a stream that begins with `head`.
-    pub fn of_bytes(head: &[u8]) -> Option<Self> {
+    pub fn from_magic(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            // Text can begin with "BZh" too, so the magic of a block or of the end must follow.
+            // Text can begin with "BZh" too, so the magic of a block or of the end of the stream
+            // must follow.
             [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..]
             | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, 0x45, ..] => Some(Self::Bzip2),
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(Self::Xz),
-            // The second is a skippable frame, with which pzstd begins.
+            // The second pattern is a skippable frame, with which pzstd's output begins.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             _ => None,
         }
     }
 
-    /// The format that a file's `name` ends in.
-    fn of_name(name: &str) -> Option<Self> {
+    /// The format that the extension of the file `name` stands for.
+    fn from_extension(name: &str) -> Option<Self> {
         match name.rsplit_once('.')?.1 {
             "gz" => Some(Self::Gzip),
             "bz2" => Some(Self::Bzip2),
@@ -45,7 +46,7 @@ impl Compression {
         }
     }
 
-    /// The decompressed `bytes`.
+    /// A reader that decompresses `bytes`.
     pub fn decoder(self, bytes: Box<dyn BufRead + Send>) -> io::Result<impl Read + Send> {
         let decoder: Box<dyn Read + Send> = match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
@@ -66,7 +67,7 @@ impl Compression {
     }
 }
 
-/// Names the format in a library's errors, which say no more than "premature eof".
+/// Adds the format's name to a library's errors, which may be as terse as "premature eof".
 struct Decoder {
     format: Compression,
     decoder: Box<dyn Read + Send>,
@@ -85,19 +86,19 @@ impl Read for Decoder {
     }
 }
 
-/// `name` without the ending that asks for compression, if it has one.
+/// `name` without its compression extension, if it has one: `a.csv.gz` gives `a.csv`.
 pub fn without_compression(name: &str) -> &str {
-    let stem = name.rsplit_once('.').filter(|_| Compression::of_name(name).is_some());
+    let stem = name.rsplit_once('.').filter(|_| Compression::from_extension(name).is_some());
     stem.map_or(name, |(stem, _)| stem)
 }
 
-/// Writes to `sink` through `fill`, compressed as a file of this `name` should be.
+/// Writes to `sink` through `fill`, in the compression format that the extension of `name` selects.
 pub fn write_as_named(
     name: &str,
     mut sink: impl Write + Send,
     fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
-    fn filled<W: Write + Send>(
+    fn write_buffered<W: Write + Send>(
         out: W,
         fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
     ) -> io::Result<W> {
@@ -107,22 +108,24 @@ pub fn write_as_named(
     }
 
     let out = &mut sink;
-    match Compression::of_name(name) {
-        None => filled(out, fill)?,
-        Some(Compression::Gzip) => {
-            filled(flate2::write::GzEncoder::new(out, flate2::Compression::default()), fill)?
+    match Compression::from_extension(name) {
+        None => write_buffered(out, fill)?,
+        Some(Compression::Gzip) => write_buffered(
+            flate2::write::GzEncoder::new(out, flate2::Compression::default()),
+            fill,
+        )?
+        .finish()?,
+        Some(Compression::Bzip2) => {
+            write_buffered(bzip2::write::BzEncoder::new(out, bzip2::Compression::best()), fill)?
                 .finish()?
         }
-        Some(Compression::Bzip2) => {
-            filled(bzip2::write::BzEncoder::new(out, bzip2::Compression::best()), fill)?.finish()?
-        }
         Some(Compression::Xz) => {
-            filled(liblzma::write::XzEncoder::new(out, XZ_LEVEL), fill)?.finish()?
+            write_buffered(liblzma::write::XzEncoder::new(out, XZ_LEVEL), fill)?.finish()?
         }
         Some(Compression::Zstd) => {
             let mut encoder = zstd::Encoder::new(out, ZSTD_LEVEL)?;
             encoder.include_checksum(true)?;
-            filled(encoder, fill)?.finish()?
+            write_buffered(encoder, fill)?.finish()?
         }
     }
     .flush()

@@ -1,6 +1,8 @@
-//! Directories that a long run fills: what they hold, and the lock that keeps a second run out.
+//! The output directory of a long run: checks of its contents, and the lock that keeps a second run
+//! out.
 //!
-//! A lock ends with its process, so a killed run never blocks the next. Readers take no lock.
+//! The lock is an advisory file lock. It ends with its process, so a killed run never blocks the next.
+//! Readers take no lock.
 
 use std::fs::{self, File};
 use std::io;
@@ -8,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use crate::durable::create_directory;
 use crate::error::{Error, Result};
-use crate::partial::is_partial_file;
+use crate::pending_file::is_pending_file;
 
-/// The sole right to write to a directory, which lasts until this is dropped.
+/// An exclusive lock on a directory, held until this value is dropped.
 pub struct DirectoryLock {
     /// `None` on a system that cannot open a directory as a file.
     _file: Option<File>,
@@ -31,12 +33,12 @@ impl DirectoryLock {
     #[cfg(unix)]
     pub fn on(directory: &Path) -> Result<Option<Self>> {
         use std::os::unix::fs::MetadataExt;
-        let failed = |cause| Error::io(directory.display(), cause);
-        let file = File::open(directory).map_err(failed)?;
+        let io_error = |cause| Error::io(directory.display(), cause);
+        let file = File::open(directory).map_err(io_error)?;
         // A run that has just ended may have put another directory under this name.
         let is_locked = try_lock(&file)
-            && file.metadata().map_err(failed)?.ino()
-                == directory.metadata().map_err(failed)?.ino();
+            && file.metadata().map_err(io_error)?.ino()
+                == directory.metadata().map_err(io_error)?.ino();
         Ok(is_locked.then_some(Self { _file: Some(file) }))
     }
 
@@ -47,8 +49,8 @@ impl DirectoryLock {
     }
 }
 
-/// Fails only if another process holds the lock. Some network file systems have no locks, which is
-/// no reason not to work on them.
+/// Returns false only if another process holds the lock. Any other failure counts as success, so
+/// that hiero still works on network file systems that have no locks.
 fn try_lock(file: &File) -> bool {
     !matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))
 }
@@ -70,19 +72,22 @@ pub fn is_empty_or_marked(directory: &Path, marker: &str) -> Result<bool> {
     Ok(directory.join(marker).exists() || entry_names(directory)?.is_empty())
 }
 
-/// The first file or directory under `directory` that is not among the `expected` paths, which are
-/// relative to it, as the result is. Anything may be inside an expected directory.
+/// The first file or directory under `directory` that is not among the `expected` paths. Those paths
+/// and the result are relative to `directory`. The temporary files of killed runs are ignored.
+///
+/// If `a/b` is expected, then `a` may hold only `b`. If `a` is expected, it may hold anything.
 pub fn first_unexpected_entry(
     directory: &Path,
     expected: &[impl AsRef<Path>],
 ) -> Result<Option<PathBuf>> {
     let expected: Vec<&Path> = expected.iter().map(AsRef::as_ref).collect();
-    for name in entry_names(directory)?.iter().filter(|name| !is_partial_file(name)) {
-        let inside: Vec<_> = expected.iter().filter_map(|it| it.strip_prefix(name).ok()).collect();
-        if inside.is_empty() {
+    for name in entry_names(directory)?.iter().filter(|name| !is_pending_file(name)) {
+        let expected_inside: Vec<_> =
+            expected.iter().filter_map(|path| path.strip_prefix(name).ok()).collect();
+        if expected_inside.is_empty() {
             return Ok(Some(name.into()));
-        } else if !inside.contains(&Path::new(""))
-            && let Some(inner) = first_unexpected_entry(&directory.join(name), &inside)?
+        } else if !expected_inside.contains(&Path::new(""))
+            && let Some(inner) = first_unexpected_entry(&directory.join(name), &expected_inside)?
         {
             return Ok(Some(Path::new(name).join(inner)));
         }

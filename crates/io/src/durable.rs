@@ -1,5 +1,5 @@
-//! Changes to directories that survive a power failure. A new name is on the disk only when the
-//! directory that holds it has been synced, whatever was done for the file itself.
+//! Changes to directories that survive a power failure. Syncing a file does not make its name durable:
+//! the directory that holds the name must be synced too.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -10,7 +10,7 @@ pub fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to).and_then(|()| sync_name(to))
 }
 
-/// Makes `directory` and those above it that are missing, and returns when they are on the disk.
+/// Creates `directory` and its missing ancestors, and returns when they are on the disk.
 pub fn create_directory(directory: &Path) -> io::Result<()> {
     let is_missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
     let missing: Vec<&Path> = directory.ancestors().take_while(is_missing).collect();
@@ -18,11 +18,12 @@ pub fn create_directory(directory: &Path) -> io::Result<()> {
     missing.into_iter().try_for_each(sync_name)
 }
 
-/// Returns when the name `path`, or its removal, is on the disk.
+/// Syncs the parent directory of `path`, so that the creation or removal of `path` is on the disk.
 pub fn sync_name(path: &Path) -> io::Result<()> {
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     match File::open(parent.unwrap_or(Path::new("."))).and_then(|parent| parent.sync_all()) {
-        // Windows, some network file systems and a directory that may not be read allow no syncing.
+        // A directory cannot be synced on Windows, on some network file systems, or without the
+        // permission to read it.
         Err(cause)
             if matches!(
                 cause.kind(),

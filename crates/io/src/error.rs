@@ -2,7 +2,7 @@
 
 use std::io;
 
-/// The result of anything that can meet bad input.
+/// The result of an operation that can fail with an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, and where. The message is complete: it needs no chain of causes.
@@ -15,7 +15,7 @@ pub enum Error {
     Io {
         /// The file's name.
         file: String,
-        /// What the operating system said.
+        /// The operating system's error.
         cause: io::Error,
     },
     /// One line of a file is wrong.
@@ -38,10 +38,10 @@ pub enum Error {
         /// What is wrong with it.
         message: String,
     },
-    /// A request that cannot be met, whatever file it came from.
+    /// Text, options or settings that cannot be accepted. No single file is at fault.
     #[error("{0}")]
     Invalid(String),
-    /// Flags that do not go together, whatever their files hold.
+    /// Command-line flags that cannot be used together.
     #[error("{0}")]
     #[doc(hidden)]
     Usage(String),
@@ -50,13 +50,14 @@ pub enum Error {
     TimedOut,
 }
 
-/// Whose fault an [`Error`] is, so that a server can tell a bad request from its own failure.
+/// The category of an [`Error`], by which a server can distinguish a bad request from its own
+/// failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The caller's text, options or settings cannot be accepted. Other calls may still succeed.
     InvalidInput,
-    /// A file is malformed, damaged or unfit for its use, be it a corpus or a part of a model.
+    /// A file, such as a corpus or one of a model's, is malformed, damaged or unfit for its use.
     InvalidFile,
     /// The operating system failed a request, such as reading a file or starting a thread.
     Io,
@@ -78,7 +79,7 @@ impl Error {
 
 #[doc(hidden)]
 impl Error {
-    /// An I/O error on `file`, unless `cause` only carries an error of this type.
+    /// An I/O error on `file`. If `cause` merely wraps an [`Error`], that error is returned.
     pub fn io(file: impl ToString, cause: io::Error) -> Self {
         cause.downcast().unwrap_or_else(|cause| Self::Io { file: file.to_string(), cause })
     }
@@ -88,7 +89,8 @@ impl Error {
         Self::Line { file: file.to_string(), line, message: message.to_string() }
     }
 
-    /// The same error again, for another of the results that it spoils.
+    /// A copy, for when one failure affects several results. [`io::Error`] is not `Clone`, so only
+    /// its kind and message are copied.
     pub fn duplicate(&self) -> Self {
         match self {
             Self::Io { file, cause } => {
@@ -108,9 +110,21 @@ impl Error {
     }
 }
 
-/// For an error that is met while writing something else. [`Error::io`] gives it back.
+/// Lets an [`Error`] pass through code that returns [`io::Result`]. [`Error::io`] unwraps it.
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         Self::other(error)
     }
+}
+
+/// The error for a file whose contents hiero cannot have written.
+pub(crate) fn damaged_file(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::file(name, format!("the file is damaged: {cause}"))
+}
+
+/// The message for a `kind` of file whose format `version` is above the `newest` that is supported.
+pub(crate) fn too_new_message(kind: &str, version: u64, newest: u32) -> String {
+    format!(
+        "the {kind} is in format {version}, newer than this hiero reads (up to {newest}); upgrade hiero"
+    )
 }

@@ -9,16 +9,17 @@ use crate::compression::Compression;
 use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 1 << 16;
-const TAR_MAGIC_AT: usize = 257;
+const TAR_MAGIC_OFFSET: usize = 257;
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 /// A named stream of bytes, already decompressed.
 pub struct Input {
     pub(crate) name: String,
     pub(crate) bytes: Box<dyn BufRead + Send>,
-    /// The file itself, if it is a regular one that holds these very bytes and so can be mapped.
+    /// The file, if it is a regular, uncompressed one and so can be memory-mapped.
     pub(crate) plain_file: Option<File>,
-    /// Its writer may be waiting for an answer, so nothing may be read ahead of need.
+    /// Whether the input is anything but a regular file. The program that writes to it may be
+    /// waiting for our output, so reading further than needed could deadlock.
     pub(crate) is_pipe: bool,
 }
 
@@ -26,20 +27,20 @@ impl Input {
     /// Opens `path`, or standard input if it is `-`.
     pub fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
-            static TAKEN: AtomicBool = AtomicBool::new(false);
-            if TAKEN.swap(true, Ordering::Relaxed) {
+            static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+            if STDIN_IS_TAKEN.swap(true, Ordering::Relaxed) {
                 return Err(Error::file("standard input", "only one input can be \"-\""));
             }
             return Self::new("standard input", io::stdin());
         }
-        let failed = |cause| Error::io(path.display(), cause);
-        let file = File::open(path).map_err(failed)?;
-        let regular = file.metadata().map_err(failed)?.is_file();
-        let handle = regular.then(|| file.try_clone()).transpose().map_err(failed)?;
-        Self::with_file(path.display().to_string(), file, handle)
+        let io_error = |cause| Error::io(path.display(), cause);
+        let file = File::open(path).map_err(io_error)?;
+        let is_regular = file.metadata().map_err(io_error)?.is_file();
+        let plain_file = is_regular.then(|| file.try_clone()).transpose().map_err(io_error)?;
+        Self::with_file(path.display().to_string(), file, plain_file)
     }
 
-    /// Reads from `reader`, which errors will call `name`.
+    /// Reads from `reader`, and uses `name` for it in errors.
     pub fn new(name: &str, reader: impl Read + Send + 'static) -> Result<Self> {
         Self::with_file(name.to_owned(), reader, None)
     }
@@ -56,19 +57,19 @@ impl Input {
     ) -> Result<Self> {
         let bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, reader));
         let mut input = Self { name, bytes, is_pipe: plain_file.is_none(), plain_file };
-        let failed = |cause| Error::io(&input.name, cause);
-        if let Some(format) = Compression::of_bytes(input.bytes.fill_buf().map_err(failed)?) {
-            let decoder = format.decoder(input.bytes).map_err(failed)?;
+        let io_error = |cause| Error::io(&input.name, cause);
+        if let Some(format) = Compression::from_magic(input.bytes.fill_buf().map_err(io_error)?) {
+            let decoder = format.decoder(input.bytes).map_err(io_error)?;
             input.bytes = Box::new(BufReader::with_capacity(BUFFER_BYTES, decoder));
             input.plain_file = None;
         }
-        let head = input.bytes.fill_buf().map_err(failed)?;
+        let head = input.bytes.fill_buf().map_err(io_error)?;
         if head.starts_with(ZIP_MAGIC) {
             let message = "this is a zip archive, as .zip, .xlsx and .docx files are; unpack it, \
                            or save it as text";
             return Err(Error::file(&input.name, message));
         }
-        if head.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar"))
+        if head.get(TAR_MAGIC_OFFSET..).is_some_and(|rest| rest.starts_with(b"ustar"))
             && head.contains(&0)
         {
             return Err(Error::file(&input.name, "this is a tar archive; unpack it"));
@@ -76,12 +77,12 @@ impl Input {
         Ok(input)
     }
 
-    /// The name that errors give this input.
+    /// The input's name in errors.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Whether its bytes are those of a regular file.
+    /// Whether the input is a regular, uncompressed file.
     pub fn is_plain_file(&self) -> bool {
         self.plain_file.is_some()
     }

@@ -1,7 +1,9 @@
-//! Files in and out: the layer under every other crate of hiero. It knows nothing of translation.
+//! File input and output: the layer under every other crate of hiero. It knows nothing of
+//! translation.
 //!
-//! All text enters through [`LineReader`], all files leave through [`write_file`], and every binary
-//! format is a checksummed [`store`]. This crate is internal: programs should depend on `hiero`.
+//! All text is read through [`LineReader`], files are written atomically through [`OutputFile`], and
+//! the binary formats are checksummed [`store`]s or [`tensors`] files. [`scratch`] holds working data
+//! under a memory limit. This crate is internal: programs should depend on `hiero`.
 
 mod cache;
 mod compression;
@@ -9,9 +11,10 @@ pub mod directory;
 mod durable;
 mod error;
 mod input;
-mod lines;
+mod line_reader;
+mod line_text;
 mod output;
-mod partial;
+mod pending_file;
 pub mod scratch;
 mod settings;
 pub mod store;
@@ -24,11 +27,12 @@ pub use compression::{without_compression, write_as_named};
 pub use durable::{create_directory, rename_durably, sync_name};
 pub use error::{Error, ErrorKind, Result};
 pub use input::Input;
-pub use lines::{LineReader, MAX_LINE_BYTES, clean, without_line_marks, words};
+pub use line_reader::{LineReader, MAX_LINE_BYTES};
+pub use line_text::{clean, without_line_marks, words};
 pub use output::{OutputFile, write_file, write_together};
 pub use settings::{TomlFile, read_settings};
 pub use text_checksum::{read_text, text_checksum};
 pub use visible::{for_terminal, visible};
 
-/// Told, from any thread, how many units of a job are done and how many there are in all.
+/// A progress callback. Any thread may call it, with the units of work done and the total.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);

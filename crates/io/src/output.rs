@@ -1,4 +1,7 @@
-//! Writes files atomically: a reader, or a crash, sees the old file or the whole new one.
+//! Atomic file output. The contents go to a temporary file, which is synced and then renamed over
+//! the destination. A reader, even after a crash, sees the old file or the whole new one.
+//!
+//! Standard output, pipes and devices cannot be replaced, so they are written directly.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -7,7 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::compression::write_as_named;
-use crate::partial::Partial;
+use crate::pending_file::PendingFile;
 use crate::{Error, Result};
 
 const SYNC_INTERVAL: Duration = Duration::from_millis(100);
@@ -20,20 +23,28 @@ pub fn write_file(
     OutputFile::create(path)?.write(fill)
 }
 
-/// Writes some small files, each with its bytes, and replaces none until all are on the disk.
+/// Writes several small files, each given as its path and contents. No file is replaced until all
+/// the new contents are on the disk.
 pub fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-    let fill = |(path, bytes): &(PathBuf, Vec<u8>)| {
-        OutputFile::create(path)?.fill(|out| out.write_all(bytes))
-    };
-    let filled: Vec<_> = files.iter().map(fill).collect::<Result<_>>()?;
-    filled.into_iter().try_for_each(put_in_place)
+    let mut outputs = Vec::new();
+    for (path, bytes) in files {
+        outputs.push(OutputFile::create(path)?.write_uncommitted(|out| out.write_all(bytes))?);
+    }
+    outputs.into_iter().try_for_each(Uncommitted::commit)
 }
 
-/// A whole file, unless it was a stream, and what errors call it.
-type Filled = (Option<Partial>, String);
+/// Output that has been written in full, but has not yet replaced its destination.
+struct Uncommitted {
+    /// The name to use in errors.
+    name: String,
+    /// `None` for a stream, which has nothing to commit.
+    file: Option<PendingFile>,
+}
 
-fn put_in_place((file, name): Filled) -> Result<()> {
-    file.map_or(Ok(()), Partial::put_in_place).map_err(|cause| Error::io(name, cause))
+impl Uncommitted {
+    fn commit(self) -> Result<()> {
+        self.file.map_or(Ok(()), PendingFile::commit).map_err(|cause| Error::io(self.name, cause))
+    }
 }
 
 enum Destination {
@@ -42,7 +53,7 @@ enum Destination {
     File(PathBuf),
 }
 
-/// A place for output that is known to be writable, so that a wrong path fails before long work.
+/// An output path that has been checked to be writable, so that a wrong one fails before long work.
 ///
 /// `-` is standard output, and a name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed.
 pub struct OutputFile {
@@ -58,33 +69,34 @@ impl OutputFile {
             return Ok(Self { name: "standard output".to_owned(), destination });
         }
         let name = path.display().to_string();
-        let failed = |cause| Error::io(&name, cause);
+        let io_error = |cause| Error::io(&name, cause);
         let destination = match fs::metadata(path) {
-            Ok(found) if found.is_dir() => {
+            Ok(metadata) if metadata.is_dir() => {
                 return Err(Error::file(&name, "this is a directory; name a file to write"));
             }
-            Ok(found) if !found.is_file() || is_descriptor(path) => Destination::Stream(Box::new(
-                File::options().append(true).open(path).map_err(failed)?,
-            )),
-            _ => Destination::File(resolved(path).map_err(failed)?),
+            Ok(metadata) if !metadata.is_file() || is_descriptor(path) => Destination::Stream(
+                Box::new(File::options().append(true).open(path).map_err(io_error)?),
+            ),
+            _ => Destination::File(resolved(path).map_err(io_error)?),
         };
         if let Destination::File(path) = &destination {
-            // The error's kind alone, since its text names the temporary file.
-            Partial::beside(path).map_err(|cause| {
+            // Only the error's kind is shown, since its text names the temporary file.
+            PendingFile::create(path).map_err(|cause| {
                 Error::file(&name, format!("cannot write here: {}", cause.kind()))
             })?;
         }
         Ok(Self { name, destination })
     }
 
-    /// As [`Self::create`], but refuses to replace one of the command's `other` files.
+    /// As [`Self::create`], but refuses to replace any of `others`, the command's other files.
     pub fn apart_from(
         path: &Path,
         others: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Self> {
         let output = Self::create(path)?;
-        let is_same = |other: &Path| matches!(&output.destination, Destination::File(path) if resolved(other).is_ok_and(|other| other == *path));
-        if others.into_iter().any(|other| is_same(other.as_ref())) {
+        let Some(destination) = output.resolved_path() else { return Ok(output) };
+        let is_destination = |other: &Path| resolved(other).is_ok_and(|other| other == destination);
+        if others.into_iter().any(|other| is_destination(other.as_ref())) {
             return Err(Error::file(
                 &output.name,
                 "the command also uses this file for something else; name another to write",
@@ -93,7 +105,7 @@ impl OutputFile {
         Ok(output)
     }
 
-    /// The file that will be replaced, with links resolved, unless the output is a stream.
+    /// The file that will be replaced, with symbolic links followed. `None` for a stream.
     pub fn resolved_path(&self) -> Option<&Path> {
         match &self.destination {
             Destination::File(path) => Some(path),
@@ -101,46 +113,55 @@ impl OutputFile {
         }
     }
 
-    /// Writes the contents through `fill`, and only then puts the file in place.
+    /// Writes the contents through `fill`, and replaces the destination only if that succeeds.
     pub fn write(self, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
-        self.fill(fill).and_then(put_in_place)
+        self.write_uncommitted(fill)?.commit()
     }
 
-    fn fill(self, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<Filled> {
-        let filled = match self.destination {
+    fn write_uncommitted(
+        self,
+        fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
+    ) -> Result<Uncommitted> {
+        let file = match self.destination {
             Destination::Stream(stream) => write_as_named(&self.name, stream, fill).map(|()| None),
-            Destination::File(path) => Partial::beside(&path).and_then(|partial| {
-                while_syncing(&partial.file, || write_as_named(&self.name, &partial.file, fill))?;
-                Ok(Some(partial))
+            Destination::File(path) => PendingFile::create(&path).and_then(|pending| {
+                while_syncing(&pending.file, || write_as_named(&self.name, &pending.file, fill))?;
+                Ok(Some(pending))
             }),
         };
-        Ok((filled.map_err(|cause| Error::io(&self.name, cause))?, self.name))
+        let file = file.map_err(|cause| Error::io(&self.name, cause))?;
+        Ok(Uncommitted { name: self.name, file })
     }
 }
 
-/// Whether `path` stands for something that is open already, as `/dev/stdout` does.
+/// Whether `path` may name a file descriptor that is already open, as `/dev/stdout` does.
 fn is_descriptor(path: &Path) -> bool {
     let directory = path.parent().and_then(|directory| directory.canonicalize().ok());
-    directory.is_some_and(|it| it.starts_with("/proc") || it == *"/dev" || it == *"/dev/fd")
+    directory.is_some_and(|directory| {
+        directory.starts_with("/proc") || directory == *"/dev" || directory == *"/dev/fd"
+    })
 }
 
-/// A symbolic link stays, and the file that it points to is replaced.
+/// The absolute path, with symbolic links followed. Output thus replaces the file that a link
+/// points to, and not the link.
 fn resolved(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|_| std::path::absolute(path))
 }
 
-/// Calls `write`, and returns when `file` is on the disk. The disk works meanwhile, and not all at the end.
+/// Calls `write`, and returns when `file` is on the disk. A second thread syncs the file at
+/// intervals meanwhile, so that little is left for the final sync.
 fn while_syncing(file: &File, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     std::thread::scope(|scope| {
-        let (writing, written) = mpsc::channel::<()>();
+        // Nothing is sent: dropping the sender signals that the writing has ended.
+        let (sender, receiver) = mpsc::channel::<()>();
         let syncing = std::thread::Builder::new().spawn_scoped(scope, move || {
-            while written.recv_timeout(SYNC_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            while receiver.recv_timeout(SYNC_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 file.sync_data()?;
             }
             file.sync_all()
         })?;
         write()?;
-        drop(writing);
+        drop(sender);
         syncing.join().expect("syncing does not panic")
     })
 }

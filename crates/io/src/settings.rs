@@ -1,15 +1,17 @@
-//! TOML files, and the one that makes a directory a model and gives its format's version.
+//! Reads TOML files, among them the settings file that marks a directory as a model and gives its
+//! format version.
 
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use crate::store::envelope::newer;
+use crate::error::too_new_message;
 use crate::{Error, Input, LineReader, Result};
 
-/// The text of a TOML file. It is not normalized, since the names of files in it must stay as they are.
+/// The text of a TOML file. It is not normalized to NFC, since file names in it must keep their
+/// bytes.
 pub struct TomlFile {
-    /// What errors call it.
+    /// The file's name in errors.
     pub name: String,
     text: String,
 }
@@ -17,7 +19,8 @@ pub struct TomlFile {
 impl TomlFile {
     /// Reads `path`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (mut lines, mut text) = (LineReader::verbatim(Input::open(path)?), String::new());
+        let (mut lines, mut text) =
+            (LineReader::without_normalization(Input::open(path)?), String::new());
         while let Some(line) = lines.next_line()? {
             text.extend([line, "\n"]);
         }
@@ -25,7 +28,7 @@ impl TomlFile {
         Ok(Self { name: lines.name().to_owned(), text })
     }
 
-    /// Its contents, or an error with the line, whose message follows `preface`.
+    /// Deserializes the text. An error gives the line, and `preface` before the parser's message.
     pub fn parse<T: DeserializeOwned>(&self, preface: &str) -> Result<T> {
         toml::from_str(&self.text).map_err(|cause| {
             let before = &self.text.as_bytes()[..cause.span().map_or(0, |span| span.start)];
@@ -35,12 +38,15 @@ impl TomlFile {
     }
 }
 
-/// Reads `file` in `directory`, which is a `kind` of model whose version under `key` is at most `newest`.
+/// Reads the settings `file` of the model in `directory`. `kind` names such a model in errors.
+///
+/// The format version is the integer under `version_key`. It is checked against `newest_version`
+/// first, so that a newer model is reported as such and not as malformed.
 pub fn read_settings<T: DeserializeOwned>(
     directory: &Path,
     file: &str,
     kind: &str,
-    (key, newest): (&str, u32),
+    (version_key, newest_version): (&str, u32),
 ) -> Result<T> {
     let path = directory.join(file);
     if !path.exists() {
@@ -50,13 +56,16 @@ pub fn read_settings<T: DeserializeOwned>(
             format!("not a {kind}, which is a directory with a {file}"),
         ));
     }
-    let (file, preface) =
-        (TomlFile::read(&path)?, format!("truncated, or not a {kind}'s settings: "));
+    let file = TomlFile::read(&path)?;
+    let preface = format!("truncated, or not a {kind}'s settings: ");
     let table: toml::Table = file.parse(&preface)?;
-    if let Some(format) =
-        table.get(key).and_then(toml::Value::as_integer).filter(|&format| format > newest.into())
+    if let Some(version) = table.get(version_key).and_then(toml::Value::as_integer)
+        && version > newest_version.into()
     {
-        return Err(Error::file(path.display(), newer("model", format as u64, newest)));
+        return Err(Error::file(
+            path.display(),
+            too_new_message("model", version as u64, newest_version),
+        ));
     }
     file.parse(&preface)
 }

@@ -1,4 +1,5 @@
-//! Safetensors files of 32-bit floats, with a record of ours that holds a version and a checksum.
+//! Safetensors files of 32-bit floats. Their metadata has one JSON record, with hiero's format version,
+//! a checksum of the tensors, and whatever details the caller adds.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -7,13 +8,14 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use crate::store::envelope::{damaged, newer};
+use crate::error::{damaged_file, too_new_message};
 use crate::{Error, Result};
 
-/// In version 2, a Transformer's weights have the checksums of its other files.
-const FORMAT: u32 = 2;
-/// The one key in the file's metadata, whose order would otherwise vary.
-const KEY: &str = "hiero";
+/// The newest version. From version 2 on, the details of a Transformer's weights include the
+/// checksums of the model's other files.
+const FORMAT_VERSION: u32 = 2;
+/// The only key in the metadata. Several keys would be written in an order that varies by run.
+const METADATA_KEY: &str = "hiero";
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -25,46 +27,48 @@ struct Record {
 
 /// One tensor of a file.
 pub struct Stored<'a> {
-    /// Its name.
+    /// The tensor's name.
     pub name: String,
-    /// Its size in each dimension.
+    /// The size in each dimension.
     pub shape: Vec<usize>,
-    /// Its values.
+    /// The values, as little-endian `f32`s.
     pub bytes: &'a [u8],
 }
 
 /// The contents of a file.
 pub struct Tensors<'a> {
-    /// The version of its format.
+    /// The format version that the file was written in.
     pub version: u32,
-    /// The tensors.
+    /// The tensors, sorted by name.
     pub tensors: Vec<Stored<'a>>,
-    /// What belongs with them.
+    /// The caller's metadata, as it was given to [`write()`].
     pub details: serde_json::Value,
 }
 
-fn checksum(tensors: &mut [Stored]) -> u32 {
+/// Sorts `tensors` by name, and returns the CRC-32 of their bytes in that order.
+fn sort_and_checksum(tensors: &mut [Stored]) -> u32 {
     tensors.sort_by(|a, b| a.name.cmp(&b.name));
     let mut hasher = crc32fast::Hasher::new();
     tensors.iter().for_each(|tensor| hasher.update(tensor.bytes));
     hasher.finalize()
 }
 
-/// Writes `tensors`, and `details` that belong with them.
+/// Writes `tensors`, with `details` in the metadata.
 pub fn write(
     mut tensors: Vec<Stored>,
     details: serde_json::Value,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let record = Record { format: FORMAT, checksum: checksum(&mut tensors), details };
+    let record =
+        Record { format: FORMAT_VERSION, checksum: sort_and_checksum(&mut tensors), details };
     let views = tensors.into_iter().map(|Stored { name, shape, bytes }| {
         (name, TensorView::new(Dtype::F32, shape, bytes).expect("the values are the tensor's"))
     });
-    let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&record)?)]);
+    let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&record)?)]);
     out.write_all(&safetensors::serialize(views, Some(metadata)).map_err(io::Error::other)?)
 }
 
-/// Checks and takes apart the `bytes` of the file called `name`.
+/// Parses and verifies the `bytes` of a file, which errors refer to as `name`.
 pub fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Tensors<'a>> {
     let malformed =
         |cause| Error::file(name, format!("truncated, or not a safetensors file: {cause}"));
@@ -72,23 +76,26 @@ pub fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Tensors<'a>> {
     let record = header
         .metadata()
         .as_ref()
-        .and_then(|metadata| serde_json::from_str::<serde_json::Value>(metadata.get(KEY)?).ok())
+        .and_then(|metadata| {
+            serde_json::from_str::<serde_json::Value>(metadata.get(METADATA_KEY)?).ok()
+        })
         .unwrap_or_default();
-    if let Some(format) = record["format"].as_u64().filter(|&format| format > FORMAT.into()) {
-        return Err(Error::file(name, newer("file", format, FORMAT)));
+    if let Some(format) = record["format"].as_u64().filter(|&format| format > FORMAT_VERSION.into())
+    {
+        return Err(Error::file(name, too_new_message("file", format, FORMAT_VERSION)));
     }
     let record = Record::deserialize(record)
         .map_err(|_| Error::file(name, "these tensors were not written by hiero"))?;
     let views = SafeTensors::deserialize(bytes).map_err(malformed)?.tensors();
-    let are_floats = views.iter().all(|view| view.1.dtype() == Dtype::F32);
+    let are_floats = views.iter().all(|(_, view)| view.dtype() == Dtype::F32);
     let stored = |(name, view): (String, TensorView<'a>)| Stored {
         name,
         shape: view.shape().to_vec(),
         bytes: view.data(),
     };
     let mut tensors: Vec<_> = views.into_iter().map(stored).collect();
-    if checksum(&mut tensors) != record.checksum || !are_floats {
-        return Err(damaged(name, "its checksum does not match"));
+    if sort_and_checksum(&mut tensors) != record.checksum || !are_floats {
+        return Err(damaged_file(name, "its checksum does not match"));
     }
     Ok(Tensors { version: record.format, tensors, details: record.details })
 }

@@ -1,16 +1,17 @@
-//! The checksums of a model's small text files, which outlast a change of line ends or comments.
+//! Checksums of a model's small text files. They ignore line ends, indentation and comments, so
+//! that an editor or a version control system may change those.
 
 use std::path::Path;
 
 use crate::{LineReader, Result, clean};
 
-/// All of the text file at `path`.
+/// The lines of the text file at `path`, joined by `\n`.
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(LineReader::open(path)?.read_all()?.join("\n"))
 }
 
-/// The CRC-32 of `lines`, without their padding, blank lines and lines that begin with `#`.
-/// Models store it, so it must never change.
+/// The CRC-32 of `lines`, trimmed and in NFC. Blank lines and lines that begin with `#` are left
+/// out. Models store this value, so its definition must never change.
 pub fn text_checksum(lines: impl IntoIterator<Item = impl AsRef<str>>) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     for line in lines {

@@ -1,21 +1,23 @@
-//! Users' names and notes as text that cannot move the cursor, break a line or reorder what follows.
+//! Escapes users' text for display, so that it cannot move the cursor, break a line or reorder the text
+//! that follows it.
 
-/// `text`, with each character that would be obeyed written as an escape, such as `\u{1b}`.
+/// `text` with its control characters written as escapes, such as `\u{1b}`.
 pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        // The line and paragraph separators, then the embeddings, overrides and isolates.
+        // The line and paragraph separators, and the bidirectional embeddings, overrides and
+        // isolates.
         if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown.extend(c.escape_default());
+            escaped.extend(c.escape_default());
         } else {
-            shown.push(c);
+            escaped.push(c);
         }
     }
-    shown
+    escaped
 }
 
-/// [`visible`], and with right-to-left text between left-to-right marks. Without them a terminal
-/// would draw the figures that follow it in reverse order.
+/// Like [`visible`], but text that has right-to-left characters is put between left-to-right marks.
+/// Without them, a terminal would draw the numbers that follow it in reverse order.
 pub fn for_terminal(text: &str) -> String {
     let is_right_to_left = |c| {
         matches!(c, '\u{590}'..='\u{8ff}' | '\u{200f}' | '\u{fb1d}'..='\u{fdff}'

@@ -4,13 +4,13 @@ use std::io::Cursor;
 
 use hiero_io::{Input, LineReader, write_as_named};
 
-/// Each ending, with the first bytes that its format's specification prescribes.
+/// Each file extension, with the magic bytes that its format's specification prescribes.
 const FORMATS: [(&str, &[u8]); 4] =
     [("gz", b"\x1f\x8b"), ("bz2", b"BZh"), ("xz", b"\xfd7zXZ\0"), ("zst", b"\x28\xb5\x2f\xfd")];
 
-fn compress(ending: &str, text: &str) -> Vec<u8> {
+fn compress(extension: &str, text: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
-    write_as_named(&format!("a.{ending}"), &mut bytes, |out| out.write_all(text.as_bytes()))
+    write_as_named(&format!("a.{extension}"), &mut bytes, |out| out.write_all(text.as_bytes()))
         .unwrap();
     bytes
 }
@@ -21,24 +21,24 @@ fn read(bytes: &[u8]) -> Result<Vec<String>, String> {
 }
 
 #[test]
-fn joined_streams_are_read_whole() {
-    for (ending, magic) in FORMATS {
-        let joined = ["eins\nzw", "", "ei\n"].map(|text| compress(ending, text)).concat();
-        assert!(joined.starts_with(magic), "{ending}");
-        assert_eq!(read(&joined).unwrap(), ["eins", "zwei"], "{ending}");
-        assert!(read(&compress(ending, "")).unwrap().is_empty(), "{ending}");
+fn concatenated_streams_are_read_to_the_end() {
+    for (extension, magic) in FORMATS {
+        let joined = ["eins\nzw", "", "ei\n"].map(|text| compress(extension, text)).concat();
+        assert!(joined.starts_with(magic), "{extension}");
+        assert_eq!(read(&joined).unwrap(), ["eins", "zwei"], "{extension}");
+        assert!(read(&compress(extension, "")).unwrap().is_empty(), "{extension}");
     }
     assert_eq!(compress("txt", "eins\n"), b"eins\n");
 }
 
 #[test]
-fn a_stream_cut_anywhere_is_an_error() {
-    for (ending, _) in FORMATS {
-        let whole = compress(ending, "eins\nzwei\n");
+fn a_stream_truncated_anywhere_is_an_error() {
+    for (extension, _) in FORMATS {
+        let whole = compress(extension, "eins\nzwei\n");
         for length in 7..whole.len() {
-            for cut in [whole[..length].to_vec(), [&whole, &whole[..length]].concat()] {
-                let error = read(&cut).unwrap_err();
-                assert!(error.contains("truncated or damaged"), "{ending}, {length}: {error}");
+            for truncated in [whole[..length].to_vec(), [&whole, &whole[..length]].concat()] {
+                let error = read(&truncated).unwrap_err();
+                assert!(error.contains("truncated or damaged"), "{extension}, {length}: {error}");
             }
         }
     }
@@ -52,7 +52,7 @@ fn text_that_begins_like_a_compressed_stream_is_text() {
 }
 
 #[test]
-fn archives_are_named() {
+fn an_archive_is_refused_as_such() {
     assert!(read(b"PK\x03\x04\x14\0\0\0").unwrap_err().contains("zip archive"));
     let tar = format!("{:\0<257}ustar\0", "train.de");
     assert!(read(&compress("xz", &tar)).unwrap_err().contains("tar archive"));

@@ -1,4 +1,4 @@
-//! Reading lines, escaping words, and writing files and stores.
+//! Reading lines, and writing files and stores.
 
 use std::io::{self, Read, Write};
 
@@ -7,18 +7,21 @@ use hiero_io::{Input, LineReader, MAX_LINE_BYTES, write_file};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-/// Gives its bytes a few at a time, as a pipe may.
-struct Trickle(io::Cursor<Vec<u8>>, usize);
+/// Returns its bytes a few at a time, as a pipe may.
+struct ShortReads {
+    bytes: io::Cursor<Vec<u8>>,
+    read_size: usize,
+}
 
-impl Read for Trickle {
+impl Read for ShortReads {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = buffer.len().min(self.1);
-        self.0.read(&mut buffer[..length])
+        let length = buffer.len().min(self.read_size);
+        self.bytes.read(&mut buffer[..length])
     }
 }
 
-fn lines(bytes: &[u8], chunk: usize) -> Result<Vec<String>, String> {
-    let input = Input::new("in", Trickle(io::Cursor::new(bytes.to_vec()), chunk));
+fn lines(bytes: &[u8], read_size: usize) -> Result<Vec<String>, String> {
+    let input = Input::new("in", ShortReads { bytes: io::Cursor::new(bytes.to_vec()), read_size });
     input.and_then(|input| LineReader::from(input).read_all()).map_err(|error| error.to_string())
 }
 
@@ -70,7 +73,7 @@ fn a_failed_write_leaves_the_earlier_file_and_nothing_else() {
 }
 
 #[test]
-fn no_cut_or_changed_store_opens() {
+fn no_truncated_or_changed_store_opens() {
     let format = Format { kind: "sample", version: 2 };
     let mut bytes = Vec::new();
     let mut writer = StoreWriter::new(&mut bytes, format).unwrap();
@@ -101,7 +104,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn every_way_to_save_lines_reads_the_same(text in prop::collection::vec("[a é漢😀]{1,9}", 1..6), chunk in 2usize..9) {
+    fn every_way_to_save_lines_reads_the_same(text in prop::collection::vec("[a é漢😀]{1,9}", 1..6), read_size in 2usize..9) {
         let windows = text.join("\r\n");
         let forms = [
             (text.join("\n") + "\n").into_bytes(),
@@ -110,7 +113,7 @@ proptest! {
             text.iter().flat_map(|line| gzip(format!("\u{feff}{line}\n").as_bytes())).collect(),
         ];
         for bytes in forms {
-            prop_assert_eq!(&lines(&bytes, chunk).unwrap(), &text);
+            prop_assert_eq!(&lines(&bytes, read_size).unwrap(), &text);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Columns and grids give back what they were given, wherever their chunks lie.
+//! Columns and grids return the items that were stored, whether their chunks are in memory or on disk.
 
 use hiero_io::scratch::{Column, Grid, Scratch};
 use proptest::collection::vec;
@@ -28,7 +28,7 @@ proptest! {
 }
 
 #[test]
-fn only_what_has_no_room_goes_to_disk() {
+fn only_chunks_beyond_the_limit_are_spilled() {
     let directory = tempfile::tempdir().unwrap();
     let scratch = Scratch::new(300, directory.path()).unwrap().beside(100, "text").unwrap();
     directory.close().unwrap();

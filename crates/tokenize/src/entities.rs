@@ -1,10 +1,13 @@
-//! The entities with which Moses escapes the characters that are syntax to it.
+//! Decodes character entities, such as `&amp;`: those that Moses writes, or those of XML.
+//!
+//! Only one level is decoded, so `&amp;lt;` gives `&lt;`. An `&` that does not begin an entity of the
+//! chosen set is an ordinary character, as in `R&D`.
 
 use std::borrow::Cow;
 
 use crate::offsets::Rewritten;
 
-/// Each entity, and the character that it stands for.
+/// The entities with which Moses escapes its reserved characters, each with its character.
 pub const ENTITIES: [(&str, &str); 8] = [
     ("&amp;", "&"),
     ("&#124;", "|"),
@@ -16,15 +19,56 @@ pub const ENTITIES: [(&str, &str); 8] = [
     ("&#93;", "]"),
 ];
 
-/// Undoes one level of escaping. Any other `&` is an ordinary character.
-pub fn unescape(text: &str) -> Cow<'_, str> {
-    unescape_with_offsets(text).text
+/// Which entities to decode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntitySet {
+    /// The eight [`ENTITIES`] of Moses.
+    Moses,
+    /// XML's five named entities, and numeric references such as `&#233;` and `&#xE9;`. A reference
+    /// to LF or CR gives a space, so that a line stays one line. `&#0;` is not decoded.
+    Xml,
 }
 
-pub(crate) fn unescape_with_offsets(text: &str) -> Rewritten<'_> {
-    let entity_at = |(start, _): (usize, &str)| {
-        let (entity, character) = ENTITIES.iter().find(|(it, _)| text[start..].starts_with(it))?;
-        Some((start..start + entity.len(), character))
-    };
-    Rewritten::new(text, text.match_indices('&').filter_map(entity_at))
+impl EntitySet {
+    /// The character that `entity`, with its `&` and `;`, stands for in this set.
+    fn character(self, entity: &str) -> Option<char> {
+        // Moses' entities are XML's five named ones and three numeric ones, so both sets have them.
+        match ENTITIES.iter().find(|&&(known, _)| known == entity) {
+            Some((_, character)) => character.chars().next(),
+            None if self == Self::Xml => numeric_reference(entity),
+            None => None,
+        }
+    }
+}
+
+fn numeric_reference(entity: &str) -> Option<char> {
+    let code = entity.strip_prefix("&#")?.strip_suffix(';')?;
+    let (digits, radix) = code.strip_prefix(['x', 'X']).map_or((code, 10), |digits| (digits, 16));
+    match char::from_u32(u32::from_str_radix(digits, radix).ok()?)? {
+        '\0' => None,
+        '\n' | '\r' => Some(' '),
+        character => Some(character),
+    }
+}
+
+/// `text` with Moses' entities decoded.
+pub fn unescape(text: &str) -> Cow<'_, str> {
+    decode_entities(text, EntitySet::Moses)
+}
+
+/// `text` with the entities of `set` decoded. It is borrowed if it has none.
+pub fn decode_entities(text: &str, set: EntitySet) -> Cow<'_, str> {
+    decode_entities_with_offsets(text, set).text
+}
+
+/// Like [`decode_entities`], with the mapping back to offsets in `text`.
+pub(crate) fn decode_entities_with_offsets(text: &str, set: EntitySet) -> Rewritten<'_> {
+    let entities = text.match_indices('&').filter_map(|(start, _)| {
+        // Stopping at the next `&` keeps the time linear in text that has many of them and no `;`.
+        let last = start + 1 + text[start + 1..].find([';', '&'])?;
+        let range = start..last + 1;
+        let character = set.character(&text[range.clone()])?;
+        Some((range, character))
+    });
+    Rewritten::new(text, entities)
 }

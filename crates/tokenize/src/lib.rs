@@ -1,10 +1,10 @@
 //! The reversible tokenizer of hiero, one for all languages.
 //!
-//! Each token has a default spacing: a comma leans on the word before it, `¿` on the word after
-//! it. Where the text differs, the token gets a mark on that side: `￭` for no space, `▁` for a
-//! space. So most tokens look ordinary, a translation model learns its target language's spacing
-//! with its words, and [`detokenize`] restores the text exactly, except that white space is
-//! normalized and Moses' entities stay unescaped.
+//! Each token has a default spacing: a comma attaches to the word before it, and `¿` to the word
+//! after it. Where the text differs from the default, the token gets a *mark* on that side: the
+//! joiner `￭` for no space, or the spacer `▁` for a space. So most tokens look ordinary, and a
+//! translation model learns its target language's spacing with its words. [`detokenize`] restores
+//! the text exactly, except that white space is normalized and Moses' entities stay decoded.
 //!
 //! ```
 //! use hiero_tokenize::{detokenize, tokenize};
@@ -14,14 +14,18 @@
 //! assert_eq!(detokenize(&tokenize(text)), text);
 //! ```
 
+mod detokenizer;
 mod entities;
-mod form;
 mod marks;
 mod offsets;
-mod role;
+mod spacing;
 mod split;
+mod text_form;
+mod tokenizer;
 
-pub use entities::{ENTITIES, unescape};
-pub use form::{TextForm, spaced_tokens};
-pub use marks::{detokenize, tokenize, unmarked};
+pub use detokenizer::detokenize;
+pub use entities::{ENTITIES, EntitySet, decode_entities, unescape};
+pub use marks::unmarked;
 pub use offsets::{Detokenized, Token};
+pub use text_form::{TextForm, spaced_tokens};
+pub use tokenizer::tokenize;

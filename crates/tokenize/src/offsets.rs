@@ -1,4 +1,4 @@
-//! Byte offsets into a user's text, kept through the steps that rewrite it.
+//! Byte offsets into a user's text, which are tracked through normalization and entity decoding.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,16 +7,17 @@ use hiero_io::without_line_marks;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use unicode_segmentation::UnicodeSegmentation;
 
-/// A word as a model reads it, and where it stands in the user's text.
+/// A token as a model reads it, and its position in the user's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
-    /// It has no white space. It may be lowercased, unescaped or marked, unlike the text at `range`.
+    /// The token, which has no white space. Unlike the text at `range`, it may be lowercased,
+    /// unescaped or marked.
     pub text: String,
-    /// The bytes that it was made from.
+    /// The bytes of the user's text that the token was made from.
     pub range: Range<usize>,
 }
 
-/// Tokens joined into text for a reader.
+/// Detokenized text, with the position of each token.
 #[derive(Debug)]
 pub struct Detokenized {
     /// The text.
@@ -25,21 +26,21 @@ pub struct Detokenized {
     pub ranges: Vec<Range<usize>>,
 }
 
-/// Where `part`, which is a slice of `text`, lies in it.
-pub(crate) fn range_in(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
+/// The byte range of `slice` in `text`, from which it must be borrowed.
+pub(crate) fn range_in(text: &str, slice: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_ptr().addr();
+    start..start + slice.len()
 }
 
-/// One stretch of text that was replaced.
+/// The byte ranges of one replaced substring, before and after the rewriting.
 struct Replacement {
     original: Range<usize>,
     rewritten: Range<usize>,
 }
 
-/// A text in which some stretches were replaced, with the way back to the original's offsets.
+/// A text in which some substrings were replaced, with a mapping back to the original's offsets.
 ///
-/// If `R&amp;D` is rewritten as `R&D`, the range `1..2` goes back to `1..6`, and `2..3` to `6..7`.
+/// If `R&amp;D` is rewritten as `R&D`, the range `1..2` maps back to `1..6`, and `2..3` to `6..7`.
 pub(crate) struct Rewritten<'a> {
     pub text: Cow<'a, str>,
     /// From left to right.
@@ -47,16 +48,17 @@ pub(crate) struct Rewritten<'a> {
 }
 
 impl<'a> Rewritten<'a> {
-    /// `original` with each of these ranges replaced. They come in order, and do not overlap.
-    pub fn new(
-        original: &'a str,
-        changes: impl Iterator<Item = (Range<usize>, impl AsRef<str>)>,
-    ) -> Self {
+    /// `original` with each range of `changes` replaced by its character or string. The ranges must
+    /// be in order, and must not overlap.
+    pub fn new<T>(original: &'a str, changes: impl Iterator<Item = (Range<usize>, T)>) -> Self
+    where
+        String: Extend<T>,
+    {
         let (mut text, mut replacements, mut copied) = (String::new(), Vec::new(), 0);
         for (range, new) in changes {
             text.push_str(&original[copied..range.start]);
             let start = text.len();
-            text.push_str(new.as_ref());
+            text.extend([new]);
             copied = range.end;
             replacements.push(Replacement { original: range, rewritten: start..text.len() });
         }
@@ -64,7 +66,7 @@ impl<'a> Rewritten<'a> {
         Self { text, replacements }
     }
 
-    /// `line` as [`hiero_io::clean`] gives it: in NFC, without a line end or a byte order mark.
+    /// `line` as [`hiero_io::clean`] returns it: in NFC, without a line end or a byte order mark.
     pub fn cleaned(line: &'a str) -> Self {
         let inner = without_line_marks(line);
         let Range { start, end } = range_in(line, inner);
@@ -80,10 +82,13 @@ impl<'a> Rewritten<'a> {
         )
     }
 
-    /// The bytes of the original that `range` was made from. A replacement counts as a whole.
+    /// The bytes of the original that `range` was made from. If `range` has any byte of a
+    /// replacement, the result has all that it replaced.
     pub fn original_range(&self, range: Range<usize>) -> Range<usize> {
         let last_before = |offset: usize| {
-            let count = self.replacements.partition_point(|it| it.rewritten.start < offset);
+            let count = self
+                .replacements
+                .partition_point(|replacement| replacement.rewritten.start < offset);
             self.replacements[..count].last()
         };
         let start = last_before(range.start + 1).map_or(range.start, |replacement| {

@@ -1,19 +1,19 @@
-//! Where a run of text without white space is cut into tokens.
+//! The rules that split a *run*, a string without white space, into tokens.
 //!
-//! Cuts fall between grapheme clusters, and the tokens together are the run. Hyphenated words
-//! and clitics are taken apart, because their parts are frequent where the whole is rare.
+//! Tokens end only between grapheme clusters, and concatenating them gives the run again. Hyphenated
+//! words and clitics are split, because their pieces are frequent where the whole is rare.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::role::{APOSTROPHES, is_negation, is_unspaced};
+use crate::spacing::{APOSTROPHES, is_negation, is_unspaced};
 
-/// English words that lean on the word before them, after an apostrophe.
+/// English clitics, which follow an apostrophe: `it's` is split into `it 's`.
 const CLITICS: [&str; 6] = ["s", "m", "d", "re", "ve", "ll"];
 
-/// What is left of `can't`, `won't`, `shan't` and `ain't` without `n't`, and is no word.
+/// `can't`, `won't`, `shan't` and `ain't` stay whole, since these stems are not words without `n't`.
 const BOUND_STEMS: [&str; 4] = ["ca", "wo", "sha", "ai"];
 
 /// French, Italian and Catalan words that lose their vowel to an apostrophe.
@@ -23,7 +23,7 @@ const ELISIONS: [&str; 21] = [
 ];
 
 /// URLs and e-mail addresses. A URL ends before trailing punctuation, an unpaired parenthesis,
-/// or a script without spaces, where nothing else would show its end.
+/// or a character of a script without spaces, since no space would end it in such text.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     let letter = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]";
     let last = format!(r"[{letter}/=#%~+-]");
@@ -34,9 +34,9 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{url}|{email}")).expect("a valid pattern")
 });
 
-/// Whether `text` has what every address has, which spares most text the search for one.
+/// A cheap test that every URL and e-mail address passes. It spares most text the regex search.
 pub fn may_hold_address(text: &str) -> bool {
-    text.contains('@') || ["://", "www.", "WWW."].iter().any(|sign| text.contains(sign))
+    text.contains('@') || ["://", "www.", "WWW."].iter().any(|marker| text.contains(marker))
 }
 
 /// Calls `emit` with each token of `run`.
@@ -49,34 +49,34 @@ pub fn split<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
     let mut start = 0;
     let mut in_word = false;
     let mut in_address = false;
-    for (at, cluster) in run.grapheme_indices(true) {
-        while addresses.next_if(|address| address.end() <= at).is_some() {}
+    for (offset, cluster) in run.grapheme_indices(true) {
+        while addresses.next_if(|address| address.end() <= offset).is_some() {}
         let address_start = addresses.peek().map(|address| address.start());
-        let (token, rest) = (&run[start..at], &run[at + cluster.len()..]);
-        let is_sign = matches!(cluster, "-" | "−")
+        let (token, rest) = (&run[start..offset], &run[offset + cluster.len()..]);
+        let is_minus_sign = matches!(cluster, "-" | "−")
             && matches!(token, "" | "(" | "[")
             && rest.starts_with(char::is_numeric);
-        let letter = is_sign || cluster.starts_with(is_word_character);
-        let continues_word = in_word && (letter || connects(token, cluster, rest));
-        let continues = continues_word
-            || address_start.is_some_and(|address| address < at)
-            || (matches!(cluster, "." | "-") && token.ends_with(cluster));
-        if !continues && at > 0 {
-            finish(token, in_word && !in_address, &mut emit);
-            (start, in_address) = (at, false);
+        let is_word_cluster = is_minus_sign || cluster.starts_with(is_word_character);
+        let continues_word = in_word && (is_word_cluster || is_word_internal(token, cluster, rest));
+        let continues_address = address_start.is_some_and(|address| address < offset);
+        // As in `...` and `--`.
+        let repeats_punctuation = matches!(cluster, "." | "-") && token.ends_with(cluster);
+        if !(continues_word || continues_address || repeats_punctuation) && offset > 0 {
+            split_clitics(token, in_word && !in_address, &mut emit);
+            (start, in_address) = (offset, false);
         }
-        in_word = letter || continues_word;
-        in_address |= address_start.is_some_and(|address| address <= at);
+        in_word = is_word_cluster || continues_word;
+        in_address |= address_start.is_some_and(|address| address <= offset);
     }
-    finish(&run[start..], in_word && !in_address, &mut emit);
+    split_clitics(&run[start..], in_word && !in_address, &mut emit);
 }
 
 fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() && !is_unspaced(c)
 }
 
-/// Whether the punctuation `cluster` makes one word of `word` and the start of `rest`.
-fn connects(word: &str, cluster: &str, rest: &str) -> bool {
+/// Whether the punctuation `cluster` is word-internal, and so joins `word` to the start of `rest`.
+fn is_word_internal(word: &str, cluster: &str, rest: &str) -> bool {
     let Some(next) = rest.chars().next().filter(|&c| is_word_character(c)) else { return false };
     let in_number = word.ends_with(char::is_numeric) && next.is_numeric();
     let ends_in_initial = || {
@@ -96,8 +96,9 @@ fn connects(word: &str, cluster: &str, rest: &str) -> bool {
     }
 }
 
-/// Emits `token`, and if it is a word, its elisions and its clitic as tokens of their own.
-fn finish<'a>(token: &'a str, is_word: bool, emit: &mut impl FnMut(&'a str)) {
+/// Emits `token`. If it is a word, its elisions and its clitic become tokens of their own, as in
+/// `l' eau` and `do n't`.
+fn split_clitics<'a>(token: &'a str, is_word: bool, emit: &mut impl FnMut(&'a str)) {
     let Some(apostrophe) = token.rfind(APOSTROPHES).filter(|_| is_word) else { return emit(token) };
     let (mut stem, clitic) = token.split_at(clitic_start(token, apostrophe).unwrap_or(token.len()));
     while let Some((elided, rest)) = stem.split_once(APOSTROPHES)
@@ -119,8 +120,8 @@ fn clitic_start(word: &str, apostrophe: usize) -> Option<usize> {
         return Some(apostrophe);
     }
     let stem = word[..apostrophe].strip_suffix(['n', 'N'])?;
-    let free = stem.ends_with(char::is_alphabetic) && !is_among(stem, &BOUND_STEMS);
-    (free && is_negation(&word[stem.len()..])).then_some(stem.len())
+    let is_free_stem = stem.ends_with(char::is_alphabetic) && !is_among(stem, &BOUND_STEMS);
+    (is_free_stem && is_negation(&word[stem.len()..])).then_some(stem.len())
 }
 
 fn is_among(word: &str, list: &[&str]) -> bool {

@@ -1,4 +1,4 @@
-//! Offsets must lead back to the user's own bytes, whatever was rewritten on the way.
+//! Offsets must map back to the user's own bytes, whatever was normalized or decoded on the way.
 
 use hiero_io::clean;
 use hiero_tokenize::{TextForm, unescape, unmarked};
@@ -11,7 +11,7 @@ const RAW: TextForm = TextForm { pretokenized: false, lowercase: false };
 fn a_token_has_the_bytes_that_the_user_typed() {
     let line = "\u{feff}İki cafe\u{301}s,  &quot;R&amp;D&quot;.\r\n";
     let tokens = TextForm { lowercase: true, ..RAW }.tokens_with_offsets(line);
-    let found: Vec<_> =
+    let actual: Vec<_> =
         tokens.iter().map(|token| (unmarked(&token.text), &line[token.range.clone()])).collect();
     let expected = [
         ("i\u{307}ki", "İki"),
@@ -24,7 +24,7 @@ fn a_token_has_the_bytes_that_the_user_typed() {
         ("\"", "&quot;"),
         (".", "."),
     ];
-    assert_eq!(found, expected);
+    assert_eq!(actual, expected);
 }
 
 const LINE: &str = "\u{feff}?(a|Σ|İ|e\u{301}|o\u{323}\u{302}|\u{1112}\u{1161}\u{11ab}|\u{212b}|漢|\
@@ -34,14 +34,14 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn tokens_with_offsets_are_those_without(line in LINE, pretokenized: bool, lowercase: bool) {
+    fn tokens_are_the_same_with_and_without_offsets(line in LINE, pretokenized: bool, lowercase: bool) {
         let form = TextForm { pretokenized, lowercase };
-        let texts: Vec<_> = form.tokens_with_offsets(&line).into_iter().map(|it| it.text).collect();
+        let texts: Vec<_> = form.tokens_with_offsets(&line).into_iter().map(|token| token.text).collect();
         prop_assert_eq!(texts.join(" "), form.tokens(&clean(&line)));
     }
 
     #[test]
-    fn each_range_spells_its_token(line in LINE) {
+    fn each_range_has_the_text_of_its_token(line in LINE) {
         let tokens = RAW.tokens_with_offsets(&line);
         prop_assert!(tokens.is_sorted_by(|a, b| a.range.end <= b.range.start));
         for token in tokens {
@@ -51,11 +51,11 @@ proptest! {
     }
 
     #[test]
-    fn each_output_range_spells_its_token(line in LINE) {
+    fn each_output_range_has_the_text_of_its_token(line in LINE) {
         let tokens = RAW.tokens(&clean(&line));
         let output = RAW.output_with_offsets(&tokens);
         prop_assert_eq!(&output.text, &RAW.output(&tokens));
-        let found: Vec<_> = output.ranges.into_iter().map(|range| &output.text[range]).collect();
-        prop_assert_eq!(found, tokens.split_ascii_whitespace().map(unmarked).collect::<Vec<_>>());
+        let actual: Vec<_> = output.ranges.into_iter().map(|range| &output.text[range]).collect();
+        prop_assert_eq!(actual, tokens.split_ascii_whitespace().map(unmarked).collect::<Vec<_>>());
     }
 }

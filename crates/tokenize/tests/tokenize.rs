@@ -1,4 +1,4 @@
-//! The tokens of model-written sentences, and the round trip of arbitrary text.
+//! The tokens of example sentences, and the round trip of arbitrary text.
 
 use hiero_tokenize::{detokenize, tokenize, unmarked};
 use proptest::prelude::*;

@@ -1,4 +1,4 @@
-//! An array that lies in memory or in a file, and is read a range at a time.
+//! An immutable array that is held in memory or in a file, and is read a range at a time.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -11,7 +11,7 @@ use bytemuck::Pod;
 
 use crate::{Error, Result};
 
-/// A file that threads take in turns, with the name that errors give it.
+/// A file that is locked for each seek and read or write, with its name in errors.
 #[derive(Debug)]
 pub(crate) struct SharedFile {
     name: String,
@@ -28,43 +28,48 @@ impl SharedFile {
     }
 }
 
-/// An immutable array. A file is read and not mapped, so it takes none of the process's memory.
-pub struct Chunk<T>(Place<T>);
+/// An immutable array. One in a file is read and not mapped, so it takes no resident memory.
+pub struct Chunk<T>(Storage<T>);
 
-enum Place<T> {
-    /// With the count of bytes in memory that it is part of.
-    Memory(Vec<T>, Arc<AtomicUsize>),
+enum Storage<T> {
+    Memory {
+        items: Vec<T>,
+        /// The total size of the scratch space's chunks in memory. Dropping this chunk lowers it.
+        bytes_in_memory: Arc<AtomicUsize>,
+    },
     File {
         file: Arc<SharedFile>,
+        /// The offset in bytes.
         start: u64,
+        /// The number of items.
         len: usize,
     },
 }
 
 impl<T: Pod> Chunk<T> {
-    pub(super) fn in_memory(items: Vec<T>, held: Arc<AtomicUsize>) -> Self {
-        Self(Place::Memory(items, held))
+    pub(super) fn in_memory(items: Vec<T>, bytes_in_memory: Arc<AtomicUsize>) -> Self {
+        Self(Storage::Memory { items, bytes_in_memory })
     }
 
     pub(crate) fn in_file(file: Arc<SharedFile>, start: u64, len: usize) -> Self {
-        Self(Place::File { file, start, len })
+        Self(Storage::File { file, start, len })
     }
 
     /// The number of items.
-    #[expect(clippy::len_without_is_empty, reason = "nothing asks")]
+    #[expect(clippy::len_without_is_empty, reason = "no caller needs it")]
     pub fn len(&self) -> usize {
         match &self.0 {
-            Place::Memory(items, _) => items.len(),
-            Place::File { len, .. } => *len,
+            Storage::Memory { items, .. } => items.len(),
+            Storage::File { len, .. } => *len,
         }
     }
 
-    /// The items in `range`, which must lie within it.
+    /// The items in `range`, which must be within bounds.
     pub fn read(&self, range: Range<usize>) -> Result<Cow<'_, [T]>> {
         match &self.0 {
-            Place::Memory(items, _) => Ok(Cow::Borrowed(&items[range])),
-            Place::File { .. } if range.is_empty() => Ok(Cow::Borrowed(&[])),
-            Place::File { file: shared, start, .. } => {
+            Storage::Memory { items, .. } => Ok(Cow::Borrowed(&items[range])),
+            Storage::File { .. } if range.is_empty() => Ok(Cow::Borrowed(&[])),
+            Storage::File { file: shared, start, .. } => {
                 let mut items = bytemuck::zeroed_vec(range.len());
                 let mut file = shared.lock();
                 file.seek(SeekFrom::Start(start + (range.start * size_of::<T>()) as u64))
@@ -83,8 +88,8 @@ impl<T: Pod> Chunk<T> {
 
 impl<T> Drop for Chunk<T> {
     fn drop(&mut self) {
-        if let Place::Memory(items, held) = &self.0 {
-            held.fetch_sub(size_of_val(&items[..]), Ordering::Relaxed);
+        if let Storage::Memory { items, bytes_in_memory } = &self.0 {
+            bytes_in_memory.fetch_sub(size_of_val(&items[..]), Ordering::Relaxed);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A long array made of chunks.
+//! A long array that is stored as a sequence of chunks, any of which may have been spilled to disk.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{Chunk, Scratch};
+use super::chunk::Chunk;
+use super::space::Scratch;
 use crate::Result;
 
 /// The bytes that a [`ColumnWriter`] gathers into one chunk.
@@ -15,6 +16,7 @@ const CHUNK_BYTES: usize = 1 << 18;
 /// An immutable array of any length.
 pub struct Column<T> {
     chunks: Vec<Chunk<T>>,
+    /// The index just past each chunk's last item. Chunks of 2 and 3 items give `[2, 5]`.
     ends: Vec<usize>,
 }
 
@@ -40,12 +42,13 @@ impl<T: Pod> Column<T> {
     }
 
     /// The number of items.
-    #[expect(clippy::len_without_is_empty, reason = "nothing asks")]
+    #[expect(clippy::len_without_is_empty, reason = "no caller needs it")]
     pub fn len(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
     }
 
-    /// The items in `range`, which must lie within it.
+    /// The items in `range`, which must be within bounds. They are borrowed if they all lie in one
+    /// chunk in memory.
     pub fn read(&self, range: Range<usize>) -> Result<Cow<'_, [T]>> {
         let first = self.ends.partition_point(|&end| end <= range.start);
         let mut items = Cow::default();
@@ -54,24 +57,20 @@ impl<T: Pod> Column<T> {
             if start >= range.end {
                 break;
             }
-            let more = chunk.read(range.start.max(start) - start..range.end.min(end) - start)?;
+            let overlap = chunk.read(range.start.max(start) - start..range.end.min(end) - start)?;
             if start <= range.start {
-                items = more;
+                items = overlap;
             } else {
-                items.to_mut().extend_from_slice(&more);
+                items.to_mut().extend_from_slice(&overlap);
             }
         }
         Ok(items)
     }
 
-    /// Its chunks in order.
-    pub fn into_chunks(self) -> impl Iterator<Item = Chunk<T>> {
-        self.chunks.into_iter()
-    }
-
-    /// Writes the items' bytes, and frees them as it goes.
+    /// Writes the items' bytes, and frees each chunk once it is written.
     pub fn drain_to(self, out: &mut impl Write) -> io::Result<()> {
-        self.into_chunks()
+        self.chunks
+            .into_iter()
             .try_for_each(|chunk| out.write_all(bytemuck::cast_slice(&chunk.read_all()?)))
     }
 }
@@ -84,12 +83,12 @@ pub struct ColumnWriter {
 }
 
 impl ColumnWriter {
-    /// An empty one.
+    /// A writer that keeps its chunks in `scratch`.
     pub fn new(scratch: &Scratch) -> Self {
         Self { scratch: scratch.clone(), column: Column::default(), pending: Vec::new() }
     }
 
-    /// All that was written.
+    /// The column of all the bytes that were written.
     pub fn finish(mut self) -> io::Result<Column<u8>> {
         self.flush().map(|()| self.column)
     }

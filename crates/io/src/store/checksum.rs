@@ -1,5 +1,5 @@
-//! The CRC-32 of a file. It reads the file and not a mapping of it, so that checking a model does
-//! not make all of it resident.
+//! Computes the CRC-32 of a file. It reads the file and not a mapping of it, so that verifying a model
+//! does not make all of it resident.
 
 use std::fs::File;
 use std::io;
@@ -11,34 +11,36 @@ use rayon::prelude::*;
 
 use crate::{Error, Result};
 
-/// Small enough to stay in the processor's cache between reading and summing.
+/// Small enough to stay in the processor's cache between reading and hashing.
 const BUFFER_BYTES: usize = 1 << 17;
-/// What one thread sums at a time.
-const RANGE_BYTES: usize = 16 << 20;
+/// How much one thread hashes at a time.
+const BLOCK_BYTES: usize = 16 << 20;
 
 /// The CRC-32 of the whole file at `path`.
 pub fn file_checksum(path: &Path) -> Result<u32> {
     File::open(path)
-        .and_then(|file| on_all_threads(&file, file.metadata()?.len() as usize))
+        .and_then(|file| parallel_checksum(&file, file.metadata()?.len() as usize))
         .map_err(|cause| Error::io(path.display(), cause))
 }
 
-/// The CRC-32 of the first `length` bytes of `file`.
-pub(super) fn on_all_threads(file: &File, length: usize) -> io::Result<u32> {
-    let ranges = (0..length).into_par_iter().step_by(RANGE_BYTES);
-    let sums = ranges.map(|start| sum_range(file, start..length.min(start + RANGE_BYTES)));
+/// The CRC-32 of the first `length` bytes of `file`, computed on all threads.
+pub(super) fn parallel_checksum(file: &File, length: usize) -> io::Result<u32> {
+    let block_starts = (0..length).into_par_iter().step_by(BLOCK_BYTES);
+    let hashers =
+        block_starts.map(|start| hash_range(file, start..length.min(start + BLOCK_BYTES)));
     let mut total = Hasher::new();
-    sums.collect::<io::Result<Vec<_>>>()?.iter().for_each(|sum| total.combine(sum));
+    hashers.collect::<io::Result<Vec<_>>>()?.iter().for_each(|hasher| total.combine(hasher));
     Ok(total.finalize())
 }
 
-/// The same, for a caller that holds a lock which other jobs of the thread pool may wait for.
-pub(super) fn on_this_thread(file: &File, length: usize) -> io::Result<u32> {
-    sum_range(file, 0..length).map(Hasher::finalize)
+/// Like [`parallel_checksum`], on the calling thread alone. A caller that holds a lock must use this:
+/// the thread pool's other jobs may be waiting for that lock.
+pub(super) fn serial_checksum(file: &File, length: usize) -> io::Result<u32> {
+    hash_range(file, 0..length).map(Hasher::finalize)
 }
 
-fn sum_range(file: &File, range: Range<usize>) -> io::Result<Hasher> {
-    let (mut sum, mut buffer) = (Hasher::new(), vec![0; BUFFER_BYTES.min(range.len())]);
+fn hash_range(file: &File, range: Range<usize>) -> io::Result<Hasher> {
+    let (mut hasher, mut buffer) = (Hasher::new(), vec![0; BUFFER_BYTES.min(range.len())]);
     let mut position = range.start;
     while position < range.end {
         let wanted = BUFFER_BYTES.min(range.end - position);
@@ -46,10 +48,10 @@ fn sum_range(file: &File, range: Range<usize>) -> io::Result<Hasher> {
         if read == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        sum.update(&buffer[..read]);
+        hasher.update(&buffer[..read]);
         position += read;
     }
-    Ok(sum)
+    Ok(hasher)
 }
 
 fn read_at(file: &File, buffer: &mut [u8], position: u64) -> io::Result<usize> {

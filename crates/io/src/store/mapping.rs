@@ -1,8 +1,8 @@
-//! The verified bytes of a store, which may be a file that another program can still write to.
+//! The memory mapping of a store, and the detection of writes to its file by other programs.
 //!
-//! hiero replaces a file by renaming, which leaves a mapping of the old one as it was. `cp` writes
-//! into the file itself, and its mapping changes with it. So whoever reads a mapping calls
-//! [`Mapping::check_unchanged`] after the reading, and before it hands out the result.
+//! hiero replaces a file by renaming, which leaves a mapping of the old one as it was. But `cp` writes
+//! into the existing file, and the mapping changes with it. So a reader must call
+//! [`Mapping::check_unchanged`] after it has read from a mapping, and before it returns the result.
 
 use std::fs::File;
 use std::io;
@@ -13,16 +13,18 @@ use std::time::SystemTime;
 use memmap2::{Mmap, MmapMut};
 
 use super::checksum;
-use super::envelope::{checked_length, damaged, stored_checksum};
+use super::layout::{checksummed_length, stored_checksum};
 use super::truncation::TruncationGuard;
+use crate::error::damaged_file;
 use crate::{Error, Result};
 
 /// All mappings of files, for [`check_all_unchanged`].
-static OPEN: Mutex<Vec<Weak<Mapping>>> = Mutex::new(Vec::new());
+static FILE_MAPPINGS: Mutex<Vec<Weak<Mapping>>> = Mutex::new(Vec::new());
 
 pub(super) struct Mapping {
     pub name: String,
-    /// Declared before `bytes`, so that its addresses are unguarded before they are unmapped.
+    /// `None` for a copy in memory. Declared before `bytes`, so that the guard is dropped before
+    /// the addresses are unmapped.
     source: Option<SourceFile>,
     bytes: Mmap,
 }
@@ -30,21 +32,21 @@ pub(super) struct Mapping {
 struct SourceFile {
     file: File,
     guard: TruncationGuard,
-    /// Its metadata when the checksum was last right. `None` once it has been wrong.
-    verified: Mutex<Option<Stamp>>,
+    /// The file's stamp when its checksum last matched. `None` for good after a mismatch.
+    verified: Mutex<Option<FileStamp>>,
 }
 
 /// The metadata that any write to a file changes.
 #[derive(PartialEq)]
-struct Stamp {
+struct FileStamp {
     length: u64,
     modified: Option<SystemTime>,
-    /// Unlike the time of modification, this cannot be set back, as `cp -p` does.
+    /// The ctime, in seconds and nanoseconds. `cp -p` sets the mtime back, but cannot set this.
     #[cfg(unix)]
     status_changed: (i64, i64),
 }
 
-impl Stamp {
+impl FileStamp {
     fn of(file: &File) -> io::Result<Self> {
         #[cfg(unix)]
         use std::os::unix::fs::MetadataExt;
@@ -61,16 +63,16 @@ impl Stamp {
 impl Mapping {
     #[expect(unsafe_code)]
     pub fn of_file(name: &str, file: &File) -> io::Result<Arc<Self>> {
-        let (file, stamp) = (file.try_clone()?, Stamp::of(file)?);
+        let (file, stamp) = (file.try_clone()?, FileStamp::of(file)?);
         // SAFETY: the mapping is read-only, and all its readers check their indices. If another
-        // program changes the file, what was read is discarded, as the module's head explains.
+        // program changes the file, what was read is discarded, as the module's comment explains.
         let bytes = unsafe { Mmap::map(&file) }?;
         let guard = TruncationGuard::new(&bytes);
         let source = Some(SourceFile { file, guard, verified: Some(stamp).into() });
         let mapping = Arc::new(Self { name: name.to_owned(), source, bytes });
-        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
-        open.retain(|other| other.strong_count() > 0);
-        open.push(Arc::downgrade(&mapping));
+        let mut mappings = FILE_MAPPINGS.lock().unwrap_or_else(PoisonError::into_inner);
+        mappings.retain(|other| other.strong_count() > 0);
+        mappings.push(Arc::downgrade(&mapping));
         Ok(mapping)
     }
 
@@ -80,48 +82,49 @@ impl Mapping {
         Ok(Arc::new(Self { name: name.to_owned(), source: None, bytes: copy.make_read_only()? }))
     }
 
-    /// Checks the bytes against the checksum in their trailer, and returns it.
+    /// Checks the bytes against the checksum in their trailer, and returns that checksum.
     pub fn verify(&self) -> Result<u32> {
-        let (length, expected) = (checked_length(self), stored_checksum(self));
-        let found = match &self.source {
-            Some(source) => checksum::on_all_threads(&source.file, length)
+        let (length, expected) = (checksummed_length(self), stored_checksum(self));
+        let actual = match &self.source {
+            Some(source) => checksum::parallel_checksum(&source.file, length)
                 .map_err(|cause| Error::io(&self.name, cause))?,
             None => crc32fast::hash(&self[..length]),
         };
-        if found != expected {
-            return Err(damaged(&self.name, "its checksum does not match"));
+        if actual != expected {
+            return Err(damaged_file(&self.name, "its checksum does not match"));
         }
-        Ok(found)
+        Ok(actual)
     }
 
-    /// Checks that the bytes still have the `checksum` that [`Self::verify`] gave. It costs one
-    /// system call, unless the file's metadata have changed, as they also do when it is renamed.
+    /// Checks that the bytes still have the `checksum` that [`Self::verify`] returned. This costs one
+    /// system call if the file's stamp is the same. Otherwise the checksum is computed again, since
+    /// a harmless rename changes the stamp too.
     pub fn check_unchanged(&self, checksum: u32) -> Result<()> {
         let Some(SourceFile { file, guard, verified }) = &self.source else { return Ok(()) };
-        // NFS answers so for a file that another machine has removed.
-        let stamp = Stamp::of(file).map_err(|cause| Error::io(&self.name, cause))?;
+        // On NFS, this fails if another machine has removed the file.
+        let stamp = FileStamp::of(file).map_err(|cause| Error::io(&self.name, cause))?;
         let mut verified = verified.lock().unwrap_or_else(PoisonError::into_inner);
         if verified.as_ref().is_some_and(|verified| *verified != stamp) {
-            let found = checksum::on_this_thread(file, checked_length(self));
-            *verified = found.is_ok_and(|found| found == checksum).then_some(stamp);
+            let actual = checksum::serial_checksum(file, checksummed_length(self));
+            *verified = actual.is_ok_and(|actual| actual == checksum).then_some(stamp);
         }
         if verified.is_none() || guard.has_faulted() {
-            return Err(self.overwritten());
+            return Err(self.overwritten_error());
         }
         Ok(())
     }
 
-    fn overwritten(&self) -> Error {
+    fn overwritten_error(&self) -> Error {
         let message = "the file was overwritten or became unreadable while it was in use; to \
                        replace a file that is in use, move the new one over it, and do not copy it";
         Error::file(&self.name, message)
     }
 
-    /// Whether it may have changed since it was last checked.
-    fn is_touched(&self) -> bool {
+    /// Whether the file may have changed since it was last checked. No checksum is computed.
+    fn may_have_changed(&self) -> bool {
         self.source.as_ref().is_some_and(|SourceFile { file, guard, verified }| {
             let verified = verified.lock().unwrap_or_else(PoisonError::into_inner);
-            guard.has_faulted() || verified.is_none() || *verified != Stamp::of(file).ok()
+            guard.has_faulted() || verified.is_none() || *verified != FileStamp::of(file).ok()
         })
     }
 }
@@ -134,9 +137,11 @@ impl Deref for Mapping {
     }
 }
 
-/// Names a mapped file of this process that has been written to, as the cause of a panic.
+/// Fails if any file that this process has mapped may have been written to. Call it after a panic,
+/// which such a write could have caused.
 pub fn check_all_unchanged() -> Result<()> {
-    let open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
-    let touched = open.iter().filter_map(Weak::upgrade).find(|mapping| mapping.is_touched());
-    touched.map_or(Ok(()), |mapping| Err(mapping.overwritten()))
+    let mappings = FILE_MAPPINGS.lock().unwrap_or_else(PoisonError::into_inner);
+    let changed =
+        mappings.iter().filter_map(Weak::upgrade).find(|mapping| mapping.may_have_changed());
+    changed.map_or(Ok(()), |mapping| Err(mapping.overwritten_error()))
 }

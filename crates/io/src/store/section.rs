@@ -1,4 +1,5 @@
-//! A part of a mapped file as a slice. It is checked once, since searches index it very often.
+//! A section of a mapped store as a typed slice. Its bounds and alignment are checked once, on
+//! creation, since searches index it very often.
 
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
@@ -15,7 +16,7 @@ pub struct Section<T> {
     _mapping: Arc<Mapping>,
 }
 
-// SAFETY: it stands for a shared slice of plain data, in a mapping that any thread may read or drop.
+// SAFETY: this acts as a shared slice of plain data, in a mapping that any thread may read or drop.
 #[expect(unsafe_code)]
 unsafe impl<T: Sync> Send for Section<T> {}
 // SAFETY: as above.
@@ -23,19 +24,20 @@ unsafe impl<T: Sync> Send for Section<T> {}
 unsafe impl<T: Sync> Sync for Section<T> {}
 
 impl<T: Pod> Section<T> {
-    /// The items in `range`, if it is within `mapping` and holds whole, aligned ones.
+    /// The items in `range`, if it is within `mapping` and is aligned and sized for `T`.
     pub(super) fn new(mapping: &Arc<Mapping>, range: Range<usize>) -> Option<Self> {
         let items: &[T] = bytemuck::try_cast_slice(mapping.get(range)?).ok()?;
         Some(Self { items: items.into(), _mapping: Arc::clone(mapping) })
     }
 
-    /// Starts to load the item at `index`, which need not exist, into the cache. Only on x86-64.
+    /// Starts to load the item at `index` into the CPU's cache. The index may be out of range. This
+    /// has an effect only on x86-64.
     #[inline]
     pub fn prefetch(&self, index: usize) {
         let _address = self.as_ptr().wrapping_add(index);
         #[cfg(target_arch = "x86_64")]
         #[expect(unsafe_code)]
-        // SAFETY: every x86-64 has the instruction, and it is a hint that faults on no address.
+        // SAFETY: every x86-64 has the instruction, and it is a hint that never faults.
         unsafe {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             _mm_prefetch::<_MM_HINT_T0>(_address.cast());

@@ -1,12 +1,11 @@
-//! Writes a store as a stream.
+//! Writes a store in one pass, without seeking, so that the output may be a pipe or be compressed.
 
 use std::io::{self, Write};
 
 use bytemuck::Pod;
 use serde::Serialize;
 
-use super::envelope::KIND_BYTES;
-use super::{Format, MAGIC, Table};
+use super::layout::{Format, KIND_BYTES, MAGIC, TableEntry};
 
 /// Sections start on a cache line.
 const ALIGNMENT: u64 = 64;
@@ -16,14 +15,14 @@ pub struct StoreWriter<W> {
     out: W,
     position: u64,
     checksum: crc32fast::Hasher,
-    table: Table,
+    table: Vec<TableEntry>,
 }
 
 impl<W: Write> StoreWriter<W> {
     /// Starts a store of `format`.
     pub fn new(out: W, format: Format) -> io::Result<Self> {
         let mut writer =
-            Self { out, position: 0, checksum: crc32fast::Hasher::new(), table: Table::new() };
+            Self { out, position: 0, checksum: crc32fast::Hasher::new(), table: Vec::new() };
         writer.write_all(MAGIC)?;
         write!(writer, "{:KIND_BYTES$.KIND_BYTES$}", format.kind)?;
         writer.write_all(&format.version.to_le_bytes())?;
@@ -35,7 +34,7 @@ impl<W: Write> StoreWriter<W> {
         self.end_section();
         let padding = self.position.next_multiple_of(ALIGNMENT) - self.position;
         self.write_all(&[0; ALIGNMENT as usize][..padding as usize])?;
-        self.table.push((name.to_owned(), self.position..self.position));
+        self.table.push(TableEntry { name: name.to_owned(), range: self.position..self.position });
         Ok(())
     }
 
@@ -45,7 +44,7 @@ impl<W: Write> StoreWriter<W> {
         self.write_all(bytemuck::cast_slice(items))
     }
 
-    /// Adds a section that holds one small record.
+    /// Adds a section that holds one small `value`, serialized with postcard.
     pub fn record(&mut self, name: &str, value: &impl Serialize) -> io::Result<()> {
         self.section(name, &postcard::to_stdvec(value).map_err(io::Error::other)?)
     }
@@ -61,8 +60,8 @@ impl<W: Write> StoreWriter<W> {
     }
 
     fn end_section(&mut self) {
-        if let Some((_, range)) = self.table.last_mut() {
-            range.end = self.position;
+        if let Some(entry) = self.table.last_mut() {
+            entry.range.end = self.position;
         }
     }
 }

@@ -1,53 +1,28 @@
-//! The plain line reader: a file's bytes as lines, whatever they look like.
+//! Reads a file as plain lines, without interpreting their contents.
 //!
-//! Only `\n` ends a line, and lines come out in NFC, without the line end or a byte order mark.
-//! A line is handed over as soon as its `\n` has arrived.
+//! Only `\n` ends a line. Lines are returned in NFC, without the line end or a byte order mark. A line
+//! of a pipe is returned as soon as its `\n` has arrived, since the writer may be waiting for a reply.
 
 use std::borrow::Cow;
 use std::io::BufRead;
 use std::path::Path;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-use crate::{Error, Input, Result};
+use crate::{Error, Input, Result, clean, without_line_marks};
 
 /// The longest line that any command reads.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
-/// How much of a file is looked at to tell its format.
+/// How much of a file may be read ahead to detect its format.
 const PREVIEW_BYTES: usize = 1 << 16;
-/// More CRs than this in the first line of a pipe are line ends.
+/// If the first line of a pipe has more CRs than this, they are taken to be CR line ends.
 const MAX_STRAY_CRS: usize = 3;
 const CR_LINE_ENDS: &str =
     "the lines end in CR alone, as on old Macs; save the file with LF or CRLF line ends";
 
-/// The words of a tokenized line.
-///
-/// Only ASCII white space separates words, as in the aligners and LM tools whose files we share:
-/// a no-break space inside a word must not shift the positions that an alignment refers to.
-pub fn words(line: &str) -> std::str::SplitAsciiWhitespace<'_> {
-    line.split_ascii_whitespace()
-}
-
-/// `line` without its line end or a byte order mark.
-pub fn without_line_marks(line: &str) -> &str {
-    // Files joined with `cat` have byte order marks at the start of later lines too.
-    line.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}')
-}
-
-/// `line` in NFC, without its line end or a byte order mark.
-pub fn clean(line: &str) -> Cow<'_, str> {
-    let text = without_line_marks(line);
-    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
-        text.into()
-    } else {
-        text.nfc().collect()
-    }
-}
-
-/// What follows the text decoded so far.
+/// What the input holds after the text decoded so far.
 #[derive(Clone, Copy, PartialEq)]
-enum Ahead {
+enum Remaining {
     More,
     End,
     Malformed,
@@ -60,9 +35,10 @@ pub struct LineReader {
     decoded: String,
     /// Where the next line starts in `decoded`.
     start: usize,
-    ahead: Ahead,
+    remaining: Remaining,
+    /// The line last read, if normalizing it required a copy.
     line: String,
-    number: usize,
+    line_number: usize,
     normalizes: bool,
     was_normalized: bool,
 }
@@ -74,9 +50,9 @@ impl From<Input> for LineReader {
             decoder: UTF_8.new_decoder(),
             decoded: String::new(),
             start: 0,
-            ahead: Ahead::More,
+            remaining: Remaining::More,
             line: String::new(),
-            number: 0,
+            line_number: 0,
             normalizes: true,
             was_normalized: false,
         }
@@ -89,35 +65,35 @@ impl LineReader {
         Input::open(path).map(Self::from)
     }
 
-    /// Reads text held in memory, which errors will call `name`.
+    /// Reads text held in memory, and uses `name` for it in errors.
     pub fn from_text(name: &str, text: &str) -> Self {
         Input::from_text(name, text).into()
     }
 
-    /// Lines that are not put in NFC.
-    pub(crate) fn verbatim(input: Input) -> Self {
+    /// A reader that does not normalize lines to NFC.
+    pub(crate) fn without_normalization(input: Input) -> Self {
         Self { normalizes: false, ..input.into() }
     }
 
-    /// The name that errors give this file.
+    /// The file's name in errors.
     pub fn name(&self) -> &str {
         self.input.name()
     }
 
     /// The number of the line last read, counted from 1.
     pub fn line_number(&self) -> usize {
-        self.number
+        self.line_number
     }
 
     /// An error at the line last read.
     pub fn error(&self, message: impl ToString) -> Error {
-        Error::line(self.name(), self.number, message)
+        Error::line(self.name(), self.line_number, message)
     }
 
     /// The next line, or `None` at the end.
     pub fn next_line(&mut self) -> Result<Option<&str>> {
         let Some(length) = self.decode_line()? else { return Ok(None) };
-        self.number += 1;
+        self.line_number += 1;
         let has_cr_line_ends = self.has_cr_line_ends(length)?;
         let raw = &self.decoded[self.start..self.start + length];
         self.start += length;
@@ -128,7 +104,8 @@ impl LineReader {
         if has_cr_line_ends {
             return Err(self.error(CR_LINE_ENDS));
         }
-        Ok(Some(match if self.normalizes { clean(raw) } else { without_line_marks(raw).into() } {
+        let line = if self.normalizes { clean(raw) } else { without_line_marks(raw).into() };
+        Ok(Some(match line {
             Cow::Borrowed(line) => line,
             Cow::Owned(line) => {
                 self.was_normalized |= line != without_line_marks(raw);
@@ -149,53 +126,55 @@ impl LineReader {
         self.was_normalized
     }
 
-    /// Whether more input may come only once the lines so far have been answered.
+    /// Whether the input is a pipe, whose writer may wait for our output before it sends more.
     pub fn is_pipe(&self) -> bool {
         self.input.is_pipe
     }
 
-    /// The coming text, in whole lines unless the first is very long. Of a pipe it waits for one
-    /// line, and no more. It consumes nothing.
+    /// The start of the unread text, without consuming it. It has only whole lines, unless the first
+    /// is very long. On a pipe, this waits for one line and no more.
     pub fn preview(&mut self) -> Result<&str> {
         while !(self.is_pipe() && self.decoded[self.start..].contains('\n'))
             && self.extend_preview()?
         {}
         let text = &self.decoded[self.start..];
-        let last_line_end = text.rfind('\n').filter(|_| self.ahead != Ahead::End);
-        Ok(last_line_end.map_or(text, |at| &text[..=at]))
+        let last_line_end = text.rfind('\n').filter(|_| self.remaining != Remaining::End);
+        Ok(last_line_end.map_or(text, |index| &text[..=index]))
     }
 
-    /// Waits for more text to preview, and tells whether there may be any.
+    /// Waits for more text to preview. Returns false if the input has ended or the preview is full.
     pub fn extend_preview(&mut self) -> Result<bool> {
-        let can_grow = self.ahead == Ahead::More && self.decoded.len() - self.start < PREVIEW_BYTES;
+        let can_grow =
+            self.remaining == Remaining::More && self.decoded.len() - self.start < PREVIEW_BYTES;
         if can_grow {
             self.decode_more()?;
         }
         Ok(can_grow)
     }
 
-    /// Whether the coming line of this `length` is the rest of a file whose lines end in CR. A
-    /// stray CR in a line of a file with LFs is no line end.
+    /// Whether the next line, of `length` bytes, is really several lines that end in CR alone. A
+    /// stray CR in a file with LF line ends does not count.
     fn has_cr_line_ends(&mut self, length: usize) -> Result<bool> {
         let raw = &self.decoded[self.start..self.start + length];
         let inner_crs = || without_line_marks(raw).matches('\r').count();
         if !raw.ends_with('\n') {
-            return Ok(inner_crs() > 0 && (self.number == 1 || raw.ends_with('\r')));
+            return Ok(inner_crs() > 0 && (self.line_number == 1 || raw.ends_with('\r')));
         }
-        // An editor, or `echo`, may have added one LF at the very end. A pipe's end cannot be waited for.
-        Ok(match (self.number, self.is_pipe()) {
+        // An editor or `echo` may have added one LF at the very end of such a file. On a pipe we
+        // cannot wait to see whether this LF is the end, so the CRs are only counted.
+        Ok(match (self.line_number, self.is_pipe()) {
             (1, true) => inner_crs() > MAX_STRAY_CRS,
-            (1, false) => inner_crs() > 1 && self.is_at_end(length)?,
+            (1, false) => inner_crs() > 1 && self.ends_after(length)?,
             _ => false,
         })
     }
 
-    /// Whether the input ends after so many more `bytes`.
-    fn is_at_end(&mut self, bytes: usize) -> Result<bool> {
-        while self.ahead == Ahead::More && self.decoded.len() == self.start + bytes {
+    /// Whether the input ends `length` bytes after `start`.
+    fn ends_after(&mut self, length: usize) -> Result<bool> {
+        while self.remaining == Remaining::More && self.decoded.len() == self.start + length {
             self.decode_more()?;
         }
-        Ok(self.decoded.len() == self.start + bytes)
+        Ok(self.decoded.len() == self.start + length)
     }
 
     /// Decodes until a whole line is at `start`, and returns its length with its line end.
@@ -203,9 +182,9 @@ impl LineReader {
         let mut searched = 0;
         loop {
             let rest = &self.decoded[self.start..];
-            let line_end = rest[searched..].find('\n').map(|at| searched + at + 1);
+            let line_end = rest[searched..].find('\n').map(|index| searched + index + 1);
             searched = line_end.unwrap_or(rest.len());
-            let problem = match (line_end, self.ahead) {
+            let problem = match (line_end, self.remaining) {
                 (None, _)
                     if searched > MAX_LINE_BYTES && without_line_marks(rest).contains('\r') =>
                 {
@@ -214,32 +193,34 @@ impl LineReader {
                 _ if searched > MAX_LINE_BYTES => {
                     format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)
                 }
-                (Some(_), _) | (None, Ahead::End) => return Ok((searched > 0).then_some(searched)),
-                (None, Ahead::Malformed) => {
+                (Some(_), _) | (None, Remaining::End) => {
+                    return Ok((searched > 0).then_some(searched));
+                }
+                (None, Remaining::Malformed) => {
                     format!("not valid {}; save the file as UTF-8", self.decoder.encoding().name())
                 }
-                (None, Ahead::More) => {
+                (None, Remaining::More) => {
                     self.decode_more()?;
                     continue;
                 }
             };
-            return Err(Error::line(self.name(), self.number + 1, problem));
+            return Err(Error::line(self.name(), self.line_number + 1, problem));
         }
     }
 
     fn decode_more(&mut self) -> Result<()> {
         self.decoded.drain(..std::mem::take(&mut self.start));
         let Input { name, bytes, .. } = &mut self.input;
-        let chunk = bytes.fill_buf().map_err(|cause| Error::io(name, cause))?;
-        let last = chunk.is_empty();
-        self.decoded.reserve(2 * chunk.len() + 16);
+        let buffered = bytes.fill_buf().map_err(|cause| Error::io(name, cause))?;
+        let is_last = buffered.is_empty();
+        self.decoded.reserve(2 * buffered.len() + 16);
         let (result, read) =
-            self.decoder.decode_to_string_without_replacement(chunk, &mut self.decoded, last);
+            self.decoder.decode_to_string_without_replacement(buffered, &mut self.decoded, is_last);
         bytes.consume(read);
-        self.ahead = match result {
-            DecoderResult::Malformed(..) => Ahead::Malformed,
-            DecoderResult::InputEmpty if last => Ahead::End,
-            _ => Ahead::More,
+        self.remaining = match result {
+            DecoderResult::Malformed(..) => Remaining::Malformed,
+            DecoderResult::InputEmpty if is_last => Remaining::End,
+            _ => Remaining::More,
         };
         Ok(())
     }

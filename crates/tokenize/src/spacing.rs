@@ -1,14 +1,16 @@
 //! The default spacing of tokens.
 //!
-//! A role follows from a token's text alone, and a space from the two roles beside it. The
-//! tokenizer and the detokenizer thus always agree, and no mark depends on distant context.
-//! Trained models hold marked tokens, so a change here changes what those models write.
+//! A token's spacing class follows from its text alone, and the default between two tokens follows
+//! from their two classes. The tokenizer and the detokenizer thus always agree, and no mark depends on
+//! distant context. Trained models hold marked tokens, so a change here changes what those models
+//! write.
 
 pub const APOSTROPHES: [char; 2] = ['\'', '’'];
 
-/// How a token is spaced. Of two neighbours, the one later in this list takes a mark more readily.
+/// How a token is spaced by default. The order matters: if neither of two neighbours attaches to the
+/// other, a mark between them goes on the one whose class is later in this list.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Role {
+pub enum SpacingClass {
     Word,
     Number,
     /// A character of a script that is written without spaces.
@@ -25,7 +27,7 @@ pub enum Role {
     Quote,
 }
 
-impl Role {
+impl SpacingClass {
     pub fn of(token: &str) -> Self {
         let mut chars = token.chars();
         match chars.next().unwrap_or_default() {
@@ -45,7 +47,7 @@ impl Role {
             '%' | '‰' | '°' | '®' | '™' => Self::Closing,
             // The stops and commas of the Arabic, Indic, Armenian and Ethiopic scripts.
             '،' | '؛' | '؟' | '۔' | '।' | '॥' | '։' | '።' | '፣' => Self::Closing,
-            // Those of Khmer, Myanmar and Tibetan.
+            // The stops of Khmer, Myanmar and Tibetan.
             '។' | '៕' | '၊' | '။' | '།' => Self::Closing,
             // The zero-width space, Tibetan's syllable dot, and CJK and full-width punctuation.
             '\u{200b}' | '་' | '、'..='〟' | '・' | '！'..='･' => Self::Tight,
@@ -53,19 +55,20 @@ impl Role {
         }
     }
 
-    pub fn leans_left(self) -> bool {
+    pub fn attaches_left(self) -> bool {
         matches!(self, Self::Closing | Self::Tight)
     }
 
-    pub fn leans_right(self) -> bool {
+    pub fn attaches_right(self) -> bool {
         matches!(self, Self::Opening | Self::Tight)
     }
 
-    /// Whether, without marks, a space lies between this token and the next.
-    pub fn spaced_from(self, next: Self) -> bool {
-        use Role::{Number, Unspaced};
-        let run_on = matches!((self, next), (Unspaced, Unspaced | Number) | (Number, Unspaced));
-        !(run_on || self.leans_right() || next.leans_left())
+    /// Whether a token of this class is by default followed by a space, before one of class `next`.
+    pub fn is_spaced_from(self, next: Self) -> bool {
+        use SpacingClass::{Number, Unspaced};
+        let is_unspaced_pair =
+            matches!((self, next), (Unspaced, Unspaced | Number) | (Number, Unspaced));
+        !(is_unspaced_pair || self.attaches_right() || next.attaches_left())
     }
 }
 

@@ -1,25 +1,26 @@
-//! How a model reads and writes text, which the two sides of a hybrid must agree on.
+//! A model's preprocessing and postprocessing: whether it tokenizes text, and whether it lowercases it.
+//! The two systems of a hybrid must agree on both.
 
 use serde::{Deserialize, Serialize};
 
-use crate::marks::{
-    detokenize, detokenize_with_offsets, tokenize, tokenize_with_offsets, unmarked,
-};
+use crate::detokenizer::{detokenize, detokenize_with_offsets};
+use crate::marks::unmarked;
 use crate::offsets::{Detokenized, Rewritten, Token, range_in};
+use crate::tokenizer::{tokenize, tokenize_with_offsets};
 
-/// What stands between users' text and a model's words.
+/// How users' text is converted to a model's tokens, and back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TextForm {
-    /// Whether the words between spaces are taken as they are.
+    /// Whether the text is already tokenized, and is only split at white space.
     pub pretokenized: bool,
-    /// Whether case is ignored.
+    /// Whether tokens are lowercased.
     pub lowercase: bool,
 }
 
 impl TextForm {
-    /// A user's line as the model's words, each with its bytes in `line`. The line is first cleaned
-    /// as those of files are, so it may have a line end or decomposed accents.
+    /// The model's tokens for `line`, each with its byte range in `line`. The line is first
+    /// normalized as by [`hiero_io::clean`], so it may have a line end or decomposed accents.
     pub fn tokens_with_offsets(self, line: &str) -> Vec<Token> {
         let cleaned = Rewritten::cleaned(line);
         let mut tokens = match self.pretokenized {
@@ -35,27 +36,29 @@ impl TextForm {
         tokens
     }
 
-    /// The same words for a line that was read from a file, joined by single spaces.
+    /// The model's tokens for `line`, joined by single spaces. The line must be normalized already,
+    /// as those read from files are.
     pub fn tokens(self, line: &str) -> String {
-        let tokens = if self.pretokenized { respaced(line, |word| word) } else { tokenize(line) };
+        let tokens = if self.pretokenized { map_words(line, |word| word) } else { tokenize(line) };
         if self.lowercase { tokens.to_lowercase() } else { tokens }
     }
 
-    /// The tokens of an N-best list, from any tokenizer, as the model's words.
+    /// Converts the output of any tokenizer, such as a candidate of an N-best list, to the model's
+    /// tokens.
     pub fn retokenized(self, tokens: &str) -> String {
         self.tokens(&if self.pretokenized {
-            respaced(tokens, unmarked)
+            map_words(tokens, unmarked)
         } else {
             detokenize(tokens)
         })
     }
 
-    /// The model's words as text for a reader.
+    /// Converts the model's `tokens` to output text.
     pub fn output(self, tokens: &str) -> String {
         if self.pretokenized { tokens.to_owned() } else { detokenize(tokens) }
     }
 
-    /// The same text, with the place of each word in it.
+    /// Like [`Self::output`], with the byte range of each token in the text.
     pub fn output_with_offsets(self, tokens: &str) -> Detokenized {
         if self.pretokenized {
             let ranges = tokens.split_ascii_whitespace().map(|word| range_in(tokens, word));
@@ -67,12 +70,13 @@ impl TextForm {
     }
 }
 
-/// The words between the spaces of `line`, as they are.
+/// Splits a pretokenized `line` at ASCII white space, and leaves the tokens unchanged.
 pub fn spaced_tokens(line: &str) -> Vec<Token> {
     let token = |word: &str| Token { text: word.to_owned(), range: range_in(line, word) };
     line.split_ascii_whitespace().map(token).collect()
 }
 
-fn respaced(line: &str, form: fn(&str) -> &str) -> String {
-    line.split_ascii_whitespace().map(form).collect::<Vec<_>>().join(" ")
+/// Applies `convert` to each word of `line`, and joins the results by single spaces.
+fn map_words(line: &str, convert: fn(&str) -> &str) -> String {
+    line.split_ascii_whitespace().map(convert).collect::<Vec<_>>().join(" ")
 }

@@ -1,0 +1,84 @@
+//! Splits raw text into tokens, and marks those whose spacing is not the default.
+//!
+//! Two kinds of token are marked even where the default is right. An ambiguous quote always has a
+//! mark, so that one without is known to come from another tokenizer. A token that begins or ends
+//! with a literal mark character gets a mark on both sides, so that the character is not read as
+//! one: the `▁` of `a▁b` becomes `￭▁￭`.
+
+use crate::entities::{EntitySet, decode_entities_with_offsets, unescape};
+use crate::marks::{MARK_CHARACTERS, Mark, MarkedToken};
+use crate::offsets::{Token, range_in};
+use crate::spacing::SpacingClass;
+use crate::split::split;
+
+/// A token as it is in the text, before it is marked.
+#[derive(Clone, Copy)]
+struct RawToken<'a> {
+    text: &'a str,
+    class: SpacingClass,
+    has_space_before: bool,
+}
+
+/// The mark after `left` and the mark before `right`. At most one of the two is needed.
+fn marks_between(left: RawToken, right: RawToken) -> (Option<Mark>, Option<Mark>) {
+    let has_space = right.has_space_before;
+    if left.class.is_spaced_from(right.class) == has_space {
+        (None, None)
+    } else if right.class.attaches_left()
+        || (!left.class.attaches_right() && right.class >= left.class)
+    {
+        (None, Some(Mark::new(has_space)))
+    } else {
+        (Some(Mark::new(has_space)), None)
+    }
+}
+
+/// Splits a line of raw text into tokens, joined by single spaces.
+pub fn tokenize(text: &str) -> String {
+    let mut line = String::with_capacity(text.len() + text.len() / 4);
+    for_each_token(&unescape(text), |token| {
+        line.extend((!line.is_empty()).then_some(' '));
+        token.write(&mut line);
+    });
+    line
+}
+
+/// Like [`tokenize`], but returns each token with its byte range in `text`.
+pub(crate) fn tokenize_with_offsets(text: &str) -> Vec<Token> {
+    let unescaped = decode_entities_with_offsets(text, EntitySet::Moses);
+    let mut tokens = Vec::new();
+    for_each_token(&unescaped.text, |token| {
+        let range = unescaped.original_range(range_in(&unescaped.text, token.text));
+        let mut text = String::new();
+        token.write(&mut text);
+        tokens.push(Token { text, range });
+    });
+    tokens
+}
+
+/// Visits the tokens of `text`, whose entities have been decoded.
+fn for_each_token<'a>(text: &'a str, mut visit: impl FnMut(MarkedToken<'a>)) {
+    let mut tokens = Vec::with_capacity(text.len() / 4);
+    for run in text.split_whitespace() {
+        let mut has_space_before = true;
+        split(run, |text| {
+            tokens.push(RawToken { text, class: SpacingClass::of(text), has_space_before });
+            has_space_before = false;
+        });
+    }
+
+    let mut before = None;
+    for (index, &token) in tokens.iter().enumerate() {
+        let next = tokens.get(index + 1);
+        let (after, before_next) = next.map_or((None, None), |&next| marks_between(token, next));
+        let mut marked = MarkedToken { before, text: token.text, after };
+        let is_literal_mark =
+            token.text.starts_with(MARK_CHARACTERS) || token.text.ends_with(MARK_CHARACTERS);
+        if is_literal_mark || (token.class == SpacingClass::Quote && marked.has_no_marks()) {
+            marked.before = Some(Mark::new(token.has_space_before));
+            marked.after = Some(Mark::new(next.is_none_or(|next| next.has_space_before)));
+        }
+        visit(marked);
+        before = before_next;
+    }
+}
