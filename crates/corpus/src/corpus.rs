@@ -1,4 +1,5 @@
-//! Tokenized text in memory, as word ids. Sentence N is always the Nth that its file gives.
+//! Tokenized text in memory, as word ids. Blank sentences are kept, so sentence N of a corpus is always
+//! sentence N of its file.
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
@@ -9,9 +10,10 @@ use rayon::prelude::*;
 
 use crate::{Extent, Outline, SentenceReader, Side, Vocabulary, WordId};
 
-/// A thread numbers the words of about so much text at a time, and so many such blocks are read ahead.
+/// About how much text one thread converts to word ids at a time.
 const BLOCK_BYTES: usize = 1 << 18;
-const BLOCKS: usize = 8;
+/// How many blocks are read while the previous ones are being converted.
+const READ_AHEAD_BLOCKS: usize = 8;
 
 /// Sentences of one language.
 #[derive(Clone, Debug)]
@@ -19,12 +21,13 @@ pub struct Corpus {
     name: String,
     vocabulary: Vocabulary,
     tokens: Vec<WordId>,
+    /// Sentence N is `tokens[bounds[N]..bounds[N + 1]]`.
     bounds: Vec<usize>,
     outline: Outline,
 }
 
 impl Corpus {
-    /// An empty corpus, which errors will call `name`.
+    /// An empty corpus, with `name` as its name in errors.
     pub fn new(name: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -42,15 +45,15 @@ impl Corpus {
         corpus
     }
 
-    /// Reads a `side` of a file whose lines have these `tokens`.
-    pub fn read_with(
+    /// Reads a `side` of a file, and applies `tokenize` to each sentence.
+    pub(crate) fn read(
         path: &Path,
         side: Side,
-        tokens: impl Fn(&str) -> Cow<str> + Sync,
+        tokenize: impl Fn(&str) -> Cow<str> + Sync,
     ) -> Result<Self> {
         let mut reader = SentenceReader::open(path, side)?;
         let mut corpus = Self::new(reader.name());
-        corpus.append(&mut reader, tokens)?;
+        corpus.append(&mut reader, tokenize)?;
         Ok(corpus.with_outline(reader.outline()))
     }
 
@@ -59,12 +62,12 @@ impl Corpus {
         Self { outline: outline.clone(), ..self }
     }
 
-    /// The talks and segments of its file.
+    /// The positions of the sentences in their file.
     pub fn outline(&self) -> &Outline {
         &self.outline
     }
 
-    /// What [`check_pairing`](crate::check_pairing) needs to know of it.
+    /// What [`check_pairing`](crate::check_pairing) needs to know of this corpus.
     pub fn extent(&self) -> Extent<'_> {
         let blanks = (0..self.len()).rev().take_while(|&index| self.sentence(index).is_empty());
         let (name, outline) = (&self.name, &self.outline);
@@ -79,23 +82,26 @@ impl Corpus {
         }
     }
 
-    /// Adds the `tokens` of the remaining lines, on all threads.
+    /// Adds the remaining sentences of `reader`, each as `tokenize` returns it.
+    ///
+    /// Blocks of sentences are converted in parallel, each with a vocabulary of its own. They are
+    /// merged in order, so the word ids are the same as if each sentence had been pushed in turn.
     pub fn append(
         &mut self,
         reader: &mut SentenceReader,
-        tokens: impl Fn(&str) -> Cow<str> + Sync,
+        tokenize: impl Fn(&str) -> Cow<str> + Sync,
     ) -> Result<()> {
-        let (mut blocks, mut numbered) = (read_blocks(reader)?, Vec::new());
-        while !blocks.is_empty() || !numbered.is_empty() {
-            let number =
-                |block: &Vec<String>| Self::from_lines("", block.iter().map(|it| tokens(it)));
-            let join_and_read = || {
-                numbered.iter().for_each(|block| self.extend(block));
+        let (mut blocks, mut converted) = (read_blocks(reader)?, Vec::new());
+        while !blocks.is_empty() || !converted.is_empty() {
+            let convert =
+                |block: &Vec<String>| Self::from_lines("", block.iter().map(|line| tokenize(line)));
+            let merge_and_read = || {
+                converted.iter().for_each(|block| self.extend(block));
                 read_blocks(reader)
             };
-            let (next, done) =
-                rayon::join(join_and_read, || blocks.par_iter().map(number).collect());
-            (blocks, numbered) = (next?, done);
+            let (next_blocks, newly_converted) =
+                rayon::join(merge_and_read, || blocks.par_iter().map(convert).collect());
+            (blocks, converted) = (next_blocks?, newly_converted);
         }
         Ok(())
     }
@@ -121,16 +127,17 @@ impl Corpus {
         })
     }
 
-    /// A corpus of some of its `sentences`, with each word in its `form`, or left out if it has none.
+    /// A new corpus of `sentences`, which come from this one. Each word is replaced by what `map_word`
+    /// returns for it, or is dropped if that is `None`. `map_word` is called once per word type.
     pub fn respell<'a>(
         &self,
         sentences: impl Iterator<Item = &'a [WordId]>,
-        form: impl Fn(WordId) -> Option<&'a str>,
+        map_word: impl Fn(WordId) -> Option<&'a str>,
     ) -> Self {
         let (mut other, mut ids) = (Self::new(&self.name), vec![None; self.vocabulary.len()]);
         for sentence in sentences {
             other.tokens.extend(sentence.iter().filter_map(|&word| {
-                let intern = || form(word).map(|form| other.vocabulary.intern(form));
+                let intern = || map_word(word).map(|text| other.vocabulary.intern(text));
                 *ids[word.index()].get_or_insert_with(intern)
             }));
             other.bounds.push(other.tokens.len());
@@ -138,7 +145,7 @@ impl Corpus {
         other
     }
 
-    /// The name that errors give this corpus.
+    /// The corpus's name in errors.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -148,7 +155,17 @@ impl Corpus {
         &self.vocabulary
     }
 
-    /// The words of all sentences, one after another.
+    /// Each word of the vocabulary with its number of occurrences, in the order of the ids.
+    pub(crate) fn word_counts(&self) -> Vec<(&str, usize)> {
+        let mut counts: Vec<_> = self.vocabulary.iter().map(|word| (word, 0)).collect();
+        for word in &self.tokens {
+            let (_, count) = &mut counts[word.index()];
+            *count += 1;
+        }
+        counts
+    }
+
+    /// The words of all sentences, concatenated.
     pub fn tokens(&self) -> &[WordId] {
         &self.tokens
     }
@@ -173,7 +190,7 @@ impl Corpus {
         self.bounds.len() - 1
     }
 
-    /// About how much memory it takes.
+    /// An estimate of the memory that the corpus takes.
     pub fn bytes_in_memory(&self) -> usize {
         size_of_val(&self.tokens[..])
             + size_of_val(&self.bounds[..])
@@ -186,9 +203,9 @@ impl Corpus {
     }
 }
 
-/// The next lines, in blocks. There are none at the end.
-pub(crate) fn read_blocks(reader: &mut SentenceReader) -> Result<Vec<Vec<String>>> {
-    let mut blocks = vec![Vec::new(); BLOCKS];
+/// The next sentences, in blocks. The result is empty at the end of the input.
+fn read_blocks(reader: &mut SentenceReader) -> Result<Vec<Vec<String>>> {
+    let mut blocks = vec![Vec::new(); READ_AHEAD_BLOCKS];
     let mut bytes = 0;
     while let Some(block) = blocks.get_mut(bytes / BLOCK_BYTES)
         && let Some(line) = reader.next_line()?
@@ -200,7 +217,7 @@ pub(crate) fn read_blocks(reader: &mut SentenceReader) -> Result<Vec<Vec<String>
     Ok(blocks)
 }
 
-/// Hashes the text, whatever its file is called.
+/// Hashes only the text, so that renaming a file does not change the hash.
 impl Hash for Corpus {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.vocabulary.iter().for_each(|word| word.hash(state));

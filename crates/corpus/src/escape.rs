@@ -1,11 +1,12 @@
-//! Words that grammar, N-best or ARPA text would read as syntax get a leading backslash.
+//! Escapes, with a leading backslash, the words that grammar, N-best or ARPA files would read as syntax.
 //!
-//! The same words are escaped in all three, so that a word in an exported grammar is still the
-//! word of the exported LM to a toolkit that knows nothing of the escape.
+//! The same words are escaped in all three formats. A toolkit that knows nothing of the escape thus
+//! still finds the words of an exported grammar in the exported LM.
 
 use std::borrow::Cow;
 
-/// Whether `word` is syntax, or syntax behind backslashes, which must stay apart from its escape.
+/// Whether `word` is syntax, after any leading backslashes. Such backslashes must be escaped too, for
+/// escaping to be reversible: `<s>` becomes `\<s>`, so `\<s>` must become `\\<s>`.
 fn is_reserved(word: &str) -> bool {
     let bare = word.trim_start_matches('\\');
     matches!(bare, "<s>" | "</s>" | "<unk>" | "<UNK>")

@@ -4,11 +4,12 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-/// The weight of the mean of all languages in each one's probabilities. It bounds the evidence that
-/// one feature can give, whatever the sizes of the samples.
+/// Each language's probabilities are interpolated with the mean of all languages, which has this
+/// weight. That bounds the evidence of any one feature, whatever the sizes of the samples.
 const SMOOTHING: f64 = 0.1;
 
-/// A unigram model of the features `F` for each of some languages, which are known by their indices.
+/// One unigram model over features of type `F` for each language. A language is identified by its
+/// index.
 pub struct LanguageIdentifier<F> {
     language_count: usize,
     /// Each feature's log probability in each language.
@@ -33,7 +34,9 @@ impl<F: Hash + Eq> LanguageIdentifier<F> {
         for row in rows.values_mut() {
             row.iter_mut().zip(&totals).for_each(|(count, total)| *count /= total.max(1.0));
             let mean = row.iter().sum::<f64>() / language_count as f64;
-            row.iter_mut().for_each(|own| *own = (*own + SMOOTHING * (mean - *own)).ln());
+            row.iter_mut().for_each(|probability| {
+                *probability = (*probability + SMOOTHING * (mean - *probability)).ln()
+            });
         }
         Self { language_count, log_probabilities: rows }
     }
@@ -43,7 +46,7 @@ impl<F: Hash + Eq> LanguageIdentifier<F> {
         self.language_count
     }
 
-    /// The log probability of `features` in each language. Those that no language has are left out.
+    /// The log probability of `features` in each language. Unknown features are ignored.
     pub fn log_likelihoods(&self, features: impl IntoIterator<Item = F>) -> Vec<f64> {
         let mut sums = vec![0.0; self.language_count];
         for row in features.into_iter().filter_map(|feature| self.log_probabilities.get(&feature)) {

@@ -1,6 +1,7 @@
-//! Sentences as users bring them: plain lines, bitext tables, and the XML of IWSLT and WMT sets.
+//! Reads corpora: plain lines, the SGML and XML sets of IWSLT and WMT, and bitext tables.
 //!
-//! [`SentenceReader`] reads any of those as one sentence after another. A [`Corpus`] holds the
+//! [`SentenceReader`] reads a file one sentence at a time, and [`Bitext`] reads sentence pairs.
+//! A [`Corpus`] holds the
 //! sentences as the [`WordId`]s of a [`Vocabulary`], and [`checks`] finds a corpus that is unfit
 //! to train on. This crate is internal: programs should depend on `hiero`.
 
@@ -8,13 +9,13 @@ mod bitext;
 pub mod checks;
 mod corpus;
 mod escape;
+mod iwslt_wmt;
 mod language_id;
 mod long_lines;
-mod markup;
 mod outline;
 mod pairing;
 mod parallel;
-mod sentences;
+mod sentence_reader;
 mod shard;
 mod side;
 mod vocabulary;
@@ -27,7 +28,7 @@ pub use long_lines::{check_word_count, segments};
 pub use outline::Outline;
 pub use pairing::{Extent, check_line_counts, check_pairing};
 pub use parallel::{MAX_TRAINING_WORDS, ParallelCorpus, Skipped};
-pub use sentences::SentenceReader;
+pub use sentence_reader::SentenceReader;
 pub use shard::Shard;
 pub use side::Side;
 pub use vocabulary::{StoredVocabulary, Vocabulary, WordId};

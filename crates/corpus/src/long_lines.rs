@@ -10,21 +10,23 @@ const MAX_SEGMENT_WORDS: usize = 120;
 const SENTENCE_ENDS: &[char] = &['.', '!', '?', '。', '！', '？', '؟', '।'];
 const CLAUSE_ENDS: &[char] = &[',', ';', ':', '、', '，', '；', '،'];
 
-/// Leaves a line within the limit whole. A longer one is cut at each sentence's end, and a
-/// sentence over the limit at its last clause's end within it, or else at the limit.
+/// Splits a line into the ranges of words that are translated separately.
+///
+/// A line of up to 120 words is one segment. A longer one is split after each sentence. A sentence
+/// that is still too long is split after the last clause that fits, or failing that, at the limit.
 pub fn segments(words: &[&str]) -> Vec<Range<usize>> {
-    let only = |marks: &[char], at: usize| {
+    let consists_of = |punctuation: &[char], index: usize| {
         words
-            .get(at)
-            .is_some_and(|word| !word.is_empty() && word.chars().all(|c| marks.contains(&c)))
+            .get(index)
+            .is_some_and(|word| !word.is_empty() && word.chars().all(|c| punctuation.contains(&c)))
     };
     let mut segments = Vec::new();
     let mut start = 0;
     while start < words.len() {
         let limit = words.len().min(start + MAX_SEGMENT_WORDS);
         let ends_sentence =
-            |&end: &usize| only(SENTENCE_ENDS, end - 1) && !only(SENTENCE_ENDS, end);
-        let ends_clause = |&end: &usize| end == words.len() || only(CLAUSE_ENDS, end - 1);
+            |&end: &usize| consists_of(SENTENCE_ENDS, end - 1) && !consists_of(SENTENCE_ENDS, end);
+        let ends_clause = |&end: &usize| end == words.len() || consists_of(CLAUSE_ENDS, end - 1);
         let sentence_end =
             (start + 1..=limit).find(ends_sentence).filter(|_| words.len() > MAX_SEGMENT_WORDS);
         let end = sentence_end.or_else(|| (start + 1..=limit).rfind(ends_clause)).unwrap_or(limit);
@@ -34,7 +36,7 @@ pub fn segments(words: &[&str]) -> Vec<Range<usize>> {
     segments
 }
 
-/// Refuses a line to translate that has `count` words, if those are too many.
+/// Fails if a line of `count` words is too long to translate.
 pub fn check_word_count(count: usize) -> Result<(), String> {
     match count {
         ..=MAX_LINE_WORDS => Ok(()),

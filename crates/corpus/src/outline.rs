@@ -1,51 +1,56 @@
-//! Where each sentence of a file with markup belongs.
+//! Maps the index of a sentence to its position in a file: its line, and in an IWSLT or WMT file also
+//! its document and segment id. Errors name these positions, and two files are paired by them.
 
 use std::fmt;
 
-/// The talks and segment ids of a file. That of a plain file is empty.
+/// The position in its file of each sentence. The default is that of a plain file, where sentence N
+/// is line N.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
-    talks: Vec<Talk>,
-    segments: Vec<Segment>,
-    /// The line of each sentence of a plain file, unless every line is one.
+    documents: Vec<DocumentId>,
+    /// One for each sentence of an IWSLT or WMT file. Empty for any other file.
+    segments: Vec<SegmentPosition>,
+    /// The line of each sentence of a file without markup, such as a table with a header. Empty if
+    /// every line is a sentence.
     plain_lines: Vec<usize>,
 }
 
-/// A talk or news story that has sentences. A file may give it either id, both or neither.
+/// What identifies a talk or a news story. A file may give either id, both or neither.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Talk {
+pub(crate) struct DocumentId {
     pub docid: Option<String>,
     pub talkid: Option<String>,
-    /// Its place among the documents of a `<dataset>`, whose ids may repeat.
+    /// The document's number in a `<dataset>`, where ids may repeat.
     pub ordinal: usize,
 }
 
 #[derive(Clone, Debug)]
-struct Segment {
-    /// Its index in `talks`.
-    talk: usize,
-    /// Its place in the talk, counted from 1.
-    place: usize,
-    /// Without one, its place is its id.
+struct SegmentPosition {
+    /// An index into [`Outline::documents`].
+    document: usize,
+    /// The segment's number in its document, counted from 1.
+    number: usize,
+    /// The id in the file. If there is none, `number` serves as the id.
     id: Option<Box<str>>,
     line: usize,
     is_missing: bool,
 }
 
-impl Segment {
+impl SegmentPosition {
     fn id(&self) -> String {
-        self.id.as_deref().map_or_else(|| self.place.to_string(), str::to_owned)
+        self.id.as_deref().map_or_else(|| self.number.to_string(), str::to_owned)
     }
 }
 
-impl Talk {
+impl DocumentId {
+    /// Whether an id that both have differs. An id that only one has is no contradiction.
     fn contradicts(&self, other: &Self) -> bool {
         let differ = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
         differ(&self.docid, &other.docid) || differ(&self.talkid, &other.talkid)
     }
 }
 
-impl fmt::Display for Talk {
+impl fmt::Display for DocumentId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.docid, &self.talkid) {
             (Some(docid), Some(id)) if docid != id => write!(f, "talk {id} (docid {docid})"),
@@ -56,7 +61,7 @@ impl fmt::Display for Talk {
 }
 
 impl Outline {
-    /// That of a plain file whose sentences begin at these increasing `lines`.
+    /// The outline of a file without markup, whose sentences begin at these increasing `lines`.
     pub(crate) fn of_lines(lines: Vec<usize>) -> Self {
         let is_every_line = lines.last().is_none_or(|&last| last == lines.len());
         Self { plain_lines: if is_every_line { Vec::new() } else { lines }, ..Self::default() }
@@ -68,7 +73,7 @@ impl Outline {
         line.or(self.plain_lines.get(index).copied()).unwrap_or(index + 1)
     }
 
-    /// Whether the sentence at `index` is an empty stand-in for a translation that the file lacks.
+    /// Whether the sentence at `index` is an empty placeholder for a translation that the file lacks.
     pub fn is_missing(&self, index: usize) -> bool {
         self.segments.get(index).is_some_and(|segment| segment.is_missing)
     }
@@ -81,48 +86,59 @@ impl Outline {
     /// The outline of the sentences at these `indices` alone.
     pub fn select(&self, indices: &[usize]) -> Self {
         let segments = indices.iter().filter_map(|&index| self.segments.get(index)).cloned();
-        let mut selection =
-            Self { talks: self.talks.clone(), segments: segments.collect(), ..Self::default() };
+        let mut selection = Self {
+            documents: self.documents.clone(),
+            segments: segments.collect(),
+            ..Self::default()
+        };
         if self.segments.is_empty() {
             selection.plain_lines = indices.iter().map(|&index| self.line(index)).collect();
         }
         selection
     }
 
-    /// The number of segments, which is 0 for a plain file.
-    pub(crate) fn len(&self) -> usize {
+    /// The number of segments, which is 0 for a file without markup.
+    pub(crate) fn segment_count(&self) -> usize {
         self.segments.len()
     }
 
-    /// Adds a sentence, which begins `new_talk` or else goes on with the last one.
+    /// Adds a sentence. It is the first of `new_document` if that is given, and otherwise continues
+    /// the last document.
     pub(crate) fn push(
         &mut self,
-        new_talk: Option<Talk>,
+        new_document: Option<DocumentId>,
         id: Option<Box<str>>,
         line: usize,
         is_missing: bool,
     ) {
-        let before = self.segments.last().filter(|_| new_talk.is_none());
-        let place = before.map_or(1, |segment| segment.place + 1);
-        if place == 1 {
-            self.talks.push(new_talk.unwrap_or_default());
+        let previous = self.segments.last().filter(|_| new_document.is_none());
+        let number = previous.map_or(1, |segment| segment.number + 1);
+        if number == 1 {
+            self.documents.push(new_document.unwrap_or_default());
         }
-        self.segments.push(Segment { talk: self.talks.len() - 1, place, id, line, is_missing });
+        self.segments.push(SegmentPosition {
+            document: self.documents.len() - 1,
+            number,
+            id,
+            line,
+            is_missing,
+        });
     }
 
-    /// The sentence at `index` in words, as the file `name` has it.
+    /// Describes the sentence at `index` of the file `name` for an error message, as in
+    /// "a.xml:7 has talk 5, segment 2".
     pub(crate) fn describe(&self, name: &str, index: usize) -> Option<String> {
         let segment = self.segments.get(index)?;
-        let (talk, line) = (&self.talks[segment.talk], segment.line);
-        Some(format!("{name}:{line} has {talk}, segment {}", segment.id()))
+        let (document, line) = (&self.documents[segment.document], segment.line);
+        Some(format!("{name}:{line} has {document}, segment {}", segment.id()))
     }
 
-    /// The index of the first sentence that is another in `other`.
+    /// The index of the first sentence whose document, number or id is different in `other`.
     pub(crate) fn first_difference(&self, other: &Self) -> Option<usize> {
-        let differ = |(a, b): (&Segment, &Segment)| {
-            a.place != b.place
+        let differ = |(a, b): (&SegmentPosition, &SegmentPosition)| {
+            a.number != b.number
                 || (a.id != b.id && a.id() != b.id())
-                || self.talks[a.talk].contradicts(&other.talks[b.talk])
+                || self.documents[a.document].contradicts(&other.documents[b.document])
         };
         self.segments.iter().zip(&other.segments).position(differ)
     }

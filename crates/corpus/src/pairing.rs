@@ -1,25 +1,25 @@
-//! The check that two files pair up, sentence by sentence.
+//! Checks that two files are parallel: that sentence N of one corresponds to sentence N of the other.
 
 use hiero_io::{Error, Result};
 
 use crate::Outline;
 
-/// What pairing needs to know of a file that has been read to its end.
+/// The size and structure of a file that has been read to its end, for [`check_pairing`].
 #[derive(Clone, Copy, Debug)]
 pub struct Extent<'a> {
-    /// What errors call the file.
+    /// The file's name in errors.
     pub name: &'a str,
-    /// Its sentences, blank ones included.
+    /// The number of sentences, blank ones included.
     pub count: usize,
-    /// How many of the last of them are blank.
+    /// The number of consecutive blank sentences at the end.
     pub trailing_blanks: usize,
-    /// Its talks and segments.
+    /// The positions of the sentences in the file.
     pub outline: &'a Outline,
 }
 
 impl Extent<'_> {
     fn has_markup(&self) -> bool {
-        self.count > 0 && self.outline.len() == self.count
+        self.count > 0 && self.outline.segment_count() == self.count
     }
 
     /// Whether only blank lines follow the first `count` sentences.
@@ -38,8 +38,9 @@ impl Extent<'_> {
     }
 }
 
-/// Checks that two files pair up: by talk and segment id if both have them, and otherwise by their
-/// counts. Returns the number of pairs. Past it, the longer file has only blank lines.
+/// Checks that two files pair up: by document and segment id if both have them, and otherwise by
+/// their numbers of sentences. Returns the number of pairs. One file may be longer than that, but
+/// only by blank lines.
 pub fn check_pairing(first: Extent, second: Extent) -> Result<usize> {
     let pairs = first.count.min(second.count);
     let end_together = first.ends_within(pairs) && second.ends_within(pairs);
@@ -59,15 +60,16 @@ pub fn check_pairing(first: Extent, second: Extent) -> Result<usize> {
 
 /// Checks that two files, each given as its name and number of lines, pair up line by line.
 pub fn check_line_counts(first: (&str, usize), second: (&str, usize)) -> Result<()> {
-    if first.1 == second.1 {
+    let ((_, first_count), (_, second_count)) = (first, second);
+    if first_count == second_count {
         return Ok(());
     }
-    let has = |(name, count): (&str, usize)| {
+    let describe = |(name, count): (&str, usize)| {
         format!("{name} has {count} line{}", if count == 1 { "" } else { "s" })
     };
     Err(Error::Invalid(format!(
         "{} but {}; they must pair up line by line",
-        has(first),
-        has(second)
+        describe(first),
+        describe(second)
     )))
 }

@@ -1,4 +1,5 @@
-//! Two corpora that pair up, and which of their pairs training skips.
+//! A parallel corpus. Training skips a pair that has an empty or overlong side, but the pair stays in
+//! the corpus, so that indices still match the lines of the files and of their alignments.
 
 use std::fmt;
 
@@ -57,7 +58,7 @@ impl ParallelCorpus {
         self.source.len()
     }
 
-    /// About how much memory it takes.
+    /// An estimate of the memory that both sides take.
     pub fn bytes_in_memory(&self) -> usize {
         self.source.bytes_in_memory() + self.target.bytes_in_memory()
     }
@@ -81,7 +82,7 @@ pub struct Skipped {
     pub empty: usize,
     /// Pairs with a side of more than [`MAX_TRAINING_WORDS`].
     pub long: usize,
-    /// The line of the first of them in the source file, counted from 1.
+    /// The line of the first skipped pair in the source file, counted from 1.
     pub first_line: usize,
 }
 

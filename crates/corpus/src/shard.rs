@@ -1,11 +1,11 @@
-//! A share of a file's lines, for work that is spread over several machines.
+//! Shards: ranges of a file's lines, for work that is spread over several machines.
 
 use std::ops::Range;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// Merging keeps every shard's file open, and a process may often have only 1,024 files.
+/// Merging keeps every shard's file open, and a process is often limited to 1,024 open files.
 const MAX_SHARDS: usize = 500;
 
 /// The Kth of N equal ranges of lines, written `K/N` and counted from 1.
@@ -21,24 +21,25 @@ impl Shard {
         (1..=count).map(move |number| Self { number, of: count })
     }
 
-    /// Whether K and N are within their ranges, which those of a stored one need not be.
+    /// Whether K is from 1 to N, and N is within the limit. Deserializing does not check this.
     pub fn is_valid(&self) -> bool {
         (1..=self.of).contains(&self.number) && self.of <= MAX_SHARDS
     }
 
-    /// K.
+    /// K, the shard's number, counted from 1.
     pub fn number(self) -> usize {
         self.number
     }
 
-    /// N.
+    /// N, the number of shards.
     pub fn of(self) -> usize {
         self.of
     }
 
-    /// Its share of so many `lines`, counted from 0.
-    pub fn range(self, lines: usize) -> Range<usize> {
-        lines * (self.number - 1) / self.of..lines * self.number / self.of
+    /// The indices of this shard's lines in a file of `line_count` lines. Shard 2/3 of 10 lines is
+    /// `3..6`.
+    pub fn range(self, line_count: usize) -> Range<usize> {
+        line_count * (self.number - 1) / self.of..line_count * self.number / self.of
     }
 }
 

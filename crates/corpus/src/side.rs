@@ -7,7 +7,7 @@
 pub enum Side {
     /// The text to translate.
     Source,
-    /// Its human translation: the references, or the target of a training corpus.
+    /// The human translation: the references, or the target of a training corpus.
     Target,
     /// The output of the system with this name, or else of the only system.
     Hypothesis(Option<String>),

@@ -1,4 +1,4 @@
-//! Words and their ids: a growing table for training, and a mapped one for stored models.
+//! Words and their ids: a growing table for training, and a memory-mapped one for stored models.
 
 use std::io::{self, Write};
 
@@ -29,7 +29,10 @@ pub struct Vocabulary(IndexSet<Box<str>, FxBuildHasher>);
 impl Vocabulary {
     /// The id of `word`, which is added if it is new.
     pub fn intern(&mut self, word: &str) -> WordId {
-        self.id(word).unwrap_or_else(|| WordId(self.0.insert_full(word.into()).0 as u32))
+        self.id(word).unwrap_or_else(|| {
+            let (index, _) = self.0.insert_full(word.into());
+            WordId(index as u32)
+        })
     }
 
     /// The id of `word`, if it is known.
@@ -57,12 +60,13 @@ impl Vocabulary {
         self.0.is_empty()
     }
 
-    /// About how much memory it takes: a word has an entry, a slot in the index and an allocation.
+    /// An estimate of the memory used. Each word costs its text, and 64 bytes for its entry, its slot
+    /// in the hash table and its allocation.
     pub fn bytes_in_memory(&self) -> usize {
         self.iter().map(|word| 64 + word.len()).sum()
     }
 
-    /// A copy in the form that is read from a store.
+    /// Converts a copy to a [`StoredVocabulary`] that is held in memory.
     pub fn to_stored(&self) -> Result<StoredVocabulary> {
         const FORMAT: Format = Format { kind: "vocabulary", version: 1 };
         let store = Store::made(FORMAT, &Scratch::default(), |out| {
@@ -101,8 +105,11 @@ fn write_sections(
 /// A vocabulary that is read in place from a store.
 #[derive(Clone)]
 pub struct StoredVocabulary {
+    /// Maps each word to its id.
     index: fst::Map<Section<u8>>,
+    /// All words, concatenated in the order of their ids.
     text: Section<u8>,
+    /// Word N is `text[bounds[N]..bounds[N + 1]]`.
     bounds: Section<u64>,
 }
 

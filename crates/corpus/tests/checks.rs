@@ -1,4 +1,4 @@
-//! The checks, on an invented pair of languages whose faults are put there on purpose.
+//! The checks, on a synthetic language pair with deliberate faults.
 
 use std::ops::Range;
 
@@ -23,7 +23,8 @@ fn word(mut id: u32, first: char) -> String {
     word
 }
 
-/// Sentences with a number of `words` in Latin letters, and loose translations in another script.
+/// Sentences in Latin letters, with lengths in the range `words`, and their loose translations in the
+/// alphabet that begins at `script`.
 fn bitext(pairs: usize, words: Range<usize>, script: char, seed: u64) -> [Vec<String>; 2] {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut sides = [Vec::new(), Vec::new()];
@@ -51,8 +52,8 @@ fn check(source: &[String], target: &[String]) -> Result<(), Refusal> {
     check_training(&Corpus::from_lines("src", source), &Corpus::from_lines("tgt", target)).map(drop)
 }
 
-/// `target` with `lines` moved down by `offset`, and as many lines as before.
-fn slipped(target: &[String], lines: Range<usize>, offset: isize) -> Vec<String> {
+/// `target` with `lines` rotated down by `offset`, so that the number of lines stays the same.
+fn shifted(target: &[String], lines: Range<usize>, offset: isize) -> Vec<String> {
     let mut target = target.to_vec();
     let count = lines.len() as isize;
     target[lines].rotate_right(offset.rem_euclid(count) as usize);
@@ -61,8 +62,8 @@ fn slipped(target: &[String], lines: Range<usize>, offset: isize) -> Vec<String>
 
 /// Asserts that `result` is a refusal that names about this line, and returns its message.
 #[track_caller]
-fn stops_near(result: Result<(), Refusal>, line: usize, tolerance: usize) -> String {
-    let cause = result.expect_err("the slip is found").cause;
+fn assert_misaligned_near(result: Result<(), Refusal>, line: usize, tolerance: usize) -> String {
+    let cause = result.expect_err("the misalignment is found").cause;
     let (_, rest) = cause.split_once("stop pairing at about line ").unwrap();
     let found: usize = rest.split(':').next().unwrap().parse().unwrap();
     assert!(found.abs_diff(line) <= tolerance, "{cause}");
@@ -70,7 +71,7 @@ fn stops_near(result: Result<(), Refusal>, line: usize, tolerance: usize) -> Str
 }
 
 #[test]
-fn a_slip_is_found_at_any_place_and_offset() {
+fn misalignment_is_found_at_any_line_and_offset() {
     let [source, target] = sentences(2000);
     for (start, offset, finding) in [
         (0, 1, "1 line too late"),
@@ -80,26 +81,30 @@ fn a_slip_is_found_at_any_place_and_offset() {
         (1500, 70, "70 lines too late"),
         (1960, 1, "1 line too late"),
     ] {
-        let result = check(&source, &slipped(&target, start..2000, offset));
-        let cause = stops_near(result, start + 1, 10);
+        let result = check(&source, &shifted(&target, start..2000, offset));
+        let cause = assert_misaligned_near(result, start + 1, 10);
         assert!(cause.starts_with("src and tgt") && cause.contains(finding), "{cause}");
     }
 }
 
 #[test]
-fn a_long_slip_that_slips_back_is_refused_and_a_short_one_is_not() {
+fn a_long_misaligned_stretch_is_refused_and_a_short_one_is_not() {
     let [source, target] = sentences(2000);
-    let cause = stops_near(check(&source, &slipped(&target, 700..1000, 1)), 701, 5);
+    let cause = assert_misaligned_near(check(&source, &shifted(&target, 700..1000, 1)), 701, 5);
     assert!(cause.contains("from there to about line"), "{cause}");
-    assert_eq!(check(&source, &slipped(&target, 700..720, 1)), Ok(()));
+    assert_eq!(check(&source, &shifted(&target, 700..720, 1)), Ok(()));
 }
 
 #[test]
-fn a_slip_is_found_without_spaces_and_without_the_help_of_lengths() {
+fn misalignment_is_found_without_spaces_and_without_the_help_of_lengths() {
     for [source, target] in [bitext(1000, 3..20, '一', 2), bitext(1000, 8..9, 'α', 3)] {
         assert_eq!(check(&source, &target), Ok(()));
         for start in [0, 600] {
-            stops_near(check(&source, &slipped(&target, start..1000, -1)), start + 1, 10);
+            assert_misaligned_near(
+                check(&source, &shifted(&target, start..1000, -1)),
+                start + 1,
+                10,
+            );
         }
     }
 }
@@ -110,7 +115,7 @@ fn scattered_bad_pairs_pass_and_unrelated_files_do_not() {
     (0..1000).step_by(3).for_each(|line| target.swap(line, line + 1000));
     assert_eq!(check(&source, &target), Ok(()));
     let [_, unrelated] = bitext(2000, 3..20, 'а', 9);
-    assert!(stops_near(check(&source, &unrelated), 1, 20).contains("at random"));
+    assert!(assert_misaligned_near(check(&source, &unrelated), 1, 20).contains("at random"));
 }
 
 #[test]
@@ -134,7 +139,7 @@ fn tiny_sorted_and_repetitive_corpora_and_dictionaries_pass() {
 }
 
 #[test]
-fn a_small_dev_set_is_judged_by_what_the_training_text_teaches() {
+fn a_small_dev_set_is_checked_with_the_training_lexicon() {
     let [source, target] = bitext(2000, 8..9, 'а', 4).map(|side| Corpus::from_lines("train", side));
     let lexicon = check_training(&source, &target).unwrap();
     let [source, reference] = bitext(50, 8..9, 'а', 5);
@@ -143,7 +148,9 @@ fn a_small_dev_set_is_judged_by_what_the_training_text_teaches() {
         check_dev(&Corpus::from_lines("dev.src", &source), &reference, Some(&lexicon))
     };
     assert_eq!(check(&reference), Ok(()));
-    assert!(stops_near(check(&slipped(&reference, 25..50, 1)), 26, 2).contains("dev.ref"));
+    assert!(
+        assert_misaligned_near(check(&shifted(&reference, 25..50, 1)), 26, 2).contains("dev.ref")
+    );
     assert!(check(&source).unwrap_err().cause.contains("the same text"));
 }
 
@@ -175,7 +182,7 @@ fn an_lm_of_other_text_is_refused_with_the_cause() {
     let tokens = tokenize(RAW);
     let check = |lm_text: &str| {
         let knows = |word: &str| lm_text.split(' ').any(|known| known == word);
-        check_language_model("lm.arpa", &twenty_of(&tokens), knows).map_err(|it| it.cause)
+        check_language_model("lm.arpa", &twenty_of(&tokens), knows).map_err(|refusal| refusal.cause)
     };
     assert_eq!(check(&tokens), Ok(()));
     assert_eq!(check(&tokens.replace("dog", "cat").replace("bark", "purr")), Ok(()));
@@ -191,7 +198,7 @@ fn an_lm_of_other_text_is_refused_with_the_cause() {
 }
 
 #[test]
-fn dev_text_in_another_form_gets_a_warning_with_the_cause() {
+fn differently_preprocessed_dev_text_gets_a_warning_with_the_cause() {
     assert_eq!(form_warning(&twenty_of(MOSES), &twenty_of(&MOSES.replace("dog", "cat"))), None);
     for (training, dev, cause) in [
         (MOSES, RAW, "it has commas and full stops joined to words"),
@@ -216,7 +223,7 @@ fn a_sentence_has_one_fingerprint_in_every_form() {
         assert!(fingerprint(raw).is_some());
         assert!(forms.iter().all(|form| fingerprint(form) == fingerprint(raw)), "{raw}");
         let corpus = Corpus::from_lines("forms", forms);
-        assert!(fingerprints(&corpus).all(|it| it == fingerprint(raw)), "{raw}");
+        assert!(fingerprints(&corpus).all(|value| value == fingerprint(raw)), "{raw}");
     }
     assert_eq!(fingerprint(MOSES), fingerprint(RAW));
     assert_eq!(fingerprint(" ... &quot; ￭-￭"), None);

@@ -7,18 +7,17 @@ const PAIRS: [&str; 2] = ["Ja, gut. = Yes, fine.", "Sag \"nie\"; geh! = Say \"ne
 fn corpus(name: &str, text: &str, columns: Option<&str>) -> Result<ParallelCorpus, String> {
     let columns = columns.map(|columns| columns.parse().unwrap());
     let mut reader = SentenceReader::from_text(name, text).unwrap();
-    read_joined(&mut reader, columns.as_ref(), |line| line.into()).map_err(|it| it.to_string())
+    read_joined(&mut reader, columns.as_ref(), |line| line.into())
+        .map_err(|error| error.to_string())
 }
 
 /// Each pair as `source = target`.
 fn read(name: &str, text: &str, columns: Option<&str>) -> Result<Vec<String>, String> {
     let corpus = corpus(name, text, columns)?;
-    let spell = |side: &Corpus, index| {
-        let words = side.sentence(index).iter().map(|&word| side.vocabulary().word(word));
-        words.collect::<Vec<_>>().join(" ")
+    let sentence = |side: &Corpus, index| side.words(index).collect::<Vec<_>>().join(" ");
+    let pair = |index| {
+        format!("{} = {}", sentence(corpus.source(), index), sentence(corpus.target(), index))
     };
-    let pair =
-        |index| format!("{} = {}", spell(corpus.source(), index), spell(corpus.target(), index));
     Ok((0..corpus.len()).map(pair).collect())
 }
 
@@ -70,13 +69,13 @@ fn quotation_marks_between_tabs_are_text() {
 }
 
 #[test]
-fn quotes_around_all_fields_with_commas_are_a_spreadsheets() {
+fn quotes_around_every_field_with_a_comma_are_syntax() {
     let text = "\"Ja, gut.\"\tFine.\n\"Erst; dann\"\tThen\n";
     assert_eq!(read("in", text, None).unwrap(), ["Ja, gut. = Fine.", "Erst; dann = Then"]);
 }
 
 #[test]
-fn a_first_pair_is_no_header() {
+fn a_first_pair_is_not_taken_for_a_header() {
     for first in
         ["ja\tyes", "Deutsch\tGerman", "Quelle\tsource", "Text\ttext", "Es ist\tIt is", "1\t2"]
     {

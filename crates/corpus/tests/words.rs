@@ -17,18 +17,18 @@ proptest! {
 
 #[test]
 fn a_text_of_many_blocks_is_numbered_as_if_read_line_by_line() {
-    let line = |at: usize| match at % 1000 {
+    let line = |index: usize| match index % 1000 {
         7 => String::new(),
-        _ if at == 500 => "long ".repeat(200_000),
-        _ => format!("w{} w{} w{}", at * at % 9973, at / 3, at % 5),
+        _ if index == 500 => "long ".repeat(200_000),
+        _ => format!("w{} w{} w{}", index * index % 9973, index / 3, index % 5),
     };
     let lines: Vec<String> = (0..150_000).map(line).collect();
-    let (expected, mut found) = (Corpus::from_lines("in", &lines), Corpus::new("in"));
-    found
+    let (expected, mut actual) = (Corpus::from_lines("in", &lines), Corpus::new("in"));
+    actual
         .append(&mut SentenceReader::from_text("in", &lines.join("\n")).unwrap(), |line| {
             line.into()
         })
         .unwrap();
-    assert!(found.vocabulary().iter().eq(expected.vocabulary().iter()));
-    assert!(found.sentences().eq(expected.sentences()));
+    assert!(actual.vocabulary().iter().eq(expected.vocabulary().iter()));
+    assert!(actual.sentences().eq(expected.sentences()));
 }

@@ -1,59 +1,61 @@
-//! Tells how a table is written: what separates its fields, and whether quotes are syntax.
+//! Detects a table's *dialect*: what separates its fields, and whether quotes are syntax or text.
 //!
-//! In CSV they always are, and between `|||` never. A file with tabs may come from a spreadsheet,
-//! which quotes fields, or from `paste`, whose sentences merely have quotation marks.
+//! Quotes are always syntax in CSV, and never in a file with `|||`. A file with tabs may come from a
+//! spreadsheet, which quotes fields, or from `paste`, whose sentences merely have quotation marks.
 
 use super::rows::{Field, Row, Separator, plain_rows, quoted_rows, spaced_bars, usual_width};
 
 pub(super) struct Dialect {
     pub separator: Separator,
-    /// Whether quotes are syntax. `None` while none has been seen.
+    /// Whether quotes are syntax. `None` until the first quote is seen.
     is_quoted: Option<bool>,
 }
 
 /// How well a separator fits a sample.
-struct Fit {
+struct SeparatorFit {
     dialect: Dialect,
     /// The usual number of fields in a row.
     width: usize,
-    /// The rows that have it.
-    fitting: usize,
-    /// The rows that are not blank.
-    rows: usize,
-    /// Most of the separators are followed by a space, as punctuation is.
+    /// The number of rows that have that width.
+    fitting_rows: usize,
+    /// The number of rows that are not blank.
+    nonblank_rows: usize,
+    /// Whether most separators are followed by a space, as punctuation in a sentence is.
     looks_like_prose: bool,
 }
 
-impl Fit {
-    fn new(separator: Separator, sample: &str, is_whole: bool) -> Option<Self> {
+impl SeparatorFit {
+    fn new(separator: Separator, sample: &str, is_whole_file: bool) -> Option<Self> {
         if !sample.contains(separator.text()) {
             return None;
         }
         let is_quoted = (separator != Separator::Tab).then_some(separator != Separator::Bars);
         let mut dialect = Dialect { separator, is_quoted };
-        dialect.settle_quoting(sample, is_whole);
+        dialect.detect_quoting(sample, is_whole_file);
         let rows = dialect.rows(sample);
-        let (width, fitting) = usual_width(&rows)?;
+        let usual = usual_width(&rows)?;
         let later_fields = || rows.iter().flat_map(|row| row.fields.iter().skip(1));
-        let spaced = later_fields().filter(|it| !it.is_quoted && it.text.starts_with(' ')).count();
+        let spaced =
+            later_fields().filter(|field| !field.is_quoted && field.text.starts_with(' ')).count();
         Some(Self {
             dialect,
-            width,
-            fitting,
-            rows: rows.iter().filter(|row| !row.is_blank()).count(),
+            width: usual.width,
+            fitting_rows: usual.row_count,
+            nonblank_rows: rows.iter().filter(|row| !row.is_blank()).count(),
             looks_like_prose: 2 * spaced > later_fields().count(),
         })
     }
 
     fn covers_most_rows(&self) -> bool {
-        2 * self.fitting > self.rows
+        2 * self.fitting_rows > self.nonblank_rows
     }
 }
 
 impl Dialect {
-    /// The dialect of the file `name`, from a `sample` that may be the whole file.
-    pub fn detect(name: &str, sample: &str, is_whole: bool) -> Result<Self, String> {
-        let fit = |separator| Fit::new(separator, sample, is_whole);
+    /// Detects the dialect of the file `name` from a `sample` of its first lines. `is_whole_file` says
+    /// whether the sample is all of it.
+    pub fn detect(name: &str, sample: &str, is_whole_file: bool) -> Result<Self, String> {
+        let fit = |separator| SeparatorFit::new(separator, sample, is_whole_file);
         let plain = match (fit(Separator::Bars), fit(Separator::Tab)) {
             (Some(bars), Some(tabs)) => Some(Self::bars_or_tabs(bars, tabs, sample)?),
             (bars, tabs) => bars.or(tabs),
@@ -74,11 +76,15 @@ impl Dialect {
         })
     }
 
-    fn bars_or_tabs(bars: Fit, tabs: Fit, sample: &str) -> Result<Fit, String> {
+    fn bars_or_tabs(
+        bars: SeparatorFit,
+        tabs: SeparatorFit,
+        sample: &str,
+    ) -> Result<SeparatorFit, String> {
         let spaced = sample.lines().filter(|line| spaced_bars(line).next().is_some()).count();
-        if bars.fitting != tabs.fitting {
-            Ok(if bars.fitting > tabs.fitting { bars } else { tabs })
-        } else if spaced < tabs.fitting {
+        if bars.fitting_rows != tabs.fitting_rows {
+            Ok(if bars.fitting_rows > tabs.fitting_rows { bars } else { tabs })
+        } else if spaced < tabs.fitting_rows {
             Ok(tabs)
         } else if bars.width != tabs.width {
             Ok(if bars.width < tabs.width { bars } else { tabs })
@@ -87,11 +93,13 @@ impl Dialect {
         }
     }
 
-    /// Sentences have commas and semicolons too, so only the name or a regular table makes CSV.
-    fn csv(name: &str, fits: [Option<Fit>; 2]) -> Result<Option<Fit>, String> {
+    /// The better of the `fits` of commas and semicolons. Sentences have these characters too, so a
+    /// file is CSV only if its name says so, or if its rows are regular and do not look like prose.
+    fn csv(name: &str, fits: [Option<SeparatorFit>; 2]) -> Result<Option<SeparatorFit>, String> {
         let is_named = hiero_io::without_compression(name).to_ascii_lowercase().ends_with(".csv");
-        let is_table = |fit: &Fit| is_named || (fit.covers_most_rows() && !fit.looks_like_prose);
-        let rank = |fit: &Fit| (!fit.looks_like_prose, fit.fitting);
+        let is_table =
+            |fit: &SeparatorFit| is_named || (fit.covers_most_rows() && !fit.looks_like_prose);
+        let rank = |fit: &SeparatorFit| (!fit.looks_like_prose, fit.fitting_rows);
         match fits.map(|fit| fit.filter(is_table)) {
             [Some(commas), Some(semicolons)] if rank(&commas) == rank(&semicolons) => {
                 Err("its rows have both commas and semicolons, and either could separate the \
@@ -102,10 +110,10 @@ impl Dialect {
         }
     }
 
-    /// Decides what quotes are, if `text` is the first to have any.
-    pub fn settle_quoting(&mut self, text: &str, is_whole: bool) {
+    /// Decides whether quotes are syntax, if that is still unknown and `text` has any.
+    pub fn detect_quoting(&mut self, text: &str, is_whole_file: bool) {
         if self.is_quoted.is_none() && text.contains('"') {
-            self.is_quoted = Some(has_quoted_fields(text, self.separator, is_whole));
+            self.is_quoted = Some(has_quoted_fields(text, self.separator, is_whole_file));
         }
     }
 
@@ -117,28 +125,29 @@ impl Dialect {
     }
 }
 
-/// Whether every quote in `text` is where a spreadsheet would put it, and some could not be
-/// quotation marks around a whole sentence.
-fn has_quoted_fields(text: &str, separator: Separator, is_whole: bool) -> bool {
+/// Whether every quote in `text` is where a spreadsheet would put it, and there is evidence that the
+/// quotes are not just quotation marks around whole sentences.
+fn has_quoted_fields(text: &str, separator: Separator, is_whole_file: bool) -> bool {
     let mut rows = quoted_rows(text, separator);
-    rows.pop_if(|_| !is_whole);
+    rows.pop_if(|_| !is_whole_file);
     let fields = || rows.iter().flat_map(|row| &row.fields).filter(|field| !field.is_blank());
     let quoted = || fields().filter(|field| field.is_quoted);
-    let bare = || fields().filter(|field| !field.is_quoted);
-    if rows.iter().any(|row| row.is_malformed) || bare().any(|field| field.text.contains('"')) {
+    let unquoted = || fields().filter(|field| !field.is_quoted);
+    if rows.iter().any(|row| row.is_malformed) || unquoted().any(|field| field.text.contains('"')) {
         return false;
     }
     if quoted().any(|field| field.text.contains(['\t', '\n'])) {
-        // A quotation may open in one sentence and close in a later one.
-        let misfits = |rows: &[Row]| {
-            let fitting = usual_width(rows).map_or(0, |(_, count)| count);
-            rows.iter().filter(|row| !row.is_blank()).count() - fitting
+        // This may be a quotation that opens in one sentence and closes in a later one. The reading
+        // that leaves fewer rows with an unusual width wins.
+        let irregular_rows = |rows: &[Row]| {
+            let fitting_rows = usual_width(rows).map_or(0, |usual| usual.row_count);
+            rows.iter().filter(|row| !row.is_blank()).count() - fitting_rows
         };
-        return misfits(&rows) < misfits(&plain_rows(text, separator));
+        return irregular_rows(&rows) < irregular_rows(&plain_rows(text, separator));
     }
     let has_comma = |field: &Field| field.text.contains(',');
     let doubles_quotes = quoted().any(|field| field.text.contains('"'));
-    let quotes_all_text = bare().all(|field| field.text.parse::<f64>().is_ok());
-    let quotes_commas = quoted().any(has_comma) && !bare().any(has_comma);
+    let quotes_all_text = unquoted().all(|field| field.text.parse::<f64>().is_ok());
+    let quotes_commas = quoted().any(has_comma) && !unquoted().any(has_comma);
     doubles_quotes || quotes_all_text || quotes_commas
 }

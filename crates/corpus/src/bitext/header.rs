@@ -1,15 +1,15 @@
-//! Tells a table's header from its first pair.
+//! Decides whether the first row of a table is a header or a sentence pair.
 //!
-//! The sides of a pair mean the same, and the names of two columns do not. So "Deutsch, English"
+//! The two sides of a pair mean the same, and the names of two columns do not. So "Deutsch, English"
 //! and "source, target" are headers, while "Deutsch, German" is a pair.
 
 use isolang::Language;
 
 use super::rows::Row;
 
-/// Each entry has the words for one thing that a column is named after. Other languages are known by
-/// their English names and two-letter codes.
-const NAMES: &[&str] = &[
+/// Each entry lists the synonyms for one side or language that a column may be named after. Languages
+/// that are not listed are recognized by their English names and two-letter codes.
+const COLUMN_NAMES: &[&str] = &[
     "source src original input quelle quelltext ausgangstext origen",
     "target tgt trg translation translated output reference ref ziel zieltext übersetzung cible \
      traduction destino traducción",
@@ -47,27 +47,30 @@ const NAMES: &[&str] = &[
     "vi vie vietnamese",
     "zh zho chinese 中文",
 ];
-/// Words that may go with those, as in `source_text`.
+/// Words that may accompany those names, as in `source_text`.
 const FILLERS: &[&str] =
     &["text", "sentence", "sentences", "segment", "lang", "language", "column"];
 
-/// Whether `row` names the columns of the rows `below`, whose sides are the `chosen` ones.
+/// Whether `row` is the header of the rows `below`. `chosen` has the indices of the source's column
+/// and the target's, if the user gave them.
 pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) -> bool {
     let cell = |index: usize| row.fields.get(index).map_or("", |field| &field.text);
     let cells: Vec<&str> = match chosen {
         Some(chosen) => chosen.map(cell).into(),
         None => (0..row.fields.len()).map(cell).collect(),
     };
-    let names: Vec<_> = cells.iter().filter_map(|cell| meaning(cell)).collect();
-    let names_sides = names.iter().any(|name| *name != names[0]);
-    // A language that is not listed has a code like that of the other side, which is.
-    let is_code = |cell: &&str| cell.len() <= 3 && cell.bytes().all(|it| it.is_ascii_lowercase());
+    let names: Vec<_> = cells.iter().filter_map(|cell| canonical_name(cell)).collect();
+    let has_different_names = names.iter().any(|name| *name != names[0]);
+    // In a header such as "es, aym", one cell is a known language and the other only looks like a code.
+    let is_code =
+        |cell: &&str| cell.len() <= 3 && cell.bytes().all(|byte| byte.is_ascii_lowercase());
     let has_sentences = || {
-        let is_sentence = |row: &&Row| row.fields.iter().any(|it| it.text.trim().contains(' '));
+        let is_sentence =
+            |row: &&Row| row.fields.iter().any(|field| field.text.trim().contains(' '));
         2 * below.iter().filter(is_sentence).count() > below.len()
     };
     let has_codes = names.len() == 1 && cells.iter().all(is_code) && has_sentences();
-    let heads_numbers = (0..row.fields.len()).any(|index| {
+    let labels_numeric_column = (0..row.fields.len()).any(|index| {
         let is_number = |text: &str| text.trim().parse::<f64>().is_ok();
         let mut column = below.iter().filter(|row| !row.is_blank()).peekable();
         let is_side = chosen.is_none_or(|chosen| chosen.contains(&index));
@@ -76,33 +79,34 @@ pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) ->
             && column.peek().is_some()
             && column.all(|row| row.fields.get(index).is_some_and(|field| is_number(&field.text)))
     });
-    names_sides || has_codes || heads_numbers
+    has_different_names || has_codes || labels_numeric_column
 }
 
-/// What a cell's words stand for, if they could all be part of a column's name.
-fn meaning(cell: &str) -> Option<Vec<String>> {
+/// The words of `cell` in a form in which synonyms are equal, so that "Deutsch" and "German" give the
+/// same result. `None` unless every word could be part of a column's name.
+fn canonical_name(cell: &str) -> Option<Vec<String>> {
     let is_divider = |c: char| {
         c.is_whitespace() || "_-()[]:#".contains(c) || (c == '.' && !cell.trim_end().ends_with('.'))
     };
-    let mut meaning = Vec::new();
+    let mut canonical = Vec::new();
     for word in cell.split(is_divider).filter(|word| !word.is_empty()) {
         let lowercase = word.to_lowercase();
         let stem = lowercase.trim_end_matches(|c: char| c.is_ascii_digit());
-        let entry = NAMES.iter().find(|entry| entry.split(' ').any(|name| name == stem));
+        let entry = COLUMN_NAMES.iter().find(|entry| entry.split(' ').any(|name| name == stem));
         let entry = entry.copied().or_else(|| other_language(word));
         // As in `en-US` and `deu_Latn`.
-        let is_subtag = !meaning.is_empty()
+        let is_subtag = !canonical.is_empty()
             && !cell.contains(' ')
             && matches!(word.len(), 2 | 4)
             && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let is_region = !meaning.is_empty() && cell.contains(&format!("({word})"));
+        let is_region = !canonical.is_empty() && cell.contains(&format!("({word})"));
         let is_number = stem.is_empty() && cell.contains(char::is_alphabetic);
         if entry.is_none() && !FILLERS.contains(&stem) && !is_subtag && !is_region && !is_number {
             return None;
         }
-        meaning.push(format!("{}{}", entry.unwrap_or(stem), &lowercase[stem.len()..]));
+        canonical.push(format!("{}{}", entry.unwrap_or(stem), &lowercase[stem.len()..]));
     }
-    Some(meaning).filter(|meaning| !meaning.is_empty())
+    Some(canonical).filter(|canonical| !canonical.is_empty())
 }
 
 /// The ISO 639-3 code of the language that has this English name or two-letter code.

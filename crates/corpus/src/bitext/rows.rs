@@ -1,8 +1,8 @@
-//! Cuts the text of a table into rows and fields.
+//! Splits the text of a table into rows and fields.
 
 use std::borrow::Cow;
 
-/// What stands between the fields of a row.
+/// What separates the fields of a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Separator {
     Bars,
@@ -43,13 +43,13 @@ impl Field<'_> {
 }
 
 pub(super) struct Row<'a> {
-    /// The byte of the text at which it starts.
+    /// The row's byte offset in the text.
     pub start: usize,
-    /// Its first line in the text, counted from 0.
+    /// The row's first line in the text, counted from 0.
     pub line: usize,
     pub fields: Vec<Field<'a>>,
-    /// A field begins with a quote, and does not end with the one that closes it, or has a
-    /// space before it.
+    /// Whether a quoted field does not end at its closing quote, or has a space before its opening
+    /// quote.
     pub is_malformed: bool,
 }
 
@@ -70,13 +70,13 @@ impl Row<'_> {
         }
     }
 
-    /// Its number of fields, without those that pad a pair.
+    /// The number of fields, not counting blank ones that pad a pair.
     pub fn width(&self) -> usize {
         if self.only_pair().is_some() { 2 } else { self.fields.len() }
     }
 }
 
-/// One row for each line. Quotes are text.
+/// Splits `text` into one row for each line. Quotes are ordinary characters.
 pub(super) fn plain_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     let mut end = 0;
     let row = |(line, text): (usize, _)| {
@@ -92,20 +92,21 @@ pub(super) fn plain_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     text.split_terminator('\n').enumerate().map(row).collect()
 }
 
-/// Where `|||` stands as a word of `line`.
+/// The byte offset of each `|||` that is a whole word of `line`.
 pub(super) fn spaced_bars(line: &str) -> impl Iterator<Item = usize> {
     let is_edge = |c: Option<char>| c.is_none_or(|c| c.is_ascii_whitespace());
-    line.match_indices("|||").map(|(at, _)| at).filter(move |&at| {
-        is_edge(line[..at].chars().next_back()) && is_edge(line[at + 3..].chars().next())
+    line.match_indices("|||").map(|(offset, _)| offset).filter(move |&offset| {
+        is_edge(line[..offset].chars().next_back()) && is_edge(line[offset + 3..].chars().next())
     })
 }
 
-/// `|||` that touches a word separates fields only in a line where none stands alone.
+/// Splits `line` at each `|||` that is a whole word. Only if there is none is it split at the others,
+/// so `a|||b ||| c` has two fields, and so has `a|||b`.
 fn split_at_bars(line: &str) -> Vec<&str> {
     let (mut fields, mut start) = (Vec::new(), 0);
-    for at in spaced_bars(line) {
-        fields.push(&line[start..at]);
-        start = at + 3;
+    for offset in spaced_bars(line) {
+        fields.push(&line[start..offset]);
+        start = offset + 3;
     }
     if fields.is_empty() {
         return line.split("|||").collect();
@@ -114,7 +115,7 @@ fn split_at_bars(line: &str) -> Vec<&str> {
     fields
 }
 
-/// Rows as RFC 4180 has them: a field in quotes may hold separators, line ends and doubled quotes.
+/// Splits `text` into rows by RFC 4180: a quoted field may hold separators, line ends and doubled quotes.
 pub(super) fn quoted_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
@@ -125,7 +126,8 @@ pub(super) fn quoted_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     let (mut rows, mut record) = (Vec::new(), csv::StringRecord::new());
     let (mut start, mut line) = (0, 0);
     loop {
-        // The library passes over empty lines, but each is an empty pair to an alignment file.
+        // The csv crate skips empty lines. Each must stay as an empty pair, or the pairs would no
+        // longer match the lines of an alignment file.
         while text[start..].starts_with('\n') {
             rows.push(Row { start, line, fields: Vec::new(), is_malformed: false });
             (start, line) = (start + 1, line + 1);
@@ -139,34 +141,38 @@ pub(super) fn quoted_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     }
 }
 
-/// The library forgives any misplaced quote and drops it, so its fields are checked against the
-/// text as it was `written`.
-fn quoted_row<'a>(
-    record: &csv::StringRecord,
-    mut written: &str,
-    start: usize,
-    line: usize,
-) -> Row<'a> {
+/// Converts a `record` to a row. The csv crate silently drops a misplaced quote, so each field is
+/// quoted again and compared with `raw`, the record's text in the file.
+fn quoted_row<'a>(record: &csv::StringRecord, mut raw: &str, start: usize, line: usize) -> Row<'a> {
     let mut row = Row { start, line, fields: Vec::new(), is_malformed: false };
     for text in record {
-        let is_quoted = written.starts_with('"');
-        let spelling: Cow<str> = if is_quoted {
+        let is_quoted = raw.starts_with('"');
+        let expected_raw: Cow<str> = if is_quoted {
             format!("\"{}\"", text.replace('"', "\"\"")).into()
         } else {
             text.into()
         };
-        let is_spaced = text.starts_with(' ') && !is_quoted && text.trim_start().starts_with('"');
-        row.is_malformed |= is_spaced || !written.starts_with(&*spelling);
-        written = written.get(spelling.len() + 1..).unwrap_or_default();
+        let has_space_before_quote =
+            text.starts_with(' ') && !is_quoted && text.trim_start().starts_with('"');
+        row.is_malformed |= has_space_before_quote || !raw.starts_with(&*expected_raw);
+        raw = raw.get(expected_raw.len() + 1..).unwrap_or_default();
         row.fields.push(Field { text: text.to_owned().into(), is_quoted });
     }
     row
 }
 
-/// The commonest width above one among `rows`, and how many have it. The narrower wins a tie.
-pub(super) fn usual_width(rows: &[Row]) -> Option<(usize, usize)> {
+/// The most common number of fields in a table's rows.
+pub(super) struct UsualWidth {
+    pub width: usize,
+    /// The number of rows that have this width.
+    pub row_count: usize,
+}
+
+/// The most common width above 1 among `rows`. The narrower width wins a tie.
+pub(super) fn usual_width(rows: &[Row]) -> Option<UsualWidth> {
     let mut counts = std::collections::BTreeMap::new();
     let widths = rows.iter().filter(|row| !row.is_blank()).map(Row::width);
     widths.filter(|&width| width > 1).for_each(|width| *counts.entry(width).or_insert(0) += 1);
-    counts.into_iter().rev().max_by_key(|&(_, count)| count)
+    let (width, row_count) = counts.into_iter().rev().max_by_key(|&(_, count)| count)?;
+    Some(UsualWidth { width, row_count })
 }

@@ -1,5 +1,6 @@
-//! When two sentences count as the same: when they have the same letters and digits in the same
-//! order, whatever their case, spacing, punctuation, spacing marks and Moses escapes.
+//! Sentence fingerprints, for finding duplicates. Two sentences have the same fingerprint if they have
+//! the same letters and digits in the same order, whatever their case, spacing, punctuation, spacing
+//! marks and Moses escapes.
 //!
 //! Grammars store fingerprints, so **their values must never change**. That is why the hash and the
 //! list of ignored characters are written out here. The only table taken from Rust is that of lower
@@ -14,8 +15,8 @@ use crate::Corpus;
 const MODULUS: u64 = (1 << 61) - 1;
 const BASE: u64 = 0x0b50_4f33_3f9d_e649;
 
-/// The hash of a string of characters. That of two strings joined follows from theirs, so a word is
-/// hashed once, and the places where a sentence is cut into words do not matter.
+/// The polynomial hash of a string. The hash of a concatenation follows from the hashes of the two
+/// strings. So each word type is hashed only once, and `ab c` has the same hash as `a bc`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct TextHash {
     pub value: u64,
@@ -27,10 +28,10 @@ impl TextHash {
     const EMPTY: Self = Self { value: 0, shift: 1 };
 
     pub fn of(characters: impl Iterator<Item = char>) -> Self {
-        characters.map(|c| Self { value: c.into(), shift: BASE }).fold(Self::EMPTY, Self::then)
+        characters.map(|c| Self { value: c.into(), shift: BASE }).fold(Self::EMPTY, Self::concat)
     }
 
-    fn then(self, next: Self) -> Self {
+    fn concat(self, next: Self) -> Self {
         Self {
             value: multiply_add(self.value, next.shift, next.value),
             shift: multiply_add(self.shift, next.shift, 0),
@@ -48,7 +49,7 @@ fn multiply_add(a: u64, b: u64, c: u64) -> u64 {
     ((wide as u64 & MODULUS) + (wide >> 61) as u64) % MODULUS
 }
 
-/// Whether `c` is white space, punctuation or a symbol, in the blocks that tokenizers rewrite.
+/// Whether `c` is white space, punctuation or a symbol, in the Unicode blocks that tokenizers rewrite.
 pub(super) fn is_ignored(c: char) -> bool {
     match u32::from(c) {
         0..=0x7f => !c.is_ascii_alphanumeric(),
@@ -65,9 +66,10 @@ pub(super) fn is_ignored(c: char) -> bool {
     }
 }
 
-/// `text` in lower case, in a way that is the same after any other lowercasing: Greek has two small
-/// sigmas, and `I` and `İ` become `ı` and `i` in Turkish but `i` and `i̇` elsewhere.
-pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {
+/// `text` in lower case, with the same result if any other tool has lowercased it first. This takes
+/// care because Greek has two small sigmas, and because `I` and `İ` become `ı` and `i` in Turkish
+/// but `i` and `i̇` elsewhere.
+pub(super) fn case_folded(text: &str) -> impl Iterator<Item = char> {
     text.chars().flat_map(char::to_lowercase).filter(|&c| c != '\u{307}').map(|c| match c {
         'ς' => 'σ',
         'ı' => 'i',
@@ -76,7 +78,7 @@ pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {
 }
 
 fn hash_letters(text: &str) -> TextHash {
-    TextHash::of(folded(&unescape(text)).filter(|&c| !is_ignored(c)))
+    TextHash::of(case_folded(&unescape(text)).filter(|&c| !is_ignored(c)))
 }
 
 /// The fingerprint of a line of raw or tokenized text, or `None` if it has no letter or digit.
@@ -84,12 +86,13 @@ pub fn fingerprint(line: &str) -> Option<u64> {
     hash_letters(line).unless_empty()
 }
 
-/// The [`fingerprint`] of each sentence of `corpus`, for one multiplication a word.
+/// The [`fingerprint`] of each sentence of `corpus`. Each word type is hashed only once.
 pub fn fingerprints(corpus: &Corpus) -> impl ExactSizeIterator<Item = Option<u64>> {
     sentence_hashes(corpus, hash_letters)
 }
 
-/// For each sentence, the hash of what `hash_word` hashes of its words, unless that is nothing.
+/// For each sentence, the concatenation of its words' hashes under `hash_word`. It is `None` if no
+/// character was hashed.
 pub(super) fn sentence_hashes(
     corpus: &Corpus,
     hash_word: fn(&str) -> TextHash,
@@ -97,17 +100,17 @@ pub(super) fn sentence_hashes(
     let words: Vec<TextHash> = corpus.vocabulary().iter().map(hash_word).collect();
     corpus.sentences().map(move |sentence| {
         let hashes = sentence.iter().map(|word| words[word.index()]);
-        hashes.fold(TextHash::EMPTY, TextHash::then).unless_empty()
+        hashes.fold(TextHash::EMPTY, TextHash::concat).unless_empty()
     })
 }
 
-/// One fingerprint for a sentence pair, from those of its sides. It is as stable as they are.
+/// One fingerprint for a sentence pair, from those of its sides. It must never change either.
 pub fn pair_fingerprint(source: u64, target: u64) -> u64 {
     source.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31) ^ target
 }
 
 /// The indices, in order, of the dev sentences that occur in the training text as a pair with one
-/// of their references. Its memory is in proportion to the dev set.
+/// of their references. Only the dev set's fingerprints are held in memory.
 pub fn seen_pairs(
     training_source: &Corpus,
     training_target: &Corpus,

@@ -1,48 +1,53 @@
-//! A rough bilingual lexicon, learned from which stems occur together in a sample of pairs.
+//! A rough bilingual lexicon, learned from the co-occurrence of stems in a sample of sentence pairs.
 //!
-//! A lexicon would confirm any pair that it had learned from, a wrong one too. So the lines are cut
-//! into two folds, and each line is scored with what the other fold taught.
+//! A lexicon would confirm any pair that it had been learned from, even a wrong one. So, as in
+//! cross-validation, the lines are split into two folds, and each line is scored with the lexicon of the
+//! other fold.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::stems::{STEM_IDS, StemId, Stems, spread};
+use super::sampling::evenly_spaced;
+use super::stems::{STEM_ID_COUNT, StemId, StemmedCorpus};
 
 /// The most pairs that are learned from, in both folds together.
 const SAMPLE_PAIRS: usize = 16_000;
 
-/// The folds take turns at this many lines, so that both see every topic.
+/// Lines are assigned to the two folds in alternating runs of this length, so that both see every topic.
 const FOLD_LINES: usize = 8;
 
-/// The text may have slipped for most of its length, so these offsets of the target are tried too,
-/// on a smaller sample. One is learned from if it shows this many times the association of offset 0.
+/// Most of the corpus may be misaligned, so these offsets of the target are tried too, on a sample of
+/// `TRIAL_PAIRS`. The lexicon is learned at the best of them if its total association is more than
+/// `OTHER_OFFSET_MARGIN` times that of offset 0.
 const OTHER_OFFSETS: [isize; 6] = [1, -1, 2, -2, 3, -3];
 const TRIAL_PAIRS: usize = 2_000;
 const OTHER_OFFSET_MARGIN: f32 = 1.5;
 
 const TRANSLATIONS_PER_STEM: usize = 2;
 
-/// The least association that is unlikely to be chance, in nats.
+/// The least association, in nats, that is unlikely to be chance. The *association* of two stems is
+/// the log-likelihood ratio of their co-occurrence count.
 const MIN_ASSOCIATION: f32 = 6.0;
 
 /// A stem without translations that is in fewer sentences than this may be a name or a number,
-/// and has this probability of being copied.
+/// and is copied to the target with `COPY_PROBABILITY`.
 const RARE_SENTENCES: usize = 4;
 const COPY_PROBABILITY: f32 = 0.2;
 
-/// What a training text teaches about its two languages.
+/// A rough bilingual lexicon of stems, with which the checks score sentence pairs.
 #[derive(Clone, Debug)]
 pub struct Lexicon {
-    folds: [Fold; 2],
+    folds: [FoldLexicon; 2],
 }
 
-/// What one fold of the lines teaches.
+/// The lexicon that was learned from one fold.
 #[derive(Clone, Debug)]
-pub(super) struct Fold {
+pub(super) struct FoldLexicon {
     /// An empty list stands for a common stem with no clear translation.
     translations: FxHashMap<StemId, Vec<Translation>>,
-    /// How many target sentences have each stem, and the sum of those counts.
+    /// The number of target sentences that have each stem, indexed by [`StemId`].
     target_counts: Vec<u32>,
+    /// The sum of `target_counts`.
     target_total: usize,
     /// The sum of the associations of all translations.
     association: f32,
@@ -51,7 +56,8 @@ pub(super) struct Fold {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Translation {
     pub stem: StemId,
-    /// How much more often than by chance the target has it, when the source has the source stem.
+    /// The probability, in excess of chance, that the target has this stem if the source has the
+    /// source stem.
     pub probability: f32,
 }
 
@@ -65,15 +71,18 @@ fn fold_of(line: usize) -> usize {
 }
 
 impl Lexicon {
-    pub(super) fn learn(source: &Stems, target: &Stems) -> Self {
+    pub(super) fn learn(source: &StemmedCorpus, target: &StemmedCorpus) -> Self {
         let learn = |lines: &mut dyn Iterator<Item = usize>, offset: isize| {
             let pair = |line: usize| {
-                let other = line.checked_add_signed(offset).filter(|&it| it < target.lines())?;
+                let other =
+                    line.checked_add_signed(offset).filter(|&other| other < target.line_count())?;
                 Some(SentencePair { source: source.sentence(line), target: target.sentence(other) })
             };
-            Fold::learn(&lines.filter_map(pair).collect_vec())
+            FoldLexicon::learn(&lines.filter_map(pair).collect_vec())
         };
-        let trial = |offset| learn(&mut spread(source.lines(), TRIAL_PAIRS), offset).association;
+        let trial = |offset| {
+            learn(&mut evenly_spaced(source.line_count(), TRIAL_PAIRS), offset).association
+        };
         let (mut offset, mut to_beat) = (0, OTHER_OFFSET_MARGIN * trial(0));
         for other in OTHER_OFFSETS {
             let association = trial(other);
@@ -81,22 +90,22 @@ impl Lexicon {
                 (offset, to_beat) = (other, association);
             }
         }
-        let sample = spread(source.lines(), SAMPLE_PAIRS);
+        let sample = evenly_spaced(source.line_count(), SAMPLE_PAIRS);
         let fold = |fold| learn(&mut sample.clone().filter(|&line| fold_of(line) == fold), offset);
         Self { folds: [0, 1].map(fold) }
     }
 
-    /// The fold that did not learn from the source sentence at `line`.
-    pub(super) fn for_line(&self, line: usize) -> &Fold {
+    /// The lexicon of the fold that does not contain the source sentence at `line`.
+    pub(super) fn for_line(&self, line: usize) -> &FoldLexicon {
         &self.folds[1 - fold_of(line)]
     }
 }
 
-impl Fold {
+impl FoldLexicon {
     fn learn(pairs: &[SentencePair]) -> Self {
         let mut fold = Self {
             translations: FxHashMap::default(),
-            target_counts: vec![0; STEM_IDS],
+            target_counts: vec![0; STEM_ID_COUNT],
             target_total: pairs.iter().map(|pair| pair.target.len()).sum(),
             association: 0.0,
         };
@@ -107,7 +116,7 @@ impl Fold {
         }
 
         // One source stem is counted at a time, so no table of all pairs of stems is needed.
-        let mut joint_counts = vec![0u32; STEM_IDS];
+        let mut joint_counts = vec![0u32; STEM_ID_COUNT];
         for (&source, pairs) in occurrences.iter().sorted_unstable_by_key(|&(stem, _)| stem) {
             let targets = || pairs.iter().flat_map(|pair| &pair.target);
             targets().for_each(|&stem| joint_counts[stem as usize] += 1);
@@ -119,8 +128,8 @@ impl Fold {
                 if joint < 2.0 || joint <= by_chance {
                     continue;
                 }
-                // The log-likelihood ratio of a Poisson count, less the first meeting, which any
-                // two stems of one pair have.
+                // This is the log-likelihood ratio of a Poisson count. The first co-occurrence is left
+                // out, since any two stems of one sentence pair have it.
                 let association = (joint - 1.0) * (joint / by_chance).ln() - (joint - by_chance);
                 if association >= MIN_ASSOCIATION {
                     let probability = (joint - by_chance) / (pairs.len() + 1) as f32;

@@ -1,30 +1,33 @@
-//! How much a source line and a target line look like a translation: a log-likelihood ratio against
-//! two unrelated lines, from their lengths (after Gale and Church 1993) and from their words (after
-//! IBM Model 1). Only the differences between the scores of one source line are used.
+//! Scores how much a source line and a target line look like translations of each other.
+//!
+//! The score is a log-likelihood ratio against two unrelated lines, from their lengths (after Gale and
+//! Church 1993) and from their words (after IBM Model 1). Only differences between the scores of one
+//! source line are meaningful.
 
 use std::ops::Range;
 
 use itertools::Itertools;
 
 use super::lexicon::Lexicon;
-use super::stems::{STEM_IDS, StemId, Stems, spread};
+use super::sampling::evenly_spaced;
+use super::stems::{STEM_ID_COUNT, StemId, StemmedCorpus};
 
 /// How many lines the model of lengths is fitted to, and at which offsets of the target.
 const LENGTH_SAMPLE: usize = 2_000;
 const LENGTH_OFFSETS: Range<isize> = -4..5;
 
-/// Translations are taken to differ in length by at most this share of what unrelated lines do,
-/// even if no offset shows it, as when the text slips by many lines.
+/// The mean length difference of translations is capped at this share of that of unrelated lines. The
+/// cap matters if none of `LENGTH_OFFSETS` is right, as when the target is shifted by many lines.
 const MAX_PAIRED_DEVIATION: f32 = 0.6;
 
-/// The share of a target's words that the lexicon is trusted to explain, at most.
-const LEXICON_TRUST: f32 = 0.5;
+/// The greatest weight of the lexicon in its mixture with the target's unigram distribution.
+const MAX_LEXICON_WEIGHT: f32 = 0.5;
 
 /// The words of a sentence are not independent, so their evidence is discounted.
 const WORD_WEIGHT: f32 = 0.6;
 
-/// Differences of the square roots of lengths, which have about one spread at any length, follow
-/// one Laplace distribution for translations and a wider one for unrelated lines.
+/// Models the difference between the square roots of two lengths, whose variance hardly depends on the
+/// length. It has a narrow Laplace distribution for translations, and a wide one for unrelated lines.
 struct LengthModel {
     /// Target characters for each source character.
     ratio: f32,
@@ -33,13 +36,15 @@ struct LengthModel {
 }
 
 impl LengthModel {
-    fn fit(source: &Stems, target: &Stems) -> Self {
-        let sample = spread(source.lines().min(target.lines()), LENGTH_SAMPLE);
-        let total = |side: &Stems| sample.clone().map(|line| side.length(line)).sum::<usize>();
+    fn fit(source: &StemmedCorpus, target: &StemmedCorpus) -> Self {
+        let sample = evenly_spaced(source.line_count().min(target.line_count()), LENGTH_SAMPLE);
+        let total =
+            |side: &StemmedCorpus| sample.clone().map(|line| side.length(line)).sum::<usize>();
         let ratio = (total(target) + 1) as f32 / (total(source) + 1) as f32;
         let mean_difference = |offset: isize| {
             let differences = sample.clone().map(|line| {
-                let other = (line as isize + offset).rem_euclid(target.lines() as isize) as usize;
+                let other =
+                    (line as isize + offset).rem_euclid(target.line_count() as isize) as usize;
                 let expected = (ratio * source.length(line) as f32).sqrt();
                 (expected - (target.length(other) as f32).sqrt()).abs()
             });
@@ -60,23 +65,27 @@ pub(super) struct TargetLine {
 }
 
 impl TargetLine {
-    pub fn new(target: &Stems, line: usize) -> Self {
+    pub fn new(target: &StemmedCorpus, line: usize) -> Self {
         Self { stems: target.sentence(line), root_length: (target.length(line) as f32).sqrt() }
     }
 }
 
 pub(super) struct PairScorer<'a> {
-    source: &'a Stems<'a>,
+    source: &'a StemmedCorpus<'a>,
     lexicon: &'a Lexicon,
     lengths: LengthModel,
-    /// What each target stem adds to the score. It is all zeros between calls.
+    /// What each target stem adds to the score, indexed by [`StemId`]. It is all zeros between calls.
     gains: Vec<f32>,
 }
 
 impl<'a> PairScorer<'a> {
-    pub fn new(source: &'a Stems<'a>, target: &Stems, lexicon: &'a Lexicon) -> Self {
+    pub fn new(
+        source: &'a StemmedCorpus<'a>,
+        target: &StemmedCorpus,
+        lexicon: &'a Lexicon,
+    ) -> Self {
         let lengths = LengthModel::fit(source, target);
-        Self { source, lexicon, lengths, gains: vec![0.0; STEM_IDS] }
+        Self { source, lexicon, lengths, gains: vec![0.0; STEM_ID_COUNT] }
     }
 
     /// The score of the source sentence at `line` with each of `targets`.
@@ -86,24 +95,25 @@ impl<'a> PairScorer<'a> {
         targets: impl IntoIterator<Item = &'t TargetLine>,
     ) -> Vec<f32> {
         let (fold, stems) = (self.lexicon.for_line(line), self.source.sentence(line));
-        let mut translations = stems.iter().flat_map(|&it| fold.translations(it)).collect_vec();
+        let mut translations = stems.iter().flat_map(|&stem| fold.translations(stem)).collect_vec();
         translations.sort_unstable_by(|a, b| {
             a.stem.cmp(&b.stem).then(b.probability.total_cmp(&a.probability))
         });
         translations.dedup_by_key(|translation| translation.stem);
 
-        // Each target stem is one of these translations, or else is drawn by its frequency.
+        // The model is a mixture: each target stem is either one of these translations, or is drawn
+        // from the target's unigram distribution.
         let total: f32 = translations.iter().map(|translation| translation.probability).sum();
-        let scale = LEXICON_TRUST / total.max(stems.len() as f32).max(1.0);
-        let unexplained = 1.0 - scale * total;
+        let scale = MAX_LEXICON_WEIGHT / total.max(stems.len() as f32).max(1.0);
+        let unigram_weight = 1.0 - scale * total;
         for translation in &translations {
-            let by_chance = unexplained * fold.target_frequency(translation.stem);
+            let by_chance = unigram_weight * fold.target_frequency(translation.stem);
             self.gains[translation.stem as usize] =
                 (scale * translation.probability / by_chance).ln_1p();
         }
 
         let expected_root = (self.lengths.ratio * self.source.length(line) as f32).sqrt();
-        let cost_per_stem = -unexplained.ln();
+        let cost_per_stem = -unigram_weight.ln();
         let score = |target: &TargetLine| {
             let gain: f32 = target.stems.iter().map(|&stem| self.gains[stem as usize]).sum();
             WORD_WEIGHT * (gain - cost_per_stem * target.stems.len() as f32)

@@ -1,25 +1,26 @@
-//! Finds one text given as both sides of a corpus.
+//! Detects that the same text was given as both sides of a corpus.
 
 use hiero_tokenize::{unescape, unmarked};
 
 use super::fingerprint::{TextHash, fingerprints, sentence_hashes};
-use super::{Refusal, both_names};
+use super::refusal::{Refusal, both_names};
 use crate::Corpus;
 
-/// Sides are one text if this share of their pairs are copies. Related languages, and corpora of
+/// The sides count as the same text if this share of the pairs are copies. Related languages, and corpora of
 /// corrections, stay well below it.
 const MIN_COPIED_SHARE: f64 = 0.9;
 
 /// Sides that differ in case or punctuation need this many copies to be refused.
 const MIN_LOOSE_COPIES: usize = 100;
 
-/// Of the pairs that have text on both sides, how many have the same.
-struct Copies {
+struct CopyCounts {
+    /// The number of pairs that have text on both sides.
     pairs: usize,
+    /// The number of those whose sides are equal.
     copied: usize,
 }
 
-impl Copies {
+impl CopyCounts {
     fn count(hashes: impl Iterator<Item = (Option<u64>, Option<u64>)>) -> Self {
         let mut copies = Self { pairs: 0, copied: 0 };
         for (source, target) in hashes.filter_map(|(source, target)| source.zip(target)) {
@@ -29,13 +30,13 @@ impl Copies {
         copies
     }
 
-    fn prevail(&self) -> bool {
+    fn exceeds_threshold(&self) -> bool {
         self.copied > 0 && self.copied as f64 >= MIN_COPIED_SHARE * self.pairs as f64
     }
 }
 
 pub(super) fn check(source: &Corpus, target: &Corpus) -> Result<(), Refusal> {
-    let refuse = |Copies { pairs, copied }, apart_from: &str| {
+    let refuse = |CopyCounts { pairs, copied }, apart_from: &str| {
         let cause = format!(
             "{} are the same text: {copied} of {pairs} pairs have the same words on both \
              sides{apart_from}; one side must be the translation of the other",
@@ -43,14 +44,15 @@ pub(super) fn check(source: &Corpus, target: &Corpus) -> Result<(), Refusal> {
         );
         Err(Refusal { cause })
     };
-    let spelling = |word: &str| TextHash::of(unescape(unmarked(word)).chars());
-    let exact =
-        Copies::count(sentence_hashes(source, spelling).zip(sentence_hashes(target, spelling)));
-    if exact.prevail() {
+    let exact_hash = |word: &str| TextHash::of(unescape(unmarked(word)).chars());
+    let exact = CopyCounts::count(
+        sentence_hashes(source, exact_hash).zip(sentence_hashes(target, exact_hash)),
+    );
+    if exact.exceeds_threshold() {
         return refuse(exact, "");
     }
-    let loose = Copies::count(fingerprints(source).zip(fingerprints(target)));
-    if loose.prevail() && loose.copied >= MIN_LOOSE_COPIES {
+    let loose = CopyCounts::count(fingerprints(source).zip(fingerprints(target)));
+    if loose.exceeds_threshold() && loose.copied >= MIN_LOOSE_COPIES {
         return refuse(loose, ", apart from case and punctuation");
     }
     Ok(())

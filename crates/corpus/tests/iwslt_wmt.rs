@@ -1,4 +1,4 @@
-//! IWSLT's and WMT's files as they ship: their sentences, their flaws and their pairing.
+//! Reading and pairing the SGML and XML files of IWSLT and WMT, both valid and malformed.
 
 use std::io::{self, Read};
 
@@ -22,12 +22,16 @@ fn pair(first: &str, second: &str) -> Result<(), String> {
     check_pairing(a.extent(), b.extent()).map(drop).map_err(|error| error.to_string())
 }
 
-/// Talks, each as its id and its sentences as the file spells them.
-type Talks = [(usize, Vec<String>)];
+#[derive(Debug)]
+struct Talk {
+    id: usize,
+    /// The sentences as they are written in the file.
+    sentences: Vec<String>,
+}
 
-fn xml(talks: &Talks) -> String {
+fn xml(talks: &[Talk]) -> String {
     let mut text = "<?xml version=\"1.0\"?>\n<mteval>\n<srcset setid=\"dev\">\n".to_owned();
-    for (id, sentences) in talks {
+    for Talk { id, sentences } in talks {
         text += &format!("<doc docid=\"{id}\" genre=\"lectures\">\n <title>R&D < 3</title>\n");
         for (number, sentence) in (1..).zip(sentences) {
             text += &format!("<seg id=\"{number}\">  {sentence} </seg>\n");
@@ -37,8 +41,8 @@ fn xml(talks: &Talks) -> String {
     text + "</srcset>\n</mteval>\n"
 }
 
-fn tags(talks: &Talks) -> String {
-    let talk = |(id, sentences): &(usize, Vec<String>)| {
+fn train_tags(talks: &[Talk]) -> String {
+    let talk = |Talk { id, sentences }: &Talk| {
         let sentences: String = sentences.iter().flat_map(|text| [text, " \n"]).collect();
         format!(
             "<url>http://t/{id}</url>\n<talkid>{id}</talkid>\n{sentences}<reviewer></reviewer>\n"
@@ -48,12 +52,12 @@ fn tags(talks: &Talks) -> String {
 }
 
 /// Talks of the given ids and lengths.
-fn sized(talks: &[(usize, usize)]) -> Vec<(usize, Vec<String>)> {
-    talks.iter().map(|&(id, length)| (id, vec!["x".to_owned(); length])).collect()
+fn placeholder_talks(talks: &[(usize, usize)]) -> Vec<Talk> {
+    talks.iter().map(|&(id, length)| Talk { id, sentences: vec!["x".to_owned(); length] }).collect()
 }
 
 #[test]
-fn entities_are_decoded_once_and_bare_signs_survive() {
+fn entities_are_decoded_once_and_bare_ampersands_and_angles_survive() {
     let cases = [
         ("&lt;a&gt; &quot;&apos; &amp;lt;", "<a> \"' &lt;"),
         ("&#233;&#xE9;e&#x301; a&#10;b", "ééé a b"),
@@ -65,14 +69,14 @@ fn entities_are_decoded_once_and_bare_signs_survive() {
         ("<p>", "<p>"),
         ("", ""),
     ];
-    let talks = [(1, cases.map(|case| case.0.to_owned()).to_vec())];
-    for text in [xml(&talks), tags(&talks)] {
-        assert_eq!(read(&text).unwrap(), cases.map(|case| case.1));
+    let talks = [Talk { id: 1, sentences: cases.map(|(raw, _)| raw.to_owned()).to_vec() }];
+    for text in [xml(&talks), train_tags(&talks)] {
+        assert_eq!(read(&text).unwrap(), cases.map(|(_, decoded)| decoded));
     }
 }
 
 #[test]
-fn each_release_gives_its_sentences() {
+fn the_sentences_of_each_published_layout_are_read() {
     for text in [
         "<refset setid=\"news\">\n<DOC sysid=\"ref\" docid=\"a/b\">\n<h1>\n<seg id=\"1\">a b</seg>\n\
          </h1>\n<p>\n<SEG id=2>c</SEG>\n</p>\n</DOC>\n</refset>",
@@ -164,16 +168,17 @@ fn text_that_would_be_lost_is_an_error_at_its_line() {
 
 #[test]
 fn sentences_are_counted_and_errors_give_the_line_of_the_file() {
-    let mut reader = SentenceReader::from_text("in", &xml(&sized(&[(5, 1), (6, 1)]))).unwrap();
+    let mut reader =
+        SentenceReader::from_text("in", &xml(&placeholder_talks(&[(5, 1), (6, 1)]))).unwrap();
     reader.next_line().unwrap();
     reader.next_line().unwrap();
     assert_eq!((reader.line_number(), reader.error("no").to_string()), (2, "in:10: no".into()));
 }
 
-/// A writer that has sent all it will until it gets an answer.
-struct Waiting;
+/// A pipe whose writer sends nothing more until it gets a reply. Reading from it fails the test.
+struct BlockedPipe;
 
-impl Read for Waiting {
+impl Read for BlockedPipe {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
         Err(io::ErrorKind::WouldBlock.into())
     }
@@ -184,7 +189,7 @@ fn piped(bytes: impl Read + Send + 'static) -> SentenceReader {
 }
 
 #[test]
-fn a_sentence_is_given_without_more_input() {
+fn a_sentence_is_returned_without_waiting_for_more_input() {
     for (text, expected) in [
         ("\n", ""),
         ("<s>\n", "<s>"),
@@ -194,29 +199,29 @@ fn a_sentence_is_given_without_more_input() {
         ("# a\n", "# a"),
         ("<url>u</url>\n<talkid>1</talkid>\na\n", "a"),
     ] {
-        let mut reader = piped(text.as_bytes().chain(Waiting));
+        let mut reader = piped(text.as_bytes().chain(BlockedPipe));
         assert_eq!(reader.next_line().unwrap(), Some(expected));
     }
 }
 
 #[test]
-fn markup_after_an_answered_blank_line_is_refused() {
+fn markup_after_a_blank_line_that_was_already_returned_is_refused() {
     let error = piped(b"\n".chain(&b"<srcset>\n"[..])).read_all().unwrap_err().to_string();
     assert!(error.starts_with("in:2: this line shows that the input has markup"), "{error}");
 }
 
 #[test]
-fn files_that_do_not_pair_up_are_told_by_talk_and_id() {
-    let whole = xml(&sized(&[(5, 2), (6, 1)]));
+fn a_pairing_error_names_the_talk_and_segment() {
+    let whole = xml(&placeholder_talks(&[(5, 2), (6, 1)]));
     assert_eq!(
-        pair(&whole, &xml(&sized(&[(5, 1), (6, 2)]))).unwrap_err(),
+        pair(&whole, &xml(&placeholder_talks(&[(5, 1), (6, 2)]))).unwrap_err(),
         "a (3 segments) and b (3 segments) do not pair up: \
          a:7 has talk 5, segment 2 where b:10 has talk 6, segment 1"
     );
     for (other, expected) in [
         (whole.replace("id=\"2\"", "id=\"3\""), "where b:7 has talk 5, segment 3"),
         (whole.replace("docid=\"6\"", "docid=\"9\""), "where b:11 has talk 9, segment 1"),
-        (xml(&sized(&[(5, 2)])), "a:11 has talk 6, segment 1 where b has ended"),
+        (xml(&placeholder_talks(&[(5, 2)])), "a:11 has talk 6, segment 1 where b has ended"),
         ("x\nx\n".to_owned(), "b (2 lines) do not pair up: a:11 has talk 6, segment 1 where"),
         ("x\n".repeat(4), "b (4 lines) do not pair up: a has ended where b goes on"),
     ] {
@@ -228,7 +233,7 @@ fn files_that_do_not_pair_up_are_told_by_talk_and_id() {
 
 #[test]
 fn metadata_need_not_pair_up() {
-    let whole = tags(&sized(&[(5, 2), (6, 1)]));
+    let whole = train_tags(&placeholder_talks(&[(5, 2), (6, 1)]));
     for other in [
         whole.replace("<reviewer></reviewer>\n", ""),
         whole.replace("<talkid>6</talkid>\n", ""),
@@ -239,9 +244,10 @@ fn metadata_need_not_pair_up() {
     }
 }
 
-fn talks() -> impl Strategy<Value = Vec<(usize, Vec<String>)>> {
+fn talks() -> impl Strategy<Value = Vec<Talk>> {
     let sentence = "(a|é|漢| |&|<|>|;|\"|&amp;|<b>|</doc> a|<url>){0,6}";
-    prop::collection::vec((1usize..4, prop::collection::vec(sentence, 1..3)), 1..3)
+    let talk = (1usize..4, prop::collection::vec(sentence, 1..3));
+    prop::collection::vec(talk.prop_map(|(id, sentences)| Talk { id, sentences }), 1..3)
 }
 
 proptest! {
@@ -249,22 +255,23 @@ proptest! {
 
     #[test]
     fn sentences_come_back_from_either_layout(talks in talks(), escapes_angles: bool) {
-        let spelt = |text: &String| {
+        let escape = |text: &String| {
             let text = text.replace('&', "&amp;");
             if escapes_angles { text.replace('<', "&lt;") } else { text }
         };
-        let written: Vec<_> = talks.iter().map(|(id, texts)| (*id, texts.iter().map(spelt).collect())).collect();
-        let expected: Vec<_> = talks.iter().flat_map(|talk| &talk.1).map(|text| text.trim()).collect();
+        let escape_talk = |talk: &Talk| Talk { id: talk.id, sentences: talk.sentences.iter().map(escape).collect() };
+        let written: Vec<_> = talks.iter().map(escape_talk).collect();
+        let expected: Vec<_> = talks.iter().flat_map(|talk| &talk.sentences).map(|text| text.trim()).collect();
         prop_assert_eq!(&read(&xml(&written)).unwrap(), &expected);
-        prop_assert_eq!(&read(&tags(&written).replace('\n', "\r\n")).unwrap(), &expected);
+        prop_assert_eq!(&read(&train_tags(&written).replace('\n', "\r\n")).unwrap(), &expected);
     }
 
     #[test]
     fn files_pair_up_just_if_their_talks_and_lengths_agree(
         [a, b] in prop::array::uniform2(prop::collection::vec((1usize..3, 1usize..3), 1..3))
     ) {
-        for layout in [xml, tags] {
-            prop_assert_eq!(pair(&layout(&sized(&a)), &layout(&sized(&b))).is_ok(), a == b);
+        for layout in [xml, train_tags] {
+            prop_assert_eq!(pair(&layout(&placeholder_talks(&a)), &layout(&placeholder_talks(&b))).is_ok(), a == b);
         }
     }
 

@@ -1,14 +1,18 @@
-//! Tags and entities, read leniently: the files are SGML, or XML that is not well formed, and an
-//! XML parser refuses or loses the text after a bare `&` or `<`.
+//! A lenient parser of tags. The files are SGML, or XML that is not well formed, and an XML parser
+//! would refuse or lose the text after a bare `&` or `<`.
 
-use hiero_io::clean;
+/// The elements that hold metadata about a talk, and none of its sentences.
+pub(super) const METADATA_ELEMENTS: &[&str] =
+    &["url", "talkid", "title", "description", "keywords", "speaker", "reviewer", "translator"];
+/// The elements that enclose a whole dev or test set, in the format of NIST's mteval.
+pub(super) const SET_ELEMENTS: &[&str] = &["mteval", "srcset", "refset", "tstset"];
 
 /// An opening, closing or empty-element tag.
 pub(super) struct Tag<'a> {
     name: &'a str,
     attributes: &'a str,
     pub is_closing: bool,
-    /// It ends in `/>`.
+    /// Whether the tag ends in `/>`.
     pub is_empty: bool,
 }
 
@@ -25,8 +29,8 @@ impl<'a> Tag<'a> {
             .then_some((Self { name, attributes, is_closing, is_empty }, rest))
     }
 
-    /// Its name as `names` spells it, if it is among them. SGML ignores case.
-    pub fn among(&self, names: &[&'static str]) -> Option<&'static str> {
+    /// The entry of `names` that is this tag's name, ignoring case as SGML does.
+    pub fn name_among(&self, names: &[&'static str]) -> Option<&'static str> {
         names.iter().copied().find(|name| self.is(name))
     }
 
@@ -54,52 +58,22 @@ impl<'a> Tag<'a> {
 
 /// The text before and after the first `</name>`.
 pub(super) fn split_at_closing<'a>(text: &'a str, name: &str) -> Option<(&'a str, &'a str)> {
-    text.match_indices("</").find_map(|(at, _)| {
-        let rest = strip_name(&text[at + 2..], name)?.trim_ascii_start().strip_prefix('>')?;
-        Some((&text[..at], rest))
+    text.match_indices("</").find_map(|(offset, _)| {
+        let rest = strip_prefix_ignoring_case(&text[offset + 2..], name)?
+            .trim_ascii_start()
+            .strip_prefix('>')?;
+        Some((&text[..offset], rest))
     })
 }
 
-/// Where the first `<seg id` in `text` is.
-pub(super) fn find_segment(text: &str) -> Option<usize> {
+/// The byte offset of the first `<seg id` in `text`.
+pub(super) fn find_seg_tag(text: &str) -> Option<usize> {
     text.match_indices('<')
-        .map(|(at, _)| at)
-        .find(|at| strip_name(&text[at + 1..], "seg id").is_some())
+        .map(|(offset, _)| offset)
+        .find(|offset| strip_prefix_ignoring_case(&text[offset + 1..], "seg id").is_some())
 }
 
-fn strip_name<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+fn strip_prefix_ignoring_case<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let (head, rest) = text.split_at_checked(name.len())?;
     head.eq_ignore_ascii_case(name).then_some(rest)
-}
-
-/// The sentence that `text` stands for: without padding, and with one level of entities decoded.
-/// Any other `&` is an ordinary character.
-pub(super) fn sentence(text: &str) -> String {
-    let mut parts = text.split('&');
-    let mut plain = String::from(parts.next().unwrap_or_default());
-    for part in parts {
-        let entity = part.split_once(';').and_then(|(name, rest)| Some((character(name)?, rest)));
-        let (c, rest) = entity.unwrap_or(('&', part));
-        plain.push(c);
-        plain.push_str(rest);
-    }
-    clean(plain.trim_ascii()).into_owned()
-}
-
-fn character(entity: &str) -> Option<char> {
-    let code = match entity {
-        "amp" => return Some('&'),
-        "lt" => return Some('<'),
-        "gt" => return Some('>'),
-        "quot" => return Some('"'),
-        "apos" => return Some('\''),
-        _ => entity.strip_prefix('#')?,
-    };
-    let (digits, radix) = code.strip_prefix(['x', 'X']).map_or((code, 10), |digits| (digits, 16));
-    match char::from_u32(u32::from_str_radix(digits, radix).ok()?)? {
-        '\0' => None,
-        // A sentence is one line.
-        '\n' | '\r' => Some(' '),
-        c => Some(c),
-    }
 }
