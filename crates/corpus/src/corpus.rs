@@ -1,5 +1,5 @@
-//! Tokenized text in memory, as word ids. Blank sentences are kept, so sentence N of a corpus is always
-//! sentence N of its file.
+//! Tokenized text in memory, as word ids. Blank sentences are kept, so sentence N of a corpus is
+//! always sentence N of its file.
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
@@ -127,8 +127,9 @@ impl Corpus {
         })
     }
 
-    /// A new corpus of `sentences`, which come from this one. Each word is replaced by what `map_word`
-    /// returns for it, or is dropped if that is `None`. `map_word` is called once per word type.
+    /// A new corpus of `sentences`, which come from this one. Each word is replaced by what
+    /// `map_word` returns for it, or is dropped if that is `None`. `map_word` is called once per
+    /// word type.
     pub fn respell<'a>(
         &self,
         sentences: impl Iterator<Item = &'a [WordId]>,

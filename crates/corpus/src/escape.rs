@@ -1,12 +1,13 @@
-//! Escapes, with a leading backslash, the words that grammar, N-best or ARPA files would read as syntax.
+//! Escapes, with a leading backslash, the words that grammar, N-best or ARPA files would read as
+//! syntax.
 //!
 //! The same words are escaped in all three formats. A toolkit that knows nothing of the escape thus
 //! still finds the words of an exported grammar in the exported LM.
 
 use std::borrow::Cow;
 
-/// Whether `word` is syntax, after any leading backslashes. Such backslashes must be escaped too, for
-/// escaping to be reversible: `<s>` becomes `\<s>`, so `\<s>` must become `\\<s>`.
+/// Whether `word` is syntax, after any leading backslashes. Such backslashes must be escaped too,
+/// for escaping to be reversible: `<s>` becomes `\<s>`, so `\<s>` must become `\\<s>`.
 fn is_reserved(word: &str) -> bool {
     let bare = word.trim_start_matches('\\');
     matches!(bare, "<s>" | "</s>" | "<unk>" | "<UNK>")

@@ -1,9 +1,8 @@
 //! Reads corpora: plain lines, the SGML and XML sets of IWSLT and WMT, and bitext tables.
 //!
 //! [`SentenceReader`] reads a file one sentence at a time, and [`Bitext`] reads sentence pairs.
-//! A [`Corpus`] holds the
-//! sentences as the [`WordId`]s of a [`Vocabulary`], and [`checks`] finds a corpus that is unfit
-//! to train on. This crate is internal: programs should depend on `hiero`.
+//! A [`Corpus`] holds the sentences as the [`WordId`]s of a [`Vocabulary`], and [`checks`] detects
+//! a corpus that is unfit to train on. This crate is internal: programs should depend on `hiero`.
 
 mod bitext;
 pub mod checks;

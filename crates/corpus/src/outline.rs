@@ -1,5 +1,5 @@
-//! Maps the index of a sentence to its position in a file: its line, and in an IWSLT or WMT file also
-//! its document and segment id. Errors name these positions, and two files are paired by them.
+//! Maps the index of a sentence to its position in a file: its line, and in an IWSLT or WMT file
+//! also its document and segment id. Errors name these positions, and two files are paired by them.
 
 use std::fmt;
 
@@ -73,7 +73,8 @@ impl Outline {
         line.or(self.plain_lines.get(index).copied()).unwrap_or(index + 1)
     }
 
-    /// Whether the sentence at `index` is an empty placeholder for a translation that the file lacks.
+    /// Whether the sentence at `index` is an empty placeholder for a translation that the file
+    /// lacks.
     pub fn is_missing(&self, index: usize) -> bool {
         self.segments.get(index).is_some_and(|segment| segment.is_missing)
     }

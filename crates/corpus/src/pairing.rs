@@ -1,4 +1,5 @@
-//! Checks that two files are parallel: that sentence N of one corresponds to sentence N of the other.
+//! Checks that two files are parallel: that sentence N of one corresponds to sentence N of the
+//! other.
 
 use hiero_io::{Error, Result};
 

@@ -1,5 +1,5 @@
-//! A parallel corpus. Training skips a pair that has an empty or overlong side, but the pair stays in
-//! the corpus, so that indices still match the lines of the files and of their alignments.
+//! A parallel corpus. Training skips a pair that has an empty or overlong side, but the pair stays
+//! in the corpus, so that indices still match the lines of the files and of their alignments.
 
 use std::fmt;
 

@@ -20,8 +20,8 @@ enum Mode {
     /// A pipe that is read as plain text, although its lines so far could be the start of markup.
     /// They are kept here, so that this mistake can be reported if it turns out to be one.
     Undecided(String),
-    /// A file named `train.tags.*` that has had no tag yet. It is read as plain text until one comes,
-    /// since files that were derived from a real one often keep its name.
+    /// A file named `train.tags.*` that has had no tag yet. It is read as plain text until one
+    /// comes, since files that were derived from a real one often keep its name.
     NamedTrainTags,
     /// Markup that is read as it arrives.
     Streamed(Box<MarkupParser>),

@@ -60,8 +60,8 @@ impl Vocabulary {
         self.0.is_empty()
     }
 
-    /// An estimate of the memory used. Each word costs its text, and 64 bytes for its entry, its slot
-    /// in the hash table and its allocation.
+    /// An estimate of the memory used. Each word costs its text, and 64 bytes for its entry, its
+    /// slot in the hash table and its allocation.
     pub fn bytes_in_memory(&self) -> usize {
         self.iter().map(|word| 64 + word.len()).sum()
     }

@@ -23,8 +23,8 @@ fn word(mut id: u32, first: char) -> String {
     word
 }
 
-/// Sentences in Latin letters, with lengths in the range `words`, and their loose translations in the
-/// alphabet that begins at `script`.
+/// Sentences in Latin letters, with lengths in the range `words`, and their loose translations in
+/// the alphabet that begins at `script`.
 fn bitext(pairs: usize, words: Range<usize>, script: char, seed: u64) -> [Vec<String>; 2] {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut sides = [Vec::new(), Vec::new()];

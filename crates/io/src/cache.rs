@@ -1,5 +1,5 @@
-//! A cache of results on disk. Each is named after a hash of all its inputs, so a run that is repeated
-//! or resumed computes only what is missing.
+//! A cache of results on disk. Each is named after a hash of all its inputs, so a run that is
+//! repeated or resumed computes only what is missing.
 
 use std::path::{Path, PathBuf};
 

@@ -1,8 +1,8 @@
 //! The output directory of a long run: checks of its contents, and the lock that keeps a second run
 //! out.
 //!
-//! The lock is an advisory file lock. It ends with its process, so a killed run never blocks the next.
-//! Readers take no lock.
+//! The lock is an advisory file lock. It ends with its process, so a killed run never blocks the
+//! next. Readers take no lock.
 
 use std::fs::{self, File};
 use std::io;
@@ -72,8 +72,9 @@ pub fn is_empty_or_marked(directory: &Path, marker: &str) -> Result<bool> {
     Ok(directory.join(marker).exists() || entry_names(directory)?.is_empty())
 }
 
-/// The first file or directory under `directory` that is not among the `expected` paths. Those paths
-/// and the result are relative to `directory`. The temporary files of killed runs are ignored.
+/// The first file or directory under `directory` that is not among the `expected` paths. Those
+/// paths and the result are relative to `directory`. The temporary files of killed runs are
+/// ignored.
 ///
 /// If `a/b` is expected, then `a` may hold only `b`. If `a` is expected, it may hold anything.
 pub fn first_unexpected_entry(

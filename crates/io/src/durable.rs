@@ -1,5 +1,5 @@
-//! Changes to directories that survive a power failure. Syncing a file does not make its name durable:
-//! the directory that holds the name must be synced too.
+//! Changes to directories that survive a power failure. Syncing a file does not make its name
+//! durable: the directory that holds the name must be synced too.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};

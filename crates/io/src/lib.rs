@@ -1,9 +1,9 @@
 //! File input and output: the layer under every other crate of hiero. It knows nothing of
 //! translation.
 //!
-//! All text is read through [`LineReader`], files are written atomically through [`OutputFile`], and
-//! the binary formats are checksummed [`store`]s or [`tensors`] files. [`scratch`] holds working data
-//! under a memory limit. This crate is internal: programs should depend on `hiero`.
+//! All text is read through [`LineReader`], files are written atomically through [`OutputFile`],
+//! and the binary formats are checksummed [`store`]s or [`tensors`] files. [`scratch`] holds
+//! working data under a memory limit. This crate is internal: programs should depend on `hiero`.
 
 mod cache;
 mod compression;

@@ -1,7 +1,8 @@
 //! Reads a file as plain lines, without interpreting their contents.
 //!
-//! Only `\n` ends a line. Lines are returned in NFC, without the line end or a byte order mark. A line
-//! of a pipe is returned as soon as its `\n` has arrived, since the writer may be waiting for a reply.
+//! Only `\n` ends a line. Lines are returned in NFC, without the line end or a byte order mark. A
+//! line of a pipe is returned as soon as its `\n` has arrived, since the writer may be waiting for
+//! a reply.
 
 use std::borrow::Cow;
 use std::io::BufRead;
@@ -131,8 +132,8 @@ impl LineReader {
         self.input.is_pipe
     }
 
-    /// The start of the unread text, without consuming it. It has only whole lines, unless the first
-    /// is very long. On a pipe, this waits for one line and no more.
+    /// The start of the unread text, without consuming it. It has only whole lines, unless the
+    /// first is very long. On a pipe, this waits for one line and no more.
     pub fn preview(&mut self) -> Result<&str> {
         while !(self.is_pipe() && self.decoded[self.start..].contains('\n'))
             && self.extend_preview()?

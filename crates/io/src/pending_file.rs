@@ -1,6 +1,6 @@
 //! The temporary file of an atomic write. It is created in its destination's directory, so that it
-//! can be renamed. Where the system has `O_TMPFILE`, it has no name until it is complete, so a killed
-//! run leaves nothing behind.
+//! can be renamed. Where the system has `O_TMPFILE`, it has no name until it is complete, so a
+//! killed run leaves nothing behind.
 
 use std::fs::File;
 use std::io;

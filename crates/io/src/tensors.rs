@@ -1,5 +1,5 @@
-//! Safetensors files of 32-bit floats. Their metadata has one JSON record, with hiero's format version,
-//! a checksum of the tensors, and whatever details the caller adds.
+//! Safetensors files of 32-bit floats. Their metadata has one JSON record, with hiero's format
+//! version, a checksum of the tensors, and whatever details the caller adds.
 
 use std::collections::HashMap;
 use std::io::{self, Write};

@@ -1,5 +1,5 @@
-//! Escapes users' text for display, so that it cannot move the cursor, break a line or reorder the text
-//! that follows it.
+//! Escapes users' text for display, so that it cannot move the cursor, break a line or reorder the
+//! text that follows it.
 
 /// `text` with its control characters written as escapes, such as `\u{1b}`.
 pub fn visible(text: &str) -> String {

@@ -1,4 +1,5 @@
-//! Columns and grids return the items that were stored, whether their chunks are in memory or on disk.
+//! Columns and grids return the items that were stored, whether their chunks are in memory or on
+//! disk.
 
 use hiero_io::scratch::{Column, Grid, Scratch};
 use proptest::collection::vec;

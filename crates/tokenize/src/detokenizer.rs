@@ -25,7 +25,8 @@ pub(crate) fn detokenize_with_offsets(
     let mut previous: Option<(SpacingClass, Option<Mark>)> = None;
     for token in tokens.split_ascii_whitespace() {
         let token = MarkedToken::parse(if token == "@-@" { "￭-￭" } else { token });
-        // Of our own tokens, only a URL can hold what looks like an entity, and it must stay as it is.
+        // Of our own tokens, only a URL can hold what looks like an entity, and it must stay as it
+        // is.
         let text = match unescape(token.text) {
             Cow::Owned(_) if may_hold_address(token.text) => token.text.into(),
             text => text,

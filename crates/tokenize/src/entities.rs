@@ -1,7 +1,7 @@
 //! Decodes character entities, such as `&amp;`: those that Moses writes, or those of XML.
 //!
-//! Only one level is decoded, so `&amp;lt;` gives `&lt;`. An `&` that does not begin an entity of the
-//! chosen set is an ordinary character, as in `R&D`.
+//! Only one level is decoded, so `&amp;lt;` gives `&lt;`. An `&` that does not begin an entity of
+//! the chosen set is an ordinary character, as in `R&D`.
 
 use std::borrow::Cow;
 

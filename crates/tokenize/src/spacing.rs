@@ -1,14 +1,14 @@
 //! The default spacing of tokens.
 //!
 //! A token's spacing class follows from its text alone, and the default between two tokens follows
-//! from their two classes. The tokenizer and the detokenizer thus always agree, and no mark depends on
-//! distant context. Trained models hold marked tokens, so a change here changes what those models
-//! write.
+//! from their two classes. The tokenizer and the detokenizer thus always agree, and no mark depends
+//! on distant context. Trained models hold marked tokens, so a change here changes what those
+//! models write.
 
 pub const APOSTROPHES: [char; 2] = ['\'', '’'];
 
-/// How a token is spaced by default. The order matters: if neither of two neighbours attaches to the
-/// other, a mark between them goes on the one whose class is later in this list.
+/// How a token is spaced by default. The order matters: if neither of two neighbours attaches to
+/// the other, a mark between them goes on the one whose class is later in this list.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum SpacingClass {
     Word,

@@ -1,7 +1,8 @@
 //! The rules that split a *run*, a string without white space, into tokens.
 //!
-//! Tokens end only between grapheme clusters, and concatenating them gives the run again. Hyphenated
-//! words and clitics are split, because their pieces are frequent where the whole is rare.
+//! Tokens end only between grapheme clusters, and concatenating them gives the run again.
+//! Hyphenated words and clitics are split, because their parts are frequent where the whole is
+//! rare.
 
 use std::sync::LazyLock;
 
@@ -13,7 +14,8 @@ use crate::spacing::{APOSTROPHES, is_negation, is_unspaced};
 /// English clitics, which follow an apostrophe: `it's` is split into `it 's`.
 const CLITICS: [&str; 6] = ["s", "m", "d", "re", "ve", "ll"];
 
-/// `can't`, `won't`, `shan't` and `ain't` stay whole, since these stems are not words without `n't`.
+/// `can't`, `won't`, `shan't` and `ain't` stay whole, since these stems are not words without
+/// `n't`.
 const BOUND_STEMS: [&str; 4] = ["ca", "wo", "sha", "ai"];
 
 /// French, Italian and Catalan words that lose their vowel to an apostrophe.

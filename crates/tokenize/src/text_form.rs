@@ -1,5 +1,5 @@
-//! A model's preprocessing and postprocessing: whether it tokenizes text, and whether it lowercases it.
-//! The two systems of a hybrid must agree on both.
+//! A model's preprocessing and postprocessing: whether it tokenizes text, and whether it lowercases
+//! it. The two systems of a hybrid must agree on both.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,8 @@
 //! Detects a table's *dialect*: what separates its fields, and whether quotes are syntax or text.
 //!
-//! Quotes are always syntax in CSV, and never in a file with `|||`. A file with tabs may come from a
-//! spreadsheet, which quotes fields, or from `paste`, whose sentences merely have quotation marks.
+//! Quotes are always syntax in CSV, and never in a file with `|||`. A file with tabs may come from
+//! a spreadsheet, which quotes fields, or from `paste`, whose sentences merely have quotation
+//! marks.
 
 use super::rows::{Field, Row, Separator, plain_rows, quoted_rows, spaced_bars, usual_width};
 
@@ -52,8 +53,8 @@ impl SeparatorFit {
 }
 
 impl Dialect {
-    /// Detects the dialect of the file `name` from a `sample` of its first lines. `is_whole_file` says
-    /// whether the sample is all of it.
+    /// Detects the dialect of the file `name` from a `sample` of its first lines. `is_whole_file`
+    /// says whether the sample is all of it.
     pub fn detect(name: &str, sample: &str, is_whole_file: bool) -> Result<Self, String> {
         let fit = |separator| SeparatorFit::new(separator, sample, is_whole_file);
         let plain = match (fit(Separator::Bars), fit(Separator::Tab)) {
@@ -125,8 +126,8 @@ impl Dialect {
     }
 }
 
-/// Whether every quote in `text` is where a spreadsheet would put it, and there is evidence that the
-/// quotes are not just quotation marks around whole sentences.
+/// Whether every quote in `text` is where a spreadsheet would put it, and there is evidence that
+/// the quotes are not just quotation marks around whole sentences.
 fn has_quoted_fields(text: &str, separator: Separator, is_whole_file: bool) -> bool {
     let mut rows = quoted_rows(text, separator);
     rows.pop_if(|_| !is_whole_file);

@@ -1,14 +1,14 @@
 //! Decides whether the first row of a table is a header or a sentence pair.
 //!
-//! The two sides of a pair mean the same, and the names of two columns do not. So "Deutsch, English"
-//! and "source, target" are headers, while "Deutsch, German" is a pair.
+//! The two sides of a pair mean the same, and the names of two columns do not. So "Deutsch,
+//! English" and "source, target" are headers, while "Deutsch, German" is a pair.
 
 use isolang::Language;
 
 use super::rows::Row;
 
-/// Each entry lists the synonyms for one side or language that a column may be named after. Languages
-/// that are not listed are recognized by their English names and two-letter codes.
+/// Each entry lists the synonyms for one side or language that a column may be named after.
+/// Languages that are not listed are recognized by their English names and two-letter codes.
 const COLUMN_NAMES: &[&str] = &[
     "source src original input quelle quelltext ausgangstext origen",
     "target tgt trg translation translated output reference ref ziel zieltext übersetzung cible \
@@ -61,7 +61,8 @@ pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) ->
     };
     let names: Vec<_> = cells.iter().filter_map(|cell| canonical_name(cell)).collect();
     let has_different_names = names.iter().any(|name| *name != names[0]);
-    // In a header such as "es, aym", one cell is a known language and the other only looks like a code.
+    // In a header such as "es, aym", one cell is a known language and the other only looks like a
+    // code.
     let is_code =
         |cell: &&str| cell.len() <= 3 && cell.bytes().all(|byte| byte.is_ascii_lowercase());
     let has_sentences = || {
@@ -82,8 +83,8 @@ pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) ->
     has_different_names || has_codes || labels_numeric_column
 }
 
-/// The words of `cell` in a form in which synonyms are equal, so that "Deutsch" and "German" give the
-/// same result. `None` unless every word could be part of a column's name.
+/// The words of `cell` in a form in which synonyms are equal, so that "Deutsch" and "German" give
+/// the same result. `None` unless every word could be part of a column's name.
 fn canonical_name(cell: &str) -> Option<Vec<String>> {
     let is_divider = |c: char| {
         c.is_whitespace() || "_-()[]:#".contains(c) || (c == '.' && !cell.trim_end().ends_with('.'))

@@ -1,7 +1,7 @@
 //! Finds the header of a table and the columns of its two sides, and extracts each row's pair.
 //!
-//! A row that does not fit the layout is an error, since a stray separator would otherwise shift text
-//! into the wrong side.
+//! A row that does not fit the layout is an error, since a stray separator would otherwise shift
+//! text into the wrong side.
 
 use hiero_io::visible;
 

@@ -68,8 +68,8 @@ pub fn read_joined(
         dialect.detect_quoting(&batch.text, batch.is_last);
         let mut rows = dialect.rows(&batch.text);
         let line_of = |row: &Row| reader.outline().line(batch.lines_before + row.line);
-        // A quoted field of the last row may continue in the next batch, so that row is parsed again
-        // with it.
+        // A quoted field of the last row may continue in the next batch, so that row is parsed
+        // again with it.
         let unfinished = rows.pop_if(|_| !batch.is_last);
         let mut pairs = Vec::new();
         for row in rows.iter().skip(std::mem::take(&mut header_rows)) {

@@ -100,8 +100,8 @@ pub(super) fn spaced_bars(line: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Splits `line` at each `|||` that is a whole word. Only if there is none is it split at the others,
-/// so `a|||b ||| c` has two fields, and so has `a|||b`.
+/// Splits `line` at each `|||` that is a whole word. Only if there is none is it split at the
+/// others, so `a|||b ||| c` has two fields, and so has `a|||b`.
 fn split_at_bars(line: &str) -> Vec<&str> {
     let (mut fields, mut start) = (Vec::new(), 0);
     for offset in spaced_bars(line) {
@@ -115,7 +115,8 @@ fn split_at_bars(line: &str) -> Vec<&str> {
     fields
 }
 
-/// Splits `text` into rows by RFC 4180: a quoted field may hold separators, line ends and doubled quotes.
+/// Splits `text` into rows by RFC 4180: a quoted field may hold separators, line ends and doubled
+/// quotes.
 pub(super) fn quoted_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)

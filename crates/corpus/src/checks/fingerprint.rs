@@ -1,6 +1,6 @@
-//! Sentence fingerprints, for finding duplicates. Two sentences have the same fingerprint if they have
-//! the same letters and digits in the same order, whatever their case, spacing, punctuation, spacing
-//! marks and Moses escapes.
+//! Sentence fingerprints, for finding duplicates. Two sentences have the same fingerprint if they
+//! have the same letters and digits in the same order, whatever their case, spacing, punctuation,
+//! spacing marks and Moses escapes.
 //!
 //! Grammars store fingerprints, so **their values must never change**. That is why the hash and the
 //! list of ignored characters are written out here. The only table taken from Rust is that of lower
@@ -49,7 +49,8 @@ fn multiply_add(a: u64, b: u64, c: u64) -> u64 {
     ((wide as u64 & MODULUS) + (wide >> 61) as u64) % MODULUS
 }
 
-/// Whether `c` is white space, punctuation or a symbol, in the Unicode blocks that tokenizers rewrite.
+/// Whether `c` is white space, punctuation or a symbol, in the Unicode blocks that tokenizers
+/// rewrite.
 pub(super) fn is_ignored(c: char) -> bool {
     match u32::from(c) {
         0..=0x7f => !c.is_ascii_alphanumeric(),

@@ -6,8 +6,8 @@ use super::fingerprint::{TextHash, fingerprints, sentence_hashes};
 use super::refusal::{Refusal, both_names};
 use crate::Corpus;
 
-/// The sides count as the same text if this share of the pairs are copies. Related languages, and corpora of
-/// corrections, stay well below it.
+/// The sides count as the same text if this share of the pairs are copies. Related languages, and
+/// corpora of corrections, stay well below it.
 const MIN_COPIED_SHARE: f64 = 0.9;
 
 /// Sides that differ in case or punctuation need this many copies to be refused.

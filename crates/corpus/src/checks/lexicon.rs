@@ -1,8 +1,9 @@
-//! A rough bilingual lexicon, learned from the co-occurrence of stems in a sample of sentence pairs.
+//! A rough bilingual lexicon, learned from the co-occurrence of stems in a sample of sentence
+//! pairs.
 //!
 //! A lexicon would confirm any pair that it had been learned from, even a wrong one. So, as in
-//! cross-validation, the lines are split into two folds, and each line is scored with the lexicon of the
-//! other fold.
+//! cross-validation, the lines are split into two folds, and each line is scored with the lexicon
+//! of the other fold.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -13,12 +14,13 @@ use super::stems::{STEM_ID_COUNT, StemId, StemmedCorpus};
 /// The most pairs that are learned from, in both folds together.
 const SAMPLE_PAIRS: usize = 16_000;
 
-/// Lines are assigned to the two folds in alternating runs of this length, so that both see every topic.
+/// Lines are assigned to the two folds in alternating runs of this length, so that both see every
+/// topic.
 const FOLD_LINES: usize = 8;
 
-/// Most of the corpus may be misaligned, so these offsets of the target are tried too, on a sample of
-/// `TRIAL_PAIRS`. The lexicon is learned at the best of them if its total association is more than
-/// `OTHER_OFFSET_MARGIN` times that of offset 0.
+/// Most of the corpus may be misaligned, so these offsets of the target are tried too, on a sample
+/// of `TRIAL_PAIRS`. The lexicon is learned at the best of them if its total association is more
+/// than `OTHER_OFFSET_MARGIN` times that of offset 0.
 const OTHER_OFFSETS: [isize; 6] = [1, -1, 2, -2, 3, -3];
 const TRIAL_PAIRS: usize = 2_000;
 const OTHER_OFFSET_MARGIN: f32 = 1.5;
@@ -128,8 +130,8 @@ impl FoldLexicon {
                 if joint < 2.0 || joint <= by_chance {
                     continue;
                 }
-                // This is the log-likelihood ratio of a Poisson count. The first co-occurrence is left
-                // out, since any two stems of one sentence pair have it.
+                // This is the log-likelihood ratio of a Poisson count. The first co-occurrence is
+                // left out, since any two stems of one sentence pair have it.
                 let association = (joint - 1.0) * (joint / by_chance).ln() - (joint - by_chance);
                 if association >= MIN_ASSOCIATION {
                     let probability = (joint - by_chance) / (pairs.len() + 1) as f32;

@@ -14,8 +14,8 @@ use crate::Corpus;
 /// most frequent words of the target.
 const COMMON_WORDS: usize = 100;
 
-/// A difference of case or tokenization is refused if it makes this share of the target's tokens, and
-/// at least `MIN_OOV_TOKENS`, out of vocabulary.
+/// A difference of case or tokenization is refused if it makes this share of the target's tokens,
+/// and at least `MIN_OOV_TOKENS`, out of vocabulary.
 const MIN_OOV_SHARE: f64 = 0.05;
 const MIN_OOV_TOKENS: usize = 10;
 
@@ -43,8 +43,8 @@ fn cause_of_unknown(word: &str, knows: &impl Fn(&str) -> bool) -> Cause {
     if knows(&lower) || knows(&capitalized) || knows(&word.to_uppercase()) {
         return Cause::Case;
     }
-    // Tokenization is to blame if the LM knows the strings between the word's punctuation, or if the
-    // word has an apostrophe, a spacing mark or an entity.
+    // Tokenization is to blame if the LM knows the strings between the word's punctuation, or if
+    // the word has an apostrophe, a spacing mark or an entity.
     let plain = unescape(unmarked(word));
     if plain.split(is_ignored).all(|letters| letters.is_empty() || knows(letters))
         || word.contains(['\'', '’'])

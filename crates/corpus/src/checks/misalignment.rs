@@ -1,15 +1,17 @@
 //! Detects sentence misalignment: the point at which two files stop being parallel line by line.
 //!
-//! The *offset* of a source line is the line number of its translation minus its own. If line 100 of the
-//! target has been deleted, the source lines after 100 have the offset -1, and are called *shifted*.
+//! The *offset* of a source line is the line number of its translation minus its own. If line 100
+//! of the target has been deleted, the source lines after 100 have the offset -1, and are called
+//! *shifted*.
 //!
-//! Each source line is scored with the target lines in a band of offsets. The *evidence* for an offset
-//! is the log of how much likelier that target is than the band's average. If no offset is better than
-//! another, the exponential of the evidence has a mean of 1, so a total of x nats over some lines
-//! arises by chance with a probability of about e^-x.
+//! Each source line is scored with the target lines in a band of offsets. The *evidence* for an
+//! offset is the log of how much likelier that target is than the band's average. If no offset is
+//! better than another, the exponential of the evidence has a mean of 1, so a total of x nats over
+//! some lines arises by chance with a probability of about e^-x.
 //!
-//! The Viterbi algorithm divides the file into *runs*, each with one offset or with none. The files are
-//! misaligned where a long *stretch* of consecutive runs has strong evidence for offsets other than 0.
+//! The Viterbi algorithm divides the file into *runs*, each with one offset or with none. The files
+//! are misaligned where a long *stretch* of consecutive runs has strong evidence for offsets other
+//! than 0.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -35,16 +37,16 @@ const RUN_COST: f64 = 12.0;
 /// The evidence, in nats, that a run needs to count as shifted.
 const MIN_EVIDENCE: f64 = 25.0;
 
-/// A long run needs evidence in proportion to its length, since a faint bias, as in text that is sorted
-/// by length, adds up over many lines.
+/// A long run needs evidence in proportion to its length, since a faint bias, as in text that is
+/// sorted by length, adds up over many lines.
 const MIN_EVIDENCE_PER_LINE: f64 = 0.15;
 
 /// Where no offset in the band fits, this many lines are tried at offsets up to `MAX_FAR_OFFSET`.
 const FAR_LINES: usize = 40;
 const MAX_FAR_OFFSET: usize = 2_000;
 
-/// A stretch of lines that no offset explains is tested for being unrelated to the target only if it is
-/// at least this share of the file.
+/// A stretch of lines that no offset explains is tested for being unrelated to the target only if
+/// it is at least this share of the file.
 const MIN_UNRELATED_SHARE: f64 = 1.0 / 3.0;
 /// That test samples up to this many lines, and scores each with its own target and a distant one.
 const UNRELATED_SAMPLE: usize = 5_000;
@@ -52,8 +54,8 @@ const UNRELATED_SAMPLE: usize = 5_000;
 const MIN_SENTENCE_STEMS: usize = 5;
 /// With fewer usable lines than this, the test passes.
 const MIN_UNRELATED_SENTENCES: usize = 200;
-/// The lines are unrelated if less than this share score higher with their own target. By chance, half
-/// do.
+/// The lines are unrelated if less than this share score higher with their own target. By chance,
+/// half do.
 const MIN_WIN_SHARE: f64 = 0.56;
 
 /// Consecutive source lines that have the same offset.
@@ -64,8 +66,8 @@ struct Run {
     offset: Option<isize>,
 }
 
-/// The shortest misaligned stretch that is refused in a file of `line_count` lines. Real corpora have
-/// short ones, where a sentence aligner erred, but those end before the file does.
+/// The shortest misaligned stretch that is refused in a file of `line_count` lines. Real corpora
+/// have short ones, where a sentence aligner erred, but those end before the file does.
 fn min_misaligned_lines(line_count: usize, reaches_end: bool) -> usize {
     let share = if reaches_end { 0 } else { (line_count / 10).min(200).max(line_count / 1000) };
     share.max(12)
@@ -98,8 +100,8 @@ struct OffsetSearch<'a> {
 }
 
 impl OffsetSearch<'_> {
-    /// Calls `visit` with each of `lines` and its evidence for each offset in the band around `centre`.
-    /// An offset that leads outside the target has an evidence of 0.
+    /// Calls `visit` with each of `lines` and its evidence for each offset in the band around
+    /// `centre`. An offset that leads outside the target has an evidence of 0.
     fn for_each_band(
         &mut self,
         lines: Range<usize>,
@@ -127,11 +129,11 @@ impl OffsetSearch<'_> {
         }
     }
 
-    /// The Viterbi search: the division into runs that maximizes the total evidence, less `RUN_COST`
-    /// for each change of offset.
+    /// The Viterbi search: the division into runs that maximizes the total evidence, less
+    /// `RUN_COST` for each change of offset.
     fn best_runs(&mut self) -> Vec<Run> {
-        /// The best path that ends in one state. A state is an index into the band, or `BAND_WIDTH` for
-        /// no offset.
+        /// The best path that ends in one state. A state is an index into the band, or `BAND_WIDTH`
+        /// for no offset.
         #[derive(Clone, Copy)]
         struct Path {
             score: f64,
@@ -140,8 +142,9 @@ impl OffsetSearch<'_> {
         let mut paths = [Path { score: -RUN_COST, run_start: 0 }; BAND_WIDTH + 1];
         paths[BAND_RADIUS].score = 0.0;
         let mut best_score = 0.0;
-        // In place of back-pointers, this has the last run of the best path at each line. Consecutive
-        // lines at which the same run leads share one entry, which keeps the list short.
+        // In place of back-pointers, this has the last run of the best path at each line.
+        // Consecutive lines at which the same run leads share one entry, which keeps the list
+        // short.
         let mut leaders: Vec<Run> = Vec::new();
         self.for_each_band(0..self.line_count, 0, |line, evidence| {
             let switched = Path { score: best_score - RUN_COST, run_start: line };
@@ -199,7 +202,8 @@ impl OffsetSearch<'_> {
         Ok(())
     }
 
-    /// The offset at which the first `FAR_LINES` of `lines` score best, which may be far outside the band.
+    /// The offset at which the first `FAR_LINES` of `lines` score best, which may be far outside
+    /// the band.
     fn far_offset(&mut self, lines: &Range<usize>) -> Option<isize> {
         if lines.len() < FAR_LINES {
             return None;
@@ -229,8 +233,8 @@ impl OffsetSearch<'_> {
         sum
     }
 
-    /// Whether `lines` are a large share of the file, and score hardly better with their own targets
-    /// than with distant ones.
+    /// Whether `lines` are a large share of the file, and score hardly better with their own
+    /// targets than with distant ones.
     fn is_unrelated(&mut self, lines: &Range<usize>) -> bool {
         if (lines.len() as f64) < MIN_UNRELATED_SHARE * self.line_count as f64 {
             return false;

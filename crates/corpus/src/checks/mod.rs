@@ -1,8 +1,8 @@
 //! Sanity checks of a corpus, which every command that trains or tunes runs before its long work.
 //!
-//! They accept a [`Corpus`] of raw words, of `hiero tokenize`'s tokens or of another tokenizer's. Pass
-//! the text before lowercasing, where that is available. The checks are language-independent and
-//! deterministic. `docs/checks.md` explains the methods and their limits.
+//! They accept a [`Corpus`] of raw words, of `hiero tokenize`'s tokens or of another tokenizer's.
+//! Pass the text before lowercasing, where that is available. The checks are language-independent
+//! and deterministic. `docs/checks.md` explains the methods and their limits.
 
 mod fingerprint;
 mod identical_sides;
@@ -34,8 +34,9 @@ pub fn check_training(source: &Corpus, target: &Corpus) -> Result<Lexicon, Refus
     Ok(lexicon)
 }
 
-/// Like [`check_training`], for a dev or test source and one of its references. The training corpus's
-/// `lexicon` makes the check more sensitive. Without it, a lexicon is learned from the set itself.
+/// Like [`check_training`], for a dev or test source and one of its references. The training
+/// corpus's `lexicon` makes the check more sensitive. Without it, a lexicon is learned from the set
+/// itself.
 pub fn check_dev(
     source: &Corpus,
     reference: &Corpus,

@@ -1,8 +1,8 @@
 //! Scores how much a source line and a target line look like translations of each other.
 //!
-//! The score is a log-likelihood ratio against two unrelated lines, from their lengths (after Gale and
-//! Church 1993) and from their words (after IBM Model 1). Only differences between the scores of one
-//! source line are meaningful.
+//! The score is a log-likelihood ratio against two unrelated lines, from their lengths (after Gale
+//! and Church 1993) and from their words (after IBM Model 1). Only differences between the scores
+//! of one source line are meaningful.
 
 use std::ops::Range;
 
@@ -16,8 +16,9 @@ use super::stems::{STEM_ID_COUNT, StemId, StemmedCorpus};
 const LENGTH_SAMPLE: usize = 2_000;
 const LENGTH_OFFSETS: Range<isize> = -4..5;
 
-/// The mean length difference of translations is capped at this share of that of unrelated lines. The
-/// cap matters if none of `LENGTH_OFFSETS` is right, as when the target is shifted by many lines.
+/// The mean length difference of translations is capped at this share of that of unrelated lines.
+/// The cap matters if none of `LENGTH_OFFSETS` is right, as when the target is shifted by many
+/// lines.
 const MAX_PAIRED_DEVIATION: f32 = 0.6;
 
 /// The greatest weight of the lexicon in its mixture with the target's unigram distribution.
@@ -26,8 +27,9 @@ const MAX_LEXICON_WEIGHT: f32 = 0.5;
 /// The words of a sentence are not independent, so their evidence is discounted.
 const WORD_WEIGHT: f32 = 0.6;
 
-/// Models the difference between the square roots of two lengths, whose variance hardly depends on the
-/// length. It has a narrow Laplace distribution for translations, and a wide one for unrelated lines.
+/// Models the difference between the square roots of two lengths, whose variance hardly depends on
+/// the length. It has a narrow Laplace distribution for translations, and a wide one for unrelated
+/// lines.
 struct LengthModel {
     /// Target characters for each source character.
     ratio: f32,
@@ -74,7 +76,8 @@ pub(super) struct PairScorer<'a> {
     source: &'a StemmedCorpus<'a>,
     lexicon: &'a Lexicon,
     lengths: LengthModel,
-    /// What each target stem adds to the score, indexed by [`StemId`]. It is all zeros between calls.
+    /// What each target stem adds to the score, indexed by [`StemId`]. It is all zeros between
+    /// calls.
     gains: Vec<f32>,
 }
 

@@ -1,8 +1,8 @@
 //! Detects dev text that was tokenized, escaped or cased differently from the training text.
 //!
-//! A *convention*, such as the treatment of hyphens, is a choice between a few *styles*. Two texts differ
-//! in a convention only if each clearly prefers a different style, so too little evidence gives no
-//! warning.
+//! A *convention*, such as the treatment of hyphens, is a choice between a few *styles*. Two texts
+//! differ in a convention only if each clearly prefers a different style, so too little evidence
+//! gives no warning.
 
 use hiero_tokenize::{unescape, unmarked};
 use itertools::Itertools;
@@ -14,13 +14,14 @@ use crate::Corpus;
 const MIN_SHARE: f64 = 0.8;
 const MIN_OBSERVATIONS: usize = 10;
 
-/// A text lacks a kind of word, such as capitalized ones, if less than this share of its lines have one.
+/// A text lacks a kind of word, such as capitalized ones, if less than this share of its lines have
+/// one.
 const RARE_SHARE: f64 = 0.01;
 /// A text regularly has a kind of word if more than this share of its lines have one.
 const USUAL_SHARE: f64 = 0.2;
 
-/// If mean word lengths differ by more than this factor, the texts were segmented differently, as can
-/// happen with Chinese or Thai.
+/// If mean word lengths differ by more than this factor, the texts were segmented differently, as
+/// can happen with Chinese or Thai.
 const MIN_LENGTH_RATIO: f64 = 2.0;
 
 /// A style, named by the phrase that completes "the text has …".
@@ -68,8 +69,8 @@ fn preferred_style(words: &[(&str, usize)], style_of: fn(&str) -> Option<Style>)
     preferred.map(|(style, _)| style)
 }
 
-/// The style `with` if `text` regularly has words of some kind, `without` if it lacks them, and `None`
-/// if neither is clear.
+/// The style `with` if `text` regularly has words of some kind, `without` if it lacks them, and
+/// `None` if neither is clear.
 fn style_by_presence(
     text: &Corpus,
     is_of_kind: fn(&str) -> bool,
@@ -109,8 +110,8 @@ impl Preprocessing {
     }
 }
 
-/// A warning, if `dev` was preprocessed differently from `training`. Both must be in the same language,
-/// and in the form that the model reads.
+/// A warning, if `dev` was preprocessed differently from `training`. Both must be in the same
+/// language, and in the form that the model reads.
 pub fn form_warning(training: &Corpus, dev: &Corpus) -> Option<String> {
     let (of_training, of_dev) = (Preprocessing::of(training), Preprocessing::of(dev));
     let mut differences = (of_dev.styles.iter().zip(&of_training.styles))

@@ -4,8 +4,8 @@ use hiero_io::Error;
 
 use crate::Corpus;
 
-/// Why a check refuses some text. Every check is a heuristic, so as an [`Error`] a refusal also names
-/// the flag `--skip-checks`.
+/// Why a check refuses some text. Every check is a heuristic, so as an [`Error`] a refusal also
+/// names the flag `--skip-checks`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
     /// What is wrong, and in which files.

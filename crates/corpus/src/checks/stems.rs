@@ -1,8 +1,8 @@
 //! A corpus as the misalignment check reads it: each sentence is its length and its set of stems.
 //!
 //! A *stem* is the first five letters of a lowercased word, a punctuation mark, or one East Asian
-//! character. A stem's id is its hash. So a name or a number has the same id in both languages and in
-//! every file, and a table that is indexed by stem has the same size for any corpus.
+//! character. A stem's id is its hash. So a name or a number has the same id in both languages and
+//! in every file, and a table that is indexed by stem has the same size for any corpus.
 
 use hiero_tokenize::{unescape, unmarked};
 

@@ -2,7 +2,8 @@
 //!
 //! Mistaking plain text for markup would drop the lines that look like metadata, while the opposite
 //! mistake drops nothing. So a file counts as markup only if it begins as the real files do: with a
-//! root element, with `<doc docid=…>`, or with a block of metadata that has both `<url>` and `<talkid>`.
+//! root element, with `<doc docid=…>`, or with a block of metadata that has both `<url>` and
+//! `<talkid>`.
 
 use super::tag::{SET_ELEMENTS, Tag, split_at_closing};
 use super::train_tags::parse_metadata;
@@ -119,8 +120,8 @@ fn skip_prolog(mut text: &str) -> Option<&str> {
     }
 }
 
-/// Whether `line` is blank or one complete `<seg id=…>` element. Running `grep '<seg'` on a test set
-/// gives a file of such lines.
+/// Whether `line` is blank or one complete `<seg id=…>` element. Running `grep '<seg'` on a test
+/// set gives a file of such lines.
 fn is_segment_or_blank(line: &str) -> bool {
     let line = line.trim_ascii();
     line.is_empty()

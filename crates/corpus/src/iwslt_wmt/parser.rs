@@ -71,7 +71,8 @@ impl MarkupParser {
         Ok(None)
     }
 
-    /// Reads the whole file, and returns the segments of each text of `side`, such as each reference.
+    /// Reads the whole file, and returns the segments of each text of `side`, such as each
+    /// reference.
     pub fn read_side(
         mut self,
         lines: &mut LineReader,

@@ -1,7 +1,7 @@
 //! What the parsers produce: a queue of segments, with the document and the origin of each.
 //!
-//! Only the first segment of a document carries the document's ids and origin. The segments after it
-//! belong to the same document, up to the next one that carries its own.
+//! Only the first segment of a document carries the document's ids and origin. The segments after
+//! it belong to the same document, up to the next one that carries its own.
 
 use std::collections::VecDeque;
 

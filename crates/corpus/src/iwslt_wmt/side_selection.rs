@@ -1,8 +1,9 @@
 //! Groups the segments of a dev or test set by document, and selects the texts of one side.
 //!
 //! A set may hold each document several times: as a source, as references and as systems' outputs.
-//! Each of these is a *version* of the document. Reference N of the set consists of the Nth reference
-//! of each document, whoever translated it, since translators often divide a set between them.
+//! Each of these is a *version* of the document. Reference N of the set consists of the Nth
+//! reference of each document, whoever translated it, since translators often divide a set between
+//! them.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
@@ -50,7 +51,8 @@ impl TestSet {
         versions.retain(|version| version.origin.role != Some(Role::Supplement));
         let (mut documents, mut id_uses) = (IndexMap::<_, Vec<_>>::new(), FxHashMap::default());
         for version in versions {
-            // Ids may repeat. The Nth use of an id in one text corresponds to its Nth use in another.
+            // Ids may repeat. The Nth use of an id in one text corresponds to its Nth use in
+            // another.
             let docid = version.id.docid.clone();
             let uses = id_uses.entry((version.origin.clone(), docid.clone())).or_insert(0);
             *uses += 1;
@@ -60,7 +62,8 @@ impl TestSet {
         Self { documents: documents.into_values().collect(), is_dataset }
     }
 
-    /// The segments of each text of `side`. All these texts have the same segment ids in the same order.
+    /// The segments of each text of `side`. All these texts have the same segment ids in the same
+    /// order.
     pub fn select(
         &self,
         side: &Side,
@@ -93,8 +96,8 @@ impl TestSet {
             else {
                 continue;
             };
-            // WMT's test suites are documents without references. They are not scored, so a system's
-            // output may lack them.
+            // WMT's test suites are documents without references. They are not scored, so a
+            // system's output may lack them.
             let is_scored =
                 !has_references || document.iter().any(|version| version.has_role(Role::Reference));
             let needs_text = matches!(side, Side::Hypothesis(_)) && is_scored;
@@ -117,8 +120,8 @@ impl TestSet {
         let origins_where = |is_wanted: &dyn Fn(&Origin) -> bool| -> IndexSet<_> {
             origins.iter().copied().filter(|origin| is_wanted(origin)).collect()
         };
-        // IWSLT ships one `<srcset>` file and one `<refset>` file for both translation directions, so
-        // a file with only one role can be read as any side.
+        // IWSLT ships one `<srcset>` file and one `<refset>` file for both translation directions,
+        // so a file with only one role can be read as any side.
         let is_any_side =
             !self.is_dataset && origins.iter().all(|origin| origin.role == origins[0].role);
         let has_role = |origin: &Origin, role| is_any_side || origin.role == Some(role);
@@ -140,8 +143,8 @@ impl TestSet {
         }
     }
 
-    /// The segments of `version` in the order of those of `template`, with placeholders for any that
-    /// it lacks. If `template` has the ids 1, 2, 3 and `version` has 3, 1, the result is 1, a
+    /// The segments of `version` in the order of those of `template`, with placeholders for any
+    /// that it lacks. If `template` has the ids 1, 2, 3 and `version` has 3, 1, the result is 1, a
     /// placeholder, 3. Only a `<dataset>` may reorder or omit single segments like this.
     fn arrange_like(
         &self,

@@ -1,8 +1,8 @@
 //! Parses dev and test sets: IWSLT's XML and WMT's SGML, which follow NIST's mteval, and the
 //! `<dataset>` format that WMT has used since 2021.
 //!
-//! Everything between `<seg>` and `</seg>` is text, whatever it looks like. Elements may share a line
-//! or span several, but each tag must be on one line.
+//! Everything between `<seg>` and `</seg>` is text, whatever it looks like. Elements may share a
+//! line or span several, but each tag must be on one line.
 
 use hiero_io::MAX_LINE_BYTES;
 use rustc_hash::FxHashMap;
@@ -224,8 +224,8 @@ impl TestSetParser {
         Ok(rest)
     }
 
-    /// Skips the content of the metadata element `name`, and returns what follows it. A `<seg>` ends
-    /// the element too, so that a missing closing tag cannot hide a segment.
+    /// Skips the content of the metadata element `name`, and returns what follows it. A `<seg>`
+    /// ends the element too, so that a missing closing tag cannot hide a segment.
     fn skip_metadata<'a>(
         &mut self,
         name: &'static str,

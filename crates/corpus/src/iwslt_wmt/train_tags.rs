@@ -1,6 +1,8 @@
-//! Parses IWSLT's `train.tags` files, which have one sentence a line between whole lines of metadata.
+//! Parses IWSLT's `train.tags` files, which have one sentence a line between whole lines of
+//! metadata.
 //!
-//! A talk begins at `<doc>`, `<url>` or `<talkid>`. The other metadata elements may appear anywhere.
+//! A talk begins at `<doc>`, `<url>` or `<talkid>`. The other metadata elements may appear
+//! anywhere.
 
 use super::error::MarkupError;
 use super::segment::SegmentQueue;

@@ -4,8 +4,9 @@
 
 /// Fixes glibc's mmap and trim thresholds, for a program with a memory `limit` in bytes.
 ///
-/// By default glibc raises the thresholds as large buffers are freed, and then keeps such buffers in
-/// each thread's arena. Low thresholds cost page faults, so they are set in proportion to the limit.
+/// By default glibc raises the thresholds as large buffers are freed, and then keeps such buffers
+/// in each thread's arena. Low thresholds cost page faults, so they are set in proportion to the
+/// limit.
 pub fn return_large_buffers(limit: usize) {
     let _threshold = (limit / 256 / rayon::current_num_threads()).clamp(128 << 10, 32 << 20) as i32;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -7,11 +7,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::chunk::Chunk;
-use super::space::Scratch;
 use crate::Result;
-
-/// The bytes that a [`ColumnWriter`] gathers into one chunk.
-const CHUNK_BYTES: usize = 1 << 18;
 
 /// An immutable array of any length.
 pub struct Column<T> {
@@ -72,38 +68,5 @@ impl<T: Pod> Column<T> {
         self.chunks
             .into_iter()
             .try_for_each(|chunk| out.write_all(bytemuck::cast_slice(&chunk.read_all()?)))
-    }
-}
-
-/// Makes a column of the bytes that are written to it.
-pub struct ColumnWriter {
-    scratch: Scratch,
-    column: Column<u8>,
-    pending: Vec<u8>,
-}
-
-impl ColumnWriter {
-    /// A writer that keeps its chunks in `scratch`.
-    pub fn new(scratch: &Scratch) -> Self {
-        Self { scratch: scratch.clone(), column: Column::default(), pending: Vec::new() }
-    }
-
-    /// The column of all the bytes that were written.
-    pub fn finish(mut self) -> io::Result<Column<u8>> {
-        self.flush().map(|()| self.column)
-    }
-}
-
-impl Write for ColumnWriter {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.pending.len() >= CHUNK_BYTES {
-            self.flush()?;
-        }
-        self.pending.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.column.push(self.scratch.keep(std::mem::take(&mut self.pending))?);
-        Ok(())
     }
 }

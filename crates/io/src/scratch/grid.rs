@@ -1,8 +1,8 @@
 //! Hash or range partitioning of data that may be too large for memory, as in MapReduce's shuffle.
 //!
 //! A [`Grid`] is a table of lists that is written by rows and read by columns. A row comes from one
-//! block of the input, and has a list of that block's items for each partition. A column is thus one
-//! whole partition, which can be processed alone. For numbers partitioned into even and odd:
+//! block of the input, and has a list of that block's items for each partition. A column is thus
+//! one whole partition, which can be processed alone. For numbers partitioned into even and odd:
 //!
 //! ```text
 //!                  column 0   column 1

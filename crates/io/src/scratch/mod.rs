@@ -7,12 +7,14 @@
 mod allocator;
 mod chunk;
 mod column;
+mod column_writer;
 mod grid;
 mod space;
 
 pub use allocator::return_large_buffers;
 pub use chunk::Chunk;
 pub(crate) use chunk::SharedFile;
-pub use column::{Column, ColumnWriter};
+pub use column::Column;
+pub use column_writer::ColumnWriter;
 pub use grid::Grid;
 pub use space::Scratch;

@@ -1,8 +1,9 @@
 //! Divides a memory limit, and spills the chunks that exceed their share of it.
 //!
-//! *Resident* data, which cannot be spilled, is subtracted from the limit first. What is left is the
-//! *room*. Half of the room is for chunks, and half is the threads' working memory. With a limit of
-//! 1000 MB and a resident corpus of 200 MB, chunks may take 400 MB, and each of 4 threads 100 MB.
+//! *Resident* data, which cannot be spilled, is subtracted from the limit first. What is left is
+//! the *room*. Half of the room is for chunks, and half is the threads' working memory. With a
+//! limit of 1000 MB and a resident corpus of 200 MB, chunks may take 400 MB, and each of 4 threads
+//! 100 MB.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};

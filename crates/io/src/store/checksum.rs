@@ -1,5 +1,5 @@
-//! Computes the CRC-32 of a file. It reads the file and not a mapping of it, so that verifying a model
-//! does not make all of it resident.
+//! Computes the CRC-32 of a file. It reads the file and not a mapping of it, so that verifying a
+//! model does not make all of it resident.
 
 use std::fs::File;
 use std::io;
@@ -33,8 +33,8 @@ pub(super) fn parallel_checksum(file: &File, length: usize) -> io::Result<u32> {
     Ok(total.finalize())
 }
 
-/// Like [`parallel_checksum`], on the calling thread alone. A caller that holds a lock must use this:
-/// the thread pool's other jobs may be waiting for that lock.
+/// Like [`parallel_checksum`], on the calling thread alone. A caller that holds a lock must use
+/// this: the thread pool's other jobs may be waiting for that lock.
 pub(super) fn serial_checksum(file: &File, length: usize) -> io::Result<u32> {
     hash_range(file, 0..length).map(Hasher::finalize)
 }

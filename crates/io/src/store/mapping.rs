@@ -1,7 +1,7 @@
 //! The memory mapping of a store, and the detection of writes to its file by other programs.
 //!
-//! hiero replaces a file by renaming, which leaves a mapping of the old one as it was. But `cp` writes
-//! into the existing file, and the mapping changes with it. So a reader must call
+//! hiero replaces a file by renaming, which leaves a mapping of the old one as it was. But `cp`
+//! writes into the existing file, and the mapping changes with it. So a reader must call
 //! [`Mapping::check_unchanged`] after it has read from a mapping, and before it returns the result.
 
 use std::fs::File;
@@ -96,9 +96,9 @@ impl Mapping {
         Ok(actual)
     }
 
-    /// Checks that the bytes still have the `checksum` that [`Self::verify`] returned. This costs one
-    /// system call if the file's stamp is the same. Otherwise the checksum is computed again, since
-    /// a harmless rename changes the stamp too.
+    /// Checks that the bytes still have the `checksum` that [`Self::verify`] returned. This costs
+    /// one system call if the file's stamp is the same. Otherwise the checksum is computed again,
+    /// since a harmless rename changes the stamp too.
     pub fn check_unchanged(&self, checksum: u32) -> Result<()> {
         let Some(SourceFile { file, guard, verified }) = &self.source else { return Ok(()) };
         // On NFS, this fails if another machine has removed the file.

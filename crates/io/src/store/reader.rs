@@ -60,8 +60,8 @@ impl Store {
         Self::new(mapping.map_err(io_error)?, known)
     }
 
-    /// Opens the store that `fill` writes. It is held in memory, or in a temporary file if `scratch`
-    /// has a memory limit.
+    /// Opens the store that `fill` writes. It is held in memory, or in a temporary file if
+    /// `scratch` has a memory limit.
     pub fn made(
         format: Format,
         scratch: &Scratch,

@@ -51,7 +51,8 @@ impl<T: Pod> Deref for Section<T> {
     #[inline]
     #[expect(unsafe_code)]
     fn deref(&self) -> &[T] {
-        // SAFETY: this was a slice of the mapping, which is read-only, never moves and is still held.
+        // SAFETY: this was a slice of the mapping, which is read-only, never moves and is still
+        // held.
         unsafe { self.items.as_ref() }
     }
 }
