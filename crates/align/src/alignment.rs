@@ -1,12 +1,10 @@
-//! The word links of a corpus. List N belongs to line N, and is sorted and free of repeats.
+//! The word alignment of a corpus: one list of links for each line.
+//!
+//! Each list is sorted and has no duplicates, so a link can be found by binary search.
 
 use std::fmt;
-use std::io::{self, Write};
 
 use hiero_corpus::ParallelCorpus;
-use hiero_io::{LineReader, Result};
-
-use crate::pharaoh::{self, Dialect};
 
 /// A link between two words of a sentence pair. Links sort by source, then by target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,33 +21,15 @@ impl fmt::Display for Link {
     }
 }
 
-/// The links of a whole corpus, one list a line.
+/// The links of a whole corpus, with one list for each line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Alignment {
     links: Vec<Link>,
+    /// For each line, the index in `links` at which its list ends.
     ends: Vec<usize>,
 }
 
 impl Alignment {
-    /// Reads the alignment of `corpus` in Pharaoh format: `0-0 1-2 2-1`.
-    ///
-    /// The result has a list for every line, and every link lies inside its pair. The lists of
-    /// pairs that training skips are empty, whatever links the file gives them.
-    pub fn read(reader: &mut LineReader, corpus: &ParallelCorpus) -> Result<Self> {
-        pharaoh::read(reader, corpus, Dialect::Plain).map(|links| links.sure)
-    }
-
-    /// Writes Pharaoh format. A pair without links keeps its line.
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        for links in self.lines() {
-            for (index, link) in links.iter().enumerate() {
-                write!(out, "{}{link}", if index == 0 { "" } else { " " })?;
-            }
-            writeln!(out)?;
-        }
-        Ok(())
-    }
-
     /// Adds a line with `links`, which may repeat and come in any order.
     pub fn push(&mut self, links: impl IntoIterator<Item = Link>) {
         let mut links: Vec<Link> = links.into_iter().collect();
@@ -75,12 +55,13 @@ impl Alignment {
         self.ends.len()
     }
 
-    /// How much memory it takes.
+    /// The bytes that the links and the line ends occupy, without spare capacity.
     pub fn bytes_in_memory(&self) -> usize {
         size_of_val(&self.links[..]) + size_of_val(&self.ends[..])
     }
 
-    /// About how much memory the links of `corpus` will take: one for each word of the longer side.
+    /// Estimates the memory of an alignment of `corpus`, assuming one link for each token of the
+    /// side that has more.
     pub fn expected_bytes(corpus: &ParallelCorpus) -> usize {
         let links = corpus.source().tokens().len().max(corpus.target().tokens().len());
         links * size_of::<Link>() + corpus.len() * size_of::<usize>()

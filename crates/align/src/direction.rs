@@ -1,9 +1,12 @@
-//! The two ways to model a pair. Models speak of a *given* side and a *generated* one, and each
-//! generated word comes from one given word or from none.
+//! The two directions in which a model can explain a sentence pair.
+//!
+//! A model of P(f | e) is *given* the sentence e and *generates* the sentence f. Each generated
+//! word is aligned to one given word or to NULL. The models use these two terms, because "source"
+//! and "target" always mean the sides of the corpus.
 
 use hiero_corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus};
 
-use crate::Link;
+use crate::alignment::Link;
 
 /// A word's position in a training pair, or the length of a side.
 pub(crate) type Position = u8;
@@ -19,7 +22,7 @@ pub(crate) enum Direction {
 }
 
 impl Direction {
-    /// The given side of `corpus`, and the generated one.
+    /// Returns the given side of `corpus` and then the generated side.
     pub fn sides(self, corpus: &ParallelCorpus) -> (&Corpus, &Corpus) {
         match self {
             Self::Forward => (corpus.source(), corpus.target()),

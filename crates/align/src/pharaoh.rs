@@ -1,65 +1,94 @@
-//! Reads Pharaoh format and checks it against its corpus.
+//! Reads and writes links in Pharaoh format, such as `0-0 1-2 2-1`, with one line for each pair.
 //!
-//! A bad link is reported only at the end of the file: a wrong line count would be its cause, and
-//! only the whole file shows whether the sides are swapped or the positions start at 1.
+//! The reader checks the links against their corpus. It reports a bad link only after it has read
+//! the whole file, for two reasons. If the line count is wrong, that is the likelier cause and the
+//! better message. And only the whole file can show that its sides are swapped, or that its
+//! positions start at 1.
+
+use std::io::{self, Write};
 
 use hiero_corpus::{ParallelCorpus, check_line_counts};
 use hiero_io::{Error, LineReader, Result, words};
 
-use crate::{Alignment, Link};
+use crate::alignment::{Alignment, Link};
 
-/// What a file may hold.
+impl Alignment {
+    /// Reads the alignment of `corpus` in Pharaoh format: `0-0 1-2 2-1`.
+    ///
+    /// The result has a list for every line, and every link lies inside its pair. The lists of
+    /// pairs that training skips are empty, whatever links the file gives them.
+    pub fn read(reader: &mut LineReader, corpus: &ParallelCorpus) -> Result<Self> {
+        read_links(reader, corpus, Dialect::Plain).map(|links| links.sure)
+    }
+
+    /// Writes Pharaoh format. A pair without links keeps its line.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        for links in self.lines() {
+            for (index, link) in links.iter().enumerate() {
+                write!(out, "{}{link}", if index == 0 { "" } else { " " })?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
+
+/// The two kinds of link file.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Dialect {
-    /// Links written `1-2`, on as many lines as the corpus has.
+    /// Every link is written `1-2`, and the file has as many lines as the corpus.
     Plain,
-    /// Possible links, written `1?2`, as well. The file may end before the corpus does.
+    /// A link may also be written `1?2`, which marks it as possible and not sure. The file may end
+    /// before the corpus does.
     Gold,
 }
 
-/// The links of a file, by how they were written.
+/// The links of a file. `possible` has only those written `1?2`, and no lines in a plain file.
 #[derive(Default)]
-pub(crate) struct Links {
+pub(crate) struct ParsedLinks {
     pub sure: Alignment,
     pub possible: Alignment,
 }
 
 /// Reads all of `reader`. Links on pairs that training skips are dropped.
-pub(crate) fn read(
+pub(crate) fn read_links(
     reader: &mut LineReader,
     corpus: &ParallelCorpus,
     dialect: Dialect,
-) -> Result<Links> {
-    let mut links = Links::default();
-    let mut misreadings = Misreadings { swapped: true, one_based: true };
+) -> Result<ParsedLinks> {
+    let mut links = ParsedLinks::default();
+    let mut conventions = OtherConventions { swapped: true, one_based: true };
     let mut first_problem = None;
-    let (mut count, mut last_with_links) = (0, 0);
+    let (mut line_count, mut last_with_links) = (0, 0);
     while let Some(line) = reader.next_line()? {
-        count += 1;
+        line_count += 1;
         if words(line).next().is_some() {
-            last_with_links = count;
+            last_with_links = line_count;
         }
-        if count > corpus.len() {
+        if line_count > corpus.len() {
             continue;
         }
-        let lengths = corpus.pair(count - 1).map(|(source, target)| (source.len(), target.len()));
+        let lengths = corpus
+            .pair(line_count - 1)
+            .map(|(source, target)| Lengths { source: source.len(), target: target.len() });
         let (mut sure, mut possible) = (Vec::new(), Vec::new());
         for word in words(line) {
             let (list, separator) = match dialect {
                 Dialect::Gold if word.contains('?') => (&mut possible, '?'),
                 _ => (&mut sure, '-'),
             };
-            let Some((source, target)) = positions(word, separator) else {
-                first_problem.get_or_insert_with(|| (count, malformed(word, dialect)));
-                misreadings = Misreadings::default();
+            let Some(link) = parse_link(word, separator) else {
+                first_problem.get_or_insert_with(|| (line_count, malformed_message(word, dialect)));
+                conventions = OtherConventions::default();
                 continue;
             };
             let Some(lengths) = lengths else { continue };
-            misreadings.observe((source, target), lengths);
-            if source < lengths.0 && target < lengths.1 {
-                list.push(Link { source: source as u16, target: target as u16 });
+            conventions.check_link(link, lengths);
+            if link.source < lengths.source && link.target < lengths.target {
+                list.push(Link { source: link.source as u16, target: link.target as u16 });
             } else {
-                first_problem.get_or_insert_with(|| (count, outside((source, target), lengths)));
+                first_problem
+                    .get_or_insert_with(|| (line_count, out_of_range_message(link, lengths)));
             }
         }
         links.sure.push(sure);
@@ -69,27 +98,43 @@ pub(crate) fn read(
     }
     // Blank lines at the end of the file or of the corpus need no counterpart.
     let ends_early = dialect == Dialect::Plain
-        && [corpus.source(), corpus.target()].iter().any(|side| !side.extent().ends_within(count));
+        && [corpus.source(), corpus.target()]
+            .iter()
+            .any(|side| !side.extent().ends_within(line_count));
     if ends_early || last_with_links > corpus.len() {
-        check_line_counts((reader.name(), count), (corpus.source().name(), corpus.len()))?;
+        check_line_counts((reader.name(), line_count), (corpus.source().name(), corpus.len()))?;
     }
     if dialect == Dialect::Plain {
-        (count..corpus.len()).for_each(|_| links.sure.push([]));
+        (line_count..corpus.len()).for_each(|_| links.sure.push([]));
     }
     match first_problem {
         Some((line, message)) => {
-            Err(Error::line(reader.name(), line, message + misreadings.hint()))
+            Err(Error::line(reader.name(), line, message + conventions.hint()))
         }
         None => Ok(links),
     }
 }
 
-fn positions(word: &str, separator: char) -> Option<(usize, usize)> {
-    let (source, target) = word.split_once(separator)?;
-    Some((source.parse().ok()?, target.parse().ok()?))
+/// A link as the file gives it. Its positions may lie outside the pair.
+#[derive(Clone, Copy)]
+struct UncheckedLink {
+    source: usize,
+    target: usize,
 }
 
-fn malformed(word: &str, dialect: Dialect) -> String {
+/// The number of words on each side of a pair.
+#[derive(Clone, Copy)]
+struct Lengths {
+    source: usize,
+    target: usize,
+}
+
+fn parse_link(word: &str, separator: char) -> Option<UncheckedLink> {
+    let (source, target) = word.split_once(separator)?;
+    Some(UncheckedLink { source: source.parse().ok()?, target: target.parse().ok()? })
+}
+
+fn malformed_message(word: &str, dialect: Dialect) -> String {
     let possible = if dialect == Dialect::Gold { ", or 1?2 if it is only possible" } else { "" };
     format!(
         "`{word:.40}` is not a link; a link is a source and a target position, counted from 0, \
@@ -97,24 +142,26 @@ fn malformed(word: &str, dialect: Dialect) -> String {
     )
 }
 
-fn outside((source, target): (usize, usize), (sources, targets): (usize, usize)) -> String {
+fn out_of_range_message(link: UncheckedLink, lengths: Lengths) -> String {
     format!(
-        "the link {source}-{target} is past the end of a pair with {sources} source and \
-         {targets} target words"
+        "the link {}-{} is past the end of a pair with {} source and {} target words",
+        link.source, link.target, lengths.source, lengths.target
     )
 }
 
-/// The other conventions under which every link so far lies inside its pair.
+/// The other conventions that the file may follow. A flag stays true while every link read so far
+/// would lie inside its pair under that convention.
 #[derive(Default)]
-struct Misreadings {
+struct OtherConventions {
     swapped: bool,
     one_based: bool,
 }
 
-impl Misreadings {
-    fn observe(&mut self, (source, target): (usize, usize), (sources, targets): (usize, usize)) {
-        self.swapped &= source < targets && target < sources;
-        self.one_based &= (1..=sources).contains(&source) && (1..=targets).contains(&target);
+impl OtherConventions {
+    fn check_link(&mut self, link: UncheckedLink, lengths: Lengths) {
+        self.swapped &= link.source < lengths.target && link.target < lengths.source;
+        self.one_based &= (1..=lengths.source).contains(&link.source)
+            && (1..=lengths.target).contains(&link.target);
     }
 
     fn hint(&self) -> &'static str {

@@ -1,7 +1,10 @@
-//! Aligning under a limit on memory: a corpus whose model would not fit is cut into equal runs of
-//! lines, and each gets a model of its own. Runs keep a document's rare words together.
+//! Aligns a corpus under a limit on memory.
 //!
-//! The corpus and the limit alone decide the portions, so the thread count changes nothing.
+//! If the model of the whole corpus would not fit, the corpus is split into *portions*: equal
+//! ranges of consecutive lines, each of which gets a model of its own. Consecutive lines are used
+//! because a rare word tends to recur within one document.
+//!
+//! The portions depend only on the corpus and the limit, so the thread count changes nothing.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -11,31 +14,33 @@ use hiero_io::scratch::Scratch;
 use hiero_io::{Progress, Result};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::{Alignment, AlignmentModel, hmm};
+use crate::aligner::AlignmentModel;
+use crate::alignment::Alignment;
+use crate::hmm;
 
-/// A copy of the text takes so much for each running word, and for each distinct one.
-const COPY_WORD_BYTES: usize = 4;
+/// The bytes that a copy of the text takes for each token, and for each word type.
+const COPY_TOKEN_BYTES: usize = 4;
 const COPY_TYPE_BYTES: usize = 80;
-/// For each running word in the diagonal model: where it occurs, and its link.
-const DIAGONAL_WORD_BYTES: usize = 24;
-/// For each distinct word in the diagonal model: its column, and each thread's count of it.
+/// The diagonal model's bytes for each token: its occurrence record and its link.
+const DIAGONAL_TOKEN_BYTES: usize = 24;
+/// The diagonal model's bytes for each word type: its column, and each thread's count of it.
 const DIAGONAL_TYPE_BYTES: usize = 240;
-/// The diagonal model's counts, in both directions, for two words that occur together.
+/// The diagonal model's bytes for each pair of co-occurring words: a count in each direction.
 const COOCCURRENCE_BYTES: usize = 16;
-/// Those are estimated from one in so many, chosen by their hash.
-const SAMPLE: u64 = 256;
-/// The steps of progress that a portion reports.
-const STEPS: u64 = 1000;
+/// Co-occurring pairs are counted on a sample: those whose hash is a multiple of this number.
+const SAMPLING_INTERVAL: u64 = 256;
+/// The units of progress that each portion contributes to the total.
+const PROGRESS_PER_PORTION: u64 = 1000;
 
-/// A corpus cut into the portions that are aligned apart.
+/// A corpus split into ranges of lines that are aligned independently.
 pub struct Portions<'a> {
     corpus: &'a ParallelCorpus,
     count: usize,
 }
 
 impl<'a> Portions<'a> {
-    /// About the fewest on which `model` can be trained in the room that `scratch` has beside the
-    /// corpus and its links.
+    /// Splits `corpus` into about the fewest portions for which training `model` fits in the memory
+    /// that `scratch` has left beside the corpus and its links.
     pub fn new(
         corpus: &'a ParallelCorpus,
         model: AlignmentModel,
@@ -46,16 +51,17 @@ impl<'a> Portions<'a> {
         let Some(room) = scratch.beside(resident, "the text and its links")?.room() else {
             return Ok(portions);
         };
-        while let Some(most) = portions.ranges().map(|lines| bytes(corpus, lines, model)).max()
-            && most > room
+        while let Some(largest) =
+            portions.ranges().map(|lines| estimate_peak_bytes(corpus, lines, model)).max()
+            && largest > room
             && portions.count < corpus.len()
         {
-            portions.count = (portions.count * most).div_ceil(room).min(corpus.len());
+            portions.count = (portions.count * largest).div_ceil(room).min(corpus.len());
         }
         Ok(portions)
     }
 
-    /// How many there are.
+    /// The number of portions. It is 1 if the whole corpus fits.
     pub fn count(&self) -> usize {
         self.count
     }
@@ -64,7 +70,7 @@ impl<'a> Portions<'a> {
         Shard::all(self.count).map(|shard| shard.range(self.corpus.len()))
     }
 
-    /// The links that `align` gives each portion, joined.
+    /// Calls `align` on each portion in turn, and concatenates the results.
     pub fn align(
         &self,
         align: impl Fn(&ParallelCorpus, Progress) -> Alignment,
@@ -74,13 +80,17 @@ impl<'a> Portions<'a> {
             return align(self.corpus, progress);
         }
         let mut whole = Alignment::default();
-        for (lines, before) in self.ranges().zip(0..) {
+        for (lines, portions_done) in self.ranges().zip(0..) {
             let progress = |done, total| {
-                progress(before * STEPS + done * STEPS / total, self.count as u64 * STEPS)
+                progress(
+                    portions_done * PROGRESS_PER_PORTION + done * PROGRESS_PER_PORTION / total,
+                    self.count as u64 * PROGRESS_PER_PORTION,
+                )
             };
             let [source, target] =
                 [self.corpus.source(), self.corpus.target()].map(|side| side.select(lines.clone()));
-            // A portion may have only pairs that training skips.
+            // This is an error if training skips every pair of the portion. Its lines then get no
+            // links.
             let links =
                 ParallelCorpus::new(source, target).map(|portion| align(&portion, &progress));
             for line in 0..lines.len() {
@@ -91,38 +101,42 @@ impl<'a> Portions<'a> {
     }
 }
 
-/// An estimate of the most memory that aligning these `lines` with `model` takes.
-fn bytes(corpus: &ParallelCorpus, lines: Range<usize>, model: AlignmentModel) -> usize {
-    let (mut words, mut types) = (0, 0);
+/// Estimates the peak memory of aligning these `lines` with `model`.
+fn estimate_peak_bytes(
+    corpus: &ParallelCorpus,
+    lines: Range<usize>,
+    model: AlignmentModel,
+) -> usize {
+    let (mut tokens, mut types) = (0, 0);
     for side in [corpus.source(), corpus.target()] {
         let mut is_seen = vec![false; side.vocabulary().len()];
         for sentence in lines.clone().map(|line| side.sentence(line)) {
-            words += sentence.len() + 1;
+            tokens += sentence.len() + 1;
             sentence.iter().for_each(|word| is_seen[word.index()] = true);
         }
         types += is_seen.iter().filter(|&&is_seen| is_seen).count();
     }
-    // The caller may align a respelt copy, and a portion is a copy itself.
+    // The caller may align a preprocessed copy of the text, and a portion is a further copy.
     let copies = if lines.len() == corpus.len() { 1 } else { 2 };
-    let text = copies * (words * COPY_WORD_BYTES + types * COPY_TYPE_BYTES);
+    let text = copies * (tokens * COPY_TOKEN_BYTES + types * COPY_TYPE_BYTES);
     text + match model {
-        AlignmentModel::Hmm => hmm::training_bytes(corpus, lines, words, types),
+        AlignmentModel::Hmm => hmm::training_bytes(corpus, lines, tokens, types),
         AlignmentModel::Diagonal => {
             types * DIAGONAL_TYPE_BYTES
-                + words * DIAGONAL_WORD_BYTES
-                + cooccurrences(corpus, lines) * COOCCURRENCE_BYTES
+                + tokens * DIAGONAL_TOKEN_BYTES
+                + estimate_cooccurrences(corpus, lines) * COOCCURRENCE_BYTES
         }
     }
 }
 
-/// About how many different pairs of words occur together in these `lines`.
-fn cooccurrences(corpus: &ParallelCorpus, lines: Range<usize>) -> usize {
+/// Estimates the number of distinct pairs of a source and a target word that share one of `lines`.
+fn estimate_cooccurrences(corpus: &ParallelCorpus, lines: Range<usize>) -> usize {
     let mut sample = FxHashSet::default();
     for (source, target) in lines.filter_map(|line| corpus.pair(line)) {
         for word in source {
             let hashes = target.iter().map(|other| FxBuildHasher.hash_one((word, other)));
-            sample.extend(hashes.filter(|hash| hash.is_multiple_of(SAMPLE)));
+            sample.extend(hashes.filter(|hash| hash.is_multiple_of(SAMPLING_INTERVAL)));
         }
     }
-    sample.len() * SAMPLE as usize
+    sample.len() * SAMPLING_INTERVAL as usize
 }

@@ -1,17 +1,19 @@
-//! Combines the links that two directions give one pair (Koehn, Och and Marcu 2003).
+//! Combines the links that the two directions give one pair (Koehn, Och and Marcu 2003).
 //!
-//! Every method keeps all of the intersection and nothing outside the union.
+//! Every method keeps all links of the intersection, and adds none from outside the union.
 
 use hiero_corpus::ParallelCorpus;
 use hiero_io::Progress;
 use serde::{Deserialize, Serialize};
 
+use crate::alignment::{Alignment, Link};
 use crate::batches::map_pairs;
-use crate::{Alignment, Link};
+use crate::side::PerSide;
 
 const LINES_PER_REPORT: usize = 1 << 10;
 
-/// How the links of the two directions are combined. A saved aligner stores a variant by its place.
+/// How the links of the two directions are combined.
+// A saved aligner stores the index of its variant, so the variants must keep their order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Symmetrization {
     /// The intersection, grown by neighbouring links that reach an unaligned word, and then by
@@ -27,41 +29,43 @@ pub enum Symmetrization {
 impl Symmetrization {
     /// Combines two sorted lists of one pair's links into a sorted list.
     pub fn combine(self, forward: &[Link], backward: &[Link]) -> Vec<Link> {
-        let (shared, mut disputed): (Vec<Link>, Vec<Link>) =
+        let (intersection, mut one_sided): (Vec<Link>, Vec<Link>) =
             forward.iter().partition(|link| backward.binary_search(link).is_ok());
-        disputed.extend(backward.iter().filter(|link| shared.binary_search(link).is_err()));
-        disputed.sort_unstable();
+        one_sided.extend(backward.iter().filter(|link| intersection.binary_search(link).is_err()));
+        one_sided.sort_unstable();
         match self {
-            Self::Intersection => shared,
+            Self::Intersection => intersection,
             Self::Union => {
-                let mut links = [shared, disputed].concat();
+                let mut links = [intersection, one_sided].concat();
                 links.sort_unstable();
                 links
             }
             Self::GrowDiagFinalAnd => {
-                let mut growth = Growth::new(forward.iter().chain(backward));
-                shared.into_iter().for_each(|link| growth.add(link));
-                while growth.grow_diagonally(&disputed) {}
+                let mut grown = GrowingAlignment::new(forward.iter().chain(backward));
+                intersection.into_iter().for_each(|link| grown.add(link));
+                while grown.grow_diag(&one_sided) {}
+                // This is the "final-and" step.
                 for &link in forward.iter().chain(backward) {
-                    if growth.unaligned_ends(link) == 2 {
-                        growth.add(link);
+                    if grown.unaligned_words(link) == 2 {
+                        grown.add(link);
                     }
                 }
-                growth.links
+                grown.links
             }
         }
     }
 
-    /// Combines the backward and forward `links` of each line that training does not skip.
-    /// Each thread has a scratch value `S` to find them with.
-    pub(crate) fn combine_lines<S: Default, L: AsRef<[Link]>>(
+    /// Symmetrizes a whole corpus. `links` returns the backward and the forward links of a line,
+    /// and is called only for lines that training does not skip. Each thread reuses its own
+    /// `Buffers`.
+    pub(crate) fn combine_lines<Buffers: Default, L: AsRef<[Link]>>(
         self,
         corpus: &ParallelCorpus,
-        links: impl Fn(&mut S, usize) -> [L; 2] + Sync,
+        links: impl Fn(&mut Buffers, usize) -> PerSide<L> + Sync,
         progress: Progress,
     ) -> Alignment {
-        let combine = |scratch: &mut S, line| {
-            let [backward, forward] = links(scratch, line);
+        let combine = |buffers: &mut Buffers, line| {
+            let [backward, forward] = links(buffers, line);
             self.combine(forward.as_ref(), backward.as_ref())
         };
         let mut alignment = Alignment::default();
@@ -75,15 +79,15 @@ impl Symmetrization {
     }
 }
 
-/// A sorted list of links, and the words that they align.
-struct Growth {
+/// The links that grow-diag-final-and has accepted so far, sorted, and the words that they cover.
+struct GrowingAlignment {
     links: Vec<Link>,
     source_aligned: Vec<bool>,
     target_aligned: Vec<bool>,
 }
 
-impl Growth {
-    /// An empty list with room for any of `candidates`.
+impl GrowingAlignment {
+    /// Starts without links. Any of `candidates` may be added later.
     fn new<'a>(candidates: impl Iterator<Item = &'a Link>) -> Self {
         let last = candidates.map(|link| link.source.max(link.target)).max().unwrap_or(0);
         let words = usize::from(last) + 1;
@@ -100,24 +104,28 @@ impl Growth {
         self.target_aligned[usize::from(link.target)] = true;
     }
 
-    fn unaligned_ends(&self, link: Link) -> u8 {
+    /// Counts how many of the two words of `link` have no link yet.
+    fn unaligned_words(&self, link: Link) -> u8 {
         u8::from(!self.source_aligned[usize::from(link.source)])
             + u8::from(!self.target_aligned[usize::from(link.target)])
     }
 
+    /// Whether an accepted link is adjacent to `link`, diagonals included.
     fn has_neighbour(&self, link: Link) -> bool {
-        let first = self.links.partition_point(|o| o.source < link.source.saturating_sub(1));
+        let first =
+            self.links.partition_point(|other| other.source < link.source.saturating_sub(1));
         self.links[first..]
             .iter()
             .take_while(|other| other.source.abs_diff(link.source) <= 1)
             .any(|other| other.target.abs_diff(link.target) <= 1)
     }
 
-    /// Makes one pass over `candidates`, and says whether any was added.
-    fn grow_diagonally(&mut self, candidates: &[Link]) -> bool {
+    /// Adds each candidate that has an accepted neighbour and covers an unaligned word. Returns
+    /// whether it added any.
+    fn grow_diag(&mut self, candidates: &[Link]) -> bool {
         let before = self.links.len();
         for &link in candidates {
-            if self.unaligned_ends(link) > 0 && self.has_neighbour(link) {
+            if self.unaligned_words(link) > 0 && self.has_neighbour(link) {
                 self.add(link);
             }
         }

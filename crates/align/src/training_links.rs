@@ -1,11 +1,13 @@
-//! The links that training gave its own pairs, which a saved aligner gives them again.
+//! The links of the training pairs, which a saved aligner returns when it sees those pairs again.
 //!
-//! They cannot be derived from the model's counts: the HMM's depend on where its sampler stood, and
-//! the diagonal model is not saved at all. So each word's link is kept in one byte, for both
-//! directions, which serves every symmetrization. A pair is recognized by a hash of its words.
+//! These links cannot be derived from the saved counts: the HMM's links depend on the sampler's
+//! last state, and the diagonal model is not saved at all. So each word's aligned position is kept
+//! in one byte. Both directions are kept, so that any symmetrization can be applied later. A pair
+//! is recognized by a hash of its words.
 //!
-//! The sampler may link two copies of a pair differently. The Nth copy in a text to align gets the
-//! links of the Nth copy in training, and any further copy those of the first.
+//! The sampler may align two copies of a pair differently, so copies are matched in order. If
+//! training had two copies with the links A and B, then three copies in a new text get A, B and A:
+//! any extra copy gets the links of the first.
 
 use std::io::{self, Write};
 
@@ -13,75 +15,79 @@ use hiero_corpus::{ParallelCorpus, WordId};
 use hiero_io::Result;
 use hiero_io::store::{Store, StoreWriter};
 
+use crate::alignment::{Alignment, Link};
 use crate::direction::{Direction, Position};
-use crate::hmm::Both;
-use crate::{Alignment, Link};
+use crate::side::{PerSide, SOURCE, TARGET};
 
-/// The origin of a word that has no link.
+/// The aligned position of a word that has no link.
 const UNLINKED: Position = Position::MAX;
 
 const HASHES: &str = "pairs.hashes";
 const LENGTHS: &str = "pairs.lengths";
-const ORIGINS: &str = "pairs.origins";
+const ALIGNED_POSITIONS: &str = "pairs.origins";
 
 /// The pairs that a model was trained on, sorted by hash and then by line.
 #[derive(Default)]
 pub(crate) struct TrainingLinks {
     pairs: Vec<TrainingPair>,
-    /// For each word of each pair, source side first, the position that it is linked to.
-    origins: Vec<Position>,
+    /// For each word of each pair, source side first, the position on the other side that it is
+    /// aligned to.
+    aligned_positions: Vec<Position>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct TrainingPair {
     hash: u64,
-    lengths: Both<Position>,
-    /// Where its origins start.
+    lengths: PerSide<Position>,
+    /// The index of its first word in `TrainingLinks::aligned_positions`.
     start: usize,
 }
 
 impl TrainingLinks {
-    /// Keeps the `links` that the words of each side of `corpus` were given.
-    pub fn new(corpus: &ParallelCorpus, links: &Both<Alignment>) -> Self {
+    /// Records the `links` that the two directions gave `corpus`.
+    pub fn new(corpus: &ParallelCorpus, links: &PerSide<Alignment>) -> Self {
         let hashed = |line| {
-            let pair: Both<_> = corpus.pair(line)?.into();
+            let pair: PerSide<_> = corpus.pair(line)?.into();
             let lengths = pair.map(|words| words.len() as Position);
             Some((hash(pair.map(|words| words.iter().copied())), line, lengths))
         };
         let mut lines: Vec<_> = (0..corpus.len()).filter_map(hashed).collect();
         lines.sort_unstable();
-        let (mut pairs, mut origins) = (Vec::new(), Vec::new());
+        let (mut pairs, mut aligned_positions) = (Vec::new(), Vec::new());
         for (hash, line, lengths) in lines {
-            pairs.push(TrainingPair { hash, lengths, start: origins.len() });
+            pairs.push(TrainingPair { hash, lengths, start: aligned_positions.len() });
             for (side, length) in lengths.into_iter().enumerate() {
-                let start = origins.len();
-                origins.resize(start + usize::from(length), UNLINKED);
+                let start = aligned_positions.len();
+                aligned_positions.resize(start + usize::from(length), UNLINKED);
                 for link in links[side].links(line) {
-                    let ends = [link.source, link.target];
-                    origins[start + usize::from(ends[side])] = ends[1 - side] as Position;
+                    let positions = [link.source, link.target];
+                    aligned_positions[start + usize::from(positions[side])] =
+                        positions[1 - side] as Position;
                 }
             }
         }
-        Self { pairs, origins }
+        Self { pairs, aligned_positions }
     }
 
-    /// For each line of `corpus`, the training pair that it repeats, if any. `ids` has the model's
-    /// id for each word of the corpus's vocabularies.
+    /// Finds, for each line of `corpus`, the training pair that it repeats, if any. `model_ids`
+    /// maps the corpus's word ids to the model's.
     pub fn recognize(
         &self,
         corpus: &ParallelCorpus,
-        ids: &Both<Vec<WordId>>,
+        model_ids: &PerSide<Vec<WordId>>,
     ) -> Vec<Option<&TrainingPair>> {
-        // At the first copy of each pair, how many copies the corpus has had so far.
+        // This counts how often `corpus` has had each pair so far, at the index of its first copy.
         let mut copies_seen = vec![0; self.pairs.len()];
         let recognize = |line| {
-            let pair: Both<_> = corpus.pair(line)?.into();
-            let words = |side: usize| pair[side].iter().map(move |word| ids[side][word.index()]);
-            let hash = hash([0, 1].map(words));
-            let matches = |known: &&TrainingPair| {
-                known.hash == hash && known.lengths.map(usize::from) == pair.map(<[_]>::len)
+            let pair: PerSide<_> = corpus.pair(line)?.into();
+            let words =
+                |side: usize| pair[side].iter().map(move |word| model_ids[side][word.index()]);
+            let hash = hash([SOURCE, TARGET].map(words));
+            let matches = |training_pair: &&TrainingPair| {
+                training_pair.hash == hash
+                    && training_pair.lengths.map(usize::from) == pair.map(<[_]>::len)
             };
-            let first = self.pairs.partition_point(|known| known.hash < hash);
+            let first = self.pairs.partition_point(|training_pair| training_pair.hash < hash);
             let first_copy = self.pairs.get(first).filter(matches)?;
             let same_copy = self.pairs.get(first + copies_seen[first]).filter(matches);
             copies_seen[first] += 1;
@@ -90,54 +96,66 @@ impl TrainingLinks {
         (0..corpus.len()).map(recognize).collect()
     }
 
-    /// The sorted links of the words of each side of `pair`.
-    pub fn links(&self, pair: &TrainingPair) -> Both<Vec<Link>> {
-        let [source, target] = self.origins(pair);
-        [(source, Direction::Backward), (target, Direction::Forward)].map(|(origins, direction)| {
-            let linked = origins.iter().zip(0..).filter(|&(&origin, _)| origin != UNLINKED);
-            let mut links: Vec<_> =
-                linked.map(|(&origin, word)| direction.link(origin, word)).collect();
-            links.sort_unstable();
-            links
-        })
+    /// Returns the sorted links of `pair` in each direction.
+    pub fn links(&self, pair: &TrainingPair) -> PerSide<Vec<Link>> {
+        let [source, target] = self.aligned_positions(pair);
+        [(source, Direction::Backward), (target, Direction::Forward)].map(
+            |(aligned_positions, direction)| {
+                let linked = aligned_positions
+                    .iter()
+                    .zip(0..)
+                    .filter(|&(&aligned_position, _)| aligned_position != UNLINKED);
+                let mut links: Vec<_> = linked
+                    .map(|(&aligned_position, word)| direction.link(aligned_position, word))
+                    .collect();
+                links.sort_unstable();
+                links
+            },
+        )
     }
 
-    fn origins(&self, pair: &TrainingPair) -> Both<&[Position]> {
+    fn aligned_positions(&self, pair: &TrainingPair) -> PerSide<&[Position]> {
         let [source, target] = pair.lengths.map(usize::from);
-        self.origins[pair.start..][..source + target].split_at(source).into()
+        self.aligned_positions[pair.start..][..source + target].split_at(source).into()
     }
 
     pub fn write(&self, store: &mut StoreWriter<impl Write>) -> io::Result<()> {
         store.section(HASHES, &Vec::from_iter(self.pairs.iter().map(|pair| pair.hash)))?;
         store.section(LENGTHS, &Vec::from_iter(self.pairs.iter().map(|pair| pair.lengths)))?;
-        store.section(ORIGINS, &self.origins)
+        store.section(ALIGNED_POSITIONS, &self.aligned_positions)
     }
 
     pub fn open(store: &Store) -> Result<Self> {
         let hashes = store.section::<u64>(HASHES)?;
-        let lengths = store.section::<Both<Position>>(LENGTHS)?;
+        let lengths = store.section::<PerSide<Position>>(LENGTHS)?;
         let (mut pairs, mut words) = (Vec::with_capacity(hashes.len()), 0);
         for (&hash, &lengths) in hashes.iter().zip(lengths.iter()) {
             pairs.push(TrainingPair { hash, lengths, start: words });
             words += lengths.map(usize::from).iter().sum::<usize>();
         }
-        let links = Self { pairs, origins: store.section(ORIGINS)?.to_vec() };
+        let links = Self { pairs, aligned_positions: store.section(ALIGNED_POSITIONS)?.to_vec() };
         let is_inside = |pair: &TrainingPair| {
-            links.origins(pair).iter().zip(pair.lengths.iter().rev()).all(|(origins, &other)| {
-                origins.iter().all(|&origin| origin == UNLINKED || origin < other)
-            })
+            links.aligned_positions(pair).iter().zip(pair.lengths.iter().rev()).all(
+                |(aligned_positions, &given_length)| {
+                    aligned_positions.iter().all(|&aligned_position| {
+                        aligned_position == UNLINKED || aligned_position < given_length
+                    })
+                },
+            )
         };
-        let fits = hashes.len() == lengths.len()
+        let is_consistent = hashes.len() == lengths.len()
             && hashes.is_sorted()
-            && words == links.origins.len()
+            && words == links.aligned_positions.len()
             && links.pairs.iter().all(is_inside);
-        fits.then_some(links).ok_or_else(|| store.damaged("its links do not fit its pairs"))
+        is_consistent
+            .then_some(links)
+            .ok_or_else(|| store.damaged("its links do not fit its pairs"))
     }
 }
 
-/// 64-bit FNV-1a over each side's length and word ids, as little-endian `u32`s. It is part of the
-/// stored format, so it cannot be a hasher that may change with the platform or the release.
-fn hash(pair: Both<impl ExactSizeIterator<Item = WordId>>) -> u64 {
+/// Computes 64-bit FNV-1a over each side's length and word ids, as little-endian `u32`s. The hash
+/// is part of the stored format, so it must not change with the platform or the release.
+fn hash(pair: PerSide<impl ExactSizeIterator<Item = WordId>>) -> u64 {
     const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
     const PRIME: u64 = 0x100_0000_01b3;
     pair.into_iter()

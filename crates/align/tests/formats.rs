@@ -1,10 +1,10 @@
-//! Pharaoh files, their errors, and accuracy against gold links.
+//! Tests the Pharaoh format, its error messages, and the accuracy against gold links.
 
 use hiero_align::{Accuracy, Alignment, Gold, Link};
 use hiero_corpus::{Corpus, ParallelCorpus};
 use hiero_io::{LineReader, Result};
 
-/// Pairs of 2 and 4, 0 and 1, and 3 and 3 words.
+/// Three pairs, whose source and target lengths are 2 and 4, 0 and 1, and 3 and 3.
 fn corpus() -> ParallelCorpus {
     let source = Corpus::from_lines("src", ["a b", "", "a b c"]);
     ParallelCorpus::new(source, Corpus::from_lines("tgt", ["w x y z", "w", "w x y"])).unwrap()
@@ -33,13 +33,13 @@ fn untidy_links_are_written_back_clean() {
 }
 
 #[test]
-fn a_wrong_line_count_comes_before_bad_links() {
+fn a_wrong_line_count_is_reported_before_bad_links() {
     assert!(error("9-9\nx\n").starts_with("links has 2 lines but src has 3 lines"));
     assert!(error("9-9\n\n\n\nx\n").starts_with("links has 5 lines but src has 3 lines"));
 }
 
 #[test]
-fn a_link_past_the_end_is_hinted_at_only_if_the_whole_file_agrees() {
+fn another_convention_is_suggested_only_if_the_whole_file_fits_it() {
     for (text, line, swapped, one_based) in [
         ("0-0 3-1\n\n2-2\n", 1, true, false),
         ("1-1 2-4\n\n3-3\n", 1, false, true),

@@ -1,4 +1,4 @@
-//! The HMM on generated corpora, against their planted links, and its saved form.
+//! Tests the HMM against the true links of synthetic corpora, and tests the saved aligner.
 
 mod common;
 
@@ -12,9 +12,10 @@ use hiero_corpus::{Corpus, MAX_TRAINING_WORDS, ParallelCorpus};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use self::common::{agreement, corpus, planted};
+use self::common::{corpus, f_measure, synthetic_corpus};
 
-/// Model-written. The fixture of version 1 was trained on it with the default settings.
+/// A language model wrote this text. The version 1 fixture was trained on it with the default
+/// settings.
 const TINY: [[&str; 4]; 2] = [
     ["das haus", "das buch", "ein buch", "ein haus"],
     ["the house", "the book", "a book", "a house"],
@@ -52,7 +53,8 @@ fn lines(side: &Corpus) -> Vec<String> {
     side.sentences().map(|ids| words(ids).join(" ")).collect()
 }
 
-/// The filler stands where a word was dropped, so the text cannot tell it from a translation.
+/// Removes the links of the filler word. It stands where a word was dropped, so no aligner could
+/// tell it from that word's translation.
 fn without_filler(alignment: &Alignment, corpus: &ParallelCorpus) -> Alignment {
     let (filler, mut kept) = (corpus.target().vocabulary().id("um"), Alignment::default());
     for (links, words) in alignment.lines().zip(corpus.target().sentences()) {
@@ -62,8 +64,8 @@ fn without_filler(alignment: &Alignment, corpus: &ParallelCorpus) -> Alignment {
 }
 
 #[test]
-fn planted_links_are_found_in_either_word_order() {
-    let (forwards, links) = planted(500);
+fn the_true_links_are_found_in_either_word_order() {
+    let (forwards, links) = synthetic_corpus(500);
     let backwards = lines(forwards.target());
     let backwards = backwards.iter().map(|line| Vec::from_iter(line.rsplit(' ')).join(" "));
     let backwards = corpus(&lines(forwards.source()), &Vec::from_iter(backwards));
@@ -73,9 +75,9 @@ fn planted_links_are_found_in_either_word_order() {
         mirrored.push(links.iter().map(|&link| Link { target: last - link.target, ..link }));
     }
     for (corpus, links) in [(forwards, links), (backwards, mirrored)] {
-        let agreement = agreement(&without_filler(&run(&corpus), &corpus), &links);
-        // Some swapped words lose to the word in their place, which saves two long jumps.
-        assert!(agreement > 0.96, "{agreement}");
+        let f_measure = f_measure(&without_filler(&run(&corpus), &corpus), &links);
+        // Some swapped words are aligned monotonically instead, since that saves two long jumps.
+        assert!(f_measure > 0.96, "{f_measure}");
     }
 }
 
@@ -103,7 +105,7 @@ fn tiny_corpora_are_aligned_with_any_seed() {
 
 #[test]
 fn the_seed_changes_the_model_and_the_thread_count_does_not() {
-    let (corpus, _) = planted(1200);
+    let (corpus, _) = synthetic_corpus(1200);
     let [one, five, reseeded] = [(1, 0), (5, 0), (1, 1)].map(|(threads, seed)| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let settings = AlignSettings { seed, ..Default::default() };
@@ -111,7 +113,9 @@ fn the_seed_changes_the_model_and_the_thread_count_does_not() {
             pool.install(|| TrainedAligner::train(&corpus, &settings, &|_, _| {}));
         (bytes(&aligner), links)
     });
-    assert!(one == five && one.1 != reseeded.1);
+    assert!(one == five);
+    let [(_, links), (_, reseeded_links)] = [one, reseeded];
+    assert!(links != reseeded_links);
 }
 
 #[test]
@@ -133,7 +137,7 @@ fn skipped_pairs_keep_their_lines() {
 fn progress_rises_to_its_total() {
     let reports = Mutex::new(Vec::new());
     let record = |done, total| reports.lock().unwrap().push((done, total));
-    align(&planted(10).0, &AlignSettings::default(), &record);
+    align(&synthetic_corpus(10).0, &AlignSettings::default(), &record);
     let reports = reports.into_inner().unwrap();
     let total = reports[0].1;
     assert_eq!(reports, Vec::from_iter((1..=total).map(|done| (done, total))));
@@ -141,7 +145,7 @@ fn progress_rises_to_its_total() {
 
 #[test]
 fn a_saved_model_aligns_each_new_pair_on_its_own() {
-    let (all, links) = planted(550);
+    let (all, links) = synthetic_corpus(550);
     let (source, target) = (lines(all.source()), lines(all.target()));
     let (new, old) = (corpus(&source[..50], &target[..50]), corpus(&source[50..], &target[50..]));
     for model in [AlignmentModel::Hmm, AlignmentModel::Diagonal] {
@@ -152,8 +156,8 @@ fn a_saved_model_aligns_each_new_pair_on_its_own() {
         assert!(bytes(&opened) == bytes(&trained));
         let together = apply(&opened, &new);
         assert_eq!(together, apply(&trained, &new));
-        let agreement = agreement(&without_filler(&together, &new), &links);
-        assert!(agreement > 0.93, "{model:?}: {agreement}");
+        let f_measure = f_measure(&without_filler(&together, &new), &links);
+        assert!(f_measure > 0.93, "{model:?}: {f_measure}");
         for (line, links) in together.lines().enumerate() {
             let alone = corpus(&source[line..=line], &target[line..=line]);
             assert_eq!(apply(&opened, &alone).links(0), links);
@@ -169,7 +173,8 @@ fn a_version_1_model_aligns_known_and_unknown_words() {
     assert_eq!(text(&apply(&aligner, &new)), "0-0 1-1\n".repeat(3));
 }
 
-/// Pairs of unrelated words, so that the links are a matter of chance. Some occur many times.
+/// Generates pairs of unrelated words, whose links are a matter of chance. Every tenth line is a
+/// copy of the same pair.
 fn ambiguous() -> [Vec<String>; 2] {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
     ["s", "t"].map(|prefix| {
@@ -184,7 +189,7 @@ fn ambiguous() -> [Vec<String>; 2] {
 }
 
 #[test]
-fn a_saved_model_gives_its_training_text_the_links_of_training() {
+fn a_saved_model_reproduces_its_training_alignment() {
     use Symmetrization::{GrowDiagFinalAnd, Intersection, Union};
     let [source, target] = ambiguous();
     let text = corpus(&source, &target);
@@ -205,7 +210,7 @@ fn a_training_pair_keeps_its_links_in_any_other_text() {
     let (aligner, trained) =
         TrainedAligner::train(&corpus(&source, &target), &AlignSettings::default(), &|_, _| {});
     let copies = Vec::from_iter(trained.lines().step_by(10));
-    // Backwards and after a new pair, so that the words have other ids.
+    // The lines come in reverse order and after a new pair, so that their words get different ids.
     let chosen = Vec::from_iter((0..200).rev().filter(|line| line % 10 == 3 || *line == 0));
     let [source, target] = [&source, &target].map(|side| {
         Vec::from_iter(["new words"].into_iter().chain(chosen.iter().map(|&line| &*side[line])))

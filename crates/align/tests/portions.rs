@@ -1,4 +1,4 @@
-//! Aligning in portions, against aligning each run of lines as a corpus of its own.
+//! Tests that aligning in portions equals aligning each range of lines as a corpus of its own.
 
 mod common;
 
@@ -9,11 +9,11 @@ use hiero_corpus::{ParallelCorpus, Shard};
 use hiero_io::Progress;
 use hiero_io::scratch::Scratch;
 
-use self::common::{agreement, corpus, planted};
+use self::common::{corpus, f_measure, synthetic_corpus};
 
 #[test]
 fn each_portion_has_the_links_of_its_own_lines() {
-    let (whole, planted) = planted(3000);
+    let (whole, true_links) = synthetic_corpus(3000);
     for model in [AlignmentModel::Hmm, AlignmentModel::Diagonal] {
         let settings = AlignSettings { model, ..AlignSettings::default() };
         let run = |text: &ParallelCorpus, progress: Progress| align(text, &settings, progress);
@@ -22,8 +22,8 @@ fn each_portion_has_the_links_of_its_own_lines() {
 
         let portions = Portions::new(&whole, model, &Scratch::without_disk(1_500_000)).unwrap();
         assert!((2..=8).contains(&portions.count()), "{}", portions.count());
-        let shares = Mutex::new(Vec::new());
-        let record = |done, total| shares.lock().unwrap().push(done as f64 / total as f64);
+        let fractions_done = Mutex::new(Vec::new());
+        let record = |done, total| fractions_done.lock().unwrap().push(done as f64 / total as f64);
         let found = portions.align(run, &record);
         let mut expected = Alignment::default();
         for shard in Shard::all(portions.count()) {
@@ -33,9 +33,9 @@ fn each_portion_has_the_links_of_its_own_lines() {
             links.lines().for_each(|links| expected.push(links.iter().copied()));
         }
         assert!(found == expected);
-        assert!(agreement(&found, &planted) > 0.85, "{}", agreement(&found, &planted));
-        let shares = shares.into_inner().unwrap();
-        assert!(shares.is_sorted() && shares.last() == Some(&1.0));
+        assert!(f_measure(&found, &true_links) > 0.85, "{}", f_measure(&found, &true_links));
+        let fractions_done = fractions_done.into_inner().unwrap();
+        assert!(fractions_done.is_sorted() && fractions_done.last() == Some(&1.0));
     }
 }
 
@@ -54,7 +54,11 @@ fn a_portion_of_skipped_pairs_keeps_its_lines() {
 
 #[test]
 fn a_limit_below_the_text_itself_is_refused() {
-    let refusal =
-        Portions::new(&planted(3000).0, AlignmentModel::Hmm, &Scratch::without_disk(300_000)).err();
-    assert!(refusal.unwrap().to_string().contains("too small for the text and its links"));
+    let error = Portions::new(
+        &synthetic_corpus(3000).0,
+        AlignmentModel::Hmm,
+        &Scratch::without_disk(300_000),
+    )
+    .err();
+    assert!(error.unwrap().to_string().contains("too small for the text and its links"));
 }

@@ -1,4 +1,4 @@
-//! Symmetrization against a slow version on sets.
+//! Tests symmetrization against a slow, obvious version that works on sets.
 
 use std::collections::BTreeSet;
 
@@ -9,24 +9,25 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 type Links = BTreeSet<Link>;
 
 fn grow_diag_final_and(forward: &Links, backward: &Links) -> Links {
-    let free = |links: &Links, link: Link| {
+    let unaligned = |links: &Links, link: Link| {
         [
-            links.iter().all(|o| o.source != link.source),
-            links.iter().all(|o| o.target != link.target),
+            links.iter().all(|other| other.source != link.source),
+            links.iter().all(|other| other.target != link.target),
         ]
     };
     let mut links = forward & backward;
     for _ in 0..forward.len() + backward.len() {
         for link in forward | backward {
-            let touches =
-                |o: &Link| o.source.abs_diff(link.source) < 2 && o.target.abs_diff(link.target) < 2;
-            if free(&links, link).contains(&true) && links.iter().any(touches) {
+            let is_neighbour = |other: &Link| {
+                other.source.abs_diff(link.source) < 2 && other.target.abs_diff(link.target) < 2
+            };
+            if unaligned(&links, link).contains(&true) && links.iter().any(is_neighbour) {
                 links.insert(link);
             }
         }
     }
     for &link in forward.iter().chain(backward) {
-        if free(&links, link) == [true, true] {
+        if unaligned(&links, link) == [true, true] {
             links.insert(link);
         }
     }

@@ -1,50 +1,55 @@
-//! IBM Model 2 with a diagonal prior, a learned tension and variational Bayes (Dyer, Chahuneau and
-//! Smith 2013), in one direction.
+//! The model of fast_align (Dyer, Chahuneau and Smith 2013), in one direction: IBM Model 2 with a
+//! diagonal prior and a learned tension, trained by variational Bayes.
 //!
-//! Threads take blocks of columns. The corpus alone decides the blocks, and sums over them are
-//! taken in order, so the thread count changes nothing.
+//! Each thread takes a block of the translation table's columns. The blocks depend only on the
+//! corpus, and sums over them are taken in block order, so the thread count changes nothing.
 
 mod column;
 mod prior;
+mod worker;
 
 use hiero_corpus::{Corpus, ParallelCorpus};
 use rayon::prelude::*;
 
-use self::column::{Column, Occurrence, Scales, Worker};
-use self::prior::{Distances, FIRST_TENSION, Prior};
-use crate::Alignment;
+use self::column::{Column, Normalizers, Occurrence};
+use self::prior::{INITIAL_TENSION, Prior, TensionStatistics};
+use self::worker::Worker;
+use crate::alignment::Alignment;
 use crate::direction::{Direction, Position};
 
-/// The passes over the corpus. The last one picks the links.
-pub(crate) const PASSES: u64 = 5;
+/// The number of passes over the corpus. The last one only finds the Viterbi links.
+pub(crate) const ITERATIONS: u64 = 5;
 
-/// The most blocks: enough to keep many threads busy, and few enough that a worker each is cheap.
-const BLOCKS: usize = 128;
+/// The most blocks of columns. There must be enough to keep many threads busy, but each block
+/// allocates a worker with arrays of the size of the vocabulary.
+const MAX_BLOCKS: usize = 128;
 
-/// Trains a model on `corpus` and returns its likeliest links.
+/// Trains a model on `corpus` and returns its Viterbi links.
 pub(crate) fn align(
     corpus: &ParallelCorpus,
     direction: Direction,
-    pass_done: &(dyn Fn() + Sync),
+    on_iteration: &(dyn Fn() + Sync),
 ) -> Alignment {
     let (given, generated) = direction.sides(corpus);
-    let mut blocks = blocks(corpus, generated);
-    let mut prior = Prior::new(FIRST_TENSION);
-    let mut scales = None;
-    for _ in 1..PASSES {
-        let distances = reestimate(&mut blocks, || Worker::new(given, &prior, scales.as_ref()));
-        prior = prior.refit(distances);
-        scales = Some(Scales::new(blocks.iter().flatten(), given));
-        pass_done();
+    let mut blocks = column_blocks(corpus, generated);
+    let mut prior = Prior::new(INITIAL_TENSION);
+    let mut normalizers = None;
+    for _ in 1..ITERATIONS {
+        let tension_statistics =
+            reestimate(&mut blocks, || Worker::new(given, &prior, normalizers.as_ref()));
+        prior = prior.update_tension(tension_statistics);
+        normalizers = Some(Normalizers::new(blocks.iter().flatten(), given));
+        on_iteration();
     }
-    let best = best_links(blocks, || Worker::new(given, &prior, scales.as_ref()));
-    let alignment = in_corpus_order(best, corpus, direction);
-    pass_done();
+    let links_by_word = viterbi_links(blocks, || Worker::new(given, &prior, normalizers.as_ref()));
+    let alignment = in_corpus_order(links_by_word, corpus, direction);
+    on_iteration();
     alignment
 }
 
-/// The columns of all words in the order of their ids, in blocks of about equal work.
-fn blocks(corpus: &ParallelCorpus, generated: &Corpus) -> Vec<Vec<Column>> {
+/// Builds a column for each generated word, in the order of their ids, and groups the columns into
+/// blocks with about equally many occurrences.
+fn column_blocks(corpus: &ParallelCorpus, generated: &Corpus) -> Vec<Vec<Column>> {
     let mut frequencies = vec![0; generated.vocabulary().len()];
     generated.tokens().iter().for_each(|word| frequencies[word.index()] += 1);
     let mut columns: Vec<Column> = frequencies.into_iter().map(Column::with_capacity).collect();
@@ -59,7 +64,7 @@ fn blocks(corpus: &ParallelCorpus, generated: &Corpus) -> Vec<Vec<Column>> {
     for column in columns {
         occurrences += column.occurrences.len();
         block.push(column);
-        if occurrences > generated.tokens().len() / BLOCKS {
+        if occurrences > generated.tokens().len() / MAX_BLOCKS {
             blocks.push(std::mem::take(&mut block));
             occurrences = 0;
         }
@@ -68,44 +73,49 @@ fn blocks(corpus: &ParallelCorpus, generated: &Corpus) -> Vec<Vec<Column>> {
     blocks
 }
 
-fn reestimate<'a>(blocks: &mut [Vec<Column>], worker: impl Fn() -> Worker<'a> + Sync) -> Distances {
+/// Does the E step on all columns, and returns the statistics for updating the tension.
+fn reestimate<'a>(
+    blocks: &mut [Vec<Column>],
+    worker: impl Fn() -> Worker<'a> + Sync,
+) -> TensionStatistics {
     let reestimate_block = |block: &mut Vec<Column>| {
         let mut worker = worker();
         block.iter_mut().for_each(|column| worker.reestimate(column));
-        worker.distances
+        worker.tension_statistics
     };
     let sums: Vec<_> = blocks.par_iter_mut().with_max_len(1).map(reestimate_block).collect();
-    Distances {
-        excess: sums.iter().map(|sum| sum.excess).sum(),
+    TensionStatistics {
+        excess_distance: sums.iter().map(|sum| sum.excess_distance).sum(),
         variance: sums.iter().map(|sum| sum.variance).sum(),
     }
 }
 
-/// For each word, the link of each of its occurrences.
-fn best_links<'a>(
+/// Returns, for each generated word type, the aligned position of each of its occurrences.
+fn viterbi_links<'a>(
     blocks: Vec<Vec<Column>>,
     worker: impl Fn() -> Worker<'a> + Sync,
 ) -> Vec<Vec<Option<Position>>> {
     let link_block = |block: Vec<Column>| {
         let mut worker = worker();
-        block.into_iter().map(move |column| worker.best_links(&column))
+        block.into_iter().map(move |column| worker.viterbi_links(&column))
     };
     blocks.into_par_iter().with_max_len(1).flat_map_iter(link_block).collect()
 }
 
-/// Deals each word's links back to its occurrences, which were listed in corpus order.
+/// Regroups the links by sentence. Each word's occurrences are listed in corpus order, so a walk
+/// through the corpus consumes each word's list from front to back.
 fn in_corpus_order(
-    best: Vec<Vec<Option<Position>>>,
+    links_by_word: Vec<Vec<Option<Position>>>,
     corpus: &ParallelCorpus,
     direction: Direction,
 ) -> Alignment {
     let (_, generated) = direction.sides(corpus);
-    let mut best: Vec<_> = best.into_iter().map(Vec::into_iter).collect();
+    let mut links_by_word: Vec<_> = links_by_word.into_iter().map(Vec::into_iter).collect();
     let mut alignment = Alignment::default();
     for line in 0..corpus.len() {
         let sentence = if corpus.pair(line).is_some() { generated.sentence(line) } else { &[] };
         alignment.push(sentence.iter().zip(0..).filter_map(|(word, position)| {
-            Some(direction.link(best[word.index()].next().flatten()?, position))
+            Some(direction.link(links_by_word[word.index()].next().flatten()?, position))
         }));
     }
     alignment

@@ -1,18 +1,21 @@
-//! The numbers that a pair has for each of its possible links.
+//! A dense table with one number for each possible link of a pair, and arithmetic on its rows.
 //!
-//! Rows are padded with zeros to a multiple of [`LANES`] and summed lane by lane, which lets the
-//! compiler vectorize them and gives the same sums on every processor.
+//! Rows are padded with zeros to a multiple of [`LANES`], and are summed lane by lane. This lets
+//! the compiler vectorize the loops, and gives the same sums on every processor.
 
+/// The number of floats that are processed together.
 pub(super) const LANES: usize = 4;
 
-/// A number for each generated word (a row) and each given position.
+/// A row-major matrix. Usually a row is a generated word, and a column is a given position.
 #[derive(Default)]
 pub(super) struct Matrix {
     cells: Vec<f32>,
+    /// The length of a row, with its padding.
     width: usize,
 }
 
 impl Matrix {
+    /// Resizes the matrix and fills it with zeros.
     pub fn reset(&mut self, rows: usize, columns: usize) {
         self.width = columns.next_multiple_of(LANES);
         self.cells.clear();
@@ -31,7 +34,7 @@ impl Matrix {
         self.cells.copy_within(from * self.width..(from + 1) * self.width, to * self.width);
     }
 
-    /// Copies `values` down a column, as far as there are rows.
+    /// Copies `values` down a column. Values beyond the last row, such as padding, are ignored.
     pub fn set_column(&mut self, column: usize, values: impl Iterator<Item = f32>) {
         let cells = self.cells[column..].iter_mut().step_by(self.width);
         cells.zip(values).for_each(|(cell, value)| *cell = value);
@@ -42,7 +45,7 @@ impl Matrix {
     }
 }
 
-/// Multiplies four rows, cell by cell.
+/// Writes the elementwise product of four rows to `products`. The rows may be longer than it.
 #[inline]
 pub(super) fn multiply(products: &mut [f32], factors: [&[f32]; 4]) {
     let products = products.as_chunks_mut::<LANES>().0;

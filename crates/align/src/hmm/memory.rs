@@ -1,8 +1,8 @@
-//! The memory that training takes at its peak, which is in the first sweep.
+//! Estimates the peak memory of training, which is reached in the first sweep.
 //!
-//! Most of it is the lexicon of the first, random links. Its size depends on how often two words
-//! meet again, which differs widely between corpora. So such links are drawn and counted here, in
-//! a bit set that takes a byte a word.
+//! Most of that memory is the lexicon of the random initial links. Its size depends on how often
+//! the same two words are linked again, which differs widely between corpora. So this module draws
+//! such links, and counts the distinct ones with a bit set that takes one byte for each token.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -12,41 +12,44 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxBuildHasher;
 
-use super::lexicon::{self, Event};
+use super::chain::{batch_size, random_aligned_position};
+use super::jump_fertility;
+use super::lexicon::{self, CountChange};
 use super::pair::Pair;
-use super::training::{batch_pairs, random_origin};
-use super::{SOURCE, TARGET, structure};
+use crate::side::{SOURCE, TARGET};
 
-/// For each distinct word: the header of its row, its totals, and two sets of fertility counts.
+/// The bytes for each word type: the header of its row, its totals, and two sets of fertility
+/// counts.
 const TYPE_BYTES: usize = 120;
-/// For each line: its number, and where its origins start.
+/// The bytes for each line: its index, and the offset of its alignment variables.
 const LINE_BYTES: usize = 16;
-/// For each word of a batch: the event that goes and the one that comes, in lists that have grown
-/// to about one and a half times their length.
-const CHANGE_BYTES: usize = 3 * size_of::<(Event, i32)>();
+/// The bytes for each token of a batch: one change for its old link and one for its new link, in
+/// vectors whose capacity is about one and a half times their length.
+const CHANGE_BYTES: usize = 3 * size_of::<CountChange>();
 
-/// The peak, for these `lines` of `corpus`, which have so many `words` and distinct `types`.
+/// Estimates the peak for these `lines` of `corpus`, which have this many `tokens` and `types`.
 pub(crate) fn training_bytes(
     corpus: &ParallelCorpus,
     lines: Range<usize>,
-    words: usize,
+    tokens: usize,
     types: usize,
 ) -> usize {
-    let batch_words = words * batch_pairs(lines.len()) / lines.len().max(1);
-    let origins = words;
-    let beside_lexicon = origins
+    let batch_tokens = tokens * batch_size(lines.len()) / lines.len().max(1);
+    let aligned_position_bytes = tokens;
+    let beside_lexicon = aligned_position_bytes
         + lines.len() * LINE_BYTES
         + types * TYPE_BYTES
-        + batch_words * CHANGE_BYTES
-        + structure::jump_bytes(words, types);
-    let rows = first_row_lengths(corpus, lines, words);
+        + batch_tokens * CHANGE_BYTES
+        + jump_fertility::jump_bytes(tokens, types);
+    let rows = initial_row_lengths(corpus, lines, tokens);
     beside_lexicon + rows.into_iter().map(lexicon::row_bytes).sum::<usize>()
 }
 
-/// For each source word, about how many different target words random links join it to.
-fn first_row_lengths(corpus: &ParallelCorpus, lines: Range<usize>, words: usize) -> Vec<usize> {
+/// Estimates, for each source word, the number of distinct target words that random links join it
+/// to.
+fn initial_row_lengths(corpus: &ParallelCorpus, lines: Range<usize>, tokens: usize) -> Vec<usize> {
     // At most one bit in eight is ever set, so collisions hide at most one entry in sixteen.
-    let mut seen = vec![0u8; words + 1];
+    let mut seen = vec![0u8; tokens + 1];
     let mut lengths = vec![0; corpus.source().vocabulary().len()];
     let mut count = |source: WordId, target: WordId| {
         let hash = FxBuildHasher.hash_one(u64::from(source.0) << 32 | u64::from(target.0));
@@ -57,7 +60,7 @@ fn first_row_lengths(corpus: &ParallelCorpus, lines: Range<usize>, words: usize)
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     for pair in lines.filter_map(|line| corpus.pair(line)).map(Pair::from) {
         let mut draw = |side: usize| {
-            random_origin(pair[side].len(), &mut rng).position().map(|at| pair[side][at])
+            random_aligned_position(pair[side].len(), &mut rng).position().map(|at| pair[side][at])
         };
         for &source in pair[SOURCE] {
             draw(TARGET).into_iter().for_each(|target| count(source, target));

@@ -1,20 +1,24 @@
-//! A sentence pair and the state of its chain: the origin of every word of both sides.
+//! A sentence pair and its alignment variables.
+//!
+//! Every word of both sides has one variable, since both directions are sampled together. A pair's
+//! variables are stored in one slice, with those of the source words first.
 
 use hiero_corpus::{MAX_TRAINING_WORDS, ParallelCorpus, WordId};
 
-use super::Both;
-use crate::Link;
+use crate::alignment::Link;
 use crate::direction::Position;
+use crate::side::{PerSide, SOURCE};
 
 /// The words of a pair that training does not skip.
-pub(super) type Pair<'a> = Both<&'a [WordId]>;
+pub(super) type Pair<'a> = PerSide<&'a [WordId]>;
 
-/// The position on the other side that a word comes from, or none.
+/// A generated word's alignment variable, aⱼ in Brown et al. (1993): the position of the given word
+/// that it is aligned to, counted from 0, or NULL.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Origin(Position);
+pub(super) struct AlignedPosition(Position);
 const _: () = assert!(MAX_TRAINING_WORDS < Position::MAX as usize);
 
-impl Origin {
+impl AlignedPosition {
     pub const NULL: Self = Self(Position::MAX);
 
     pub fn at(position: usize) -> Self {
@@ -26,26 +30,29 @@ impl Origin {
     }
 }
 
-/// Divides the origins of a pair, which are stored source side first.
-pub(super) fn sides<'a>(pair: Pair, origins: &'a [Origin]) -> Both<&'a [Origin]> {
-    origins.split_at(pair[0].len()).into()
+/// Splits a pair's alignment variables into those of the source and of the target words.
+pub(super) fn split_sides<'a>(
+    pair: Pair,
+    aligned_positions: &'a [AlignedPosition],
+) -> PerSide<&'a [AlignedPosition]> {
+    aligned_positions.split_at(pair[SOURCE].len()).into()
 }
 
-/// For each source word of a corpus, the target word that is spelled the same.
-pub(super) struct Twins(Vec<Option<WordId>>);
+/// For each source word of a corpus, the target word that is spelled the same, if there is one.
+pub(super) struct IdenticalWords(Vec<Option<WordId>>);
 
-impl Twins {
+impl IdenticalWords {
     pub fn new(corpus: &ParallelCorpus) -> Self {
         let (source, target) = (corpus.source().vocabulary(), corpus.target().vocabulary());
         Self(source.iter().map(|word| target.id(word)).collect())
     }
 
-    /// The links between the twins in a pair of that corpus.
+    /// Yields a link for every two identically spelled words in a pair of that corpus.
     pub fn links(&self, [source, target]: Pair) -> impl Iterator<Item = Link> {
-        let twins =
+        let candidates =
             source.iter().zip(0..).filter_map(|(word, at)| Some((self.0[word.index()]?, at)));
-        twins.flat_map(move |(twin, source)| {
-            let found = target.iter().zip(0..).filter(move |&(&word, _)| word == twin);
+        candidates.flat_map(move |(identical_word, source)| {
+            let found = target.iter().zip(0..).filter(move |&(&word, _)| word == identical_word);
             found.map(move |(_, target)| Link { source, target })
         })
     }

@@ -1,138 +1,169 @@
-//! Gibbs sampling of one direction's links in one pair.
+//! Gibbs sampling of the links of one sentence pair, in one direction.
+//!
+//! Each generated word's link is drawn given all the other links. The weight of a given position is
+//! the product of four factors: the translation probability, the change in the probability of that
+//! position's fertility, the jump to it from the previous link, and the jump from it to the next
+//! link. Words that are aligned to NULL make no jumps. IBM Model 1 uses only the first factor.
 
 use hiero_corpus::WordId;
 use rand::Rng;
 
+use super::jump_fertility::{FERTILITY_BINS, JumpFertilityModel};
 use super::matrix::{LANES, Matrix, multiply, sum};
-use super::pair::Origin;
-use super::structure::{FERTILITIES, Structure};
+use super::pair::AlignedPosition;
 
-/// The prior odds that a word comes from no word.
+/// The prior odds that a word is aligned to NULL.
 const NULL_ODDS: f32 = 0.25;
 
-/// The support that every link has, so that a phrase can still link all its words to one word.
-pub(super) const MIN_SUPPORT: f32 = 0.02;
+/// With agreement, a link's weight is multiplied by this floor plus its posterior in the other
+/// direction. The floor lets several words align to one word, although the other direction can
+/// confirm only one of those links.
+pub(super) const AGREEMENT_FLOOR: f32 = 0.02;
 
-/// The support for having no link, of which the other direction has no opinion.
-const NULL_SUPPORT: f32 = 0.15;
+/// The agreement factor of NULL, for which the other direction has no posterior.
+const NULL_AGREEMENT: f32 = 0.15;
 
-/// The models, in the order in which training goes through them.
+/// The models that training goes through, in order. Each adds factors to the one before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(super) enum ModelLevel {
     Model1,
     Hmm,
     Fertility,
 }
 
-/// One direction's view of the loaded pair.
+/// The state of one direction for the pair that is loaded.
 #[derive(Default)]
 pub(super) struct Sampler {
-    pub origins: Vec<Origin>,
-    /// The probability of each word given each position.
+    /// The current link of each generated word.
+    pub aligned_positions: Vec<AlignedPosition>,
+    /// t(f | e), with a row for each generated word f and a column for each given word e.
     pub translations: Matrix,
-    /// The probability of each word given no word.
-    pub nulls: Vec<f32>,
-    /// The other direction's probability of each link, when it last sampled that word.
-    pub support: Matrix,
-    classes: Vec<usize>,
+    /// t(f | NULL) for each generated word f.
+    pub null_probabilities: Vec<f32>,
+    /// The other direction's posterior of each link, from its last sweep. It has the shape of
+    /// `translations`.
+    pub reverse_posteriors: Matrix,
+    /// For each generated word, the class that selects the distribution of the jump after it.
+    jump_classes: Vec<usize>,
+    /// For each given position, the number of words that are aligned to it.
     fertilities: Vec<usize>,
-    gains_by_fertility: Vec<[f32; FERTILITIES]>,
-    /// For each position, the factor by which one more link changes its fertility's probability.
-    gains: Vec<f32>,
+    /// For each given position, P(φ + 1) / P(φ) at every fertility φ.
+    ratios_by_fertility: Vec<[f32; FERTILITY_BINS]>,
+    /// For each given position, that ratio at its current fertility.
+    fertility_ratios: Vec<f32>,
+    /// For each given position, the unnormalized probability of linking the current word to it.
     weights: Vec<f32>,
 }
 
 impl Sampler {
-    /// Readies all but the translation probabilities. `counted` says that the model has this pair.
+    /// Prepares to sample a pair. The caller sets `aligned_positions` before, and the translation
+    /// probabilities after. `is_counted` says that the model's counts include this pair.
     pub fn load(
         &mut self,
-        structure: &Structure,
-        [words, given]: [&[WordId]; 2],
-        stage: Stage,
-        counted: bool,
+        jump_fertility: &JumpFertilityModel,
+        generated: &[WordId],
+        given: &[WordId],
+        level: ModelLevel,
+        is_counted: bool,
     ) {
-        self.support.reset(words.len(), given.len());
+        self.reverse_posteriors.reset(generated.len(), given.len());
         self.weights.resize(given.len().next_multiple_of(LANES), 0.0);
-        self.classes.clear();
-        self.classes.extend(words.iter().map(|&word| structure.class(word)));
+        self.jump_classes.clear();
+        self.jump_classes.extend(generated.iter().map(|&word| jump_fertility.class(word)));
         self.fertilities.clear();
         self.fertilities.resize(given.len(), 0);
-        self.origins.iter().filter_map(|o| o.position()).for_each(|at| self.fertilities[at] += 1);
-        self.gains_by_fertility.clear();
-        self.gains.clear();
+        self.aligned_positions
+            .iter()
+            .filter_map(|aligned| aligned.position())
+            .for_each(|at| self.fertilities[at] += 1);
+        self.ratios_by_fertility.clear();
+        self.fertility_ratios.clear();
         for (&word, &fertility) in given.iter().zip(&self.fertilities) {
-            let gains = match stage {
-                Stage::Fertility => structure.fertility_gains(word, counted.then_some(fertility)),
-                _ => [1.0; FERTILITIES],
+            let ratios = match level {
+                ModelLevel::Fertility => {
+                    jump_fertility.fertility_ratios(word, is_counted.then_some(fertility))
+                }
+                _ => [1.0; FERTILITY_BINS],
             };
-            self.gains_by_fertility.push(gains);
-            self.gains.push(gains[fertility.min(FERTILITIES - 1)]);
+            self.ratios_by_fertility.push(ratios);
+            self.fertility_ratios.push(ratios[fertility.min(FERTILITY_BINS - 1)]);
         }
-        self.gains.resize(given.len().next_multiple_of(LANES), 0.0);
+        self.fertility_ratios.resize(given.len().next_multiple_of(LANES), 0.0);
     }
 
-    /// Draws each word's origin anew, and writes the probabilities of its links to `report`.
+    /// Resamples each word's link in turn, and writes the posterior of every link to `posteriors`,
+    /// which is the other direction's `reverse_posteriors`.
     ///
-    /// With `agree`, the draw also weighs the other direction's support. The report never does,
-    /// or the directions would only hear their own echo.
+    /// If `with_agreement` is set, the draws are also weighted by the other direction's posteriors.
+    /// The posteriors that are written never include that factor, since each direction would
+    /// otherwise get its own beliefs back as evidence.
     pub fn sweep(
         &mut self,
-        structure: &Structure,
-        stage: Stage,
-        agree: bool,
-        report: &mut Matrix,
+        jump_fertility: &JumpFertilityModel,
+        level: ModelLevel,
+        with_agreement: bool,
+        posteriors: &mut Matrix,
         rng: &mut impl Rng,
     ) {
-        let length = self.fertilities.len();
-        let (mut class, mut previous) = (0, 0);
-        for word in 0..self.origins.len() {
-            self.change_fertility(self.origins[word], -1);
-            let mut null = NULL_ODDS * self.nulls[word];
-            if stage == Stage::Model1 {
+        let given_length = self.fertilities.len();
+        let (mut class, mut previous_state) = (0, 0);
+        for word in 0..self.aligned_positions.len() {
+            self.change_fertility(self.aligned_positions[word], -1);
+            let mut null = NULL_ODDS * self.null_probabilities[word];
+            if level == ModelLevel::Model1 {
                 self.weights.copy_from_slice(self.translations.row(word));
-                null *= length as f32;
+                null *= given_length as f32;
             } else {
-                let next = self.origins[word + 1..].iter().find_map(|origin| origin.position());
-                let next = next.unwrap_or(length);
-                let arrivals = structure.jumps_from(class, previous);
-                let departures = structure.jumps_to(self.classes[word], next + 1);
-                null *= arrivals[next];
+                let next_position = self.aligned_positions[word + 1..]
+                    .iter()
+                    .find_map(|aligned_position| aligned_position.position());
+                let next_position = next_position.unwrap_or(given_length);
+                let jumps_in = jump_fertility.jumps_from(class, previous_state);
+                let jumps_out = jump_fertility.jumps_to(self.jump_classes[word], next_position + 1);
+                // If this word is aligned to NULL, one jump leads from the previous link to the
+                // next.
+                null *= jumps_in[next_position];
                 multiply(
                     &mut self.weights,
-                    [self.translations.row(word), &self.gains, arrivals, departures],
+                    [self.translations.row(word), &self.fertility_ratios, jumps_in, jumps_out],
                 );
             }
             let mut linked = sum(&self.weights);
             let scale = (linked + null).recip();
-            report.set_column(word, self.weights.iter().map(|weight| weight * scale));
-            if agree {
-                let supported = self.weights.iter_mut().zip(self.support.row(word));
-                supported.for_each(|(weight, support)| *weight *= MIN_SUPPORT + support);
+            posteriors.set_column(word, self.weights.iter().map(|weight| weight * scale));
+            if with_agreement {
+                let weighted = self.weights.iter_mut().zip(self.reverse_posteriors.row(word));
+                weighted.for_each(|(weight, posterior)| *weight *= AGREEMENT_FLOOR + posterior);
                 linked = sum(&self.weights);
-                null *= NULL_SUPPORT;
+                null *= NULL_AGREEMENT;
             }
-            let origin = pick(&self.weights[..length], rng.random::<f32>() * (linked + null));
-            self.origins[word] = origin;
-            self.change_fertility(origin, 1);
-            if let Some(position) = origin.position() {
-                (class, previous) = (self.classes[word], position + 1);
+            let aligned_position = select_position(
+                &self.weights[..given_length],
+                rng.random::<f32>() * (linked + null),
+            );
+            self.aligned_positions[word] = aligned_position;
+            self.change_fertility(aligned_position, 1);
+            if let Some(position) = aligned_position.position() {
+                (class, previous_state) = (self.jump_classes[word], position + 1);
             }
         }
     }
 
-    fn change_fertility(&mut self, origin: Origin, change: isize) {
-        if let Some(at) = origin.position() {
+    fn change_fertility(&mut self, aligned_position: AlignedPosition, change: isize) {
+        if let Some(at) = aligned_position.position() {
             self.fertilities[at] = self.fertilities[at].wrapping_add_signed(change);
-            self.gains[at] = self.gains_by_fertility[at][self.fertilities[at].min(FERTILITIES - 1)];
+            self.fertility_ratios[at] =
+                self.ratios_by_fertility[at][self.fertilities[at].min(FERTILITY_BINS - 1)];
         }
     }
 }
 
-/// The position at which the running sum of `weights` passes `mark`. Past them all lies null.
-fn pick(weights: &[f32], mut mark: f32) -> Origin {
+/// Returns the first position at which the cumulative sum of `weights` exceeds `threshold`, or NULL
+/// if the sum of them all does not.
+fn select_position(weights: &[f32], mut threshold: f32) -> AlignedPosition {
     let passes = |weight: &f32| {
-        mark -= weight;
-        mark < 0.0
+        threshold -= weight;
+        threshold < 0.0
     };
-    weights.iter().position(passes).map_or(Origin::NULL, Origin::at)
+    weights.iter().position(passes).map_or(AlignedPosition::NULL, AlignedPosition::at)
 }

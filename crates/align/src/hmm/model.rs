@@ -1,0 +1,16 @@
+//! The state of a trained HMM aligner.
+//!
+//! The sampler is collapsed: the parameters are integrated out, so a model is the counts of the
+//! links that were sampled last.
+
+use super::jump_fertility::JumpFertilityModel;
+use super::lexicon::Lexicon;
+use crate::side::PerSide;
+
+/// The counts of both directions.
+pub(crate) struct Model {
+    pub(super) lexicon: Lexicon,
+    pub(super) jump_fertility: PerSide<JumpFertilityModel>,
+    /// The seed of training. Decoding restarts its random numbers from it for every pair.
+    pub(super) seed: u64,
+}
