@@ -1,8 +1,12 @@
-//! Lays lists of n-grams out as the automaton, one order at a time.
+//! Compiles n-gram tables into the automaton, one order at a time.
 //!
-//! Every n-gram becomes an arc from its context's state. The arc leads to the n-gram's own state
-//! if it has one, and otherwise to where its suffix leads. States of one size lie in the order of
-//! their n-grams, so each table is written from front to back.
+//! Every n-gram becomes an arc from the state of its context. The arc's *destination* is the
+//! n-gram's own state if it has one, and otherwise the destination of its suffix. For example, if
+//! "a b" has no extension and no backoff weight, the arc on "b" from the state "a" leads to the
+//! state "b". This is KenLM's state minimization, done in advance.
+//!
+//! States of one size lie in the order of their n-grams, so each table is written from front to
+//! back.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -15,32 +19,34 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use crate::automaton::{
-    ARCS_PER_BUCKET, Bucket, SINGLES_PER_LINE, Single, SingleLine, Step, VACANT, probe, spill_bit,
+    ARCS_PER_BUCKET, Bucket, NO_WORD, SINGLES_PER_LINE, SingleArcLine, SingleArcState, Transition,
+    WordArc, overflow_bit, probe,
 };
-use crate::ngram::Order;
-use crate::pieces::{Pieces, Window, spans};
+use crate::blocks::{Blocks, Partition, group_ranges};
+use crate::ngram::NgramTable;
 use crate::{FORMAT, LmState, LmWord};
 
-/// The sizes that a state of buckets can have, as powers of two.
-const POWERS: usize = 32;
+/// A state of buckets has 2⁰, 2¹, 2² or more of them. This is the number of such sizes.
+const SIZE_CLASSES: usize = 32;
 const SINGLES_PER_WRITE: usize = 4096 * SINGLES_PER_LINE;
 
-/// What an n-gram needs as a context.
+/// The kind of state that an n-gram needs as a context.
 #[derive(Clone, Copy)]
-enum Room {
+enum StateLayout {
+    /// It has no extension and no backoff weight, so its suffix's state gives the same scores.
     NoState,
     Single,
-    /// Two to this power of buckets.
+    /// A hash table, with the log2 of its number of buckets.
     Buckets(u8),
 }
 
-impl Room {
+impl StateLayout {
     fn new(arcs: u32, backoff: f32) -> Self {
         match arcs as usize {
             0 if backoff == 0.0 => Self::NoState,
             0 | 1 => Self::Single,
             2..=ARCS_PER_BUCKET => Self::Buckets(0),
-            // At most three quarters full, so that few words spill.
+            // The table is at most three quarters full, so that few words overflow their bucket.
             arcs => {
                 Self::Buckets(arcs.div_ceil(ARCS_PER_BUCKET - 1).next_power_of_two().ilog2() as u8)
             }
@@ -48,28 +54,29 @@ impl Room {
     }
 }
 
-/// The rooms of a `range` of the contexts of `order`.
-fn rooms(order: &Order, range: Range<usize>) -> Result<Vec<Room>> {
-    let (arcs, backoffs) = (order.groups.read(range.clone())?, order.backoffs.read(range)?);
-    Ok(izip!(&*arcs, &*backoffs).map(|(&arcs, &backoff)| Room::new(arcs, backoff)).collect())
+/// Returns the layout of each context of `order` in this `range`.
+fn state_layouts(order: &NgramTable, range: Range<usize>) -> Result<Vec<StateLayout>> {
+    let (arcs, backoffs) =
+        (order.extension_counts.read(range.clone())?, order.context_backoffs.read(range)?);
+    Ok(izip!(&*arcs, &*backoffs).map(|(&arcs, &backoff)| StateLayout::new(arcs, backoff)).collect())
 }
 
-/// Gives out the numbers of states.
-struct Addresses {
+/// Assigns each state its address, which is also its number.
+struct StateAllocator {
     next_single: usize,
     /// The first free bucket for states of each size.
-    next_bucket: [usize; POWERS],
+    next_bucket: [usize; SIZE_CLASSES],
 }
 
-impl Addresses {
-    /// For the contexts of these `orders`.
-    fn new(orders: &[Order], pieces: &Pieces) -> Result<Self> {
-        let mut next_bucket = [0; POWERS];
+impl StateAllocator {
+    /// Reserves a region of buckets for each size of state that the contexts of `orders` need.
+    fn new(orders: &[NgramTable], blocks: &Blocks) -> Result<Self> {
+        let mut next_bucket = [0; SIZE_CLASSES];
         for order in orders {
-            for range in pieces.ranges(order.groups.len()) {
-                for room in rooms(order, range)? {
-                    if let Room::Buckets(power) = room {
-                        next_bucket[usize::from(power)] += 1 << power;
+            for range in blocks.ranges(order.extension_counts.len()) {
+                for layout in state_layouts(order, range)? {
+                    if let StateLayout::Buckets(log2_size) = layout {
+                        next_bucket[usize::from(log2_size)] += 1 << log2_size;
                     }
                 }
             }
@@ -82,82 +89,98 @@ impl Addresses {
         Ok(Self { next_single: 0, next_bucket })
     }
 
-    /// Where the contexts of `above` lead, given where their `suffixes` do.
-    fn states(
+    /// Allocates states for the n-grams of one order, and returns the destination of each. Their
+    /// extensions and backoff weights are in the table of the `higher_order`.
+    fn destinations(
         &mut self,
-        suffixes: &Column<LmState>,
-        above: &Order,
-        pieces: &Pieces,
+        suffix_destinations: &Column<LmState>,
+        higher_order: &NgramTable,
+        blocks: &Blocks,
     ) -> Result<Column<LmState>> {
-        let mut states = Column::default();
-        for range in pieces.ranges(suffixes.len()) {
-            let state = |(room, &suffix)| match room {
-                Room::NoState => suffix,
-                Room::Single => {
+        let mut destinations = Column::default();
+        for range in blocks.ranges(suffix_destinations.len()) {
+            let state = |(layout, &suffix)| match layout {
+                StateLayout::NoState => suffix,
+                StateLayout::Single => {
                     self.next_single += 1;
                     LmState::single(self.next_single - 1)
                 }
-                Room::Buckets(power) => {
-                    let (next, size) = (&mut self.next_bucket[usize::from(power)], 1 << power);
+                StateLayout::Buckets(log2_size) => {
+                    let (next, size) =
+                        (&mut self.next_bucket[usize::from(log2_size)], 1 << log2_size);
                     *next += size;
                     LmState::buckets(*next - size, size)
                 }
             };
-            let piece =
-                izip!(rooms(above, range.clone())?, &*suffixes.read(range)?).map(state).collect();
-            states.push(pieces.scratch.keep(piece)?);
+            let block = izip!(
+                state_layouts(higher_order, range.clone())?,
+                &*suffix_destinations.read(range)?
+            )
+            .map(state)
+            .collect();
+            destinations.push(blocks.scratch.keep(block)?);
         }
-        Ok(states)
+        Ok(destinations)
     }
 }
 
-/// A model that is ready to be written.
-pub(crate) struct Compiled {
+/// The automaton's tables in scratch space, ready to be written.
+pub(crate) struct CompiledModel {
+    /// The number of n-grams of each order.
     pub counts: Vec<u64>,
     words: Vocabulary,
-    /// For a model over word classes, what stands for each word in the automaton.
+    /// In a model over word classes, this maps each word to the id of its class in the automaton.
     classes: Option<Vec<LmWord>>,
-    unigrams: Column<Step>,
-    singles: Column<Single>,
-    /// By the size of their states.
-    buckets: [Column<Bucket>; POWERS],
+    unigrams: Column<Transition>,
+    singles: Column<SingleArcState>,
+    /// Indexed by the log2 of a state's number of buckets.
+    buckets: [Column<Bucket>; SIZE_CLASSES],
 }
 
-impl Compiled {
+impl CompiledModel {
     pub fn new(
         words: Vocabulary,
         classes: Option<Vec<LmWord>>,
-        orders: Vec<Order>,
-        pieces: &Pieces,
+        orders: Vec<NgramTable>,
+        blocks: &Blocks,
     ) -> Result<Self> {
         let counts = orders.iter().map(|order| order.words.len() as u64).collect();
         let (unigrams, singles, buckets) = Default::default();
         let mut compiled = Self { counts, words, classes, unigrams, singles, buckets };
-        let mut addresses = Addresses::new(&orders[1..], pieces)?;
-        // Where each n-gram of the order below leads, and where its suffix does.
-        let mut below = pieces.scratch.column(vec![LmState::EMPTY])?;
-        let mut below_suffixes = Column::default();
+        let mut allocator = StateAllocator::new(&orders[1..], blocks)?;
+        // These hold the destinations of the latest order's n-grams, and of their suffixes. The
+        // latter are the backoff states of the next order's contexts.
+        let mut destinations = blocks.scratch.column(vec![LmState::EMPTY])?;
+        let mut backoff_states = Column::default();
         let mut orders = orders.into_iter().enumerate().peekable();
         while let Some((index, order)) = orders.next() {
-            let suffixes = pieces.gather(&below, &order.suffixes)?;
-            // The highest order has no states.
-            let (states, suffixes) = match orders.peek() {
-                Some((_, above)) => (addresses.states(&suffixes, above, pieces)?, suffixes),
-                None => (suffixes, Column::default()),
+            let of_suffixes = blocks.gather(&destinations, &order.suffixes)?;
+            // The n-grams of the highest order have no states of their own.
+            let (of_ngrams, of_suffixes) = match orders.peek() {
+                Some((_, higher)) => {
+                    (allocator.destinations(&of_suffixes, higher, blocks)?, of_suffixes)
+                }
+                None => (of_suffixes, Column::default()),
             };
-            below = states;
+            destinations = of_ngrams;
             if index == 0 {
-                let step = |score, next| Some(Step { score, next });
-                compiled.unigrams = pieces.zip(&order.probabilities, &below, step)?;
+                let transition = |score, next| Some(Transition { score, next });
+                compiled.unigrams =
+                    blocks.zip_filter_map(&order.probabilities, &destinations, transition)?;
             } else {
-                let lay_out = |window| lay_out(&order, window, &below_suffixes, &below, pieces);
-                let windows = pieces.windows(&order.groups)?.into_par_iter().map(lay_out);
-                for (singles, buckets) in windows.collect::<Result<Vec<_>>>()? {
+                let build_states = |partition| {
+                    build_states(&order, partition, &backoff_states, &destinations, blocks)
+                };
+                let partitions =
+                    blocks.partitions(&order.extension_counts)?.into_par_iter().map(build_states);
+                for PartitionStates { singles, buckets } in
+                    partitions.collect::<Result<Vec<_>>>()?
+                {
                     compiled.singles.push(singles);
                     izip!(&mut compiled.buckets, buckets).for_each(|(all, more)| all.push(more));
                 }
             }
-            below_suffixes = suffixes;
+            backoff_states = of_suffixes;
         }
         Ok(compiled)
     }
@@ -172,7 +195,7 @@ impl Compiled {
         for start in (0..self.singles.len()).step_by(SINGLES_PER_WRITE) {
             let singles =
                 self.singles.read(start..self.singles.len().min(start + SINGLES_PER_WRITE))?;
-            let lines = singles.chunks(SINGLES_PER_LINE).map(SingleLine::new).collect_vec();
+            let lines = singles.chunks(SINGLES_PER_LINE).map(SingleArcLine::new).collect_vec();
             store.write_all(bytemuck::cast_slice(&lines))?;
         }
         drop(self.singles);
@@ -185,49 +208,68 @@ impl Compiled {
     }
 }
 
-/// The states of a `window` of the contexts of `order`, whose own suffixes lead to `shorter`, with
-/// arcs that lead to `next`.
-fn lay_out(
-    order: &Order,
-    Window { groups, items }: Window,
-    shorter: &Column<LmState>,
-    next: &Column<LmState>,
-    pieces: &Pieces,
-) -> Result<(Chunk<Single>, Vec<Chunk<Bucket>>)> {
-    let (words, next) = (order.words.read(items.clone())?, next.read(items.clone())?);
-    let (scores, sizes) = (order.probabilities.read(items)?, order.groups.read(groups.clone())?);
-    let (backoffs, shorter) = (order.backoffs.read(groups.clone())?, shorter.read(groups)?);
-    let (mut singles, mut buckets) = (Vec::new(), vec![Vec::new(); POWERS]);
-    for (span, &score, &shorter) in izip!(spans(&sizes), &*backoffs, &*shorter) {
-        let (room, backoff) = (Room::new(span.len() as u32, score), Step { score, next: shorter });
-        let mut arcs = span.map(|at| (words[at], Step { score: scores[at], next: next[at] }));
-        match room {
-            Room::NoState => {}
-            Room::Single => {
-                let (word, step) = arcs.next().unwrap_or((VACANT, Step::default()));
-                singles.push(Single { backoff, word, step });
+/// The states that one partition of contexts adds to the automaton's tables.
+struct PartitionStates {
+    singles: Chunk<SingleArcState>,
+    /// Indexed by the log2 of a state's number of buckets.
+    buckets: Vec<Chunk<Bucket>>,
+}
+
+/// Builds the states of one partition of the contexts of `order`. `backoff_states` has an entry for
+/// each context, and `destinations` has one for each n-gram.
+fn build_states(
+    order: &NgramTable,
+    Partition { groups, items }: Partition,
+    backoff_states: &Column<LmState>,
+    destinations: &Column<LmState>,
+    blocks: &Blocks,
+) -> Result<PartitionStates> {
+    let (words, destinations) =
+        (order.words.read(items.clone())?, destinations.read(items.clone())?);
+    let (scores, sizes) =
+        (order.probabilities.read(items)?, order.extension_counts.read(groups.clone())?);
+    let (backoffs, backoff_states) =
+        (order.context_backoffs.read(groups.clone())?, backoff_states.read(groups)?);
+    let (mut singles, mut buckets) = (Vec::new(), vec![Vec::new(); SIZE_CLASSES]);
+    for (group, &score, &backoff_state) in izip!(group_ranges(&sizes), &*backoffs, &*backoff_states)
+    {
+        let (layout, backoff) = (
+            StateLayout::new(group.len() as u32, score),
+            Transition { score, next: backoff_state },
+        );
+        let mut arcs = group.map(|at| WordArc {
+            word: words[at],
+            transition: Transition { score: scores[at], next: destinations[at] },
+        });
+        match layout {
+            StateLayout::NoState => {}
+            StateLayout::Single => {
+                let unused = WordArc { word: NO_WORD, transition: Transition::default() };
+                let WordArc { word, transition } = arcs.next().unwrap_or(unused);
+                singles.push(SingleArcState { backoff, word, transition });
             }
-            Room::Buckets(power) => {
-                let all = &mut buckets[usize::from(power)];
+            StateLayout::Buckets(log2_size) => {
+                let all = &mut buckets[usize::from(log2_size)];
                 let (first, empty) =
-                    (all.len(), Bucket { words: [VACANT; _], backoff, ..Bucket::default() });
-                all.resize(first + (1 << power), empty);
+                    (all.len(), Bucket { words: [NO_WORD; _], backoff, ..Bucket::default() });
+                all.resize(first + (1 << log2_size), empty);
                 arcs.for_each(|arc| add_arc(&mut all[first..], arc));
             }
         }
     }
-    let buckets = buckets.into_iter().map(|buckets| pieces.scratch.keep(buckets));
-    Ok((pieces.scratch.keep(singles)?, buckets.try_collect()?))
+    let buckets = buckets.into_iter().map(|buckets| blocks.scratch.keep(buckets));
+    Ok(PartitionStates { singles: blocks.scratch.keep(singles)?, buckets: buckets.try_collect()? })
 }
 
-fn add_arc(state: &mut [Bucket], (word, step): (LmWord, Step)) {
+/// Inserts an arc into the hash table of a `state`, and marks each full bucket that it passes.
+fn add_arc(state: &mut [Bucket], WordArc { word, transition }: WordArc) {
     for attempt in 0..state.len() {
         let bucket = &mut state[probe(&(0..state.len()), word, attempt)];
-        let used = bucket.words.iter().filter(|&&word| word != VACANT).count();
+        let used = bucket.words.iter().filter(|&&word| word != NO_WORD).count();
         if used < ARCS_PER_BUCKET {
-            (bucket.words[used], bucket.steps[used]) = (word, step);
+            (bucket.words[used], bucket.transitions[used]) = (word, transition);
             return;
         }
-        bucket.spilled |= spill_bit(word);
+        bucket.overflowed |= overflow_bit(word);
     }
 }

@@ -3,6 +3,20 @@
 //! Estimation and the ARPA reader both produce lists of n-grams, which are compiled into one
 //! automaton. All scores are log10. This crate is internal: programs should depend on `hiero`.
 //!
+//! The *context* of an n-gram is all its words but the last, and its *suffix* is all but the first.
+//! So "a b c" has the context "a b" and the suffix "b c", and it is an *extension* of "a b". The
+//! *markers* are `<unk>`, `<s>` and `</s>`.
+//!
+//! | module | job |
+//! |---|---|
+//! | `blocks` | parallel operations on arrays that may be larger than memory |
+//! | `ngram`, `vocabulary` | n-gram tables, and word ids |
+//! | `estimation` | counting, smoothing, pruning and word classes, as in KenLM's `lmplz` |
+//! | `arpa` | reading and writing ARPA text |
+//! | `compile`, `automaton`, `stored` | building, querying and opening the binary form |
+//! | `kenlm` | querying KenLM's own binary files |
+//! | `model`, `text_score` | the interface for queries, and perplexity |
+//!
 //! ```
 //! use hiero_lm::{Estimate, LmSettings};
 //! use hiero_corpus::Corpus;
@@ -12,34 +26,31 @@
 //! let estimate = Estimate::new(&corpus, &LmSettings::of_order(3), &Scratch::default(), &|_, _| {})?;
 //! let model = estimate.into_model()?;
 //! let (_, state) = model.score(model.begin(), model.word("a"));
-//! assert!(model.score(state, model.word("small")).0 > model.score(state, model.word("house")).0);
+//! let (seen, _) = model.score(state, model.word("small"));
+//! let (unseen, _) = model.score(state, model.word("house"));
+//! assert!(seen > unseen);
 //! # Ok::<(), hiero_io::Error>(())
 //! ```
 
 mod arpa;
 mod automaton;
-mod cluster;
+mod blocks;
 mod compile;
-mod count;
-mod estimate;
+mod estimation;
 #[cfg(feature = "kenlm")]
 mod kenlm;
-mod kneser_ney;
 mod model;
 mod ngram;
-mod pieces;
-mod prune;
 mod stored;
 mod text_score;
-mod words;
+mod vocabulary;
 
 pub use automaton::{LmState, Lookup};
-pub use estimate::{Estimate, LmSettings};
+pub use estimation::{Estimate, LmSettings, Pruning};
 pub use model::LanguageModel;
-pub use prune::Pruning;
 pub use stored::FORMAT;
 pub use text_score::TextScore;
-pub use words::LmWord;
+pub use vocabulary::LmWord;
 
 /// The highest order of a model.
 pub const MAX_ORDER: usize = 16;

@@ -1,4 +1,6 @@
-//! The language model as its users see it: how one is opened, written and asked.
+//! The public language model: opening it, writing it, and querying it.
+//!
+//! Queries go to hiero's automaton, or to KenLM if the file is one of KenLM's binaries.
 
 use std::fmt;
 use std::io::{self, Write};
@@ -8,29 +10,30 @@ use hiero_io::scratch::Scratch;
 use hiero_io::store::{self, Store};
 use hiero_io::{Error, Input, LineReader, Result};
 
+use crate::arpa::{self, ArpaModel};
 use crate::automaton::Lookup;
-use crate::compile::Compiled;
-use crate::ngram::grouped;
-use crate::pieces::Pieces;
-use crate::stored::{FORMAT, Stored};
-use crate::{LmState, LmWord, TextScore, arpa};
+use crate::blocks::Blocks;
+use crate::compile::CompiledModel;
+use crate::ngram::group_by_context;
+use crate::stored::{FORMAT, StoredModel};
+use crate::{LmState, LmWord, TextScore};
 
 const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
 
 /// An immutable back-off n-gram model. Scores are log10.
 ///
-/// States and words mean something only to the model that gave them.
+/// An [`LmState`] or an [`LmWord`] is valid only for the model that returned it.
 pub struct LanguageModel(Backend);
 
 enum Backend {
-    Stored(Stored),
+    Stored(StoredModel),
     #[cfg(feature = "kenlm")]
     KenLm(crate::kenlm::KenLm),
 }
 
 impl LanguageModel {
-    /// Opens a binary or an ARPA file, whichever it holds. It may be compressed, and `-` is standard
-    /// input. A plain binary file is mapped.
+    /// Opens a binary or an ARPA file, which it tells apart by their content. The file may be
+    /// compressed, and `-` is standard input. An uncompressed binary file is memory-mapped.
     pub fn open(path: &Path) -> Result<Self> {
         let mut input = Input::open(path)?;
         if input.starts_with(store::MAGIC)? {
@@ -63,17 +66,18 @@ impl LanguageModel {
     /// Reads ARPA text. The lower-order n-grams that a pruned file lacks are filled in, which
     /// changes no score.
     pub fn from_arpa(reader: LineReader) -> Result<Self> {
-        let (scratch, (words, lists)) = (Scratch::default(), arpa::read(reader)?);
-        let pieces = Pieces::new(&scratch, lists.iter().map(Vec::len).max().unwrap_or(0));
-        let compiled = Compiled::new(words, None, grouped(lists, &scratch)?, &pieces)?;
+        let (scratch, ArpaModel { vocabulary, ngrams }) = (Scratch::default(), arpa::read(reader)?);
+        let blocks = Blocks::new(&scratch, ngrams.iter().map(Vec::len).max().unwrap_or(0));
+        let compiled =
+            CompiledModel::new(vocabulary, None, group_by_context(ngrams, &scratch)?, &blocks)?;
         Self::from_store(Store::made(FORMAT, &scratch, |out| compiled.write(out))?)
     }
 
     pub(crate) fn from_store(store: Store) -> Result<Self> {
-        Stored::new(store).map(Backend::Stored).map(Self)
+        StoredModel::new(store).map(Backend::Stored).map(Self)
     }
 
-    fn stored(&self) -> Option<&Stored> {
+    fn stored(&self) -> Option<&StoredModel> {
         match &self.0 {
             Backend::Stored(lm) => Some(lm),
             #[cfg(feature = "kenlm")]
@@ -81,7 +85,7 @@ impl LanguageModel {
         }
     }
 
-    /// Writes the model in the form that opens without parsing.
+    /// Writes the binary form, which opens without parsing. A KenLM binary is copied as it is.
     pub fn write_binary(&self, out: &mut dyn Write) -> io::Result<()> {
         match &self.0 {
             Backend::Stored(lm) => {
@@ -101,7 +105,7 @@ impl LanguageModel {
         arpa::write(&lm.words, &lm.automaton, &lm.counts, out)
     }
 
-    /// The checksum of its binary form, unless it is KenLM's.
+    /// The checksum of the binary form. A KenLM binary has none.
     pub fn checksum(&self) -> Option<u32> {
         self.stored().map(|lm| lm.store.checksum())
     }
@@ -125,13 +129,14 @@ impl LanguageModel {
         }
     }
 
-    /// How many n-grams each order has, from 1 up, with the markers and any that were filled in.
-    /// KenLM does not tell them.
+    /// The number of n-grams of each order, from 1 up, including the markers and any n-grams that
+    /// were filled in. It is empty for a KenLM binary.
     pub fn ngram_counts(&self) -> &[u64] {
         self.stored().map_or(&[], |lm| &lm.counts)
     }
 
-    /// The number of a word of text, or the unknown word. `<s>` and its like are ordinary words.
+    /// Returns the id of a word of text, or the unknown word. Text that looks like a marker, such
+    /// as `<s>`, is treated as an ordinary word.
     #[inline]
     pub fn word(&self, word: &str) -> LmWord {
         match &self.0 {
@@ -141,7 +146,7 @@ impl LanguageModel {
         }
     }
 
-    /// Whether `word` is the one that stands for all words that the model lacks.
+    /// Whether `word` is `<unk>`, which stands for every word that the model lacks.
     #[inline]
     pub fn is_unknown(&self, word: LmWord) -> bool {
         word == LmWord::UNKNOWN
@@ -177,7 +182,8 @@ impl LanguageModel {
         }
     }
 
-    /// Begins what [`Self::score`] does, for callers that do other work while memory answers.
+    /// Starts the query of [`Self::score`] and prefetches its first cache line. The caller can do
+    /// other work while that loads, and then calls [`Self::advance`] until it returns the result.
     #[inline(always)]
     pub fn look_up(&self, state: LmState, word: LmWord) -> Lookup {
         let lookup = Lookup::new(state, word);
@@ -185,7 +191,8 @@ impl LanguageModel {
         lookup
     }
 
-    /// Goes on by one cache line, and gives the result or asks for the next line.
+    /// Visits one state of a query. Returns what [`Self::score`] would if the query is finished,
+    /// and otherwise prefetches the next state.
     #[inline(always)]
     pub fn advance(&self, lookup: &mut Lookup) -> Option<(f32, LmState)> {
         match &self.0 {
@@ -201,17 +208,20 @@ impl LanguageModel {
         }
     }
 
-    /// Whether it has all the longest n-grams of a sentence, as it does for its own training text.
-    /// A KenLM binary cannot tell, and never has.
+    /// Whether the model scores the whole sentence without backing off, as an unpruned model does
+    /// for its training text. It is always false for a KenLM binary.
     pub fn covers<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> bool {
         let Some(lm) = self.stored() else { return false };
         let mut words =
             words.into_iter().map(|word| self.word(word)).chain([self.end_of_sentence()]);
-        let step = |state, word| lm.automaton.visit(&mut Lookup::new(state, word));
-        words.try_fold(self.begin(), |state, word| Some(step(state, word)?.1)).is_some()
+        let next_without_backoff = |state, word| {
+            let (_, next) = lm.automaton.visit(&mut Lookup::new(state, word))?;
+            Some(next)
+        };
+        words.try_fold(self.begin(), next_without_backoff).is_some()
     }
 
-    /// Scores a whole sentence, with its end.
+    /// Scores a whole sentence, including its `</s>`.
     pub fn score_sentence<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> TextScore {
         let (mut total, mut state) = (TextScore::default(), self.begin());
         for word in words.into_iter().map(|word| self.word(word)).chain([self.end_of_sentence()]) {

@@ -1,36 +1,43 @@
-//! The forms in which estimation and the ARPA reader hand a model to the compiler.
+//! The forms in which estimation and the ARPA reader pass a model to the compiler.
 //!
-//! A model is one list of n-grams per order, and a unigram's index is its word. An n-gram without
-//! its first word, and without its last, is always in the list of the order below. Below the
-//! unigrams there is one empty n-gram.
+//! A model has one list of n-grams for each order, and a unigram's index is its word id. An
+//! n-gram's context and its suffix are always in the list of the order below: if "a b c" is listed,
+//! so are "a b" and "b c". Order 0 has a single empty n-gram, which is the context and suffix of
+//! every unigram.
 
 use hiero_io::Result;
 use hiero_io::scratch::{Column, Scratch};
 use itertools::Itertools;
 
 use crate::LmWord;
-use crate::pieces::spans;
+use crate::blocks::group_ranges;
 
 /// The log10 probability that ARPA files give to what cannot happen, such as predicting `<s>`.
-pub(crate) const IMPOSSIBLE: f32 = -99.0;
+pub(crate) const LOG_ZERO: f32 = -99.0;
 
-/// The n-grams of one order, grouped by context, with log10 weights.
-pub(crate) struct Order {
-    /// For each n-gram of the order below, how many of these it is the context of.
-    pub groups: Column<u32>,
-    /// For each of those too, its backoff.
-    pub backoffs: Column<f32>,
+/// The n-grams of one order, sorted by context, with log10 weights.
+///
+/// Contexts are implicit. If `extension_counts` is [2, 0, 1], then n-grams 0 and 1 extend n-gram 0
+/// of the order below, and n-gram 2 extends its n-gram 2.
+pub(crate) struct NgramTable {
+    /// For each n-gram of the order below, the number of n-grams here that have it as their
+    /// context.
+    pub extension_counts: Column<u32>,
+    /// For each n-gram of the order below, its backoff weight.
+    pub context_backoffs: Column<f32>,
+    /// For each n-gram, the index of its suffix in the order below.
     pub suffixes: Column<u32>,
+    /// For each n-gram, its last word.
     pub words: Column<LmWord>,
     pub probabilities: Column<f32>,
 }
 
-/// An n-gram in a list that has no particular order.
+/// An n-gram in an unsorted list, as the ARPA reader produces it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Ngram {
-    /// The index, one order down, of all words but the last. It is 0 in a unigram.
+    /// The index of its context in the order below. It is 0 in a unigram.
     pub context: u32,
-    /// The index, one order down, of all words but the first. It is 0 in a unigram.
+    /// The index of its suffix in the order below. It is 0 in a unigram.
     pub suffix: u32,
     /// The last word.
     pub word: LmWord,
@@ -44,27 +51,33 @@ impl Ngram {
     }
 }
 
-/// Groups each of the `lists` by context.
-pub(crate) fn grouped(lists: Vec<Vec<Ngram>>, scratch: &Scratch) -> Result<Vec<Order>> {
-    // Of the order below: where each n-gram has gone, and the backoffs in their new order.
-    let (mut moved, mut backoffs) = (vec![0], vec![0.0]);
+/// Sorts each order's list by context, with a counting sort, and renumbers the references to it.
+pub(crate) fn group_by_context(
+    lists: Vec<Vec<Ngram>>,
+    scratch: &Scratch,
+) -> Result<Vec<NgramTable>> {
+    // These describe the order below: each n-gram's index after sorting, and the backoffs in sorted
+    // order.
+    let (mut new_indices, mut backoffs) = (vec![0], vec![0.0]);
     let group = |list: Vec<Ngram>| {
-        let context = |ngram: &Ngram| moved[ngram.context as usize] as usize;
-        let mut groups = vec![0; moved.len()];
-        list.iter().for_each(|ngram| groups[context(ngram)] += 1);
-        let mut free = spans(&groups).map(|span| span.start as u32).collect_vec();
+        let context = |ngram: &Ngram| new_indices[ngram.context as usize] as usize;
+        let mut extension_counts = vec![0; new_indices.len()];
+        list.iter().for_each(|ngram| extension_counts[context(ngram)] += 1);
+        let mut next_free =
+            group_ranges(&extension_counts).map(|group| group.start as u32).collect_vec();
         let mut sorted = vec![Ngram::default(); list.len()];
-        let place = |ngram: Ngram| {
-            let place = free[context(&ngram)];
-            free[context(&ngram)] += 1;
-            sorted[place as usize] = Ngram { suffix: moved[ngram.suffix as usize], ..ngram };
-            place
+        let insert = |ngram: Ngram| {
+            let new_index = next_free[context(&ngram)];
+            next_free[context(&ngram)] += 1;
+            sorted[new_index as usize] =
+                Ngram { suffix: new_indices[ngram.suffix as usize], ..ngram };
+            new_index
         };
-        moved = list.into_iter().map(place).collect();
+        new_indices = list.into_iter().map(insert).collect();
         let own_backoffs = sorted.iter().map(|ngram| ngram.backoff).collect();
-        Ok(Order {
-            groups: scratch.column(groups)?,
-            backoffs: scratch.column(std::mem::replace(&mut backoffs, own_backoffs))?,
+        Ok(NgramTable {
+            extension_counts: scratch.column(extension_counts)?,
+            context_backoffs: scratch.column(std::mem::replace(&mut backoffs, own_backoffs))?,
             suffixes: scratch.column(sorted.iter().map(|ngram| ngram.suffix).collect())?,
             words: scratch.column(sorted.iter().map(|ngram| ngram.word).collect())?,
             probabilities: scratch

@@ -1,28 +1,30 @@
-//! A model in hiero's own form: an automaton and its words, read in place from a store.
+//! A model in hiero's binary form: an automaton and its vocabulary, read in place from a store.
 
 use hiero_io::Result;
 use hiero_io::store::{Format, Store};
 
 use crate::automaton::Automaton;
-use crate::words::Words;
+use crate::vocabulary::LmVocabulary;
 use crate::{LmWord, MAX_ORDER};
 
 /// The format that an LM is stored in.
 pub const FORMAT: Format = Format { kind: "language model", version: 1 };
 
-pub(crate) struct Stored {
+/// An opened model. Its vocabulary and unigram table are checked to have matching sizes.
+pub(crate) struct StoredModel {
     pub store: Store,
-    pub words: Words,
+    pub words: LmVocabulary,
     pub automaton: Automaton,
+    /// The number of n-grams of each order.
     pub counts: Vec<u64>,
-    /// For a model over word classes, what stands for each word in the automaton.
+    /// In a model over word classes, this maps each word to the id of its class in the automaton.
     pub classes: Option<Vec<LmWord>>,
 }
 
-impl Stored {
+impl StoredModel {
     pub fn new(store: Store) -> Result<Self> {
         let counts: Vec<u64> = store.record("counts")?;
-        let (words, automaton) = (Words::open(&store)?, Automaton::open(&store)?);
+        let (words, automaton) = (LmVocabulary::open(&store)?, Automaton::open(&store)?);
         let classes = store
             .has_section("classes")
             .then(|| store.section::<LmWord>("classes"))
@@ -37,6 +39,7 @@ impl Stored {
         Ok(Self { store, words, automaton, counts, classes })
     }
 
+    /// Returns the automaton's id for a word of text.
     #[inline]
     pub fn word(&self, word: &str) -> LmWord {
         let word = self.words.find(word);

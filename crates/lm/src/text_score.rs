@@ -1,15 +1,15 @@
-//! The score of running text, which adds up over sentences.
+//! The log probability and perplexity of text. Scores of sentences add up to that of a corpus.
 
 use std::ops::AddAssign;
 
 /// How well a model predicts some sentences. Unknown words and sentence ends count, as in KenLM.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TextScore {
-    /// The sum over all tokens.
+    /// The sum of the log10 probabilities of all tokens.
     pub log10_probability: f64,
-    /// The words, and one end for each sentence.
+    /// The number of words, plus one `</s>` for each sentence.
     pub tokens: u64,
-    /// The words that the model does not know.
+    /// The number of words that the model does not know.
     pub oovs: u64,
 }
 

@@ -1,4 +1,5 @@
-//! ARPA text in and out: random pruned files against the obvious scorer, untidy and bad files.
+//! Tests reading and writing ARPA text: random pruned files against the reference scorer, files
+//! with unusual layout, and bad files.
 
 mod common;
 
@@ -12,9 +13,10 @@ use rand::seq::SliceRandom;
 
 const SMALL: &str = include_str!("fixtures/small.arpa");
 
-/// Scattered n-grams of `sentences` in no order, so that most lack their context or their suffix.
+/// Writes a random subset of the n-grams of `sentences` in random order, so that most lack their
+/// context or their suffix.
 fn random_arpa(rng: &mut impl Rng, sentences: &[Vec<String>], size: usize) -> String {
-    let (order, kept) = (rng.random_range(1..=MAX_ORDER), rng.random_range(0.05..1.0));
+    let (order, keep_probability) = (rng.random_range(1..=MAX_ORDER), rng.random_range(0.05..1.0));
     let (mut header, mut body) = ("\\data\\\n".to_owned(), String::new());
     for n in 1..=order {
         let mut ngrams = Vec::new();
@@ -24,7 +26,9 @@ fn random_arpa(rng: &mut impl Rng, sentences: &[Vec<String>], size: usize) -> St
         }
         for sentence in sentences {
             let words = [&["<s>".to_owned()], &sentence[..], &["</s>".to_owned()]].concat();
-            ngrams.extend(words.windows(n).filter(|_| rng.random_bool(kept)).map(|w| w.join(" ")));
+            ngrams.extend(
+                words.windows(n).filter(|_| rng.random_bool(keep_probability)).map(|w| w.join(" ")),
+            );
         }
         ngrams.sort();
         ngrams.dedup();
@@ -45,7 +49,7 @@ fn random_arpa(rng: &mut impl Rng, sentences: &[Vec<String>], size: usize) -> St
 }
 
 #[test]
-fn pruned_files_score_as_the_obvious_scorer_does_and_round_trip() {
+fn pruned_files_match_the_reference_scorer_and_round_trip() {
     for seed in 0..60 {
         let rng = &mut seeded(seed);
         let size = [2, 6, 80][seed as usize % 3];

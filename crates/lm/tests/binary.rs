@@ -1,4 +1,5 @@
-//! The binary form: it equals the model that wrote it, and damage never becomes a panic or a hang.
+//! Tests the binary form: it equals the model that wrote it, and damage causes no panic and no
+//! hang.
 
 mod common;
 
@@ -11,7 +12,7 @@ use hiero_lm::{LanguageModel, LmState, LmWord};
 use rand::Rng;
 
 const FORMAT: Format = Format { kind: "language model", version: 1 };
-/// Model-written. Its first word has enough successors to fill several buckets.
+/// A language model wrote this text. Its first word has enough successors to fill several buckets.
 const FIXTURE_TEXT: &str = "a b a c a d a e a f a g a h a i a j a k a l a m a b a c <s>";
 
 fn sample() -> LanguageModel {
@@ -44,7 +45,7 @@ fn every_form_opens_as_the_same_model_whatever_its_name() {
 }
 
 #[test]
-fn foreign_and_damaged_files_say_what_they_are() {
+fn errors_identify_foreign_and_damaged_files() {
     let good = binary(&sample());
     let changed = |at: usize| {
         let mut bytes = good.clone();
@@ -64,7 +65,8 @@ fn foreign_and_damaged_files_say_what_they_are() {
     }
 }
 
-/// `model` with random changes to its tables under a valid checksum, as in a file too large to check.
+/// Returns `model` with random changes to its tables but a valid checksum. This imitates a damaged
+/// file that is too large to be verified on opening.
 fn damage(model: &LanguageModel, rng: &mut impl Rng) -> LanguageModel {
     let store = Store::from_bytes("lm", &binary(model), FORMAT).unwrap();
     let mut bytes = Vec::new();
@@ -76,7 +78,7 @@ fn damage(model: &LanguageModel, rng: &mut impl Rng) -> LanguageModel {
         let mut table = store.section::<u32>(name).unwrap().to_vec();
         for _ in 0..table.len() / 2 {
             let [to, from] = [0; 2].map(|_| rng.random_range(0..table.len()));
-            // The state at the start of a sentence, as a suffix, makes cycles.
+            // Writing the start state into a backoff transition creates cycles.
             let values = [rng.random(), table[from], model.begin().0, u32::MAX];
             table[to] = values[rng.random_range(0..values.len())];
         }
@@ -87,18 +89,18 @@ fn damage(model: &LanguageModel, rng: &mut impl Rng) -> LanguageModel {
 }
 
 #[test]
-fn any_query_on_any_table_ends() {
-    let (whole, rng) = (sample(), &mut seeded(1));
+fn queries_on_damaged_tables_terminate() {
+    let (intact, rng) = (sample(), &mut seeded(1));
     for _ in 0..20 {
-        let damaged = damage(&whole, rng);
-        let mut state = whole.begin();
+        let damaged = damage(&intact, rng);
+        let mut state = intact.begin();
         for _ in 0..5000 {
             let mut number = || rng.random::<u32>() >> rng.random_range(0..32);
             let word = LmWord(number());
             for state in [state, LmState(number()), LmState(number() | 1 << 31)] {
                 damaged.advance(&mut damaged.look_up(state, word));
                 damaged.score(state, word);
-                assert!(whole.score(state, word).0.is_finite());
+                assert!(intact.score(state, word).0.is_finite());
             }
             state = damaged.score(state, word).1;
         }

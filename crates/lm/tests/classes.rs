@@ -1,4 +1,4 @@
-//! Models over word classes, on text whose classes are known.
+//! Tests models over word classes, on synthetic text whose true classes are known.
 
 use hiero_corpus::Corpus;
 use hiero_io::scratch::Scratch;
@@ -6,19 +6,21 @@ use hiero_lm::{Estimate, LanguageModel, LmSettings};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-const KINDS: [&str; 3] = ["article", "noun", "verb"];
+const TRUE_CLASSES: [&str; 3] = ["article", "noun", "verb"];
 
 #[test]
-fn planted_classes_are_found_scored_as_such_and_stored() {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let kinds: Vec<&[usize]> =
+fn the_true_classes_are_found_scored_and_stored() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let class_sequences: Vec<&[usize]> =
         [&[0, 1, 2][..], &[0, 1, 1, 2, 0, 1]].into_iter().cycle().take(300).collect();
     let (mut words, mut classes) = (Corpus::new("words"), Corpus::new("classes"));
-    for sentence in kinds {
+    for sentence in class_sequences {
         words.push(
-            sentence.iter().map(|&kind| format!("{}{}", KINDS[kind], random.random_range(0..8))),
+            sentence
+                .iter()
+                .map(|&class| format!("{}{}", TRUE_CLASSES[class], rng.random_range(0..8))),
         );
-        classes.push(sentence.iter().map(|&kind| KINDS[kind]));
+        classes.push(sentence.iter().map(|&class| TRUE_CLASSES[class]));
     }
     let estimate = |text, classes| {
         let settings = LmSettings { classes, ..LmSettings::of_order(4) };
@@ -29,10 +31,10 @@ fn planted_classes_are_found_scored_as_such_and_stored() {
     built.write_binary(&mut file.as_file()).unwrap();
     let plain = estimate(&classes, 0).unwrap();
     for model in [built, LanguageModel::open(file.path()).unwrap()] {
-        for kind in KINDS {
+        for class in TRUE_CLASSES {
             assert!(
                 (0..8)
-                    .all(|n| model.word(&format!("{kind}{n}")) == model.word(&format!("{kind}0")))
+                    .all(|n| model.word(&format!("{class}{n}")) == model.word(&format!("{class}0")))
             );
         }
         assert_eq!(

@@ -1,4 +1,4 @@
-//! Estimation against Kneser-Ney written straight from its definition.
+//! Tests estimation against a slow Kneser-Ney that is written straight from its definition.
 
 mod common;
 
@@ -14,7 +14,7 @@ use rand::Rng;
 struct SlowKneserNey {
     /// The adjusted count of each word after each context.
     counts: BTreeMap<Vec<String>, BTreeMap<String, usize>>,
-    /// By the length of the context.
+    /// The discounts for each length of context, or `None` where the fallback applies.
     discounts: Vec<Option<[f64; 4]>>,
     pruned: BTreeSet<Vec<String>>,
 }
@@ -31,8 +31,10 @@ impl SlowKneserNey {
                 }
             }
         }
-        let rare = preceding.iter().filter(|(ngram, at)| at.len() <= prune[ngram.len().min(3) - 1]);
-        let pruned = rare.map(|entry| entry.0.clone()).collect();
+        let rare = preceding
+            .iter()
+            .filter(|(ngram, occurrences)| occurrences.len() <= prune[ngram.len().min(3) - 1]);
+        let pruned = rare.map(|(ngram, _)| ngram.clone()).collect();
         let mut counts = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (mut ngram, before) in preceding {
             let raw = ngram.len() == order || ngram[0] == "<s>";
@@ -41,7 +43,10 @@ impl SlowKneserNey {
             counts.entry(ngram).or_default().insert(word, count);
         }
         let discounts = (0..order).map(|length| {
-            let all = counts.iter().filter(|e| e.0.len() == length).flat_map(|e| e.1.values());
+            let all = counts
+                .iter()
+                .filter(|(context, _)| context.len() == length)
+                .flat_map(|(_, next)| next.values());
             let [n1, n2, n3, n4] =
                 [1, 2, 3, 4].map(|k| all.clone().filter(|&&count| count == k).count() as f64);
             let y = n1 / (n1 + 2.0 * n2);
@@ -59,17 +64,18 @@ impl SlowKneserNey {
         let lower = self.probability(&ngram[1..]);
         let Some(next) = self.counts.get(context) else { return lower };
         let discounts = self.discounts[context.len()].unwrap_or([0.0, 0.5, 1.0, 1.5]);
-        let own = |word: &String| {
+        let discounted_count = |word: &String| {
             let is_pruned = self.pruned.contains(&[context, std::slice::from_ref(word)].concat());
             let count = next.get(word).filter(|_| !is_pruned).copied().unwrap_or(0);
             count as f64 - discounts[count.min(3)]
         };
         let total = next.values().sum::<usize>() as f64;
-        (own(word) + (total - next.keys().map(own).sum::<f64>()) * lower) / total
+        (discounted_count(word) + (total - next.keys().map(discounted_count).sum::<f64>()) * lower)
+            / total
     }
 }
 
-/// Sentences, an order and a vocabulary size, all from tiny to moderate.
+/// Returns random sentences, an order and a vocabulary size, each from tiny to moderate.
 fn random_case(rng: &mut impl Rng) -> (Vec<Vec<String>>, usize, usize) {
     let size = [2, 8, 60, 400][rng.random_range(0..4)];
     let lines = [0, 3, 30, 150][rng.random_range(0..4)];
@@ -90,7 +96,7 @@ fn scores_equal_the_definition() {
         let (mut sentences, order, size) = random_case(rng);
         let prune = [[0, 0, 0], [0, 0, 0], [0, 0, 1], [0, 1, 3]][seed as usize % 4];
         let slow = SlowKneserNey::new(&sentences, order, prune);
-        let pruning = prune.map(|most| most.to_string()).join(",").parse().unwrap();
+        let pruning = prune.map(|threshold| threshold.to_string()).join(",").parse().unwrap();
         let found =
             try_estimate(&join(&sentences), &LmSettings { order, classes: 0, pruning }).unwrap();
         let fallbacks: Vec<_> = (1..=order).filter(|n| slow.discounts[n - 1].is_none()).collect();
@@ -195,11 +201,11 @@ fn progress_runs_to_its_end() {
 
 #[test]
 fn impossible_requests_are_refused() {
-    let refusal = |lines: &[&str], order| {
+    let error_of = |lines: &[&str], order| {
         try_estimate(lines, &LmSettings::of_order(order)).err().unwrap().to_string()
     };
-    assert!(refusal(&["a"], 0).contains("from 1 to 16, not 0"));
-    assert!(refusal(&["a"], 17).contains("from 1 to 16, not 17"));
-    assert!(refusal(&[], 3).starts_with("text: no words"));
-    assert!(refusal(&["", " "], 3).starts_with("text: no words"));
+    assert!(error_of(&["a"], 0).contains("from 1 to 16, not 0"));
+    assert!(error_of(&["a"], 17).contains("from 1 to 16, not 17"));
+    assert!(error_of(&[], 3).starts_with("text: no words"));
+    assert!(error_of(&["", " "], 3).starts_with("text: no words"));
 }

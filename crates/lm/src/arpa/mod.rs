@@ -1,9 +1,9 @@
 //! ARPA, the text format in which toolkits exchange back-off models.
 
-mod fill;
+mod link;
 mod read;
 mod respell;
 mod write;
 
-pub(crate) use read::read;
+pub(crate) use read::{ArpaModel, read};
 pub(crate) use write::write;

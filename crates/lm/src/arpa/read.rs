@@ -1,28 +1,35 @@
-//! Parses ARPA text. Layout is free: any white space, blank lines, and text around the model.
-//! Content is strict, so that a damaged file never passes for a model.
+//! Parses ARPA text.
 //!
-//! The header's counts are checked, but no memory is reserved on their word.
+//! The parser is lenient about layout: it accepts any white space, blank lines, and text before and
+//! after the model. It is strict about content, so that a damaged file is never taken for a model.
+//! The header's counts are checked against the sections, but are not trusted to reserve memory.
 
 use std::borrow::Cow;
 
 use hiero_corpus::{Vocabulary, WordId, escape, unescape};
 use hiero_io::{Error, LineReader, Result, words};
 
-use super::fill::{Duplicate, Filler};
-use crate::ngram::{IMPOSSIBLE, Ngram};
-use crate::words::{MARKERS, numbered};
+use super::link::{Duplicate, NgramLinker};
+use crate::ngram::{LOG_ZERO, Ngram};
+use crate::vocabulary::{MARKERS, vocabulary_of};
 use crate::{LmWord, MAX_NGRAMS, MAX_ORDER};
 
 /// The log10 probability of an unknown word in a file that gives none, as in KenLM.
-const MISSING_UNKNOWN: f32 = -100.0;
+const DEFAULT_UNKNOWN_PROBABILITY: f32 = -100.0;
 /// Some tools round a certain event's log probability to a little above 0.
-const ROUNDING: f32 = 1e-3;
+const ROUNDING_TOLERANCE: f32 = 1e-3;
 
-/// The vocabulary, and the n-grams of each order.
-pub(crate) fn read(mut reader: LineReader) -> Result<(Vocabulary, Vec<Vec<Ngram>>)> {
+/// The content of an ARPA file.
+pub(crate) struct ArpaModel {
+    pub vocabulary: Vocabulary,
+    /// The n-grams of each order, with the blanks filled in.
+    pub ngrams: Vec<Vec<Ngram>>,
+}
+
+pub(crate) fn read(mut reader: LineReader) -> Result<ArpaModel> {
     let counts = read_header(&mut reader)?;
     let Unigrams { spellings, vocabulary, ngrams } = read_unigrams(&mut reader, &counts)?;
-    let mut filler = Filler::new(ngrams, counts.len());
+    let mut linker = NgramLinker::new(ngrams, counts.len());
     let mut ids = Vec::new();
     for order in 2..=counts.len() {
         read_section(&mut reader, &counts, order, |entry| {
@@ -31,18 +38,18 @@ pub(crate) fn read(mut reader: LineReader) -> Result<(Vocabulary, Vec<Vec<Ngram>
                 let id = spellings.id(word);
                 ids.push(LmWord(id.ok_or_else(|| format!("{} is not a 1-gram", quote(word)))?.0));
             }
-            filler.add(&ids, entry.probability, entry.backoff, entry.line);
-            check_size(filler.len())
+            linker.add(&ids, entry.probability, entry.backoff, entry.line);
+            check_size(linker.len())
         })?;
-        filler.end_order().map_err(|Duplicate { line, words }| {
+        linker.end_order().map_err(|Duplicate { line, words }| {
             let words: Vec<_> = words.iter().map(|word| spellings.word(WordId(word.0))).collect();
-            Error::line(reader.name(), line, duplicate(&words.join(" ")))
+            Error::line(reader.name(), line, duplicate_message(&words.join(" ")))
         })?;
     }
-    Ok((vocabulary, filler.finish()))
+    Ok(ArpaModel { vocabulary, ngrams: linker.finish() })
 }
 
-/// Reads through `\1-grams:`, and returns the number of n-grams declared for each order.
+/// Reads up to and including `\1-grams:`, and returns the declared number of n-grams of each order.
 fn read_header(reader: &mut LineReader) -> Result<Vec<usize>> {
     loop {
         match reader.next_line()?.map(str::trim_ascii) {
@@ -83,7 +90,7 @@ fn add_count(line: &str, counts: &mut Vec<usize>) -> Result<(), String> {
 struct Unigrams {
     /// The words as this file spells them.
     spellings: Vocabulary,
-    /// The same words with the same ids, as we spell them: other tools do not escape.
+    /// The same words with the same ids, but escaped. Other tools do not escape their words.
     vocabulary: Vocabulary,
     ngrams: Vec<Ngram>,
 }
@@ -92,7 +99,7 @@ fn read_unigrams(reader: &mut LineReader, counts: &[usize]) -> Result<Unigrams> 
     let (mut listed, mut weights) = (Vocabulary::default(), Vec::new());
     read_section(reader, counts, 1, |entry| {
         if listed.intern(entry.words[0]).index() < weights.len() {
-            return Err(duplicate(entry.words[0]));
+            return Err(duplicate_message(entry.words[0]));
         }
         weights.push((entry.probability, entry.backoff));
         Ok(())
@@ -101,22 +108,26 @@ fn read_unigrams(reader: &mut LineReader, counts: &[usize]) -> Result<Unigrams> 
     if listed.id(end).is_none() {
         return Err(Error::file(reader.name(), "</s> is not a 1-gram, so no sentence could end"));
     }
-    // Beside `<unk>`, `<UNK>` is an ordinary word.
+    // `<UNK>` is the unknown word only if the file has no `<unk>`. Otherwise it is an ordinary
+    // word.
     let unknown =
-        ["<unk>", "<UNK>"].into_iter().find(|w| listed.id(w).is_some()).unwrap_or(unknown);
-    let spellings = numbered([unknown, begin, end].into_iter().chain(listed.iter()));
+        ["<unk>", "<UNK>"].into_iter().find(|word| listed.id(word).is_some()).unwrap_or(unknown);
+    let spellings = vocabulary_of([unknown, begin, end].into_iter().chain(listed.iter()));
 
     let (mut vocabulary, mut ngrams) = (Vocabulary::default(), Vec::new());
     for (index, spelling) in spellings.iter().enumerate() {
-        let ours = MARKERS.get(index).map_or_else(|| escape(unescape(spelling)), |&m| Cow::from(m));
-        if vocabulary.intern(&ours).index() != index {
-            let message = format!("{} is a 1-gram both with and without a backslash", quote(&ours));
+        let escaped = MARKERS
+            .get(index)
+            .map_or_else(|| escape(unescape(spelling)), |&marker| Cow::from(marker));
+        if vocabulary.intern(&escaped).index() != index {
+            let message =
+                format!("{} is a 1-gram both with and without a backslash", quote(&escaped));
             return Err(Error::file(reader.name(), message));
         }
         let (probability, backoff) = match listed.id(spelling) {
             Some(id) => weights[id.index()],
-            None if spelling == begin => (IMPOSSIBLE, 0.0),
-            None => (MISSING_UNKNOWN, 0.0),
+            None if spelling == begin => (LOG_ZERO, 0.0),
+            None => (DEFAULT_UNKNOWN_PROBABILITY, 0.0),
         };
         ngrams.push(Ngram { probability, backoff, ..Ngram::unigram(index as u32) });
     }
@@ -131,7 +142,7 @@ struct Entry<'a> {
     backoff: f32,
 }
 
-/// Hands `add` the n-grams of `order`, and reads through the heading that follows them.
+/// Calls `add` with each n-gram of `order`, and then reads the heading of the next section.
 fn read_section(
     reader: &mut LineReader,
     counts: &[usize],
@@ -141,7 +152,7 @@ fn read_section(
     let (declared, mut found) = (counts[order - 1], 0);
     let heading =
         if order == counts.len() { "\\end\\".into() } else { format!("\\{}-grams:", order + 1) };
-    for number in reader.line_number() + 1.. {
+    for line_number in reader.line_number() + 1.. {
         let Some(line) = reader.next_line()?.map(str::trim_ascii) else { break };
         let outcome = match (line.bytes().next(), found == declared) {
             (None, _) => continue,
@@ -153,11 +164,15 @@ fn read_section(
             (_, true) => {
                 Err(format!("the header declares {declared} {order}-grams, but there are more"))
             }
-            (_, false) => parse_entry(line, number, order, &mut add),
+            (_, false) => parse_entry(line, line_number, order, &mut add),
         };
         if let Err(message) = outcome {
-            let is_whole = line == "\\end\\";
-            return Err(if is_whole { reader.error(message) } else { bad_line(reader, message) });
+            let is_complete = line == "\\end\\";
+            return Err(if is_complete {
+                reader.error(message)
+            } else {
+                bad_line(reader, message)
+            });
         }
         found += 1;
     }
@@ -166,7 +181,8 @@ fn read_section(
     )))
 }
 
-/// An error at the line last read. If that is the file's last, the likely cause is a cut within it.
+/// Returns an error at the line that was read last. If that is the file's last line, it was
+/// probably cut short, so the error says that the file is truncated.
 fn bad_line(reader: &mut LineReader, message: String) -> Error {
     let error = reader.error(message);
     match reader.next_line() {
@@ -177,7 +193,7 @@ fn bad_line(reader: &mut LineReader, message: String) -> Error {
 
 fn parse_entry(
     line: &str,
-    number: usize,
+    line_number: usize,
     order: usize,
     add: impl FnOnce(Entry) -> Result<(), String>,
 ) -> Result<(), String> {
@@ -190,22 +206,23 @@ fn parse_entry(
         ));
     }
     let probability = parse_weight(fields[0])?;
-    if probability > ROUNDING {
+    if probability > ROUNDING_TOLERANCE {
         return Err(format!("the log probability {probability} is above 0"));
     }
     let backoff = if length == order + 2 { parse_weight(fields[order + 1])? } else { 0.0 };
     add(Entry {
-        line: number,
+        line: line_number,
         probability: probability.min(0.0),
         words: &fields[1..=order],
         backoff,
     })
 }
 
-/// Minus infinity becomes ARPA's own stand-in for it, so that a search only meets finite scores.
+/// Parses a log10 weight. Minus infinity becomes [`LOG_ZERO`], so that a search sees only finite
+/// scores.
 fn parse_weight(text: &str) -> Result<f32, String> {
     match text.parse() {
-        Ok(f32::NEG_INFINITY) => Ok(IMPOSSIBLE),
+        Ok(f32::NEG_INFINITY) => Ok(LOG_ZERO),
         Ok(weight) if f32::is_finite(weight) => Ok(weight),
         _ => Err(format!("{} is not a finite number", quote(text))),
     }
@@ -218,13 +235,13 @@ fn check_size(ngrams: usize) -> Result<(), String> {
     Ok(())
 }
 
-fn duplicate(ngram: &str) -> String {
+fn duplicate_message(ngram: &str) -> String {
     let hint =
         if ngram.is_ascii() { "" } else { " (spellings that are equal in NFC are one word)" };
     format!("{} is listed twice{hint}", quote(ngram))
 }
 
-/// The start of `text`, for a message.
+/// Quotes at most the first 60 characters of `text`, for an error message.
 fn quote(text: &str) -> String {
     format!("\"{text:.60}\"")
 }

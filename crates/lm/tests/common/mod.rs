@@ -1,5 +1,5 @@
 //! A slow, obvious ARPA back-off scorer, and helpers that the test files share.
-#![allow(dead_code, reason = "each test file uses a part")]
+#![allow(dead_code, reason = "each test file uses only some of the helpers")]
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ pub fn seeded(seed: u64) -> impl Rng {
     Xoshiro256PlusPlus::seed_from_u64(seed)
 }
 
-/// One of `size` words, the first ones far more often.
+/// Draws a word from a vocabulary of `size` words, with a strong bias toward the first ones.
 pub fn random_word(rng: &mut impl Rng, size: usize) -> String {
     format!("w{}", (rng.random::<f64>().powi(3) * size as f64) as usize)
 }
@@ -53,25 +53,34 @@ pub fn open_bytes(bytes: &[u8]) -> Result<LanguageModel> {
     LanguageModel::open(file.path())
 }
 
-/// The probability and backoff of each n-gram.
+/// The log10 weights on one line of an ARPA file.
+struct Weights {
+    probability: f64,
+    backoff: f64,
+}
+
+/// The reference scorer: a map from n-grams to their weights.
 #[derive(Default)]
-pub struct BackoffTable(pub BTreeMap<Vec<String>, (f64, f64)>);
+pub struct BackoffTable(BTreeMap<Vec<String>, Weights>);
 
 impl BackoffTable {
     pub fn from_arpa(text: &str) -> Self {
         let entries = text.lines().filter(|line| line.contains('\t')).map(|line| {
             let fields: Vec<&str> = line.split('\t').collect();
             let weight = |at| fields.get(at).map_or(0.0, |text: &&str| text.parse().unwrap());
-            (fields[1].split(' ').map(String::from).collect(), (weight(0), weight(2)))
+            (
+                fields[1].split(' ').map(String::from).collect(),
+                Weights { probability: weight(0), backoff: weight(2) },
+            )
         });
         Self(entries.collect())
     }
 
     /// The log10 probability of the last word after the others.
     pub fn score(&self, words: &[String]) -> f64 {
-        self.0.get(words).map(|entry| entry.0).unwrap_or_else(|| {
+        self.0.get(words).map(|entry| entry.probability).unwrap_or_else(|| {
             let context = self.0.get(&words[..words.len() - 1]);
-            context.map_or(0.0, |entry| entry.1) + self.score(&words[1..])
+            context.map_or(0.0, |entry| entry.backoff) + self.score(&words[1..])
         })
     }
 }

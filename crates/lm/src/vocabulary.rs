@@ -1,17 +1,19 @@
-//! A model's vocabulary. Words are kept as ARPA text spells them, that is, escaped, so the three
-//! markers never collide with a user's literal `<s>`, `</s>` or `<unk>`.
+//! A model's vocabulary.
+//!
+//! Words are stored escaped, as ARPA text spells them, so that the three markers never collide with
+//! words of the text. For example, a literal `<s>` in the text is stored as `\<s>`.
 
 use bytemuck::{Pod, Zeroable};
 use hiero_corpus::{StoredVocabulary, Vocabulary, WordId, escape};
 use hiero_io::Result;
 use hiero_io::store::Store;
 
-/// A word's number in one language model. The default is the unknown word.
+/// A word's id in one language model. The default is the unknown word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct LmWord(pub u32);
 
-/// The spellings of the first words of every model.
+/// The markers, which have the ids 0, 1 and 2 in every model.
 pub(crate) const MARKERS: [&str; 3] = ["<unk>", "<s>", "</s>"];
 
 impl LmWord {
@@ -25,8 +27,8 @@ impl LmWord {
     }
 }
 
-/// A vocabulary that numbers `spellings` in order.
-pub(crate) fn numbered(spellings: impl IntoIterator<Item = impl AsRef<str>>) -> Vocabulary {
+/// Builds a vocabulary that assigns ids to `spellings` in order, skipping repeats.
+pub(crate) fn vocabulary_of(spellings: impl IntoIterator<Item = impl AsRef<str>>) -> Vocabulary {
     let mut vocabulary = Vocabulary::default();
     for spelling in spellings {
         vocabulary.intern(spelling.as_ref());
@@ -34,9 +36,9 @@ pub(crate) fn numbered(spellings: impl IntoIterator<Item = impl AsRef<str>>) -> 
     vocabulary
 }
 
-pub(crate) struct Words(StoredVocabulary);
+pub(crate) struct LmVocabulary(StoredVocabulary);
 
-impl Words {
+impl LmVocabulary {
     pub fn open(store: &Store) -> Result<Self> {
         StoredVocabulary::open(store, "words").map(Self)
     }
@@ -45,13 +47,13 @@ impl Words {
         self.0.len()
     }
 
-    /// The number of a word of the user's text.
+    /// Returns the id of an unescaped word of text, or the unknown word.
     #[inline]
     pub fn find(&self, word: &str) -> LmWord {
         self.0.id(&escape(word)).map_or(LmWord::UNKNOWN, |id| LmWord(id.0))
     }
 
-    /// How ARPA text spells `word`.
+    /// Returns the escaped form of `word`, which ARPA text uses.
     pub fn spelling(&self, word: LmWord) -> &str {
         self.0.word(WordId(word.0))
     }
