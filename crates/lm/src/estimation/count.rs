@@ -168,11 +168,10 @@ fn count_next_order(
     // Each partition lists its indices in text order, so a second pass over the text can consume
     // them in turn.
     *ngram_at = blocks.build(&ranges, |block, _| {
-        let ngram_indices = ngram_indices.column(block)?;
-        let mut ngram_indices =
-            ngram_indices.iter().map(|ngram_indices| ngram_indices.iter()).collect_vec();
+        let lists = ngram_indices.column(block)?;
+        let mut cursors = lists.iter().map(|list| list.iter()).collect_vec();
         let mut ngram =
-            |partition: usize| Some(partition_starts[partition] + ngram_indices[partition].next()?);
+            |partition: usize| Some(partition_starts[partition] + cursors[partition].next()?);
         let at = |&key| finder.partition_of(key).and_then(&mut ngram).unwrap_or(NO_NGRAM);
         Ok(text(block)?.array_windows().map(at).collect())
     })?;

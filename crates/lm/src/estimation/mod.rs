@@ -98,7 +98,7 @@ impl Estimate {
         };
         let ModelIds { ids, vocabulary_size } = ModelIds::new(&class_of);
 
-        let finished = |stage: usize| progress(stage as u64, order as u64 + 2);
+        let finished = |done: usize| progress(done as u64, order as u64 + 2);
         let (compiled, fallback_orders) = scratch.install(|| {
             let blocks = Blocks::new(&scratch, corpus.tokens().len());
             let word_ids = &ids[MARKERS.len()..];

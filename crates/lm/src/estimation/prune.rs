@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::str::FromStr;
 
+use bytemuck::Pod;
 use hiero_io::Result;
 use hiero_io::scratch::Column;
 
@@ -82,26 +83,12 @@ impl Pruning {
                         .collect())
                 })?;
             let pruned = NgramTable {
-                extension_counts: blocks.zip_filter_map(
-                    &extension_counts,
-                    &lower_indices,
-                    if_kept,
-                )?,
-                context_backoffs: blocks.zip_filter_map(
-                    &table.context_backoffs,
-                    &lower_indices,
-                    if_kept,
-                )?,
-                suffixes: blocks.gather(
-                    &lower_indices,
-                    &blocks.zip_filter_map(&table.suffixes, &new_indices, if_kept)?,
-                )?,
-                words: blocks.zip_filter_map(&table.words, &new_indices, if_kept)?,
-                probabilities: blocks.zip_filter_map(
-                    &table.probabilities,
-                    &new_indices,
-                    if_kept,
-                )?,
+                extension_counts: kept(&extension_counts, &lower_indices, blocks)?,
+                context_backoffs: kept(&table.context_backoffs, &lower_indices, blocks)?,
+                suffixes: blocks
+                    .gather(&lower_indices, &kept(&table.suffixes, &new_indices, blocks)?)?,
+                words: kept(&table.words, &new_indices, blocks)?,
+                probabilities: kept(&table.probabilities, &new_indices, blocks)?,
             };
             lower_indices = new_indices;
             Ok(pruned)
@@ -110,6 +97,11 @@ impl Pruning {
     }
 }
 
-fn if_kept<T>(item: T, index: u32) -> Option<T> {
-    (index != PRUNED).then_some(item)
+/// Returns the `items` whose entry in `new_indices` is not [`PRUNED`].
+fn kept<T: Pod + Send + Sync>(
+    items: &Column<T>,
+    new_indices: &Column<u32>,
+    blocks: &Blocks,
+) -> Result<Column<T>> {
+    blocks.zip_filter_map(items, new_indices, |item, index| (index != PRUNED).then_some(item))
 }
