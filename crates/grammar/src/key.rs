@@ -1,27 +1,34 @@
-//! Rules as short byte strings, which sort fast and serve as keys of the fst index.
+//! Encodes a rule as a short byte string, its key, which is cheap to sort and compare.
 //!
-//! A symbol is a base-128 number: 1 for a gap, and a word's id plus 2. No byte of it is 0, so 0
-//! separates fields, and keys sort by source side first. A whole key is
-//! `source 0 gaps target 0 swapped links`, where `gaps` is the number of gaps plus 1.
+//! A symbol is a LEB128 varint: 1 for a gap, and the id plus 2 for a word. No byte of such a varint
+//! is 0, so 0 can separate the fields, and keys sort by source side first. The bytes of the source
+//! side are also what the table's fst is keyed by.
+//!
+//! With word ids das = 5 and the = 7, the rule `das [X,1] → the [X,1]` with the link 0-0 is:
+//!
+//! ```text
+//! source   separator   gaps + 1   target words   separator   swapped   links
+//! 7 1      0           2          9              0           0         0x00
+//! ```
 
 use hiero_corpus::WordId;
 
-use crate::Symbol;
+use crate::symbol::Symbol;
 
 pub(crate) const GAP: u8 = 1;
 const SEPARATOR: u8 = 0;
-/// The most symbols on a side whose positions a link can hold.
+/// The most symbols on one side of a rule, since a packed link has four bits for each position.
 pub(crate) const MAX_SYMBOLS: usize = 16;
 
-/// The bytes of `word`.
+/// The varint that encodes `word`.
 #[inline]
 pub(crate) fn word_bytes(word: WordId) -> impl Iterator<Item = u8> {
-    let first = u64::from(word.0) + 2;
-    std::iter::successors(Some(first), |&rest| (rest >= 0x80).then_some(rest >> 7))
+    let code = u64::from(word.0) + 2;
+    std::iter::successors(Some(code), |&rest| (rest >= 0x80).then_some(rest >> 7))
         .map(|rest| if rest >= 0x80 { rest as u8 | 0x80 } else { rest as u8 })
 }
 
-/// The symbols of one field.
+/// Decodes a sequence of symbols.
 #[inline]
 pub(crate) fn symbols(bytes: &[u8]) -> impl Iterator<Item = Symbol> {
     bytes.split_inclusive(|&byte| byte < 0x80).map(|digits| {
@@ -31,46 +38,48 @@ pub(crate) fn symbols(bytes: &[u8]) -> impl Iterator<Item = Symbol> {
     })
 }
 
-/// The words of one field.
+/// Decodes a sequence of symbols, and skips the gaps.
 #[inline]
 pub(crate) fn words(bytes: &[u8]) -> impl Iterator<Item = WordId> {
     symbols(bytes).filter_map(Symbol::word)
 }
 
-/// Appends to a source side all of its key but the links.
+/// Appends the fields that lie between the source side, which `key` must end with, and the links.
 #[inline]
 pub(crate) fn push_target(
     key: &mut Vec<u8>,
     words: impl Iterator<Item = WordId>,
-    gaps: usize,
+    gap_count: usize,
     swapped: bool,
 ) {
-    key.extend([SEPARATOR, gaps as u8 + 1]);
+    key.extend([SEPARATOR, gap_count as u8 + 1]);
     words.for_each(|word| key.extend(word_bytes(word)));
     key.extend([SEPARATOR, swapped.into()]);
 }
 
-/// A link as one byte; both positions are below [`MAX_SYMBOLS`].
+/// Encodes a link as one byte. Both positions must be below [`MAX_SYMBOLS`].
 pub(crate) fn pack_link(source: usize, target: usize) -> u8 {
     (source << 4 | target) as u8
 }
 
+/// The source and the target position of a packed link.
 pub(crate) fn unpack_link(link: u8) -> (usize, usize) {
     (usize::from(link >> 4), usize::from(link & 15))
 }
 
-/// The fields of a whole key.
+/// A key that has been split into its fields, each of which is still encoded.
 #[derive(Clone, Copy)]
-pub(crate) struct Fields<'a> {
+pub(crate) struct RuleKey<'a> {
     pub source: &'a [u8],
-    /// The target side with its number of gaps: what p(f|e) is conditioned on.
+    /// The number of gaps and the target words, which together are the e of p(f|e).
     pub target_side: &'a [u8],
     pub swapped: bool,
     pub links: &'a [u8],
 }
 
-impl<'a> Fields<'a> {
-    pub fn of(key: &'a [u8]) -> Self {
+impl<'a> RuleKey<'a> {
+    /// Panics if a field is missing. Check a key from a file with [`is_well_formed`] first.
+    pub fn parse(key: &'a [u8]) -> Self {
         let mut fields = key.splitn(3, |&byte| byte == SEPARATOR);
         let [source, target_side, rest] =
             std::array::from_fn(|_| fields.next().expect("a key has three fields"));
@@ -86,10 +95,10 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// Whether `key` has three fields, and sides that links can reach.
-pub(crate) fn is_whole(key: &[u8]) -> bool {
+/// Whether `key` has all its fields, and neither side exceeds [`MAX_SYMBOLS`] symbols or 255 bytes.
+pub(crate) fn is_well_formed(key: &[u8]) -> bool {
     let mut fields = key.splitn(3, |&byte| byte == SEPARATOR);
-    let [Some(source), Some([_, target @ ..]), Some([_, ..])] =
+    let [Some(source), Some([_gaps, target @ ..]), Some([_swapped, ..])] =
         std::array::from_fn(|_| fields.next())
     else {
         return false;

@@ -1,40 +1,42 @@
-//! Hierarchical rules in target normalized form: their extraction, scoring and store.
+//! Hierarchical rules in target normalized form (Watanabe et al. 2006).
 //!
-//! [`extract`] enumerates the rules of each sentence pair (`enumerate`), counts them in sorted runs
-//! (`runs`), merges the runs (`merge`), scores the rules (`score`) and writes a [`Grammar`].
-//! Runs spill to disk under a limit on memory, and a shard's are stored as a [`Part`].
-//! `text` reads and writes the grammars of other toolkits.
+//! The modules at the top are independent of how rules are kept. They define the rule, the
+//! [`RuleSource`] trait through which the decoder finds rules, the enumeration of the rules of a
+//! sentence pair, and a rule's features. The folders build on them:
+//!
+//! - `extraction` counts and scores all the rules of a corpus, and writes them as a table.
+//! - `table` reads, writes and filters that table, which is a [`Grammar`].
+//! - `exchange` imports and exports the text grammars of cdec, Joshua and Moses.
+//!
 //! This crate is internal: programs should depend on `hiero`.
 
-mod counts;
-mod enumerate;
-mod extract;
-mod filter;
+mod enumeration;
+mod exchange;
+mod extraction;
+mod features;
 mod key;
+mod lexical_tables;
 mod lexicon;
-mod merge;
 mod orientation;
+mod per_side;
+mod phrase_pairs;
 mod rule;
 mod rule_list;
-mod runs;
-mod score;
-mod shard;
 mod source;
-mod store;
-mod tables;
-mod text;
-mod totals;
-mod writer;
+mod symbol;
+mod table;
 
-pub use counts::expected_table_bytes;
-pub use extract::{ExtractSettings, Extraction, extract};
-pub use filter::write_filtered;
+pub use exchange::{
+    Import, Speller, Toolkit, exported_features, source_text, target_text, write_text,
+};
+pub use extraction::{
+    ExtractSettings, Extraction, PART_FORMAT, Part, expected_table_bytes, extract, merge_parts,
+};
+pub use features::extracted_features;
+pub use lexical_tables::{LexicalRow, LexicalTables};
 pub use orientation::{Boundary, Orientation, OrientationCounts};
-pub use rule::{MAX_GAPS, Symbol, TargetNormalizedRule};
+pub use rule::{MAX_GAPS, TargetNormalizedRule};
 pub use rule_list::{RuleList, RuleOffset};
-pub use score::extracted_features;
-pub use shard::{FORMAT as PART_FORMAT, Part, merge_parts};
 pub use source::{Revision, RuleSource, SourcePrefix, SourceSide};
-pub use store::{FORMAT, Grammar};
-pub use tables::{LexicalRow, LexicalTables};
-pub use text::{Import, Speller, Toolkit, exported_features, source_text, target_text, write_text};
+pub use symbol::Symbol;
+pub use table::{FORMAT, Grammar, write_filtered};

@@ -1,6 +1,11 @@
-//! Orientation: which neighbours of a rule's words are still untranslated when its target begins.
+//! The counts of the lexicalized reordering model.
 //!
-//! It is counted for each rule, and for each source word at or next to the edge of a phrase.
+//! A rule's neighbours are the source words just left and right of its own words. Its orientation
+//! is which of them are still untranslated when its target begins, and in what order they follow.
+//! In `hat es gelesen / has read it`, the phrase `es / it` is [`Orientation::Closed`], since both
+//! neighbours are translated before it. `gelesen / read` is [`Orientation::Left`].
+//!
+//! Orientations are counted for each rule, and for each source word at a [`Boundary`] of a phrase.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -8,27 +13,28 @@ use bytemuck::{Pod, Zeroable};
 use hiero_corpus::WordId;
 use serde::{Deserialize, Serialize};
 
-/// The neighbours that are left to translate, in target order.
+/// Which neighbours of a rule are still untranslated, in the order in which they will be translated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Orientation {
-    /// Neither.
+    /// Both neighbours are translated already.
     Closed,
-    /// The left one alone.
+    /// Only the left neighbour is untranslated.
     Left,
-    /// The right one alone, as in monotone translation.
+    /// Only the right neighbour is untranslated, as in monotone translation.
     Right,
-    /// Both, the left one first.
+    /// Both are untranslated, and the left neighbour comes first.
     LeftThenRight,
-    /// Both, the right one first.
+    /// Both are untranslated, and the right neighbour comes first.
     RightThenLeft,
 }
 
 impl Orientation {
-    /// All orientations, each at its own number.
+    /// All orientations, in the order of their discriminants.
     pub const ALL: [Self; 5] =
         [Self::Closed, Self::Left, Self::Right, Self::LeftThenRight, Self::RightThenLeft];
 
-    /// The orientation of neighbours that are translated at these later times, or already (`None`).
+    /// `left` and `right` are the positions in target order at which the neighbours will be
+    /// translated. `None` is a neighbour that is translated already, or does not exist.
     #[inline]
     pub fn of(left: Option<usize>, right: Option<usize>) -> Self {
         match (left, right) {
@@ -41,7 +47,7 @@ impl Orientation {
     }
 }
 
-/// Occurrences, indexed by [`Orientation`].
+/// Numbers of occurrences, indexed by [`Orientation`].
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize,
 )]
@@ -49,12 +55,17 @@ impl Orientation {
 pub struct OrientationCounts(pub [u32; 5]);
 
 impl OrientationCounts {
-    /// The occurrences in any orientation.
+    /// The sum over all orientations.
     pub fn total(&self) -> u64 {
         self.0.iter().copied().map(u64::from).sum()
     }
 
-    /// Adds `other`. Saturation keeps the sum independent of order.
+    #[inline]
+    pub(crate) fn increment(&mut self, orientation: Orientation) {
+        self.0[orientation as usize] += 1;
+    }
+
+    /// Adds `other`. The counts saturate, so even a sum that overflows does not depend on its order.
     pub fn add(&mut self, other: &Self) {
         for (count, &more) in self.0.iter_mut().zip(&other.0) {
             *count = count.saturating_add(more);
@@ -62,28 +73,28 @@ impl OrientationCounts {
     }
 }
 
-/// Where a word stands in relation to a phrase.
+/// The position of a source word relative to a phrase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Boundary {
-    /// Just before it.
+    /// The word just before the phrase.
     Before,
-    /// Its first word.
+    /// The phrase's first word.
     First,
-    /// Its last word.
+    /// The phrase's last word.
     Last,
-    /// Just after it.
+    /// The word just after the phrase.
     After,
 }
 
-/// One word's counts, indexed by [`Boundary`].
+/// The orientations of the phrases around one word, indexed by [`Boundary`].
 pub(crate) type BoundaryCounts = [OrientationCounts; 4];
 
-/// The [`BoundaryCounts`] of every source word, which all threads add to.
-pub(crate) struct BoundaryTable(Vec<[[AtomicU32; 5]; 4]>);
+/// The [`BoundaryCounts`] of every source word. They are atomic, so that all threads share them.
+pub(crate) struct AtomicBoundaryTable(Vec<[[AtomicU32; 5]; 4]>);
 
-impl BoundaryTable {
-    pub fn new(words: usize) -> Self {
-        Self(std::iter::repeat_with(Default::default).take(words).collect())
+impl AtomicBoundaryTable {
+    pub fn new(vocabulary_size: usize) -> Self {
+        Self(std::iter::repeat_with(Default::default).take(vocabulary_size).collect())
     }
 
     pub fn add(&self, word: WordId, counts: &BoundaryCounts) {
@@ -97,7 +108,7 @@ impl BoundaryTable {
         }
     }
 
-    pub fn finish(self) -> Vec<BoundaryCounts> {
+    pub fn into_counts(self) -> Vec<BoundaryCounts> {
         let counts = |row: [AtomicU32; 5]| OrientationCounts(row.map(AtomicU32::into_inner));
         self.0.into_iter().map(|word| word.map(counts)).collect()
     }

@@ -1,4 +1,9 @@
-//! A rule X → ⟨γ, b β⟩: any mix γ of source words and gaps, target words b, then only gaps β.
+//! A rule in target normalized form, X → ⟨γ, b β⟩, and its stored encoding.
+//!
+//! The source side γ is any mix of words and gaps. The target side is some words b, followed only
+//! by gaps β. `[X,1] hat [X,2] gelesen → has read [X,2] [X,1]` has this form, and
+//! `[X,1] gelesen → [X,1] read` does not. A decoder with such rules produces its target from left
+//! to right.
 
 use std::hash::BuildHasher;
 
@@ -6,107 +11,110 @@ use hiero_corpus::WordId;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{OrientationCounts, key};
+use crate::key::{self, RuleKey};
+use crate::orientation::OrientationCounts;
 
 /// The most gaps that a rule has.
 pub const MAX_GAPS: usize = 2;
 
-/// The fixed-point count of one whole occurrence. Every number up to 12 divides it.
+/// Fractional counts are fixed-point integers, in which this value is 1. It is divisible by every
+/// number up to 12, so a count that is shared among up to 12 rules is exact.
 pub(crate) const COUNT_UNIT: u64 = 55_440;
 
-/// One item of a rule's source side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Symbol {
-    /// A source word.
-    Word(WordId),
-    /// A nonterminal.
-    Gap,
+/// A rule as it is serialized. It has no source side, since rules are looked up by their source.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct StoredRule<'a> {
+    swapped: bool,
+    /// The target words, encoded as in a key.
+    #[serde(serialize_with = "as_bytes")]
+    target: &'a [u8],
+    /// One byte for each link, from [`key::pack_link`].
+    #[serde(serialize_with = "as_bytes")]
+    links: &'a [u8],
+    /// The fractional count, as a multiple of 1 / [`COUNT_UNIT`].
+    count: u64,
+    orientations: OrientationCounts,
+    /// A little-endian `f32` for each feature.
+    #[serde(serialize_with = "as_bytes")]
+    features: &'a [u8],
 }
 
-impl Symbol {
-    /// Its word, unless it is a gap.
+impl<'a> StoredRule<'a> {
     #[inline]
-    pub fn word(self) -> Option<WordId> {
-        match self {
-            Self::Word(word) => Some(word),
-            Self::Gap => None,
+    pub fn new(
+        key: &RuleKey<'a>,
+        count: u64,
+        orientations: OrientationCounts,
+        features: &'a [f32],
+    ) -> Self {
+        Self {
+            swapped: key.swapped,
+            target: key.target_words(),
+            links: key.links,
+            count,
+            orientations,
+            features: bytemuck::cast_slice(features),
         }
     }
 }
 
-/// What is stored of a rule. The source side is not among it, since that is the store's key.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct RuleFields<'a> {
-    pub(crate) swapped: bool,
-    #[serde(serialize_with = "as_bytes")]
-    pub(crate) target: &'a [u8],
-    #[serde(serialize_with = "as_bytes")]
-    pub(crate) links: &'a [u8],
-    pub(crate) count: u64,
-    pub(crate) orientations: OrientationCounts,
-    #[serde(serialize_with = "as_bytes")]
-    pub(crate) features: &'a [u8],
-}
-
-/// serde would write a slice one byte at a time.
+/// Serializes `bytes` in one call. By default, serde writes a slice one byte at a time.
 fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytes)
 }
 
-/// One translation of a source side, read in place.
+/// One translation of a source side. It borrows from the bytes that it was decoded from.
 #[derive(Clone, Copy, Debug)]
 pub struct TargetNormalizedRule<'a> {
-    fields: RuleFields<'a>,
-    /// The bytes that those were read from, so that a copy needs no encoding.
+    pub(crate) stored: StoredRule<'a>,
+    /// The serialization of `stored`, kept so that the rule can be copied without encoding it again.
     pub(crate) encoded: &'a [u8],
 }
 
 impl<'a> TargetNormalizedRule<'a> {
-    /// Reads the rule at the start of `bytes`, and advances them past it. `None` if it is cut short.
+    /// Decodes the rule at the start of `bytes`, and advances `bytes` past it. Returns `None` if the
+    /// rule is truncated or malformed.
     #[inline]
     pub(crate) fn take_from(bytes: &mut &'a [u8]) -> Option<Self> {
-        let (fields, rest) = postcard::take_from_bytes(bytes).ok()?;
+        let (stored, rest) = postcard::take_from_bytes(bytes).ok()?;
         let encoded = &bytes[..bytes.len() - rest.len()];
         *bytes = rest;
-        Some(Self { fields, encoded })
-    }
-
-    pub(crate) fn fields(&self) -> &RuleFields<'a> {
-        &self.fields
+        Some(Self { stored, encoded })
     }
 
     /// Whether the rule has two gaps, and the second in the source comes first in the target.
     pub fn is_swapped(&self) -> bool {
-        self.fields.swapped
+        self.stored.swapped
     }
 
     /// The words b that begin the target side.
     pub fn target(&self) -> impl Iterator<Item = WordId> + use<'a> {
-        key::words(self.fields.target)
+        key::words(self.stored.target)
     }
 
-    /// A hash of those words.
+    /// A hash of the target words.
     pub fn target_fingerprint(&self) -> u64 {
-        FxBuildHasher.hash_one(self.fields.target)
+        FxBuildHasher.hash_one(self.stored.target)
     }
 
-    /// The word links, as positions among the source symbols (gaps included) and the target words.
+    /// The links, as (source, target) positions within the rule. A gap counts as one source position.
     pub fn links(&self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
-        self.fields.links.iter().map(|&link| key::unpack_link(link))
+        self.stored.links.iter().map(|&link| key::unpack_link(link))
     }
 
-    /// The rule's share of the initial phrases that it was extracted from.
+    /// The fractional count: each initial phrase divides a count of 1 equally among its rules.
     pub fn count(&self) -> f64 {
-        self.fields.count as f64 / COUNT_UNIT as f64
+        self.stored.count as f64 / COUNT_UNIT as f64
     }
 
     /// How often the rule was seen in each orientation.
     pub fn orientations(&self) -> OrientationCounts {
-        self.fields.orientations
+        self.stored.orientations
     }
 
-    /// The feature values, in the order of its grammar's feature names.
+    /// The feature values, in the order of the grammar's feature names.
     pub fn features(&self) -> impl Iterator<Item = f32> + use<'a> {
-        self.fields.features.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+        let (values, _) = self.stored.features.as_chunks();
+        values.iter().map(|&bytes| f32::from_le_bytes(bytes))
     }
 }

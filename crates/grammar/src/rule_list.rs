@@ -1,14 +1,15 @@
-//! Copies of rules, which outlive the look-up that found them.
+//! An arena of copied rules, so that a rule can outlive its look-up in a
+//! [`RuleSource`](crate::RuleSource).
 
 use std::num::NonZeroU32;
 
 use crate::rule::TargetNormalizedRule;
 
-/// Where a rule is in its [`RuleList`]. It counts from 1, so that an `Option` of it is no larger.
+/// A rule's byte offset in its [`RuleList`], plus 1, so that an `Option<RuleOffset>` has four bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct RuleOffset(NonZeroU32);
 
-/// Rules in one buffer, as compact as in a grammar's file.
+/// Rules in one buffer, encoded as in a grammar's file.
 #[derive(Default)]
 pub struct RuleList {
     bytes: Vec<u8>,
@@ -24,10 +25,11 @@ impl RuleList {
         offset
     }
 
-    /// The rule for which [`Self::push`] gave `offset`.
+    /// The rule for which [`Self::push`] returned `offset`.
     #[inline]
     pub fn get(&self, offset: RuleOffset) -> TargetNormalizedRule<'_> {
-        TargetNormalizedRule::take_from(&mut &self.bytes[offset.0.get() as usize - 1..])
+        let start = offset.0.get() as usize - 1;
+        TargetNormalizedRule::take_from(&mut &self.bytes[start..])
             .expect("`push` wrote a rule there")
     }
 

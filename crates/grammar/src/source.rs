@@ -1,45 +1,48 @@
-//! How the decoder meets rules, wherever they come from.
+//! The interface through which the decoder finds rules, however they are kept.
 //!
-//! To the decoder, a source of rules is a trie of source sides. It starts from the empty prefix,
-//! extends that by the words of the sentence and by gaps, and lists the rules of each prefix that is
-//! a whole source side. It copies the rules that it keeps, so none is asked for twice.
+//! To the decoder, a [`RuleSource`] is a trie of source sides. It starts from the empty prefix,
+//! extends the prefix by the words of the sentence and by gaps, and lists the rules of each prefix
+//! that is a whole source side. The decoder caches copies of the rules that it keeps, so it does not
+//! list a source side again while that side is in its cache.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hiero_corpus::WordId;
 
 use crate::orientation::{Boundary, OrientationCounts};
-use crate::rule::{Symbol, TargetNormalizedRule};
+use crate::rule::TargetNormalizedRule;
+use crate::symbol::Symbol;
 
-/// A source side that has rules. Only its [`RuleSource`] knows what the number means.
+/// An opaque handle to a source side that has rules. It is valid only for the [`RuleSource`] that
+/// returned it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceSide(pub u64);
 
-/// Identifies one state of a model's component within this process. What was computed from the
-/// component stays valid while it has the same revision.
+/// Identifies one state of a model's component within this process. A cache of values that were
+/// computed from the component is valid as long as the component's revision is the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Revision(u64);
 
 impl Revision {
-    /// One that differs from all others.
+    /// Returns a revision that no earlier call has returned.
     pub fn unique() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
 }
 
-/// The beginning of at least one source side.
+/// A node of the trie: a sequence of symbols with which at least one source side begins.
 pub trait SourcePrefix: Copy {
-    /// This prefix followed by `symbol`, if some source side begins so.
+    /// Extends this prefix by `symbol`. Returns `None` if no source side begins with the result.
     fn then(&self, symbol: Symbol) -> Option<Self>;
 
     /// The source side that is exactly this prefix, if there is one.
     fn side(&self) -> Option<SourceSide>;
 }
 
-/// Rules, the vocabularies that number their words, and what is known of single words.
+/// A set of rules, with their vocabularies and the statistics of single words.
 pub trait RuleSource {
-    /// It must change whenever an answer of another method may.
+    /// The revision must change whenever the result of any other method may have changed.
     fn revision(&self) -> Revision;
 
     /// The empty prefix, from which all source sides are reached.
@@ -66,12 +69,13 @@ pub trait RuleSource {
     /// The likeliest translation of a source `word`, for use when it has no rule of its own.
     fn best_translation(&self, word: WordId) -> Option<WordId>;
 
-    /// Whether it has counts of orientations, which an imported grammar lacks.
+    /// Whether there are orientation counts. An imported grammar has none.
     fn has_orientations(&self) -> bool;
 
-    /// How often each orientation occurs among all phrases of the training text.
+    /// How often each orientation occurs among all phrases of the training text, in the order of
+    /// [`Orientation::ALL`](crate::Orientation::ALL).
     fn orientation_totals(&self) -> [u64; 5];
 
-    /// The orientations of the phrases that had the source `word` at `boundary`.
+    /// The orientation counts of the phrases that had the source `word` at `boundary`.
     fn boundary_counts(&self, word: WordId, boundary: Boundary) -> OrientationCounts;
 }

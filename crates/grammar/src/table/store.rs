@@ -1,56 +1,46 @@
-//! The rule store: an fst from source sides to blocks of rules, read in place.
+//! Reads the rule table in place, from a memory-mapped file whose layout `format` describes.
 //!
-//! A block is its number of rules and then the rules, the most frequent first. The store names its
-//! own features, so a reader assumes nothing about their number.
+//! An fst (a minimal finite-state transducer) maps the key of each source side to the offset of its
+//! rules. The fst serves as the trie of a [`RuleSource`]: a prefix is one of its nodes, and a
+//! [`SourceSide`] is such an offset. Rules are decoded only when they are listed.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use fst::Streamer;
 use fst::raw::{Fst, Node, Output};
 use hiero_corpus::{StoredVocabulary, WordId};
 use hiero_io::Result;
-use hiero_io::scratch::Scratch;
-use hiero_io::store::{Format, Section, Store};
-use serde::{Deserialize, Serialize};
+use hiero_io::store::{Section, Store};
 
-use crate::orientation::BoundaryCounts;
+use super::format::{FORMAT, Header};
+use crate::features::untuned_weight;
+use crate::key;
+use crate::lexical_tables::LexicalTables;
+use crate::orientation::{Boundary, BoundaryCounts, OrientationCounts};
+use crate::rule::TargetNormalizedRule;
 use crate::source::{Revision, RuleSource, SourcePrefix, SourceSide};
-use crate::writer::{Blocks, GrammarWriter};
-use crate::{
-    Boundary, LexicalTables, OrientationCounts, Symbol, TargetNormalizedRule, extracted_features,
-    key, lexicon,
-};
+use crate::symbol::Symbol;
 
-/// The format that a grammar is stored in. Version 1 lacks the sections `pairs` and `origin`.
-pub const FORMAT: Format = Format { kind: "grammar", version: 2 };
+const CACHE_LINE_BYTES: usize = 64;
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Header {
-    pub feature_names: Vec<String>,
-    pub rule_count: u64,
-    /// The sum over all words, for the first words of phrases.
-    pub orientations: [u64; 5],
-}
-
-/// A grammar, immutable and shared between threads.
+/// A stored rule table. It is immutable, and can be shared between threads.
 pub struct Grammar {
     store: Store,
     header: Header,
     tables: LexicalTables,
     index: Fst<Section<u8>>,
     rules: Section<u8>,
-    boundaries: Section<BoundaryCounts>,
-    /// The weights that an imported grammar starts from.
-    weights: Option<Vec<f32>>,
-    /// The sorted fingerprints of the sentence pairs that it was extracted from, if they are known.
-    pairs: Option<Section<u64>>,
+    pub(super) boundaries: Section<BoundaryCounts>,
+    /// The starting weights of an imported grammar.
+    pub(super) weights: Option<Vec<f32>>,
+    /// The sorted fingerprints of the training pairs, if the file records them.
+    pub(super) pair_fingerprints: Option<Section<u64>>,
     origin: u32,
     revision: Revision,
 }
 
 impl Grammar {
-    /// Maps the grammar at `path`.
+    /// Maps the file at `path` into memory.
     pub fn open(path: &Path) -> Result<Self> {
         Self::from_store(Store::open(path, FORMAT)?)
     }
@@ -69,33 +59,33 @@ impl Grammar {
             rules: store.section("rules")?,
             boundaries: store.section("boundaries")?,
             weights: store.has_section("weights").then(|| store.record("weights")).transpose()?,
-            pairs: store.has_section("pairs").then(|| store.section("pairs")).transpose()?,
+            pair_fingerprints: store.has_section("pairs").then(|| store.section("pairs")).transpose()?,
             origin: origin.unwrap_or(store.checksum()),
             revision: Revision::unique(),
             store,
         })
     }
 
-    /// The checksum of its file or, if it was filtered, of the whole grammar's. A filtered grammar
-    /// may stand in for that one.
+    /// The checksum of the grammar's file. A filtered grammar returns the checksum of the unfiltered
+    /// file, so that a model accepts it in place of that file.
     pub fn origin(&self) -> u32 {
         self.origin
     }
 
-    /// Whether it has only the rules that can apply to some text.
+    /// Whether [`write_filtered`](crate::write_filtered) wrote this grammar.
     pub fn is_filtered(&self) -> bool {
         self.store.has_section("origin")
     }
 
-    /// Checks that its file has not been overwritten, as [`Store::check_unchanged`] does.
+    /// Checks that the file has not been overwritten, as [`Store::check_unchanged`] does.
     pub fn check_unchanged(&self) -> Result<()> {
         self.store.check_unchanged()
     }
 
-    /// Whether it is known to have been extracted from the sentence pair with this
+    /// Whether the grammar records that its training text has a sentence pair with this
     /// [`pair_fingerprint`](hiero_corpus::checks::pair_fingerprint).
     pub fn has_seen_pair(&self, fingerprint: u64) -> bool {
-        self.pairs.as_ref().is_some_and(|pairs| pairs.binary_search(&fingerprint).is_ok())
+        self.pair_fingerprints.as_ref().is_some_and(|sorted| sorted.binary_search(&fingerprint).is_ok())
     }
 
     /// The names of the features that each rule has.
@@ -108,24 +98,24 @@ impl Grammar {
         self.header.rule_count
     }
 
-    /// The source language's words.
+    /// The source vocabulary.
     pub fn source_words(&self) -> &StoredVocabulary {
         &self.tables.source
     }
 
-    /// The target language's words.
+    /// The target vocabulary.
     pub fn target_words(&self) -> &StoredVocabulary {
         &self.tables.target
     }
 
-    /// The probabilities of words given words.
+    /// The word translation probabilities in both directions.
     pub fn lexical_tables(&self) -> &LexicalTables {
         &self.tables
     }
 
     /// Whether the source `word` was ever linked to a target word.
     pub fn is_translated(&self, word: WordId) -> bool {
-        lexicon::translations(&self.tables.entries, word).next().is_some()
+        self.tables.translations(word).next().is_some()
     }
 
     /// The source side that is `word` alone, if it has rules.
@@ -135,46 +125,27 @@ impl Grammar {
 
     /// The number of rules that `side` has.
     pub fn count_rules(&self, side: SourceSide) -> usize {
-        self.block(side).0
+        let (count, _) = self.encoded_rules(side);
+        count
     }
 
-    fn block(&self, side: SourceSide) -> (usize, &[u8]) {
-        let block = self.rules.get(side.0 as usize..).unwrap_or_default();
-        postcard::take_from_bytes(block).unwrap_or_default()
+    /// The number of rules of `side`, and the bytes that begin with its first rule. A side whose
+    /// offset is malformed has no rules.
+    fn encoded_rules(&self, side: SourceSide) -> (usize, &[u8]) {
+        let bytes = self.rules.get(side.0 as usize..).unwrap_or_default();
+        postcard::take_from_bytes(bytes).unwrap_or_default()
     }
 
-    /// Visits every source side with its symbols.
+    /// Visits every source side with its symbols, in the order of their keys.
     pub fn try_for_each_side<E>(
         &self,
         mut visit: impl FnMut(&[Symbol], SourceSide) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut stream = self.index.stream();
-        while let Some((bytes, block)) = stream.next() {
-            visit(&key::symbols(bytes).collect::<Vec<_>>(), SourceSide(block.value()))?;
+        while let Some((bytes, offset)) = stream.next() {
+            visit(&key::symbols(bytes).collect::<Vec<_>>(), SourceSide(offset.value()))?;
         }
         Ok(())
-    }
-
-    /// Writes a copy that has only these `sides`, which come with their keys and in their order.
-    pub(crate) fn write_only<'a>(
-        &self,
-        sides: impl Iterator<Item = (&'a [u8], SourceSide)>,
-        out: &mut dyn Write,
-    ) -> io::Result<u64> {
-        let LexicalTables { source, target, entries } = self.tables.clone();
-        let (words, scratch) = ([source, target], Scratch::default());
-        let mut writer = GrammarWriter::new(out, &words, &entries, &self.boundaries, &scratch)?;
-        for (key, side) in sides {
-            let mut block = Blocks::default();
-            block.begin(key, self.rules(side).count());
-            self.rules(side).for_each(|rule| block.push(rule.fields()));
-            writer.append(&block)?;
-        }
-        writer.pairs = self.pairs.as_deref().unwrap_or_default().to_vec();
-        writer.origin = Some(self.origin);
-        let rules = writer.finish(self.header.feature_names.clone(), self.weights.as_deref())?;
-        self.check_unchanged()?;
-        Ok(rules)
     }
 }
 
@@ -191,12 +162,12 @@ impl RuleSource for Grammar {
     #[inline]
     fn prefetch(&self, side: SourceSide) {
         self.rules.prefetch(side.0 as usize);
-        self.rules.prefetch((side.0 as usize).wrapping_add(64));
+        self.rules.prefetch((side.0 as usize).wrapping_add(CACHE_LINE_BYTES));
     }
 
     #[inline]
     fn rules(&self, side: SourceSide) -> impl Iterator<Item = TargetNormalizedRule<'_>> {
-        let (count, mut rest) = self.block(side);
+        let (count, mut rest) = self.encoded_rules(side);
         (0..count).map_while(move |_| TargetNormalizedRule::take_from(&mut rest))
     }
 
@@ -204,7 +175,7 @@ impl RuleSource for Grammar {
         self.feature_names().iter().enumerate().map(|(index, name)| {
             let weight = match &self.weights {
                 Some(weights) => weights.get(index).copied(),
-                None => extracted_features().find(|(known, _)| known == name).map(|(_, it)| it),
+                None => untuned_weight(name),
             };
             (name.as_str(), weight.unwrap_or(0.0))
         })
@@ -223,7 +194,7 @@ impl RuleSource for Grammar {
     }
 
     fn best_translation(&self, word: WordId) -> Option<WordId> {
-        lexicon::best_translation(&self.tables.entries, word)
+        self.tables.best_translation(word)
     }
 
     fn has_orientations(&self) -> bool {
@@ -240,11 +211,12 @@ impl RuleSource for Grammar {
     }
 }
 
-/// A node of the fst, which is reached by the bytes of a prefix.
+/// The node of the fst that the key bytes of a prefix lead to.
 #[derive(Clone, Copy)]
 struct FstPrefix<'g> {
     index: &'g Fst<Section<u8>>,
     node: Node<'g>,
+    /// The sum of the outputs on the path to `node`.
     output: Output,
 }
 

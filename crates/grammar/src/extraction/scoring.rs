@@ -1,0 +1,87 @@
+//! Turns one partition of merged counts into rules of the table: it prunes the rare rules, orders
+//! the rest by frequency within each source side, and computes their features.
+
+use std::cmp::Reverse;
+
+use hiero_io::Result;
+use itertools::{Itertools, izip};
+
+use super::run::{Record, Run, records};
+use super::settings::ExtractSettings;
+use super::target_totals::TargetTotals;
+use crate::features::{RuleStatistics, rule_features};
+use crate::key::RuleKey;
+use crate::lexicon::Lexicon;
+use crate::per_side::PerSide;
+use crate::rule::StoredRule;
+use crate::table::EncodedRules;
+
+/// The statistics of the whole corpus that are needed to score any one partition.
+pub(super) struct Scorer {
+    pub lexicon: Lexicon,
+    pub target_totals: TargetTotals,
+    /// The number of alignments that are pooled.
+    pub alignment_count: usize,
+    pub settings: ExtractSettings,
+}
+
+/// A record with its parsed key.
+struct CountedRule<'a> {
+    key: RuleKey<'a>,
+    record: Record<'a>,
+}
+
+/// A rule that survives pruning, with the total counts of its two sides before pruning.
+struct KeptRule<'a> {
+    rule: &'a CountedRule<'a>,
+    totals: PerSide<u64>,
+}
+
+impl Scorer {
+    /// Scores and encodes `partition`, which must be the one that the merge returned at `index`.
+    pub fn score(&self, index: usize, partition: &Run) -> Result<EncodedRules> {
+        let bytes = partition.read()?;
+        let rules = records(&bytes)
+            .map(|record| CountedRule { key: RuleKey::parse(record.key), record })
+            .collect_vec();
+        let target_sides = rules.iter().map(|rule| rule.key.target_side);
+        let target_totals = self.target_totals.for_partition(index, target_sides)?;
+        Ok(self.encode(&self.prune_and_sort(&rules, target_totals)))
+    }
+
+    /// `target_totals` has one total for each of the `rules`.
+    fn prune_and_sort<'a>(
+        &self,
+        rules: &'a [CountedRule<'a>],
+        target_totals: Vec<u64>,
+    ) -> Vec<KeptRule<'a>> {
+        let mut target_totals = target_totals.into_iter();
+        let mut kept = Vec::new();
+        for same_source in rules.chunk_by(|a, b| a.key.source == b.key.source) {
+            let source_total = same_source.iter().map(|rule| rule.record.count).sum();
+            let side_start = kept.len();
+            for (rule, target_total) in izip!(same_source, &mut target_totals) {
+                if self.settings.keeps(&rule.key, rule.record.occurrences()) {
+                    let totals = PerSide { source: source_total, target: target_total };
+                    kept.push(KeptRule { rule, totals });
+                }
+            }
+            kept[side_start..].sort_by_key(|kept| Reverse(kept.rule.record.count));
+        }
+        kept
+    }
+
+    fn encode(&self, rules: &[KeptRule]) -> EncodedRules {
+        let mut encoded = EncodedRules::default();
+        for same_source in rules.chunk_by(|a, b| a.rule.key.source == b.rule.key.source) {
+            encoded.begin_side(same_source[0].rule.key.source, same_source.len());
+            for &KeptRule { rule: CountedRule { key, record }, totals } in same_source {
+                let occurrences = record.occurrences() as f32 / self.alignment_count as f32;
+                let statistics = RuleStatistics { count: record.count, totals, occurrences };
+                let features = rule_features(key, &statistics, &self.lexicon);
+                encoded.push(&StoredRule::new(key, record.count, record.orientations, &features));
+            }
+        }
+        encoded
+    }
+}

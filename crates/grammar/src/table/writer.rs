@@ -1,0 +1,141 @@
+//! Writes a grammar's file in one pass, without holding its rules in memory.
+//!
+//! Source sides must arrive in the order of their keys, since the fst is built incrementally.
+
+use std::io::{self, Write};
+
+use hiero_corpus::StoredVocabulary;
+use hiero_io::scratch::{ColumnWriter, Scratch};
+use hiero_io::store::StoreWriter;
+use serde::Serialize;
+
+use super::format::{FORMAT, Header};
+use crate::lexical_tables::{LexicalEntry, write_lexical_tables};
+use crate::orientation::{Boundary, BoundaryCounts};
+use crate::per_side::PerSide;
+use crate::rule::StoredRule;
+
+/// The rules of consecutive source sides, encoded as in the section `rules`. Any thread can build
+/// these, which leaves only the index to the thread that writes the file.
+#[derive(Default)]
+pub(crate) struct EncodedRules {
+    bytes: Vec<u8>,
+    /// The keys of the source sides, concatenated.
+    keys: Vec<u8>,
+    sides: Vec<SideOffsets>,
+    rule_count: u64,
+}
+
+/// Locates one source side within an [`EncodedRules`].
+#[derive(Clone, Copy)]
+struct SideOffsets {
+    key_end: usize,
+    rules_start: usize,
+}
+
+impl EncodedRules {
+    /// Starts the side with the key `source`. Exactly `rule_count` calls of [`Self::push`] must follow.
+    pub fn begin_side(&mut self, source: &[u8], rule_count: usize) {
+        self.keys.extend_from_slice(source);
+        self.sides.push(SideOffsets { key_end: self.keys.len(), rules_start: self.bytes.len() });
+        self.rule_count += rule_count as u64;
+        self.encode(&rule_count);
+    }
+
+    pub fn push(&mut self, rule: &StoredRule) {
+        self.encode(rule);
+    }
+
+    fn encode(&mut self, value: &impl Serialize) {
+        postcard::to_io(value, &mut self.bytes).expect("writing to memory succeeds");
+    }
+}
+
+/// The data that follows the rules and their index in the file.
+pub(crate) struct GrammarMetadata<'a> {
+    pub feature_names: Vec<String>,
+    /// The starting weights of an imported grammar.
+    pub weights: Option<&'a [f32]>,
+    /// The sorted fingerprints of the training pairs; empty if they are not known.
+    pub pair_fingerprints: &'a [u64],
+    /// For a filtered grammar, the checksum of the unfiltered one.
+    pub origin: Option<u32>,
+}
+
+pub(crate) struct GrammarWriter<W> {
+    store: StoreWriter<W>,
+    /// The fst is kept in scratch space until the section `rules` is complete.
+    index: fst::MapBuilder<ColumnWriter>,
+    /// The length so far of the section `rules`.
+    rule_bytes: u64,
+    rule_count: u64,
+    orientation_totals: [u64; 5],
+}
+
+impl<W: Write> GrammarWriter<W> {
+    /// Writes the sections that precede the rules.
+    pub fn new(
+        out: W,
+        vocabularies: PerSide<&StoredVocabulary>,
+        lexical_entries: &[LexicalEntry],
+        boundaries: &[BoundaryCounts],
+        scratch: &Scratch,
+    ) -> io::Result<Self> {
+        let mut store = StoreWriter::new(out, FORMAT)?;
+        write_lexical_tables(&mut store, vocabularies, lexical_entries)?;
+        store.section("boundaries", boundaries)?;
+        store.begin("rules")?;
+        Ok(Self {
+            store,
+            index: fst::MapBuilder::new(ColumnWriter::new(scratch)).map_err(io_error)?,
+            rule_bytes: 0,
+            rule_count: 0,
+            orientation_totals: orientation_totals(boundaries),
+        })
+    }
+
+    pub fn append(&mut self, rules: &EncodedRules) -> io::Result<()> {
+        let mut key_start = 0;
+        for &SideOffsets { key_end, rules_start } in &rules.sides {
+            let offset = self.rule_bytes + rules_start as u64;
+            self.index.insert(&rules.keys[key_start..key_end], offset).map_err(io_error)?;
+            key_start = key_end;
+        }
+        self.rule_bytes += rules.bytes.len() as u64;
+        self.rule_count += rules.rule_count;
+        self.store.write_all(&rules.bytes)
+    }
+
+    /// Writes the index and the `metadata`. Returns the number of rules.
+    pub fn finish(self, metadata: GrammarMetadata) -> io::Result<u64> {
+        let Self { mut store, index, rule_count, orientation_totals, .. } = self;
+        let GrammarMetadata { feature_names, weights, pair_fingerprints, origin } = metadata;
+        store.begin("index")?;
+        index.into_inner().map_err(io_error)?.finish()?.drain_to(&mut store)?;
+        let header = Header { feature_names, rule_count, orientations: orientation_totals };
+        store.record("header", &header)?;
+        if let Some(weights) = weights {
+            store.record("weights", &weights)?;
+        }
+        store.section("pairs", pair_fingerprints)?;
+        if let Some(origin) = origin {
+            store.record("origin", &origin)?;
+        }
+        store.finish().map(|()| rule_count)
+    }
+}
+
+/// Each phrase has exactly one first word, so the sum over that boundary counts every phrase once.
+fn orientation_totals(boundaries: &[BoundaryCounts]) -> [u64; 5] {
+    std::array::from_fn(|orientation| {
+        let as_first_word = boundaries.iter().map(|word| &word[Boundary::First as usize]);
+        as_first_word.map(|counts| u64::from(counts.0[orientation])).sum()
+    })
+}
+
+fn io_error(error: fst::Error) -> io::Error {
+    match error {
+        fst::Error::Io(cause) => cause,
+        other => io::Error::other(other),
+    }
+}
