@@ -124,8 +124,11 @@ impl Default for SideScore {
 impl SideScore {
     /// `given_empty` returns t(word | the empty word), which is used if the word has no link.
     fn add(&mut self, word: WordScore, given_empty: impl FnOnce() -> f32) {
-        let probability =
-            if word.link_count > 0.0 { word.probability_sum / word.link_count } else { given_empty() };
+        let probability = if word.link_count > 0.0 {
+            word.probability_sum / word.link_count
+        } else {
+            given_empty()
+        };
         self.lexical_weight *= f64::from(probability);
         self.unexplained_words += f32::from(!word.is_explained);
     }

@@ -13,7 +13,8 @@ use bytemuck::{Pod, Zeroable};
 use hiero_corpus::WordId;
 use serde::{Deserialize, Serialize};
 
-/// Which neighbours of a rule are still untranslated, in the order in which they will be translated.
+/// Which neighbours of a rule are still untranslated, in the order in which they will be
+/// translated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Orientation {
     /// Both neighbours are translated already.
@@ -65,7 +66,8 @@ impl OrientationCounts {
         self.0[orientation as usize] += 1;
     }
 
-    /// Adds `other`. The counts saturate, so even a sum that overflows does not depend on its order.
+    /// Adds `other`. The counts saturate, so even a sum that overflows does not depend on its
+    /// order.
     pub fn add(&mut self, other: &Self) {
         for (count, &more) in self.0.iter_mut().zip(&other.0) {
             *count = count.saturating_add(more);

@@ -67,13 +67,14 @@ fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Erro
 #[derive(Clone, Copy, Debug)]
 pub struct TargetNormalizedRule<'a> {
     pub(crate) stored: StoredRule<'a>,
-    /// The serialization of `stored`, kept so that the rule can be copied without encoding it again.
+    /// The serialization of `stored`, kept so that the rule can be copied without encoding it
+    /// again.
     pub(crate) encoded: &'a [u8],
 }
 
 impl<'a> TargetNormalizedRule<'a> {
-    /// Decodes the rule at the start of `bytes`, and advances `bytes` past it. Returns `None` if the
-    /// rule is truncated or malformed.
+    /// Decodes the rule at the start of `bytes`, and advances `bytes` past it. Returns `None` if
+    /// the rule is truncated or malformed.
     #[inline]
     pub(crate) fn take_from(bytes: &mut &'a [u8]) -> Option<Self> {
         let (stored, rest) = postcard::take_from_bytes(bytes).ok()?;
@@ -97,7 +98,8 @@ impl<'a> TargetNormalizedRule<'a> {
         FxBuildHasher.hash_one(self.stored.target)
     }
 
-    /// The links, as (source, target) positions within the rule. A gap counts as one source position.
+    /// The links, as (source, target) positions within the rule. A gap counts as one source
+    /// position.
     pub fn links(&self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
         self.stored.links.iter().map(|&link| key::unpack_link(link))
     }

@@ -5,7 +5,8 @@ use std::num::NonZeroU32;
 
 use crate::rule::TargetNormalizedRule;
 
-/// A rule's byte offset in its [`RuleList`], plus 1, so that an `Option<RuleOffset>` has four bytes.
+/// A rule's byte offset in its [`RuleList`], plus 1, so that an `Option<RuleOffset>` has four
+/// bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct RuleOffset(NonZeroU32);
 

@@ -2,8 +2,8 @@
 //!
 //! To the decoder, a [`RuleSource`] is a trie of source sides. It starts from the empty prefix,
 //! extends the prefix by the words of the sentence and by gaps, and lists the rules of each prefix
-//! that is a whole source side. The decoder caches copies of the rules that it keeps, so it does not
-//! list a source side again while that side is in its cache.
+//! that is a whole source side. The decoder caches copies of the rules that it keeps, so it does
+//! not list a source side again while that side is in its cache.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

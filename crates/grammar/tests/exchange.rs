@@ -1,12 +1,15 @@
-//! Random grammars survive each toolkit's text.
+//! Round trips: a random grammar is exported for each toolkit and imported again, and must be
+//! unchanged.
 
 use std::collections::BTreeMap;
 
 use hiero_grammar::{Grammar, Import, Toolkit, write_text};
 use hiero_io::LineReader;
+use itertools::Itertools;
 use rand::prelude::*;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+/// Ordinary words, and words that need escapes in some format or already look like escapes.
 const WORDS: [&str; 18] = [
     "a",
     "b",
@@ -28,12 +31,20 @@ const WORDS: [&str; 18] = [
     r"\\[x]",
 ];
 
-/// Rules in cdec's format, by their sides. Each word has a rule, so none needs a stand-in.
-fn random_rules(random: &mut impl Rng) -> BTreeMap<String, (Vec<f32>, String)> {
+/// The fields of a rule that follow its two sides.
+#[derive(Debug, PartialEq)]
+struct RuleFields {
+    values: Vec<f32>,
+    links: String,
+}
+
+/// Random rules, keyed by their sides in cdec's format. Each word has a rule of its own, so export
+/// adds no pass-convert rule.
+fn random_rules(random: &mut impl Rng) -> BTreeMap<String, RuleFields> {
     let mut rules = BTreeMap::new();
     for number in 0..60 {
-        let mut words = |most| {
-            let length = random.random_range(1..=most);
+        let mut words = |max_length| {
+            let length = random.random_range(1..=max_length);
             (0..length).map(|_| *WORDS.choose(random).unwrap()).collect::<Vec<_>>()
         };
         let (mut source, mut target) = (words(4), words(3));
@@ -49,17 +60,21 @@ fn random_rules(random: &mut impl Rng) -> BTreeMap<String, (Vec<f32>, String)> {
                 target.extend(gaps);
             }
         }
-        let link = format!("{}-{last}", source.iter().position(|it| !it.starts_with('[')).unwrap());
-        // Beyond 88, values are scaled for Moses.
+        let links = format!(
+            "{}-{last}",
+            source.iter().position(|symbol| !symbol.starts_with('[')).unwrap()
+        );
+        // The values stay below 88. Export for Moses would scale larger ones.
         let mut value =
             || random.random_range(-8f32..8.0) * 10f32.powi(random.random_range(-6..=1));
         let sides = format!("[X] ||| {} ||| {}", source.join(" "), target.join(" "));
-        rules.insert(sides, (vec![value(), value()], link));
+        rules.insert(sides, RuleFields { values: vec![value(), value()], links });
     }
     rules
 }
 
-fn through(text: &str, from: Toolkit, to: Toolkit) -> String {
+/// Imports `text` in the format `from`, and exports it in the format `to`.
+fn convert(text: &str, from: Toolkit, to: Toolkit) -> String {
     let (mut stored, mut written) = (Vec::new(), Vec::new());
     let import = Import::read(&mut LineReader::from_text("rules", text), Some(from)).unwrap();
     assert_eq!(import.left_out().count(), 0);
@@ -73,17 +88,21 @@ fn sides_links_and_values_come_back_exactly() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     for toolkit in [Toolkit::Cdec, Toolkit::Joshua, Toolkit::Moses].repeat(30) {
         let rules = random_rules(&mut random);
-        let line = |(sides, (values, link)): (_, &(Vec<f32>, _))| {
-            format!("{sides} ||| {} {} ||| {link}\n", values[0], values[1])
+        let line = |(sides, RuleFields { values, links }): (_, &RuleFields)| {
+            format!("{sides} ||| {} {} ||| {links}\n", values[0], values[1])
         };
-        let theirs = through(&rules.iter().map(line).collect::<String>(), Toolkit::Cdec, toolkit);
-        let rule = |line: &str| {
-            let fields: Vec<_> = line.rsplitn(3, " ||| ").collect();
+        let exported = convert(&rules.iter().map(line).collect::<String>(), Toolkit::Cdec, toolkit);
+        let parse_rule = |line: &str| {
+            let (links, values, sides) = line.rsplitn(3, " ||| ").collect_tuple().unwrap();
             let value = |text: &str| text.split_once('=').unwrap().1.parse().unwrap();
-            let values = fields[1].split(' ').take(2).map(value).collect();
-            (fields[2].to_owned(), (values, fields[0].to_owned()))
+            let values = values.split(' ').take(2).map(value).collect();
+            (sides.to_owned(), RuleFields { values, links: links.to_owned() })
         };
-        let back = through(&theirs, toolkit, Toolkit::Cdec);
-        assert_eq!(back.lines().map(rule).collect::<BTreeMap<_, _>>(), rules, "{toolkit:?}");
+        let round_trip = convert(&exported, toolkit, Toolkit::Cdec);
+        assert_eq!(
+            round_trip.lines().map(parse_rule).collect::<BTreeMap<_, _>>(),
+            rules,
+            "{toolkit:?}"
+        );
     }
 }

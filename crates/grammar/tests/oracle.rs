@@ -1,4 +1,6 @@
-//! Extraction against a slow enumeration that follows the definitions word for word.
+//! Compares extraction with an oracle: a slow enumeration that follows the definitions literally.
+//!
+//! As in the papers, `f` is a position or span of the source and `e` is one of the target.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -15,19 +17,35 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 #[derive(Clone)]
-struct Pair {
+struct SentencePair {
     source: Vec<String>,
     target: Vec<String>,
+    /// The links, as `(f, e)`.
     links: BTreeSet<(usize, usize)>,
 }
 
-type Phrase = (Range<usize>, Range<usize>);
+#[derive(Clone)]
+struct PhrasePair {
+    source: Range<usize>,
+    target: Range<usize>,
+}
+
+/// The two sides of a rule as text, which identify it.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Sides {
+    source: String,
+    target: String,
+}
+
+/// The links within a rule, as `(f, e)`.
 type Links = Vec<(usize, usize)>;
 
+/// What the oracle counts for one rule.
 #[derive(Default, Debug)]
 struct Counts {
     count: f64,
     orientations: [u32; 5],
+    /// The count of each set of links that the rule was seen with.
     links: BTreeMap<Links, f64>,
 }
 
@@ -35,11 +53,12 @@ fn spans(length: usize) -> impl Iterator<Item = Range<usize>> + Clone {
     (0..length).flat_map(move |start| (start + 1..=length).map(move |end| start..end))
 }
 
-impl Pair {
-    fn random(random: &mut impl Rng, longest: usize, words: usize) -> Self {
+impl SentencePair {
+    /// Each source word gets up to two links near the diagonal.
+    fn random(random: &mut impl Rng, max_length: usize, vocabulary_size: usize) -> Self {
         let mut side = |name: &str| {
-            (0..random.random_range(1..=longest))
-                .map(|_| format!("{name}{}", random.random_range(0..words)))
+            (0..random.random_range(1..=max_length))
+                .map(|_| format!("{name}{}", random.random_range(0..vocabulary_size)))
                 .collect_vec()
         };
         let (source, target) = (side("f"), side("e"));
@@ -50,7 +69,7 @@ impl Pair {
                 links.insert((f, near.saturating_sub(noise).min(target.len() - 1)));
             }
         }
-        // Reversing the end of the target nests its phrases the other way round, as swaps need.
+        // In about half of the pairs, the end of the target is reversed, which gives swapped gaps.
         let (pivot, last) = (random.random_range(0..=2 * target.len()), target.len() - 1);
         let links = links
             .into_iter()
@@ -60,43 +79,51 @@ impl Pair {
     }
 
     fn source_aligned(&self, f: usize) -> bool {
-        self.links.iter().any(|link| link.0 == f)
+        self.links.iter().any(|&(linked, _)| linked == f)
     }
 
     fn target_aligned(&self, e: usize) -> bool {
-        self.links.iter().any(|link| link.1 == e)
+        self.links.iter().any(|&(_, linked)| linked == e)
     }
 
-    fn phrases(&self) -> Vec<Phrase> {
-        let consistent = |(f, e): &Phrase| {
-            self.links.iter().all(|link| f.contains(&link.0) == e.contains(&link.1))
-                && self.links.iter().any(|link| f.contains(&link.0))
+    /// The initial phrases: all phrase pairs that are consistent with the alignment.
+    fn initial_phrases(&self) -> Vec<PhrasePair> {
+        let is_consistent = |PhrasePair { source, target }: &PhrasePair| {
+            self.links.iter().all(|(f, e)| source.contains(f) == target.contains(e))
+                && self.links.iter().any(|(f, _)| source.contains(f))
         };
         iproduct!(spans(self.source.len()).filter(|f| f.len() <= 10), spans(self.target.len()))
-            .filter(consistent)
+            .map(|(source, target)| PhrasePair { source, target })
+            .filter(is_consistent)
             .collect()
     }
 
-    /// The gaps, in target order, of each rule of `initial`.
-    fn rules(&self, initial: &Phrase, phrases: &[Phrase], max_gaps: usize) -> Vec<Vec<Phrase>> {
-        let inside = |outer: &Range<usize>, inner: &Range<usize>| {
+    /// The gaps, in target order, of each rule of `initial`. A gap is one of the `phrases`.
+    fn rules(
+        &self,
+        initial: &PhrasePair,
+        phrases: &[PhrasePair],
+        max_gaps: usize,
+    ) -> Vec<Vec<PhrasePair>> {
+        let contains = |outer: &Range<usize>, inner: &Range<usize>| {
             outer.start <= inner.start && inner.end <= outer.end
         };
-        let gaps = phrases.iter().filter(|(f, e)| {
-            inside(&initial.0, f)
-                && inside(&initial.1, e)
-                && self.source_aligned(f.start)
-                && self.source_aligned(f.end - 1)
-                && self.target_aligned(e.end - 1)
+        let gaps = phrases.iter().filter(|PhrasePair { source, target }| {
+            contains(&initial.source, source)
+                && contains(&initial.target, target)
+                && self.source_aligned(source.start)
+                && self.source_aligned(source.end - 1)
+                && self.target_aligned(target.end - 1)
         });
         let gaps = gaps.cloned().collect_vec();
-        let allowed = |gaps: &Vec<Phrase>| {
-            let words = initial.1.start..gaps.first().map_or(initial.1.end, |gap| gap.1.start);
-            let symbols = initial.0.len() + gaps.len()
-                - gaps.iter().map(|gap| gap.0.len()).sum::<usize>().min(initial.0.len());
-            gaps.last().is_none_or(|gap| gap.1.end == initial.1.end)
+        let is_allowed = |gaps: &Vec<PhrasePair>| {
+            let words = target_words(initial, gaps);
+            let covered: usize = gaps.iter().map(|gap| gap.source.len()).sum();
+            let symbols = initial.source.len() + gaps.len() - covered.min(initial.source.len());
+            gaps.last().is_none_or(|gap| gap.target.end == initial.target.end)
                 && gaps.iter().tuple_windows().all(|(a, b)| {
-                    a.1.end == b.1.start && (a.0.end < b.0.start || b.0.end < a.0.start)
+                    a.target.end == b.target.start
+                        && (a.source.end < b.source.start || b.source.end < a.source.start)
                 })
                 && words.clone().any(|e| self.target_aligned(e))
                 && words.len() <= 10
@@ -104,15 +131,17 @@ impl Pair {
         };
         (0..=max_gaps)
             .flat_map(|count| gaps.iter().cloned().permutations(count))
-            .filter(allowed)
+            .filter(is_allowed)
             .collect()
     }
 
+    /// The index in `Orientation::ALL` for a rule whose source words are at the positions `words`.
     fn orientation(&self, words: &[usize], target_start: usize) -> usize {
-        let time = |f: usize| self.links.iter().filter(|link| link.0 == f).map(|link| link.1).min();
-        let left = (0..words[0]).rev().find_map(time).filter(|&e| e >= target_start);
+        let first_link =
+            |f: usize| self.links.iter().filter(|&&(linked, _)| linked == f).map(|&(_, e)| e).min();
+        let left = (0..words[0]).rev().find_map(first_link).filter(|&e| e >= target_start);
         let right = (words[words.len() - 1] + 1..self.source.len())
-            .find_map(time)
+            .find_map(first_link)
             .filter(|&e| e >= target_start);
         match (left, right) {
             (Some(left), Some(right)) => 3 + usize::from(right < left),
@@ -120,49 +149,50 @@ impl Pair {
         }
     }
 
-    fn count_into(&self, max_gaps: usize, rules: &mut BTreeMap<(String, String), Counts>) {
-        let phrases = self.phrases();
+    fn count_into(&self, max_gaps: usize, rules: &mut BTreeMap<Sides, Counts>) {
+        let phrases = self.initial_phrases();
         for initial in &phrases {
-            let found = self.rules(initial, &phrases, max_gaps);
-            for gaps in &found {
-                let gap_at = |f: usize| gaps.iter().find(|gap| gap.0.contains(&f));
-                let symbols = initial
-                    .0
-                    .clone()
-                    .filter(|&f| gap_at(f).is_none_or(|gap| gap.0.start == f))
-                    .collect_vec();
-                let name = |gap: &Phrase| {
-                    format!(
-                        "[X,{}]",
-                        1 + gaps.iter().filter(|other| other.0.start < gap.0.start).count()
-                    )
+            let gap_choices = self.rules(initial, &phrases, max_gaps);
+            let fractional_count = 1.0 / gap_choices.len() as f64;
+            for gaps in &gap_choices {
+                let gap_at = |f: usize| gaps.iter().find(|gap| gap.source.contains(&f));
+                let starts_symbol = |&f: &usize| gap_at(f).is_none_or(|gap| gap.source.start == f);
+                let symbol_starts = initial.source.clone().filter(starts_symbol).collect_vec();
+                let gap_name = |gap: &PhrasePair| {
+                    let earlier = gaps.iter().filter(|other| other.source.start < gap.source.start);
+                    format!("[X,{}]", 1 + earlier.count())
                 };
-                let source = symbols
+                let source = symbol_starts
                     .iter()
-                    .map(|&f| gap_at(f).map_or(self.source[f].clone(), name))
+                    .map(|&f| gap_at(f).map_or(self.source[f].clone(), gap_name))
                     .join(" ");
-                let words = initial.1.start..gaps.first().map_or(initial.1.end, |gap| gap.1.start);
+                let words = target_words(initial, gaps);
                 let target = self.target[words.clone()]
                     .iter()
                     .cloned()
-                    .chain(gaps.iter().map(name))
+                    .chain(gaps.iter().map(gap_name))
                     .join(" ");
-                let links = self.links.iter().filter(|link| words.contains(&link.1));
+                let links = self.links.iter().filter(|(_, e)| words.contains(e));
                 let links = links
-                    .map(|link| (symbols.binary_search(&link.0).unwrap(), link.1 - words.start))
+                    .map(|(f, e)| (symbol_starts.binary_search(f).unwrap(), e - words.start))
                     .collect();
                 let terminals =
-                    symbols.iter().copied().filter(|&f| gap_at(f).is_none()).collect_vec();
-                let counts = rules.entry((source, target)).or_default();
-                counts.count += 1.0 / found.len() as f64;
+                    symbol_starts.iter().copied().filter(|&f| gap_at(f).is_none()).collect_vec();
+                let counts = rules.entry(Sides { source, target }).or_default();
+                counts.count += fractional_count;
                 counts.orientations[self.orientation(&terminals, words.start)] += 1;
-                *counts.links.entry(links).or_default() += 1.0 / found.len() as f64;
+                *counts.links.entry(links).or_default() += fractional_count;
             }
         }
     }
 }
 
-fn aligned(pairs: &[Pair]) -> (ParallelCorpus, [Alignment; 1]) {
+/// The target positions of `initial` that lie before its `gaps`.
+fn target_words(initial: &PhrasePair, gaps: &[PhrasePair]) -> Range<usize> {
+    initial.target.start..gaps.first().map_or(initial.target.end, |gap| gap.target.start)
+}
+
+fn aligned_corpus(pairs: &[SentencePair]) -> (ParallelCorpus, [Alignment; 1]) {
     let source = Corpus::from_lines("source", pairs.iter().map(|pair| pair.source.join(" ")));
     let target = Corpus::from_lines("target", pairs.iter().map(|pair| pair.target.join(" ")));
     let mut alignment = Alignment::default();
@@ -173,40 +203,38 @@ fn aligned(pairs: &[Pair]) -> (ParallelCorpus, [Alignment; 1]) {
     (ParallelCorpus::new(source, target).unwrap(), [alignment])
 }
 
-fn written(extraction: Extraction) -> Vec<u8> {
+fn table_bytes(extraction: Extraction) -> Vec<u8> {
     let mut bytes = Vec::new();
     extraction.write(&mut bytes).unwrap();
     bytes
 }
 
-fn bytes_of(pairs: &[Pair], max_gaps: usize) -> Option<Vec<u8>> {
-    let (corpus, alignment) = aligned(pairs);
+/// The bytes of the extracted table, or `None` if the pairs give no rule.
+fn extract_bytes(pairs: &[SentencePair], max_gaps: usize) -> Option<Vec<u8>> {
+    let (corpus, alignment) = aligned_corpus(pairs);
     let settings = ExtractSettings { max_gaps, ..ExtractSettings::default() };
-    extract(&corpus, &alignment, settings, &Scratch::default(), &|_, _| {}).ok().map(written)
+    extract(&corpus, &alignment, settings, &Scratch::default(), &|_, _| {}).ok().map(table_bytes)
 }
 
-struct Stored {
+/// What the extracted table has for one rule.
+struct StoredRule {
     count: f64,
     orientations: [u32; 5],
     links: Links,
     features: BTreeMap<String, f64>,
 }
 
-fn stored_rules(pairs: &[Pair], max_gaps: usize) -> BTreeMap<(String, String), Stored> {
+/// Extracts a table and reads all its rules. Also checks its trie, its order and its count of
+/// rules.
+fn stored_rules(pairs: &[SentencePair], max_gaps: usize) -> BTreeMap<Sides, StoredRule> {
     let mut rules = BTreeMap::new();
-    let Some(bytes) = bytes_of(pairs, max_gaps) else { return rules };
+    let Some(bytes) = extract_bytes(pairs, max_gaps) else { return rules };
     let grammar = Grammar::from_bytes(&bytes).unwrap();
     let visit = |symbols: &[Symbol], side| {
         let by_prefix =
             symbols.iter().try_fold(grammar.root(), |prefix, &symbol| prefix.then(symbol));
         assert_eq!(by_prefix.and_then(|prefix| prefix.side()), Some(side));
-        let word = |symbol: &Symbol| {
-            if let Symbol::Word(id) = symbol {
-                Some(grammar.source_words().word(*id))
-            } else {
-                None
-            }
-        };
+        let word = |symbol: &Symbol| symbol.word().map(|id| grammar.source_words().word(id));
         let gaps = symbols.iter().filter(|symbol| word(symbol).is_none()).count();
         assert!(grammar.rules(side).is_sorted_by(|a, b| a.count() >= b.count()));
         for rule in grammar.rules(side) {
@@ -221,15 +249,14 @@ fn stored_rules(pairs: &[Pair], max_gaps: usize) -> BTreeMap<(String, String), S
                 .cloned()
                 .zip(rule.features().map(f64::from))
                 .collect();
-            let stored = Stored {
+            let stored = StoredRule {
                 count: rule.count(),
                 orientations: rule.orientations().0,
                 links: rule.links().collect(),
                 features,
             };
-            assert!(
-                rules.insert((source_text(symbols.iter().map(word)), target), stored).is_none()
-            );
+            let source = source_text(symbols.iter().map(word));
+            assert!(rules.insert(Sides { source, target }, stored).is_none());
         }
         Ok::<(), ()>(())
     };
@@ -238,7 +265,7 @@ fn stored_rules(pairs: &[Pair], max_gaps: usize) -> BTreeMap<(String, String), S
     rules
 }
 
-fn slow_rules(pairs: &[Pair], max_gaps: usize) -> BTreeMap<(String, String), Counts> {
+fn oracle_rules(pairs: &[SentencePair], max_gaps: usize) -> BTreeMap<Sides, Counts> {
     let mut rules = BTreeMap::new();
     pairs.iter().for_each(|pair| pair.count_into(max_gaps, &mut rules));
     rules
@@ -252,74 +279,83 @@ fn assert_close(found: f64, expected: f64, what: impl std::fmt::Debug) {
 }
 
 #[test]
-fn rules_and_counts_equal_the_slow_enumeration() {
+fn rules_and_counts_equal_the_oracles() {
     let mut swaps = 0;
     for seed in 0..300 {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let (longest, words) = if seed % 3 == 0 { (14, 300) } else { (7, 3) };
-        let pairs = (0..4).map(|_| Pair::random(&mut random, longest, words)).collect_vec();
+        let (max_length, vocabulary_size) = if seed % 3 == 0 { (14, 300) } else { (7, 3) };
+        let pairs = (0..4)
+            .map(|_| SentencePair::random(&mut random, max_length, vocabulary_size))
+            .collect_vec();
         let max_gaps = [2, 2, 2, 1, 0][seed as usize % 5];
-        let (stored, slow) = (stored_rules(&pairs, max_gaps), slow_rules(&pairs, max_gaps));
-        assert_eq!(stored.keys().collect_vec(), slow.keys().collect_vec(), "seed {seed}");
-        for ((rule, stored), slow) in stored.iter().zip(slow.values()) {
-            assert_close(stored.count, slow.count, rule);
-            assert_eq!(stored.orientations, slow.orientations, "{rule:?}");
+        let (stored, oracle) = (stored_rules(&pairs, max_gaps), oracle_rules(&pairs, max_gaps));
+        assert_eq!(stored.keys().collect_vec(), oracle.keys().collect_vec(), "seed {seed}");
+        for ((rule, stored), oracle) in stored.iter().zip(oracle.values()) {
+            assert_close(stored.count, oracle.count, rule);
+            assert_eq!(stored.orientations, oracle.orientations, "{rule:?}");
             assert_close(
-                slow.links[&stored.links],
-                slow.links.values().copied().fold(0.0, f64::max),
+                oracle.links[&stored.links],
+                oracle.links.values().copied().fold(0.0, f64::max),
                 rule,
             );
-            let is_gap = rule.1.split(' ').map(|symbol| symbol.starts_with('[')).collect_vec();
+            let is_gap = rule.target.split(' ').map(|symbol| symbol.starts_with('[')).collect_vec();
             assert!(!is_gap[0] && is_gap.is_sorted(), "{rule:?} is not in target normalized form");
-            swaps += usize::from(rule.1.ends_with("[X,2] [X,1]"));
+            swaps += usize::from(rule.target.ends_with("[X,2] [X,1]"));
         }
     }
     assert!(swaps > 20, "only {swaps} rules with swapped gaps were tried");
 }
 
-/// The log lexical weight and the unexplained words of `words` given `others`, from all the
-/// corpus's links as (other, word), with "" for no word.
-fn lexical(
-    all: &[(&str, &str)],
-    others: &[&str],
+/// The lexical features of one side of a rule.
+struct LexicalScore {
+    log_weight: f64,
+    unexplained_words: f64,
+}
+
+/// Scores `words` given the rule's other side, `given_words`. Both `corpus_links` and `rule_links`
+/// are pairs of (given word, word). In `corpus_links`, "" is the empty word.
+fn lexical_score(
+    corpus_links: &[(&str, &str)],
+    given_words: &[&str],
     words: &[&str],
-    links: &[(usize, usize)],
-) -> (f64, f64) {
-    let count =
-        |other: &str, word: &str| all.iter().filter(|&&link| link == (other, word)).count() as f64;
-    let probability = |other: &str, word: &str| {
-        count(other, word) / all.iter().filter(|link| link.0 == other).count() as f64
+    rule_links: &[(usize, usize)],
+) -> LexicalScore {
+    let count = |given: &str, word: &str| {
+        corpus_links.iter().filter(|&&link| link == (given, word)).count() as f64
     };
-    let best = |other: &str| {
-        all.iter()
-            .filter(|link| !link.1.is_empty())
-            .map(|link| count(other, link.1))
+    let probability = |given: &str, word: &str| {
+        count(given, word) / corpus_links.iter().filter(|&&(from, _)| from == given).count() as f64
+    };
+    let max_count = |given: &str| {
+        corpus_links
+            .iter()
+            .filter(|(_, word)| !word.is_empty())
+            .map(|(_, word)| count(given, word))
             .fold(0.0, f64::max)
     };
-    let (mut weight, mut unexplained) = (0.0, 0.0);
+    let explains = |given: &str, word: &str| {
+        count(given, word) > 0.0 && count(given, word) >= 0.1 * max_count(given)
+    };
+    let mut score = LexicalScore { log_weight: 0.0, unexplained_words: 0.0 };
     for (position, word) in words.iter().enumerate().filter(|(_, word)| !word.starts_with('[')) {
-        let linked = links
+        let linked = rule_links
             .iter()
-            .filter(|link| link.1 == position)
-            .map(|link| others[link.0])
+            .filter(|&&(_, to)| to == position)
+            .map(|&(from, _)| given_words[from])
             .pad_using(1, |_| "")
             .collect_vec();
-        weight += (linked.iter().map(|other| probability(other, word)).sum::<f64>()
-            / linked.len() as f64)
-            .ln();
-        unexplained += f64::from(
-            !others
-                .iter()
-                .any(|other| count(other, word) > 0.0 && count(other, word) >= 0.1 * best(other)),
-        );
+        let sum: f64 = linked.iter().map(|given| probability(given, word)).sum();
+        score.log_weight += (sum / linked.len() as f64).ln();
+        score.unexplained_words +=
+            f64::from(!given_words.iter().any(|given| explains(given, word)));
     }
-    (weight, unexplained)
+    score
 }
 
 #[test]
 fn features_follow_their_definitions() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(7);
-    let pairs = (0..25).map(|_| Pair::random(&mut random, 6, 7)).collect_vec();
+    let pairs = (0..25).map(|_| SentencePair::random(&mut random, 6, 7)).collect_vec();
     let mut links = Vec::new();
     for pair in &pairs {
         links.extend(pair.links.iter().map(|&(f, e)| (&*pair.source[f], &*pair.target[e])));
@@ -335,22 +371,20 @@ fn features_follow_their_definitions() {
         );
     }
     let reversed = links.iter().map(|&(f, e)| (e, f)).collect_vec();
-    let slow = slow_rules(&pairs, 2);
+    let oracle = oracle_rules(&pairs, 2);
+    // The e of p(f|e) does not include the order of the gaps.
     let unnumbered = |target: &str| target.replace("[X,2]", "[X,1]");
     for (rule, stored) in stored_rules(&pairs, 2) {
-        let same_source =
-            slow.iter().filter(|other| other.0.0 == rule.0).map(|other| other.1).collect_vec();
-        let same_target = slow
-            .iter()
-            .filter(|other| unnumbered(&other.0.1) == unnumbered(&rule.1))
-            .map(|other| other.1)
-            .collect_vec();
-        let log_share = |rivals: &[&Counts]| {
-            (slow[&rule].count / rivals.iter().map(|rival| rival.count).sum::<f64>()).ln()
+        let log_relative_frequency = |has_same_side: &dyn Fn(&Sides) -> bool| {
+            let same_side = oracle.iter().filter(|(other, _)| has_same_side(other));
+            (oracle[&rule].count / same_side.map(|(_, counts)| counts.count).sum::<f64>()).ln()
         };
-        let (source, target) = (rule.0.split(' ').collect_vec(), rule.1.split(' ').collect_vec());
-        let of_target = lexical(&links, &source, &target, &stored.links);
-        let of_source = lexical(
+        let has_same_source = |other: &Sides| other.source == rule.source;
+        let has_same_target = |other: &Sides| unnumbered(&other.target) == unnumbered(&rule.target);
+        let source = rule.source.split(' ').collect_vec();
+        let target = rule.target.split(' ').collect_vec();
+        let target_score = lexical_score(&links, &source, &target, &stored.links);
+        let source_score = lexical_score(
             &reversed,
             &target,
             &source,
@@ -358,12 +392,12 @@ fn features_follow_their_definitions() {
         );
         let occurrences = f64::from(stored.orientations.iter().sum::<u32>());
         for (name, expected) in [
-            ("TargetGivenSource", log_share(&same_source)),
-            ("SourceGivenTarget", log_share(&same_target)),
-            ("LexTargetGivenSource", of_target.0),
-            ("LexSourceGivenTarget", of_source.0),
-            ("Insertion", of_target.1),
-            ("Deletion", of_source.1),
+            ("TargetGivenSource", log_relative_frequency(&has_same_source)),
+            ("SourceGivenTarget", log_relative_frequency(&has_same_target)),
+            ("LexTargetGivenSource", target_score.log_weight),
+            ("LexSourceGivenTarget", source_score.log_weight),
+            ("Insertion", target_score.unexplained_words),
+            ("Deletion", source_score.unexplained_words),
             ("Singleton", f64::from(occurrences == 1.0)),
             ("InverseCount", 1.0 / occurrences),
         ] {
@@ -373,9 +407,9 @@ fn features_follow_their_definitions() {
 }
 
 #[test]
-fn many_runs_and_parts_merge_to_the_same_counts_on_any_number_of_threads() {
+fn many_runs_and_partitions_merge_to_the_same_counts_on_any_number_of_threads() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let once = (0..700).map(|_| Pair::random(&mut random, 10, 40)).collect_vec();
+    let once = (0..700).map(|_| SentencePair::random(&mut random, 10, 40)).collect_vec();
     let seven_times = once.iter().cycle().take(7 * once.len()).cloned().collect_vec();
     let (single, repeated) = (stored_rules(&once, 2), stored_rules(&seven_times, 2));
     assert!(single.keys().eq(repeated.keys()));
@@ -383,32 +417,39 @@ fn many_runs_and_parts_merge_to_the_same_counts_on_any_number_of_threads() {
         assert_eq!(single.orientations.map(|count| 7 * count), repeated.orientations);
         assert_close(7.0 * single.count, repeated.count, "the count");
     }
-    let on = |threads| {
+    let on_threads = |threads| {
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()
             .unwrap()
-            .install(|| bytes_of(&seven_times, 2))
+            .install(|| extract_bytes(&seven_times, 2))
     };
-    assert!(on(1) == on(3));
+    assert!(on_threads(1) == on_threads(3));
 }
 
 #[test]
 fn memory_and_shards_change_no_byte() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
     let directory = tempfile::tempdir().unwrap();
-    // With so little, runs are merged in several rounds. The last has shards without lines.
-    for (lines, words, shards, limit) in
+    // These limits on memory force several merge passes. In the last case, some shards have no
+    // lines.
+    for (lines, vocabulary_size, shards, limit) in
         [(400, 40, 3, 600_000), (400, 3, 1, 200_000), (4, 9, 6, 30_000)]
     {
-        let pairs = (0..lines).map(|_| Pair::random(&mut random, 10, words)).collect_vec();
-        let (whole, (corpus, alignment)) = (bytes_of(&pairs, 2).unwrap(), aligned(&pairs));
-        let (settings, tight) =
+        let pairs = (0..lines)
+            .map(|_| SentencePair::random(&mut random, 10, vocabulary_size))
+            .collect_vec();
+        let (whole, (corpus, alignment)) =
+            (extract_bytes(&pairs, 2).unwrap(), aligned_corpus(&pairs));
+        let (settings, limited) =
             (ExtractSettings::default(), Scratch::new(limit, directory.path()).unwrap());
         assert!(
-            whole == written(extract(&corpus, &alignment, settings, &tight, &|_, _| {}).unwrap())
+            whole
+                == table_bytes(
+                    extract(&corpus, &alignment, settings, &limited, &|_, _| {}).unwrap()
+                )
         );
-        for scratch in [Scratch::default(), tight] {
+        for scratch in [Scratch::default(), limited] {
             let write_part = |number| {
                 let (shard, path) = (
                     format!("{number}/{shards}").parse().unwrap(),
@@ -420,7 +461,7 @@ fn memory_and_shards_change_no_byte() {
                 path
             };
             let parts = (1..=shards).rev().map(write_part).collect_vec();
-            assert!(whole == written(merge_parts(&parts, &scratch, &|_, _| {}).unwrap()));
+            assert!(whole == table_bytes(merge_parts(&parts, &scratch, &|_, _| {}).unwrap()));
         }
     }
 }

@@ -1,106 +1,91 @@
-//! The values that an exported rule has: the grammar's own features, and those features of the
-//! search that depend on the rule alone, which another decoder would not compute.
+//! The columns of an exported grammar: which feature values each rule has, and in what order.
+//!
+//! They are the grammar's own features, then `PassThrough` and the shape features, which another
+//! decoder would not compute. The exported rules and the exported weights both follow this list.
 
 use std::convert::Infallible;
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::Toolkit;
-use crate::{Grammar, RuleSource};
+use super::shape_feature::ShapeFeature;
+use super::toolkit::{PASS_THROUGH, Toolkit};
+use crate::source::RuleSource;
+use crate::table::Grammar;
 
-/// The search's feature for a word without a rule, which marks the rules that stand in for one.
-pub(super) const PASS_THROUGH: &str = "PassThrough";
-/// The features that Moses expects first, in its order.
-const MOSES_ORDER: [&str; 4] =
+/// The four standard scores of a Moses table, in the order in which its lines begin with them.
+const MOSES_STANDARD_SCORES: [&str; 4] =
     ["SourceGivenTarget", "LexSourceGivenTarget", "TargetGivenSource", "LexTargetGivenSource"];
-/// The logs that Moses can read: it raises lower ones, and higher ones overflow its floats.
-const MOSES_LOGS: RangeInclusive<f32> = -100.0..=88.0;
+/// The values that survive being written for Moses as `exp(value)`. Moses floors a log at -100, and
+/// the exponential of more than 88 overflows an `f32`.
+const MOSES_LOG_RANGE: RangeInclusive<f32> = -100.0..=88.0;
 
-/// What the search counts for each use of a rule.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Counted {
-    Rule,
-    GappedRule,
-    Swap,
-}
-
-impl Counted {
-    pub const ALL: [Self; 3] = [Self::Rule, Self::GappedRule, Self::Swap];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Rule => "RuleCount",
-            Self::GappedRule => "GappedRule",
-            Self::Swap => "Swap",
-        }
-    }
-
-    /// Whether it is 1 for a rule of this shape, and not 0.
-    pub fn applies(self, has_gaps: bool, swapped: bool) -> bool {
-        match self {
-            Self::Rule => true,
-            Self::GappedRule => has_gaps,
-            Self::Swap => swapped,
-        }
-    }
-}
-
-/// One of the values of an exported rule.
+/// One feature of an exported grammar.
 pub struct Column<'a> {
     /// hiero's name for the feature.
     pub feature: &'a str,
-    /// Its name in the toolkit's weights, and in cdec's rules.
+    /// The feature's name in the toolkit's weights file, and in cdec's rules.
     pub name: String,
     /// A power of two that the values are divided by, and the weight is multiplied by.
     pub scale: f32,
-    /// Its place among the grammar's features, if it is one of them.
-    pub(super) place: Option<usize>,
-    pub(super) counted: Option<Counted>,
+    /// The feature's index among the grammar's own features, if it is one of them.
+    pub(super) stored_index: Option<usize>,
+    /// The shape feature that export adds to the stored value, if there is any.
+    pub(super) shape_feature: Option<ShapeFeature>,
 }
 
-/// The values of a rule that is written for `toolkit`, in their order.
+/// The columns that `grammar` has when it is exported for `toolkit`, in their order.
 pub fn exported_features(grammar: &Grammar, toolkit: Toolkit) -> Vec<Column<'_>> {
-    let own = grammar.feature_names();
+    let stored = grammar.feature_names();
     // Moses counts rules itself, as its phrase penalty.
-    let is_needed = |counted: &Counted| (toolkit, *counted) != (Toolkit::Moses, Counted::Rule);
-    let counted = Counted::ALL.into_iter().filter(is_needed).collect_vec();
-    let added = [PASS_THROUGH].into_iter().chain(counted.iter().map(|counted| counted.name()));
-    let mut features = own.iter().map(String::as_str).collect_vec();
+    let is_needed =
+        |shape: &ShapeFeature| (toolkit, *shape) != (Toolkit::Moses, ShapeFeature::RuleCount);
+    let shape_features = ShapeFeature::ALL.into_iter().filter(is_needed).collect_vec();
+    let added = [PASS_THROUGH].into_iter().chain(shape_features.iter().map(|shape| shape.name()));
+    let mut features = stored.iter().map(String::as_str).collect_vec();
     for feature in added {
         if !features.contains(&feature) {
             features.push(feature);
         }
     }
-    let mut scales = vec![1.0; own.len()];
+    let mut scales = vec![1.0; stored.len()];
     if toolkit == Toolkit::Moses {
-        features.sort_by_key(|name| MOSES_ORDER.iter().take_while(|first| *first != name).count());
+        // The sort is stable, so the other features follow the standard scores in their own order.
+        features.sort_by_key(|name| {
+            MOSES_STANDARD_SCORES.iter().take_while(|standard| *standard != name).count()
+        });
         scales = moses_scales(grammar);
     }
-    let column = |(number, feature)| {
-        let place = own.iter().position(|name| name == feature);
+    let column = |(index, feature)| {
+        let stored_index = stored.iter().position(|name| name == feature);
         let name = match (toolkit, feature) {
             (Toolkit::Cdec, PASS_THROUGH) => Toolkit::CDEC_STAND_IN.to_owned(),
             (Toolkit::Cdec, _) => feature.to_owned(),
-            _ => toolkit.numbered_name(number),
+            _ => toolkit.numbered_name(index),
         };
-        let counted = counted.iter().copied().find(|counted| counted.name() == feature);
-        Column { feature, name, scale: place.map_or(1.0, |place| scales[place]), place, counted }
+        let scale = stored_index.map_or(1.0, |index| scales[index]);
+        let shape_feature = shape_features.iter().copied().find(|shape| shape.name() == feature);
+        Column { feature, name, scale, stored_index, shape_feature }
     };
     features.into_iter().enumerate().map(column).collect()
 }
 
-/// For each of the grammar's features, the least power of two that brings it within
-/// [`MOSES_LOGS`]. The first four scores stay probabilities, which other tools rely on.
+/// For each of the grammar's features, the smallest power of two that divides all its values into
+/// [`MOSES_LOG_RANGE`]. The standard scores are never scaled, since other tools read them as
+/// probabilities.
 fn moses_scales(grammar: &Grammar) -> Vec<f32> {
     let names = grammar.feature_names();
-    let is_scalable = names.iter().map(|name| !MOSES_ORDER.contains(&name.as_str())).collect_vec();
+    let is_scalable =
+        names.iter().map(|name| !MOSES_STANDARD_SCORES.contains(&name.as_str())).collect_vec();
     let mut scales = vec![1.0; names.len()];
     let Ok(()) = grammar.try_for_each_side(|_, side| {
         for rule in grammar.rules(side) {
             for ((value, scale), &is_scalable) in rule.features().zip(&mut scales).zip(&is_scalable)
             {
-                while is_scalable && value.is_finite() && !MOSES_LOGS.contains(&(value / *scale)) {
+                while is_scalable
+                    && value.is_finite()
+                    && !MOSES_LOG_RANGE.contains(&(value / *scale))
+                {
                     *scale *= 2.0;
                 }
             }

@@ -1,50 +1,43 @@
-//! How each toolkit spells the words that it would take for syntax.
+//! Escapes the words that a toolkit would read as syntax, such as `|||` or `[X]`.
 //!
-//! Moses and Joshua have escapes of their own, and a word of a grammar matches their input only
-//! if it is spelled with those. cdec has none, so its words get hiero's backslash.
+//! Moses and Joshua have escape sequences of their own, and a word of a grammar matches their input
+//! only if it uses the same ones. cdec has none, so its words get hiero's backslash.
 //!
-//! An escape can also be a word in its own right: a corpus that was prepared for Moses has
-//! `&#124;` as a word, and import must leave it so. Export therefore marks each word that it has
-//! escaped with a sparse feature, such as `EscapedTarget0` for a rule's first target word. The
-//! mark has no weight, and tells import which escapes to undo.
+//! An escape sequence can also be a word in its own right: a corpus that was prepared for Moses has
+//! the word `&#124;`, which import must not turn into `|`. Export therefore marks each word that it
+//! has escaped with a sparse feature, such as `EscapedTarget0` for a rule's first target word. The
+//! mark has no weight, and import unescapes only the marked words.
 
 use std::borrow::Cow;
 use std::iter::successors;
 
 use hiero_corpus::{StoredVocabulary, WordId, escape};
+use hiero_tokenize::ENTITIES;
 
-use super::Toolkit;
+use super::toolkit::Toolkit;
 
-/// The marks of the two sides. The word's position in its side follows.
-pub(super) const SOURCE_MARK: &str = "EscapedSource";
-pub(super) const TARGET_MARK: &str = "EscapedTarget";
+/// The name of a mark is one of these prefixes, followed by the word's position in its side.
+pub(super) const SOURCE_MARK_PREFIX: &str = "EscapedSource";
+pub(super) const TARGET_MARK_PREFIX: &str = "EscapedTarget";
 
-/// Those of Moses' `escape-special-chars.perl`. The ampersand is escaped first and restored last.
-const MOSES_ESCAPES: [(&str, &str); 8] = [
-    ("&", "&amp;"),
-    ("|", "&#124;"),
-    ("<", "&lt;"),
-    (">", "&gt;"),
-    ("'", "&apos;"),
-    ("\"", "&quot;"),
-    ("[", "&#91;"),
-    ("]", "&#93;"),
-];
-/// What Joshua does to each word of its input, and undoes in its output.
-const JOSHUA_ESCAPES: [(&str, &str); 3] = [("[", "-lsb-"), ("]", "-rsb-"), ("|", "-pipe-")];
+/// The escape sequences that Joshua applies to its input and undoes in its output. As in
+/// [`ENTITIES`], each is followed by the character that it stands for.
+const JOSHUA_ESCAPES: [(&str, &str); 3] = [("-lsb-", "["), ("-rsb-", "]"), ("-pipe-", "|")];
 
-/// Spells the words of one language for a toolkit.
-pub struct Speller<'a> {
+/// Escapes the words of one vocabulary for one toolkit.
+pub struct Escaper<'a> {
     toolkit: Toolkit,
     vocabulary: &'a StoredVocabulary,
-    /// Whether the corpus was escaped for Moses, so that its entities are escapes and not text.
+    /// Whether the corpus was already escaped for Moses, so that its entities are not literal text.
     is_escaped_corpus: bool,
 }
 
-impl<'a> Speller<'a> {
-    /// For the language that has this `vocabulary`.
+impl<'a> Escaper<'a> {
+    /// Reads the whole `vocabulary`, to find out whether its corpus was already escaped for Moses.
     pub fn new(toolkit: Toolkit, vocabulary: &'a StoredVocabulary) -> Self {
-        // An escaped corpus may have a few stray bare characters, so the majority decides.
+        // An escaped corpus may have a few stray special characters, so the majority decides: a
+        // word with entities votes for it, and a word with an unescaped special character votes
+        // against.
         let vote = |word: &str| match is_escaped_for_moses(word) {
             true => isize::from(word.contains('&')),
             false => -1,
@@ -53,64 +46,69 @@ impl<'a> Speller<'a> {
         Self { toolkit, vocabulary, is_escaped_corpus: words.map(vote).sum::<isize>() > 0 }
     }
 
-    /// How the toolkit's grammar and LM spell `word`.
+    /// The form of `word` in the exported grammar and LM. It has the toolkit's escapes if it needs
+    /// them, and otherwise hiero's backslash if it needs that.
     pub fn spelling<'w>(&self, word: &'w str) -> Cow<'w, str> {
-        self.escaped(word).map_or_else(|| escape(word), Cow::from)
+        self.with_toolkit_escapes(word).map_or_else(|| escape(word), Cow::from)
     }
 
-    /// `word` with the toolkit's own escapes, if it needs any.
-    pub(super) fn escaped(&self, word: &str) -> Option<String> {
-        let escaped = self.toolkit.with_escapes(word);
+    /// Applies the toolkit's own escapes to `word`. Returns `None` if the word is to stay as it is.
+    pub(super) fn with_toolkit_escapes(&self, word: &str) -> Option<String> {
+        let escaped = self.toolkit.escape(word);
         let is_needed = escaped != word
             && match self.toolkit {
                 Toolkit::Cdec => false,
                 Toolkit::Moses => {
-                    !(self.is_escaped_corpus && keeps_its_entities(word, self.vocabulary))
+                    !(self.is_escaped_corpus && can_keep_entities(word, self.vocabulary))
                 }
-                // Joshua cannot escape an escape, so `-lsb-[` would come back as `[[`.
-                Toolkit::Joshua => self.toolkit.without_escapes(&escaped) == word,
+                // Joshua cannot escape an escape sequence, so `-lsb-[` would be read back as `[[`.
+                Toolkit::Joshua => self.toolkit.unescape(&escaped) == word,
             };
         is_needed.then(|| escaped.into_owned())
     }
 }
 
 impl Toolkit {
+    /// Each escape sequence with its character. Escaping applies them in this order, and unescaping
+    /// in the reverse order. Moses' `&amp;` must be first, or `|` would become `&amp;#124;`.
     fn escapes(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Cdec => &[],
             Self::Joshua => &JOSHUA_ESCAPES,
-            Self::Moses => &MOSES_ESCAPES,
+            Self::Moses => &ENTITIES,
         }
     }
 
-    fn with_escapes(self, word: &str) -> Cow<'_, str> {
+    fn escape(self, word: &str) -> Cow<'_, str> {
         let escapes = self.escapes().iter();
-        escapes.fold(word.into(), |word, (plain, escaped)| replace(word, plain, escaped))
+        escapes.fold(word.into(), |word, (sequence, character)| replace(word, character, sequence))
     }
 
-    pub(super) fn without_escapes(self, word: &str) -> Cow<'_, str> {
+    pub(super) fn unescape(self, word: &str) -> Cow<'_, str> {
         let escapes = self.escapes().iter().rev();
-        escapes.fold(word.into(), |word, (plain, escaped)| replace(word, escaped, plain))
+        escapes.fold(word.into(), |word, (sequence, character)| replace(word, sequence, character))
     }
 }
 
+/// Like [`str::replace`], but does not allocate if there is nothing to replace.
 fn replace<'a>(word: Cow<'a, str>, from: &str, to: &str) -> Cow<'a, str> {
     if word.contains(from) { word.replace(from, to).into() } else { word }
 }
 
-/// Whether `word` has none of Moses' special characters, but in escapes.
+/// Whether Moses' special characters occur in `word` only within entities.
 fn is_escaped_for_moses(word: &str) -> bool {
-    Toolkit::Moses.with_escapes(&Toolkit::Moses.without_escapes(word)) == word
+    Toolkit::Moses.escape(&Toolkit::Moses.unescape(word)) == word
 }
 
-/// Whether `word` is already escaped for Moses, and no other word needs its spelling.
+/// Whether `word` is already escaped for Moses, and no other word would be escaped to the same
+/// form.
 ///
-/// `&amp;` stays `&amp;`. But if `&` is a word too, that one becomes `&amp;`, and this one
-/// `&amp;amp;`, as both would in Moses' input.
-fn keeps_its_entities(word: &str, vocabulary: &StoredVocabulary) -> bool {
-    let plainer_word = |word: &String| {
-        let plain = Toolkit::Moses.without_escapes(word);
-        (plain != *word && vocabulary.id(&plain).is_some()).then(|| plain.into_owned())
+/// The word `&amp;` normally stays `&amp;`. But if the vocabulary also has `&`, then `&` becomes
+/// `&amp;`, and `&amp;` must become `&amp;amp;`, as both would in Moses' input.
+fn can_keep_entities(word: &str, vocabulary: &StoredVocabulary) -> bool {
+    let unescaped_word = |word: &String| {
+        let unescaped = Toolkit::Moses.unescape(word);
+        (unescaped != *word && vocabulary.id(&unescaped).is_some()).then(|| unescaped.into_owned())
     };
-    successors(Some(word.to_owned()), plainer_word).all(|word| is_escaped_for_moses(&word))
+    successors(Some(word.to_owned()), unescaped_word).all(|word| is_escaped_for_moses(&word))
 }

@@ -1,7 +1,7 @@
-//! Writes a grammar as text.
+//! Writes a grammar in the text format of another toolkit.
 //!
-//! A word that has no rule of its own gets one for its best translation in the lexical tables,
-//! which is what the search gives it, since the text has no place for the tables.
+//! hiero translates a word that has no rule of its own by its best entry in the lexical tables. The
+//! text formats cannot hold those tables, so each such word gets a pass-through rule instead.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -9,20 +9,21 @@ use std::io::{self, Write};
 use hiero_corpus::{StoredVocabulary, WordId, escape};
 use itertools::Itertools;
 
-use super::Toolkit;
-use super::columns::{Column, PASS_THROUGH, exported_features};
-use super::spelling::{SOURCE_MARK, Speller, TARGET_MARK};
-use crate::{Grammar, RuleSource};
+use super::columns::{Column, exported_features};
+use super::escaping::{Escaper, SOURCE_MARK_PREFIX, TARGET_MARK_PREFIX};
+use super::toolkit::{PASS_THROUGH, Toolkit};
+use crate::source::RuleSource;
+use crate::table::Grammar;
 
 const GAP_NAMES: [&str; 2] = ["[X,1]", "[X,2]"];
 
-/// A source side as text, from its words and gaps (`None`).
+/// Formats a source side, such as `das [X,1]`. A symbol of `None` is a gap.
 pub fn source_text<'a>(symbols: impl Iterator<Item = Option<&'a str>>) -> String {
     let mut gaps = GAP_NAMES.into_iter().cycle();
     symbols.filter_map(|symbol| symbol.map(escape).or_else(|| gaps.next().map(Cow::from))).join(" ")
 }
 
-/// A target side as text, from its words and the rule's gaps.
+/// Formats a target side, such as `the [X,1]`: its `words`, followed by that many `gaps`.
 pub fn target_text<'a>(words: impl Iterator<Item = &'a str>, gaps: usize, swapped: bool) -> String {
     let mut names = GAP_NAMES;
     if swapped {
@@ -31,22 +32,25 @@ pub fn target_text<'a>(words: impl Iterator<Item = &'a str>, gaps: usize, swappe
     words.map(escape).chain(names.into_iter().take(gaps).map(Cow::from)).join(" ")
 }
 
-/// Writes every rule on a line, as `toolkit` reads it.
+/// Writes the rules of `grammar`, one to a line, in the format of `toolkit`.
 pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> io::Result<()> {
     let columns = exported_features(grammar, toolkit);
-    let source_words = spellings(grammar.source_words(), toolkit);
-    let target_words = spellings(grammar.target_words(), toolkit);
-    let mut writer = Writer { toolkit, columns: &columns, out };
+    let source_words = escape_vocabulary(grammar.source_words(), toolkit);
+    let target_words = escape_vocabulary(grammar.target_words(), toolkit);
+    let mut writer = RuleWriter { toolkit, columns: &columns, out };
     grammar.try_for_each_side(|symbols, side| {
-        let source = symbols.iter().map(|symbol| Some(find(&source_words, symbol.word()?)));
+        let source = symbols.iter().map(|symbol| Some(word_with_id(&source_words, symbol.word()?)));
         let source = source.collect_vec();
         grammar.rules(side).try_for_each(|rule| {
             let values = rule.features().collect_vec();
-            writer.write(Rule {
+            writer.write(ExportedRule {
                 source: &source,
-                target: rule.target().map(|word| find(&target_words, word)).collect(),
+                target: rule.target().map(|word| word_with_id(&target_words, word)).collect(),
                 swapped: rule.is_swapped(),
-                values: columns.iter().map(|column| values.get(column.place?).copied()).collect(),
+                values: columns
+                    .iter()
+                    .map(|column| values.get(column.stored_index?).copied())
+                    .collect(),
                 links: rule.links().collect(),
             })
         })
@@ -54,9 +58,9 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
     for word in (0..source_words.len() as u32).map(WordId) {
         if let (None, Some(best)) = (grammar.side_of_word(word), grammar.best_translation(word)) {
             let value = |column: &Column| (column.feature == PASS_THROUGH).then_some(1.0);
-            writer.write(Rule {
+            writer.write(ExportedRule {
                 source: &[Some(&source_words[word.index()])],
-                target: vec![find(&target_words, best)],
+                target: vec![word_with_id(&target_words, best)],
                 swapped: false,
                 values: columns.iter().map(value).collect(),
                 links: vec![(0, 0)],
@@ -66,61 +70,66 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
     Ok(())
 }
 
-struct Word<'a> {
-    /// With the toolkit's own escapes, and without hiero's backslash.
+struct ExportedWord<'a> {
+    /// The text has the toolkit's own escapes. hiero's backslash is added when a side is formatted.
     text: Cow<'a, str>,
+    /// Whether the toolkit's escapes changed the word, so that its rules need a mark.
     is_escaped: bool,
 }
 
-/// The words of a `vocabulary`, in the order of their ids.
-fn spellings(vocabulary: &StoredVocabulary, toolkit: Toolkit) -> Vec<Word<'_>> {
+/// Escapes each word of `vocabulary` once. The result is indexed by word id.
+fn escape_vocabulary(vocabulary: &StoredVocabulary, toolkit: Toolkit) -> Vec<ExportedWord<'_>> {
     let words = (0..vocabulary.len() as u32).map(|id| vocabulary.word(WordId(id)));
-    let speller = Speller::new(toolkit, vocabulary);
-    let spell = |word| match speller.escaped(word) {
-        Some(text) => Word { text: Cow::Owned(text), is_escaped: true },
-        None => Word { text: Cow::Borrowed(word), is_escaped: false },
+    let escaper = Escaper::new(toolkit, vocabulary);
+    let export = |word| match escaper.with_toolkit_escapes(word) {
+        Some(text) => ExportedWord { text: Cow::Owned(text), is_escaped: true },
+        None => ExportedWord { text: Cow::Borrowed(word), is_escaped: false },
     };
-    words.map(spell).collect()
+    words.map(export).collect()
 }
 
-/// As in a vocabulary, an id that a malformed file has made up is the empty word.
-fn find<'a>(words: &'a [Word<'a>], id: WordId) -> &'a Word<'a> {
-    words.get(id.index()).unwrap_or(&Word { text: Cow::Borrowed(""), is_escaped: false })
+/// A malformed file may have an id that is out of range. As in a vocabulary, that id gives `""`.
+fn word_with_id<'a>(words: &'a [ExportedWord<'a>], id: WordId) -> &'a ExportedWord<'a> {
+    words.get(id.index()).unwrap_or(&ExportedWord { text: Cow::Borrowed(""), is_escaped: false })
 }
 
-struct Rule<'a> {
+struct ExportedRule<'a> {
     /// `None` is a gap.
-    source: &'a [Option<&'a Word<'a>>],
-    target: Vec<&'a Word<'a>>,
+    source: &'a [Option<&'a ExportedWord<'a>>],
+    target: Vec<&'a ExportedWord<'a>>,
     swapped: bool,
-    /// One for each column, without what the search counts. What the rule lacks is 0.
+    /// The value of each column, before the shape features are added. `None` is written as 0,
+    /// except for cdec, whose features are sparse.
     values: Vec<Option<f32>>,
     links: Vec<(usize, usize)>,
 }
 
-impl Rule<'_> {
-    /// The names of the sparse features that mark its escaped words.
-    fn marks(&self) -> Vec<String> {
+impl ExportedRule<'_> {
+    /// The names of the sparse features that mark the rule's escaped words.
+    fn escape_marks(&self) -> Vec<String> {
         let source = self.source.iter().positions(|word| word.is_some_and(|word| word.is_escaped));
         let target = self.target.iter().positions(|word| word.is_escaped);
-        let source = source.map(|position| format!("{SOURCE_MARK}{position}"));
-        source.chain(target.map(|position| format!("{TARGET_MARK}{position}"))).collect()
+        let source = source.map(|position| format!("{SOURCE_MARK_PREFIX}{position}"));
+        source.chain(target.map(|position| format!("{TARGET_MARK_PREFIX}{position}"))).collect()
     }
 }
 
-struct Writer<'a> {
+struct RuleWriter<'a> {
     toolkit: Toolkit,
     columns: &'a [Column<'a>],
     out: &'a mut dyn Write,
 }
 
-impl Writer<'_> {
-    fn write(&mut self, rule: Rule) -> io::Result<()> {
-        let marks = rule.marks();
-        let Rule { source, target, swapped, mut values, mut links } = rule;
-        let mut gaps = source.iter().positions(Option::is_none).collect_vec();
+impl RuleWriter<'_> {
+    fn write(&mut self, rule: ExportedRule) -> io::Result<()> {
+        let marks = rule.escape_marks();
+        let ExportedRule { source, target, swapped, mut values, mut links } = rule;
+        let mut gap_positions = source.iter().positions(Option::is_none).collect_vec();
         for (column, value) in self.columns.iter().zip(&mut values) {
-            if column.counted.is_some_and(|counted| counted.applies(!gaps.is_empty(), swapped)) {
+            if column
+                .shape_feature
+                .is_some_and(|shape| shape.fires(!gap_positions.is_empty(), swapped))
+            {
                 *value.get_or_insert(0.0) += 1.0;
             }
         }
@@ -135,27 +144,29 @@ impl Writer<'_> {
             }
             Toolkit::Joshua => {
                 let marks = marks.iter().map(|mark| format!(" {mark}=1")).join("");
+                // Subtraction gives 0 for 0, where negation would print `-0`.
                 (dense.map(|value| 0.0 - value).join(" ") + &marks, String::new())
             }
             Toolkit::Moses => {
                 // Sparse features come after the field of counts, which is left empty.
                 let fields = if marks.is_empty() { "" } else { " ||| |||" };
                 let marks = marks.iter().map(|mark| format!(" {mark} 1")).join("");
-                (dense.map(probability).join(" "), fields.to_owned() + &marks)
+                (dense.map(format_probability).join(" "), fields.to_owned() + &marks)
             }
         };
         let source = source.iter().map(|word| word.map(|word| &*word.text));
         let target = target.iter().map(|word| &*word.text);
         let sides = if self.toolkit == Toolkit::Moses {
+            // Moses does not number its nonterminals, and pairs them by links.
             if swapped {
-                gaps.reverse();
+                gap_positions.reverse();
             }
-            links.extend(gaps.iter().copied().zip(target.len()..));
+            links.extend(gap_positions.iter().copied().zip(target.len()..));
             links.sort_unstable();
-            let target = target.map(Some).chain(gaps.iter().map(|_| None));
+            let target = target.map(Some).chain(gap_positions.iter().map(|_| None));
             format!("{} ||| {}", moses_side(source), moses_side(target))
         } else {
-            let target = target_text(target, gaps.len(), swapped);
+            let target = target_text(target, gap_positions.len(), swapped);
             format!("[X] ||| {} ||| {target}", source_text(source))
         };
         let links = links.iter().format_with(" ", |(from, to), f| f(&format_args!("{from}-{to}")));
@@ -167,8 +178,9 @@ fn moses_side<'a>(symbols: impl Iterator<Item = Option<&'a str>>) -> String {
     symbols.map(|symbol| symbol.unwrap_or("[X][X]")).chain(["[X]"]).join(" ")
 }
 
-/// The exponential of `log`, with enough digits to give it back: more, the nearer it is to 1.
-fn probability(log: f32) -> String {
+/// Formats `exp(log)` with enough digits for its logarithm to be the same `f32` again. The nearer
+/// `log` is to 0, the more digits that takes.
+fn format_probability(log: f32) -> String {
     if log == 0.0 {
         return "1".to_owned();
     }

@@ -1,16 +1,19 @@
-//! The weights that an imported grammar starts from, and the order of its rules.
+//! Guesses the weights that an imported grammar starts from, and whether its rules are already
+//! ranked.
 //!
-//! A feature that hiero or cdec's extractor names has a known weight. Any other is taken for a log
-//! probability if it is never positive, and for a cost if it is never negative, unless it repeats
-//! what the search counts and weighs already.
+//! The features of hiero's and cdec's extractors are recognized by name, and have known weights.
+//! Any other feature is taken for a log probability if it is never positive, and gets a positive
+//! weight. It is taken for a cost if it is never negative, and gets a negative weight. A feature
+//! gets the weight 0 if it is constant, has values of both signs, or duplicates a shape feature.
 
 use itertools::izip;
 
-use super::columns::Counted;
-use crate::score::FEATURES;
+use super::shape_feature::ShapeFeature;
+use crate::features::untuned_weight;
 
-/// Those of cdec's extractor, in balance with the untuned weight of the LM. Logs are log10.
-const OF_CDEC: [(&str, f32); 7] = [
+/// Weights for the features of cdec's extractor, in balance with the LM's untuned weight. Those
+/// features use log10.
+const CDEC_WEIGHTS: [(&str, f32); 7] = [
     ("EgivenFCoherent", -1.8),
     ("SampleCountF", -0.2),
     ("CountEF", 0.5),
@@ -19,44 +22,65 @@ const OF_CDEC: [(&str, f32); 7] = [
     ("IsSingletonF", -0.5),
     ("IsSingletonFE", -1.0),
 ];
-/// The weight that the other features of one sign share, and the fewest that it is divided by.
-const SHARED_WEIGHT: f32 = 2.0;
-const FEWEST_SHARES: usize = 4;
+/// The unrecognized features of one sign divide this weight equally among themselves.
+const TOTAL_GUESSED_WEIGHT: f32 = 2.0;
+/// The total is divided by at least this number, so that a lone feature does not outweigh the LM.
+const MIN_DIVISOR: usize = 4;
 
-/// The least and the greatest value of a feature.
-pub(super) type Extent = [f32; 2];
+/// The least and the greatest value of a feature, over all rules.
+#[derive(Clone, Copy)]
+pub(super) struct ValueRange {
+    pub min: f32,
+    pub max: f32,
+}
 
+/// All three slices have one item for each feature. `duplicated` has the shape feature that a
+/// feature equals in every rule, if there is any.
 pub(super) fn starting_weights(
     names: &[String],
-    extents: &[Extent],
-    repeated: &[Option<Counted>],
+    ranges: &[ValueRange],
+    duplicated: &[Option<ShapeFeature>],
 ) -> Vec<f32> {
-    let known = |name: &str| FEATURES.iter().chain(&OF_CDEC).find(|it| it.0 == name).map(|it| it.1);
-    let sign = |(name, &[least, most], repeated): (&String, &Extent, &Option<Counted>)| match known(
-        name,
-    ) {
-        None if repeated.is_some() => 0.0,
-        None if least < most && most <= 0.0 => 1.0,
-        None if least < most && least >= 0.0 => -1.0,
-        _ => 0.0,
-    };
-    let signs: Vec<f32> = izip!(names, extents, repeated).map(sign).collect();
+    let signs: Vec<f32> = izip!(names, ranges, duplicated)
+        .map(|(name, &range, duplicated)| {
+            let is_guessed = known_weight(name).is_none() && duplicated.is_none();
+            if is_guessed { weight_sign(range) } else { 0.0 }
+        })
+        .collect();
     let weight = |(name, &sign): (&String, &f32)| {
-        let shares = signs.iter().filter(|&&other| other == sign).count().max(FEWEST_SHARES);
-        known(name).unwrap_or(sign * SHARED_WEIGHT / shares as f32)
+        let divisor = signs.iter().filter(|&&other| other == sign).count().max(MIN_DIVISOR);
+        known_weight(name).unwrap_or(sign * TOTAL_GUESSED_WEIGHT / divisor as f32)
     };
     names.iter().zip(&signs).map(weight).collect()
 }
 
-/// Whether the file already lists the best rules of each source side first: whether, over all
-/// `neighbours` within a side, some feature gets worse and never better.
+fn known_weight(name: &str) -> Option<f32> {
+    untuned_weight(name).or_else(|| {
+        CDEC_WEIGHTS.into_iter().find_map(|(feature, weight)| (feature == name).then_some(weight))
+    })
+}
+
+/// Returns 1 for what looks like a log probability, -1 for what looks like a cost, and otherwise 0.
+fn weight_sign(ValueRange { min, max }: ValueRange) -> f32 {
+    if min < max && max <= 0.0 {
+        1.0
+    } else if min < max && min >= 0.0 {
+        -1.0
+    } else {
+        0.0
+    }
+}
+
+/// Whether the file already lists the rules of each source side best first. It does if there is a
+/// feature whose weighted value never rises from one rule to the next, and falls at least once.
+/// `consecutive_rules` has the values of every two consecutive rules with the same source side.
 pub(super) fn is_ranked<'a>(
-    neighbours: impl Iterator<Item = [&'a [f32]; 2]> + Clone,
+    consecutive_rules: impl Iterator<Item = [&'a [f32]; 2]> + Clone,
     weights: &[f32],
 ) -> bool {
-    weights.iter().enumerate().any(|(place, weight)| {
-        let score = |values: &[f32]| weight * values.get(place).unwrap_or(&0.0);
-        let mut changes = neighbours.clone().map(|[first, next]| score(next) - score(first));
+    weights.iter().enumerate().any(|(feature, weight)| {
+        let score = |values: &[f32]| weight * values.get(feature).unwrap_or(&0.0);
+        let mut changes = consecutive_rules.clone().map(|[first, next]| score(next) - score(first));
         changes.clone().all(|change| change <= 0.0) && changes.any(|change| change < 0.0)
     })
 }

@@ -43,7 +43,8 @@ pub(super) fn table_bytes(source_words: usize, linked_word_pairs: usize) -> usiz
 }
 
 /// Estimates the memory that extraction from `corpus` cannot spill to disk, beyond the corpus and
-/// its alignments. It needs only the vocabularies, so it can be called before the corpus is aligned.
+/// its alignments. It needs only the vocabularies, so it can be called before the corpus is
+/// aligned.
 pub fn expected_table_bytes(corpus: &ParallelCorpus) -> usize {
     const LINKED_PAIRS_PER_WORD: usize = 5;
     let [source_words, target_words] =
@@ -52,8 +53,9 @@ pub fn expected_table_bytes(corpus: &ParallelCorpus) -> usize {
 }
 
 impl Counts {
-    /// Counts these `lines` of `corpus`. Also returns the scratch space that remains when the corpus,
-    /// its alignments and the tables of [`table_bytes`] are subtracted from the limit on memory.
+    /// Counts these `lines` of `corpus`. Also returns the scratch space that remains when the
+    /// corpus, its alignments and the tables of [`table_bytes`] are subtracted from the limit on
+    /// memory.
     pub fn new(
         corpus: &ParallelCorpus,
         alignments: &[Alignment],

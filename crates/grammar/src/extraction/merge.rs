@@ -1,9 +1,9 @@
 //! Merges sorted runs into partitions, and sums the records of each rule.
 //!
-//! A partition is a run that has all the records of one range of source sides, so the partitions can
-//! be merged, and later scored, in parallel. As in sample sort, the splitters between the ranges are
-//! drawn from a sample of the keys: the marks of the runs' sparse indexes. Each mark represents
-//! [`RECORDS_PER_MARK`] records, so sizes here are counted in marks.
+//! A partition is a run that has all the records of one range of source sides, so the partitions
+//! can be merged, and later scored, in parallel. As in sample sort, the splitters between the
+//! ranges are drawn from a sample of the keys: the marks of the runs' sparse indexes. Each mark
+//! represents [`RECORDS_PER_MARK`] records, so sizes here are counted in marks.
 
 use hiero_io::Result;
 use hiero_io::scratch::Scratch;

@@ -35,7 +35,8 @@ pub struct Extraction<'a> {
     /// The merged counts, in ascending ranges of source sides.
     partitions: Vec<Run>,
     pair_fingerprints: Vec<u64>,
-    /// The parts that the counts come from, if any. They must not change until the table is written.
+    /// The parts that the counts come from, if any. They must not change until the table is
+    /// written.
     part_files: Vec<Store>,
     scorer: Scorer,
     scratch: Scratch,
@@ -50,7 +51,8 @@ pub fn extract<'a>(
     scratch: &Scratch,
     progress: Progress<'a>,
 ) -> Result<Extraction<'a>> {
-    let counting_progress = |done, total| progress(done * COUNTING_PROGRESS / total, TOTAL_PROGRESS);
+    let counting_progress =
+        |done, total| progress(done * COUNTING_PROGRESS / total, TOTAL_PROGRESS);
     let (counts, scratch) =
         Counts::new(corpus, alignments, 0..corpus.len(), settings, scratch, &counting_progress)?;
     Extraction::new(counts, Vec::new(), scratch, progress)

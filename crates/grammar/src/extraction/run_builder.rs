@@ -28,7 +28,8 @@ pub(super) struct RunBuilder {
     keys: Vec<u8>,
     occurrences: Vec<Occurrence>,
     occurrences_per_run: usize,
-    /// A failure to spill a run is kept for [`Self::finish`], so that enumeration need not handle it.
+    /// A failure to spill a run is kept for [`Self::finish`], so that enumeration need not handle
+    /// it.
     runs: Vec<Result<Run>>,
     scratch: Scratch,
 }

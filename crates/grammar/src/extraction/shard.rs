@@ -1,7 +1,7 @@
 //! Extraction in shards. A shard is a range of lines, and a part is the file of its raw counts.
 //!
-//! A part is neither pruned nor scored, and keeps every set of links of a rule. Merging all the parts
-//! therefore gives the same bytes as one extraction from the whole corpus.
+//! A part is neither pruned nor scored, and keeps every set of links of a rule. Merging all the
+//! parts therefore gives the same bytes as one extraction from the whole corpus.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -60,7 +60,8 @@ impl Part {
         progress: Progress,
     ) -> Result<Self> {
         let lines = shard.range(corpus.len());
-        let (counts, scratch) = Counts::new(corpus, alignments, lines, settings, scratch, progress)?;
+        let (counts, scratch) =
+            Counts::new(corpus, alignments, lines, settings, scratch, progress)?;
         let runs = scratch.install(|| merge(counts.runs, LinkSets::KeepAll, &scratch))?;
         let checksum = checksum(corpus, alignments);
         let header = Header { shard, settings, alignments: alignments.len(), checksum };
@@ -140,7 +141,8 @@ pub fn merge_parts<'a>(
 /// `parts` must not be empty, and must agree on the number of shards.
 fn check_none_missing(parts: &[PartFile]) -> Result<()> {
     let shard_count = parts[0].header.shard.of();
-    let is_missing = |&number: &usize| parts.iter().all(|part| part.header.shard.number() != number);
+    let is_missing =
+        |&number: &usize| parts.iter().all(|part| part.header.shard.number() != number);
     match (1..=shard_count).find(is_missing) {
         None => Ok(()),
         Some(first) => Err(Error::Invalid(format!(

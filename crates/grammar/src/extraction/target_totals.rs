@@ -1,12 +1,13 @@
 //! Sums the counts of each target side, which gives the denominator of p(f|e).
 //!
-//! The rules are partitioned by source side, so the rules of one target side are scattered. They are
-//! therefore hash-partitioned by target side, and each target partition is summed alone.
+//! The rules are partitioned by source side, so the rules of one target side are scattered. They
+//! are therefore hash-partitioned by target side, and each target partition is summed alone.
 //!
 //! The totals are stored without their keys, in the order of the rules that need them. Suppose that
-//! a source partition has rules with the target sides `a b a c`, of which `a` and `c` hash to target
-//! partition 0 and `b` to target partition 1. Then it gets two lists, with the totals of `a a c` and
-//! of `b`. Scoring hashes each rule's target side again, and takes the next total from that list.
+//! a source partition has rules with the target sides `a b a c`, of which `a` and `c` hash to
+//! target partition 0 and `b` to target partition 1. Then it gets two lists, with the totals of
+//! `a a c` and of `b`. Scoring hashes each rule's target side again, and takes the next total from
+//! that list.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -21,7 +22,8 @@ use super::run::{Run, records};
 use crate::key::RuleKey;
 
 pub(super) struct TargetTotals {
-    /// Lists of totals, with a row for each target partition and a column for each source partition.
+    /// Lists of totals, with a row for each target partition and a column for each source
+    /// partition.
     totals: Grid<u64>,
     target_partitions: usize,
 }
@@ -79,15 +81,17 @@ fn partition_by_target(source_partition: &Run, target_partitions: usize) -> Resu
     Ok(lists)
 }
 
-/// Sums one target partition, given its encoded [`TargetCount`]s from each source partition. Returns
-/// lists of the same shape, in which each count is replaced by the total of its target side.
+/// Sums one target partition, given its encoded [`TargetCount`]s from each source partition.
+/// Returns lists of the same shape, in which each count is replaced by the total of its target
+/// side.
 fn sum_counts(lists: &[Cow<[u8]>]) -> Vec<Vec<u64>> {
     let (mut side_ids, mut totals) = (FxHashMap::<&[u8], u64>::default(), Vec::new());
     // The results hold the ids of target sides until the totals are complete.
     let mut results = vec![Vec::new(); lists.len()];
     for (list, result) in lists.iter().zip(&mut results) {
         let mut rest = &list[..];
-        while let Ok((TargetCount { target_side, count }, after)) = postcard::take_from_bytes(rest) {
+        while let Ok((TargetCount { target_side, count }, after)) = postcard::take_from_bytes(rest)
+        {
             let id = *side_ids.entry(target_side).or_insert_with(|| {
                 totals.push(0);
                 totals.len() as u64 - 1

@@ -1,7 +1,8 @@
 //! Filters a grammar down to the rules that can apply to a given set of sentences.
 //!
-//! A source side that matches anywhere keeps all its rules. The vocabularies, the lexical tables and
-//! the orientation counts are copied whole, so the sentences translate as with the whole grammar.
+//! A source side that matches anywhere keeps all its rules. The vocabularies, the lexical tables
+//! and the orientation counts are copied whole, so the sentences translate as with the whole
+//! grammar.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -91,7 +92,8 @@ impl Matcher<'_> {
             self.prefix_key.truncate(key_length);
         }
         if let Some(extended) = prefix.then(Symbol::Gap) {
-            // A leading gap only needs to cover one word, since the search starts at every position.
+            // A leading gap only needs to cover one word, since the search starts at every
+            // position.
             let max_width = if key_length == 0 { 1 } else { self.max_gap.min(rest.len()) };
             self.prefix_key.push(key::GAP);
             (1..=max_width).for_each(|width| self.search(extended, &rest[width..]));

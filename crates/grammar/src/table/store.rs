@@ -59,15 +59,18 @@ impl Grammar {
             rules: store.section("rules")?,
             boundaries: store.section("boundaries")?,
             weights: store.has_section("weights").then(|| store.record("weights")).transpose()?,
-            pair_fingerprints: store.has_section("pairs").then(|| store.section("pairs")).transpose()?,
+            pair_fingerprints: store
+                .has_section("pairs")
+                .then(|| store.section("pairs"))
+                .transpose()?,
             origin: origin.unwrap_or(store.checksum()),
             revision: Revision::unique(),
             store,
         })
     }
 
-    /// The checksum of the grammar's file. A filtered grammar returns the checksum of the unfiltered
-    /// file, so that a model accepts it in place of that file.
+    /// The checksum of the grammar's file. A filtered grammar returns the checksum of the
+    /// unfiltered file, so that a model accepts it in place of that file.
     pub fn origin(&self) -> u32 {
         self.origin
     }
@@ -85,7 +88,9 @@ impl Grammar {
     /// Whether the grammar records that its training text has a sentence pair with this
     /// [`pair_fingerprint`](hiero_corpus::checks::pair_fingerprint).
     pub fn has_seen_pair(&self, fingerprint: u64) -> bool {
-        self.pair_fingerprints.as_ref().is_some_and(|sorted| sorted.binary_search(&fingerprint).is_ok())
+        self.pair_fingerprints
+            .as_ref()
+            .is_some_and(|sorted| sorted.binary_search(&fingerprint).is_ok())
     }
 
     /// The names of the features that each rule has.

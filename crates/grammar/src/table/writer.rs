@@ -34,7 +34,8 @@ struct SideOffsets {
 }
 
 impl EncodedRules {
-    /// Starts the side with the key `source`. Exactly `rule_count` calls of [`Self::push`] must follow.
+    /// Starts the side with the key `source`. Exactly `rule_count` calls of [`Self::push`] must
+    /// follow.
     pub fn begin_side(&mut self, source: &[u8], rule_count: usize) {
         self.keys.extend_from_slice(source);
         self.sides.push(SideOffsets { key_end: self.keys.len(), rules_start: self.bytes.len() });
