@@ -1,5 +1,5 @@
-//! Every derivation of a sentence, by recursion over spans, with its features computed from the
-//! finished tree. It shares no code with the search.
+//! The oracle of the search. It enumerates every derivation of a sentence, bottom up over spans,
+//! and computes the features from each finished tree. It shares no code with the search.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,7 +9,43 @@ use hiero_grammar::{Boundary, Grammar, RuleSource, Symbol};
 use hiero_lm::LanguageModel;
 use itertools::Itertools;
 
+/// Feature values by name. A feature that is missing is 0.
 pub type Features = BTreeMap<String, f64>;
+
+/// The target text of a complete derivation, and its features.
+pub struct Derivation {
+    pub text: String,
+    pub features: Features,
+}
+
+/// All the trees of each span, keyed by the span's start and end.
+type Chart = BTreeMap<(usize, usize), Vec<Rc<Tree>>>;
+
+/// The outcome of a binary reordering event. Orientations are indices into `Orientation::ALL`.
+#[derive(Clone, Copy)]
+struct Outcome {
+    /// The orientations in which the event has this outcome.
+    agreeing: &'static [usize],
+    /// The orientations in which it has the opposite outcome.
+    opposing: &'static [usize],
+}
+
+impl Outcome {
+    /// The event happens in the orientations `yes`, and does not happen in the orientations `no`.
+    fn new(happens: bool, yes: &'static [usize], no: &'static [usize]) -> Self {
+        let (agreeing, opposing) = if happens { (yes, no) } else { (no, yes) };
+        Self { agreeing, opposing }
+    }
+
+    /// The outcome's relative frequency in `counts`, smoothed by `strength` pseudo-counts of
+    /// `prior`.
+    fn probability(self, counts: [f64; 5], strength: f64, prior: f64) -> f64 {
+        let sum =
+            |orientations: &[usize]| orientations.iter().map(|&index| counts[index]).sum::<f64>();
+        (sum(self.agreeing) + strength * prior)
+            / (sum(self.agreeing) + sum(self.opposing) + strength)
+    }
+}
 
 #[derive(Clone)]
 struct Rule {
@@ -26,6 +62,7 @@ struct Tree {
     span: Range<usize>,
     /// The positions of the rule's words.
     words: Vec<usize>,
+    /// The subtrees, in target order.
     children: Vec<Rc<Tree>>,
 }
 
@@ -53,11 +90,7 @@ impl<'a> BruteForce<'a> {
         let mut rules = Vec::new();
         let visit = |symbols: &[Symbol], side| {
             let word = |symbol: &Symbol| {
-                if let Symbol::Word(id) = symbol {
-                    Some(grammar.source_words().word(*id).to_owned())
-                } else {
-                    None
-                }
+                symbol.word().map(|id| grammar.source_words().word(id).to_owned())
             };
             rules.extend(grammar.rules(side).map(|rule| Rule {
                 source: symbols.iter().map(word).collect(),
@@ -70,6 +103,7 @@ impl<'a> BruteForce<'a> {
             Ok::<(), ()>(())
         };
         grammar.try_for_each_side(visit).unwrap();
+        // A word without a rule of its own gets a pass-through rule.
         for &word in sentence {
             let source = vec![Some(word.to_owned())];
             if !rules.iter().any(|rule| rule.source == source) {
@@ -89,54 +123,53 @@ impl<'a> BruteForce<'a> {
         Self { grammar, lms, sentence, rules }
     }
 
-    /// Each derivation's text and features, or `None` if there are over `limit`.
-    pub fn derivations(&self, limit: usize) -> Option<Vec<(String, Features)>> {
-        let mut trees = BTreeMap::new();
+    /// All derivations of the sentence, or `None` if some span has more than `limit` trees.
+    pub fn derivations(&self, limit: usize) -> Option<Vec<Derivation>> {
+        let mut chart = Chart::new();
         for width in 1..=self.sentence.len() {
             for start in 0..=self.sentence.len() - width {
-                trees.insert(
+                chart.insert(
                     (start, start + width),
-                    self.trees(start..start + width, &trees, limit)?,
+                    self.trees(start..start + width, &chart, limit)?,
                 );
             }
         }
-        Some(trees[&(0, self.sentence.len())].iter().map(|tree| self.describe(tree)).collect())
+        Some(chart[&(0, self.sentence.len())].iter().map(|tree| self.derivation(tree)).collect())
     }
 
-    fn trees(
-        &self,
-        span: Range<usize>,
-        narrower: &BTreeMap<(usize, usize), Vec<Rc<Tree>>>,
-        limit: usize,
-    ) -> Option<Vec<Rc<Tree>>> {
+    /// All trees of `span`. The `chart` must already have those of all narrower spans.
+    fn trees(&self, span: Range<usize>, chart: &Chart, limit: usize) -> Option<Vec<Rc<Tree>>> {
         let mut trees = Vec::new();
         for rule in &self.rules {
-            // Every way to give each symbol a part of the span, one after another.
+            // The cuts are the boundaries of the symbols, which cover consecutive spans.
             for cuts in (span.start..=span.end).combinations(rule.source.len() + 1) {
-                let parts = rule
+                let symbol_spans = rule
                     .source
                     .iter()
                     .zip(cuts.iter().tuple_windows().map(|(&start, &end)| start..end))
                     .collect_vec();
-                if parts.iter().any(|(symbol, part)| {
-                    symbol.as_ref().is_some_and(|word| self.sentence[part.clone()] != [word])
+                if symbol_spans.iter().any(|(symbol, covered)| {
+                    symbol.as_ref().is_some_and(|word| self.sentence[covered.clone()] != [word])
                 }) {
                     continue;
                 }
-                let words = parts
+                let words = symbol_spans
                     .iter()
-                    .filter(|part| part.0.is_some())
-                    .map(|part| part.1.start)
+                    .filter(|(symbol, _)| symbol.is_some())
+                    .map(|(_, covered)| covered.start)
                     .collect_vec();
-                let mut gaps = parts
+                let mut gaps = symbol_spans
                     .iter()
-                    .filter(|part| part.0.is_none())
-                    .map(|part| part.1.clone())
+                    .filter(|(symbol, _)| symbol.is_none())
+                    .map(|(_, covered)| covered.clone())
                     .collect_vec();
                 if rule.swapped {
                     gaps.reverse();
                 }
                 let (left, right) = (span.start..cuts[0], cuts[cuts.len() - 1]..span.end);
+                // A phrase leaves the words on its two sides in either order. A rule with gaps must
+                // begin the span, and may leave words on its right unless its last gap could take
+                // them.
                 let orders = match gaps.last() {
                     None => vec![vec![left.clone(), right.clone()], vec![right, left]],
                     Some(last)
@@ -148,12 +181,12 @@ impl<'a> BruteForce<'a> {
                 };
                 for order in orders
                     .into_iter()
-                    .map(|order| order.into_iter().filter(|part| !part.is_empty()).collect_vec())
+                    .map(|order| order.into_iter().filter(|child| !child.is_empty()).collect_vec())
                     .dedup()
                 {
                     for children in order
                         .iter()
-                        .map(|child| narrower[&(child.start, child.end)].iter().cloned())
+                        .map(|child| chart[&(child.start, child.end)].iter().cloned())
                         .multi_cartesian_product()
                     {
                         trees.push(Rc::new(Tree {
@@ -172,21 +205,27 @@ impl<'a> BruteForce<'a> {
         Some(trees)
     }
 
-    fn describe(&self, tree: &Tree) -> (String, Features) {
+    fn derivation(&self, tree: &Tree) -> Derivation {
         let mut features = Features::new();
         let mut add =
             |name: &str, value: f64| *features.entry(name.to_owned()).or_default() += value;
+        // The decoder applies the rules in preorder, so a node's index is its step.
         let nodes = tree.preorder();
-        let time_of =
+        let step_of =
             |position: usize| nodes.iter().position(|node| node.words.contains(&position));
-        for (time, node) in nodes.iter().enumerate() {
+        for (step, node) in nodes.iter().enumerate() {
             node.rule.features.iter().for_each(|(name, value)| add(name, f64::from(*value)));
             shape_features(node, &mut add);
             let (first, last) = (node.words[0], node.words[node.words.len() - 1]);
-            let open = |position: usize| {
-                time_of(position).filter(|&later| later > time && node.span.contains(&position))
+            let later_step = |position: usize| {
+                step_of(position).filter(|&later| later > step && node.span.contains(&position))
             };
-            self.orientation_features(node, open(first.wrapping_sub(1)), open(last + 1), &mut add);
+            self.orientation_features(
+                node,
+                later_step(first.wrapping_sub(1)),
+                later_step(last + 1),
+                &mut add,
+            );
         }
         let words =
             nodes.iter().flat_map(|node| &node.rule.target).map(String::as_str).collect_vec();
@@ -195,10 +234,11 @@ impl<'a> BruteForce<'a> {
             add(name, score.log10_probability);
             add(&format!("{name}Unknown"), score.oovs as f64);
         }
-        (words.join(" "), features)
+        Derivation { text: words.join(" "), features }
     }
 
-    /// `left` and `right` are the times at which the neighbours are translated, if that is later.
+    /// `left` and `right` are the steps that translate the rule's neighbours, if those are still
+    /// untranslated.
     fn orientation_features(
         &self,
         node: &Tree,
@@ -207,21 +247,13 @@ impl<'a> BruteForce<'a> {
         add: &mut impl FnMut(&str, f64),
     ) {
         let grammar = self.grammar;
-        // An event's outcome, as the orientations in which it happens and those in which it does not.
-        type Outcome = (&'static [usize], &'static [usize]);
-        let outcome =
-            |happens: bool, yes, no| -> Outcome { if happens { (yes, no) } else { (no, yes) } };
-        let on_left = outcome(left.is_some(), &[1, 3, 4], &[0, 2]);
-        let on_right = outcome(right.is_some(), &[2, 3, 4], &[0, 1]);
-        let order = left.zip(right).map(|(left, right)| outcome(left < right, &[3], &[4]));
-        let smoothed = |counts: [f64; 5], (yes, no): Outcome, strength: f64, prior: f64| {
-            let sum = |orientations: &[usize]| orientations.iter().map(|&o| counts[o]).sum::<f64>();
-            (sum(yes) + strength * prior) / (sum(yes) + sum(no) + strength)
-        };
-        let log = |counts: [u32; 5], outcome: Outcome, strength: f64| {
-            let prior =
-                smoothed(grammar.orientation_totals().map(|count| count as f64), outcome, 2.0, 0.5);
-            smoothed(counts.map(f64::from), outcome, strength, prior).ln()
+        let left_outcome = Outcome::new(left.is_some(), &[1, 3, 4], &[0, 2]);
+        let right_outcome = Outcome::new(right.is_some(), &[2, 3, 4], &[0, 1]);
+        let order = left.zip(right).map(|(left, right)| Outcome::new(left < right, &[3], &[4]));
+        let log_probability = |counts: [u32; 5], outcome: Outcome, strength: f64| {
+            let totals = grammar.orientation_totals().map(|count| count as f64);
+            let prior = outcome.probability(totals, 2.0, 0.5);
+            outcome.probability(counts.map(f64::from), strength, prior).ln()
         };
         let given_word = |position: usize, boundary, outcome| {
             self.sentence.get(position).map_or(0.0, |word| {
@@ -229,18 +261,21 @@ impl<'a> BruteForce<'a> {
                     .source_words()
                     .id(word)
                     .map(|word| grammar.boundary_counts(word, boundary));
-                log(counts.unwrap_or_default().0, outcome, 5.0)
+                log_probability(counts.unwrap_or_default().0, outcome, 5.0)
             })
         };
         let (first, last) = (node.words[0], node.words[node.words.len() - 1]);
-        add("RuleLeft", log(node.rule.orientations, on_left, 1.0));
-        add("RuleRight", log(node.rule.orientations, on_right, 1.0));
-        add("RuleOrder", order.map_or(0.0, |order| log(node.rule.orientations, order, 1.0)));
+        add("RuleLeft", log_probability(node.rule.orientations, left_outcome, 1.0));
+        add("RuleRight", log_probability(node.rule.orientations, right_outcome, 1.0));
+        add(
+            "RuleOrder",
+            order.map_or(0.0, |order| log_probability(node.rule.orientations, order, 1.0)),
+        );
         for (name, position, boundary, outcome) in [
-            ("PreviousWordLeft", first.wrapping_sub(1), Boundary::Before, on_left),
-            ("FirstWordLeft", first, Boundary::First, on_left),
-            ("LastWordRight", last, Boundary::Last, on_right),
-            ("NextWordRight", last + 1, Boundary::After, on_right),
+            ("PreviousWordLeft", first.wrapping_sub(1), Boundary::Before, left_outcome),
+            ("FirstWordLeft", first, Boundary::First, left_outcome),
+            ("LastWordRight", last, Boundary::Last, right_outcome),
+            ("NextWordRight", last + 1, Boundary::After, right_outcome),
         ] {
             add(name, given_word(position, boundary, outcome));
             add(
@@ -251,21 +286,23 @@ impl<'a> BruteForce<'a> {
     }
 }
 
+/// Adds the features that depend only on the rule's shape and on positions.
 fn shape_features(node: &Tree, add: &mut impl FnMut(&str, f64)) {
     add("RuleCount", 1.0);
     add("WordCount", node.rule.target.len() as f64);
-    for waited_for in node.children.iter().dropping_back(1) {
-        add("BacktrackHeight", waited_for.height() as f64);
-        add("BacktrackWidth", waited_for.span.len() as f64);
+    for earlier_child in node.children.iter().dropping_back(1) {
+        add("BacktrackHeight", earlier_child.height() as f64);
+        add("BacktrackWidth", earlier_child.span.len() as f64);
     }
+    // Distortion sums the jumps from the span's start over the words and the children to its end.
     let edge = |position: usize| std::iter::once(position..position);
     let words = node.words.iter().map(|&word| word..word + 1);
-    let items = edge(node.span.start)
+    let visited = edge(node.span.start)
         .chain(words)
         .chain(node.children.iter().map(|child| child.span.clone()))
         .chain(edge(node.span.end));
     let distortion =
-        items.tuple_windows().map(|(a, b)| a.end.abs_diff(b.start)).sum::<usize>() as f64;
+        visited.tuple_windows().map(|(a, b)| a.end.abs_diff(b.start)).sum::<usize>() as f64;
     let gaps = node.rule.source.iter().filter(|symbol| symbol.is_none()).count();
     if gaps == 0 && node.words[0] > node.span.start {
         add("GlueJump", 1.0);

@@ -1,5 +1,5 @@
-//! The option cache may only save work: it is emptied when it is full or out of date, and it keeps
-//! nothing that points into a source of rules.
+//! The option cache must never change a translation. It has to be emptied when it is full or out of
+//! date, and must hold nothing that points into a `RuleSource`.
 
 use std::cell::Cell;
 
@@ -14,12 +14,18 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-use crate::{SOURCE_WORDS, random_system, translate};
+use crate::system::{SOURCE_WORDS, System, random_system, translate};
 
-/// A second kind of source: a copy of a grammar's rules in a plain list. It counts its look-ups.
+struct ListedSide {
+    symbols: Vec<Symbol>,
+    rules: Vec<RuleOffset>,
+}
+
+/// A second implementation of `RuleSource`, which has a copy of a grammar's rules in a plain list.
+/// It counts how often the decoder lists the rules of a side.
 struct ListedRules<'g> {
     grammar: &'g Grammar,
-    sides: Vec<(Vec<Symbol>, Vec<RuleOffset>)>,
+    sides: Vec<ListedSide>,
     rules: RuleList,
     revision: Revision,
     look_ups: Cell<usize>,
@@ -29,7 +35,8 @@ impl<'g> ListedRules<'g> {
     fn new(grammar: &'g Grammar) -> Self {
         let (mut sides, mut rules) = (Vec::new(), RuleList::default());
         let copy = |symbols: &[Symbol], side| {
-            sides.push((symbols.to_vec(), grammar.rules(side).map(|it| rules.push(&it)).collect()));
+            let offsets = grammar.rules(side).map(|rule| rules.push(&rule)).collect();
+            sides.push(ListedSide { symbols: symbols.to_vec(), rules: offsets });
             Ok::<(), ()>(())
         };
         grammar.try_for_each_side(copy).unwrap();
@@ -46,12 +53,12 @@ struct ListedPrefix<'a> {
 impl SourcePrefix for ListedPrefix<'_> {
     fn then(&self, symbol: Symbol) -> Option<Self> {
         let longer = [self.symbols, &[symbol]].concat();
-        let (side, _) = self.source.sides.iter().find(|(side, _)| side.starts_with(&longer))?;
-        Some(Self { symbols: &side[..longer.len()], ..*self })
+        let side = self.source.sides.iter().find(|side| side.symbols.starts_with(&longer))?;
+        Some(Self { symbols: &side.symbols[..longer.len()], ..*self })
     }
 
     fn side(&self) -> Option<SourceSide> {
-        let index = self.source.sides.iter().position(|(side, _)| side == self.symbols)?;
+        let index = self.source.sides.iter().position(|side| side.symbols == self.symbols)?;
         Some(SourceSide(index as u64))
     }
 }
@@ -67,7 +74,7 @@ impl RuleSource for ListedRules<'_> {
 
     fn rules(&self, side: SourceSide) -> impl Iterator<Item = TargetNormalizedRule<'_>> {
         self.look_ups.update(|count| count + 1);
-        let (_, offsets) = &self.sides[side.0 as usize];
+        let offsets = &self.sides[side.0 as usize].rules;
         offsets.iter().map(|&offset| self.rules.get(offset))
     }
 
@@ -113,10 +120,11 @@ fn a_full_cache_is_emptied_and_no_list_changes() {
     let mut total_look_ups = [0; 3];
     for seed in 0..40 {
         let mut random = Random::seed_from_u64(seed);
-        let (decoder, grammar, mut sentences) = random_system(&mut random);
+        let System { decoder, grammar, sources: mut sentences } = random_system(&mut random);
         sentences.extend((0..20).map(|_| random_sentence(&mut random)));
-        let cold = |words: &Vec<_>| translate(&mut Worker::default(), &decoder, &grammar, words, 5);
-        let expected = sentences.iter().map(cold).collect_vec();
+        let with_empty_cache =
+            |words: &Vec<_>| translate(&mut Worker::default(), &decoder, &grammar, words, 5);
+        let expected = sentences.iter().map(with_empty_cache).collect_vec();
         for (capacity, total) in [0, 12, usize::MAX].into_iter().zip(&mut total_look_ups) {
             let (mut worker, rules) =
                 (Worker::with_cache_capacity(capacity), ListedRules::new(&grammar));
@@ -124,20 +132,21 @@ fn a_full_cache_is_emptied_and_no_list_changes() {
                 sentences.iter().map(|words| translate(&mut worker, &decoder, &rules, words, 5));
             assert_eq!(lists.collect_vec(), expected, "seed {seed}, capacity {capacity}");
             *total += rules.look_ups.get();
-            // Neither a later sentence nor a derivation asks again for what is cached.
+            // With an unbounded cache, each side is listed at most once, even for the derivations.
             assert!(capacity < usize::MAX || rules.look_ups.get() <= rules.sides.len());
         }
     }
+    // A larger cache needs fewer look-ups, which shows that the smaller ones did fill up.
     assert!(total_look_ups.is_sorted_by(|a, b| a > b), "{total_look_ups:?}");
 }
 
 #[test]
-fn one_worker_serves_other_rules_weights_and_limits_in_turn() {
+fn a_reused_worker_follows_changes_of_rules_weights_and_limits() {
     let mut random = Random::seed_from_u64(1);
     let mut systems = [(); 3].map(|()| random_system(&mut random));
     let (mut worker, mut current) = (Worker::default(), 0);
     for round in 0..600 {
-        let (decoder, _, _) = &mut systems[current];
+        let decoder = &mut systems[current].decoder;
         match random.random_range(0..4) {
             0 => current = random.random_range(0..systems.len()),
             1 => {
@@ -148,7 +157,7 @@ fn one_worker_serves_other_rules_weights_and_limits_in_turn() {
             2 => decoder.limits.max_translations = random.random_range(1..4),
             _ => decoder.limits = Limits { beam: random.random_range(1..30), ..decoder.limits },
         }
-        let (decoder, grammar, sources) = &systems[current];
+        let System { decoder, grammar, sources } = &systems[current];
         assert_eq!(
             translate(&mut worker, decoder, grammar, &sources[0], 5),
             translate(&mut Worker::default(), decoder, grammar, &sources[0], 5),
