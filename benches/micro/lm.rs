@@ -1,4 +1,4 @@
-//! LM queries on unseen text: by word number, as the search makes them, and by spelling.
+//! Times LM queries on unseen text: by word id, as the search makes them, and from strings.
 
 use std::hint::black_box;
 
@@ -8,9 +8,9 @@ use crate::synthetic::System;
 
 pub fn bench(criterion: &mut Criterion, system: &System) {
     let lm = &system.decoder.language_models()[0];
-    let spellings = || system.test.iter().map(|pair| pair.target.iter().map(String::as_str));
+    let target_sentences = || system.test.iter().map(|pair| pair.target.iter().map(String::as_str));
     let sentences: Vec<Vec<_>> =
-        spellings().map(|words| words.map(|word| lm.word(word)).collect()).collect();
+        target_sentences().map(|words| words.map(|word| lm.word(word)).collect()).collect();
 
     let mut group = criterion.benchmark_group("lm");
     group.throughput(Throughput::Elements(sentences.iter().flatten().count() as u64));
@@ -30,7 +30,7 @@ pub fn bench(criterion: &mut Criterion, system: &System) {
     });
     group.bench_function("score text", |bencher| {
         bencher.iter(|| {
-            for words in spellings() {
+            for words in target_sentences() {
                 black_box(lm.score_sentence(words));
             }
         })

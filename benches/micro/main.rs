@@ -1,7 +1,7 @@
 //! Criterion benches of the decoder's hot paths: `cargo bench -p hiero-benches`.
 //!
-//! Throughput is in words. The models are synthetic, so the figures compare two versions of the
-//! code; `scripts/benchmark` measures real systems.
+//! Throughput is in words. The models are synthetic, so the figures serve only to compare two
+//! versions of the code. `scripts/benchmark` measures real systems.
 
 mod lm;
 mod rules;

@@ -1,4 +1,5 @@
-//! Rule lookup: the source sides that match unseen sentences, and the rules under them.
+//! Times rule lookup: finding the source sides that match unseen sentences, and decoding their
+//! rules.
 
 use std::hint::black_box;
 
@@ -8,16 +9,17 @@ use hiero_grammar::{RuleSource, SourcePrefix, SourceSide, Symbol};
 use crate::synthetic::System;
 
 const MAX_SPAN: usize = 10;
-const RULES_READ: usize = 20;
+const RULES_PER_SIDE: usize = 20;
 
-/// Adds the sides that continue `prefix` over a beginning of `words`, where `None` is unknown.
-fn walk(prefix: impl SourcePrefix, words: &[Option<Symbol>], sides: &mut Vec<SourceSide>) {
+/// Adds each source side that consists of `prefix` and a match of zero or more words from the start
+/// of `words`. A word of `None` is unknown to the grammar.
+fn match_sides(prefix: impl SourcePrefix, words: &[Option<Symbol>], sides: &mut Vec<SourceSide>) {
     sides.extend(prefix.side());
     if let Some(next) = words.first().and_then(|&word| prefix.then(word?)) {
-        walk(next, &words[1..], sides);
+        match_sides(next, &words[1..], sides);
     }
     if let Some(next) = prefix.then(Symbol::Gap) {
-        (1..=words.len()).for_each(|width| walk(next, &words[width..], sides));
+        (1..=words.len()).for_each(|width| match_sides(next, &words[width..], sides));
     }
 }
 
@@ -26,24 +28,29 @@ pub fn bench(criterion: &mut Criterion, system: &System) {
     let symbol = |word: &String| grammar.source_words().id(word).map(Symbol::Word);
     let sentences: Vec<Vec<_>> =
         system.test.iter().take(200).map(|pair| pair.source.iter().map(symbol).collect()).collect();
-    let find = |sides: &mut Vec<SourceSide>| {
+    let find_sides = |sides: &mut Vec<SourceSide>| {
         sides.clear();
         for words in black_box(&sentences) {
             for start in 0..words.len() {
-                walk(grammar.root(), &words[start..words.len().min(start + MAX_SPAN)], sides);
+                match_sides(
+                    grammar.root(),
+                    &words[start..words.len().min(start + MAX_SPAN)],
+                    sides,
+                );
             }
         }
     };
     let mut sides = Vec::new();
-    find(&mut sides);
+    find_sides(&mut sides);
     assert!(!sides.is_empty(), "no rule matches the test sentences");
 
     let mut group = criterion.benchmark_group("rules");
     group.throughput(Throughput::Elements(sentences.iter().flatten().count() as u64));
-    group.bench_function("find sides", |bencher| bencher.iter(|| find(black_box(&mut sides))));
+    group
+        .bench_function("find sides", |bencher| bencher.iter(|| find_sides(black_box(&mut sides))));
     group.bench_function("read rules", |bencher| {
         bencher.iter(|| {
-            for rule in sides.iter().flat_map(|&side| grammar.rules(side).take(RULES_READ)) {
+            for rule in sides.iter().flat_map(|&side| grammar.rules(side).take(RULES_PER_SIDE)) {
                 black_box(rule);
             }
         })

@@ -1,13 +1,13 @@
-//! The whole search on one thread, with untuned weights.
+//! Times the whole search on one thread, with untuned weights.
 
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
 use hiero_decoder::{Request, SourceWord, Worker};
 
-use crate::synthetic::{Pair, System};
+use crate::synthetic::{SentencePair, System};
 
-fn source_words(pair: &Pair) -> Vec<SourceWord<'_>> {
+fn source_words(pair: &SentencePair) -> Vec<SourceWord<'_>> {
     pair.source.iter().map(|word| word.as_str().into()).collect()
 }
 
@@ -21,7 +21,8 @@ pub fn bench(criterion: &mut Criterion, system: &System) {
         decoder.limits.beam = beam;
         group.bench_function(format!("beam {beam}, {nbest}-best"), |bencher| {
             bencher.iter(|| {
-                // A worker that was kept would have all these sentences' rules in its cache.
+                // Each iteration needs a new worker, or its option cache would already have all the
+                // rules.
                 let mut worker = Worker::default();
                 for words in &sentences {
                     let request = Request { nbest, ..Request::default() };

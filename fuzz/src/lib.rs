@@ -1,5 +1,7 @@
-//! What the fuzz targets do with their bytes: read them, and use whatever has been accepted.
-//! An error is a right answer, and a panic, a hang or a huge allocation is a finding.
+//! The bodies of the fuzz targets, as a library so that the tests can run them on the seeds.
+//!
+//! Each target parses its input, and then uses whatever the reader has accepted. Returning an error
+//! is correct behaviour. A panic, a hang or a huge allocation is a bug.
 
 pub mod stored;
 pub mod text;
@@ -13,10 +15,11 @@ use hiero_grammar::Grammar;
 use hiero_io::{Input, LineReader, Result};
 use hiero_lm::LanguageModel;
 
-/// Reads some bytes.
+/// A fuzz target. It returns an error if the reader rejects the input.
 pub type Target = fn(&[u8]) -> Result<()>;
 
-/// Runs `target` without other threads, which would blur the coverage and slow each run.
+/// Runs `target` on the calling thread alone, since other threads would make the coverage noisy and
+/// each run slower. An error is formatted, so that its message is fuzzed too.
 pub fn on_this_thread(target: Target, bytes: &[u8]) {
     static POOL: Once = Once::new();
     POOL.call_once(|| {
@@ -30,7 +33,7 @@ fn reader(bytes: &[u8]) -> Result<LineReader> {
     Input::new("input", Cursor::new(bytes.to_vec())).map(LineReader::from)
 }
 
-/// Translates the first words of `grammar` with it.
+/// Exercises `grammar` by translating the first six words of its vocabulary.
 fn translate(grammar: Grammar) -> Result<()> {
     const ARPA: &str = "\\data\\\nngram 1=1\n\\1-grams:\n-1 </s>\n\\end\\\n";
     let lm = LanguageModel::from_arpa(LineReader::from_text("lm", ARPA))?;
@@ -43,6 +46,7 @@ fn translate(grammar: Grammar) -> Result<()> {
     Ok(())
 }
 
+/// Exercises `lm` by scoring one sentence.
 fn score(lm: &LanguageModel) {
     lm.score_sentence("the a b house is a <s> letter she has not".split(' '));
 }

@@ -1,7 +1,8 @@
-//! The readers of stored formats.
+//! Fuzz targets for the readers of binary formats.
 //!
-//! A checksum would turn nearly every input away, so it is made right first. The indexes in a store
-//! are read by the fst crate, which trusts them: an input goes on only if they are a fixture's.
+//! A store's checksum would reject nearly every mutated input, so the checksum is recomputed first.
+//! The fst crate does not validate its input, so a store is rejected unless its fst indexes equal
+//! those of a valid fixture.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -18,10 +19,12 @@ use hiero_rerank::Reranker;
 
 use crate::{score, translate};
 
-/// Calls `read` on a file that has `bytes` with a right checksum, and the indexes of the `fixture`.
-fn sealed(
+/// Repairs the checksum of `bytes`, writes them to a temporary file, and calls `read` with its
+/// path. Returns an error instead if an fst index differs from the one in `fixture`.
+fn with_repaired_store(
     bytes: &[u8],
-    (format, fixture): (Format, &[u8]),
+    format: Format,
+    fixture: &[u8],
     read: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<()> {
     let mut bytes = bytes.to_vec();
@@ -41,25 +44,28 @@ fn sealed(
     read(file.path())
 }
 
-/// A grammar.
+/// Opens a grammar, exports it, and translates with it.
 pub fn grammar(bytes: &[u8]) -> Result<()> {
-    sealed(bytes, (hiero_grammar::FORMAT, include_bytes!("../seeds/grammar/format-1")), |path| {
+    let fixture = include_bytes!("../seeds/grammar/format-1");
+    with_repaired_store(bytes, hiero_grammar::FORMAT, fixture, |path| {
         let grammar = Grammar::open(path)?;
         write_text(&grammar, Toolkit::Moses, &mut io::sink()).expect("nothing is written");
         translate(grammar)
     })
 }
 
-/// An LM.
+/// Opens an LM, and scores a sentence with it.
 pub fn lm(bytes: &[u8]) -> Result<()> {
-    sealed(bytes, (hiero_lm::FORMAT, include_bytes!("../seeds/lm/format-1")), |path| {
+    let fixture = include_bytes!("../seeds/lm/format-1");
+    with_repaired_store(bytes, hiero_lm::FORMAT, fixture, |path| {
         LanguageModel::open(path).map(|lm| score(&lm))
     })
 }
 
-/// A saved aligner.
+/// Opens a saved aligner, and aligns a sentence pair with it.
 pub fn aligner(bytes: &[u8]) -> Result<()> {
-    sealed(bytes, (hiero_align::FORMAT, include_bytes!("../seeds/aligner/format-1")), |path| {
+    let fixture = include_bytes!("../seeds/aligner/format-1");
+    with_repaired_store(bytes, hiero_align::FORMAT, fixture, |path| {
         let side = |line| Corpus::from_lines("text", [line]);
         let corpus = ParallelCorpus::new(side("das kleine haus ist"), side("the house is"))?;
         TrainedAligner::open(path)?.apply(&corpus, Symmetrization::default(), &|_, _| {});
@@ -67,9 +73,10 @@ pub fn aligner(bytes: &[u8]) -> Result<()> {
     })
 }
 
-/// A reranker.
+/// Opens a reranker, and reranks two candidates with it.
 pub fn reranker(bytes: &[u8]) -> Result<()> {
-    sealed(bytes, (hiero_rerank::FORMAT, include_bytes!("../seeds/reranker/format-1")), |path| {
+    let fixture = include_bytes!("../seeds/reranker/format-1");
+    with_repaired_store(bytes, hiero_rerank::FORMAT, fixture, |path| {
         let reranker = Reranker::open(path)?;
         let mut candidates = ["the book", "she has the letter"].map(|text| Candidate {
             text: text.to_owned(),
@@ -83,16 +90,19 @@ pub fn reranker(bytes: &[u8]) -> Result<()> {
     })
 }
 
-/// One of the two parts of a grammar.
+/// Merges the input, as the first part of a sharded extraction, with a valid second part.
 pub fn part(bytes: &[u8]) -> Result<()> {
-    let other = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/parts-1/2.part");
-    sealed(bytes, (hiero_grammar::PART_FORMAT, include_bytes!("../seeds/part/format-1")), |path| {
-        let merged = merge_parts(&[path.to_owned(), other], &Scratch::default(), &|_, _| {})?;
+    let second_part =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/parts-1/2.part");
+    let fixture = include_bytes!("../seeds/part/format-1");
+    with_repaired_store(bytes, hiero_grammar::PART_FORMAT, fixture, |path| {
+        let merged = merge_parts(&[path.to_owned(), second_part], &Scratch::default(), &|_, _| {})?;
         merged.write(&mut io::sink()).map(drop).map_err(|cause| Error::io("output", cause))
     })
 }
 
-/// A Transformer's weights or checkpoint. The checksum is of the values, and the rest is free.
+/// Reads a Transformer's weights or checkpoint. Their checksum covers only the tensors' values, so
+/// the header can be fuzzed without repairing it.
 pub fn tensors(bytes: &[u8]) -> Result<()> {
     hiero_io::tensors::read("input", bytes).map(drop)
 }

@@ -1,4 +1,4 @@
-//! The readers of text.
+//! Fuzz targets for the readers of text formats.
 
 use hiero_align::{Alignment, Gold};
 use hiero_corpus::{Corpus, ParallelCorpus, SentenceReader, Side, check_pairing, read_joined};
@@ -10,35 +10,38 @@ use hiero_nbest::NbestReader;
 
 use crate::{reader, score, translate};
 
-/// An ARPA file.
+/// Reads an ARPA file, scores a sentence with it, and writes it back.
 pub fn arpa(bytes: &[u8]) -> Result<()> {
     let (lm, mut written) = (LanguageModel::from_arpa(reader(bytes)?)?, Vec::new());
     score(&lm);
-    lm.write_arpa(&mut written).expect("it is over words");
+    lm.write_arpa(&mut written).expect("an LM from ARPA text is over words, not classes");
     Ok(())
 }
 
-/// A grammar of each toolkit. What is accepted must keep all its rules through that text again.
+/// Imports the input in each toolkit's format. A grammar that is accepted must not lose a rule when
+/// it is exported and imported again. The target succeeds if any format accepts the input.
 pub fn grammar_text(bytes: &[u8]) -> Result<()> {
     let import = |bytes: &[u8], toolkit| {
         let mut stored = Vec::new();
-        Import::read(&mut reader(bytes)?, Some(toolkit))?.write(&mut stored).expect("it is sound");
+        Import::read(&mut reader(bytes)?, Some(toolkit))?
+            .write(&mut stored)
+            .expect("an accepted grammar can be stored");
         Grammar::from_bytes(&stored)
     };
     let toolkits = [Toolkit::Cdec, Toolkit::Joshua, Toolkit::Moses];
     let mut outcomes = toolkits.into_iter().map(|toolkit| {
         let (grammar, mut text) = (import(bytes, toolkit)?, Vec::new());
         write_text(&grammar, toolkit, &mut text).expect("writing to memory succeeds");
-        if let Ok(again) = import(&text, toolkit) {
-            assert!(again.rule_count() >= grammar.rule_count());
+        if let Ok(reimported) = import(&text, toolkit) {
+            assert!(reimported.rule_count() >= grammar.rule_count());
         }
         translate(grammar)
     });
-    let first = outcomes.next().expect("there are three");
+    let first = outcomes.next().expect("there are three toolkits");
     outcomes.fold(first, Result::or)
 }
 
-/// Word links and gold links, for three pairs.
+/// Reads the input both as an alignment and as a gold alignment of three sentence pairs.
 pub fn alignments(bytes: &[u8]) -> Result<()> {
     let side = |lines| Corpus::from_lines("text", lines);
     let corpus = ParallelCorpus::new(side(["a b c", "", "d"]), side(["e f", "g", "h i j k"]))?;
@@ -47,7 +50,7 @@ pub fn alignments(bytes: &[u8]) -> Result<()> {
     gold.map(|gold| gold.evaluate(&alignment)).map(drop)
 }
 
-/// N-best lists, as text or JSON.
+/// Reads N-best lists, in text or in JSON.
 pub fn nbest(bytes: &[u8]) -> Result<()> {
     let mut lists = NbestReader::new(reader(bytes)?);
     while let Some(mut list) = lists.next_list()? {
@@ -56,7 +59,7 @@ pub fn nbest(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Weights of hiero or a peer.
+/// Reads a weights file of hiero, cdec, Joshua or Moses.
 pub fn weights(bytes: &[u8]) -> Result<()> {
     let columns = ["TranslationModel0_0", "TranslationModel0_1", "tm_pt_0"].map(|name| (name, 1.0));
     let untuned = default_weights([false].into_iter(), columns.into_iter(), true);
@@ -65,7 +68,8 @@ pub fn weights(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// IWSLT's and WMT's files, and both sides in one file.
+/// Reads the input as a bitext, which has both sides in one file, and as each side of an IWSLT or
+/// WMT set.
 pub fn corpora(bytes: &[u8]) -> Result<()> {
     let sentences = |bytes, side| SentenceReader::new(reader(bytes)?, side);
     for columns in [None, "2,3".parse().ok(), "de,en".parse().ok()] {

@@ -1,4 +1,5 @@
-//! Runs each target on its seeds, and on the inputs that once made it fail.
+//! Runs each fuzz target on its folder of `seeds`, which also holds the inputs that the fuzzer has
+//! found bugs with.
 
 use std::fs;
 use std::path::Path;
