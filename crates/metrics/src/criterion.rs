@@ -1,5 +1,7 @@
-//! The metrics that weights can be learned for, behind one type. Learning scores many candidates
-//! against the same references, so those are prepared once, and statistics are plain values.
+//! The metrics that tuning can maximize, behind one type.
+//!
+//! Tuning scores many candidates against the same references, so the references are prepared once,
+//! and the statistics are `Copy` values that need no allocation.
 
 use std::fmt;
 use std::iter::Sum;
@@ -8,12 +10,15 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::chrf::{Chrf, ChrfReferences};
+use crate::ngrams::chrf::{Chrf, ChrfReferences};
 use crate::{Bleu, BleuReferences, BleuStatistics, ChrfStatistics, Metric, Reading};
 
+/// The greatest ratio of hypothesis length to reference length that tuning for chrF does not
+/// penalize.
+///
 /// chrF weighs recall four times as much as precision, so a weak system gains by padding its output
-/// with likely words. Beyond this length over the reference's, learning multiplies chrF by
-/// `exp(MAX_LENGTH_RATIO - ratio)`, which mirrors BLEU's brevity penalty.
+/// with likely words. Beyond this ratio, tuning multiplies chrF by `exp(MAX_LENGTH_RATIO - ratio)`,
+/// which mirrors BLEU's brevity penalty.
 pub const MAX_LENGTH_RATIO: f64 = 1.1;
 
 /// A metric that tuning and reranking can maximize.
@@ -32,7 +37,7 @@ pub enum TuningMetric {
 }
 
 impl TuningMetric {
-    /// Every one.
+    /// Every metric that can be tuned for.
     pub const ALL: &[Self] = &[Self::Bleu, Self::Chrf, Self::ChrfPlusPlus];
 
     /// The name in flags and in JSON.
@@ -45,7 +50,7 @@ impl TuningMetric {
     }
 }
 
-/// The name in sentences.
+/// Writes the name that messages use, such as `chrF`.
 impl fmt::Display for TuningMetric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -65,29 +70,29 @@ impl FromStr for TuningMetric {
     }
 }
 
-/// What learning maximizes: a metric, and how it reads the text.
+/// The objective of tuning: a metric, with its tokenizer and case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Criterion {
-    /// The metric.
+    /// The metric to maximize.
     pub metric: TuningMetric,
-    /// chrF ignores its tokenization.
+    /// The tokenizer and the case. chrF ignores the tokenizer.
     pub reading: Reading,
 }
 
 impl Criterion {
-    /// BLEU under the same reading.
+    /// BLEU with this criterion's tokenizer and case, whichever metric is tuned for.
     pub fn bleu(self) -> Bleu {
         Bleu { tokenization: self.reading.tokenization, lowercase: self.reading.lowercase }
     }
 
-    /// `None` for BLEU.
+    /// The settings of chrF or chrF++, or `None` if the metric is BLEU.
     fn chrf(self) -> Option<Chrf> {
-        let with_words = self.metric == TuningMetric::ChrfPlusPlus;
+        let with_word_ngrams = self.metric == TuningMetric::ChrfPlusPlus;
         (self.metric != TuningMetric::Bleu)
-            .then_some(Chrf { lowercase: self.reading.lowercase, with_words })
+            .then_some(Chrf { lowercase: self.reading.lowercase, with_word_ngrams })
     }
 
-    /// The metric as it scores whole documents.
+    /// The criterion as a [`Metric`], for scoring whole test sets.
     pub fn scorer(self) -> Box<dyn Metric> {
         match self.chrf() {
             Some(chrf) => Box::new(chrf),
@@ -125,16 +130,16 @@ impl References {
     }
 }
 
-/// The counts behind the score of a segment or, summed, of a corpus. Adding those of different
-/// metrics panics.
+/// The sufficient statistics of a tuning metric, for one segment or summed over a corpus. Adding
+/// the statistics of different metrics panics.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Statistics {
     /// The sum over no segments.
     #[default]
     Empty,
-    /// Those of BLEU.
+    /// The statistics of BLEU.
     Bleu(BleuStatistics),
-    /// Those of chrF or chrF++.
+    /// The statistics of chrF or chrF++.
     Chrf(ChrfStatistics),
 }
 
@@ -148,7 +153,8 @@ impl Statistics {
         }
     }
 
-    /// What learning maximizes for a corpus: the score, less chrF's penalty for padding.
+    /// The value that tuning maximizes for a corpus. It is the score, except that chrF is penalized
+    /// beyond [`MAX_LENGTH_RATIO`].
     pub fn objective(&self) -> f64 {
         match self {
             Self::Chrf(_) => self.score() * (MAX_LENGTH_RATIO - self.length_ratio()).min(0.0).exp(),
@@ -156,7 +162,7 @@ impl Statistics {
         }
     }
 
-    /// The same for one segment.
+    /// The [`objective`](Self::objective) of one segment, for which BLEU uses the effective order.
     pub fn sentence_objective(&self) -> f64 {
         match self {
             Self::Bleu(statistics) => statistics.sentence_score(),
@@ -164,7 +170,8 @@ impl Statistics {
         }
     }
 
-    /// The hypothesis's length over the reference's: in words for BLEU, and else in characters.
+    /// The ratio of hypothesis length to reference length, in words for BLEU and in characters for
+    /// chrF.
     pub fn length_ratio(&self) -> f64 {
         let (hypothesis, reference) = match self {
             Self::Empty => (0, 0),
@@ -196,14 +203,14 @@ impl AddAssign for Statistics {
     }
 }
 
-/// Takes a segment back out of a sum that includes it.
+/// Removes a segment's statistics from a sum that includes them.
 impl Sub for Statistics {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Bleu(sum), Self::Bleu(part)) => Self::Bleu(sum - part),
-            (Self::Chrf(sum), Self::Chrf(part)) => Self::Chrf(sum.combine(part, u32::sub)),
+            (Self::Bleu(sum), Self::Bleu(segment)) => Self::Bleu(sum - segment),
+            (Self::Chrf(sum), Self::Chrf(segment)) => Self::Chrf(sum.combine(segment, u32::sub)),
             _ => panic!("statistics that are not in the sum"),
         }
     }

@@ -1,4 +1,7 @@
-//! Whole files of segments, and how they are paired before they are scored.
+//! The files of a test set, and the checks that they are parallel before they are scored.
+//!
+//! Files *pair up* if they have the same segments in the same order: equally many, and with the
+//! same talks and segment ids where the format has those.
 
 use std::path::Path;
 
@@ -11,13 +14,13 @@ use crate::Metric;
 /// A system's translations, or one set of references.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
-    /// What errors call it.
+    /// The name by which error messages refer to the file.
     pub name: String,
-    /// The segments.
+    /// The text of each segment.
     pub lines: Vec<String>,
-    /// Their talks and ids, if the file has any.
+    /// The talks and ids of the segments, if the file's format has any.
     pub outline: Outline,
-    /// Whether putting the file in NFC changed it.
+    /// Whether Unicode normalization to NFC changed the text.
     pub was_normalized: bool,
 }
 
@@ -29,8 +32,9 @@ impl Document {
 
     /// Reads every reference in these files, each of which may hold several.
     ///
-    /// Where one reference lacks a segment, it repeats that of another. A repeated reference adds
-    /// no match, so the segment is scored against those that it has.
+    /// Where one reference lacks a segment, that segment is copied from another reference. A
+    /// duplicate adds no match, so in effect the segment is scored against the references that it
+    /// has.
     pub fn read_references(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for path in paths {
@@ -38,14 +42,16 @@ impl Document {
                 all.push(Self::from_reader(reader)?);
             }
         }
-        for (taker, giver) in (0..all.len()).cartesian_product(0..all.len()) {
-            if all[taker].check_pairing(&all[giver]).is_err() {
+        for (incomplete, donor) in (0..all.len()).cartesian_product(0..all.len()) {
+            if all[incomplete].check_pairing(&all[donor]).is_err() {
                 continue;
             }
-            for index in 0..all[taker].lines.len().min(all[giver].lines.len()) {
-                if all[taker].outline.is_missing(index) && !all[giver].outline.is_missing(index) {
-                    all[taker].lines[index] = all[giver].lines[index].clone();
-                    all[taker].outline.set_found(index);
+            for index in 0..all[incomplete].lines.len().min(all[donor].lines.len()) {
+                if all[incomplete].outline.is_missing(index)
+                    && !all[donor].outline.is_missing(index)
+                {
+                    all[incomplete].lines[index] = all[donor].lines[index].clone();
+                    all[incomplete].outline.set_found(index);
                 }
             }
         }
@@ -73,19 +79,22 @@ impl Document {
 
     /// Checks that `documents` pair up and are not empty, and gives them all the same length.
     ///
-    /// Two things are left out: blank lines by which a file is longer than another, and segments
-    /// for which a WMT set has no reference. A plain file may have lines for the latter or not.
+    /// Two kinds of line are removed: trailing blank lines that make one file longer than another,
+    /// and segments for which a WMT set has no reference. A plain file may include the latter or
+    /// omit them.
     pub fn pair_up<'a>(documents: impl IntoIterator<Item = &'a mut Self>) -> Result<()> {
         let mut all = documents.into_iter().collect_vec();
-        while let Some(partial) = all.iter().find(|document| document.has_missing()) {
-            let indices = 0..partial.lines.len();
-            let kept = indices.filter(|&index| !partial.outline.is_missing(index)).collect_vec();
-            let is_whole = |document: &Self| {
-                document.lines.len() >= partial.lines.len()
-                    && document.check_pairing(partial).is_ok()
+        while let Some(with_missing) = all.iter().find(|document| document.has_missing()) {
+            let indices = 0..with_missing.lines.len();
+            let kept =
+                indices.filter(|&index| !with_missing.outline.is_missing(index)).collect_vec();
+            let has_all_segments = |document: &Self| {
+                document.lines.len() >= with_missing.lines.len()
+                    && document.check_pairing(with_missing).is_ok()
             };
-            let whole = all.iter().positions(|document| is_whole(document)).collect_vec();
-            whole.into_iter().for_each(|place| all[place].select(&kept));
+            let to_filter =
+                all.iter().positions(|document| has_all_segments(document)).collect_vec();
+            to_filter.into_iter().for_each(|index| all[index].select(&kept));
         }
         for (first, second) in all.iter().tuple_combinations() {
             first.check_pairing(second)?;
@@ -94,9 +103,9 @@ impl Document {
         if shortest.lines.is_empty() {
             return Err(Error::file(&shortest.name, "the file is empty"));
         }
-        let pairs = shortest.lines.len();
-        for document in all.into_iter().filter(|document| document.lines.len() > pairs) {
-            document.select(&Vec::from_iter(0..pairs));
+        let segment_count = shortest.lines.len();
+        for document in all.into_iter().filter(|document| document.lines.len() > segment_count) {
+            document.select(&Vec::from_iter(0..segment_count));
         }
         Ok(())
     }
@@ -105,13 +114,13 @@ impl Document {
         (0..self.lines.len()).any(|index| self.outline.is_missing(index))
     }
 
-    /// Keeps the segments at these distinct `indices`.
+    /// Keeps only the segments at `indices`, which must be distinct.
     fn select(&mut self, indices: &[usize]) {
         self.lines = indices.iter().map(|&index| std::mem::take(&mut self.lines[index])).collect();
         self.outline = self.outline.select(indices);
     }
 
-    /// What [`check_pairing`] needs to know of it.
+    /// The name, line count and outline, which [`check_pairing`] compares between files.
     pub fn extent(&self) -> Extent<'_> {
         let blanks = self.lines.iter().rev().take_while(|line| line.trim_ascii().is_empty());
         let (name, outline) = (&self.name, &self.outline);
@@ -125,7 +134,8 @@ impl Document {
 
     /// Checks, quickly, that `metric` can score these translations against `references`.
     pub fn check(&self, metric: &dyn Metric, references: &[Self]) -> Result<()> {
-        // Plain translations pair up with references that do not pair up with each other.
+        // The references are checked against each other too. A plain file has no ids, so it can
+        // pair up with two references whose ids disagree.
         for (index, reference) in references.iter().enumerate() {
             for other in [self].into_iter().chain(&references[..index]) {
                 other.check_pairing(reference)?;
@@ -144,19 +154,20 @@ impl Document {
         [self].into_iter().chain(references).try_for_each(|document| document.check_lengths(metric))
     }
 
-    /// For each file of references that was prepared unlike these translations, each distinct
-    /// warning with the metrics that it holds for.
+    /// Warnings for each file of references that is tokenized, escaped or cased differently from
+    /// these hypotheses. Each distinct warning is given once, with the metrics that it affects.
     pub fn mismatches(&self, metrics: &[Box<dyn Metric + '_>], references: &[Self]) -> Vec<String> {
         let mut warnings = Vec::new();
         for reference in references {
             let found = metrics.iter().filter_map(|metric| {
-                let message = metric.reading().mismatch_warning(self.iter(), reference.iter())?;
+                let message =
+                    metric.preprocessing().mismatch_warning(self.iter(), reference.iter())?;
                 Some((message, metric.label()))
             });
             let found = found.collect_vec();
             for message in found.iter().map(|(message, _)| message).unique() {
-                let alike = found.iter().filter(|(other, _)| other == message);
-                let labels = alike.map(|(_, label)| label).join(", ");
+                let same_message = found.iter().filter(|(other, _)| other == message);
+                let labels = same_message.map(|(_, label)| label).join(", ");
                 warnings
                     .push(format!("{} and {}: {message} ({labels})", self.name, reference.name));
             }
@@ -168,11 +179,12 @@ impl Document {
         check_pairing(self.extent(), other.extent()).map(drop)
     }
 
+    /// Checks that no segment has more words than `metric` can score.
     fn check_lengths(&self, metric: &dyn Metric) -> Result<()> {
         let Some(limit) = metric.max_words() else { return Ok(()) };
         for (index, line) in self.iter().enumerate().filter(|(_, line)| line.len() > limit) {
             let mut words = 0;
-            metric.reading().for_each_word(line, |_| words += 1);
+            metric.preprocessing().for_each_word(line, |_| words += 1);
             if words > limit {
                 let label = metric.label();
                 let message = format!("the line has {words} words, and {label}'s limit is {limit}");

@@ -1,4 +1,4 @@
-//! All that is reported of one system under one metric, as a line and as JSON.
+//! The result of one system under one metric, as `hiero score` prints it in text and in JSON.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -7,17 +7,17 @@ use hiero_io::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::scores::with_normalization;
+use crate::scores::mark_normalization;
 use crate::{BleuStatistics, Interval, MetricKind, PairedTest, Sampling, Scores};
 
-/// How intervals and p-values are drawn.
+/// The settings of confidence intervals and paired significance tests.
 #[derive(Clone, Copy, Debug)]
 pub struct Resampling {
-    /// Whether scores get intervals.
+    /// Whether to compute bootstrap confidence intervals.
     pub intervals: bool,
     /// The test against a baseline.
     pub test: PairedTest,
-    /// The samples to draw, if not the customary number for each method.
+    /// The number of samples, or `None` for each method's default.
     pub samples: Option<NonZeroUsize>,
     /// The seed of the samples.
     pub seed: u64,
@@ -30,12 +30,12 @@ impl Default for Resampling {
 }
 
 impl Resampling {
-    /// The samples that `method` draws. Intervals are drawn by the bootstrap.
+    /// The number of samples and the seed for `method`. Confidence intervals use the bootstrap's.
     pub fn sampling(self, method: PairedTest) -> Sampling {
         Sampling { samples: self.samples.unwrap_or(method.default_samples()), seed: self.seed }
     }
 
-    /// The fields that it adds to a signature.
+    /// The fields that resampling adds to a signature, such as `|bs:1000|ar:10000|seed:1`.
     fn signature(self, is_tested: bool) -> String {
         let methods = [(self.intervals, PairedTest::Bootstrap), (is_tested, self.test)];
         let methods = methods.into_iter().filter(|(is_used, _)| *is_used).dedup();
@@ -49,81 +49,89 @@ impl Resampling {
     }
 }
 
-/// What one metric found.
+/// A system's corpus score under one metric, with its signature and, if they were requested, its
+/// confidence interval and its test against a baseline.
 #[derive(Clone, Debug, Serialize)]
 pub struct Figures {
-    /// The metric.
+    /// The metric that gave the score.
     #[serde(skip)]
     pub kind: MetricKind,
-    /// Its name to show.
+    /// The metric's name for display, such as `BLEU`.
     #[serde(skip)]
     pub label: &'static str,
-    /// Whether it is an error rate.
+    /// Whether the metric is an error rate.
     #[serde(skip)]
     pub lower_is_better: bool,
     /// The score of the corpus.
     pub score: f64,
-    /// The metric's signature, with the sampling after its first field, where sacreBLEU has it.
+    /// The metric's signature. As in sacreBLEU, the resampling fields follow the first field.
     pub signature: String,
-    /// The parts of the score, if it is BLEU.
+    /// The precisions, brevity penalty and lengths, if the metric is BLEU.
     #[serde(flatten)]
-    pub bleu: Option<BleuParts>,
+    pub bleu: Option<BleuDetails>,
     /// The interval, if one was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interval: Option<Interval>,
     /// The test against a baseline, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub baseline: Option<Difference>,
+    pub baseline: Option<PairedTestResult>,
 }
 
-/// What BLEU is made of.
+/// The quantities from which a BLEU score is computed.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct BleuParts {
+pub struct BleuDetails {
     /// The percentage of n-grams that match, for each order.
     pub precisions: [f64; 4],
-    /// The factor for being too short.
+    /// The factor, from 0 to 1, that penalizes hypotheses shorter than their references.
     pub brevity_penalty: f64,
-    /// The words of the translations.
+    /// The total length of the hypotheses, in words.
     pub hypothesis_length: u64,
-    /// The words of the references that are closest in length.
+    /// The total length of the references that are closest in length to each hypothesis.
     pub reference_length: u64,
 }
 
-/// The outcome of a paired test.
+/// The result of a paired significance test against a baseline.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Difference {
+pub struct PairedTestResult {
     /// The baseline's score.
     pub score: f64,
-    /// The system's score less the baseline's.
+    /// The system's score minus the baseline's.
     pub difference: f64,
-    /// The test.
+    /// The test that gave the p-value.
     pub test: PairedTest,
-    /// How often chance gives as large a difference.
+    /// The probability of a difference at least this large if the systems are equally good.
     pub p_value: f64,
 }
 
-impl Difference {
-    /// The p-value to four decimals. Rounding up keeps a small one from reading as 0.
+impl PairedTestResult {
+    /// The p-value, rounded up to four decimals so that a small one is not printed as 0.
     pub fn rounded_p_value(&self) -> f64 {
         (self.p_value * 1e4 - 1e-9).ceil() / 1e4
     }
 }
 
 impl Figures {
-    /// The figures of `scores`, which a metric of this `kind` gave, as it gave those of `baseline`.
+    /// Summarizes `scores`, and tests them against `baseline` if there is one. Both must come from
+    /// a metric of this `kind`.
     pub fn new(
         kind: MetricKind,
         scores: &Scores,
         baseline: Option<&Scores>,
         resampling: Resampling,
     ) -> Result<Self> {
-        let (metric, score, test) = (scores.metric(), scores.corpus(), resampling.test);
+        let (metric, score, test) = (scores.metric(), scores.corpus_score(), resampling.test);
         let compare = |baseline: &Scores| -> Result<_> {
             let p_value = scores.p_value(baseline, test, resampling.sampling(test))?;
-            let theirs = baseline.corpus();
-            Ok(Difference { score: theirs, difference: score - theirs, test, p_value })
+            let baseline_score = baseline.corpus_score();
+            Ok(PairedTestResult {
+                score: baseline_score,
+                difference: score - baseline_score,
+                test,
+                p_value,
+            })
         };
-        let bleu = (kind == MetricKind::Bleu).then(|| BleuStatistics::from_row(&scores.total()));
+        let bleu = (kind == MetricKind::Bleu)
+            .then(|| BleuStatistics::from_row(&scores.corpus_statistics()));
         let fields = resampling.signature(baseline.is_some()) + "|";
         let signature = metric.signature(scores.reference_count).replacen('|', &fields, 1);
         let was_normalized = baseline.into_iter().chain([scores]).any(|it| it.was_normalized);
@@ -133,8 +141,8 @@ impl Figures {
             label: metric.label(),
             lower_is_better: metric.lower_is_better(),
             score,
-            signature: with_normalization(signature, was_normalized),
-            bleu: bleu.map(|bleu| BleuParts {
+            signature: mark_normalization(signature, was_normalized),
+            bleu: bleu.map(|bleu| BleuDetails {
                 precisions: bleu.precisions(),
                 brevity_penalty: bleu.brevity_penalty(),
                 hypothesis_length: bleu.hypothesis_length,
@@ -153,7 +161,7 @@ impl fmt::Display for Figures {
         if let Some(Interval { low, high }) = self.interval {
             write!(out, "[{low:.digits$}, {high:.digits$}] ")?;
         }
-        if let Some(test @ Difference { score, difference, .. }) = self.baseline {
+        if let Some(test @ PairedTestResult { score, difference, .. }) = self.baseline {
             let p_value = test.rounded_p_value();
             write!(out, "(baseline {score:.digits$}, {difference:+.digits$}, p = {p_value:.4}) ")?;
         }

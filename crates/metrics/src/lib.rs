@@ -1,6 +1,8 @@
 //! Translation metrics for hiero.
 //!
-//! A metric is statistics for each segment, their sum, and a score computed from the sum.
+//! The terms are sacreBLEU's. A *segment* is one line of a test set, and a *hypothesis* is a
+//! system's translation of it. A metric extracts sufficient *statistics* from each segment, and
+//! computes the corpus score from their sum. A *signature* is a string that records the settings.
 //!
 //! ```
 //! use hiero_metrics::{Bleu, BleuStatistics};
@@ -15,8 +17,8 @@
 //! println!("{:.2} {}", total.score(), bleu.signature(1));
 //! ```
 //!
-//! Behind [`Metric`] all metrics look alike, and [`Scores`] gives any of them scores for each
-//! sentence, confidence intervals and paired tests.
+//! Every metric implements [`Metric`]. [`Scores`] applies one to a test set, and gives sentence
+//! scores, confidence intervals and paired significance tests.
 //!
 //! ```
 //! use hiero_metrics::{Document, MetricKind, MetricSettings, PairedTest, Sampling, Scores};
@@ -38,39 +40,29 @@
 //! # Ok::<(), hiero_io::Error>(())
 //! ```
 
-mod bleu;
-mod catalog;
-mod chrf;
 mod criterion;
 mod document;
-mod edits;
+mod error_rates;
 mod figures;
+mod kind;
 mod meteor;
 mod metric;
-mod mismatch;
-mod nist;
-mod per;
-mod reading;
+mod ngrams;
 mod scores;
-mod scripts;
 mod significance;
-mod ter;
-mod tokenization;
-mod trie;
-mod wer;
+mod text;
 
-pub use bleu::{Bleu, BleuReferences, BleuStatistics};
-pub use catalog::{MetricKind, MetricSettings};
-pub use chrf::{ChrfStatistics, NgramCounts};
 pub use criterion::{Criterion, MAX_LENGTH_RATIO, References, Statistics, TuningMetric};
 pub use document::Document;
-pub use edits::EditStatistics;
-pub use figures::{BleuParts, Difference, Figures, Resampling};
+pub use error_rates::statistics::EditStatistics;
+pub use error_rates::wer::{Wer, WerReferences};
+pub use figures::{BleuDetails, Figures, PairedTestResult, Resampling};
+pub use kind::{MetricKind, MetricSettings};
 pub use meteor::{Language, WordNet};
 pub use metric::Metric;
-pub use mismatch::mismatch_warning;
-pub use reading::Reading;
+pub use ngrams::bleu::{Bleu, BleuReferences, BleuStatistics};
+pub use ngrams::chrf::{ChrfStatistics, NgramCounts};
 pub use scores::Scores;
 pub use significance::{Interval, PairedTest, Sampling};
-pub use tokenization::Tokenization;
-pub use wer::{Wer, WerReferences};
+pub use text::preprocessing::Reading;
+pub use text::tokenization::Tokenization;

@@ -1,4 +1,7 @@
-//! The interface that every metric has: statistics of a segment, which add up, and a score.
+//! The interface that every metric implements.
+//!
+//! A metric maps each segment to a fixed-length row of sufficient statistics. Rows add up, so the
+//! score of a corpus, or of any resample of it, is computed from a sum of rows.
 
 use crate::Reading;
 
@@ -7,19 +10,20 @@ pub trait Metric: Sync {
     /// The name to show, such as `BLEU`.
     fn label(&self) -> &'static str;
 
-    /// How it sees a segment.
-    fn reading(&self) -> Reading;
+    /// The tokenization and lowercasing that the metric applies to each segment.
+    fn preprocessing(&self) -> Reading;
 
     /// The settings in sacreBLEU's notation, to be reported beside a score.
     fn signature(&self, reference_count: usize) -> String;
 
-    /// The statistics of one segment, always equally many. Those of a corpus are their sums.
+    /// The sufficient statistics of one segment. Every segment gives a row of the same length, and
+    /// the statistics of a corpus are the element-wise sum of its rows.
     fn statistics(&self, hypothesis: &str, references: &[&str]) -> Vec<f64>;
 
-    /// The score of summed statistics.
+    /// The corpus-level score, given the summed statistics of the corpus.
     fn score(&self, statistics: &[f64]) -> f64;
 
-    /// The score of one segment's statistics.
+    /// The sentence-level score, given the statistics of one segment.
     fn sentence_score(&self, statistics: &[f64]) -> f64 {
         self.score(statistics)
     }
@@ -34,7 +38,7 @@ pub trait Metric: Sync {
         false
     }
 
-    /// The most words that a segment should have, if long ones are too slow to score.
+    /// The most words that a segment may have, for metrics that are too slow on longer ones.
     fn max_words(&self) -> Option<usize> {
         None
     }

@@ -1,7 +1,8 @@
 //! Confidence intervals and paired tests, by resampling the segments' statistics.
 //!
-//! Each sample has a generator of its own, so results do not depend on threads, and every system
-//! and metric meets the same samples under one seed.
+//! Each sample has its own random number generator, seeded in advance. The results therefore do not
+//! depend on the number of threads, and with one seed every system and metric gets the same
+//! samples.
 
 use std::num::NonZeroUsize;
 use std::str::FromStr;
@@ -15,19 +16,20 @@ use serde::Serialize;
 
 use crate::Scores;
 
-/// Differences of score that are this close are equal but for the rounding of sums.
-const TIE: f64 = 1e-9;
+/// Score differences that are closer than this count as equal, since sums have rounding errors.
+const TIE_TOLERANCE: f64 = 1e-9;
 
-/// How many samples to draw, and which.
+/// The number of bootstrap resamples or randomization trials, and their seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sampling {
     /// The number of samples.
     pub samples: NonZeroUsize,
-    /// The seed of them all.
+    /// The seed from which each sample's own seed is drawn.
     pub seed: u64,
 }
 
 impl Sampling {
+    /// Calls `sample` once for each sample, in parallel, and returns the results in order.
     fn draw(self, sample: impl Fn(Generator) -> f64 + Sync) -> Vec<f64> {
         let seeds = Generator::seed_from_u64(self.seed).random_iter().take(self.samples.get());
         let seeds: Vec<u64> = seeds.collect();
@@ -40,7 +42,7 @@ impl Sampling {
 pub struct Interval {
     /// The 2.5th percentile of the resampled scores.
     pub low: f64,
-    /// Their 97.5th percentile.
+    /// The 97.5th percentile of the resampled scores.
     pub high: f64,
 }
 
@@ -48,9 +50,9 @@ pub struct Interval {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PairedTest {
-    /// Resamples the test set with replacement (Koehn 2004), as sacreBLEU's `--paired-bs`.
+    /// Paired bootstrap resampling (Koehn 2004), as in sacreBLEU's `--paired-bs`.
     Bootstrap,
-    /// Swaps the two systems' segments at random (Riezler and Maxwell 2005), as `--paired-ar`.
+    /// Approximate randomization (Riezler and Maxwell 2005), as in sacreBLEU's `--paired-ar`.
     Randomization,
 }
 
@@ -66,7 +68,7 @@ impl PairedTest {
         }
     }
 
-    /// The number of samples that is customary for it.
+    /// sacreBLEU's default number of samples for this test.
     pub fn default_samples(self) -> NonZeroUsize {
         let samples = if self == Self::Bootstrap { 1_000 } else { 10_000 };
         NonZeroUsize::new(samples).expect("neither is zero")
@@ -93,54 +95,69 @@ impl Scores<'_> {
         Interval { low: scores[tail], high: scores[scores.len() - 1 - tail] }
     }
 
-    /// How often chance gives a difference from `baseline`, scored by the same metric on the same
-    /// test set, that is at least as large as the real one. Equal systems get 1.
+    /// The probability, under the null hypothesis, of a difference from `baseline` at least as
+    /// large as the observed one. `baseline` must come from the same metric and test set. Systems
+    /// with equal scores get 1.
     pub fn p_value(&self, baseline: &Self, test: PairedTest, sampling: Sampling) -> Result<f64> {
-        check_line_counts(("the system", self.segments()), ("the baseline", baseline.segments()))?;
-        let real = (self.corpus() - baseline.corpus()).abs();
-        if real < TIE {
+        check_line_counts(
+            ("the system", self.segment_count()),
+            ("the baseline", baseline.segment_count()),
+        )?;
+        let observed = (self.corpus_score() - baseline.corpus_score()).abs();
+        if observed < TIE_TOLERANCE {
             return Ok(1.0);
         }
-        let by_chance = match test {
-            PairedTest::Bootstrap => self.centred_differences(baseline, sampling),
-            PairedTest::Randomization => self.swapped_differences(baseline, sampling),
+        let null_differences = match test {
+            PairedTest::Bootstrap => self.paired_bootstrap(baseline, sampling),
+            PairedTest::Randomization => self.approximate_randomization(baseline, sampling),
         };
-        let as_large = by_chance.iter().filter(|&&difference| difference > real - TIE).count();
-        // The real outcome is a sample too, which keeps the estimate from being 0.
-        Ok((as_large + 1) as f64 / (by_chance.len() + 1) as f64)
+        let at_least_as_large = null_differences
+            .iter()
+            .filter(|&&difference| difference > observed - TIE_TOLERANCE)
+            .count();
+        // The observed outcome counts as one more sample, so that the estimate is never 0.
+        Ok((at_least_as_large + 1) as f64 / (null_differences.len() + 1) as f64)
     }
 
+    /// The corpus score of each resample of the segments, drawn with replacement.
     fn bootstrap(&self, sampling: Sampling) -> Vec<f64> {
-        let count = self.segments();
+        let count = self.segment_count();
         sampling.draw(|mut generator| {
             self.metric().score(&self.sum((0..count).map(|_| generator.random_range(0..count))))
         })
     }
 
-    fn centred_differences(&self, baseline: &Self, sampling: Sampling) -> Vec<f64> {
+    /// The absolute score difference on each resample, less the mean of those differences.
+    /// Subtracting the mean gives their distribution under the null hypothesis.
+    fn paired_bootstrap(&self, baseline: &Self, sampling: Sampling) -> Vec<f64> {
         let pairs = self.bootstrap(sampling).into_iter().zip(baseline.bootstrap(sampling));
-        let differences: Vec<_> = pairs.map(|(ours, theirs)| (ours - theirs).abs()).collect();
+        let differences: Vec<_> = pairs
+            .map(|(system_score, baseline_score)| (system_score - baseline_score).abs())
+            .collect();
         let mean = differences.iter().sum::<f64>() / differences.len() as f64;
         differences.iter().map(|difference| difference - mean).collect()
     }
 
-    fn swapped_differences(&self, baseline: &Self, sampling: Sampling) -> Vec<f64> {
-        let (our_total, their_total) = (self.total(), baseline.total());
-        let swaps = baseline.less(self);
+    /// The absolute score difference in each trial. A trial swaps the two systems' hypotheses for
+    /// each segment with probability one half.
+    fn approximate_randomization(&self, baseline: &Self, sampling: Sampling) -> Vec<f64> {
+        let (system_total, baseline_total) =
+            (self.corpus_statistics(), baseline.corpus_statistics());
+        let swap_deltas = baseline.minus(self);
         sampling.draw(|mut generator| {
-            // Without a branch, since a coin's fall cannot be predicted.
-            let (mut swapped, mut count) = (vec![0; self.segments()], 0);
+            // This loop avoids a branch on the coin flip, which the processor could not predict.
+            let (mut swapped, mut count) = (vec![0; self.segment_count()], 0);
             for segment in 0..swapped.len() {
                 swapped[count] = segment;
                 count += usize::from(generator.random::<bool>());
             }
-            let shift = swaps.sum(swapped[..count].iter().copied());
+            let delta = swap_deltas.sum(swapped[..count].iter().copied());
             let score = |total: &[f64], sign: f64| {
                 let after: Vec<_> =
-                    total.iter().zip(&shift).map(|(sum, by)| sum + sign * by).collect();
+                    total.iter().zip(&delta).map(|(sum, change)| sum + sign * change).collect();
                 self.metric().score(&after)
             };
-            (score(&our_total, 1.0) - score(&their_total, -1.0)).abs()
+            (score(&system_total, 1.0) - score(&baseline_total, -1.0)).abs()
         })
     }
 }

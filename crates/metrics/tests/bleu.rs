@@ -1,5 +1,5 @@
-//! BLEU against sacreBLEU 2.6.0's figures for model-written sentences, and against slow versions
-//! of the counting and the tokenizations.
+//! Checks BLEU against sacreBLEU 2.6.0's scores for model-written sentences, and against slow,
+//! obvious implementations of the n-gram counts and the tokenizers.
 
 use hiero_metrics::{Bleu, BleuStatistics, Tokenization};
 use proptest::prelude::*;
@@ -28,7 +28,8 @@ const SEGMENTS: [[&str; 3]; 6] = [
     ["Yes.", "", "Yes, of course it is."],
 ];
 
-/// With the first reference, with both, and with both in lower case.
+/// sacreBLEU's scores for each tokenizer: with the first reference, with both, and with both and
+/// lowercasing.
 const SCORES: [(&str, [f64; 3]); 5] = [
     ("13a", [66.175293789, 67.127701051, 75.427716117]),
     ("intl", [57.251075364, 58.440313449, 66.425527192]),
@@ -102,7 +103,7 @@ fn sentence_scores_are_sacrebleus() {
 }
 
 #[test]
-fn sacrebleus_accidents_are_kept() {
+fn sacrebleus_quirks_are_kept() {
     use Tokenization::{Chinese, International, None, V13a};
     assert_eq!(words(V13a, "a<skipped>b &amp;lt; &amp;quot;"), ["ab", "<", "&", "quot", ";"]);
     assert_eq!(words(International, "in 2024. "), ["in", "2024."]);
@@ -132,7 +133,8 @@ fn config() -> ProptestConfig {
 
 #[test]
 fn one_pass_equals_the_chain_of_substitutions() {
-    // For each: its symbols, separators, non-digits, and padding.
+    // Each tokenizer comes with its patterns for symbols, separators and non-digits, and its
+    // padding.
     for (tokenization, symbol, separator, non_digit, pad) in [
         (Tokenization::V13a, r"[[:punct:]--[-.,']]", "[.,]", "[^0-9]", " "),
         (Tokenization::International, r"\p{S}", r"\p{P}", r"\P{N}", ""),
@@ -158,7 +160,7 @@ fn one_pass_equals_the_chain_of_substitutions() {
     }
 }
 
-/// The statistics of texts whose words are their bytes.
+/// Counts BLEU's statistics by brute force, taking each byte as a word.
 fn count_slowly(hypothesis: &str, references: &[String]) -> BleuStatistics {
     let occurrences = |text: &[u8], ngram: &[u8]| {
         text.windows(ngram.len()).filter(|&other| other == ngram).count()

@@ -1,4 +1,4 @@
-//! The error rates against slow, obvious versions.
+//! Checks the error rates against slow, obvious implementations.
 
 use hiero_metrics::{MetricKind, MetricSettings, Reading, Tokenization, Wer};
 use proptest::prelude::*;
@@ -19,12 +19,12 @@ fn levenshtein(from: &[u8], to: &[u8]) -> usize {
     table[from.len()][to.len()]
 }
 
-fn orders(words: &[u8]) -> Vec<Vec<u8>> {
+fn permutations(words: &[u8]) -> Vec<Vec<u8>> {
     let Some((first, rest)) = words.split_first() else { return vec![vec![]] };
     let insertions = |order: Vec<u8>| {
         (0..=order.len()).map(move |at| [&order[..at], &[*first], &order[at..]].concat())
     };
-    orders(rest).into_iter().flat_map(insertions).collect()
+    permutations(rest).into_iter().flat_map(insertions).collect()
 }
 
 proptest! {
@@ -36,7 +36,7 @@ proptest! {
     })]
 
     #[test]
-    fn wer_equals_the_whole_table(
+    fn wer_equals_the_textbook_levenshtein_distance(
         hypothesis in "[a-e]{0,9}|[a-e]{0,200}",
         references in prop::collection::vec("[a-d]{0,9}|[a-d]{0,200}", 1..4),
     ) {
@@ -56,10 +56,10 @@ proptest! {
         let reading = Reading { tokenization: Tokenization::Characters, lowercase: false };
         let per = MetricKind::Per.build(MetricSettings { reading, ..Default::default() }, &[]);
         let references: Vec<_> = references.iter().map(String::as_str).collect();
-        let orders = orders(hypothesis.as_bytes());
+        let permutations = permutations(hypothesis.as_bytes());
         let distances = references
             .iter()
-            .flat_map(|r| orders.iter().map(|order| levenshtein(order, r.as_bytes())));
+            .flat_map(|r| permutations.iter().map(|order| levenshtein(order, r.as_bytes())));
         let mean = references.concat().len() as f64 / references.len() as f64;
         let expected = 100.0 * (distances.min().unwrap() as f64 / mean);
         prop_assert_eq!(per.score(&per.statistics(&hypothesis, &references)), expected);

@@ -1,9 +1,16 @@
-//! The warning about sides that were prepared differently, on model-written sentences.
+//! The warning about hypotheses and references that were tokenized, escaped or cased differently.
+//! The sentences are model-written.
 
-use hiero_metrics::{Reading, Tokenization, mismatch_warning};
+use hiero_metrics::{Reading, Tokenization};
 
 const RAW: &str = "It's late.\nWe don't mind.\nIs that Ann's coat?\nThe bus left.\n";
 const TOKENIZED: &str = "It 's late .\nWe do n't mind .\nIs that Ann 's coat ?\nThe bus left .\n";
+
+/// The warning for a metric that neither tokenizes nor lowercases.
+fn mismatch_warning(hypotheses: &str, references: &str) -> Option<String> {
+    let verbatim = Reading { tokenization: Tokenization::None, lowercase: false };
+    verbatim.mismatch_warning(hypotheses.lines(), references.lines())
+}
 
 #[test]
 fn each_difference_is_named_with_its_side() {
@@ -14,21 +21,21 @@ fn each_difference_is_named_with_its_side() {
         (&escaped, TOKENIZED, "the translations look Moses-escaped but"),
         (&lower, TOKENIZED, "lowercased but the references do not, and the references look tok"),
     ] {
-        let warning = mismatch_warning(hypotheses.lines(), references.lines()).unwrap();
+        let warning = mismatch_warning(hypotheses, references).unwrap();
         assert!(warning.contains(expected), "{warning}");
     }
 }
 
 #[test]
-fn like_sides_and_scant_evidence_pass() {
+fn matching_sides_and_scant_evidence_get_no_warning() {
     let stray = format!("{}a stray line .", RAW.repeat(3));
     for (one, other) in [(RAW, &*stray), (TOKENIZED, TOKENIZED), ("yes .", "Yes."), ("", RAW)] {
-        assert_eq!(mismatch_warning(one.lines(), other.lines()), None);
+        assert_eq!(mismatch_warning(one, other), None);
     }
 }
 
 #[test]
-fn differences_that_the_reading_undoes_pass() {
+fn differences_that_preprocessing_removes_get_no_warning() {
     let warns = |tokenization, lowercase, one: &str, other: &str| {
         Reading { tokenization, lowercase }.mismatch_warning(one.lines(), other.lines()).is_some()
     };

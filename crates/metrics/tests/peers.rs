@@ -1,9 +1,9 @@
-//! Each metric against figures that another implementation gave for the same model-written text:
-//! sacreBLEU 2.6.0, mteval-v13a, NLTK 3.10.4 and jiwer 4.0.0.
+//! Checks each metric against the scores that another implementation gave for the same
+//! model-written text: sacreBLEU 2.6.0, mteval-v13a, NLTK 3.10.4 or jiwer 4.0.0.
 
 mod common;
 
-use common::{FIRST, SECOND, SYSTEM, score};
+use common::{FIRST_REFERENCES, HYPOTHESES, SECOND_REFERENCES, score};
 use hiero_metrics::MetricKind::{self, Bleu, Chrf, ChrfPlusPlus, Meteor, Nist, Ter, Wer};
 use hiero_metrics::{MetricSettings, Reading};
 
@@ -14,8 +14,9 @@ fn assert_close(found: &[f64], expected: &[f64]) {
 }
 
 /// The corpus scores against one reference and against both.
-fn corpus(kind: MetricKind, settings: MetricSettings) -> [f64; 2] {
-    [&[FIRST][..], &[FIRST, SECOND]].map(|references| score(kind, settings, SYSTEM, references).0)
+fn corpus_scores(kind: MetricKind, settings: MetricSettings) -> [f64; 2] {
+    [&[FIRST_REFERENCES][..], &[FIRST_REFERENCES, SECOND_REFERENCES]]
+        .map(|references| score(kind, settings, HYPOTHESES, references).0)
 }
 
 #[test]
@@ -29,7 +30,7 @@ fn corpus_scores_equal_the_peers() {
         (Meteor, [65.9884, 71.5765]),
         (Wer, [65.2778, 41.3793]),
     ] {
-        assert_close(&corpus(kind, MetricSettings::default()), &expected);
+        assert_close(&corpus_scores(kind, MetricSettings::default()), &expected);
     }
 }
 
@@ -42,7 +43,12 @@ fn sentence_scores_equal_the_peers() {
         (Ter, [31.5789, 19.0476, 20.0, 25.0, 70.0, 66.6667, 50.0, 44.4444]),
         (Meteor, [98.65, 89.7297, 76.2189, 74.5429, 83.2212, 0.0, 64.6552, 85.5941]),
     ] {
-        let (_, found) = score(kind, MetricSettings::default(), SYSTEM, &[FIRST, SECOND]);
+        let (_, found) = score(
+            kind,
+            MetricSettings::default(),
+            HYPOTHESES,
+            &[FIRST_REFERENCES, SECOND_REFERENCES],
+        );
         assert_close(&found, &expected);
     }
 }
@@ -51,13 +57,13 @@ fn sentence_scores_equal_the_peers() {
 fn chrf_can_ignore_case() {
     let reading = Reading { lowercase: true, ..Default::default() };
     let settings = MetricSettings { reading, ..Default::default() };
-    assert_close(&corpus(Chrf, settings), &[69.4847, 75.0545]);
+    assert_close(&corpus_scores(Chrf, settings), &[69.4847, 75.0545]);
 }
 
 #[test]
 fn meteor_stems_in_the_language_given_or_not_at_all() {
     let stems = |code: &str| MetricSettings { language: code.parse().ok(), ..Default::default() };
-    assert_close(&corpus(Meteor, stems("none")), &[61.0901, 69.5956]);
+    assert_close(&corpus_scores(Meteor, stems("none")), &[61.0901, 69.5956]);
     let german = ["de", "en"].map(|code| {
         let references = ["Das Kind spielt im Garten"];
         score(Meteor, stems(code), "Die Kinder spielen in den Gärten", &references).0
@@ -73,14 +79,14 @@ fn ter_edits(hypothesis: &[String], reference: &[String]) -> f64 {
 
 #[test]
 fn ter_searches_as_sacrebleu_does_in_long_and_lopsided_lines() {
-    let words = |length: usize, kinds: u32, mut state: u32| -> Vec<String> {
+    let words = |length: usize, vocabulary_size: u32, mut state: u32| -> Vec<String> {
         let next = |_| {
             state = (state * 75 + 74) % 65537;
-            format!("w{}", state % kinds)
+            format!("w{}", state % vocabulary_size)
         };
         (0..length).map(next).collect()
     };
-    for (ours, theirs, kinds, edits) in [
+    for (hypothesis_length, reference_length, vocabulary_size, edits) in [
         (12, 12, 3, 5.0),
         (30, 25, 5, 12.0),
         (40, 40, 2, 10.0),
@@ -90,7 +96,13 @@ fn ter_searches_as_sacrebleu_does_in_long_and_lopsided_lines() {
         (150, 2, 9, 148.0),
         (20, 130, 30, 118.0),
     ] {
-        assert_eq!(ter_edits(&words(ours, kinds, 1), &words(theirs, kinds, 2)), edits);
+        assert_eq!(
+            ter_edits(
+                &words(hypothesis_length, vocabulary_size, 1),
+                &words(reference_length, vocabulary_size, 2)
+            ),
+            edits
+        );
     }
 }
 

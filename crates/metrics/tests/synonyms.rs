@@ -14,14 +14,14 @@ sofa n 1 0 1 0 00000020
 
 fn database() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for (part, index, exceptions) in [
+    for (part_of_speech, index, exceptions) in [
         ("noun", NOUNS, "children child\n"),
         ("verb", "buy v 1 0 1 0 00000020\npurchase v 1 0 1 0 00000020\n", "bought buy\n"),
         ("adj", "big a 1 0 1 0 00000010\nlarge a 1 0 1 0 00000010\n", "bigger big\n"),
         ("adv", "", ""),
     ] {
-        fs::write(folder.path().join(format!("index.{part}")), index).unwrap();
-        fs::write(folder.path().join(format!("{part}.exc")), exceptions).unwrap();
+        fs::write(folder.path().join(format!("index.{part_of_speech}")), index).unwrap();
+        fs::write(folder.path().join(format!("{part_of_speech}.exc")), exceptions).unwrap();
     }
     folder
 }
@@ -32,10 +32,10 @@ fn words_match_when_their_base_forms_share_a_synset() {
     let settings = MetricSettings { wordnet: Some(&wordnet), ..Default::default() };
     let [with, without] = [settings, MetricSettings::default()]
         .map(|settings| MetricKind::Meteor.build(settings, &[]));
-    let (ours, theirs) = ("Children bought larger sofas", "kids purchased bigger couches");
-    // Four words in one chunk.
-    assert_eq!(with.score(&with.statistics(ours, &[theirs])), 100.0 * (1.0 - 0.5 / 64.0));
-    assert_eq!(without.score(&without.statistics(ours, &[theirs])), 0.0);
+    let (hypothesis, reference) = ("Children bought larger sofas", "kids purchased bigger couches");
+    // All four words match, and form one chunk.
+    assert_eq!(with.score(&with.statistics(hypothesis, &[reference])), 100.0 * (1.0 - 0.5 / 64.0));
+    assert_eq!(without.score(&without.statistics(hypothesis, &[reference])), 0.0);
     // Equal offsets in different parts of speech are different synsets.
     assert_eq!(with.score(&with.statistics("sofa child", &["buy big"])), 0.0);
     assert!(with.signature(1).contains("|match:exact+stem+syn|lang:en|wordnet:9.9|"));
@@ -43,7 +43,7 @@ fn words_match_when_their_base_forms_share_a_synset() {
 }
 
 #[test]
-fn a_damaged_database_is_an_error_with_its_place() {
+fn a_damaged_database_is_an_error_with_file_and_line() {
     let folder = database();
     let error = || WordNet::open(folder.path()).unwrap_err().to_string();
     fs::write(folder.path().join("index.verb"), "buy v 1 0 1 0 00000020\nsell v 2 9 1\n").unwrap();

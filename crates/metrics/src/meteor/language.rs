@@ -6,46 +6,58 @@ use std::str::FromStr;
 use hiero_io::{Error, Result};
 use rust_stemmers::{Algorithm, Stemmer};
 
-/// Anything longer is no inflected word, and the stemmers take quadratic time on some strings.
+/// Longer strings are not stemmed. No real word is so long, and the stemmers take quadratic time on
+/// some strings.
 const MAX_WORD_BYTES: usize = 256;
 
 /// A language that has a stemmer.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Language(&'static str, Algorithm);
+pub struct Language {
+    code: &'static str,
+    algorithm: Algorithm,
+}
 
 impl Language {
     /// English, whose stemmer is also known as Porter2.
-    pub const ENGLISH: Self = Self("en", Algorithm::English);
+    pub const ENGLISH: Self = Self::new("en", Algorithm::English);
 
     /// Every language.
     pub const ALL: [Self; 18] = [
-        Self("ar", Algorithm::Arabic),
-        Self("da", Algorithm::Danish),
-        Self("de", Algorithm::German),
-        Self("el", Algorithm::Greek),
+        Self::new("ar", Algorithm::Arabic),
+        Self::new("da", Algorithm::Danish),
+        Self::new("de", Algorithm::German),
+        Self::new("el", Algorithm::Greek),
         Self::ENGLISH,
-        Self("es", Algorithm::Spanish),
-        Self("fi", Algorithm::Finnish),
-        Self("fr", Algorithm::French),
-        Self("hu", Algorithm::Hungarian),
-        Self("it", Algorithm::Italian),
-        Self("nl", Algorithm::Dutch),
-        Self("no", Algorithm::Norwegian),
-        Self("pt", Algorithm::Portuguese),
-        Self("ro", Algorithm::Romanian),
-        Self("ru", Algorithm::Russian),
-        Self("sv", Algorithm::Swedish),
-        Self("ta", Algorithm::Tamil),
-        Self("tr", Algorithm::Turkish),
+        Self::new("es", Algorithm::Spanish),
+        Self::new("fi", Algorithm::Finnish),
+        Self::new("fr", Algorithm::French),
+        Self::new("hu", Algorithm::Hungarian),
+        Self::new("it", Algorithm::Italian),
+        Self::new("nl", Algorithm::Dutch),
+        Self::new("no", Algorithm::Norwegian),
+        Self::new("pt", Algorithm::Portuguese),
+        Self::new("ro", Algorithm::Romanian),
+        Self::new("ru", Algorithm::Russian),
+        Self::new("sv", Algorithm::Swedish),
+        Self::new("ta", Algorithm::Tamil),
+        Self::new("tr", Algorithm::Turkish),
     ];
 
-    /// Its two-letter ISO 639 code.
+    const fn new(code: &'static str, algorithm: Algorithm) -> Self {
+        Self { code, algorithm }
+    }
+
+    /// The language's two-letter ISO 639 code.
     pub fn code(self) -> &'static str {
-        self.0
+        self.code
     }
 
     pub(super) fn stem(self, word: &str) -> Cow<'_, str> {
-        if word.len() > MAX_WORD_BYTES { word.into() } else { Stemmer::create(self.1).stem(word) }
+        if word.len() > MAX_WORD_BYTES {
+            word.into()
+        } else {
+            Stemmer::create(self.algorithm).stem(word)
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! METEOR (Banerjee and Lavie 2005), with the paper's parameters and NLTK's greedy alignment.
 //!
-//! Words are paired in stages: equal words, then equal stems, then synonyms. A segment scores as
-//! against its best reference, and a corpus scores the mean of its segments.
+//! Words are aligned in stages: first exact matches, then equal stems, then synonyms. A segment
+//! gets the score against its best reference, and the corpus score is the mean of the segments'
+//! scores.
 
 mod language;
 mod wordnet;
@@ -16,19 +17,19 @@ pub use wordnet::WordNet;
 
 /// The weight of recall in the harmonic mean.
 const ALPHA: f64 = 0.9;
-/// The power of fragmentation in the penalty.
+/// The exponent of the fragmentation in the penalty.
 const BETA: i32 = 3;
-/// The largest penalty.
+/// The largest fragmentation penalty.
 const GAMMA: f64 = 0.5;
 
 /// The settings of METEOR. Case never matters.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Meteor<'a> {
-    /// How segments are split into words.
+    /// The tokenizer that splits segments into words.
     pub tokenization: Tokenization,
-    /// The language of the stems, if they are to match.
+    /// The language of the stemmer, or `None` to skip the stem stage.
     pub language: Option<Language>,
-    /// The source of synonyms, if they are to match.
+    /// The database of synonyms, or `None` to skip the synonym stage.
     pub wordnet: Option<&'a WordNet>,
 }
 
@@ -39,58 +40,63 @@ impl Meteor<'_> {
         words
     }
 
-    fn against(&self, hypothesis: &[String], reference: &[String]) -> f64 {
-        let (partners, taken) = (vec![None; hypothesis.len()], vec![false; reference.len()]);
-        let mut alignment = Alignment { hypothesis, reference, partners, taken };
-        alignment.pair(|word| [word]);
+    fn segment_score(&self, hypothesis: &[String], reference: &[String]) -> f64 {
+        let (links, is_aligned) = (vec![None; hypothesis.len()], vec![false; reference.len()]);
+        let mut alignment = Alignment { hypothesis, reference, links, is_aligned };
+        alignment.align_stage(|word| [word]);
         if let Some(language) = self.language {
-            alignment.pair(|word| [language.stem(word)]);
+            alignment.align_stage(|word| [language.stem(word)]);
         }
         if let Some(wordnet) = self.wordnet {
-            alignment.pair(|word| wordnet.synsets(word));
+            alignment.align_stage(|word| wordnet.synsets(word));
         }
         alignment.score()
     }
 }
 
+/// A one-to-one alignment between the words of a hypothesis and of a reference.
 struct Alignment<'a> {
     hypothesis: &'a [String],
     reference: &'a [String],
-    /// For each word of the hypothesis, the place of its partner in the reference.
-    partners: Vec<Option<usize>>,
-    /// For each word of the reference, whether it has a partner.
-    taken: Vec<bool>,
+    /// For each word of the hypothesis, the position of the reference word that it is aligned to.
+    links: Vec<Option<usize>>,
+    /// For each word of the reference, whether it is aligned.
+    is_aligned: Vec<bool>,
 }
 
 impl<'a> Alignment<'a> {
-    /// From the end, pairs each free word with the last free word of the reference that shares one
-    /// of its `keys`.
-    fn pair<Keys: IntoIterator<Item: Hash + Eq>>(&mut self, keys: impl Fn(&'a str) -> Keys) {
-        let mut places = FxHashMap::<_, Vec<usize>>::default();
-        for (place, word) in self.reference.iter().enumerate().filter(|(at, _)| !self.taken[*at]) {
-            keys(word).into_iter().for_each(|key| places.entry(key).or_default().push(place));
+    /// Runs one stage. Going from right to left, it aligns each unaligned hypothesis word to the
+    /// last unaligned reference word with which it shares a key. `keys` gives a word's surface
+    /// form, stem or synsets.
+    fn align_stage<Keys: IntoIterator<Item: Hash + Eq>>(&mut self, keys: impl Fn(&'a str) -> Keys) {
+        let mut positions = FxHashMap::<_, Vec<usize>>::default();
+        for (position, word) in
+            self.reference.iter().enumerate().filter(|(position, _)| !self.is_aligned[*position])
+        {
+            keys(word).into_iter().for_each(|key| positions.entry(key).or_default().push(position));
         }
-        let words = self.hypothesis.iter().zip(&mut self.partners).rev();
-        for (word, partner) in words.filter(|(_, partner)| partner.is_none()) {
-            let last_free = |key| {
-                let places = places.get_mut(&key)?;
-                while places.pop_if(|place| self.taken[*place]).is_some() {}
-                places.last().copied()
+        let words = self.hypothesis.iter().zip(&mut self.links).rev();
+        for (word, link) in words.filter(|(_, link)| link.is_none()) {
+            let last_unaligned = |key| {
+                let positions = positions.get_mut(&key)?;
+                while positions.pop_if(|position| self.is_aligned[*position]).is_some() {}
+                positions.last().copied()
             };
-            *partner = keys(word).into_iter().filter_map(last_free).max();
-            if let Some(place) = *partner {
-                self.taken[place] = true;
+            *link = keys(word).into_iter().filter_map(last_unaligned).max();
+            if let Some(position) = *link {
+                self.is_aligned[position] = true;
             }
         }
     }
 
     fn score(&self) -> f64 {
-        let matches = self.partners.iter().flatten().count() as f64;
+        let matches = self.links.iter().flatten().count() as f64;
         if matches == 0.0 {
             return 0.0;
         }
-        let is_joined = |pair: &&[_]| matches!(pair, [Some(one), Some(next)] if one + 1 == *next);
-        let chunks = matches - self.partners.windows(2).filter(is_joined).count() as f64;
+        let is_same_chunk =
+            |pair: &&[_]| matches!(pair, [Some(one), Some(next)] if one + 1 == *next);
+        let chunks = matches - self.links.windows(2).filter(is_same_chunk).count() as f64;
         let length =
             ALPHA * self.reference.len() as f64 + (1.0 - ALPHA) * self.hypothesis.len() as f64;
         100.0 * matches / length * (1.0 - GAMMA * (chunks / matches).powi(BETA))
@@ -102,7 +108,7 @@ impl Metric for Meteor<'_> {
         "METEOR"
     }
 
-    fn reading(&self) -> Reading {
+    fn preprocessing(&self) -> Reading {
         Reading { tokenization: self.tokenization, lowercase: true }
     }
 
@@ -117,13 +123,13 @@ impl Metric for Meteor<'_> {
             sources += &format!("|wordnet:{}", wordnet.version().unwrap_or("unknown"));
         }
         let settings = format!("tok:{}|match:{stages}{sources}", self.tokenization);
-        self.reading().signature(reference_count, &settings)
+        self.preprocessing().signature(reference_count, &settings)
     }
 
-    /// The segment's score, and 1 to count it.
+    /// The row holds the segment's score and a 1, so that a sum of rows gives the mean.
     fn statistics(&self, hypothesis: &str, references: &[&str]) -> Vec<f64> {
         let words = self.words(hypothesis);
-        let scores = references.iter().map(|line| self.against(&words, &self.words(line)));
+        let scores = references.iter().map(|line| self.segment_score(&words, &self.words(line)));
         vec![scores.fold(0.0, f64::max), 1.0]
     }
 

@@ -7,11 +7,11 @@ use std::path::Path;
 use hiero_io::{Error, LineReader, Result};
 use rustc_hash::FxHashMap;
 
-/// An inflected ending, and the ending of its base form.
+/// One of WordNet's rules of detachment: an inflected ending, and the ending of the base form.
 type Detachment = (&'static str, &'static str);
 
 /// The parts of speech as the files name them, each with its regular inflections.
-const PARTS: [(&str, &[Detachment]); 4] = [
+const PARTS_OF_SPEECH: [(&str, &[Detachment]); 4] = [
     (
         "noun",
         &[
@@ -34,20 +34,28 @@ const PARTS: [(&str, &[Detachment]); 4] = [
     ("adv", &[]),
 ];
 
-/// A part of speech, and an offset in its data file.
-type Synset = (usize, u32);
+/// The identity of a set of synonyms.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Synset {
+    /// An index into [`PARTS_OF_SPEECH`].
+    part_of_speech: usize,
+    /// The synset's byte offset in the data file of its part of speech.
+    offset: u32,
+}
 
+/// The words of one part of speech.
 #[derive(Debug, Default)]
-struct Part {
+struct Lexicon {
+    /// The offsets of each lemma's synsets.
     synsets: FxHashMap<Box<str>, Vec<u32>>,
-    /// From an irregular form to its base forms.
+    /// The base forms of each irregular form.
     exceptions: FxHashMap<Box<str>, Vec<String>>,
 }
 
 /// The lemmas and irregular forms of a WordNet database.
 #[derive(Debug, Default)]
 pub struct WordNet {
-    parts: [Part; PARTS.len()],
+    lexicons: [Lexicon; PARTS_OF_SPEECH.len()],
     version: Option<String>,
 }
 
@@ -63,13 +71,17 @@ impl WordNet {
             ));
         };
         let mut wordnet = Self::default();
-        for (part, (name, _)) in PARTS.iter().enumerate() {
-            wordnet.read_index(part, LineReader::open(&found.join(format!("index.{name}")))?)?;
+        for (part_of_speech, (name, _)) in PARTS_OF_SPEECH.iter().enumerate() {
+            wordnet.read_index(
+                part_of_speech,
+                LineReader::open(&found.join(format!("index.{name}")))?,
+            )?;
             let mut exceptions = LineReader::open(&found.join(format!("{name}.exc")))?;
             while let Some(line) = exceptions.next_line()? {
                 let mut forms = line.split_ascii_whitespace();
                 if let Some(form) = forms.next() {
-                    let bases = wordnet.parts[part].exceptions.entry(form.into()).or_default();
+                    let bases =
+                        wordnet.lexicons[part_of_speech].exceptions.entry(form.into()).or_default();
                     bases.extend(forms.map(str::to_owned));
                 }
             }
@@ -82,7 +94,7 @@ impl WordNet {
         self.version.as_deref()
     }
 
-    fn read_index(&mut self, part: usize, mut reader: LineReader) -> Result<()> {
+    fn read_index(&mut self, part_of_speech: usize, mut reader: LineReader) -> Result<()> {
         while let Some(line) = reader.next_line()? {
             let fields: Vec<_> = line.split_ascii_whitespace().collect();
             // The licence comes first, on indented lines.
@@ -92,27 +104,29 @@ impl WordNet {
                 }
                 continue;
             }
-            let Some(synsets) = offsets(&fields) else {
+            let Some(synsets) = synset_offsets(&fields) else {
                 return Err(reader.error("not an entry of a WordNet index"));
             };
-            // Phrases never equal a word.
+            // A multi-word lemma is skipped, since METEOR looks up single words.
             if !fields[0].contains('_') {
-                self.parts[part].synsets.insert(fields[0].into(), synsets);
+                self.lexicons[part_of_speech].synsets.insert(fields[0].into(), synsets);
             }
         }
         Ok(())
     }
 
-    /// The synsets of `word`, which is in lower case, and of all that it may be an inflection of.
+    /// The synsets of the lowercase `word` and of each of its possible base forms.
     pub(super) fn synsets(&self, word: &str) -> Vec<Synset> {
         let mut found = Vec::new();
-        for (index, (part, (_, detachments))) in self.parts.iter().zip(PARTS).enumerate() {
+        for (part_of_speech, (lexicon, (_, detachments))) in
+            self.lexicons.iter().zip(PARTS_OF_SPEECH).enumerate()
+        {
             let mut add = |lemma: &str| {
-                let offsets = part.synsets.get(lemma).into_iter().flatten();
-                found.extend(offsets.map(|&offset| (index, offset)));
+                let offsets = lexicon.synsets.get(lemma).into_iter().flatten();
+                found.extend(offsets.map(|&offset| Synset { part_of_speech, offset }));
             };
             add(word);
-            if let Some(bases) = part.exceptions.get(word) {
+            if let Some(bases) = lexicon.exceptions.get(word) {
                 bases.iter().for_each(|base| add(base));
                 continue;
             }
@@ -126,9 +140,10 @@ impl WordNet {
     }
 }
 
-/// An entry is a lemma, its part of speech, the counts of its synsets and of its pointers, the
-/// pointers, two counts of senses, and the synsets' offsets.
-fn offsets(fields: &[&str]) -> Option<Vec<u32>> {
+/// Parses the synset offsets from the fields of an index entry. The fields are the lemma, its part
+/// of speech, the number of synsets, the number of pointers, the pointers, two counts of senses,
+/// and the offsets.
+fn synset_offsets(fields: &[&str]) -> Option<Vec<u32>> {
     let [_, _, synsets, pointers, rest @ ..] = fields else { return None };
     let offsets = rest.get(pointers.parse::<usize>().ok()?..)?.get(2..)?;
     if synsets.parse() != Ok(offsets.len()) {

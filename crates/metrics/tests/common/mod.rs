@@ -1,9 +1,9 @@
-//! Model-written sentences, and the means of scoring them.
+//! Model-written sentences, and helpers that score them.
 
 use hiero_metrics::{Document, MetricKind, MetricSettings, Scores};
 
-/// Translations, one of them empty.
-pub const SYSTEM: &str = "\
+/// A system's hypotheses, one of which is empty.
+pub const HYPOTHESES: &str = "\
 The ferry leaves the harbour at 7.30 every morning.
 After lunch we walked along the river to the old mill.
 She bought two tickets, but the concert was cancelled
@@ -14,8 +14,8 @@ Thanks!
 My neighbour's dog barks and barks at passing cars.
 ";
 
-/// Their references.
-pub const FIRST: &str = "\
+/// The first reference of each hypothesis.
+pub const FIRST_REFERENCES: &str = "\
 Every morning the ferry leaves the harbour at 7.30.
 We walked to the old mill along the river after lunch.
 She had bought two tickets, but they cancelled the concert.
@@ -26,8 +26,8 @@ Many thanks!
 My neighbour's dog barks at every passing car.
 ";
 
-/// Other references.
-pub const SECOND: &str = "\
+/// The second reference of each hypothesis.
+pub const SECOND_REFERENCES: &str = "\
 The ferry sails from the harbour at 7.30 each morning.
 After lunch we followed the river to the old mill.
 She bought two tickets, but the concert was called off.
@@ -43,7 +43,7 @@ pub fn document(text: &str) -> Document {
     Document { name: "sample".to_owned(), lines, ..Document::default() }
 }
 
-/// The score of the corpus, and those of its sentences.
+/// The corpus score, and the score of each sentence.
 pub fn score(
     kind: MetricKind,
     settings: MetricSettings,
@@ -53,5 +53,5 @@ pub fn score(
     let references: Vec<_> = references.iter().map(|text| document(text)).collect();
     let metric = kind.build(settings, &references);
     let scores = Scores::new(&*metric, &document(hypotheses), &references).unwrap();
-    (scores.corpus(), scores.sentences().collect())
+    (scores.corpus_score(), scores.sentences().collect())
 }

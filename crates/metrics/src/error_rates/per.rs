@@ -1,14 +1,14 @@
 //! Position-independent error rate (Tillmann et al. 1997) against the nearest reference (mPER).
 //!
-//! It is the word error rate that the hypothesis would have in its best order.
+//! PER is the word error rate that the hypothesis would have if its words were in the best order.
 
-use crate::reading::NumberedReferences;
+use crate::error_rates::word_ids::EncodedReferences;
 use crate::{EditStatistics, Metric, Reading, Tokenization};
 
 /// The settings of PER. The default is that of BLEU: `13a`, and case matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Per {
-    /// How segments are split into words.
+    /// The tokenizer that splits segments into words.
     pub tokenization: Tokenization,
     /// Whether case is ignored.
     pub lowercase: bool,
@@ -19,24 +19,25 @@ impl Metric for Per {
         "PER"
     }
 
-    fn reading(&self) -> Reading {
+    fn preprocessing(&self) -> Reading {
         Reading { tokenization: self.tokenization, lowercase: self.lowercase }
     }
 
     fn signature(&self, reference_count: usize) -> String {
-        self.reading().signature(reference_count, &format!("tok:{}|len:mean", self.tokenization))
+        self.preprocessing()
+            .signature(reference_count, &format!("tok:{}|len:mean", self.tokenization))
     }
 
     fn statistics(&self, hypothesis: &str, references: &[&str]) -> Vec<f64> {
-        let numbered = NumberedReferences::new(self.reading(), references.iter().copied());
-        let words = numbered.words(hypothesis);
-        let nearest = EditStatistics::nearest(&numbered, words.len(), |reference| {
-            let mut unmatched = vec![0u32; numbered.table_size()];
+        let encoded = EncodedReferences::new(self.preprocessing(), references.iter().copied());
+        let words = encoded.encode(hypothesis);
+        let nearest = EditStatistics::against_nearest(&encoded, words.len(), |reference| {
+            let mut unmatched = vec![0u32; encoded.id_count()];
             reference.iter().for_each(|&word| unmatched[word as usize] += 1);
             let mut errors = words.len().max(reference.len());
             for &word in &words {
-                if let Some(left) = unmatched[word as usize].checked_sub(1) {
-                    unmatched[word as usize] = left;
+                if let Some(remaining) = unmatched[word as usize].checked_sub(1) {
+                    unmatched[word as usize] = remaining;
                     errors -= 1;
                 }
             }

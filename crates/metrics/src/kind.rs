@@ -1,10 +1,10 @@
-//! The metrics by name, and what the settings that users share among them mean to each.
+//! The list of metrics, and the construction of each from the settings that the user gives for all.
 
-use crate::chrf::Chrf;
+use crate::error_rates::per::Per;
+use crate::error_rates::ter::Ter;
 use crate::meteor::Meteor;
-use crate::nist::Nist;
-use crate::per::Per;
-use crate::ter::Ter;
+use crate::ngrams::chrf::Chrf;
+use crate::ngrams::nist::Nist;
 use crate::{Bleu, Document, Language, Metric, Reading, Wer, WordNet};
 
 /// One of the metrics, without its settings.
@@ -14,7 +14,7 @@ pub enum MetricKind {
     Bleu,
     /// The F-score of character n-grams, as sacreBLEU computes it.
     Chrf,
-    /// The same with word unigrams and bigrams, as sacreBLEU computes it.
+    /// chrF with word unigrams and bigrams as well, as sacreBLEU computes it.
     ChrfPlusPlus,
     /// Translation edit rate, as sacreBLEU computes it.
     Ter,
@@ -22,20 +22,21 @@ pub enum MetricKind {
     Nist,
     /// METEOR with the parameters of 2005, as the mean over segments.
     Meteor,
-    /// Word error rate against the nearest reference (mWER).
+    /// WordId error rate against the nearest reference (mWER).
     Wer,
     /// Position-independent error rate against the nearest reference (mPER).
     Per,
 }
 
-/// The settings of all metrics. Each takes those that its definition leaves open.
+/// The settings for all metrics. Each metric uses only those that its definition leaves open.
 #[derive(Clone, Copy, Debug)]
 pub struct MetricSettings<'a> {
-    /// chrF and TER ignore the tokenization, as in sacreBLEU. TER and METEOR always ignore case.
+    /// The tokenizer and the case. As in sacreBLEU, chrF and TER ignore the tokenizer. TER and
+    /// METEOR always lowercase.
     pub reading: Reading,
-    /// The language of METEOR's stems.
+    /// The language of METEOR's stemmer, or `None` to match no stems.
     pub language: Option<Language>,
-    /// The source of METEOR's synonyms.
+    /// The database of METEOR's synonyms, or `None` to match no synonyms.
     pub wordnet: Option<&'a WordNet>,
 }
 
@@ -72,12 +73,13 @@ impl MetricKind {
         }
     }
 
-    /// The decimals to show. NIST's scale is a tenth of the others', and the field reports four.
+    /// The number of decimals to show. NIST scores are about a tenth of the others, and are
+    /// customarily reported with four.
     pub fn digits(self) -> usize {
         if self == Self::Nist { 4 } else { 2 }
     }
 
-    /// The metric for a test set, whose `references` give NIST its weights.
+    /// Builds the metric for one test set. Only NIST uses the `references`, for its weights.
     pub fn build<'a>(
         self,
         settings: MetricSettings<'a>,
@@ -87,8 +89,8 @@ impl MetricKind {
         let Reading { tokenization, lowercase } = reading;
         match self {
             Self::Bleu => Box::new(Bleu { tokenization, lowercase }),
-            Self::Chrf => Box::new(Chrf { lowercase, with_words: false }),
-            Self::ChrfPlusPlus => Box::new(Chrf { lowercase, with_words: true }),
+            Self::Chrf => Box::new(Chrf { lowercase, with_word_ngrams: false }),
+            Self::ChrfPlusPlus => Box::new(Chrf { lowercase, with_word_ngrams: true }),
             Self::Ter => Box::new(Ter),
             Self::Nist => Box::new(Nist::new(reading, references.iter().flat_map(Document::iter))),
             Self::Meteor => Box::new(Meteor { tokenization, language, wordnet }),

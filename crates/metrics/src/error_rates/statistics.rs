@@ -3,12 +3,12 @@
 use std::iter::Sum;
 use std::ops::Add;
 
-use crate::reading::{NumberedReferences, Word};
+use crate::error_rates::word_ids::{EncodedReferences, WordId};
 
-/// The counts behind the error rate of a segment or, summed, of a corpus.
+/// The sufficient statistics of an error rate, for one segment or summed over a corpus.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct EditStatistics {
-    /// The edits that lead to the nearest reference.
+    /// The number of edits that turn the hypothesis into the nearest reference.
     pub edits: u64,
     /// The mean length of the references. It does not depend on the hypothesis, so `edits` alone
     /// ranks the hypotheses of a segment.
@@ -16,14 +16,18 @@ pub struct EditStatistics {
 }
 
 impl EditStatistics {
-    /// Those of a hypothesis of `length` words that lies `distance` from each reference.
-    pub(crate) fn nearest(
-        numbered: &NumberedReferences,
-        length: usize,
-        mut distance: impl FnMut(&[Word]) -> usize,
+    /// The statistics against the reference with the least `distance` from the hypothesis. If there
+    /// is no reference, every word of the hypothesis counts as an edit.
+    pub(crate) fn against_nearest(
+        encoded: &EncodedReferences,
+        hypothesis_length: usize,
+        mut distance: impl FnMut(&[WordId]) -> usize,
     ) -> Self {
-        let edits = numbered.references.iter().map(|reference| distance(reference)).min();
-        Self { edits: edits.unwrap_or(length) as u64, reference_length: numbered.mean_length() }
+        let edits = encoded.references.iter().map(|reference| distance(reference)).min();
+        Self {
+            edits: edits.unwrap_or(hypothesis_length) as u64,
+            reference_length: encoded.mean_length(),
+        }
     }
 
     pub(crate) fn to_row(self) -> Vec<f64> {
@@ -34,7 +38,8 @@ impl EditStatistics {
         Self { edits: row[0] as u64, reference_length: row[1] }
     }
 
-    /// Edits for each 100 words of reference. Against no words at all, any edit makes it 100.
+    /// The number of edits per 100 reference words. If the references are empty, the rate is 100
+    /// when there is any edit, and otherwise 0.
     pub fn score(&self) -> f64 {
         if self.reference_length > 0.0 {
             100.0 * (self.edits as f64 / self.reference_length)

@@ -1,9 +1,12 @@
-//! chrF (Popović 2015) as sacreBLEU computes it by default: six orders of characters, no white
-//! space, recall weighted by β = 2, and for each segment the reference that scores best. chrF++
-//! (Popović 2017) adds two orders of words.
+//! chrF (Popović 2015) as sacreBLEU computes it by default: character n-grams up to order 6, white
+//! space removed, β = 2, and for each segment the reference that scores best. chrF++ (Popović 2017)
+//! adds word n-grams up to order 2.
 //!
-//! The symbols from each position are packed into one integer, a window. Sorting the windows once
-//! sorts the n-grams of every order, so the matches of an order are one merge and need no hashing.
+//! A *symbol* is a character or a word, as a non-zero integer. A *window* is the highest-order
+//! n-gram that starts at one position, packed into one integer with its first symbol in the highest
+//! bits. At order 3, `b a b` has the windows `bab`, `ab0` and `b00`, where 0 pads the end. Every
+//! n-gram is a prefix of a window, so sorting the windows once sorts the n-grams of every order.
+//! The matches of an order are then counted by one merge, without hashing.
 
 use std::array;
 
@@ -13,27 +16,28 @@ use crate::{Metric, Reading, Tokenization};
 
 const CHARACTERS: Packing = Packing { orders: 6, symbol_bits: 21 };
 const WORDS: Packing = Packing { orders: 2, symbol_bits: 32 };
-const ORDERS: usize = CHARACTERS.orders + WORDS.orders;
-/// The symbol of every word that no reference has.
-const FOREIGN_WORD: u32 = u32::MAX;
+const TOTAL_ORDERS: usize = CHARACTERS.orders + WORDS.orders;
+/// The symbol of every hypothesis word that occurs in no reference.
+const UNKNOWN_WORD: u32 = u32::MAX;
 
-/// The settings of chrF. The default is sacreBLEU's: case matters, and words do not count.
+/// The settings of chrF. The default is sacreBLEU's: case-sensitive, and no word n-grams.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Chrf {
     /// Whether case is ignored.
     pub lowercase: bool,
     /// Whether this is chrF++.
-    pub with_words: bool,
+    pub with_word_ngrams: bool,
 }
 
-/// How the n-grams of one kind of symbol are packed.
+/// The layout of a window, for one kind of symbol.
 struct Packing {
+    /// The highest n-gram order, which is the number of symbols in a window.
     orders: usize,
     symbol_bits: usize,
 }
 
 impl Packing {
-    /// The sorted windows of `symbols`, none of which is 0. Zeros stand for what is past the end.
+    /// Returns the sorted windows of `symbols`. No symbol may be 0, which pads the last windows.
     fn windows(&self, mut symbols: Vec<u128>) -> Vec<u128> {
         let mut following = 0;
         for window in symbols.iter_mut().rev() {
@@ -47,21 +51,31 @@ impl Packing {
 
     /// The counts of the n-grams of one `order`, from the windows of two segments.
     fn count(&self, hypothesis: &[u128], reference: &[u128], order: usize) -> NgramCounts {
-        // sacreBLEU charges nothing for an order that the reference is too short to have.
+        // sacreBLEU ignores the hypothesis's n-grams of an order that the reference is too short to
+        // have.
         if reference.len() < order {
             return NgramCounts::default();
         }
-        let beyond = self.symbol_bits * (self.orders - order);
-        let (ngram, last) = (u128::MAX << beyond, ((1 << self.symbol_bits) - 1) << beyond);
+        let unused_bits = self.symbol_bits * (self.orders - order);
+        let (ngram_mask, last_symbol_mask) =
+            (u128::MAX << unused_bits, ((1 << self.symbol_bits) - 1) << unused_bits);
         let (mut i, mut j, mut matches) = (0, 0, 0);
         while i < hypothesis.len() && j < reference.len() {
-            let (one, other) = (hypothesis[i] & ngram, reference[j] & ngram);
-            matches += u32::from((one == other) & (one & last != 0));
-            i += usize::from(one <= other);
-            j += usize::from(one >= other);
+            let (hypothesis_ngram, reference_ngram) =
+                (hypothesis[i] & ngram_mask, reference[j] & ngram_mask);
+            // An n-gram that ends in padding runs past the segment's end, and is no match.
+            matches += u32::from(
+                (hypothesis_ngram == reference_ngram) & (hypothesis_ngram & last_symbol_mask != 0),
+            );
+            i += usize::from(hypothesis_ngram <= reference_ngram);
+            j += usize::from(hypothesis_ngram >= reference_ngram);
         }
-        let ngrams = |windows: &[u128]| windows.len().saturating_sub(order - 1) as u32;
-        NgramCounts { hypothesis: ngrams(hypothesis), reference: ngrams(reference), matches }
+        let ngram_count = |windows: &[u128]| windows.len().saturating_sub(order - 1) as u32;
+        NgramCounts {
+            hypothesis: ngram_count(hypothesis),
+            reference: ngram_count(reference),
+            matches,
+        }
     }
 }
 
@@ -75,10 +89,10 @@ struct Windows {
 impl Chrf {
     fn windows(&self, segment: &str, mut word_symbol: impl FnMut(&str) -> u32) -> Windows {
         let (mut characters, mut words) = (Vec::with_capacity(segment.len()), Vec::new());
-        let between_spaces = Reading { tokenization: Tokenization::None, ..self.reading() };
-        between_spaces.for_each_word(segment, |word| {
+        let whitespace_split = Reading { tokenization: Tokenization::None, ..self.preprocessing() };
+        whitespace_split.for_each_word(segment, |word| {
             characters.extend(word.chars().map(|c| u128::from(c) + 1));
-            if self.with_words {
+            if self.with_word_ngrams {
                 words.extend(split_punctuation(word).map(&mut word_symbol).map(u128::from));
             }
         });
@@ -97,13 +111,14 @@ impl Chrf {
     }
 }
 
-/// `word` with one ASCII punctuation mark split off: its last character, or else its first.
+/// Splits one ASCII punctuation mark off `word`, as sacreBLEU does: the last character if it is
+/// one, and otherwise the first. `(hi)` gives `(hi` and `)`.
 fn split_punctuation(word: &str) -> impl Iterator<Item = &str> {
-    let is_mark = |c: char| c.is_ascii_punctuation();
-    let cut = if word.ends_with(is_mark) {
+    let is_punctuation = |c: char| c.is_ascii_punctuation();
+    let cut = if word.ends_with(is_punctuation) {
         word.len() - 1
     } else {
-        usize::from(word.starts_with(is_mark))
+        usize::from(word.starts_with(is_punctuation))
     };
     [&word[..cut], &word[cut..]].into_iter().filter(|part| !part.is_empty())
 }
@@ -117,14 +132,19 @@ pub struct ChrfReferences {
 }
 
 impl ChrfReferences {
-    /// The statistics of `hypothesis` against the first of the references that score best.
+    /// The statistics of `hypothesis` against the reference that scores best. A tie goes to the
+    /// first.
     pub fn statistics(&self, hypothesis: &str) -> ChrfStatistics {
-        let symbol = |word: &str| self.word_symbols.get(word).copied().unwrap_or(FOREIGN_WORD);
-        let ours = self.chrf.windows(hypothesis, symbol);
-        let against = |theirs: &Windows| {
+        let symbol = |word: &str| self.word_symbols.get(word).copied().unwrap_or(UNKNOWN_WORD);
+        let hypothesis_windows = self.chrf.windows(hypothesis, symbol);
+        let against = |reference_windows: &Windows| {
             ChrfStatistics(array::from_fn(|n| match n.checked_sub(CHARACTERS.orders) {
-                None => CHARACTERS.count(&ours.characters, &theirs.characters, n + 1),
-                Some(n) => WORDS.count(&ours.words, &theirs.words, n + 1),
+                None => CHARACTERS.count(
+                    &hypothesis_windows.characters,
+                    &reference_windows.characters,
+                    n + 1,
+                ),
+                Some(n) => WORDS.count(&hypothesis_windows.words, &reference_windows.words, n + 1),
             }))
         };
         let all = self.references.iter().map(against);
@@ -133,24 +153,24 @@ impl ChrfReferences {
     }
 }
 
-/// The n-grams of one order.
+/// The n-gram counts of one order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct NgramCounts {
-    /// Those of the hypothesis.
+    /// The number of n-grams in the hypothesis.
     pub hypothesis: u32,
-    /// Those of the reference.
+    /// The number of n-grams in the reference.
     pub reference: u32,
-    /// Those that the two share, each as often as both have it.
+    /// The number of matching n-grams, each clipped to its count in the reference.
     pub matches: u32,
 }
 
-/// The counts behind the chrF of a segment or a dev set: of each order of characters, and then of
-/// words, which are all 0 unless it is chrF++.
+/// The sufficient statistics of chrF, for one segment or summed over a corpus. The character orders
+/// come first. The word orders follow, and are all 0 unless the metric is chrF++.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ChrfStatistics(pub [NgramCounts; ORDERS]);
+pub struct ChrfStatistics(pub [NgramCounts; TOTAL_ORDERS]);
 
 impl ChrfStatistics {
-    /// How many times as much recall weighs as precision.
+    /// β², the weight of recall relative to precision in the F-score.
     pub const BETA_SQUARED: f64 = 4.0;
 
     /// chrF, from 0 to 100.
@@ -158,7 +178,7 @@ impl ChrfStatistics {
         f_score(self.rows().map(|row| row.map(f64::from)))
     }
 
-    /// For each order, the fields of its [`NgramCounts`].
+    /// For each order, the counts `[hypothesis, reference, matches]`.
     pub fn rows(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
         self.0.into_iter().map(|order| [order.hypothesis, order.reference, order.matches])
     }
@@ -175,44 +195,45 @@ impl ChrfStatistics {
     }
 }
 
-/// The F-score of the mean precision and the mean recall of the orders that both sides have.
+/// The F-score of the mean precision and the mean recall. The means are taken over the effective
+/// orders: those of which both the hypothesis and the reference have an n-gram.
 fn f_score(rows: impl Iterator<Item = [f64; 3]>) -> f64 {
-    let (mut precision, mut recall, mut orders) = (0.0, 0.0, 0.0);
+    let (mut precision, mut recall, mut effective_order) = (0.0, 0.0, 0.0);
     for [hypothesis, reference, matches] in rows {
         if hypothesis > 0.0 && reference > 0.0 {
             precision += matches / hypothesis;
             recall += matches / reference;
-            orders += 1.0;
+            effective_order += 1.0;
         }
     }
     if precision == 0.0 {
         return 0.0;
     }
-    let (precision, recall) = (precision / orders, recall / orders);
+    let (precision, recall) = (precision / effective_order, recall / effective_order);
     let beta_squared = ChrfStatistics::BETA_SQUARED;
     100.0 * ((1.0 + beta_squared) * precision * recall / (beta_squared * precision + recall))
 }
 
 impl Metric for Chrf {
     fn label(&self) -> &'static str {
-        if self.with_words { "chrF2++" } else { "chrF2" }
+        if self.with_word_ngrams { "chrF2++" } else { "chrF2" }
     }
 
-    fn reading(&self) -> Reading {
+    fn preprocessing(&self) -> Reading {
         let tokenization =
-            if self.with_words { Tokenization::None } else { Tokenization::Characters };
+            if self.with_word_ngrams { Tokenization::None } else { Tokenization::Characters };
         Reading { tokenization, lowercase: self.lowercase }
     }
 
     fn signature(&self, reference_count: usize) -> String {
-        let word_orders = if self.with_words { WORDS.orders } else { 0 };
+        let word_orders = if self.with_word_ngrams { WORDS.orders } else { 0 };
         let settings = format!("eff:yes|nc:{}|nw:{word_orders}|space:no", CHARACTERS.orders);
-        self.reading().signature(reference_count, &settings)
+        self.preprocessing().signature(reference_count, &settings)
     }
 
     fn statistics(&self, hypothesis: &str, references: &[&str]) -> Vec<f64> {
         let statistics = self.references(references.iter().copied()).statistics(hypothesis);
-        let orders = if self.with_words { ORDERS } else { CHARACTERS.orders };
+        let orders = if self.with_word_ngrams { TOTAL_ORDERS } else { CHARACTERS.orders };
         statistics.rows().take(orders).flatten().map(f64::from).collect()
     }
 

@@ -1,5 +1,5 @@
-//! BLEU (Papineni et al. 2002) as sacreBLEU computes it by default: four orders, the closest
-//! reference length, and exponential smoothing of the orders that have no match.
+//! BLEU (Papineni et al. 2002) as sacreBLEU computes it by default: n-grams up to order 4, the
+//! closest reference length, and `exp` smoothing of the orders that have no match.
 //!
 //! Tuning scores many candidates against the same references, so these are prepared once, as a
 //! trie of their n-grams. A candidate then costs at most four hash lookups a word.
@@ -10,15 +10,15 @@ use std::ops::{Add, AddAssign, Sub};
 
 use rustc_hash::FxHashMap;
 
-use crate::trie::{NgramId, advance};
+use super::trie::{NgramId, advance};
 use crate::{Metric, Reading, Tokenization};
 
-const ORDER: usize = 4;
+const MAX_NGRAM_ORDER: usize = 4;
 
 /// The settings of BLEU. The default is sacreBLEU's: `13a`, and case matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bleu {
-    /// How segments are split into words.
+    /// The tokenizer that splits segments into words.
     pub tokenization: Tokenization,
     /// Whether case is ignored.
     pub lowercase: bool,
@@ -37,7 +37,7 @@ impl Bleu {
     /// The settings in sacreBLEU's notation, to be reported beside a score.
     pub fn signature(&self, reference_count: usize) -> String {
         let settings = format!("eff:no|tok:{}|smooth:exp", self.tokenization);
-        self.reading().signature(reference_count, &settings)
+        self.preprocessing().signature(reference_count, &settings)
     }
 }
 
@@ -46,7 +46,7 @@ impl Metric for Bleu {
         "BLEU"
     }
 
-    fn reading(&self) -> Reading {
+    fn preprocessing(&self) -> Reading {
         Reading { tokenization: self.tokenization, lowercase: self.lowercase }
     }
 
@@ -73,26 +73,27 @@ impl Metric for Bleu {
     }
 }
 
-/// The known n-grams that end at some word, shortest first.
-type Ngrams = [Option<NgramId>; ORDER];
+/// The ids of the reference n-grams that end at one word, shortest first.
+type Ngrams = [Option<NgramId>; MAX_NGRAM_ORDER];
 
 /// The references of one segment, ready to score any number of hypotheses.
 #[derive(Clone, Debug, Default)]
 pub struct BleuReferences {
     bleu: Bleu,
     unigrams: FxHashMap<Box<str>, NgramId>,
-    /// From an n-gram and a unigram to the two together.
+    /// The edges of the trie: an n-gram and the next word map to the n-gram that is one longer.
     extensions: FxHashMap<(NgramId, NgramId), NgramId>,
-    /// For each n-gram, the most times that it occurs in any one reference.
-    limits: Vec<u32>,
+    /// For each n-gram, its highest count in any one reference. Matches are clipped to this.
+    max_counts: Vec<u32>,
+    /// The length of each reference, in words.
     lengths: Vec<u64>,
 }
 
 impl BleuReferences {
     fn add(&mut self, reference: &str) {
-        let mut counts = vec![0; self.limits.len()];
+        let mut counts = vec![0; self.max_counts.len()];
         let (mut ngrams, mut length) = (Ngrams::default(), 0);
-        self.bleu.reading().for_each_word(reference, |word| {
+        self.bleu.preprocessing().for_each_word(reference, |word| {
             let mut new_id = || {
                 counts.push(0);
                 (counts.len() - 1) as NgramId
@@ -106,26 +107,26 @@ impl BleuReferences {
             }
             length += 1;
         });
-        for (count, &limit) in counts.iter_mut().zip(&self.limits) {
-            *count = limit.max(*count);
+        for (count, &max_count) in counts.iter_mut().zip(&self.max_counts) {
+            *count = max_count.max(*count);
         }
-        self.limits = counts;
+        self.max_counts = counts;
         self.lengths.push(length);
     }
 
     /// The statistics of `hypothesis` against these references.
     pub fn statistics(&self, hypothesis: &str) -> BleuStatistics {
-        let mut unmatched = self.limits.clone();
-        let (mut ngrams, mut length, mut matches) = (Ngrams::default(), 0u64, [0; ORDER]);
-        self.bleu.reading().for_each_word(hypothesis, |word| {
+        let mut unmatched = self.max_counts.clone();
+        let (mut ngrams, mut length, mut matches) = (Ngrams::default(), 0u64, [0; MAX_NGRAM_ORDER]);
+        self.bleu.preprocessing().for_each_word(hypothesis, |word| {
             ngrams = advance(ngrams, self.unigrams.get(word).copied(), |prefix, word| {
                 self.extensions.get(&(prefix, word)).copied()
             });
             for (matched, ngram) in matches.iter_mut().zip(ngrams) {
                 let Some(ngram) = ngram else { break };
-                let left = &mut unmatched[ngram as usize];
-                *matched += u64::from(*left > 0);
-                *left = left.saturating_sub(1);
+                let remaining = &mut unmatched[ngram as usize];
+                *matched += u64::from(*remaining > 0);
+                *remaining = remaining.saturating_sub(1);
             }
             length += 1;
         });
@@ -139,53 +140,53 @@ impl BleuReferences {
     }
 }
 
-/// The counts behind the BLEU of a segment or, summed, of a corpus.
+/// The sufficient statistics of BLEU, for one segment or summed over a corpus.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BleuStatistics {
-    /// For each order, the hypothesis's n-grams that a reference has, clipped to its count.
-    pub matches: [u64; ORDER],
-    /// For each order, all the hypothesis's n-grams.
-    pub totals: [u64; ORDER],
-    /// The words of the hypothesis.
+    /// For each order, the clipped count of hypothesis n-grams that occur in a reference.
+    pub matches: [u64; MAX_NGRAM_ORDER],
+    /// For each order, the number of n-grams in the hypothesis.
+    pub totals: [u64; MAX_NGRAM_ORDER],
+    /// The length of the hypothesis, in words.
     pub hypothesis_length: u64,
-    /// The words of the reference that is closest in length; the shorter one in a tie.
+    /// The length of the reference that is closest in length. A tie goes to the shorter one.
     pub reference_length: u64,
 }
 
 impl BleuStatistics {
-    /// The counts in what [`Metric::statistics`] gives for BLEU, or in a sum of such rows.
+    /// Unpacks a row that [`Metric::statistics`] returned for BLEU, or a sum of such rows.
     pub fn from_row(row: &[f64]) -> Self {
         Self {
             matches: array::from_fn(|n| row[n] as u64),
-            totals: array::from_fn(|n| row[ORDER + n] as u64),
-            hypothesis_length: row[2 * ORDER] as u64,
-            reference_length: row[2 * ORDER + 1] as u64,
+            totals: array::from_fn(|n| row[MAX_NGRAM_ORDER + n] as u64),
+            hypothesis_length: row[2 * MAX_NGRAM_ORDER] as u64,
+            reference_length: row[2 * MAX_NGRAM_ORDER + 1] as u64,
         }
     }
 
     /// BLEU, from 0 to 100. It is 0 if nothing matches or there is no 4-gram.
     pub fn score(&self) -> f64 {
         let product: f64 = self.precisions().iter().product();
-        self.brevity_penalty() * product.powf(1.0 / ORDER as f64)
+        self.brevity_penalty() * product.powf(1.0 / MAX_NGRAM_ORDER as f64)
     }
 
-    /// Sentence-level BLEU, from 0 to 100, as sacreBLEU's `sentence_bleu`: the orders that the
-    /// hypothesis is too short to have are left out of the mean.
+    /// Sentence-level BLEU, from 0 to 100, as in sacreBLEU's `sentence_bleu`. It uses the effective
+    /// order: orders that the hypothesis is too short to have are left out of the geometric mean.
     pub fn sentence_score(&self) -> f64 {
-        let orders = self.totals.iter().take_while(|&&total| total > 0).count().max(1);
-        let product: f64 = self.precisions()[..orders].iter().product();
-        self.brevity_penalty() * product.powf(1.0 / orders as f64)
+        let effective_order = self.totals.iter().take_while(|&&total| total > 0).count().max(1);
+        let product: f64 = self.precisions()[..effective_order].iter().product();
+        self.brevity_penalty() * product.powf(1.0 / effective_order as f64)
     }
 
     /// The precision of each order, from 0 to 100. The k-th order without a match counts as
     /// having 2⁻ᵏ matches, unless no order has any.
-    pub fn precisions(&self) -> [f64; ORDER] {
-        let mut smoothed = if self.matches == [0; ORDER] { 0.0 } else { 1.0 };
+    pub fn precisions(&self) -> [f64; MAX_NGRAM_ORDER] {
+        let mut smoothed_matches = if self.matches == [0; MAX_NGRAM_ORDER] { 0.0 } else { 1.0 };
         array::from_fn(|n| match (self.matches[n], self.totals[n]) {
             (_, 0) => 0.0,
             (0, total) => {
-                smoothed /= 2.0;
-                100.0 * smoothed / total as f64
+                smoothed_matches /= 2.0;
+                100.0 * smoothed_matches / total as f64
             }
             (matches, total) => 100.0 * matches as f64 / total as f64,
         })
@@ -223,7 +224,7 @@ impl AddAssign for BleuStatistics {
     }
 }
 
-/// Takes a segment back out of a sum that includes it.
+/// Removes a segment's statistics from a sum that includes them.
 impl Sub for BleuStatistics {
     type Output = Self;
 
