@@ -1,4 +1,4 @@
-// Starts the page: the theme, the legends, the choice of direction and the keys.
+// Initializes the page: the theme, the legends, the choice of direction and the keyboard shortcuts.
 
 function startTheme() {
   const button = document.getElementById('theme');
@@ -24,33 +24,35 @@ function startLegends() {
   }
 }
 
-/** Shows one test set at a time, and returns a function that moves on by so many. */
+/**
+ * Shows one test set at a time, and returns a function that moves by a given number of test sets.
+ */
 function startDirections(sections, browser) {
   const select = document.getElementById('direction');
   const links = document.querySelectorAll('.overview a');
   let current;
-  const show = (place) => {
-    if (place === current) return;
-    current = place;
-    sections.forEach((section, other) => (section.hidden = other !== place));
-    links.forEach((link, other) => (link.ariaCurrent = String(other === place)));
-    if (select) select.selectedIndex = place;
-    browser.open(sections[place]);
+  const show = (index) => {
+    if (index === current) return;
+    current = index;
+    sections.forEach((section, other) => (section.hidden = other !== index));
+    links.forEach((link, other) => (link.ariaCurrent = String(other === index)));
+    if (select) select.selectedIndex = index;
+    browser.open(sections[index]);
   };
-  // The address names the direction, so that a reload or a link comes back to it.
-  const choose = (place) => {
-    if (place === current) return;
+  // The URL's fragment names the direction, so that a reload or a link returns to it.
+  const choose = (index) => {
+    if (index === current) return;
     const wasReading = browser.list.contains(document.activeElement);
-    show(place);
-    history.replaceState(null, '', `#${sections[place].id}`);
+    show(index);
+    history.replaceState(null, '', `#${sections[index].id}`);
     if (wasReading) browser.focus(0);
   };
-  const addressed = () => sections.findIndex((section) => `#${section.id}` === location.hash);
-  show(Math.max(addressed(), 0));
-  addEventListener('hashchange', () => addressed() >= 0 && show(addressed()));
+  const indexInUrl = () => sections.findIndex((section) => `#${section.id}` === location.hash);
+  show(Math.max(indexInUrl(), 0));
+  addEventListener('hashchange', () => indexInUrl() >= 0 && show(indexInUrl()));
   select?.addEventListener('change', () => choose(select.selectedIndex));
-  links.forEach((link, place) => link.addEventListener('click', () => show(place)));
-  return (step) => choose((current + step + sections.length) % sections.length);
+  links.forEach((link, index) => link.addEventListener('click', () => show(index)));
+  return (offset) => choose((current + offset + sections.length) % sections.length);
 }
 
 function startKeys(browser, moveDirection) {
@@ -58,8 +60,8 @@ function startKeys(browser, moveDirection) {
     ['/', () => browser.controls.query.focus()],
     ['j', () => browser.move(1)],
     ['k', () => browser.move(-1)],
-    ['n', () => browser.turn(1)],
-    ['p', () => browser.turn(-1)],
+    ['n', () => browser.turnPage(1)],
+    ['p', () => browser.turnPage(-1)],
     ['d', () => browser.toggleDerivations()],
     [']', () => moveDirection(1)],
     ['[', () => moveDirection(-1)],

@@ -1,26 +1,32 @@
 // Which sentences the browser lists, and in what order. Nothing here touches the page.
 
-/** The pattern that finds `query` as it is written, in any case, or null for an empty one. */
+/** A case-insensitive pattern that finds `query` literally, or null if the query is blank. */
 function searchPattern(query) {
   const literal = query.normalize('NFC').replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   return query.trim() ? new RegExp(literal, 'iu') : null;
 }
 
-/** In hundredths, by how much the chosen system is better than its rival on `line`. */
+/**
+ * By how much the chosen system beats `rival`, the system that it is compared against, on `line`.
+ * The unit is hundredths of a point, and positive is better under every metric.
+ */
 function gain(data, { system, rival, metric }, line) {
-  const score = (place) => data.systems[place].scores[metric][line];
+  const score = (index) => data.systems[index].scores[metric][line];
   return (score(system) - score(rival)) * (data.metrics[metric].lowerIsBetter ? -1 : 1);
 }
 
-/** The places of the systems whose translations are listed. */
+/** The indices of the systems whose translations are listed. */
 function listedSystems(data, { system, rival, pairOnly }) {
-  return [...data.systems.keys()].filter((place) => !pairOnly || place === system || place === rival);
+  return [...data.systems.keys()].filter((index) => !pairOnly || index === system || index === rival);
 }
 
-/** The numbers of the lines that `choice` asks for, counted from 0. Ties stay in file order. */
+/**
+ * The indices of the lines that `choice`, the state of the controls, selects. Ties in the sort stay
+ * in file order.
+ */
 function selectLines(data, choice) {
   const [system, rival] = [data.systems[choice.system], data.systems[choice.rival]];
-  const systems = listedSystems(data, choice).map((place) => data.systems[place]);
+  const systems = listedSystems(data, choice).map((index) => data.systems[index]);
   const texts = [data.source, ...data.references, ...systems.map(({ lines }) => lines)].filter(Boolean);
   const number = /^\s*#(\d+)\s*$/.exec(choice.query)?.[1];
   const isFound = (line) =>

@@ -1,12 +1,12 @@
 // One sentence of the browser: its source, its references and each system's translation.
 
-const points = (hundredths) => (hundredths / 100).toFixed(2);
+const formatScore = (hundredths) => (hundredths / 100).toFixed(2);
 
-function drawLine(kind, name, text, ...facts) {
+function drawLine(kind, name, text, ...annotations) {
   return element('div', { className: `line ${kind}` },
     span('name', name),
     element('div', { className: 'text', dir: 'auto' }, text),
-    span('facts', facts));
+    span('facts', annotations));
 }
 
 /** A button that draws the derivation below its line when it is first asked for. */
@@ -29,26 +29,26 @@ function drawOutput(system, line, { metric, pattern }) {
     highlighted(system.lines[line], system.matches[line], pattern),
     language != null && span('tag', 'language: ', element('bdi', {}, language)),
     derivation?.rows.length > 0 && derivationButton(derivation),
-    span('points', points(system.scores[metric][line])));
+    span('points', formatScore(system.scores[metric][line])));
 }
 
-/** The chosen system's score less its rival's. */
+/** Draws the chosen system's score minus that of the system that it is compared against. */
 function drawDifference(data, choice, line) {
   const gained = gain(data, choice, line);
   const difference = data.metrics[choice.metric].lowerIsBetter ? -gained : gained;
   const sign = ['−', '', '+'][Math.sign(difference) + 1];
   const verdict = ['worse', 'similar', 'better'][Math.sign(gained) + 1];
-  return span(`change ${verdict}`, sign + points(Math.abs(difference)));
+  return span(`change ${verdict}`, sign + formatScore(Math.abs(difference)));
 }
 
 function drawSentence(data, choice, line) {
   const plain = (lines) => highlighted(lines[line], [], choice.pattern);
-  const referenceName = (place) => (data.references.length > 1 ? `Reference ${place + 1}` : 'Reference');
+  const referenceName = (index) => (data.references.length > 1 ? `Reference ${index + 1}` : 'Reference');
   return element('li', { className: 'card sentence', tabIndex: -1 },
     element('header', {},
       span('number', `#${line + 1}`),
       choice.system !== choice.rival && drawDifference(data, choice, line)),
     data.source && drawLine('source', 'Source', plain(data.source)),
-    data.references.map((lines, place) => drawLine('reference', referenceName(place), plain(lines))),
-    listedSystems(data, choice).map((place) => drawOutput(data.systems[place], line, choice)));
+    data.references.map((lines, index) => drawLine('reference', referenceName(index), plain(lines))),
+    listedSystems(data, choice).map((index) => drawOutput(data.systems[index], line, choice)));
 }

@@ -10,11 +10,30 @@ use hiero_report::{
 };
 use itertools::Itertools;
 
-const LANGUAGES: [(&str, &str); 4] = [
-    ("de", "der kleine hund schläft heute unter dem alten baum während draußen regen fällt"),
-    ("en", "the small dog sleeps today under that old tree while outside rain falls"),
-    ("fr", "le petit chien dort aujourd'hui sous ce vieil arbre pendant dehors pluie tombe"),
-    ("it", "il piccolo cane dorme oggi sotto quel vecchio albero mentre fuori pioggia cade"),
+#[derive(Clone, Copy)]
+struct Language {
+    code: &'static str,
+    /// Words with spaces between them, from which the sentences are made.
+    vocabulary: &'static str,
+}
+
+const LANGUAGES: [Language; 4] = [
+    Language {
+        code: "de",
+        vocabulary: "der kleine hund schläft heute unter dem alten baum während draußen regen fällt",
+    },
+    Language {
+        code: "en",
+        vocabulary: "the small dog sleeps today under that old tree while outside rain falls",
+    },
+    Language {
+        code: "fr",
+        vocabulary: "le petit chien dort aujourd'hui sous ce vieil arbre pendant dehors pluie tombe",
+    },
+    Language {
+        code: "it",
+        vocabulary: "il piccolo cane dorme oggi sotto quel vecchio albero mentre fuori pioggia cade",
+    },
 ];
 const SYSTEMS: [&str; 10] = [
     "hiero",
@@ -32,17 +51,17 @@ const SYSTEMS: [&str; 10] = [
 const FIRST_NEURAL: usize = 4;
 const SENTENCES: usize = 90;
 
-/// Line `line` in a language, in which every `period`-th word is wrong.
-fn sentence(language: &str, line: usize, period: usize) -> String {
-    let words = language.split(' ').collect_vec();
-    let word = |at: usize| {
-        let slip = usize::from((at + 3 * line) % period == period - 1);
-        words[(line + at * (1 + line % 5) + slip) % words.len()]
+/// Makes sentence number `line` from the words of `language`. Every `period`-th word is wrong.
+fn sentence(language: Language, line: usize, period: usize) -> String {
+    let words = language.vocabulary.split(' ').collect_vec();
+    let word = |position: usize| {
+        let error_offset = usize::from((position + 3 * line) % period == period - 1);
+        words[(line + position * (1 + line % 5) + error_offset) % words.len()]
     };
     (0..5 + line % 17).map(word).join(" ")
 }
 
-fn text(name: &str, line: impl Fn(usize) -> String) -> Document {
+fn document(name: &str, line: impl Fn(usize) -> String) -> Document {
     Document {
         name: name.to_owned(),
         lines: (0..SENTENCES).map(line).collect(),
@@ -50,19 +69,19 @@ fn text(name: &str, line: impl Fn(usize) -> String) -> Document {
     }
 }
 
-fn comparison(number: usize, from: (&str, &str), to: (&str, &str)) -> hiero_io::Result<Comparison> {
-    let systems = SYSTEMS.iter().enumerate().map(|(place, name)| {
-        let strays = |line: usize| place == FIRST_NEURAL && line.is_multiple_of(6);
-        let period = 4 + (place * 7 + number) % 3 + place / 3;
-        let line = |line| sentence(if strays(line) { from.1 } else { to.1 }, line, period);
-        System::new(name, text(name, line))
+fn comparison(number: usize, from: Language, to: Language) -> hiero_io::Result<Comparison> {
+    let systems = SYSTEMS.iter().enumerate().map(|(index, name)| {
+        let is_untranslated = |line: usize| index == FIRST_NEURAL && line.is_multiple_of(6);
+        let period = 4 + (index * 7 + number) % 3 + index / 3;
+        let line = |line| sentence(if is_untranslated(line) { from } else { to }, line, period);
+        System::new(name, document(name, line))
     });
     let inputs = Inputs {
-        title: format!("{}-{}", from.0, to.0),
-        source: Some(text("source", |line| sentence(from.1, line, usize::MAX))),
-        references: vec![text("reference", |line| sentence(to.1, line, usize::MAX))],
+        title: format!("{}-{}", from.code, to.code),
+        source: Some(document("source", |line| sentence(from, line, usize::MAX))),
+        references: vec![document("reference", |line| sentence(to, line, usize::MAX))],
         systems: systems
-            .filter(|one| one.name != "pivot" || ![from.0, to.0].contains(&"en"))
+            .filter(|system| system.name != "pivot" || ![from.code, to.code].contains(&"en"))
             .collect(),
         other_languages: Vec::new(),
     };
@@ -70,15 +89,15 @@ fn comparison(number: usize, from: (&str, &str), to: (&str, &str)) -> hiero_io::
     Comparison::new(inputs, &Settings { kinds, ..Settings::default() })
 }
 
-fn curves(place: usize, model: &str, directions: &[String]) -> Curves {
+fn curves(index: usize, model: &str, directions: &[String]) -> Curves {
     let curve = |every: usize, from: f64, to: f64| {
         let value =
-            |step: u64| to + (from - to) * (-(step as f64) / (3e3 + 400.0 * place as f64)).exp();
+            |step: u64| to + (from - to) * (-(step as f64) / (3e3 + 400.0 * index as f64)).exp();
         (every as u64..=20_000).step_by(every).map(|step| (step, value(step))).collect()
     };
     let series =
         |name: &String, from, to| Series { name: name.clone(), points: curve(1000, from, to) };
-    let rank = place as f64;
+    let rank = index as f64;
     Curves {
         model: model.to_owned(),
         training_loss: curve(50, 8.0, 2.4 - rank / 10.0),
@@ -93,10 +112,12 @@ fn curves(place: usize, model: &str, directions: &[String]) -> Curves {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let pairs = LANGUAGES.into_iter().permutations(2).collect_vec();
-    let directions = pairs.iter().map(|pair| format!("{}-{}", pair[0].0, pair[1].0)).collect_vec();
+    let directions =
+        pairs.iter().map(|pair| format!("{}-{}", pair[0].code, pair[1].code)).collect_vec();
     let models = SYSTEMS[FIRST_NEURAL..].iter().enumerate();
-    let curves = models.map(|(place, model)| curves(place, model, &directions)).collect_vec();
-    let last = |series: &Series| Some((series.name.clone(), series.points.last()?.1));
+    let curves = models.map(|(index, model)| curves(index, model, &directions)).collect_vec();
+    let last =
+        |series: &Series| series.points.last().map(|&(_, value)| (series.name.clone(), value));
     let distances = curves.iter().map(|curves| ContextDistances {
         model: curves.model.clone(),
         values: curves.context_distances.iter().filter_map(last).collect(),

@@ -1,46 +1,48 @@
-//! The figures of several systems on one test set. Serialized, they are `hiero compare --json`.
+//! Scores several systems on one test set. `hiero compare --json` prints the serialized result.
 
 use hiero_io::Result;
-use hiero_metrics::{Difference, Figures, Reading, Resampling, Scores};
+use hiero_metrics::{Figures, PairedTestResult, Reading, Resampling, Scores};
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
-use crate::language::{Identifier, WrongLanguage};
 use crate::lengths::{LengthGroup, length_groups};
+use crate::wrong_language::{WrongLanguage, WrongLanguageDetector};
 use crate::{Inputs, Settings};
 
 /// A difference is called significant if its p-value is below this.
 pub(crate) const SIGNIFICANCE_LEVEL: f64 = 0.05;
 
-pub(crate) fn is_significant(difference: &Difference) -> bool {
-    difference.p_value < SIGNIFICANCE_LEVEL
+pub(crate) fn is_significant(test: &PairedTestResult) -> bool {
+    test.p_value < SIGNIFICANCE_LEVEL
 }
 
-/// Systems scored on one test set, and tested against the first. It displays as a table.
+/// Systems that are scored on one test set and tested against the first, which is the baseline.
+/// `Display` formats the scores as a table.
 #[derive(Debug, Serialize)]
 pub struct Comparison {
     pub(crate) title: String,
     pub(crate) sentences: usize,
     baseline: String,
     pub(crate) lengths: Vec<LengthGroup>,
-    /// There is at least one, and they are in the order of the inputs' systems.
-    pub(crate) systems: Vec<Outcome>,
+    /// The scores of each system, in the order of `inputs.systems`. There is at least one.
+    pub(crate) systems: Vec<SystemScores>,
     warnings: Vec<String>,
     #[serde(skip)]
     pub(crate) inputs: Inputs,
     #[serde(skip)]
-    pub(crate) reading: Reading,
+    pub(crate) preprocessing: Reading,
     #[serde(skip)]
     pub(crate) resampling: Resampling,
 }
 
-/// The figures of one system.
+/// The results of one system.
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Outcome {
+pub(crate) struct SystemScores {
     pub name: String,
-    /// BLEU is the first.
-    #[serde(serialize_with = "by_name")]
+    /// The result under each metric. BLEU is always the first.
+    #[serde(serialize_with = "serialize_by_name")]
     pub metrics: Vec<Figures>,
+    /// The BLEU of each of the comparison's length groups.
     pub bleu_by_length: Vec<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrong_language: Option<WrongLanguage>,
@@ -49,45 +51,49 @@ pub(crate) struct Outcome {
     pub sentence_scores: Vec<Vec<f64>>,
 }
 
-fn by_name<S: Serializer>(metrics: &[Figures], serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_by_name<S: Serializer>(metrics: &[Figures], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(metrics.iter().map(|figures| (figures.kind.name(), figures)))
 }
 
-impl Outcome {
+impl SystemScores {
     pub fn bleu(&self) -> &Figures {
         &self.metrics[0]
     }
 }
 
 impl Comparison {
-    /// Scores and tests every system, on all threads. The figures do not depend on their number.
+    /// Scores and tests every system, in parallel. The results do not depend on the number of
+    /// threads.
     pub fn new(mut inputs: Inputs, settings: &Settings) -> Result<Self> {
         inputs.pair_up()?;
         let (kinds, references) = (settings.all_kinds(), &inputs.references);
-        let (reading, resampling) = (settings.metrics.reading, settings.resampling);
+        let (preprocessing, resampling) = (settings.metrics.reading, settings.resampling);
         let metrics =
             kinds.iter().map(|kind| kind.build(settings.metrics, references)).collect_vec();
         inputs.check(&metrics)?;
 
-        let texts = || inputs.systems.iter().map(|system| &system.translations);
-        let mut warnings = texts().flat_map(|text| text.mismatches(&metrics, references)).collect();
-        let identifier = Identifier::learn(&inputs, &mut warnings);
-        let lengths = length_groups(&references[0], reading.tokenization);
-        let systems = inputs.systems.iter().map(|system| Outcome {
+        let outputs = || inputs.systems.iter().map(|system| &system.translations);
+        let mut warnings =
+            outputs().flat_map(|output| output.mismatches(&metrics, references)).collect();
+        let detector = WrongLanguageDetector::train(&inputs, &mut warnings);
+        let lengths = length_groups(&references[0], preprocessing.tokenization);
+        let systems = inputs.systems.iter().map(|system| SystemScores {
             name: system.name.clone(),
-            wrong_language: identifier.as_ref().map(|known| known.judge(&system.translations)),
-            ..Outcome::default()
+            wrong_language: detector.as_ref().map(|detector| detector.detect(&system.translations)),
+            ..SystemScores::default()
         });
         let mut systems = systems.collect_vec();
         for (&kind, metric) in kinds.iter().zip(&metrics) {
-            let all: Vec<_> =
-                texts().map(|text| Scores::new(&**metric, text, references)).try_collect()?;
-            for (place, (system, scores)) in systems.iter_mut().zip(&all).enumerate() {
+            let all_scores: Vec<_> =
+                outputs().map(|output| Scores::new(&**metric, output, references)).try_collect()?;
+            for (index, (system, scores)) in systems.iter_mut().zip(&all_scores).enumerate() {
+                // The first metric is BLEU.
                 if system.metrics.is_empty() {
-                    let bleu = |group: &LengthGroup| scores.part(group.lines.iter().copied());
+                    let bleu =
+                        |group: &LengthGroup| scores.subset_score(group.lines.iter().copied());
                     system.bleu_by_length = lengths.iter().map(bleu).collect();
                 }
-                let baseline = (place > 0).then_some(&all[0]);
+                let baseline = (index > 0).then_some(&all_scores[0]);
                 system.metrics.push(Figures::new(kind, scores, baseline, resampling)?);
                 system.sentence_scores.push(scores.sentences().collect());
             }
@@ -100,28 +106,30 @@ impl Comparison {
             systems,
             warnings,
             inputs,
-            reading,
+            preprocessing,
             resampling,
         })
     }
 
-    /// The BLEU of the system of this name, with its interval and test.
+    /// The BLEU of the named system, with its confidence interval and significance test.
     pub fn bleu(&self, system: &str) -> Option<&Figures> {
-        self.systems.iter().find(|outcome| outcome.name == system).map(Outcome::bleu)
+        self.systems.iter().find(|scores| scores.name == system).map(SystemScores::bleu)
     }
 
-    /// What may make the figures misleading, such as text that was tokenized on one side only.
+    /// Warnings about what may make the scores misleading, such as text that was tokenized on one
+    /// side only.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// For each metric, the figures of each system.
+    /// For each metric, the result of each system.
     pub(crate) fn by_metric(&self) -> impl Iterator<Item = Vec<&Figures>> {
         let column = |metric| self.systems.iter().map(|system| &system.metrics[metric]).collect();
         (0..self.systems[0].metrics.len()).map::<Vec<&Figures>, _>(column)
     }
 
-    /// Each metric's label and signature. The last system's has the test, if there is one.
+    /// Each metric's label and signature. They are taken from the last system, because the
+    /// baseline's signature lacks the significance test.
     pub(crate) fn signatures(&self) -> impl Iterator<Item = (&str, &str)> {
         let metrics = self.systems.last().into_iter().flat_map(|system| &system.metrics);
         metrics.map(|figures| (figures.label, &*figures.signature))

@@ -1,4 +1,4 @@
-//! What a comparison is made from, and the checks that come before any long work.
+//! The inputs and settings of a comparison, and the checks that run before any scoring.
 
 use hiero_io::{Error, Result, visible};
 use hiero_metrics::{Document, Metric, MetricKind, MetricSettings, Resampling};
@@ -11,13 +11,14 @@ use crate::System;
 pub struct Inputs {
     /// The name of the test set or direction.
     pub title: String,
-    /// What was translated.
+    /// The source text, if it was given.
     pub source: Option<Document>,
     /// At least one set of references.
     pub references: Vec<Document>,
     /// At least one system. The first is the baseline.
     pub systems: Vec<System>,
-    /// Text in languages other than the references', each named for its language.
+    /// Samples of languages other than the references', for detecting output in a wrong language.
+    /// Each document's name is that of its language.
     pub other_languages: Vec<Document>,
 }
 
@@ -26,7 +27,7 @@ pub struct Inputs {
 pub struct Settings<'a> {
     /// The metrics to report beside BLEU.
     pub kinds: Vec<MetricKind>,
-    /// Their settings.
+    /// The settings that the metrics share.
     pub metrics: MetricSettings<'a>,
     /// The test, the number of samples and the seed.
     pub resampling: Resampling,
@@ -43,25 +44,30 @@ impl Default for Settings<'_> {
 }
 
 impl Settings<'_> {
-    /// The metrics that are reported: BLEU, on which the plots rest, and then the others.
+    /// The metrics to report. BLEU is always included and comes first, because the plots need it.
     pub fn all_kinds(&self) -> Vec<MetricKind> {
         chain([MetricKind::Bleu], self.kinds.iter().copied()).unique().collect()
     }
 }
 
 impl Inputs {
-    /// Checks that the files of the test set pair up, and leaves out what is not scored.
+    /// Checks that the files of the test set are parallel, and removes the segments that are not
+    /// scored.
     pub(crate) fn pair_up(&mut self) -> Result<()> {
-        let lines = |system: &System| {
+        let line_numbers = |system: &System| {
             let Document { lines, outline, .. } = &system.translations;
             (0..lines.len()).map(|index| outline.line(index)).collect_vec()
         };
         let translations = self.systems.iter_mut().map(|system| &mut system.translations);
         Document::pair_up(chain!(&mut self.source, translations, &mut self.references))?;
-        // Only the decoder's JSON has derivations. It has no outline, so its lines count sentences.
+        // Keep the derivations of the segments that remain. Only the decoder's JSON has
+        // derivations, and there a segment's line number is its position in the original list,
+        // counted from 1.
         for system in self.systems.iter_mut().filter(|system| !system.derivations.is_empty()) {
-            system.derivations =
-                lines(system).iter().map(|line| system.derivations[line - 1].clone()).collect();
+            system.derivations = line_numbers(system)
+                .iter()
+                .map(|line| system.derivations[line - 1].clone())
+                .collect();
         }
         Ok(())
     }
@@ -81,7 +87,7 @@ impl Inputs {
     }
 }
 
-fn check_distinct<'a>(things: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
+fn check_distinct<'a>(plural_noun: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
     let Some(name) = names.duplicates().next().map(visible) else { return Ok(()) };
-    Err(Error::Usage(format!("two {things} are named `{name}`; give each a name of its own")))
+    Err(Error::Usage(format!("two {plural_noun} are named `{name}`; give each a name of its own")))
 }

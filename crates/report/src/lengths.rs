@@ -10,36 +10,49 @@ const MAX_GROUPS: usize = 6;
 /// The BLEU of fewer sentences is mostly noise.
 const MIN_SENTENCES: usize = 10;
 
-/// All the sentences with a length in some range.
+/// The sentences whose references have from `shortest` to `longest` words.
 #[derive(Debug, Serialize)]
 pub(crate) struct LengthGroup {
     pub shortest: usize,
     pub longest: usize,
     pub sentences: usize,
+    /// The index of each sentence in the test set.
     #[serde(skip)]
     pub lines: Vec<usize>,
 }
 
-/// The groups, shortest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Sentence {
+    length: usize,
+    line: usize,
+}
+
+/// Groups the sentences by the number of words in `reference`, shortest first.
 pub(crate) fn length_groups(reference: &Document, tokenization: Tokenization) -> Vec<LengthGroup> {
     let length = |line| {
         let mut words = 0;
         tokenization.for_each_word(line, |_| words += 1);
         words
     };
-    let sorted: Vec<(usize, usize)> = reference.iter().map(length).zip(0..).sorted().collect();
+    let sorted: Vec<Sentence> = reference
+        .iter()
+        .enumerate()
+        .map(|(line, text)| Sentence { length: length(text), line })
+        .sorted()
+        .collect();
     let (mut groups, mut rest) = (Vec::new(), &sorted[..]);
     while !rest.is_empty() {
-        let share = (rest.len() / (MAX_GROUPS - groups.len())).max(MIN_SENTENCES).min(rest.len());
-        let end = rest.partition_point(|&(length, _)| length <= rest[share - 1].0);
+        let size = (rest.len() / (MAX_GROUPS - groups.len())).max(MIN_SENTENCES).min(rest.len());
+        // Sentences of equal length stay together, and too small a remainder joins this group.
+        let end = rest.partition_point(|sentence| sentence.length <= rest[size - 1].length);
         let group;
         (group, rest) =
             rest.split_at(if rest.len() - end < MIN_SENTENCES { rest.len() } else { end });
         groups.push(LengthGroup {
-            shortest: group[0].0,
-            longest: group[group.len() - 1].0,
+            shortest: group[0].length,
+            longest: group[group.len() - 1].length,
             sentences: group.len(),
-            lines: group.iter().map(|&(_, line)| line).collect(),
+            lines: group.iter().map(|sentence| sentence.line).collect(),
         });
     }
     groups

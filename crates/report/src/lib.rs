@@ -1,7 +1,7 @@
 //! Comparisons of systems: as a table, as JSON, and as one self-contained HTML page.
 //!
-//! A [`Comparison`] holds the figures of one test set. A [`Report`] draws any number of them.
-//! This crate is internal: programs should depend on `hiero`.
+//! A [`Comparison`] holds the scores of several systems on one test set. A [`Report`] puts any
+//! number of comparisons on one page. This crate is internal: programs should depend on `hiero`.
 //!
 //! ```
 //! use hiero_metrics::Document;
@@ -27,13 +27,13 @@
 mod comparison;
 mod derivation;
 mod inputs;
-mod language;
 mod lengths;
-mod matches;
+mod matching_spans;
 mod page;
 mod report;
 mod system;
 mod table;
+mod wrong_language;
 
 pub use comparison::Comparison;
 pub use derivation::Derivation;

@@ -1,29 +1,26 @@
-//! What a report holds.
+//! The contents of a report, as plain data. The `page` module renders it as HTML.
 
-use std::io::{self, Write};
-
-use askama::Template;
 use serde::Serialize;
 
 use crate::Comparison;
-use crate::page::Page;
 
-/// The contents of one page. Parts that are empty are left out of it.
+/// The contents of one page. A section without data is left out.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     /// The heading.
     pub title: String,
-    /// One for each test set or direction. Systems of one name have one colour in all.
+    /// One comparison for each test set or direction. A system's name decides its colour in all of
+    /// them.
     pub comparisons: Vec<Comparison>,
-    /// One for each neural model. A model named as a system is has that system's colour.
+    /// The training curves of each neural model. A model with a system's name shares its colour.
     pub curves: Vec<Curves>,
-    /// One row of a table for each neural model.
+    /// The final context distances of each neural model, which make one row of a table.
     pub context_distances: Vec<ContextDistances>,
     /// Lines of text, such as warnings and budgets. Each comparison shows its own warnings.
     pub notes: Vec<String>,
 }
 
-/// How one neural model's training went. Points are steps and values, in order of step.
+/// The training curves of one neural model. Each point is `(update step, value)`, in order of step.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Curves {
     /// The model's name.
@@ -34,31 +31,24 @@ pub struct Curves {
     pub dev_loss: Vec<(u64, f64)>,
     /// BLEU on the dev set of each direction.
     pub dev_bleu: Vec<Series>,
-    /// Each distance between context vectors.
+    /// One curve for each measured distance between the encoder's context vectors.
     pub context_distances: Vec<Series>,
 }
 
-/// A named curve. The models' curves of one name share a plot.
+/// A named curve. Curves of different models that have the same name share a plot.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Series {
     /// What was measured, such as a direction.
     pub name: String,
-    /// Steps and values. Values that are not finite are not drawn.
+    /// The points `(update step, value)`. Values that are not finite are not drawn.
     pub points: Vec<(u64, f64)>,
 }
 
-/// The distances between one trained model's context vectors.
+/// How far apart one trained encoder puts the context vectors of different languages.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ContextDistances {
     /// The model's name.
     pub model: String,
     /// Each distance's name and final value.
     pub values: Vec<(String, f64)>,
-}
-
-impl Report {
-    /// Writes the page, which loads nothing else.
-    pub fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
-        Page::new(self).write_into(out)
-    }
 }

@@ -8,25 +8,26 @@ use hiero_metrics::Document;
 use serde::Deserialize;
 
 use crate::Derivation;
-use crate::derivation::Rule;
+use crate::derivation::Step;
 
 /// A system's translations of a test set.
 #[derive(Clone, Debug)]
 pub struct System {
-    /// What the report calls it.
+    /// The name under which the report shows the system.
     pub name: String,
     /// One line for each sentence.
     pub translations: Document,
-    /// The derivation of each line, or none at all.
+    /// The derivation of each line. It is empty if the output was plain text.
     pub derivations: Vec<Derivation>,
 }
 
+/// The fields that the report needs from one line of `hiero decode --format json`.
 #[derive(Deserialize)]
-struct Decoded {
+struct DecodedLine {
     id: usize,
     source: String,
     text: String,
-    derivation: Vec<Rule>,
+    derivation: Vec<Step>,
 }
 
 impl System {
@@ -35,10 +36,11 @@ impl System {
         Self { name: name.to_owned(), translations, derivations: Vec::new() }
     }
 
-    /// Reads plain text, or the decoder's JSON. Of an N-best list it takes the first candidates.
+    /// Reads plain text or the decoder's JSON. From N-best lists it takes each sentence's first
+    /// candidate.
     pub fn read(name: &str, path: &Path) -> Result<Self> {
         let file = Document::read(path, Side::Hypothesis(Some(name.to_owned())))?;
-        if !file.iter().next().is_some_and(is_decoded) {
+        if !file.iter().next().is_some_and(is_decoder_json) {
             return Ok(Self::new(name, file));
         }
         let (mut lines, mut derivations) = (Vec::new(), Vec::new());
@@ -46,10 +48,11 @@ impl System {
             file.iter().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
         {
             let error = |message: String| Error::line(&file.name, index + 1, message);
-            let Decoded { id, source, text, derivation } =
+            let DecodedLine { id, source, text, derivation } =
                 serde_json::from_str(line).map_err(|cause| {
                     error(format!("this is not a line of `hiero decode --format json`: {cause}"))
                 })?;
+            // A repeated id is a further candidate for the same sentence.
             if lines.len().checked_sub(1) == Some(id) {
                 continue;
             }
@@ -57,7 +60,7 @@ impl System {
                 return Err(error(format!("expected the id {}, but found {id}", lines.len())));
             }
             lines.push(clean(&text).into_owned());
-            derivations.push(Derivation::from_rules(&source, derivation).map_err(error)?);
+            derivations.push(Derivation::from_steps(&source, derivation).map_err(error)?);
         }
         Ok(Self {
             derivations,
@@ -66,8 +69,9 @@ impl System {
     }
 }
 
-/// The beginning alone counts too, so that a damaged file is an error and is not scored as text.
-fn is_decoded(line: &str) -> bool {
+/// Whether a file's first line is the decoder's JSON. A matching prefix is enough, so that a
+/// damaged file gives an error instead of being scored as text.
+fn is_decoder_json(line: &str) -> bool {
     line.starts_with(r#"{"id":0,"source":"#)
-        || (line.starts_with('{') && serde_json::from_str::<Decoded>(line).is_ok())
+        || (line.starts_with('{') && serde_json::from_str::<DecodedLine>(line).is_ok())
 }

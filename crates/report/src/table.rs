@@ -11,8 +11,12 @@ use crate::Comparison;
 use crate::comparison::{SIGNIFICANCE_LEVEL, is_significant};
 
 const HEADER: [&str; 7] = ["metric", "system", "score", "95% interval", "difference", "p", ""];
-/// The columns before the figures.
+/// The number of leading columns that hold names. The numbers after them are aligned right.
 const LEFT_ALIGNED: usize = 2;
+
+const METRIC_COLUMN: usize = 0;
+const SYSTEM_COLUMN: usize = 1;
+const SCORE_COLUMN: usize = 2;
 
 type Row = [String; HEADER.len()];
 
@@ -36,33 +40,37 @@ impl fmt::Display for Comparison {
 }
 
 impl Comparison {
-    /// The header and the blocks, each of which ends in an empty row.
+    /// The header, and then a block for each metric with a row for each system and an empty row.
     fn rows(&self) -> Vec<Row> {
         let mut rows = vec![HEADER.map(str::to_owned)];
         let mut add_block = |label: String, mut block: Vec<Row>| {
             for (row, system) in block.iter_mut().zip(&self.systems) {
-                row[1] = for_terminal(&system.name);
+                row[SYSTEM_COLUMN] = for_terminal(&system.name);
             }
             if let Some(first) = block.first_mut() {
-                first[0] = label;
+                first[METRIC_COLUMN] = label;
                 rows.extend(block.into_iter().chain([Row::default()]));
             }
         };
-        for column in self.by_metric() {
-            let arrow = if column[0].lower_is_better { " ↓" } else { "" };
-            add_block(format!("{}{arrow}", column[0].label), column.into_iter().map(row).collect());
+        for results in self.by_metric() {
+            let arrow = if results[0].lower_is_better { " ↓" } else { "" };
+            add_block(
+                format!("{}{arrow}", results[0].label),
+                results.into_iter().map(score_row).collect(),
+            );
         }
-        let shares = self.systems.iter().flat_map(|system| &system.wrong_language).map(|wrong| {
-            let mut row = Row::default();
-            row[2] = format!("{:.1}%", wrong.percent);
-            row
-        });
-        add_block("wrong language".to_owned(), shares.collect());
+        let wrong_language_rows =
+            self.systems.iter().flat_map(|system| &system.wrong_language).map(|wrong| {
+                let mut row = Row::default();
+                row[SCORE_COLUMN] = format!("{:.1}%", wrong.percent);
+                row
+            });
+        add_block("wrong language".to_owned(), wrong_language_rows.collect());
         rows
     }
 }
 
-fn row(figures: &Figures) -> Row {
+fn score_row(figures: &Figures) -> Row {
     let digits = figures.kind.digits();
     let mut row = Row::default();
     let [_, _, score, interval, difference, p_value, mark] = &mut row;

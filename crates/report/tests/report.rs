@@ -1,4 +1,4 @@
-//! The table and the page, on input that is hostile, tiny or absent.
+//! Tests the table and the page on input that is hostile, tiny or absent.
 
 use hiero_metrics::{Bleu, BleuStatistics, Document};
 use hiero_report::{
@@ -7,7 +7,7 @@ use hiero_report::{
 
 const HOSTILE: &str = "</script><!--<b>\"\u{1b}[2J\u{2028}\u{202e}\r";
 
-fn text(lines: &[impl AsRef<str>]) -> Document {
+fn document(lines: &[impl AsRef<str>]) -> Document {
     Document {
         name: HOSTILE.into(),
         lines: lines.iter().map(|line| line.as_ref().into()).collect(),
@@ -33,7 +33,7 @@ fn page(report: Report) -> String {
 
 #[test]
 fn names_cannot_disturb_the_table() {
-    let lines = text(&["a b c d"]);
+    let lines = document(&["a b c d"]);
     let table = compare(&["abcd", "日本", "שלום", HOSTILE], &lines, lines.clone()).to_string();
     assert!(!table.contains(['\u{1b}', '\u{2028}', '\u{202e}', '\r']), "{table:?}");
     assert!(table.contains(r"\u{1b}[2J\u{2028}\u{202e}\r"), "{table}");
@@ -43,7 +43,7 @@ fn names_cannot_disturb_the_table() {
 
 #[test]
 fn no_field_of_a_report_becomes_markup() {
-    let lines = text(&[HOSTILE]);
+    let lines = document(&[HOSTILE]);
     let comparison = || compare(&[HOSTILE, "other"], &lines, lines.clone());
     let points = vec![(0, f64::NAN), (1, 2.0), (2, f64::INFINITY)];
     let page = page(Report {
@@ -70,7 +70,7 @@ fn no_field_of_a_report_becomes_markup() {
 fn sections_without_data_are_left_out() {
     let empty = page(Report { curves: vec![Curves::default()], ..Report::default() });
     assert!(!empty.contains("<section"));
-    let blank = text(&[""]);
+    let blank = document(&[""]);
     let comparisons = vec![compare(&["alone"], &blank, blank.clone())];
     let small = page(Report { comparisons, ..Report::default() });
     for unwanted in [r#"id="overview""#, "by sentence length", "in the wrong language", "NaN"] {
@@ -82,18 +82,18 @@ fn sections_without_data_are_left_out() {
 fn each_length_has_the_bleu_of_its_sentences() {
     let pairs = [("a b c d x", "a b c d e"), ("a b c d e f x h", "a b c d e f g h")];
     let (lines, references): (Vec<_>, Vec<_>) = pairs.repeat(10).into_iter().unzip();
-    let figures = serde_json::json!(compare(&["a"], &text(&lines), text(&references)));
+    let json_output = serde_json::json!(compare(&["a"], &document(&lines), document(&references)));
     for (group, (line, reference)) in pairs.into_iter().enumerate() {
         let statistics = [Bleu::default().references([reference]).statistics(line); 10];
         let expected = statistics.into_iter().sum::<BleuStatistics>().score();
-        assert_eq!(figures["systems"][0]["bleu_by_length"][group], expected);
-        assert_eq!(figures["lengths"][group]["longest"], reference.split(' ').count());
+        assert_eq!(json_output["systems"][0]["bleu_by_length"][group], expected);
+        assert_eq!(json_output["lengths"][group]["longest"], reference.split(' ').count());
     }
 }
 
 #[test]
 fn a_comparison_needs_a_system_and_a_reference() {
-    let lines = text(&["a"]);
+    let lines = document(&["a"]);
     for inputs in [
         Inputs { references: vec![lines.clone()], ..Inputs::default() },
         Inputs { systems: vec![System::new("a", lines)], ..Inputs::default() },

@@ -1,4 +1,4 @@
-//! A system's name, with the colour and the shape that it has all over the page.
+//! A system's name, with the colour and marker shape that identify it throughout the page.
 
 use askama::Template;
 use hiero_io::visible;
@@ -6,8 +6,8 @@ use itertools::{Itertools, chain};
 
 use crate::Report;
 
-/// The colours in the style sheet, and the shapes in the page.
-const STYLES: usize = 10;
+/// The number of colours in `assets/page.css`, and of marker shapes in `templates/page.html`.
+const STYLE_COUNT: usize = 10;
 
 #[derive(Clone, Template)]
 #[template(path = "label.html")]
@@ -32,9 +32,10 @@ impl<'a> Palette<'a> {
     }
 
     pub fn label(&self, name: &str) -> Label {
-        let place = self.0.iter().position(|known| *known == name).unwrap_or(0);
-        // When the colours come round again, they meet other shapes.
-        let shape = (place + place / STYLES) % STYLES;
-        Label { name: visible(name), colour: place % STYLES, shape }
+        let index = self.0.iter().position(|known| *known == name).unwrap_or(0);
+        // After every ten names the colours repeat, so the shapes are offset to keep each pair
+        // distinct.
+        let shape = (index + index / STYLE_COUNT) % STYLE_COUNT;
+        Label { name: visible(name), colour: index % STYLE_COUNT, shape }
     }
 }

@@ -1,4 +1,4 @@
-//! A line for each system, as SVG that takes its colours from the style sheet.
+//! A chart with a line for each system, as SVG that takes its colours from the style sheet.
 
 use askama::Template;
 use itertools::Itertools;
@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::axis::{Axis, Tick};
 use super::label::Label;
 
-/// A line with more points than this has a marker on its last alone.
+/// A line with more points than this has a marker only at its last point.
 const MAX_MARKERS: usize = 8;
 
 #[derive(Template)]
@@ -21,6 +21,7 @@ pub(super) struct LineChart {
 
 struct Line {
     label: Label,
+    /// The `points` attribute of the SVG polyline.
     points: String,
     markers: Vec<Marker>,
 }
@@ -31,16 +32,26 @@ struct Marker {
     value: f64,
 }
 
+/// A point of a line, before the vertical axis is known.
+pub(super) struct Point {
+    /// The position on the horizontal axis, as a percentage.
+    pub x: f64,
+    /// The value to plot, which must be finite.
+    pub value: f64,
+}
+
 impl LineChart {
-    /// The points of `lines` are places on the horizontal axis and finite values.
+    /// Fits a vertical axis to the values of `lines`. The caller has laid out the horizontal axis.
     pub fn new(
         title: String,
-        (x_name, x_ticks): (&'static str, Vec<Tick>),
-        lines: Vec<(Label, Vec<(f64, f64)>)>,
+        x_name: &'static str,
+        x_ticks: Vec<Tick>,
+        lines: Vec<(Label, Vec<Point>)>,
     ) -> Self {
-        let axis = Axis::around(lines.iter().flat_map(|(_, points)| points).map(|point| point.1));
+        let axis =
+            Axis::around(lines.iter().flat_map(|(_, points)| points).map(|point| point.value));
         let lines = lines.into_iter().map(|(label, points)| {
-            let marker = |&(x, value): &(f64, f64)| Marker { x, y: axis.place(value), value };
+            let marker = |&Point { x, value }: &Point| Marker { x, y: axis.position(value), value };
             let mut markers = points.iter().map(marker).collect_vec();
             let points = markers.iter().map(|Marker { x, y, .. }| format!("{x},-{y}")).join(" ");
             if markers.len() > MAX_MARKERS {

@@ -1,17 +1,21 @@
-//! The HTML page. Each part is a template, with a struct that holds its figures ready to print.
+//! Renders a [`Report`] as one HTML page. Each section is a template, with a struct that holds its
+//! values ready to print.
 //!
-//! Templates escape all that is not itself a template. Sentences travel as JSON, which the page's
-//! script puts into text nodes a few at a time; everything else can be read without scripts.
+//! Templates escape every value that is not itself a template. The sentences are embedded as JSON,
+//! and the page's script shows a few at a time as text nodes. Everything else is readable without
+//! JavaScript.
 
 mod axis;
+mod browser_data;
 mod label;
 mod line_chart;
 mod overview;
 mod plots;
 mod score;
-mod sentences;
 mod test_set;
 mod training;
+
+use std::io::{self, Write};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
@@ -39,9 +43,16 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/page.js"),
 );
 
+impl Report {
+    /// Writes the report as an HTML page that needs no other file.
+    pub fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
+        Page::new(self).write_into(out)
+    }
+}
+
 #[derive(Template)]
 #[template(path = "page.html")]
-pub(crate) struct Page<'a> {
+struct Page<'a> {
     title: String,
     notes: Vec<String>,
     overview: Option<Overview>,
@@ -50,9 +61,10 @@ pub(crate) struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(report: &'a Report) -> Self {
+    fn new(report: &'a Report) -> Self {
         let palette = Palette::new(report);
-        let test_sets = report.comparisons.iter().map(|one| TestSet::new(one, &palette));
+        let test_sets =
+            report.comparisons.iter().map(|comparison| TestSet::new(comparison, &palette));
         Self {
             title: visible(&report.title),
             notes: report.notes.iter().map(|note| note.lines().map(visible).join("\n")).collect(),
@@ -63,7 +75,7 @@ impl<'a> Page<'a> {
     }
 }
 
-// These have escaped their own contents.
+// These templates escape their own contents, so an enclosing template must not escape them again.
 impl HtmlSafe for label::Label {}
 impl HtmlSafe for line_chart::LineChart {}
 impl HtmlSafe for Overview {}

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::label::{Label, Palette};
 use super::score::Score;
 use crate::Comparison;
-use crate::comparison::Outcome;
+use crate::comparison::SystemScores;
 
 #[derive(Template)]
 #[template(path = "overview.html")]
@@ -19,21 +19,24 @@ pub(super) struct Overview {
 struct Row {
     label: Label,
     scores: Vec<Option<Score>>,
-    /// Only a system that translated every direction has one, since other means do not compare.
+    /// The mean BLEU over all directions. It is `None` if the system lacks one, since means over
+    /// different directions are not comparable.
     mean: Option<f64>,
 }
 
 impl Overview {
+    /// Returns `None` if there are fewer than two comparisons.
     pub fn new(comparisons: &[Comparison], palette: &Palette) -> Option<Self> {
         let systems = comparisons.iter().flat_map(|comparison| &comparison.systems);
         let rows = systems.map(|system| &system.name).unique().map(|name| {
             let score = |comparison: &Comparison| {
                 Some(Score::new(
                     comparison.bleu(name)?,
-                    comparison.systems.iter().map(Outcome::bleu),
+                    comparison.systems.iter().map(SystemScores::bleu),
                 ))
             };
-            let sum: Option<f64> = comparisons.iter().map(|one| Some(one.bleu(name)?.score)).sum();
+            let sum: Option<f64> =
+                comparisons.iter().map(|comparison| Some(comparison.bleu(name)?.score)).sum();
             Row {
                 label: palette.label(name),
                 scores: comparisons.iter().map(score).collect(),

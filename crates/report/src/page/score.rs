@@ -1,7 +1,7 @@
 //! A score in a table, with its interval and its difference from the baseline.
 
 use askama::Template;
-use hiero_metrics::{Difference, Figures, Interval};
+use hiero_metrics::{Figures, Interval, PairedTestResult};
 
 use crate::comparison::is_significant;
 
@@ -11,7 +11,7 @@ pub(super) struct Score {
     pub value: String,
     pub interval: String,
     pub is_best: bool,
-    /// The baseline has none.
+    /// The difference from the baseline, or `None` for the baseline itself.
     pub change: Option<Change>,
 }
 
@@ -23,14 +23,14 @@ pub(super) struct Change {
 }
 
 impl Score {
-    /// `rivals` are all systems' figures under the same metric.
-    pub fn new<'a>(figures: &Figures, mut rivals: impl Iterator<Item = &'a Figures>) -> Self {
+    /// `all_systems` has every system's result under the same metric, to decide which is best.
+    pub fn new<'a>(figures: &Figures, mut all_systems: impl Iterator<Item = &'a Figures>) -> Self {
         let digits = figures.kind.digits();
         let is_gain = |difference: f64| {
             if figures.lower_is_better { difference < 0.0 } else { difference > 0.0 }
         };
         let interval = |Interval { low, high }| format!("{low:.digits$} – {high:.digits$}");
-        let change = |test: Difference| Change {
+        let change = |test: PairedTestResult| Change {
             difference: format!("{:+.digits$}", test.difference).replace('-', "−"),
             p_value: format!("{:.4}", test.rounded_p_value()),
             verdict: match (is_significant(&test), is_gain(test.difference)) {
@@ -42,7 +42,7 @@ impl Score {
         Self {
             value: format!("{:.digits$}", figures.score),
             interval: figures.interval.map(interval).unwrap_or_default(),
-            is_best: !rivals.any(|rival| is_gain(rival.score - figures.score)),
+            is_best: !all_systems.any(|other| is_gain(other.score - figures.score)),
             change: figures.baseline.map(change),
         }
     }

@@ -1,14 +1,15 @@
-//! All that the page shows of one comparison: its table, its plots and its sentences' data.
+//! The section of the page for one comparison: its table of scores, its plots, and the data for the
+//! sentence browser.
 
 use askama::Template;
 use hiero_io::visible;
 use hiero_metrics::{Figures, PairedTest};
 use itertools::Itertools;
 
+use super::browser_data::BrowserData;
 use super::label::{Label, Palette};
 use super::plots::Plots;
 use super::score::Score;
-use super::sentences::Sentences;
 use crate::Comparison;
 use crate::comparison::SIGNIFICANCE_LEVEL;
 
@@ -18,7 +19,7 @@ pub(super) struct TestSet<'a> {
     pub title: String,
     comparison: &'a Comparison,
     warnings: Vec<String>,
-    /// Any system's figures, for the names of the columns.
+    /// The baseline's results, which are used only for the column headings.
     columns: &'a [Figures],
     rows: Vec<Row>,
     plots: Plots,
@@ -26,7 +27,7 @@ pub(super) struct TestSet<'a> {
 
 struct Row {
     label: Label,
-    /// BLEU is the first.
+    /// The score under each metric. BLEU is the first.
     scores: Vec<Score>,
 }
 
@@ -36,7 +37,8 @@ impl<'a> TestSet<'a> {
         let labels = labels.collect_vec();
         let rows = comparison.systems.iter().zip(&labels).map(|(system, label)| {
             let scores = system.metrics.iter().zip(comparison.by_metric());
-            let scores = scores.map(|(figures, rivals)| Score::new(figures, rivals.into_iter()));
+            let scores =
+                scores.map(|(figures, all_systems)| Score::new(figures, all_systems.into_iter()));
             Row { label: label.clone(), scores: scores.collect() }
         });
         Self {
@@ -50,10 +52,11 @@ impl<'a> TestSet<'a> {
     }
 
     /// The system with the highest BLEU, if there are several to choose from.
-    fn leader(&self) -> Option<&Row> {
+    fn best_system(&self) -> Option<&Row> {
         self.rows.iter().find(|row| row.scores[0].is_best).filter(|_| self.rows.len() > 1)
     }
 
+    /// The paragraph that explains how the intervals and p-values were computed.
     fn method(&self) -> String {
         let resampling = self.comparison.resampling;
         let test = match resampling.test {
@@ -69,8 +72,9 @@ impl<'a> TestSet<'a> {
         )
     }
 
-    /// Made while the page is written, so that one test set's are held at a time.
-    fn sentences(&self) -> Sentences<'a> {
-        Sentences::new(self.comparison)
+    /// The template calls this as it writes, so that only one test set's data is in memory at a
+    /// time.
+    fn browser_data(&self) -> BrowserData<'a> {
+        BrowserData::new(self.comparison)
     }
 }

@@ -6,22 +6,36 @@ use itertools::Itertools;
 
 use super::axis::Axis;
 use super::label::{Label, Palette};
-use super::line_chart::LineChart;
+use super::line_chart::{LineChart, Point};
 use crate::{Curves, Report, Series};
 
-/// About as many as a plot is pixels wide.
+/// The most points that a line has, which is about the width of a plot in pixels.
 const MAX_POINTS: usize = 400;
 
 #[derive(Template)]
 #[template(path = "training.html")]
 pub(super) struct Training {
     models: Vec<Label>,
-    groups: Vec<(&'static str, Vec<LineChart>)>,
+    groups: Vec<ChartGroup>,
     distance_names: Vec<String>,
-    distances: Vec<(Label, Vec<Option<f64>>)>,
+    distances: Vec<DistanceRow>,
+}
+
+/// Charts that share a heading and a legend.
+struct ChartGroup {
+    heading: &'static str,
+    charts: Vec<LineChart>,
+}
+
+/// One model's row in the table of final context distances.
+struct DistanceRow {
+    label: Label,
+    /// The value for each of `distance_names`, if the model has it.
+    values: Vec<Option<f64>>,
 }
 
 impl Training {
+    /// Returns `None` if the report has neither curves nor context distances.
     pub fn new(report: &Report, palette: &Palette) -> Option<Self> {
         let plotter = Plotter { models: &report.curves, palette };
         let losses = [
@@ -29,20 +43,24 @@ impl Training {
             plotter.chart("Dev loss", |curves| &curves.dev_loss),
         ];
         let mut groups = vec![
-            ("Loss", losses.into_iter().flatten().collect()),
-            ("Dev BLEU", plotter.charts(|curves| &curves.dev_bleu)),
-            (
-                "Distances between context vectors",
-                plotter.charts(|curves| &curves.context_distances),
-            ),
+            ChartGroup { heading: "Loss", charts: losses.into_iter().flatten().collect() },
+            ChartGroup { heading: "Dev BLEU", charts: plotter.charts(|curves| &curves.dev_bleu) },
+            ChartGroup {
+                heading: "Distances between context vectors",
+                charts: plotter.charts(|curves| &curves.context_distances),
+            },
         ];
-        groups.retain(|(_, charts)| !charts.is_empty());
+        groups.retain(|group| !group.charts.is_empty());
 
         let rows = report.context_distances.iter().filter(|row| !row.values.is_empty());
         let names = rows.clone().flat_map(|row| &row.values).map(|(name, _)| name).unique();
         let distances = rows.map(|row| {
-            let value = |name| Some(row.values.iter().find(|(known, _)| known == name)?.1);
-            (palette.label(&row.model), names.clone().map(value).collect())
+            let value =
+                |name| row.values.iter().find(|(known, _)| known == name).map(|&(_, value)| value);
+            DistanceRow {
+                label: palette.label(&row.model),
+                values: names.clone().map(value).collect(),
+            }
         });
         let distances = distances.collect_vec();
         (!groups.is_empty() || !distances.is_empty()).then(|| Self {
@@ -62,37 +80,46 @@ struct Plotter<'a> {
 impl<'a> Plotter<'a> {
     /// A chart for each name among the models' `series`.
     fn charts(&self, series: fn(&Curves) -> &Vec<Series>) -> Vec<LineChart> {
-        let names = self.models.iter().flat_map(series).map(|one| &one.name).unique();
+        let names = self.models.iter().flat_map(series).map(|curve| &curve.name).unique();
         let chart = |name: &String| {
             self.chart(name, |curves| {
-                series(curves).iter().find(|one| one.name == *name).map_or(&[], |one| &one.points)
+                series(curves)
+                    .iter()
+                    .find(|curve| curve.name == *name)
+                    .map_or(&[], |curve| &curve.points)
             })
         };
         names.filter_map(chart).collect()
     }
 
-    /// `None` if no model has anything to draw.
+    /// A chart with each model's `points`, or `None` if no model has a finite point.
     fn chart(
         &self,
         title: &str,
         points: impl Fn(&'a Curves) -> &'a [(u64, f64)],
     ) -> Option<LineChart> {
-        let lines = self.models.iter().map(|curves| (&curves.model, thinned(points(curves))));
+        let lines = self.models.iter().map(|curves| (&curves.model, downsample(points(curves))));
         let lines = lines.filter(|(_, points)| !points.is_empty()).collect_vec();
-        let last_step = lines.iter().flat_map(|(_, points)| points).map(|point| point.0).max()?;
+        let last_step = lines.iter().flat_map(|(_, points)| points).map(|&(step, _)| step).max()?;
         let axis = Axis::around([0.0, last_step as f64]);
         let lines = lines.into_iter().map(|(model, points)| {
-            let placed = points.into_iter().map(|(step, value)| (axis.place(step as f64), value));
-            (self.palette.label(model), placed.collect())
+            let positioned = points
+                .into_iter()
+                .map(|(step, value)| Point { x: axis.position(step as f64), value });
+            (self.palette.label(model), positioned.collect())
         });
-        Some(LineChart::new(visible(title), ("step", axis.ticks()), lines.collect()))
+        Some(LineChart::new(visible(title), "step", axis.ticks(), lines.collect()))
     }
 }
 
-/// The finite points. If there are too many, each run of them gives its last step and its mean.
-fn thinned(points: &[(u64, f64)]) -> Vec<(u64, f64)> {
+/// Drops the points that are not finite. If more than [`MAX_POINTS`] remain, each run of
+/// consecutive points is replaced by one point with the run's last step and mean value.
+fn downsample(points: &[(u64, f64)]) -> Vec<(u64, f64)> {
     let finite = points.iter().filter(|(_, value)| value.is_finite()).collect_vec();
     let runs = finite.chunks(finite.len().div_ceil(MAX_POINTS).max(1));
-    runs.map(|run| (run[run.len() - 1].0, run.iter().map(|point| point.1 / run.len() as f64).sum()))
-        .collect()
+    runs.map(|run| {
+        let &(last_step, _) = run[run.len() - 1];
+        (last_step, run.iter().map(|(_, value)| value / run.len() as f64).sum())
+    })
+    .collect()
 }

@@ -7,11 +7,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::matches::Matcher;
+use crate::matching_spans::Matcher;
 use crate::{Comparison, Derivation};
 
 #[derive(Serialize)]
-pub(super) struct Sentences<'a> {
+pub(super) struct BrowserData<'a> {
     source: Option<&'a [String]>,
     references: Vec<&'a [String]>,
     metrics: Vec<Metric>,
@@ -29,41 +29,42 @@ struct Metric {
 #[serde(rename_all = "camelCase")]
 struct System<'a> {
     lines: &'a [String],
-    /// For each line, the starts and ends of its matching stretches.
+    /// For each line, the boundaries of its matching spans: start, end, start, end and so on.
     matches: Vec<Vec<usize>>,
     /// For each metric, each line's score in hundredths.
     scores: Vec<Vec<i64>>,
-    /// The lines in a wrong language, each with that language.
+    /// The index of each line that is in a wrong language, with the name of that language.
     wrong_language: Option<Vec<(usize, String)>>,
     derivations: &'a [Derivation],
 }
 
-impl<'a> Sentences<'a> {
+impl<'a> BrowserData<'a> {
     pub fn new(comparison: &'a Comparison) -> Self {
         let inputs = &comparison.inputs;
         let references = inputs.references.iter().map(|text| &text.lines[..]).collect_vec();
         let matcher = |line: usize| {
-            Matcher::new(comparison.reading, references.iter().map(|lines| &*lines[line]))
+            Matcher::new(comparison.preprocessing, references.iter().map(|lines| &*lines[line]))
         };
         let matchers: Vec<_> = (0..comparison.sentences).into_par_iter().map(matcher).collect();
-        let systems = inputs.systems.iter().zip(&comparison.systems).map(|(system, outcome)| {
+        let systems = inputs.systems.iter().zip(&comparison.systems).map(|(system, results)| {
             let lines = &system.translations.lines;
             let matches = lines.par_iter().zip(&matchers);
             let hundredths = |scores: &Vec<f64>| {
                 scores.iter().map(|score| (100.0 * score).round() as i64).collect()
             };
-            let wrong_language = outcome.wrong_language.as_ref().map(|wrong| {
+            let wrong_language = results.wrong_language.as_ref().map(|wrong| {
                 let named = |(line, &language): (usize, &Option<usize>)| {
-                    Some((line, visible(&wrong.languages[language?].0)))
+                    let (name, _) = &wrong.languages[language?];
+                    Some((line, visible(name)))
                 };
                 wrong.lines.iter().enumerate().filter_map(named).collect()
             });
             System {
                 lines,
                 matches: matches
-                    .map(|(line, matcher)| edges(line, matcher.stretches(line)))
+                    .map(|(line, matcher)| utf16_boundaries(line, matcher.spans(line)))
                     .collect(),
-                scores: outcome.sentence_scores.iter().map(hundredths).collect(),
+                scores: results.sentence_scores.iter().map(hundredths).collect(),
                 wrong_language,
                 derivations: &system.derivations,
             }
@@ -72,7 +73,10 @@ impl<'a> Sentences<'a> {
         Self {
             source: inputs.source.as_ref().map(|text| &text.lines[..]),
             metrics: metrics
-                .map(|one| Metric { label: one.label, lower_is_better: one.lower_is_better })
+                .map(|metric| Metric {
+                    label: metric.label,
+                    lower_is_better: metric.lower_is_better,
+                })
                 .collect(),
             systems: systems.collect(),
             references,
@@ -80,13 +84,14 @@ impl<'a> Sentences<'a> {
     }
 }
 
-/// The edges of `stretches` in UTF-16 units, by which JavaScript indexes a string.
-fn edges(line: &str, stretches: Vec<Range<usize>>) -> Vec<usize> {
+/// Converts the byte ranges `spans` to a flat list of offsets in UTF-16 code units, by which
+/// JavaScript indexes a string.
+fn utf16_boundaries(line: &str, spans: Vec<Range<usize>>) -> Vec<usize> {
     let (mut bytes, mut units) = (0, 0);
-    let convert = |edge| {
-        units += line[bytes..edge].encode_utf16().count();
-        bytes = edge;
+    let convert = |boundary| {
+        units += line[bytes..boundary].encode_utf16().count();
+        bytes = boundary;
         units
     };
-    stretches.into_iter().flat_map(|range| [range.start, range.end]).map(convert).collect()
+    spans.into_iter().flat_map(|range| [range.start, range.end]).map(convert).collect()
 }
