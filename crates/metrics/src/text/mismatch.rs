@@ -122,8 +122,8 @@ impl Reading {
         array::from_fn(|index| SYMPTOMS[index].is_present(all_votes[index]))
     }
 
-    /// Whether the tokenizer leaves `it's` and `well-known` whole, so that they do not match `it
-    /// 's` and `well - known`.
+    /// Whether the tokenizer leaves words such as `it's` and `well-known` whole, so that they do
+    /// not match `it 's` and `well - known`.
     fn keeps_inner_punctuation(self) -> bool {
         !matches!(self.tokenization, Tokenization::International | Tokenization::Characters)
     }

@@ -86,10 +86,10 @@ impl Tokenization {
             let splits_off = match class {
                 CharClass::Space | CharClass::Symbol => true,
                 CharClass::Separator => {
-                    is_consumed
-                        || not_digit(
-                            classes.peek().map(|&(_, _, next_class)| next_class).or(padding_class),
-                        )
+                    is_consumed || {
+                        let next_class = classes.peek().map(|&(_, _, class)| class);
+                        not_digit(next_class.or(padding_class))
+                    }
                 }
                 CharClass::Dash => previous_class == Some(CharClass::Digit),
                 CharClass::Digit | CharClass::Other => false,

@@ -47,7 +47,7 @@ impl Row {
         self.costs.extend(columns.map(|column| {
             let differs = reference.get(column.wrapping_sub(1)) != Some(&word);
             let up = above.cost(column);
-            left = (diagonal + u32::first_changed(differs)).min(up + 1).min(left + 1);
+            left = (diagonal + u32::from(differs)).min(up + 1).min(left + 1);
             diagonal = up;
             left
         }));
@@ -121,7 +121,7 @@ impl<'a> BeamEditDistance<'a> {
         while i > 0 && j > 0 {
             let (cost, above) = (self.rows[i].cost(j), &self.rows[i - 1]);
             let differs = words[i - 1] != self.reference[j - 1];
-            if cost == above.cost(j - 1) + u32::first_changed(differs) {
+            if cost == above.cost(j - 1) + u32::from(differs) {
                 hypothesis_positions[j] = i;
                 (i, j) = (i - 1, j - 1);
                 (hypothesis_errors[i], reference_errors[j]) = (differs, differs);

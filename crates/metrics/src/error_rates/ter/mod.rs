@@ -133,36 +133,26 @@ fn shift_candidates(
     alignment: &Alignment,
     limit: usize,
 ) -> Vec<Shift> {
+    let Alignment { hypothesis_positions, hypothesis_errors, reference_errors } = alignment;
     let mut candidates = Vec::new();
     for start in 0..words.len() {
         let nearby = start.saturating_sub(MAX_SHIFT_DISTANCE)
             ..reference.len().min(start + MAX_SHIFT_DISTANCE + 1);
-        for reference_start in
-            nearby.filter(|&reference_start| reference[reference_start] == words[start])
-        {
-            let pairs =
-                words[start..].iter().zip(&reference[reference_start..]).take(MAX_SHIFT_SIZE);
-            for length in 1..=pairs
-                .take_while(|(hypothesis_word, reference_word)| hypothesis_word == reference_word)
-                .count()
-            {
-                let is_already_aligned = (start + 1..=start + length)
-                    .contains(&alignment.hypothesis_positions[reference_start + 1]);
+        for ref_start in nearby.filter(|&ref_start| reference[ref_start] == words[start]) {
+            let pairs = words[start..].iter().zip(&reference[ref_start..]).take(MAX_SHIFT_SIZE);
+            let max_length = pairs.take_while(|(word, ref_word)| word == ref_word).count();
+            for length in 1..=max_length {
+                let (end, ref_end) = (start + length, ref_start + length);
+                let is_already_aligned =
+                    (start + 1..=end).contains(&hypothesis_positions[ref_start + 1]);
                 if is_already_aligned
-                    || !alignment.hypothesis_errors[start..start + length].contains(&true)
-                    || !alignment.reference_errors[reference_start..reference_start + length]
-                        .contains(&true)
+                    || !hypothesis_errors[start..end].contains(&true)
+                    || !reference_errors[ref_start..ref_end].contains(&true)
                 {
                     continue;
                 }
-                let targets = alignment.hypothesis_positions
-                    [reference_start..=reference_start + length]
-                    .chunk_by(usize::eq);
-                candidates.extend(targets.map(|repeats| Shift {
-                    start,
-                    length,
-                    target: repeats[0],
-                }));
+                let targets = hypothesis_positions[ref_start..=ref_end].chunk_by(usize::eq);
+                candidates.extend(targets.map(|run| Shift { start, length, target: run[0] }));
             }
             if candidates.len() >= limit {
                 return candidates;
