@@ -16,33 +16,33 @@ from pathlib import Path
 
 import torch
 
-SECONDS = 600
-# The largest differences from the CPU's f32, in nats for each subword.
+TIME_LIMIT_SECONDS = 600
+# The largest accepted difference from the CPU's f32 result, in nats per subword.
 TOLERANCES = {"f32": 0.002, "bf16": 0.05}
 
 
 class Check:
     def __init__(self, options: argparse.Namespace, work: Path) -> None:
         self.options, self.work = options, work
-        self.deadline = time.monotonic() + SECONDS
+        self.deadline = time.monotonic() + TIME_LIMIT_SECONDS
 
     def run(self, *command: object) -> str:
-        left = self.deadline - time.monotonic()
-        return subprocess.check_output(list(map(str, command)), encoding="utf-8", timeout=left)
+        remaining = self.deadline - time.monotonic()
+        return subprocess.check_output(list(map(str, command)), encoding="utf-8", timeout=remaining)
 
     def hiero(self, device: str, precision: str, *arguments: object) -> str:
         flags = ["--quiet", f"--device={device}", f"--precision={precision}"]
         return self.run(self.options.hiero_nmt, *arguments, *flags)
 
     def train(self, name: str, device: str, precision: str, *flags: object) -> float:
-        """Returns the last dev loss."""
+        """Trains a tiny model, and returns its last dev loss."""
         options, out = self.options, self.work / name
         data = ["--pair=a:{},b:{}".format(*options.train), "--dev=a:{},b:{}".format(*options.dev)]
         shared = ["--preset=tiny", "--pretokenized", "--one-way", f"--out={out}"]
         self.hiero(device, precision, "train", *data, *shared, *flags)
         return float(json.loads((out / "log.jsonl").read_text().splitlines()[-1])["dev_loss"])
 
-    def agree(self, what: str, precision: str, difference: float) -> None:
+    def check_tolerance(self, what: str, precision: str, difference: float) -> None:
         print(f"{what} in {precision} differs from the CPU's by {difference:.5f}", flush=True)
         if not difference <= TOLERANCES[precision]:
             sys.exit(f"error: that is more than {TOLERANCES[precision]}")
@@ -58,7 +58,7 @@ class Check:
         bleu = json.loads(report)["directions"][0]["bleu"]
         print(f"{self.options.steps} steps in {seconds:.0f} s: dev BLEU {bleu:.2f}", flush=True)
 
-    def scores(self) -> None:
+    def compare_scores(self) -> None:
         """The device scores the CPU's translations, and the CPU the device's."""
         model, source = [f"--model={self.work}/model", "--to=b"], self.options.dev[0]
         lists = self.work / "lists"
@@ -71,21 +71,29 @@ class Check:
                 )
                 lines = self.hiero(*scorer, *rescore, *model).rstrip("\n").split("\n")
                 rows = [dict(re.findall(r"Nmt(\w+)= ?(\S+)", line)) for line in lines]
-                gaps = [float(r["TargetGivenSource"]) - float(r["LogProbability"]) for r in rows]
+                differences = [
+                    float(r["TargetGivenSource"]) - float(r["LogProbability"]) for r in rows
+                ]
                 subwords = sum(float(row["Length"]) for row in rows)
-                # The median, since a search may spell a word in subwords other than the usual.
-                gap = sorted(map(abs, gaps))[len(gaps) // 2]
-                self.agree(what, precision, gap * len(rows) / subwords)
+                # The median is used because a search may split a word into other subwords than BPE
+                # does.
+                median = sorted(map(abs, differences))[len(differences) // 2]
+                self.check_tolerance(what, precision, median * len(rows) / subwords)
 
-    def steps(self) -> None:
-        """Steps with every kind of loss. Dropout is off, as each device draws its own."""
+    def compare_training_steps(self) -> None:
+        """Trains a few steps with each alignment loss, and compares the dev loss with the CPU's.
+
+        Dropout is off, because each device has its own random numbers.
+        """
         for loss in ["cosine", "adversarial", "contrastive"]:
             flags = [f"--init={self.work}/model", f"--align-loss={loss}", "--hub=b"]
             flags += ["--dropout=0", "--max-steps=10", "--warmup=10"]
             expected = self.train(loss, "cpu", "f32", *flags)
             for precision in TOLERANCES:
                 found = self.train(f"{loss}-{precision}", self.options.device, precision, *flags)
-                self.agree(f"the dev loss after {loss} steps", precision, abs(found - expected))
+                self.check_tolerance(
+                    f"the dev loss after {loss} steps", precision, abs(found - expected)
+                )
 
     def throughput(self) -> None:
         options, script = self.options, Path(__file__).with_name("training_speed.py")
@@ -111,8 +119,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         check = Check(options, Path(work))
         try:
-            for part in [check.short_training, check.scores, check.steps, check.throughput]:
-                part()
+            for run_check in [
+                check.short_training,
+                check.compare_scores,
+                check.compare_training_steps,
+                check.throughput,
+            ]:
+                run_check()
         except (OSError, subprocess.SubprocessError) as cause:
             sys.exit(f"error: {cause}")
 

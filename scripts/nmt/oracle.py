@@ -16,7 +16,7 @@ from torch.nn import functional
 from reference import Batch, Transformer, cross_entropy, optimizers
 from settings import END, PAD, Settings
 
-LAMBDA, CONSISTENCY, RATE = 0.7, 0.25, 0.01
+LAMBDA, CONSISTENCY, LEARNING_RATE = 0.7, 0.25, 0.01
 PAIRS = [
     ("de", "drei eins vier", "en", "three one four"),
     ("en", "two", "fr", "deux"),
@@ -25,7 +25,7 @@ PAIRS = [
 ]
 
 
-def discriminator(fixture: Path, settings: Settings) -> nn.Module:
+def load_discriminator(fixture: Path, settings: Settings) -> nn.Module:
     hidden = settings.feed_forward
     layers: list[nn.Module] = []
     for inputs in [settings.width, hidden, hidden]:
@@ -36,10 +36,13 @@ def discriminator(fixture: Path, settings: Settings) -> nn.Module:
     return network
 
 
-def losses(model: Transformer, judge: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    """Each is a mean: the first two over tokens, the rest over pairs."""
+def losses(model: Transformer, discriminator: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    """The log probabilities and each loss.
+
+    Cross-entropy and consistency are means over tokens, and the other losses are means over pairs.
+    """
     sides = [(ids, model.encode(ids)) for ids in [batch.source, batch.target]]
-    logits, copied = (model.logits(ids, states, batch) for ids, states in sides)
+    logits, target_logits = (model.logits(ids, states, batch) for ids, states in sides)
     first = int(model.settings.tag == "encoder")
     sentences = [
         [row[row_ids != PAD][first:] for row_ids, row in zip(ids, states, strict=True)]
@@ -47,30 +50,38 @@ def losses(model: Transformer, judge: nn.Module, batch: Batch) -> dict[str, Tens
     ]
     maxima = [torch.stack([states.amax(0) for states in side]) for side in sentences]
     means = [torch.stack([states.mean(0) for states in side]) for side in sentences]
-    similar = functional.cosine_similarity(means[0][:, None], means[1][None], 2) / 0.1
-    partners = torch.arange(len(PAIRS))
+    similarities = functional.cosine_similarity(means[0][:, None], means[1][None], 2) / 0.1
+    positives = torch.arange(len(PAIRS))
     is_english = torch.tensor([float(pair[side] == "en") for side in [0, 2] for pair in PAIRS])
     return {
         "log_probabilities": logits.log_softmax(1),
         "cross_entropy": cross_entropy(logits, batch),
         "consistency": functional.kl_div(
-            copied.log_softmax(1), logits.log_softmax(1), reduction="batchmean", log_target=True
+            target_logits.log_softmax(1),
+            logits.log_softmax(1),
+            reduction="batchmean",
+            log_target=True,
         ),
         "cosine": (1 - functional.cosine_similarity(maxima[0], maxima[1])).mean(),
         "adversarial": functional.binary_cross_entropy_with_logits(
-            judge(torch.cat(maxima))[:, 0], is_english
+            discriminator(torch.cat(maxima))[:, 0], is_english
         ),
-        "contrastive": sum(functional.cross_entropy(s, partners) for s in [similar, similar.T])
+        "contrastive": sum(
+            functional.cross_entropy(s, positives) for s in [similarities, similarities.T]
+        )
         / torch.tensor(2),
     }
 
 
-def details(settings: Settings, rows: Tensor) -> list[float]:
-    """A hybrid's three further scores of each pair, from the predictions at all their positions."""
-    left, sums = iter(rows), torch.zeros(len(PAIRS), 3)
+def detailed_scores(settings: Settings, rows: Tensor) -> list[float]:
+    """The three `DETAILED_SCORES` of crates/neural for each pair.
+
+    `rows` has the log probabilities of all subwords at each target position.
+    """
+    remaining_rows, sums = iter(rows), torch.zeros(len(PAIRS), 3)
     for total, (_, _, _, target) in zip(sums, PAIRS, strict=True):
         for word in [*map(settings.encode, target.split()), [END]]:
-            for subword, row in zip(word, left, strict=False):
+            for subword, row in zip(word, remaining_rows, strict=False):
                 total[0] += row[subword] if len(word) == 1 else 0
                 total[1] += row[subword].exp()
                 total[2] += (row[subword] - row.max()) * row.max().exp()
@@ -79,23 +90,28 @@ def details(settings: Settings, rows: Tensor) -> list[float]:
 
 def expectations(fixture: Path, settings: Settings) -> dict[str, object]:
     pairs = [(settings.encode(s), settings.encode(t), settings.tag_of(to)) for _, s, to, t in PAIRS]
-    batch, judge = Batch.of(pairs, settings.tag, "cpu"), discriminator(fixture, settings)
+    batch, discriminator = (
+        Batch.of(pairs, settings.tag, "cpu"),
+        load_discriminator(fixture, settings),
+    )
     model, weights = Transformer(settings, 0.0), load_file(fixture / "model/weights.safetensors")
     model.load(weights)
-    found = losses(model, judge, batch)
-    # Every subword at the first position, and the expected one at all.
+    found = losses(model, discriminator, batch)
+    # Record the log probability of every subword at the first position, and of the label at every
+    # position.
     rows = found.pop("log_probabilities")
     result: dict[str, object] = {name: loss.item() for name, loss in found.items()}
     result["first"] = rows[0].tolist()
-    result["forced"] = rows.gather(1, batch.expected[:, None]).flatten().tolist()
-    result["details"] = details(settings, rows.detach())
-    # The encoder is trained against the discriminator.
+    result["forced"] = rows.gather(1, batch.labels[:, None]).flatten().tolist()
+    result["details"] = detailed_scores(settings, rows.detach())
+    # The adversarial loss has a negative sign, since the encoder is trained to fool the
+    # discriminator.
     for name, sign in [("cosine", 1), ("adversarial", -1), ("contrastive", 1)]:
         model.load(weights)
-        adam = torch.optim.Adam(model.parameters(), RATE, (0.9, 0.98))
+        adam = torch.optim.Adam(model.parameters(), LEARNING_RATE, (0.9, 0.98))
         norms = []
         for _ in range(3):
-            found = losses(model, judge, batch)
+            found = losses(model, discriminator, batch)
             total = found["cross_entropy"] + CONSISTENCY * found["consistency"]
             adam.zero_grad()
             torch.autograd.backward(total + sign * LAMBDA * found[name])
@@ -105,19 +121,19 @@ def expectations(fixture: Path, settings: Settings) -> dict[str, object]:
     return result
 
 
-def muon_moves(fixture: Path) -> dict[str, list[float]]:
-    """How far the first weights of each kind go in three steps, along gradients that are given."""
+def muon_updates(fixture: Path) -> dict[str, list[float]]:
+    """The change in the first 20 values of some weights after three steps on fixed gradients."""
     start = load_file(fixture / "model/weights.safetensors")
     weights = {name: weight.clone().requires_grad_() for name, weight in start.items()}
-    both = optimizers(weights, "muon", RATE, 0.5)
+    all_optimizers = optimizers(weights, "muon", LEARNING_RATE, 0.5)
     for step in [1, 2, 3]:
         for name, weight in weights.items():
             weight.grad = torch.sin(start[name] * 50 * step) * step
         nn.utils.clip_grad_norm_(weights.values(), 1.0)
-        for optimizer in both:
+        for optimizer in all_optimizers:
             optimizer.step()
     return {
-        name: ((weight - start[name]) / RATE).flatten()[:20].tolist()
+        name: ((weight - start[name]) / LEARNING_RATE).flatten()[:20].tolist()
         for name, weight in weights.items()
         if name.startswith(("embedding", "decoder.1.source", "decoder.1.feed"))
     }
@@ -131,7 +147,7 @@ def main() -> None:
     }
     subwords = [settings.encode(pair[1]) for pair in PAIRS]
     print(
-        json.dumps({"pairs": PAIRS, "subwords": subwords, "muon": muon_moves(fixture), **results})
+        json.dumps({"pairs": PAIRS, "subwords": subwords, "muon": muon_updates(fixture), **results})
     )
 
 

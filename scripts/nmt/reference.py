@@ -1,4 +1,7 @@
-"""hiero's Transformer and its losses, made of PyTorch's own layers: the oracle and the peer."""
+"""hiero's Transformer and its losses, built from PyTorch's own layers.
+
+The tests use it as an oracle, and the speed comparisons as a baseline.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,12 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from settings import END, PAD, POSITIONS, Settings
+from settings import END, MAX_POSITIONS, PAD, Settings
 
 
 def sinusoids(width: int) -> Tensor:
     rates = 10_000 ** -(torch.arange(width // 2, dtype=torch.float64) / (width // 2))
-    angles = torch.outer(torch.arange(POSITIONS, dtype=torch.float64), rates)
+    angles = torch.outer(torch.arange(MAX_POSITIONS, dtype=torch.float64), rates)
     return torch.cat([angles.sin(), angles.cos()], 1).float()
 
 
@@ -23,28 +26,34 @@ def padded(rows: list[list[int]]) -> Tensor:
 
 @dataclass
 class Batch:
-    """Pairs as tensors. `target` is the target as the encoder would read it."""
+    """A batch of sentence pairs as tensors of subword ids.
+
+    `target` is the target sentence in the form of an encoder input. `labels` has the decoder's
+    expected outputs without padding, and `label_positions` their indices in the flattened batch.
+    """
 
     source: Tensor
     target: Tensor
-    given: Tensor
-    expected: Tensor
-    real: Tensor
+    decoder_input: Tensor
+    labels: Tensor
+    label_positions: Tensor
     tags: Tensor
 
     @classmethod
-    def of(cls, pairs: list[tuple[list[int], list[int], int]], place: str, device: str) -> "Batch":
+    def of(
+        cls, pairs: list[tuple[list[int], list[int], int]], tag_side: str, device: str
+    ) -> "Batch":
         def for_encoder(ids: list[int], tag: int) -> list[int]:
-            return [tag, *ids, END] if place == "encoder" else [*ids, END]
+            return [tag, *ids, END] if tag_side == "encoder" else [*ids, END]
 
-        expected = padded([[*target, END] for _, target, _ in pairs]).flatten()
-        real = (expected != PAD).nonzero().flatten()
+        labels = padded([[*target, END] for _, target, _ in pairs]).flatten()
+        label_positions = (labels != PAD).nonzero().flatten()
         tensors = (
             padded([for_encoder(source, tag) for source, _, tag in pairs]),
             padded([for_encoder(target, tag) for _, target, tag in pairs]),
-            padded([[END if place == "encoder" else tag, *target] for _, target, tag in pairs]),
-            expected[real],
-            real,
+            padded([[END if tag_side == "encoder" else tag, *target] for _, target, tag in pairs]),
+            labels[label_positions],
+            label_positions,
             torch.tensor([tag for _, _, tag in pairs]),
         )
         return cls(*(tensor.to(device, non_blocking=True) for tensor in tensors))
@@ -56,7 +65,7 @@ class Transformer(nn.Module):
     def __init__(self, settings: Settings, dropout: float) -> None:
         super().__init__()
         self.settings = settings
-        self.embedding = nn.Embedding(settings.size, settings.width)
+        self.embedding = nn.Embedding(settings.vocabulary_size, settings.width)
         nn.init.normal_(self.embedding.weight, std=settings.width**-0.5)
         self.register_buffer("positions", sinusoids(settings.width), persistent=False)
         self.dropout = nn.Dropout(dropout)
@@ -69,12 +78,14 @@ class Transformer(nn.Module):
             nn.TransformerDecoderLayer(*sizes, batch_first=True)
             for _ in range(settings.decoder_layers)
         )
-        # Only before each residual, as in hiero: not in attention or inside the feed-forward layer.
+        # As in hiero, dropout applies only before each residual connection (PyTorch's dropout1 to
+        # dropout3), and not in attention or inside the feed-forward layer.
         for name, module in self.named_modules():
             if isinstance(module, nn.Dropout) and name[-1].isdigit():
                 module.p = dropout
 
     def load(self, weights: dict[str, Tensor]) -> None:
+        """Loads weights that have hiero's names."""
         state = {"embedding.weight": weights["embedding"]}
         for side, layers in [("encoder", self.encoder), ("decoder", self.decoder)]:
             names = {
@@ -93,47 +104,47 @@ class Transformer(nn.Module):
                     "norm3.": ["feed_forward.norm"],
                 }
             state |= {
-                f"{side}.{at}.{theirs}{kind}": torch.cat(
-                    [weights[f"{side}.{at}.{part}.{kind}"] for part in ours]
+                f"{side}.{layer}.{pytorch_name}{kind}": torch.cat(
+                    [weights[f"{side}.{layer}.{hiero_name}.{kind}"] for hiero_name in hiero_names]
                 )
-                for at in range(len(layers))
-                for theirs, ours in names.items()
+                for layer in range(len(layers))
+                for pytorch_name, hiero_names in names.items()
                 for kind in ["weight", "bias"]
             }
         self.load_state_dict(state)
 
-    def place(self, words: Tensor) -> Tensor:
-        states = words * math.sqrt(self.settings.width) + self.positions[: words.shape[1]]
+    def add_positions(self, embeddings: Tensor) -> Tensor:
+        states = embeddings * math.sqrt(self.settings.width) + self.positions[: embeddings.shape[1]]
         return functional.dropout(states, self.dropout.p, self.training)
 
     def encode(self, ids: Tensor) -> Tensor:
-        states = self.place(self.embedding(ids))
+        states = self.add_positions(self.embedding(ids))
         for layer in self.encoder:
             states = layer(states, src_key_padding_mask=ids == PAD)
         return states
 
     def logits(self, ids: Tensor, encoded: Tensor, batch: Batch) -> Tensor:
-        """One row for each of `batch.expected`, given the encoding of `ids`."""
-        words = self.embedding(batch.given)
+        """The logits for each of `batch.labels`, given `encoded`, the encoding of `ids`."""
+        embeddings = self.embedding(batch.decoder_input)
         if self.settings.tag == "decoder":
-            words = words + self.embedding(batch.tags)[:, None]
-        states = self.place(words)
-        future = nn.Transformer.generate_square_subsequent_mask(states.shape[1], states.device)
+            embeddings = embeddings + self.embedding(batch.tags)[:, None]
+        states = self.add_positions(embeddings)
+        causal_mask = nn.Transformer.generate_square_subsequent_mask(states.shape[1], states.device)
         for layer in self.decoder:
             states = layer(
-                states, encoded, future, memory_key_padding_mask=ids == PAD, tgt_is_causal=True
+                states, encoded, causal_mask, memory_key_padding_mask=ids == PAD, tgt_is_causal=True
             )
-        return functional.linear(states.flatten(0, 1)[batch.real], self.embedding.weight)
+        return functional.linear(states.flatten(0, 1)[batch.label_positions], self.embedding.weight)
 
 
 def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
-    return functional.cross_entropy(logits, batch.expected, label_smoothing=0.1)
+    return functional.cross_entropy(logits, batch.labels, label_smoothing=0.1)
 
 
 def optimizers(
     weights: dict[str, Tensor], method: str, rate: float, decay: float
 ) -> list[torch.optim.Optimizer]:
-    """AdamW, with Muon for the linear layers if that is the `method`."""
+    """AdamW for all weights, except that the method "muon" uses Muon for the linear layers."""
     matrices = {
         name: weight
         for name, weight in weights.items()

@@ -1,4 +1,4 @@
-"""A hiero model's directory, less its weights."""
+"""Reads a hiero Transformer's directory, except for its weights."""
 
 import json
 import tomllib
@@ -7,12 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 
 PAD, END, FIRST_TAG = 0, 1, 2
-POSITIONS = 512
+MAX_POSITIONS = 512
 
 
 @dataclass
 class Settings:
-    """Its shape, languages and subwords."""
+    """A Transformer's shape, languages and BPE vocabulary."""
 
     languages: list[str]
     encoder_layers: int
@@ -22,7 +22,7 @@ class Settings:
     feed_forward: int
     tag: str
     ids: dict[str, int]
-    ranks: dict[tuple[str, ...], int]
+    merge_ranks: dict[tuple[str, ...], int]
 
     @classmethod
     def read(cls, directory: Path) -> "Settings":
@@ -31,26 +31,33 @@ class Settings:
         first = FIRST_TAG + len(manifest["languages"])
         return cls(
             manifest["languages"],
-            ids={subword: first + at for subword, at in subwords["vocab"].items()},
-            ranks={tuple(merge): rank for rank, merge in enumerate(subwords["merges"])},
+            ids={subword: first + index for subword, index in subwords["vocab"].items()},
+            merge_ranks={tuple(merge): rank for rank, merge in enumerate(subwords["merges"])},
             **manifest["shape"],
         )
 
     @property
-    def size(self) -> int:
+    def vocabulary_size(self) -> int:
         return max(self.ids.values()) + 1
 
     def tag_of(self, language: str) -> int:
         return FIRST_TAG + self.languages.index(language)
 
     def encode(self, tokens: str) -> list[int]:
-        return [self.ids.get(part, self.ids["\n"]) for w in tokens.split() for part in self.cut(w)]
+        """The subword ids of a tokenized line. The unknown character has the entry of a newline."""
+        return [
+            self.ids.get(subword, self.ids["\n"])
+            for word in tokens.split()
+            for subword in self.apply_bpe(word)
+        ]
 
-    def cut(self, word: str) -> list[str]:
-        parts = list(" " + word)
+    def apply_bpe(self, word: str) -> list[str]:
+        subwords = list(" " + word)
         while merges := [
-            (self.ranks[pair], at) for at, pair in enumerate(pairwise(parts)) if pair in self.ranks
+            (self.merge_ranks[pair], index)
+            for index, pair in enumerate(pairwise(subwords))
+            if pair in self.merge_ranks
         ]:
-            at = min(merges)[1]
-            parts[at : at + 2] = [parts[at] + parts[at + 1]]
-        return parts
+            index = min(merges)[1]
+            subwords[index : index + 2] = [subwords[index] + subwords[index + 1]]
+        return subwords

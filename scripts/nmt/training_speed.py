@@ -1,4 +1,4 @@
-"""Trains the same model in hiero and in eager PyTorch, by turns, and prints their speeds."""
+"""Trains the same model alternately in hiero and in eager PyTorch, and prints their speeds."""
 
 import argparse
 import json
@@ -14,8 +14,10 @@ import torch
 from reference import Batch, Transformer, cross_entropy, optimizers
 from settings import Settings
 
-# hiero logs its speed at this interval. The first interval warms up, and the second counts.
-INTERVAL = 50
+# hiero logs its speed once in this many steps. The first interval is a warm-up, and the second is
+# measured.
+LOG_INTERVAL = 50
+# The source ids, the target ids and the target language's tag.
 Pair = tuple[list[int], list[int], int]
 
 
@@ -29,7 +31,7 @@ def run_hiero(options: argparse.Namespace, out: Path) -> float:
         "--optimizer": options.optimizer,
         "--batch-tokens": options.batch_tokens,
         "--accumulate": 1,
-        "--max-steps": 2 * INTERVAL,
+        "--max-steps": 2 * LOG_INTERVAL,
         "--device": options.device,
         "--threads": options.threads,
         "--out": out,
@@ -40,8 +42,8 @@ def run_hiero(options: argparse.Namespace, out: Path) -> float:
     return float(log[1]["tokens_per_second"])
 
 
-def batches(options: argparse.Namespace, settings: Settings) -> list[list[Pair]]:
-    """Pairs of like length, within the same budget as hiero's."""
+def make_batches(options: argparse.Namespace, settings: Settings) -> list[list[Pair]]:
+    """Batches of pairs of similar length, with the same limit on tokens as hiero's."""
     sources, targets = (
         [settings.encode(line) for line in path.read_text("utf-8").split("\n")]
         for path in [options.source, options.target]
@@ -51,36 +53,36 @@ def batches(options: argparse.Namespace, settings: Settings) -> list[list[Pair]]
         for source, target in zip(sources, targets, strict=True)
         if 0 < len(source) <= 250 and 0 < len(target) <= 250
     ]
-    runs: list[list[Pair]] = [[]]
+    batches: list[list[Pair]] = [[]]
     for pair in sorted(pairs, key=lambda pair: (len(pair[1]), len(pair[0]))):
-        if runs[-1] and (len(runs[-1]) + 1) * (len(pair[1]) + 1) > options.batch_tokens:
-            runs.append([])
-        runs[-1].append(pair)
-    return random.Random(1).choices(runs, k=2 * INTERVAL)
+        if batches[-1] and (len(batches[-1]) + 1) * (len(pair[1]) + 1) > options.batch_tokens:
+            batches.append([])
+        batches[-1].append(pair)
+    return random.Random(1).choices(batches, k=2 * LOG_INTERVAL)
 
 
-def run_pytorch(settings: Settings, runs: list[list[Pair]], device: str, method: str) -> float:
+def run_pytorch(settings: Settings, batches: list[list[Pair]], device: str, method: str) -> float:
     model = Transformer(settings, 0.1).to(device)
-    parts = optimizers(dict(model.named_parameters()), method, 1e-4, 0.1)
+    all_optimizers = optimizers(dict(model.named_parameters()), method, 1e-4, 0.1)
 
-    def train(runs: list[list[Pair]]) -> float:
+    def train(batches: list[list[Pair]]) -> float:
         start = time.perf_counter()
-        for run in runs:
-            batch = Batch.of(run, settings.tag, device)
+        for pairs in batches:
+            batch = Batch.of(pairs, settings.tag, device)
             with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
                 logits = model.logits(batch.source, model.encode(batch.source), batch)
                 loss = cross_entropy(logits, batch)
             model.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            for optimizer in parts:
+            for optimizer in all_optimizers:
                 optimizer.step()
         loss.item()  # Waits for the device.
-        tokens = sum(len(target) + 1 for run in runs for _, target, _ in run)
+        tokens = sum(len(target) + 1 for pairs in batches for _, target, _ in pairs)
         return tokens / (time.perf_counter() - start)
 
-    train(runs[:INTERVAL])
-    return train(runs[INTERVAL:])
+    train(batches[:LOG_INTERVAL])
+    return train(batches[LOG_INTERVAL:])
 
 
 def main() -> None:
@@ -98,15 +100,15 @@ def main() -> None:
     torch.set_num_threads(options.threads)
     # As in hiero: cuDNN's attention compiles a plan for each new shape.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    ours, theirs = [], []
-    runs: list[list[Pair]] = []
+    hiero_speeds, pytorch_speeds = [], []
+    batches: list[list[Pair]] = []
     for _ in range(options.runs):
         with tempfile.TemporaryDirectory() as work:
-            ours.append(run_hiero(options, Path(work, "model")))
+            hiero_speeds.append(run_hiero(options, Path(work, "model")))
             settings = Settings.read(Path(work, "model"))
-        runs = runs or batches(options, settings)
-        theirs.append(run_pytorch(settings, runs, options.device, options.optimizer))
-    hiero, pytorch = statistics.median(ours), statistics.median(theirs)
+        batches = batches or make_batches(options, settings)
+        pytorch_speeds.append(run_pytorch(settings, batches, options.device, options.optimizer))
+    hiero, pytorch = statistics.median(hiero_speeds), statistics.median(pytorch_speeds)
     print(f"target tokens a second: hiero {hiero:.0f}, PyTorch {pytorch:.0f}")
     print(f"ratio: {hiero / pytorch:.2f}")
 

@@ -18,18 +18,18 @@ import numpy
 from ctranslate2.specs import TransformerSpec
 from safetensors.numpy import load_file
 
-from settings import END, POSITIONS, Settings
+from settings import END, MAX_POSITIONS, Settings
 
 
-def names(settings: Settings) -> list[str]:
-    """A name for each id. CTranslate2 knows the end and the unknown character by theirs."""
+def token_names(settings: Settings) -> list[str]:
+    """CTranslate2's token for each id: the id itself as text, except for `</s>` and `<unk>`."""
     known = {END: "</s>", settings.ids["\n"]: "<unk>"}
-    return [known.get(at, str(at)) for at in range(settings.size)]
+    return [known.get(index, str(index)) for index in range(settings.vocabulary_size)]
 
 
 def sinusoids(width: int) -> Any:
     rates = 10_000.0 ** -(numpy.arange(width // 2) / (width // 2))
-    angles = numpy.outer(numpy.arange(POSITIONS), rates)
+    angles = numpy.outer(numpy.arange(MAX_POSITIONS), rates)
     return numpy.hstack([numpy.sin(angles), numpy.cos(angles)]).astype("float32")
 
 
@@ -46,10 +46,13 @@ def convert(model: Path, settings: Settings, out: str) -> None:
 
     for side, stack in [("encoder", spec.encoder), ("decoder", spec.decoder)]:
         stack.position_encodings.encodings = sinusoids(settings.width)
-        for at, layer in enumerate(stack.layer):
-            name, own, ffn = f"{side}.{at}", layer.self_attention, layer.ffn
+        for index, layer in enumerate(stack.layer):
+            name, attention, ffn = f"{side}.{index}", layer.self_attention, layer.ffn
             fill(
-                f"{name}.self_attention", own.layer_norm, input=own.linear[0], output=own.linear[1]
+                f"{name}.self_attention",
+                attention.layer_norm,
+                input=attention.linear[0],
+                output=attention.linear[1],
             )
             fill(f"{name}.feed_forward", ffn.layer_norm, input=ffn.linear_0, output=ffn.linear_1)
             if side == "decoder":
@@ -57,8 +60,8 @@ def convert(model: Path, settings: Settings, out: str) -> None:
                 fill(f"{name}.source_attention", layer.attention.layer_norm, **parts)
     for shared in [spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection]:
         shared.weight = weights["embedding"]
-    spec.register_source_vocabulary(names(settings))
-    spec.register_target_vocabulary(names(settings))
+    spec.register_source_vocabulary(token_names(settings))
+    spec.register_target_vocabulary(token_names(settings))
     spec.config.decoder_start_token = spec.config.bos_token = "</s>"
     spec.config.layer_norm_epsilon = 1e-5
     spec.validate()
@@ -66,25 +69,28 @@ def convert(model: Path, settings: Settings, out: str) -> None:
     spec.save(out)
 
 
-def race(
-    idle: list[str], command: list[str], text: str, peer: Callable[[], Any]
+def compare_speed(
+    startup_command: list[str], command: list[str], text: str, peer: Callable[[], Any]
 ) -> tuple[list[str], Any]:
-    """Times `command` on `text`, less `idle` on nothing, against `peer`. Returns their results."""
+    """Times `command` on `text` against `peer`, and returns the outputs of both.
+
+    The time of `startup_command` on empty input is subtracted from hiero's.
+    """
 
     def run_hiero(command: list[str], text: str) -> tuple[float, list[str]]:
         start = time.perf_counter()
         output = subprocess.check_output(command, input=text, encoding="utf-8")
         return time.perf_counter() - start, output.splitlines()
 
-    starts, ours, theirs = [], [], []
+    startup_times, hiero_times, peer_times = [], [], []
     for _ in range(3):
-        starts.append(run_hiero(idle, "")[0])
+        startup_times.append(run_hiero(startup_command, "")[0])
         seconds, lines = run_hiero(command, text)
-        ours.append(seconds)
+        hiero_times.append(seconds)
         start = time.perf_counter()
         results = peer()
-        theirs.append(time.perf_counter() - start)
-    loading, whole, ctranslate = map(statistics.median, [starts, ours, theirs])
+        peer_times.append(time.perf_counter() - start)
+    loading, whole, ctranslate = map(statistics.median, [startup_times, hiero_times, peer_times])
     print(f"hiero: {whole - loading:.2f} s, after {loading:.2f} s to start")
     print(f"CTranslate2: {ctranslate:.2f} s")
     print(f"speed ratio: {ctranslate / (whole - loading):.2f}")
@@ -110,24 +116,24 @@ def main() -> None:
         peer = ctranslate2.Translator(
             converted, compute_type="float32", intra_threads=options.threads
         )
-    name, text = names(settings), options.source.read_text("utf-8")
+    name, text = token_names(settings), options.source.read_text("utf-8")
     rows = [
         [settings.tag_of(options.to), *settings.encode(line), END] for line in text.splitlines()
     ]
-    sources = [[name[at] for at in row] for row in rows]
+    sources = [[name[index] for index in row] for row in rows]
     flags = ["--quiet", "--device=cpu", f"--model={options.model}", f"--to={options.to}"]
     flags += [f"--threads={options.threads}"]
     translate = [options.hiero_nmt, "translate", f"--beam={options.beam}", *flags]
 
     if options.nbest is None:
-        lines, results = race(
+        lines, results = compare_speed(
             translate,
             translate,
             text,
             lambda: peer.translate_batch(sources, beam_size=options.beam, max_batch_size=64),
         )
-        spelt = {name[at]: subword for subword, at in settings.ids.items()}
-        found = ["".join(spelt.get(n, "") for n in result.hypotheses[0]) for result in results]
+        subwords = {name[index]: subword for subword, index in settings.ids.items()}
+        found = ["".join(subwords.get(n, "") for n in result.hypotheses[0]) for result in results]
         same = sum(a == b.strip() for a, b in zip(lines, found, strict=True))
         print(f"{same} of {len(lines)} lines agree")
         return
@@ -135,17 +141,17 @@ def main() -> None:
     lists = options.nbest.read_text("utf-8")
     fields = [line.split(" ||| ") for line in lists.splitlines()]
     repeated = [sources[int(number)] for number, *_ in fields]
-    targets = [[name[at] for at in settings.encode(tokens)] for _, tokens, *_ in fields]
+    targets = [[name[index] for index in settings.encode(tokens)] for _, tokens, *_ in fields]
     flags += [f"--from={options.source_language}", f"--src={options.source}", "--nbest=-"]
-    lines, results = race(
+    lines, results = compare_speed(
         translate,
         [options.hiero_nmt, "rescore", "--forward-only", *flags],
         lists,
         lambda: peer.score_batch(repeated, targets, max_batch_size=4),
     )
     scores = [float(line.split("NmtTargetGivenSource=")[1].split()[0]) for line in lines]
-    gap = max(abs(a - sum(b.log_probs)) for a, b in zip(scores, results, strict=True))
-    print(f"{len(lines)} scores differ by at most {gap:.5f}")
+    difference = max(abs(a - sum(b.log_probs)) for a, b in zip(scores, results, strict=True))
+    print(f"{len(lines)} scores differ by at most {difference:.5f}")
 
 
 if __name__ == "__main__":
