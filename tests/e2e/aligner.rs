@@ -2,7 +2,8 @@
 
 use crate::sandbox::{Run, Sandbox};
 
-/// Writes `name` with so many `lines` of 20 words that are drawn evenly from so many `types`.
+/// Writes a file of random text: `lines` lines of 20 words, drawn uniformly from `types` word
+/// types.
 fn write_noise(sandbox: &Sandbox, name: &str, lines: u64, types: u64) {
     let word = |at: u64| {
         let mixed = at.wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -15,7 +16,7 @@ fn write_noise(sandbox: &Sandbox, name: &str, lines: u64, types: u64) {
 #[test]
 fn a_saved_model_gives_the_text_that_it_was_saved_from_the_same_links() {
     let sandbox = Sandbox::empty();
-    // The sides are unrelated, so that no second way of aligning them would agree with the first.
+    // The two sides are unrelated, so only the very same model would reproduce their links.
     write_noise(&sandbox, "source", 60, 31);
     write_noise(&sandbox, "target", 60, 43);
     sandbox.set_line("source", 5, "");
@@ -33,7 +34,8 @@ fn a_saved_model_gives_the_text_that_it_was_saved_from_the_same_links() {
     }
 }
 
-/// Aligns `noise` with itself under the least limit on memory, and checks that it is kept to.
+/// Aligns the file `noise` with itself under the lowest memory limit, and checks that the peak
+/// stays within it.
 fn align_in_64_megabytes(sandbox: &Sandbox, method: &str) -> Run {
     let align = format!(
         "align --src noise --tgt noise --method {method} --memory 64M --skip-checks --out links"

@@ -39,7 +39,7 @@ fn no_source_is_newer_than_the_programs_under_test() {
     let modified = |path: &Path| path.metadata().unwrap().modified().unwrap();
     for program in ["hiero"].into_iter().chain(cfg!(feature = "nmt").then_some("hiero-nmt")) {
         let program = binary().with_file_name(program);
-        // Cargo lists a program's sources beside it, as a rule of make.
+        // Cargo lists a program's sources in a file beside it, in the form of a Makefile rule.
         let rule =
             std::fs::read_to_string(program.with_extension("d")).unwrap().replace("\\ ", "\0");
         let sources: Vec<_> =

@@ -1,8 +1,9 @@
-//! What all commands share: help, exit statuses, `--quiet`, and data apart from messages.
+//! What all commands share: help, exit statuses, `--quiet`, and the separation of data on standard
+//! output from messages on standard error.
 
-use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, TRAIN_FEW};
 
-/// Checks the help of `command`, or of all the commands under it. Returns their number.
+/// Checks the help of `command`, or of all its subcommands. Returns the number of commands checked.
 pub fn assert_has_examples(sandbox: &Sandbox, command: &str) -> usize {
     let help = sandbox.ok(&format!("{command} --help"));
     let Some((_, rest)) = help.split_once("\nCommands:\n") else {
@@ -74,7 +75,7 @@ fn progress_goes_to_standard_error_unless_quiet() {
         "align --src few.de --tgt few.en",
         "lm build few.en",
         "extract --src few.de --tgt few.en --align few.align",
-        &format!("tune {PARTS} --src few-dev.de --ref few-dev.en --iterations 1"),
+        &format!("tune {GRAMMAR_AND_LM} --src few-dev.de --ref few-dev.en --iterations 1"),
         TRAIN_FEW,
     ] {
         sandbox.remove("out");

@@ -9,7 +9,8 @@ use crate::sandbox::{Sandbox, number};
 
 const CALL: &str = "compare --ref ref --src src old=old new=new";
 
-/// The demo's 50 dev lines. `old` lacks each first word, and `new` copies every tenth source line.
+/// A sandbox with two outputs for the demo's 50 dev lines. `old` lacks the first word of each line,
+/// and `new` leaves every tenth line untranslated.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::empty();
     for (name, file) in [("src", "dev.de"), ("ref", "dev.en"), ("german", "train.de")] {

@@ -1,12 +1,12 @@
 //! Training text that is lopsided, misaligned, tiny or empty.
 
-use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW, number};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, TRAIN_FEW, number};
 
 const ALIGN: &str = "align --src few.de --tgt few.en --out out";
 const EXTRACT: &str = "extract --src few.de --tgt few.en --align few.align --out out";
 
 /// Every call that reads `few.align`.
-fn link_readers() -> [String; 3] {
+fn calls_that_read_links() -> [String; 3] {
     [
         EXTRACT.to_owned(),
         format!("{ALIGN} --gold few.align"),
@@ -49,7 +49,10 @@ fn unequal_line_counts_name_both_files_and_counts() {
         (format!("{EXTRACT} --align train.align"), "train.align"),
         ("score few.de --ref train.en".to_owned(), "train.en"),
         ("score few.de --ref few.en --ref train.en".to_owned(), "train.en"),
-        (format!("tune {PARTS} --src few.de --ref few.en --ref train.en --out out"), "train.en"),
+        (
+            format!("tune {GRAMMAR_AND_LM} --src few.de --ref few.en --ref train.en --out out"),
+            "train.en",
+        ),
         (train("few.de", "train.en", "dev.de", "--dev-ref dev.en"), "train.en"),
         (train("train.de", "few.de", "dev.de", "--dev-ref dev.en"), "train.de"),
         (train("dev.de", "dev.en", "few.de", "--dev-ref few.en --dev-ref train.en"), "train.en"),
@@ -72,7 +75,7 @@ fn a_bad_link_is_an_error_with_its_line() {
     let sandbox = Sandbox::new();
     for link in ["0-99", "99-0", "0:1", "1-", "-1-2", "0-99999999999999999999999"] {
         sandbox.set_line("few.align", 6, &format!("0-0 {link}"));
-        for call in link_readers() {
+        for call in calls_that_read_links() {
             let run = sandbox.run(&call).fails(&["few.align:6:", link]).before_long_work();
             assert!(!run.stderr.contains("swapped"), "{run:?}");
         }
@@ -83,7 +86,7 @@ fn a_bad_link_is_an_error_with_its_line() {
 fn swapped_links_get_a_hint() {
     let sandbox = Sandbox::new();
     sandbox.ok("align --src few.en --tgt few.de --out few.align");
-    for call in link_readers() {
+    for call in calls_that_read_links() {
         sandbox.run(&call).fails(&["few.align:", "past the end", "swapped"]);
     }
 }

@@ -1,6 +1,6 @@
 //! Plain translation: one line out for each line in, and words that have no translation.
 
-use crate::sandbox::{PARTS, Sandbox, json_lines};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, json_lines};
 
 #[test]
 fn raw_text_goes_in_and_readable_text_comes_out() {
@@ -15,7 +15,7 @@ fn raw_text_goes_in_and_readable_text_comes_out() {
 #[test]
 fn fast_stands_for_narrow_limits_that_other_flags_override() {
     let sandbox = Sandbox::new();
-    let lists = |flags| sandbox.ok(&format!("decode {PARTS} --nbest 50 {flags} test.de"));
+    let lists = |flags| sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --nbest 50 {flags} test.de"));
     assert_eq!(lists("--fast"), lists("--beam 10 --max-translations 4"));
     assert_eq!(lists("--fast --beam 400"), lists("--max-translations 4"));
     assert_ne!(lists("--fast"), lists(""));
@@ -25,7 +25,7 @@ fn fast_stands_for_narrow_limits_that_other_flags_override() {
 fn line_n_out_answers_line_n_in() {
     let sandbox = Sandbox::new();
     let sentences = sandbox.lines("raw/train.de");
-    // Slow, quick and blank lines in turn, so that threads finish out of order.
+    // Slow, quick and blank lines alternate, so that threads finish out of order.
     let line = |n: usize| match n % 4 {
         0 => String::new(),
         1 => format!("{} {n}", sentences[n]),
@@ -87,7 +87,7 @@ fn a_binary_and_an_arpa_lm_translate_alike() {
     let sandbox = Sandbox::new();
     assert_eq!(
         sandbox.ok("decode --grammar grammar.bin --lm lm.arpa --nbest 5 test.de"),
-        sandbox.ok(&format!("decode {PARTS} --nbest 5 test.de"))
+        sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --nbest 5 test.de"))
     );
 }
 

@@ -1,20 +1,22 @@
 //! The same input gives the same bytes at any number of threads.
 
-use crate::sandbox::{PARTS, Sandbox};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox};
 
 fn assert_same_at_1_and_3_threads(sandbox: &Sandbox, call: &str) {
     let [one, three] = [1, 3].map(|threads| {
         sandbox.remove("out");
         (sandbox.ok(&format!("{call} --threads {threads}")), sandbox.files("out"))
     });
-    assert!(!one.0.is_empty() || !one.1.is_empty(), "`{call}` wrote nothing");
+    let (stdout, files) = &one;
+    assert!(!stdout.is_empty() || !files.is_empty(), "`{call}` wrote nothing");
     assert!(one == three, "`{call}` depends on the threads");
 }
 
 #[test]
 fn the_steps() {
     let sandbox = Sandbox::new();
-    // Enough lines for several tasks, in an order that gives each task other counts.
+    // There are enough lines for several parallel tasks, in an order that gives each task different
+    // counts.
     for side in ["de", "en"] {
         let lines = sandbox.lines(&format!("train.{side}"));
         let picked: Vec<_> = (0..4500).map(|n| &lines[n * n / 7 % lines.len()]).collect();
@@ -25,7 +27,7 @@ fn the_steps() {
     for call in [
         "extract --src big.de --tgt big.en --align big.align --out out",
         "lm build big.en --out out",
-        &format!("tune {PARTS} --src dev.de --ref dev.en --iterations 2 --out out"),
+        &format!("tune {GRAMMAR_AND_LM} --src dev.de --ref dev.en --iterations 2 --out out"),
     ] {
         assert_same_at_1_and_3_threads(&sandbox, call);
     }

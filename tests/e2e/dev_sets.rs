@@ -1,9 +1,10 @@
-//! What `train` and `tune` check of their text, where the dev set comes from, and what is tuned for.
+//! How `train` and `tune` check their text, where the dev set comes from, and which metric is tuned
+//! for.
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::sandbox::{PARTS, Sandbox, assert_close, json_lines, number};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, assert_close, json_lines, number};
 
 const TRAIN: &str = "train --src train.de --tgt train.en --pretokenized --iterations 2 --views 1";
 const DEV: &str = "--dev-src dev.de --dev-ref dev.en";
@@ -20,7 +21,7 @@ fn write_mixed(sandbox: &Sandbox, name: &str, unseen: usize, seen: usize) {
 fn a_few_dev_pairs_that_are_in_the_training_text_are_counted_and_left_out() {
     let sandbox = Sandbox::new();
     write_mixed(&sandbox, "mixed", 50, 3);
-    // They are the same sentences, however they are cased.
+    // A sentence counts as seen in training even if its case differs.
     sandbox.set_line("mixed.de", 51, &sandbox.lines("train.de")[0].to_uppercase());
     let train = |dev: &str, out| sandbox.run(&format!("{TRAIN} --no-rerank {dev} --out {out}"));
     assert!(train(DEV, "clean").succeeds().warnings("training text").is_empty());
@@ -28,7 +29,7 @@ fn a_few_dev_pairs_that_are_in_the_training_text_are_counted_and_left_out() {
     assert_eq!(run.warnings("mixed.de: 3 of its 53 sentences").len(), 1);
     assert!(sandbox.files("out") == sandbox.files("clean"));
 
-    let tune = format!("tune {PARTS} --src mixed.de --ref mixed.en --out tuned");
+    let tune = format!("tune {GRAMMAR_AND_LM} --src mixed.de --ref mixed.en --out tuned");
     assert_eq!(sandbox.run(&tune).succeeds().warnings("3 of its 53").len(), 1);
     assert_eq!(sandbox.text("tuned"), sandbox.text("weights.txt"));
     let tune = "tune --model model --src few.de --ref few.en";
@@ -52,7 +53,8 @@ fn a_dev_set_from_the_training_text_is_tuned_on_a_system_without_it() {
     assert_eq!(train("train", "").succeeds().warnings("50 of its 50").len(), 1);
     train("rest", "").succeeds();
     assert_eq!(sandbox.text("train/weights.txt"), sandbox.text("rest/weights.txt"));
-    // What ships has the pairs.
+    // The final grammar and LM are built from all the training pairs, including those of the dev
+    // set.
     assert!(sandbox.bytes("train/grammar.bin") == sandbox.bytes("grammar.bin"));
     assert!(sandbox.bytes("train/lm.bin") == sandbox.bytes("lm.bin"));
     assert_eq!(train("rest", "--mono seen.en").succeeds().warnings("50 of its 50").len(), 1);

@@ -2,14 +2,16 @@
 
 use serde_json::json;
 
-use crate::sandbox::{PARTS, Sandbox, assert_close, json_lines, number};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, assert_close, json_lines, number};
 
 pub const FORMATS: [&str; 3] = ["cdec", "moses", "joshua"];
 
 #[test]
 fn an_exported_grammar_is_imported_and_translates_the_same_with_its_weights() {
     let sandbox = Sandbox::new();
-    sandbox.ok(&format!("tune {PARTS} --src dev.de --ref dev.en --without orientation --out own"));
+    sandbox.ok(&format!(
+        "tune {GRAMMAR_AND_LM} --src dev.de --ref dev.en --without orientation --out own"
+    ));
     sandbox.write("input", sandbox.text("test.de") + "ein Kaffeebuch für PAUL und Xaver .\n");
     let decode = |grammar: &str, weights: &str| {
         let system = format!("--grammar {grammar} --lm lm.bin --weights {weights}");

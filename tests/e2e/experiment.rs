@@ -17,7 +17,7 @@ fn run(sandbox: &Sandbox, config: &str) -> Run {
     sandbox.run("experiment config.toml --out out")
 }
 
-/// The names of the products that a run made.
+/// The names of the models and translations that a run built, as its progress lines give them.
 pub fn made(run: &Run) -> Vec<&str> {
     run.stderr
         .lines()
@@ -46,7 +46,8 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
     );
     assert!(sandbox.text("out/report.html").contains("smt-pivot"));
 
-    // The same sentences, saved otherwise, in two files, and in another place.
+    // The same sentences with another encoding of line ends, split into two files under other
+    // names.
     let [de, en] = ["a.de", "a.en"].map(|name| sandbox.lines(name));
     sandbox.write("1.de", format!("\u{feff}{}", de[..50].join(" \r\n")));
     sandbox.write_lines("1.en", &en[..50]);
@@ -64,7 +65,7 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
     sandbox.remove("out/outputs");
     assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[5]]);
 
-    // What was made with a model is made again when the model has changed.
+    // When a model changes, everything that was made with it is made again.
     sandbox
         .shell("sed -i '/^checksum =/d; s/^beam = .*/beam = 9/' out/models/smt-de-en-*/model.toml")
         .succeeds();
@@ -72,7 +73,7 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
     run(&sandbox, &CONFIG.replace(r#""reranked", "#, "")).succeeds();
     assert_eq!(sandbox.files("out/translations").len(), 2);
 
-    // A run that fails leaves the translations of the last report.
+    // A run that fails keeps the translations on which the last report was based.
     sandbox.remove("out/outputs");
     sandbox.shell("truncate -s 100 out/models/smt-de-en-*/grammar.bin").succeeds();
     run(&sandbox, CONFIG).exits(1);

@@ -4,14 +4,15 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use crate::pipes::patiently;
+use crate::pipes::with_timeout;
 use crate::pivot::legs;
 use crate::sandbox::{Sandbox, json_lines};
 
-/// The statistical side sees too little to know all the words.
+/// Trains a hybrid whose statistical system has too little text to know all the words.
 const TRAIN: &str = "train --src few.de --tgt few.en --dev-src dev.de --dev-ref dev.en \
     --iterations 1 --threads 1 --nmt model --from de --to en --out hybrid";
 
+/// A sandbox with a stored Transformer, and training text that lacks the word for three.
 fn untrained() -> Sandbox {
     let sandbox = Sandbox::of_fixture("nmt-1");
     for (language, word) in [("de", "drei"), ("en", "three")] {
@@ -146,7 +147,8 @@ fn a_transformer_that_does_not_fit_is_refused_before_training() {
 #[test]
 fn hiero_alone_runs_hybrids_and_transformers_and_names_what_needs_libtorch() {
     let sandbox = untrained();
-    // Copied by this process, it could still be open in another test's child, and would not start.
+    // A shell makes the copy. If this process did, a child that another test forks could inherit
+    // the open file, and running it would fail with ETXTBSY.
     sandbox.shell("cp \"$HIERO\" alone").succeeds();
     let alone = |call: &str| sandbox.shell(&format!("PATH= LD_LIBRARY_PATH= ./alone {call}"));
     alone(&format!("{TRAIN} --pretokenized")).succeeds();
@@ -184,7 +186,7 @@ fn a_hybrid_answers_line_by_line() {
     let sandbox = trained();
     let mut command = sandbox.command("decode --model hybrid");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    patiently(move || {
+    with_timeout(move || {
         let mut input = child.stdin.take().unwrap();
         let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
         for (source, target) in [("eins zwei", "one two"), ("vier drei", "four three")] {

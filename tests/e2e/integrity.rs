@@ -1,5 +1,5 @@
-//! No byte that is damaged, foreign or overwritten reaches a translation, and one lock covers all
-//! that writes a model.
+//! A model file that is damaged, from another model or overwritten never affects a translation, and
+//! all commands that write a model take the same lock.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
@@ -8,13 +8,13 @@ use std::process::Stdio;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::pipes::patiently;
+use crate::pipes::with_timeout;
 use crate::sandbox::{Sandbox, TRAIN_FEW};
 
 const DECODE: &str = "decode --model model raw/test.de";
 const TUNE: &str = "tune --model model --src raw/dev.de --ref raw/dev.en --iterations 0 --beam 9";
 
-/// With `other/`, a model that has all the files that `model/` has.
+/// A sandbox with a second model, `other/`, whose files have the same names as those of `model/`.
 fn two_models() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok(
@@ -28,7 +28,8 @@ fn two_models() -> Sandbox {
 #[test]
 fn damage_in_a_file_of_any_size_is_found() {
     let sandbox = Sandbox::new();
-    // Padding before the table makes the grammar larger than any that a test could train.
+    // Padding before the section table makes the grammar file larger than any that a test could
+    // train.
     let mut bytes = sandbox.bytes("grammar.bin");
     let trailer = bytes.len() - 20;
     let table = u64::from_le_bytes(bytes[trailer..][..8].try_into().unwrap()) as usize;
@@ -96,7 +97,7 @@ fn a_pivot_knows_its_first_system() {
     sandbox.ok("combine --model de-en --then en-fr --out chain");
     let tune = "tune --model chain/bridge --src dev.de --ref dev.en";
     sandbox.run(tune).fails(&["chain/bridge", "pivot model"]);
-    // The parts are copies, so writing over one leaves the other model whole.
+    // A pivot holds copies of its legs, so overwriting the original leaves the pivot intact.
     sandbox.write("de-en/grammar.bin", "");
     sandbox.ok("decode --model chain dev.de");
     sandbox.shell("cp en-fr/* chain/bridge").succeeds();
@@ -117,7 +118,7 @@ fn other_line_ends_and_comments_change_nothing_and_an_edit_must_be_owned_up_to()
     sandbox.run(DECODE).fails(&["model.toml", "delete its line"]);
     sandbox.shell("cp -r model edited").succeeds();
     sandbox.ok(&format!("{TRAIN_FEW} --no-rerank --out edited"));
-    sandbox.unseal("model/model.toml");
+    sandbox.remove_checksum("model/model.toml");
     assert_eq!(sandbox.ok(DECODE), sandbox.ok(&format!("{DECODE} --beam 1")));
 }
 
@@ -132,20 +133,20 @@ fn an_edit_of_the_weights_takes_effect_or_is_refused_with_the_reason() {
     assert_ne!(expected, sandbox.ok(&format!("{DECODE} --no-rerank")));
     sandbox.write_lines("model/weights.txt", &lines);
     sandbox.run(DECODE).fails(&["weights.txt", "reranker", "--weights"]);
-    sandbox.unseal("model/weights.txt");
+    sandbox.remove_checksum("model/weights.txt");
     sandbox.run(DECODE).fails(&["weights.txt", "reranker", "--no-rerank"]);
     assert_eq!(sandbox.ok(&format!("{DECODE} --no-rerank")), expected);
     sandbox.ok(TUNE);
     sandbox.ok(DECODE);
 }
 
-/// Has a running decoder translate a line, runs the shell line `change`, and gives it the test set.
-/// Returns its status, its answers to that and its standard error.
-fn decode_around(sandbox: Sandbox, change: String) -> (Option<i32>, String, String) {
+/// Starts a decoder, has it translate one line, runs the shell command `change`, and then sends it
+/// the test set. Returns its exit status, its translations of the test set and its standard error.
+fn decode_during_change(sandbox: Sandbox, change: String) -> (Option<i32>, String, String) {
     let mut command = sandbox.command("decode --model model");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
-    patiently(move || {
+    with_timeout(move || {
         let mut input = child.stdin.take().unwrap();
         let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
         writeln!(input, "Paul").unwrap();
@@ -167,7 +168,7 @@ fn a_file_that_is_overwritten_under_a_running_decoder_is_named() {
         let backdated = format!("touch -r model/NAME time; {in_place}; touch -r time model/NAME");
         for change in ["cp other/NAME model/NAME", ": > model/NAME", &backdated] {
             let (status, answers, said) =
-                decode_around(Sandbox::with(&files), change.replace("NAME", name));
+                decode_during_change(Sandbox::with(&files), change.replace("NAME", name));
             let is_named =
                 said.starts_with(&format!("error: model/{name}: the file was overwritten"));
             assert!(status == Some(1) && answers.is_empty() && is_named, "{change}: {said}");
@@ -180,7 +181,7 @@ fn a_running_decoder_keeps_its_model_when_that_is_touched_moved_or_replaced() {
     let expected = Sandbox::new().ok(DECODE);
     let retrain = format!("\"$HIERO\" {TRAIN_FEW} --no-rerank --out model");
     for change in ["touch model/*", "mv lm.bin grammar.bin model", "rm -r model", &retrain] {
-        let (status, answers, said) = decode_around(Sandbox::new(), change.to_owned());
+        let (status, answers, said) = decode_during_change(Sandbox::new(), change.to_owned());
         assert!(status == Some(0) && answers == expected, "{change}: {said}");
     }
 }
@@ -189,13 +190,14 @@ fn a_running_decoder_keeps_its_model_when_that_is_touched_moved_or_replaced() {
 fn whoever_writes_a_model_shuts_out_all_others() {
     let sandbox = Sandbox::new();
     let before = sandbox.files("model");
-    // Each of these waits for its input with the lock taken, which it shows by opening the pipe.
+    // Each `holder` takes the lock and then waits for input from a named pipe. Once it has opened
+    // the pipe, the test knows that it holds the lock.
     sandbox.shell("mkfifo pipe; cp -r model copy").succeeds();
     let train = format!("{TRAIN_FEW} --out model");
     for holder in [train.replace("few.de", "pipe"), format!("{TUNE} --weights pipe")] {
         let mut child = sandbox.command(&holder).stderr(Stdio::null()).spawn().unwrap();
         let path = sandbox.path("pipe");
-        let pipe = patiently(move || File::options().write(true).open(path).unwrap());
+        let pipe = with_timeout(move || File::options().write(true).open(path).unwrap());
         for call in [
             &train,
             TUNE,

@@ -5,9 +5,10 @@ use std::process::Stdio;
 use std::sync::mpsc;
 use std::thread;
 
-use crate::sandbox::{PATIENCE, Sandbox, json_lines};
+use crate::sandbox::{Sandbox, TIMEOUT, json_lines};
 
-/// `lines` as a dev set, in talks 101, 102 and so on of `length` segments.
+/// Formats `lines` as an IWSLT dev set, in talks of `length` segments with the ids 101, 102 and so
+/// on.
 pub fn xml(lines: &[impl AsRef<str>], length: usize) -> String {
     let mut text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<mteval>\n\
                     <srcset setid=\"iwslt2017-dev2010\" srclang=\"german\">\n"
@@ -22,7 +23,7 @@ pub fn xml(lines: &[impl AsRef<str>], length: usize) -> String {
     text + "</srcset>\n</mteval>\n"
 }
 
-/// `lines` as a `train.tags` file, in talks 1, 2 and so on that each end with `footer`.
+/// Formats `lines` as a `train.tags` file, in talks 1, 2 and so on that each end with `footer`.
 pub fn tags(lines: &[impl AsRef<str>], length: usize, footer: &str) -> String {
     let mut text = String::new();
     for (talk, lines) in (1..).zip(lines.chunks(length)) {
@@ -36,7 +37,7 @@ pub fn tags(lines: &[impl AsRef<str>], length: usize, footer: &str) -> String {
     text
 }
 
-fn shipped() -> Sandbox {
+fn sandbox_with_iwslt_files() -> Sandbox {
     let sandbox = Sandbox::new();
     for (language, footer) in [("de", "<translator href=\"http://t\">A</translator>\n"), ("en", "")]
     {
@@ -50,7 +51,7 @@ fn shipped() -> Sandbox {
 
 #[test]
 fn each_command_gives_what_it_gives_on_plain_text() {
-    let sandbox = shipped();
+    let sandbox = sandbox_with_iwslt_files();
     sandbox.write("lists", sandbox.ok("decode --model model --nbest 3 few-dev.de"));
     for call in [
         "tokenize few.de",
@@ -89,7 +90,7 @@ fn a_gzipped_set_on_standard_input_keeps_its_signs() {
 
 #[test]
 fn files_of_equal_length_that_do_not_pair_up_name_talk_and_id() {
-    let sandbox = shipped();
+    let sandbox = sandbox_with_iwslt_files();
     sandbox.write("odd.tags", tags(&sandbox.lines("few.en"), 14, ""));
     sandbox.write("odd.xml", xml(&sandbox.lines("few-dev.en"), 4));
     sandbox.write("lists", sandbox.ok("decode --model model --nbest 3 xml.de"));
@@ -118,7 +119,7 @@ fn files_of_equal_length_that_do_not_pair_up_name_talk_and_id() {
 
 #[test]
 fn errors_and_warnings_give_the_line_of_the_file() {
-    let sandbox = shipped();
+    let sandbox = sandbox_with_iwslt_files();
     sandbox.write("long.xml", xml(&["a", &"a ".repeat(20_001)], 2));
     sandbox.run("decode --model model long.xml").fails(&["long.xml:7: "]);
     sandbox.run("tune --model model --src long.xml --ref long.xml").fails(&["long.xml:7: "]);
@@ -139,7 +140,7 @@ fn a_segment_is_answered_without_more_input() {
     for line in xml(&["Paul", "Kaffee"], 1).lines() {
         writeln!(input, "{line}").unwrap();
         if line.starts_with("<seg") {
-            assert_eq!(json_lines(&answers.recv_timeout(PATIENCE).unwrap().unwrap())[0]["id"], id);
+            assert_eq!(json_lines(&answers.recv_timeout(TIMEOUT).unwrap().unwrap())[0]["id"], id);
             id += 1;
         }
     }

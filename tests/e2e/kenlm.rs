@@ -1,9 +1,9 @@
-//! KenLM's binary files. Its `build_binary` made the two in the fixture of the pruned `lm.arpa`
-//! there, which `hiero lm build` made of the demo's text.
+//! KenLM's binary files. The fixture has a pruned `lm.arpa`, which `hiero lm build` made from the
+//! demo's text, and two binaries that KenLM's `build_binary` made from it.
 
 use crate::sandbox::{Sandbox, TRAIN_FEW, assert_close, json_lines, number};
 
-/// Puts the fixture's model in `lm.arpa`, and in `lm.klm` with this data `structure`.
+/// Copies the fixture's LM to `lm.arpa`, and its binary with this data `structure` to `lm.klm`.
 fn add_model(sandbox: &Sandbox, structure: &str) {
     let fixture = Sandbox::of_fixture("kenlm");
     sandbox.write("lm.arpa", fixture.bytes("lm.arpa"));

@@ -7,22 +7,25 @@ use std::time::Instant;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::sandbox::{Files, PARTS, Sandbox, TRAIN_FEW};
+use crate::sandbox::{Files, GRAMMAR_AND_LM, Sandbox, TRAIN_FEW};
 
 const KILLS: usize = 12;
 /// The shell's status for a command that SIGKILL ended.
 const KILLED: i32 = 137;
 
-/// The system calls that make, move or remove a name. Each kind of processor has only some.
-const CHANGES: &str = "mkdir mkdirat linkat rename renameat renameat2 unlink unlinkat rmdir";
+/// The system calls that create, rename or remove a directory entry. Each processor architecture
+/// has only some of them.
+const DIRECTORY_SYSCALLS: &str =
+    "mkdir mkdirat linkat rename renameat renameat2 unlink unlinkat rmdir";
 
-fn without_leftovers(mut files: Files) -> Files {
+fn without_partial_files(mut files: Files) -> Files {
     files.retain(|name, _| !name.to_string_lossy().contains(".partial"));
     files
 }
 
-/// `is_sound` judges what a kill leaves, given the files before the call and after a whole one.
-fn assert_survives(call: &str, is_sound: impl Fn(&Sandbox, &Files, [&Files; 2]) -> bool) {
+/// Kills `call` at random moments, and then runs it again. `is_valid` checks the files that a kill
+/// leaves, given the files before the call and those after an uninterrupted one.
+fn assert_survives(call: &str, is_valid: impl Fn(&Sandbox, &Files, [&Files; 2]) -> bool) {
     let whole = Sandbox::new();
     let (before, start) = (whole.files("."), Instant::now());
     whole.ok(call);
@@ -32,27 +35,33 @@ fn assert_survives(call: &str, is_sound: impl Fn(&Sandbox, &Files, [&Files; 2]) 
     for _ in 0..KILLS {
         let sandbox = Sandbox::new();
         let mut child = sandbox.command(call).stderr(Stdio::null()).spawn().unwrap();
-        // Most is written towards the end.
+        // The square root favours late moments, because most output is written towards the end.
         std::thread::sleep(duration.mul_f64(random.random::<f64>().sqrt()));
         child.kill().unwrap();
         child.wait().unwrap();
-        let left = without_leftovers(sandbox.files("."));
-        assert!(is_sound(&sandbox, &left, [&before, &after]), "{call}");
-        let has_begun_anew = left == before;
+        let left = without_partial_files(sandbox.files("."));
+        assert!(is_valid(&sandbox, &left, [&before, &after]), "{call}");
+        let restarts_from_scratch = left == before;
         sandbox.ok(call);
-        assert!(!has_begun_anew || without_leftovers(sandbox.files(".")) == after, "{call}");
+        assert!(
+            !restarts_from_scratch || without_partial_files(sandbox.files(".")) == after,
+            "{call}"
+        );
     }
 }
 
-fn is_either(_: &Sandbox, left: &Files, whole: [&Files; 2]) -> bool {
+fn is_old_or_new(_: &Sandbox, left: &Files, whole: [&Files; 2]) -> bool {
     whole.contains(&left)
 }
 
-/// Kills `call` before each change that its main thread makes to a directory, and hands `check` what
-/// is left. These moments are too short for a random kill to find. `faults` are flags of strace.
-fn at_each_change(start: &Files, call: &str, faults: &str, check: impl Fn(&Sandbox)) {
+/// Kills `call` before each change that its main thread makes to a directory, and calls `check` on
+/// what is left. These moments are too short for a random kill to hit. `faults` has further flags
+/// for strace, which inject errors.
+fn kill_at_each_change(start: &Files, call: &str, faults: &str, check: impl Fn(&Sandbox)) {
     let mut kills = 0;
-    for change in CHANGES.split(' ').filter(|change| !faults.contains(&format!("={change}:"))) {
+    for change in
+        DIRECTORY_SYSCALLS.split(' ').filter(|change| !faults.contains(&format!("={change}:")))
+    {
         for number in 1.. {
             let sandbox = Sandbox::with(start);
             let kill = format!("--inject=?{change}:signal=KILL:when={number}");
@@ -71,7 +80,8 @@ fn at_each_change(start: &Files, call: &str, faults: &str, check: impl Fn(&Sandb
     assert!(kills > 0, "{call}");
 }
 
-/// A small model with the text for another, and the call that replaces it with that one.
+/// Returns the files of a small model and its training text, and a call that replaces it with a
+/// different model.
 fn small_model() -> (Files, String) {
     let sandbox = Sandbox::new();
     let call = format!("{TRAIN_FEW} --views 1 --classes 0 --no-rerank --beam 10 --out small");
@@ -86,7 +96,7 @@ fn assert_replaces_a_model(faults: &str) {
     let whole = Sandbox::with(&start);
     let old = whole.files("small");
     whole.ok(&call);
-    at_each_change(&start, &call, faults, |sandbox| {
+    kill_at_each_change(&start, &call, faults, |sandbox| {
         let left = sandbox.files("small");
         let is_set_aside = left.is_empty() && sandbox.files("small.partial/replaced") == old;
         assert!(left == old || left == whole.files("small") || is_set_aside && !faults.is_empty());
@@ -121,7 +131,7 @@ fn tuning_and_undoing_at_each_change_leave_the_old_model_or_the_new() {
     let (tuned, new) = (sandbox.files("."), lists(&sandbox));
     assert!(old != new && !sandbox.path("model/reranker.bin").exists());
     for (start, call) in [(untuned, tune), (tuned, undo)] {
-        at_each_change(&start, call, "", |sandbox| {
+        kill_at_each_change(&start, call, "", |sandbox| {
             assert!([&old, &new].contains(&&lists(sandbox)));
             sandbox.ok(tune);
             assert_eq!(lists(sandbox), new);
@@ -134,17 +144,20 @@ fn tuning_and_undoing_at_each_change_leave_the_old_model_or_the_new() {
 #[test]
 fn extraction() {
     let call = "extract --src train.de --tgt train.en --align train.align --max-gaps 1";
-    assert_survives(&format!("{call} --memory 64M --out grammar.bin"), is_either);
+    assert_survives(&format!("{call} --memory 64M --out grammar.bin"), is_old_or_new);
 }
 
 #[test]
 fn training() {
     let text = "--src train.de --tgt train.en --dev-src few-dev.de --dev-ref few-dev.en";
-    assert_survives(&format!("train {text} --iterations 1 --held-out 50 --out model"), is_either);
+    assert_survives(
+        &format!("train {text} --iterations 1 --held-out 50 --out model"),
+        is_old_or_new,
+    );
 }
 
 #[test]
 fn tuning() {
     let dev = "--src dev.de --ref dev.en --iterations 2 --beam 20";
-    assert_survives(&format!("tune {PARTS} {dev} --out weights.txt"), is_either);
+    assert_survives(&format!("tune {GRAMMAR_AND_LM} {dev} --out weights.txt"), is_old_or_new);
 }

@@ -1,4 +1,4 @@
-//! The means for large corpora: limits on memory, shards, pruning and filtering.
+//! The features for large corpora: memory limits, shards, pruning and filtering.
 
 use crate::sandbox::{Sandbox, TRAIN_FEW, number};
 
@@ -26,7 +26,7 @@ fn a_limit_on_memory_changes_no_product() {
     assert!(sandbox.files("whole") == sandbox.files("new/limited"));
 }
 
-/// A text of random words, whose n-grams take several times 64 MB.
+/// Writes a text of random words, whose n-grams take several times 64 MB.
 fn write_noise(sandbox: &Sandbox, words: u64) {
     let word = |at: u64| format!("w{}", at.pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) % words);
     let line = |line: u64| (20 * line..20 * line + 20).map(word).collect::<Vec<_>>().join(" ");

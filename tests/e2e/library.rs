@@ -40,7 +40,7 @@ fn texts(translations: &[Translation]) -> Vec<&str> {
     translations.iter().map(|translation| translation.text.as_str()).collect()
 }
 
-/// The words of each link.
+/// The source and target text of each link.
 fn linked_words<'a>(line: &'a str, translation: &'a Translation) -> Vec<(&'a str, &'a str)> {
     let links = translation.links.iter();
     links.map(|link| (&line[link.source.clone()], &translation.text[link.target.clone()])).collect()

@@ -1,9 +1,10 @@
-//! Each stated limit is reached under a cap on memory and processor time, and refused one past it.
+//! Input at each documented limit works under a cap on memory and processor time, and input one
+//! past the limit is refused.
 
-use crate::sandbox::{PARTS, Run, Sandbox};
+use crate::sandbox::{GRAMMAR_AND_LM, Run, Sandbox};
 
 /// Runs `call` in 1 GB of address space and two minutes of processor time.
-fn capped(sandbox: &Sandbox, call: &str) -> Run {
+fn run_capped(sandbox: &Sandbox, call: &str) -> Run {
     sandbox.shell(&format!("ulimit -v 1000000; ulimit -t 120; exec \"$HIERO\" {call} --threads 1"))
 }
 
@@ -13,17 +14,17 @@ fn the_words_of_a_line() {
     let text = sandbox.text("train.de").replace(" .", "").repeat(10);
     let line = |words| text.split_whitespace().take(words).collect::<Vec<_>>().join(" ");
     sandbox.write("longest", line(20_000));
-    let run = capped(&sandbox, &format!("decode {PARTS} longest")).succeeds();
+    let run = run_capped(&sandbox, &format!("decode {GRAMMAR_AND_LM} longest")).succeeds();
     assert!(run.stdout.lines().count() == 1 && run.stdout.split(' ').count() > 15_000);
     sandbox.write("longer", line(20_001));
-    capped(&sandbox, &format!("decode {PARTS} longer")).fails(&["longer:1:", "20000"]);
+    run_capped(&sandbox, &format!("decode {GRAMMAR_AND_LM} longer")).fails(&["longer:1:", "20000"]);
 }
 
 #[test]
 fn the_beam_and_the_length_of_a_list() {
     let sandbox = Sandbox::new();
     sandbox.write("line", sandbox.lines("test.de")[..3].join(" ").replace(" .", " und"));
-    let decode = |flags| capped(&sandbox, &format!("decode {PARTS} {flags} line"));
+    let decode = |flags| run_capped(&sandbox, &format!("decode {GRAMMAR_AND_LM} {flags} line"));
     let list = decode("--beam 100000 --nbest 10000").succeeds().stdout;
     assert_eq!(list.lines().count(), 10_000);
     for flags in ["--beam 100001", "--nbest 10001"] {
@@ -32,7 +33,7 @@ fn the_beam_and_the_length_of_a_list() {
     sandbox.write("reference", "a\n");
     sandbox.write("list", list + "0 ||| one more ||| A=1 ||| -999\n");
     let rerank = "rerank train --nbest list --ref reference --out out";
-    capped(&sandbox, rerank).fails(&["list:10001:", "10000"]);
+    run_capped(&sandbox, rerank).fails(&["list:10001:", "10000"]);
 }
 
 #[test]
@@ -42,14 +43,15 @@ fn the_order_of_a_language_model() {
         "text",
         &sandbox.lines("train.en").chunks(5).map(|it| it.join(" ")).collect::<Vec<_>>(),
     );
-    let built = capped(&sandbox, "lm build text --order 16 --out 16.arpa --json").succeeds();
+    let built = run_capped(&sandbox, "lm build text --order 16 --out 16.arpa --json").succeeds();
     assert_eq!(built.stdout.matches(',').count(), 15);
-    let output = capped(&sandbox, "decode --grammar grammar.bin --lm 16.arpa test.de").succeeds();
+    let output =
+        run_capped(&sandbox, "decode --grammar grammar.bin --lm 16.arpa test.de").succeeds();
     assert!(sandbox.bleu(&output.stdout, "--ref test.en") > 60.0);
-    capped(&sandbox, "lm build text --order 17 --out out").exits(2);
+    run_capped(&sandbox, "lm build text --order 17 --out out").exits(2);
     let counts: String = (1..=17).map(|order| format!("ngram {order}=1\n")).collect();
     sandbox.write("17.arpa", format!("\\data\\\n{counts}\\1-grams:\n"));
-    capped(&sandbox, "lm score --lm 17.arpa text").fails(&["17.arpa:18:", "limit of 16"]);
+    run_capped(&sandbox, "lm score --lm 17.arpa text").fails(&["17.arpa:18:", "limit of 16"]);
 }
 
 /// The peak memory of `call` in bytes, which writes to the file `out`.
@@ -72,7 +74,8 @@ fn a_long_list_of_a_long_line_takes_memory_in_proportion_to_its_size() {
                 peak_memory(&sandbox, &format!("decode --model . --nbest {count} {flags} line"));
             let list = sandbox.text("out");
             assert_eq!(list.lines().count(), count);
-            // The search for a piece's best paths takes the fixed part, whatever the line's length.
+            // The constant allows for the N-best search of one segment, whose memory does not
+            // depend on the line's length.
             assert!(peak < 100_000_000 + 2 * list.len() as u64, "{end} {flags}: {peak}");
         }
     }

@@ -32,7 +32,7 @@ fn the_other_commands_take_a_line_of_2000_words() {
     assert!(sandbox.bleu(&sandbox.text("long"), "--ref long") > 99.99);
 }
 
-/// `few-dev.de` has a third line that is past the limit.
+/// A sandbox in which the third line of `few-dev.de` has more words than the limit.
 fn over_the_limit() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.set_line("few-dev.de", 3, &"Buch ".repeat(200_000));

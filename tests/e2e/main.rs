@@ -1,6 +1,7 @@
 //! End-to-end tests of the `hiero` program and library.
 //!
-//! They pin what users rely on. Feature names, weights and the limits of the search may change.
+//! They check the behaviour that users rely on. They avoid depending on feature names, weights and
+//! search limits, which may change.
 #![cfg(unix)]
 
 mod aligner;

@@ -4,10 +4,10 @@ use crate::sandbox::{Sandbox, TRAIN_FEW};
 
 const GRAMMAR: &str = "model/grammar.bin";
 const LM: &str = "model/lm.bin";
-/// Where a binary file has its version.
+/// The byte offset of the format version in a binary file.
 const VERSION_OFFSET: usize = 28;
 
-/// Asserts that every command that opens `file` refuses it with these `bytes` in it.
+/// Writes `bytes` to `file`, and asserts that every command that opens it fails with `message`.
 fn assert_refused(sandbox: &Sandbox, file: &str, bytes: &[u8], message: &str) {
     let mut calls = vec![
         "decode --model model test.de".to_owned(),
@@ -38,7 +38,8 @@ fn truncated_files() {
     for file in [GRAMMAR, LM, "model/weights.txt", "model/model.toml"] {
         let bytes = sandbox.bytes(file);
         for length in [40, bytes.len() / 2, bytes.len() - 2] {
-            // A cut inside a line of weights may be reported as that line's fault.
+            // Text files are cut at a line end, because a cut inside a line may be reported as a
+            // syntax error instead.
             let whole_lines = bytes[..length].iter().rposition(|&byte| byte == b'\n');
             let length = whole_lines.filter(|_| file.ends_with(".txt")).unwrap_or(length);
             assert_refused(&sandbox, file, &bytes[..length], "truncated");

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::sandbox::{PARTS, Sandbox, assert_close, is_close, json_lines, number};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, assert_close, is_close, json_lines, number};
 
 #[derive(Debug, PartialEq)]
 struct Entry {
@@ -28,14 +28,14 @@ fn parse(line: &str) -> Entry {
     }
 }
 
-/// The test set with a blank line and unknown words, in `input`.
+/// A sandbox whose file `input` has the test set, a blank line and unknown words.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("input", sandbox.text("test.de") + "\nZoë hat das Xylophon gelesen .\n");
     sandbox
 }
 
-/// The whole dev set on one line, in `input`.
+/// A sandbox whose file `input` has the whole dev set on one line.
 fn sandbox_with_a_long_line() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("input", sandbox.lines("dev.de").join(" "));
@@ -43,7 +43,7 @@ fn sandbox_with_a_long_line() -> Sandbox {
 }
 
 fn decode(sandbox: &Sandbox, flags: &str) -> String {
-    sandbox.ok(&format!("decode {PARTS} --weights weights.txt {flags} input"))
+    sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --weights weights.txt {flags} input"))
 }
 
 fn entries(sandbox: &Sandbox, flags: &str) -> Vec<Entry> {
@@ -112,7 +112,10 @@ fn the_lm_feature_equals_lm_score() {
 fn the_lm_feature_of_a_long_line_is_the_sum_over_its_sentences() {
     let sandbox = sandbox_with_a_long_line();
     let whole = entries(&sandbox, "")[0].features["LanguageModel"];
-    sandbox.write("texts", sandbox.ok(&format!("decode {PARTS} --weights weights.txt dev.de")));
+    sandbox.write(
+        "texts",
+        sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --weights weights.txt dev.de")),
+    );
     assert_close(whole, number(&sandbox.json("lm score --lm lm.bin texts")["log10_probability"]));
 }
 

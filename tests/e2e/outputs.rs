@@ -1,9 +1,9 @@
 //! Output is written whole or not at all, and never over something else of the user's.
 
-use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, TRAIN_FEW};
 
 /// Every call that writes a file, with that file.
-fn writers() -> [(String, &'static str); 10] {
+fn calls_that_write() -> [(String, &'static str); 10] {
     let dev = "--src few-dev.de --ref few-dev.en --iterations 1";
     [
         ("align --src few.de --tgt few.en --out train.align".to_owned(), "train.align"),
@@ -16,26 +16,26 @@ fn writers() -> [(String, &'static str); 10] {
         ("grammar import few.cdec --out grammar.bin".to_owned(), "grammar.bin"),
         ("grammar export grammar.bin --out lm.arpa".to_owned(), "lm.arpa"),
         ("grammar filter grammar.bin --src test.de --out lm.bin".to_owned(), "lm.bin"),
-        (format!("tune {PARTS} {dev} --out weights.txt"), "weights.txt"),
+        (format!("tune {GRAMMAR_AND_LM} {dev} --out weights.txt"), "weights.txt"),
         (format!("tune --model model {dev} --beam 9"), "model"),
         (format!("{TRAIN_FEW} --out model"), "model"),
     ]
 }
 
-/// A shell line that runs `call` under a limit on file size, which stands in for a full disk.
-/// A write past it is killed by a signal, or fails if that is ignored. Weights are too small for
-/// one block to cut them.
-fn limited(call: &str) -> String {
+/// A shell command that runs `call` under a limit on file size, which simulates a full disk. A
+/// write past the limit raises SIGXFSZ, which kills the process; if the signal is ignored, the
+/// write fails instead. A weights file is smaller than one block, so it needs a lower limit.
+fn with_file_size_limit(call: &str) -> String {
     let blocks = u8::from(!call.starts_with("tune"));
     format!("ulimit -c 0; ulimit -f {blocks}; exec \"$HIERO\" {call}")
 }
 
 #[test]
 fn a_failed_write_leaves_the_earlier_output_and_no_other_file() {
-    for (call, output) in writers() {
+    for (call, output) in calls_that_write() {
         let sandbox = Sandbox::new();
         let before = sandbox.files(".");
-        sandbox.shell(&format!("trap '' XFSZ; {}", limited(&call))).fails(&[output]);
+        sandbox.shell(&format!("trap '' XFSZ; {}", with_file_size_limit(&call))).fails(&[output]);
         let after = sandbox.files(".");
         assert!(before.iter().all(|(name, bytes)| after.get(name) == Some(bytes)), "{call}");
         let left: Vec<_> = after.keys().filter(|name| !before.contains_key(*name)).collect();
@@ -45,10 +45,10 @@ fn a_failed_write_leaves_the_earlier_output_and_no_other_file() {
 
 #[test]
 fn a_killed_write_leaves_the_earlier_output_and_the_next_run_works() {
-    for (call, output) in writers() {
+    for (call, output) in calls_that_write() {
         let sandbox = Sandbox::new();
         let before = sandbox.files(output);
-        assert_eq!(sandbox.shell(&limited(&call)).status, None, "{call}");
+        assert_eq!(sandbox.shell(&with_file_size_limit(&call)).status, None, "{call}");
         let after = sandbox.files(output);
         assert!(before.iter().all(|(name, bytes)| after.get(name) == Some(bytes)), "{call}");
         sandbox.ok(&call);
@@ -60,7 +60,7 @@ fn a_killed_write_leaves_the_earlier_output_and_the_next_run_works() {
 fn a_killed_first_run_leaves_nothing_under_the_output_name() {
     let sandbox = Sandbox::new();
     for call in ["lm build few.en", "align --src few.de --tgt few.en", TRAIN_FEW] {
-        assert_eq!(sandbox.shell(&limited(&format!("{call} --out out"))).status, None);
+        assert_eq!(sandbox.shell(&with_file_size_limit(&format!("{call} --out out"))).status, None);
         assert!(!sandbox.path("out").exists(), "{call}");
         let is_left = |name: &std::path::PathBuf| name.to_string_lossy().contains(".hiero-");
         assert!(!cfg!(target_os = "linux") || !sandbox.files(".").keys().any(is_left), "{call}");
@@ -71,7 +71,7 @@ fn a_killed_first_run_leaves_nothing_under_the_output_name() {
 fn a_model_whose_tuning_was_killed_can_be_trained_again() {
     let sandbox = Sandbox::new();
     let tune = "tune --model model --src few-dev.de --ref few-dev.en --iterations 1 --beam 9";
-    assert_eq!(sandbox.shell(&limited(tune)).status, None);
+    assert_eq!(sandbox.shell(&with_file_size_limit(tune)).status, None);
     sandbox.ok(&format!("{TRAIN_FEW} --out model"));
 }
 
@@ -79,7 +79,7 @@ fn a_model_whose_tuning_was_killed_can_be_trained_again() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_under_standard_output_is_an_error() {
     let sandbox = Sandbox::new();
-    for call in crate::pipes::PRINTERS {
+    for call in crate::pipes::STDOUT_CALLS {
         sandbox.shell(&format!("\"$HIERO\" {call} >/dev/full")).fails(&["standard output"]);
     }
 }
@@ -105,11 +105,11 @@ fn a_directory_that_holds_something_else_is_refused() {
     for out in ["raw", "model", "other", "parts", "busy", "test.de", "."] {
         sandbox.run(&format!("{TRAIN_FEW} --out {out}")).fails(&[out]).before_long_work();
     }
-    for (call, _) in writers() {
+    for (call, _) in calls_that_write() {
         let call = call.split(" --out").next().unwrap();
         sandbox.run(&format!("{call} --out raw")).fails(&["raw"]).before_long_work();
     }
-    // `test.de` is here, and is not the demo's.
+    // The sandbox has a `test.de` that differs from the demo's.
     sandbox.run("demo .").fails(&["test.de"]);
     assert!(sandbox.files(".") == before);
 }
@@ -139,7 +139,7 @@ fn a_model_goes_where_a_link_points_even_if_nothing_is_there() {
 #[test]
 fn an_output_that_cannot_be_written_is_refused_before_long_work() {
     let sandbox = Sandbox::new();
-    for (call, _) in writers() {
+    for (call, _) in calls_that_write() {
         let call = call.split(" --out").next().unwrap();
         sandbox
             .run(&format!("{call} --out test.de/out"))

@@ -9,11 +9,11 @@ use crate::sandbox::{Sandbox, assert_close};
 struct PeerRule {
     source: Vec<String>,
     target: Vec<String>,
-    /// Its features times their weights, without the word penalty and the LM.
+    /// The weighted sum of the rule's features, without the word penalty and the LM.
     score: f64,
 }
 
-/// A weights file as a peer reads it: comments count for nothing.
+/// Parses a weights file as the other decoders do, which ignore comments.
 fn peer_weights(text: &str) -> HashMap<String, Vec<f64>> {
     let weight = |line: &str| {
         let (name, values) = line.split_once(' ').unwrap();
@@ -70,7 +70,8 @@ fn cdec_and_joshua_prefer_any_rule_to_a_copy_at_any_scale_of_the_weights() {
         {
             export(&sandbox, format, "--weights own");
             let copy = peer_weights(&sandbox.text("weights"))[name][0] * value;
-            // Even if the LM gives the translation a probability of 10⁻³⁰, and the copy one of 1.
+            // The rule must win even if the LM gives its translation a probability of 10⁻³⁰, and
+            // the copy a probability of 1.
             let worst = peer_rules(&sandbox, format).into_iter().map(|rule| rule.score);
             let worst = worst.fold(0.0, f64::min) - 30.0 * 2.0 * scale;
             assert!(copy < worst, "{format}: a copy has {copy}, and a rule {worst}");
@@ -110,9 +111,10 @@ const WORDS: [[&str; 3]; 11] = [
     ["<s>", "&lt;s&gt;", r"\<s>"],
     ["it's", "it&apos;s", "it's"],
     ["&", "&amp;", "&"],
-    // Its plain form is a word too, and needs this spelling.
+    // The unescaped form `&` is a word too and is written `&amp;`, so this word must be escaped
+    // again.
     ["&amp;", "&amp;amp;", "&amp;"],
-    // In a corpus that is not escaped, this is text.
+    // In a corpus that is not escaped, this is literal text and no entity.
     ["&quot;", "&amp;quot;", "&quot;"],
     ["-rsb-", "-rsb-", "-rsb-"],
 ];
@@ -138,7 +140,7 @@ fn moses_and_joshua_find_each_word_in_the_rules_and_the_lm_under_their_own_escap
         assert!(rules.iter().all(|rule| rule.source == rule.target));
         let sources: HashSet<_> = rules.iter().map(|rule| rule.source[0].as_str()).collect();
         assert_eq!(sources, HashSet::from(spellings), "{format}");
-        // hiero's reader takes off its own backslash.
+        // The leading backslash is hiero's own escape, which its reader removes.
         sandbox.write_lines("escaped", &spellings.map(|word| word.trim_start_matches('\\')));
         assert_eq!(scores("lm.arpa", "escaped"), scores("lm.bin", "text"), "{format}");
     }

@@ -1,8 +1,9 @@
-//! What `train` builds from: pooled alignments, more target text, and an interrupted run's steps.
+//! The inputs that `train` can build on: several alignments, monolingual target text, and the
+//! finished stages of an interrupted run.
 
 use crate::sandbox::{Sandbox, TRAIN_FEW, number};
 
-/// Kills a run when it writes the grammar, which is its first file of this size.
+/// Kills a training run as it writes the grammar, which is its first file to exceed the size limit.
 fn interrupt(sandbox: &Sandbox, flags: &str) {
     let call = format!(
         "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized --classes 0 {flags}"

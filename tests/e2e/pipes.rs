@@ -5,10 +5,10 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::thread;
 
-use crate::sandbox::{PATIENCE, Sandbox};
+use crate::sandbox::{Sandbox, TIMEOUT};
 
 /// A call of each command that writes to standard output.
-pub const PRINTERS: [&str; 16] = [
+pub const STDOUT_CALLS: [&str; 16] = [
     "completions bash",
     "info model",
     "compare --ref test.en one=test.en two=test.de",
@@ -28,15 +28,15 @@ pub const PRINTERS: [&str; 16] = [
     "demo",
 ];
 
-/// The result of `job`, which fails the test if it hangs.
-pub fn patiently<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> T {
+/// Runs `job` and returns its result, or fails the test if it hangs.
+pub fn with_timeout<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> T {
     let (sender, result) = mpsc::channel();
     thread::spawn(move || sender.send(job()));
-    result.recv_timeout(PATIENCE).expect("an answer")
+    result.recv_timeout(TIMEOUT).expect("an answer")
 }
 
 fn assert_quiet_exit(child: Child, call: &str) {
-    let output = patiently(|| child.wait_with_output().unwrap());
+    let output = with_timeout(|| child.wait_with_output().unwrap());
     let stderr = String::from_utf8(output.stderr).unwrap();
     let is_quiet = stderr.lines().all(|line| line.starts_with("warning: "));
     assert!(output.status.success() && is_quiet, "`{call}`: {}, {stderr}", output.status);
@@ -54,7 +54,7 @@ pub fn assert_ends_with_its_reader(sandbox: &Sandbox, call: &str) {
 #[test]
 fn a_closed_pipe_is_a_quiet_exit() {
     let sandbox = Sandbox::new();
-    PRINTERS.iter().for_each(|call| assert_ends_with_its_reader(&sandbox, call));
+    STDOUT_CALLS.iter().for_each(|call| assert_ends_with_its_reader(&sandbox, call));
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn each_line_is_answered_without_more_input() {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-        let answers = patiently(move || {
+        let answers = with_timeout(move || {
             let (mut output, mut answers) = (BufReader::new(output), String::new());
             for line in lines {
                 input.write_all(line.as_bytes()).unwrap();

@@ -2,7 +2,7 @@
 
 use crate::sandbox::{Sandbox, json_lines, number};
 
-/// With the systems `de-en` and `en-fr`, for number words.
+/// A sandbox with the systems `de-en` and `en-fr`, which translate number words.
 pub fn legs() -> Sandbox {
     let sandbox = Sandbox::of_fixture("nmt-1");
     for (corpus, from, to) in [("a", "de", "en"), ("b", "en", "fr")] {
@@ -32,7 +32,7 @@ fn a_chain_translates_as_a_pipe_does_and_needs_its_parts_no_more() {
     // The first system does not know "two", though the second does.
     sandbox.write("mixed", "eins two\n");
     assert_eq!(sandbox.ok("decode --model chain --unknown drop mixed"), "un\n");
-    // Derivations are of the English.
+    // The derivation is that of the second leg, so its source is the English text.
     let first = &json_lines(&sandbox.ok("decode --model chain --format json input"))[0];
     assert_eq!(first["source"].as_str(), english.lines().next());
     assert_eq!(first["input"], sandbox.lines("input")[0]);

@@ -1,5 +1,5 @@
-//! What a step logs where standard error is no terminal. When a long step logs again is tested in
-//! `hiero-console`, on given times.
+//! What a stage logs when standard error is not a terminal. The timing of a long stage's further
+//! lines has unit tests, which use given times.
 
 use crate::sandbox::Sandbox;
 

@@ -1,4 +1,5 @@
-//! One reader is behind every command: each text input of each command is tried in each form.
+//! All commands read text in the same way. Each test applies one variation, such as an encoding or
+//! a compression, to every text input of every command.
 
 use std::io::Write;
 
@@ -31,10 +32,11 @@ const CALLS: &[&str] = &[
         --align @few.align --lm @lm.arpa --skip-checks --iterations 1 --beam 5 --out out",
 ];
 
-/// Calls `check(sandbox, call, input)` for every input, with `stand_in` for its name in the call.
-fn for_each_input(stand_in: &str, check: impl Fn(&Sandbox, &str, &Input)) {
+/// Calls `check(sandbox, call, input)` for every input of every call. In `call`, the input's file
+/// name is replaced by `replacement`.
+fn for_each_input(replacement: &str, check: impl Fn(&Sandbox, &str, &Input)) {
     let sandbox = Sandbox::new();
-    // German, so that accents matter in these files too.
+    // These files get German text, so that they too have accents to normalize.
     sandbox.ok("lm build few.de --order 3 --out german.arpa");
     sandbox.write("german.ref", sandbox.text("few.de").replace("heute", "morgen"));
     let list = |(id, line): (usize, &String)| {
@@ -51,11 +53,13 @@ fn for_each_input(stand_in: &str, check: impl Fn(&Sandbox, &str, &Input)) {
     #[cfg(feature = "nmt")]
     let neural = crate::nmt::with_list();
     #[cfg(feature = "nmt")]
-    let calls = calls.chain(crate::nmt::READERS.map(|call| (&neural, call)));
+    let calls = calls.chain(crate::nmt::READING_CALLS.map(|call| (&neural, call)));
     for (sandbox, call) in calls {
         let clean = outcome(sandbox, &call.replace('@', ""), &[]);
-        for name in call.split_whitespace().filter_map(|word| word.split_once('@')).map(|it| it.1) {
-            let call = call.replace(&format!("@{name}"), stand_in).replace('@', "");
+        for name in
+            call.split_whitespace().filter_map(|word| word.split_once('@')).map(|(_, name)| name)
+        {
+            let call = call.replace(&format!("@{name}"), replacement).replace('@', "");
             check(sandbox, &call, &Input { name, text: sandbox.text(name), clean: &clean });
         }
     }
@@ -64,16 +68,17 @@ fn for_each_input(stand_in: &str, check: impl Fn(&Sandbox, &str, &Input)) {
 struct Input<'a> {
     name: &'a str,
     text: String,
-    /// What the command gives with all its inputs clean.
+    /// The command's standard output and output files when no input is altered.
     clean: &'a (String, Files),
 }
 
 fn outcome(sandbox: &Sandbox, call: &str, stdin: &[u8]) -> (String, Files) {
     let mut stdout = sandbox.pipe(call, stdin).succeeds().stdout;
-    // A signature shows that text was normalized.
+    // A signature records whether the text was normalized, which is an expected difference.
     stdout = stdout.replace("unicode:nfc|", "");
     if call.contains("rescore") {
-        // It adds to the list's own lines, and leaves their spacing.
+        // `rescore` appends to the list's own lines and keeps their spacing, so spacing is ignored
+        // here.
         stdout = stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     }
     let files = sandbox.files("out");
@@ -88,9 +93,9 @@ fn assert_same_result(rewrite: impl Fn(&str) -> Vec<u8>) {
     });
 }
 
-fn assert_refused(spoil: impl Fn(&str) -> Vec<u8>, message: &[&str]) {
+fn assert_refused(corrupt: impl Fn(&str) -> Vec<u8>, message: &[&str]) {
     for_each_input("spoiled", |sandbox, call, input| {
-        sandbox.write("spoiled", spoil(&input.text));
+        sandbox.write("spoiled", corrupt(&input.text));
         sandbox.run(call).fails(message).before_long_work();
         assert!(!sandbox.path("out").exists(), "`{call}` left output");
     });
@@ -265,19 +270,20 @@ fn gzipped_binary_files_and_standard_input() {
 #[test]
 fn bad_bytes_are_an_error_with_file_and_line() {
     for mark in ["", "\u{feff}"] {
-        let spoil = |text: &str| {
+        let corrupt = |text: &str| {
             let head = first_two_lines(text);
             [mark.as_bytes(), head.as_bytes(), b"m\xfcde", &text.as_bytes()[head.len()..]].concat()
         };
-        assert_refused(spoil, &["spoiled:3:", "UTF-8"]);
+        assert_refused(corrupt, &["spoiled:3:", "UTF-8"]);
     }
 }
 
 #[test]
 fn a_lone_surrogate_is_an_error_with_file_and_line() {
     let lone = [0x00, 0xd8, b'\n', 0];
-    let spoil = |text: &str| [&utf16(&first_two_lines(text), u16::to_le_bytes)[..], &lone].concat();
-    assert_refused(spoil, &["spoiled:3:", "UTF-16"]);
+    let corrupt =
+        |text: &str| [&utf16(&first_two_lines(text), u16::to_le_bytes)[..], &lone].concat();
+    assert_refused(corrupt, &["spoiled:3:", "UTF-16"]);
 }
 
 #[test]
@@ -292,8 +298,8 @@ fn a_cut_gzip_file_is_an_error() {
 #[test]
 fn an_endless_line_is_an_error_with_line_and_limit() {
     let endless = gzip(&"word ".repeat(1 << 18)).repeat(100);
-    let spoil = |text: &str| [&gzip(&first_two_lines(text))[..], &endless].concat();
-    assert_refused(spoil, &["spoiled:3:", "limit"]);
+    let corrupt = |text: &str| [&gzip(&first_two_lines(text))[..], &endless].concat();
+    assert_refused(corrupt, &["spoiled:3:", "limit"]);
 }
 
 #[test]

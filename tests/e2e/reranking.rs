@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::binaries::repository;
-use crate::sandbox::{PARTS, Sandbox, assert_close, json_lines, number};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, assert_close, json_lines, number};
 
 const TRAIN: &str = "rerank train --nbest lists --ref ref --out reranker";
 const APPLY: &str = "rerank apply --nbest lists --reranker reranker";
@@ -11,7 +11,8 @@ const APPLY: &str = "rerank apply --nbest lists --reranker reranker";
 const UNTUNED: &str = "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized \
     --iterations 0 --without LanguageModel,orientation --classes 0";
 
-/// Lists in which the second candidate is right, as its score `Good` and its last word show.
+/// Writes lists in which the second candidate is right. Both its feature `Good` and its last word
+/// reveal that.
 fn toy_lists(sandbox: &Sandbox, ids: impl Iterator<Item = usize>) {
     let list = |id| {
         format!(
@@ -49,7 +50,7 @@ fn scores_or_ngrams_find_the_better_candidate_under_every_setting() {
     }
 }
 
-/// A line of a list in Moses' format, and its last field.
+/// Splits a line of a list in Moses' format into its last field, the score, and all before it.
 fn without_score(line: &str) -> (&str, f64) {
     let (rest, score) = line.rsplit_once(" ||| ").unwrap();
     (rest, score.parse().unwrap())
@@ -104,7 +105,10 @@ fn files_that_do_not_pair_up_are_refused() {
 fn our_lists_support_every_group_and_raw_references_get_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("ref", sandbox.bytes("dev.en"));
-    sandbox.write("lists", sandbox.ok(&format!("decode {PARTS} --nbest 50 --format json dev.de")));
+    sandbox.write(
+        "lists",
+        sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --nbest 50 --format json dev.de")),
+    );
     let train = format!("{TRAIN} --grammar grammar.bin --step 1 --epochs 4 --combine averaging");
     let report = sandbox.json(&train);
     assert_eq!(report["groups"], json!(["SC", "AL", "RU", "NG"]));

@@ -6,8 +6,9 @@ use crate::sandbox::Sandbox;
 
 const DEV: &str = "--src raw/dev.de --ref raw/dev.en";
 
-/// Gives `model/` weights that are far worse than tuned ones, which leaves it no use for its reranker.
-fn spoil(sandbox: &Sandbox) {
+/// Gives `model/` weights that are far worse than tuned ones. The model then does not use its
+/// reranker.
+fn write_bad_weights(sandbox: &Sandbox) {
     sandbox.write("model/weights.txt", "WordCount -3\nRuleCount 1\nLanguageModel 0.05\n");
 }
 
@@ -41,7 +42,7 @@ fn a_few_sentences_or_a_narrow_search_leave_a_good_model_as_it_is() {
 #[test]
 fn better_weights_are_stored_and_each_tuning_can_be_undone_in_turn() {
     let sandbox = Sandbox::new();
-    spoil(&sandbox);
+    write_bad_weights(&sandbox);
     let (spoilt, bad) = (sandbox.files("model"), test_bleu(&sandbox, "--no-rerank"));
     let first = changes(&sandbox, &format!("{DEV} --fast"));
     assert!(

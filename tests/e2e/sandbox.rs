@@ -1,4 +1,4 @@
-//! A temporary directory for one test, and the means of running `hiero` in it.
+//! A temporary directory for one test, with helpers that run `hiero` in it.
 //!
 //! Each sandbox starts with its own copy of these files, which are made once:
 //!
@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `raw/{train,dev,test}.{de,en}` | the demo corpus |
 //! | `{train,dev,test}.{de,en}` | the same, tokenized |
-//! | `train.align`, `lm.bin`, `lm.arpa`, `grammar.bin`, `weights.txt` | the steps' results on that |
+//! | `train.align`, `lm.bin`, `lm.arpa`, `grammar.bin`, `weights.txt` | what `align`, `lm build`, `extract` and `tune` make of the tokenized text |
 //! | `few.{de,en,align}`, `few-dev.{de,en}` | the first 40 training and 8 dev lines, tokenized |
 //! | `few.cdec` | every hundredth rule of the grammar |
 //! | `model/` | what `hiero train` makes of the raw text, with a reranker |
@@ -23,11 +23,11 @@ use tempfile::TempDir;
 
 use crate::binaries::{binary, repository};
 
-/// Only a hang takes this long.
-pub const PATIENCE: Duration = Duration::from_secs(180);
-/// The flags that name the system made by the step commands.
-pub const PARTS: &str = "--grammar grammar.bin --lm lm.bin";
-/// A quick training run that lacks only `--out`.
+/// The time after which a command is taken to have hung.
+pub const TIMEOUT: Duration = Duration::from_secs(180);
+/// The flags for the sandbox's separate grammar and LM, as opposed to those in `model/`.
+pub const GRAMMAR_AND_LM: &str = "--grammar grammar.bin --lm lm.bin";
+/// A quick training run, to which the caller adds `--out`.
 pub const TRAIN_FEW: &str = "train --src few.de --tgt few.en --dev-src few-dev.de \
     --dev-ref few-dev.en --pretokenized --iterations 1";
 
@@ -45,10 +45,11 @@ static FIXTURE: LazyLock<Files> = LazyLock::new(|| {
     sandbox.ok("lm build train.en --out lm.bin");
     sandbox.ok("lm build train.en --out lm.arpa");
     sandbox.ok("extract --src train.de --tgt train.en --align train.align --out grammar.bin");
-    sandbox.ok(&format!("tune {PARTS} --src dev.de --ref dev.en --out weights.txt"));
+    sandbox.ok(&format!("tune {GRAMMAR_AND_LM} --src dev.de --ref dev.en --out weights.txt"));
     sandbox.ok("train --src raw/train.de --tgt raw/train.en --dev-src raw/dev.de \
         --dev-ref raw/dev.en --iterations 1 --out model");
-    // On so little text, further rounds of tuning would leave a reranker nothing to gain.
+    // The model is tuned for one iteration only. On so little text, more would leave the reranker
+    // nothing to gain, and none would be stored.
     assert!(sandbox.path("model/reranker.bin").exists());
     for kind in ["de", "en", "align"] {
         sandbox.write_lines(&format!("few.{kind}"), &sandbox.lines(&format!("train.{kind}"))[..40]);
@@ -77,7 +78,7 @@ impl Sandbox {
         sandbox
     }
 
-    /// With the files of a directory in tests/fixtures, and no others.
+    /// A sandbox that has only the files of the directory `name` in tests/fixtures.
     pub fn of_fixture(name: &str) -> Self {
         let fixture = repository().join("tests/fixtures").join(name);
         Self::with(&Self::empty().files(fixture.to_str().unwrap()))
@@ -108,8 +109,9 @@ impl Sandbox {
         self.write_lines(name, &lines);
     }
 
-    /// Deletes the line that guards a model's `model.toml` or `weights.txt` against edits.
-    pub fn unseal(&self, name: &str) {
+    /// Deletes the checksum line of a model's `model.toml` or `weights.txt`, so that it can be
+    /// edited.
+    pub fn remove_checksum(&self, name: &str) {
         let mut lines = self.lines(name);
         lines.retain(|line| !line.contains("delete this line"));
         self.write_lines(name, &lines);
@@ -127,7 +129,7 @@ impl Sandbox {
         self.text(name).lines().map(str::to_owned).collect()
     }
 
-    /// All that is under `name`, which may be a directory, a file or nothing.
+    /// The contents of every file under `name`, which may be a directory, a file or absent.
     pub fn files(&self, name: &str) -> Files {
         let root = self.path(name);
         let (mut files, mut pending) = (Files::new(), vec![root.clone()]);
@@ -151,7 +153,7 @@ impl Sandbox {
         }
     }
 
-    /// `hiero` with the words of `arguments`.
+    /// The command that runs `hiero` here, with `arguments` split at white space.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(binary());
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
@@ -179,14 +181,14 @@ impl Sandbox {
         self.run(arguments).succeeds().stdout
     }
 
-    /// The rules of a `grammar` as cdec's text, without those that stand in for a word's.
+    /// The rules of `grammar` in cdec's text format, without the pass-through rules.
     #[track_caller]
     pub fn rules(&self, grammar: &str) -> Vec<String> {
         let text = self.ok(&format!("grammar export {grammar}"));
         text.lines().filter(|rule| !rule.contains("PassThrough=")).map(str::to_owned).collect()
     }
 
-    /// The figures of a call that must succeed, with `--json` added.
+    /// The parsed output of a call that must succeed, with `--json` added.
     #[track_caller]
     pub fn json(&self, arguments: &str) -> Value {
         serde_json::from_str(&self.ok(&format!("{arguments} --json"))).unwrap()
@@ -213,7 +215,7 @@ impl Run {
     pub fn of(command: Command, input: &[u8]) -> Self {
         let call = command.get_args().collect::<Vec<_>>().join(" ".as_ref()).display().to_string();
         let mut command = assert_cmd::Command::from_std(command);
-        let output = command.write_stdin(input).timeout(PATIENCE).output().unwrap();
+        let output = command.write_stdin(input).timeout(TIMEOUT).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).expect("all output is UTF-8");
         let status = output.status.code();
         Self { call, status, stdout: text(output.stdout), stderr: text(output.stderr) }
@@ -230,7 +232,8 @@ impl Run {
         self.exits(0)
     }
 
-    /// Asserts status 1, and a closing error that holds all the `parts`.
+    /// Asserts status 1, and that the last line of standard error is an error that contains all
+    /// `parts`.
     #[track_caller]
     pub fn fails(self, parts: &[&str]) -> Self {
         let error = self.stderr.lines().last().and_then(|line| line.strip_prefix("error: "));
@@ -239,7 +242,7 @@ impl Run {
         self.exits(1)
     }
 
-    /// Asserts that no step but the reading of input was announced.
+    /// Asserts that the command failed early: it announced no stage other than reading its input.
     #[track_caller]
     pub fn before_long_work(self) -> Self {
         let is_work = |line: &str| line.ends_with("...") && line != "read...";
@@ -247,7 +250,7 @@ impl Run {
         self
     }
 
-    /// The warnings that hold `part`.
+    /// The warnings that contain `part`.
     pub fn warnings(&self, part: &str) -> Vec<&str> {
         let is_wanted = |line: &&str| line.starts_with("warning: ") && line.contains(part);
         self.stderr.lines().filter(is_wanted).collect()
@@ -273,6 +276,7 @@ pub fn is_close(found: f64, expected: f64) -> bool {
     (found - expected).abs() <= 1e-3 + 1e-5 * expected.abs()
 }
 
+/// The value of the feature `name` in a line of an N-best list.
 pub fn feature(line: &str, name: &str) -> f64 {
     let after = line.split_once(&format!("{name}=")).unwrap().1;
     after.split_whitespace().next().unwrap().parse().unwrap()

@@ -1,8 +1,9 @@
-//! Source words that are not quite those of the training text: other case, compounds, speech.
+//! Source words that differ from those of the training text: in case, as compounds, or as
+//! unpunctuated speech.
 
 use serde_json::json;
 
-use crate::sandbox::{PARTS, Sandbox, json_lines};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, json_lines};
 
 const TRAIN_RAW: &str = "train --src raw/train.de --tgt raw/train.en --dev-src raw/dev.de --dev-ref raw/dev.en --out out";
 
@@ -18,8 +19,11 @@ fn case_does_not_make_a_word_unknown() {
     {
         assert_eq!(translate(&sandbox, "--model model", line), "Paul must read the book.");
         let tokens = line.replace('.', " .");
-        let by_parts =
-            translate(&sandbox, &format!("{PARTS} --weights weights.txt --unknown mark"), &tokens);
+        let by_parts = translate(
+            &sandbox,
+            &format!("{GRAMMAR_AND_LM} --weights weights.txt --unknown mark"),
+            &tokens,
+        );
         assert_eq!(by_parts, "Paul must read the book .");
     }
     assert!(translate(&sandbox, "--model model", "McDuff muss das Buch lesen.").contains("McDuff"));
@@ -44,7 +48,7 @@ fn an_unknown_compound_is_translated_by_its_parts_and_keeps_its_position() {
 #[test]
 fn a_spoken_model_restores_case_and_punctuation() {
     let sandbox = Sandbox::new();
-    // Given links count the punctuation that the model then ignores.
+    // The positions in a given alignment count the punctuation, although the model then drops it.
     for flags in ["", "--align train.align"] {
         sandbox.ok(&format!("{TRAIN_RAW} --spoken {flags}"));
         assert_eq!(

@@ -1,12 +1,12 @@
-//! Models stored by earlier releases, in tests/fixtures. They are never made again: each must
-//! open, whole, and translate as it did.
+//! Models that earlier releases stored, in tests/fixtures. They are never regenerated, and each
+//! must still open and translate as it did in its release.
 
 use std::fs;
 
 use crate::binaries::repository;
 use crate::sandbox::Sandbox;
 
-/// Exported `rules` without what the export adds for cdec's sake.
+/// Removes from exported `rules` the features that the export adds for cdec.
 fn as_stored(rules: &str) -> String {
     let counts = [" RuleCount=1", " GappedRule=1", " Swap=1"];
     counts.iter().fold(rules.replace("LexicalPassThrough", "PassThrough"), |rules, count| {

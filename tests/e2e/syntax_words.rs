@@ -18,7 +18,8 @@ const WORDS: [(&str, &str); 12] = [
     ("&amp;", "&amp;"),
 ];
 
-/// A corpus in which `inN` translates to word N, and word N to `outN`.
+/// A sandbox with a corpus in which `inN` translates to the Nth of [`WORDS`], and that word to
+/// `outN`.
 fn corpus() -> Sandbox {
     let sandbox = Sandbox::empty();
     let numbered = |stem: &str| (0..WORDS.len()).map(|n| format!("{stem}{n}")).collect();

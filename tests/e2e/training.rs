@@ -1,6 +1,7 @@
-//! `hiero train` and its flags, the same work by the step commands, and the demo.
+//! `hiero train` and its flags, the same training with a separate command for each stage, and the
+//! demo.
 
-use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW, assert_close, json_lines, number};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, TRAIN_FEW, assert_close, json_lines, number};
 
 const TOKENIZED: &str = "--ref test.en --tokenize none";
 
@@ -9,7 +10,7 @@ fn the_steps_chained_by_hand_match_training() {
     let sandbox = Sandbox::new();
     sandbox.ok("train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en \
         --pretokenized --align train.align --classes 0 --no-rerank --out out");
-    let by_hand = sandbox.ok(&format!("decode {PARTS} --weights weights.txt test.de"));
+    let by_hand = sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --weights weights.txt test.de"));
     assert_eq!(by_hand, sandbox.ok("decode --model out test.de"));
     assert!(sandbox.bleu(&by_hand, TOKENIZED) > 65.0);
 }
@@ -97,9 +98,12 @@ fn tuning_recovers_from_bad_weights() {
     let names =
         file.lines().filter(|line| !line.starts_with('#')).flat_map(|l| l.split(' ').next());
     sandbox.write("bad", names.map(|name| format!("{name} 0.01\n")).collect::<String>());
-    sandbox.ok(&format!("tune {PARTS} --weights bad --src dev.de --ref dev.en --out out"));
+    sandbox.ok(&format!("tune {GRAMMAR_AND_LM} --weights bad --src dev.de --ref dev.en --out out"));
     let bleu = |weights| {
-        sandbox.bleu(&sandbox.ok(&format!("decode {PARTS} --weights {weights} test.de")), TOKENIZED)
+        sandbox.bleu(
+            &sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --weights {weights} test.de")),
+            TOKENIZED,
+        )
     };
     let (before, after) = (bleu("bad"), bleu("out"));
     assert!(after > before + 5.0, "from {before} to {after}");
@@ -148,8 +152,9 @@ fn the_demo_without_a_directory_leaves_nothing_behind() {
 fn raw_references_for_a_tokenized_system_get_a_warning() {
     let sandbox = Sandbox::new();
     let warnings = |references: &str| {
-        let call =
-            format!("tune {PARTS} --src dev.de --ref {references} --iterations 1 --out tuned");
+        let call = format!(
+            "tune {GRAMMAR_AND_LM} --src dev.de --ref {references} --iterations 1 --out tuned"
+        );
         sandbox.run(&call).succeeds().warnings("tokenized").len()
     };
     assert_eq!((warnings("dev.en"), warnings("raw/dev.en")), (0, 1));

@@ -1,6 +1,6 @@
 //! Weights files as people type them, and as they mistype them.
 
-use crate::sandbox::{PARTS, Sandbox, TRAIN_FEW};
+use crate::sandbox::{GRAMMAR_AND_LM, Sandbox, TRAIN_FEW};
 
 /// The longest feature name, and a misspelling of it.
 fn name_and_typo(sandbox: &Sandbox) -> (String, String) {
@@ -13,7 +13,7 @@ fn name_and_typo(sandbox: &Sandbox) -> (String, String) {
 
 fn assert_refused(sandbox: &Sandbox, weights: &str, message: &[&str]) {
     sandbox.write("model/weights.txt", weights);
-    for system in [&format!("{PARTS} --weights model/weights.txt"), "--model model"] {
+    for system in [&format!("{GRAMMAR_AND_LM} --weights model/weights.txt"), "--model model"] {
         let run = sandbox.run(&format!("decode {system} test.de")).fails(message);
         assert_eq!(run.stdout, "");
         let tune = format!("tune {system} --src dev.de --ref dev.en --out out");
@@ -50,7 +50,8 @@ fn a_typed_file_may_have_any_order_comments_and_equals_signs() {
     let file = sandbox.text("weights.txt");
     let lines = file.lines().rev().filter(|line| !line.starts_with('#'));
     sandbox.write("typed", lines.map(|l| l.replace(' ', "= ") + " # why\n\n").collect::<String>());
-    let decode = |flags| sandbox.ok(&format!("decode {PARTS} {flags} --nbest 3 few-dev.de"));
+    let decode =
+        |flags| sandbox.ok(&format!("decode {GRAMMAR_AND_LM} {flags} --nbest 3 few-dev.de"));
     assert_eq!(decode("--weights typed"), decode("--weights weights.txt"));
     assert_ne!(decode("--weights typed"), decode(""));
 }
@@ -59,7 +60,8 @@ fn a_typed_file_may_have_any_order_comments_and_equals_signs() {
 fn tuning_holds_the_features_of_without_at_zero() {
     let sandbox = Sandbox::new();
     let (name, typo) = name_and_typo(&sandbox);
-    let tune = format!("tune {PARTS} --src few-dev.de --ref few-dev.en --iterations 2 --out out");
+    let tune =
+        format!("tune {GRAMMAR_AND_LM} --src few-dev.de --ref few-dev.en --iterations 2 --out out");
     sandbox.ok(&format!("{tune} --without {name}"));
     assert!(sandbox.lines("out").contains(&format!("{name} 0")));
     sandbox.run(&format!("{tune} --without {typo}")).fails(&[&typo, &name]);
@@ -86,7 +88,7 @@ fn tuning_a_model_again_keeps_its_held_features_and_stores_new_limits() {
 fn a_missing_lm_and_a_swapped_dev_set_are_named() {
     let sandbox = Sandbox::new();
     sandbox
-        .run(&format!("decode {PARTS} --weights model/weights.txt test.de"))
+        .run(&format!("decode {GRAMMAR_AND_LM} --weights model/weights.txt test.de"))
         .fails(&["ClassModel", "these LMs"]);
     let run = sandbox.run("tune --model model --src dev.en --ref dev.de --iterations 0").succeeds();
     assert_eq!(run.warnings("swapped").len(), 1);

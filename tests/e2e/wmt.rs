@@ -28,7 +28,8 @@ pub fn dataset(texts: &[Text]) -> String {
     xml + "</collection>\n</dataset>\n"
 }
 
-/// A sandbox with `b.en`, a second reference of the dev set, and `output.en`, which is like both.
+/// A sandbox with `b.en`, a second reference for the dev set, and `output.en`, a translation that
+/// resembles both references.
 fn with_texts() -> (Sandbox, [Vec<String>; 4]) {
     let sandbox = Sandbox::new();
     let first = sandbox.lines("few-dev.en");

@@ -1,4 +1,4 @@
-"""Slurm's programs, as far as Snakemake's executor uses them. Its file name says which this is.
+"""Mocks the Slurm programs that Snakemake's executor uses. The script's file name selects which.
 
 `sbatch` runs its job at once, and leaves a record beside itself for `sacct` to report. The first
 job of the rule that the file `too-slow` names does not run, and ends as if its time had run out.

@@ -13,7 +13,8 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 HIERO = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / "hiero"
-# Logs its calls. Once each, a shard of extraction dies and one of decoding stops halfway.
+# A wrapper around hiero that logs its calls. One shard of extraction fails once, and one shard of
+# decoding stops halfway once.
 FLAKY = f"""#!/bin/sh
 echo "$*" >> calls
 case "$*" in
@@ -121,7 +122,7 @@ class WorkflowTest(unittest.TestCase):
         cluster = self.root / "cluster"
         cluster.mkdir()
         mock = Path(__file__).with_name("mock_slurm.py").read_text()
-        # All of them, so that nothing reaches a real cluster that this machine may have.
+        # Every Slurm program is mocked, so that no call can reach a real cluster.
         names = "sbatch srun sacct sacctmgr scancel scontrol sinfo squeue sshare"
         for name in names.split():
             (cluster / name).write_text(f"#!/usr/bin/env python3\n{mock}")

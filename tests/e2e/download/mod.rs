@@ -37,12 +37,12 @@ impl Mirror {
         mirror
     }
 
-    /// Puts a file into the next archive.
+    /// Adds a file to those that the next call of `pack` archives.
     fn add(&self, name: &str, text: &str) {
         self.sandbox.write(format!("loose/{name}"), text);
     }
 
-    /// Serves the files added as one archive at `place`.
+    /// Packs the added files into one archive, which the mirror serves at the path `place`.
     fn pack(&self, place: &str) {
         self.sandbox.write(format!("mirror/{place}"), "");
         let tool = match place.rsplit('.').next() {
@@ -61,7 +61,7 @@ impl Mirror {
         Run::of(command, &[])
     }
 
-    /// The files that a user sees.
+    /// The names of the output files, without the script's own working files.
     fn results(&self) -> Vec<String> {
         let names = self.sandbox.files("data").into_keys().map(|name| name.display().to_string());
         names.filter(|name| !name.starts_with('.')).collect()
@@ -130,7 +130,8 @@ fn what_is_not_the_corpus_is_an_error_and_gives_no_files() {
 #[test]
 fn the_three_way_sets_have_the_german_of_the_same_talk() {
     let mirror = Mirror::new();
-    // The talks are 101 and 102, and Stanford has them in the other order, after a third.
+    // The talks are 101 and 102. Stanford's files have a third talk first, and then these in
+    // reverse order.
     let german = ["Es ist A&amp;Co.", "Danke.", "Nur hier.", "Guten Tag!", "Vielen Dank."];
     let english = ["It's A&amp;Co.", "Thank you.", "Only here.", "Hello!", "Thank you."];
     let stanford =

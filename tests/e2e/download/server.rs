@@ -9,7 +9,7 @@ use std::thread;
 
 #[derive(Default)]
 struct State {
-    /// The first byte sent in answer to each request.
+    /// The file offset at which each reply began.
     starts: Vec<usize>,
     cut: Option<usize>,
 }
@@ -34,12 +34,12 @@ impl Server {
         Self { url, state }
     }
 
-    /// Makes the next reply end after so many `bytes` of its body.
+    /// Makes the next reply break off after `bytes` bytes of its body.
     pub fn cut_next_reply(&self, bytes: usize) {
         self.state.lock().unwrap().cut = Some(bytes);
     }
 
-    /// Where each reply since the last call began in its file.
+    /// The file offset at which each reply began, for the replies since the last call.
     pub fn take_starts(&self) -> Vec<usize> {
         std::mem::take(&mut self.state.lock().unwrap().starts)
     }

@@ -1,4 +1,5 @@
-//! The ready experiments, on number words in files of the real names and layouts, with small networks.
+//! The configs in experiments/, run with small networks on number words, in files that have the
+//! real corpora's names and layouts.
 
 use serde_json::Value;
 
@@ -20,7 +21,7 @@ const SMALL: &str = "[transformer]\nwidth = 8\nheads = 1\nfeed-forward = 8\nenco
     decoder-layers = 1\nbatch-tokens = 100\nmax-steps = 2\npreset = \"tiny\"\n\
     [fine-tuning]\nbatch-tokens = 100\nmax-steps = 2\n[smt]\niterations = 0\nclasses = 0\n";
 
-/// The file `name`, in the layout that its name shows.
+/// The contents for the corpus file `name`, in the format that its name implies.
 fn corpus(name: &str, language: &str) -> String {
     let words: Vec<_> =
         NUMBERS.iter().find(|row| row.0 == language).unwrap().1.split(' ').collect();
@@ -43,7 +44,7 @@ fn corpus(name: &str, language: &str) -> String {
     }
 }
 
-/// A sandbox with the ready experiment `name` as `config.toml`, and the files that it names in `data`.
+/// A sandbox with the config `name` as `config.toml`, and with the files that it needs in `data`.
 fn prepared(name: &str) -> Sandbox {
     let sandbox = Sandbox::empty();
     let config =
@@ -61,7 +62,8 @@ fn prepared(name: &str) -> Sandbox {
     sandbox
 }
 
-/// The results. It starts many processes, so it is given as long as it takes.
+/// Runs the experiment and returns its results. There is no timeout, because it starts many
+/// processes.
 fn run(sandbox: &Sandbox) -> Value {
     let output = sandbox
         .command("experiment config.toml --data data --out out --json --threads 1")

@@ -16,14 +16,15 @@ const SMALL: &str = "--width 16 --heads 2 --feed-forward 24 --encoder-layers 2 -
     --batch-tokens 300 --learning-rate 0.004 --warmup 100";
 const STORED: &str = "--align-loss adversarial --lambda 0.01 --dropout 0 --average 1 --validate-every 600 --optimizer adam --weight-decay 0 --running-average 0 --seed 7";
 
-/// The commands that read text, as `reading` takes them. `training` has its own test.
-pub const READERS: [&str; 3] = [
+/// The `nmt` calls that read text, marked as in `reading::CALLS`. `nmt train` has a test of its
+/// own.
+pub const READING_CALLS: [&str; 3] = [
     "nmt translate --model model --to en @dev.de",
     "nmt rescore --model model --from de --to en --src @dev.de --nbest @list",
     "nmt analyze --model model --text de:@dev.de --text en:dev.en",
 ];
 
-/// With an N-best `list` for `dev.de`.
+/// A sandbox that also has `list`, the N-best lists for `dev.de`.
 pub fn with_list() -> Sandbox {
     let sandbox = sandbox();
     let lines = sandbox.lines("dev.en").into_iter().enumerate();
@@ -42,7 +43,7 @@ fn every_command_has_help_with_an_example() {
 #[test]
 fn a_closed_pipe_is_a_quiet_exit_and_a_full_disk_an_error() {
     let sandbox = with_list();
-    for call in READERS.map(|call| call.replace('@', "")) {
+    for call in READING_CALLS.map(|call| call.replace('@', "")) {
         crate::pipes::assert_ends_with_its_reader(&sandbox, &call);
         sandbox.shell(&format!("\"$HIERO\" {call} >/dev/full")).fails(&["standard output"]);
     }

@@ -1,10 +1,10 @@
-//! Training, and what survives its interruption.
+//! Training a Transformer, and resuming after an interruption.
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use super::{DATA, SMALL, STORED, sandbox};
-use crate::sandbox::{PATIENCE, Sandbox, json_lines, number};
+use crate::sandbox::{Sandbox, TIMEOUT, json_lines, number};
 
 fn logged(sandbox: &Sandbox, model: &str, key: &str) -> Vec<f64> {
     let log = json_lines(&sandbox.text(&format!("{model}/log.jsonl")));
@@ -33,7 +33,7 @@ fn a_killed_run_resumes_to_the_weights_of_an_unbroken_one() {
     let endless = format!("{train} --max-steps 100000 --out broken");
     let mut child = sandbox.command(&endless).stderr(Stdio::null()).spawn().unwrap();
     let start = Instant::now();
-    while !sandbox.path("broken/checkpoint.safetensors").exists() && start.elapsed() < PATIENCE {
+    while !sandbox.path("broken/checkpoint.safetensors").exists() && start.elapsed() < TIMEOUT {
         std::thread::sleep(Duration::from_millis(5));
     }
     child.kill().unwrap();
@@ -67,7 +67,8 @@ fn a_checkpoint_of_format_1_resumes() {
 #[test]
 fn a_loss_that_is_not_finite_stops_the_run_and_leaves_the_last_good_checkpoint() {
     let sandbox = sandbox();
-    // The rate rises with each step, so that the first is still finite.
+    // The learning rate rises during the warm-up, so the first step's loss is still finite and
+    // gives a checkpoint.
     let train = format!(
         "{DATA} --init model --out new --validate-every 1 --patience 999 --warmup 999 \
         --batch-tokens 50 --learning-rate 1e7 --resume"

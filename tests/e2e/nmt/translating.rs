@@ -16,7 +16,7 @@ fn each_line_is_answered_in_its_place() {
 }
 
 #[test]
-fn a_long_line_is_taken_in_pieces_and_an_overlong_one_refused() {
+fn a_long_line_is_translated_in_segments_and_an_overlong_one_refused() {
     let sandbox = sandbox();
     let piece = "drei eins ".repeat(60);
     let input = format!("{}\n{piece}\nzwei vier eins\n", piece.repeat(10));
