@@ -1,46 +1,53 @@
-//! Dense weights that maximize the expected score (Smith and Eisner 2006), by Adam over all lists at
-//! once. With a few correlated scores and a dev set's worth of lists, this is far less noisy than
-//! the perceptron's updates.
+//! Minimum risk training (Smith and Eisner 2006): finds the dense weights that maximize the expected
+//! score, by full-batch Adam. With a few correlated features and a dev set's worth of lists, this is
+//! far less noisy than the perceptron's updates.
 
 use hiero_metrics::TuningMetric;
 use ndarray::{Array1, Array2};
 
-use crate::Example;
+use crate::example::Example;
 use crate::statistics::{LogScore, dimensions, matrix};
 
 const STEPS: i32 = 60;
-const RATE: f32 = 0.15;
-const BETAS: [f32; 2] = [0.9, 0.99];
-/// The pull of the weights towards 0, against the logarithm of the score times the number of lists.
-const PRIOR: f32 = 2.5;
+const LEARNING_RATE: f32 = 0.15;
+/// Adam's decay rates for the first and the second moment of the gradient.
+const BETA_1: f32 = 0.9;
+const BETA_2: f32 = 0.99;
+/// The strength of the L2 penalty, relative to the log score times the number of lists.
+const L2_PENALTY: f32 = 2.5;
 
-/// A weight for each of `units`, to be added to the base scores. Candidates are drawn by the softmax
-/// of their scores over `temperature`. A feature's unit is the inverse of its spread within lists,
-/// or 0 to leave it out.
+/// Returns a weight for each feature. The weighted features are to be added to the base scores.
+///
+/// A candidate's probability is the softmax of its score divided by `temperature`. `scales`
+/// standardizes the features: each is the inverse of a feature's standard deviation within lists, or
+/// 0 to leave that feature out.
 pub fn maximize_expected_score(
     metric: TuningMetric,
     examples: &[&Example],
-    units: &[f32],
+    scales: &[f32],
     temperature: f32,
 ) -> Vec<f32> {
     let statistics: Vec<Array2<f32>> =
         examples.iter().map(|example| matrix(metric, &example.statistics)).collect();
-    let units = Array1::from(units.to_vec());
-    let [mut position, mut mean, mut square] = [(); 3].map(|()| Array1::<f32>::zeros(units.len()));
-    let weights = |position: &Array1<f32>| (position * &units * temperature).to_vec();
+    let scales = Array1::from(scales.to_vec());
+    let zeros = || Array1::<f32>::zeros(scales.len());
+    // The parameters are the weights of the standardized features, at a temperature of 1.
+    let (mut parameters, mut first_moment, mut second_moment) = (zeros(), zeros(), zeros());
+    let weights = |parameters: &Array1<f32>| (parameters * &scales * temperature).to_vec();
     for step in 1..=STEPS {
-        let gradient = gradient(metric, examples, &statistics, &weights(&position), temperature)
-            * &units
-            - &position * (PRIOR / examples.len().max(1) as f32);
-        mean = mean * BETAS[0] + &gradient * (1.0 - BETAS[0]);
-        square = square * BETAS[1] + gradient.pow2() * (1.0 - BETAS[1]);
-        let [mean_bias, square_bias] = BETAS.map(|beta| 1.0 - beta.powi(step));
-        position += &(&mean / ((&square / square_bias).sqrt() + 1e-12) * (RATE / mean_bias));
+        let of_score = gradient(metric, examples, &statistics, &weights(&parameters), temperature);
+        let gradient =
+            of_score * &scales - &parameters * (L2_PENALTY / examples.len().max(1) as f32);
+        first_moment = first_moment * BETA_1 + &gradient * (1.0 - BETA_1);
+        second_moment = second_moment * BETA_2 + gradient.pow2() * (1.0 - BETA_2);
+        let [first_bias, second_bias] = [BETA_1, BETA_2].map(|beta| 1.0 - beta.powi(step));
+        let denominator = (&second_moment / second_bias).sqrt() + 1e-12;
+        parameters += &(&first_moment / denominator * (LEARNING_RATE / first_bias));
     }
-    weights(&position)
+    weights(&parameters)
 }
 
-/// Of the logarithm of the expected statistics' score, by `weights` over `temperature`.
+/// The gradient of the log score of the expected statistics, with respect to `weights / temperature`.
 fn gradient(
     metric: TuningMetric,
     examples: &[&Example],
@@ -48,25 +55,29 @@ fn gradient(
     weights: &[f32],
     temperature: f32,
 ) -> Array1<f32> {
-    let chances = |example: &&Example| {
+    let softmax = |example: &&Example| {
         let scores = Array1::from(example.scores(weights));
-        let top = scores.fold(f32::NEG_INFINITY, |top, &score| top.max(score));
-        let odds = ((scores - top) / temperature).exp();
-        &odds / odds.sum()
+        let highest = scores.fold(f32::NEG_INFINITY, |highest, &score| highest.max(score));
+        let unnormalized = ((scores - highest) / temperature).exp();
+        &unnormalized / unnormalized.sum()
     };
-    let chances: Vec<Array1<f32>> = examples.iter().map(chances).collect();
-    // From 1, so that every logarithm is finite.
-    let mut sums = Array1::ones(dimensions(metric));
-    for (chances, statistics) in chances.iter().zip(statistics) {
-        sums += &chances.dot(statistics);
+    let probabilities: Vec<Array1<f32>> = examples.iter().map(softmax).collect();
+    // The sums start at 1, so that every logarithm is finite.
+    let mut expected_statistics = Array1::ones(dimensions(metric));
+    for (probabilities, statistics) in probabilities.iter().zip(statistics) {
+        expected_statistics += &probabilities.dot(statistics);
     }
-    let slopes = LogScore::at(metric, sums.view()).gradient;
+    let statistics_gradient = LogScore::at(metric, expected_statistics.view()).gradient;
     let mut gradient = Array1::zeros(weights.len());
-    for ((example, chances), statistics) in examples.iter().zip(&chances).zip(statistics) {
-        let gains = statistics.dot(&slopes);
-        let coefficients = (&gains - chances.dot(&gains)) * chances;
-        for (&place, part) in example.places.iter().zip(coefficients.dot(&example.rows.dense)) {
-            gradient[place as usize] += part;
+    for ((example, probabilities), statistics) in
+        examples.iter().zip(&probabilities).zip(statistics)
+    {
+        let gains = statistics.dot(&statistics_gradient);
+        let coefficients = (&gains - probabilities.dot(&gains)) * probabilities;
+        for (&index, term) in
+            example.weight_indices.iter().zip(coefficients.dot(&example.features.dense))
+        {
+            gradient[index as usize] += term;
         }
     }
     gradient

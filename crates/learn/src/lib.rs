@@ -1,15 +1,27 @@
-//! Learning weights over N-best lists. This crate knows candidates and their scores, and nothing of the
-//! system that made the lists. It is internal: programs should depend on `hiero`.
+//! Learners of feature weights over N-best lists.
+//!
+//! - [`batch_mira`] tunes the decoder's weights.
+//! - [`VotedPerceptron`] trains a reranker.
+//! - [`maximize_expected_score`] gives the perceptron a warm start.
+//!
+//! They see only candidates' features and metric statistics, and nothing of the system that made the
+//! lists. This crate is internal: programs should depend on `hiero`.
 
+mod approximated_bleu;
+mod example;
 mod expected_score;
+mod feature_matrix;
 mod mira;
 mod perceptron;
 mod pool;
-mod rows;
 mod statistics;
+mod voting;
 
+pub use approximated_bleu::ApproximatedBleu;
+pub use example::Example;
 pub use expected_score::maximize_expected_score;
+pub use feature_matrix::{FeatureMatrix, SparseEntry};
 pub use mira::batch_mira;
-pub use perceptron::{ApproximatedScore, Example, Objective, VotedPerceptron};
+pub use perceptron::{Objective, VotedPerceptron};
 pub use pool::CandidatePool;
-pub use rows::{FeatureRows, best, ranking, vote};
+pub use voting::{argmax, mean_scores, vote};

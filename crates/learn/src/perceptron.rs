@@ -1,93 +1,69 @@
-//! The ranking voted perceptron of NTT's IWSLT 2006 system.
+//! The ranking voted perceptron of NTT's IWSLT 2006 system (Watanabe et al. 2006).
 //!
-//! For each pair with j ranked below i, a higher BLEU and no higher WER, the weights move by the
-//! difference in BLEU times the difference in features. The ranking is fixed within a sentence, so
-//! the pairs are first summed into one coefficient for each candidate. chrF can take the place of
-//! BLEU throughout.
+//! Each N-best list is ranked by the weights W. A pair of candidates is *misranked* if xⱼ is ranked
+//! below xᵢ although it has a higher BLEU and no higher WER. Every such pair gives an update:
+//!
+//! ```text
+//! W += (BLEU(xⱼ) - BLEU(xᵢ)) × (φ(xⱼ) - φ(xᵢ))
+//! ```
+//!
+//! The ranking is fixed within a list, so the pairs are first summed into one coefficient for each
+//! candidate's φ. chrF can take the place of BLEU throughout.
 
-use hiero_metrics::Statistics;
+use hiero_nbest::ranking;
 
-use crate::rows::{FeatureRows, ranking};
+use crate::approximated_bleu::ApproximatedBleu;
+use crate::example::Example;
 
-/// Approximated BLEU is that of the latest 1-best outputs, of up to this many sentences. Over
-/// thousands, it would learn of a change in length an epoch late, and the length would swing.
-const DOCUMENT: usize = 100;
+/// Approximated BLEU is computed over a window of the latest so many sentences. Over thousands, it
+/// would reflect a change in output length an epoch late, and the length would oscillate.
+const WINDOW_SENTENCES: usize = 100;
 
-/// One sentence's list, with what is known of its candidates' quality.
-pub struct Example {
-    /// The features.
-    pub rows: FeatureRows,
-    /// For each column of `rows`, the place of its weight.
-    pub places: Vec<u32>,
-    /// Each candidate's statistics.
-    pub statistics: Vec<Statistics>,
-    /// Each candidate's word errors.
-    pub edits: Vec<f32>,
-}
-
-impl Example {
-    /// The candidates' scores under all the `weights`.
-    pub fn scores(&self, weights: &[f32]) -> Vec<f32> {
-        self.rows
-            .scores(&self.places.iter().map(|&place| weights[place as usize]).collect::<Vec<_>>())
-    }
-}
-
-/// What makes one candidate better than another.
+/// How a candidate's BLEU or chrF is measured for an update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Objective {
-    /// The score of a document of 1-best outputs, with the candidate in its sentence's place.
+    /// As [`ApproximatedBleu`]: within a document of other sentences' 1-best translations.
     #[default]
     Approximated,
-    /// The candidate's own score.
+    /// At the sentence level: on the candidate alone.
     Sentence,
 }
 
-/// The paper's approximated BLEU, for any metric: the score of a corpus of chosen candidates, and
-/// what it would be with one of them swapped.
-pub struct ApproximatedScore {
-    chosen: Vec<Statistics>,
-    total: Statistics,
-}
-
-impl ApproximatedScore {
-    /// A corpus with this candidate for each sentence.
-    pub fn new(chosen: Vec<Statistics>) -> Self {
-        Self { total: chosen.iter().copied().sum(), chosen }
-    }
-
-    /// The corpus's score if `sentence` had `candidate`.
-    pub fn with(&self, sentence: usize, candidate: Statistics) -> f64 {
-        (self.total - self.chosen[sentence] + candidate).objective()
-    }
-
-    /// Gives `sentence` that `candidate`.
-    pub fn choose(&mut self, sentence: usize, candidate: Statistics) {
-        self.total = self.total - self.chosen[sentence] + candidate;
-        self.chosen[sentence] = candidate;
-    }
-}
-
-/// The state of training. Weights of 0 give the ranking by base scores.
+/// A perceptron in training. Weights of 0 give the ranking by base scores.
 pub struct VotedPerceptron<'a> {
     examples: &'a [&'a Example],
     objective: Objective,
-    corpus: ApproximatedScore,
-    /// For each weight, the factor of its updates.
-    rates: Vec<f32>,
+    /// A ring buffer, in which example `i` has the slot `i % WINDOW_SENTENCES`.
+    window: ApproximatedBleu,
+    /// One for each weight.
+    learning_rates: Vec<f32>,
     weights: Vec<f32>,
-    /// The sum of the updates, each times the visits before it, from which the average follows.
-    lagged: Vec<f64>,
-    visits: u64,
+    /// For each weight, the sum of its updates, each times the number of steps before it.
+    ///
+    /// This gives the averaged weights without summing all weights at every step. If a weight goes
+    /// from 0 to 8 in the last of 4 steps, this is 3 × 8, and the average is 8 - 24 / 4 = 2.
+    time_weighted_updates: Vec<f64>,
+    /// The number of steps so far. Each example of each epoch is one step.
+    steps: u64,
 }
 
 impl<'a> VotedPerceptron<'a> {
-    /// A perceptron that visits `examples` in their order, with a rate for each weight.
-    pub fn new(examples: &'a [&'a Example], objective: Objective, rates: Vec<f32>) -> Self {
-        let firsts = examples.iter().take(DOCUMENT).map(|example| example.statistics[0]);
-        let corpus = ApproximatedScore::new(firsts.collect());
-        let (weights, lagged) = (vec![0.0; rates.len()], vec![0.0; rates.len()]);
-        Self { examples, objective, corpus, rates, weights, lagged, visits: 0 }
+    /// A perceptron that visits `examples` in their order, with a learning rate for each weight.
+    pub fn new(
+        examples: &'a [&'a Example],
+        objective: Objective,
+        learning_rates: Vec<f32>,
+    ) -> Self {
+        let one_best = examples.iter().take(WINDOW_SENTENCES).map(|example| example.statistics[0]);
+        Self {
+            examples,
+            objective,
+            window: ApproximatedBleu::new(one_best.collect()),
+            weights: vec![0.0; learning_rates.len()],
+            time_weighted_updates: vec![0.0; learning_rates.len()],
+            learning_rates,
+            steps: 0,
+        }
     }
 
     /// Starts from `weights`, and not from 0.
@@ -95,15 +71,16 @@ impl<'a> VotedPerceptron<'a> {
         Self { weights, ..self }
     }
 
-    /// Divides the rates by the mean size of an update under the present weights, so that they
-    /// mean the same for any objective, number of sentences and length of lists.
+    /// Divides the learning rates by the mean size of an update under the current weights. A rate
+    /// then has the same effect for any objective, number of sentences and length of lists.
     pub fn normalized(mut self) -> Self {
         let sizes = (0..self.examples.len()).map(|sentence| {
-            self.coefficients(sentence).iter().map(|c| f64::from(c.max(0.0))).sum::<f64>()
+            let coefficients = self.update_coefficients(sentence);
+            coefficients.iter().map(|coefficient| f64::from(coefficient.max(0.0))).sum::<f64>()
         });
         let mean = (sizes.sum::<f64>() / self.examples.len() as f64) as f32;
         if mean > 0.0 {
-            self.rates.iter_mut().for_each(|rate| *rate /= mean);
+            self.learning_rates.iter_mut().for_each(|rate| *rate /= mean);
         }
         self
     }
@@ -111,72 +88,85 @@ impl<'a> VotedPerceptron<'a> {
     /// Visits each example once.
     pub fn epoch(&mut self) {
         for (sentence, example) in self.examples.iter().enumerate() {
+            let coefficients = self.update_coefficients(sentence);
             let update =
-                example.rows.combination(&self.coefficients(sentence), example.places.len());
-            for (&place, update) in example.places.iter().zip(update) {
-                let place = place as usize;
-                let change = self.rates[place] * update;
-                self.weights[place] += change;
-                self.lagged[place] += self.visits as f64 * f64::from(change);
+                example.features.weighted_row_sum(&coefficients, example.weight_indices.len());
+            for (&index, update) in example.weight_indices.iter().zip(update) {
+                let index = index as usize;
+                let change = self.learning_rates[index] * update;
+                self.weights[index] += change;
+                self.time_weighted_updates[index] += self.steps as f64 * f64::from(change);
             }
-            self.visits += 1;
+            self.steps += 1;
         }
     }
 
-    /// The present weights, which are kept after each epoch to vote.
+    /// The current weights. Taken after epoch t, they are the paper's voter Vₜ.
     pub fn weights(&self) -> &[f32] {
         &self.weights
     }
 
-    /// The mean of the weights after each visit so far.
+    /// The weights of the averaged perceptron: the mean of the weights after each step so far.
     pub fn averaged(&self) -> Vec<f32> {
-        let visits = self.visits.max(1) as f64;
+        let steps = self.steps.max(1) as f64;
         self.weights
             .iter()
-            .zip(&self.lagged)
-            .map(|(weight, lagged)| weight - (lagged / visits) as f32)
+            .zip(&self.time_weighted_updates)
+            .map(|(weight, updates)| weight - (updates / steps) as f32)
             .collect()
     }
 
-    /// Ranks a sentence's list, makes its best the corpus's, and sums its wrongly ranked pairs.
-    fn coefficients(&mut self, sentence: usize) -> Vec<f32> {
+    /// The coefficient of each candidate's features in the update for `sentence`. It also puts the
+    /// top-ranked candidate into the window, as the sentence's 1-best.
+    fn update_coefficients(&mut self, sentence: usize) -> Vec<f32> {
         let example = self.examples[sentence];
         let order = ranking(&example.scores(&self.weights));
-        let slot = sentence % DOCUMENT;
-        self.corpus.choose(slot, example.statistics[order[0]]);
+        let slot = sentence % WINDOW_SENTENCES;
+        self.window.set_one_best(slot, example.statistics[order[0]]);
         let score = |candidate: usize| match self.objective {
-            Objective::Approximated => self.corpus.with(slot, example.statistics[candidate]),
+            Objective::Approximated => self.window.score_with(slot, example.statistics[candidate]),
             Objective::Sentence => example.statistics[candidate].sentence_objective(),
         };
-        // Corpus scores differ only in their late digits, which single precision would lose.
-        let top = score(order[0]);
+        // Document scores differ only in their last digits, which single precision would lose.
+        let top_score = score(order[0]);
         let gains: Vec<f32> =
-            order.iter().map(|&candidate| (score(candidate) - top) as f32).collect();
-        let edits: Vec<f32> = order.iter().map(|&candidate| example.edits[candidate]).collect();
+            order.iter().map(|&candidate| (score(candidate) - top_score) as f32).collect();
+        let word_errors: Vec<f32> =
+            order.iter().map(|&candidate| example.word_errors[candidate]).collect();
         let mut coefficients = vec![0.0; order.len()];
         order
             .iter()
-            .zip(pair_sums(&gains, &edits))
+            .zip(sum_misranked_pairs(&gains, &word_errors))
             .for_each(|(&candidate, sum)| coefficients[candidate] = sum);
         coefficients
     }
 }
 
-/// For candidates in ranked order. Each pair is met from both ends, so that neither inner loop
-/// carries a sum and both become vector instructions.
-fn pair_sums(gains: &[f32], edits: &[f32]) -> Vec<f32> {
+/// For candidates in ranked order, sums the differences in gain of all misranked pairs. A difference
+/// is added to the better candidate of its pair, and subtracted from the worse. With equal word
+/// errors, gains of `[0, 2, 1]` give `[-3, 2, 1]`.
+///
+/// Each pair is visited from both ends, so that neither inner loop has a running sum, and both can
+/// be vectorized.
+fn sum_misranked_pairs(gains: &[f32], word_errors: &[f32]) -> Vec<f32> {
     let mut sums = vec![0.0f32; gains.len()];
-    for (rank, (&gain, &edit)) in gains.iter().zip(edits).enumerate() {
+    for (rank, (&gain, &errors)) in gains.iter().zip(word_errors).enumerate() {
         let (above, below) = sums.split_at_mut(rank);
-        for ((sum, &other_gain), &other_edit) in above.iter_mut().zip(gains).zip(edits) {
-            *sum -=
-                if (gain > other_gain) & (edit <= other_edit) { gain - other_gain } else { 0.0 };
+        for ((sum, &other_gain), &other_errors) in above.iter_mut().zip(gains).zip(word_errors) {
+            *sum -= if (gain > other_gain) & (errors <= other_errors) {
+                gain - other_gain
+            } else {
+                0.0
+            };
         }
-        for ((sum, &other_gain), &other_edit) in
-            below.iter_mut().zip(&gains[rank..]).zip(&edits[rank..])
+        for ((sum, &other_gain), &other_errors) in
+            below.iter_mut().zip(&gains[rank..]).zip(&word_errors[rank..])
         {
-            *sum +=
-                if (other_gain > gain) & (other_edit <= edit) { other_gain - gain } else { 0.0 };
+            *sum += if (other_gain > gain) & (other_errors <= errors) {
+                other_gain - gain
+            } else {
+                0.0
+            };
         }
     }
     sums

@@ -14,11 +14,12 @@ pub struct CandidatePool {
     /// A row for each candidate: its features, then the vector of its statistics.
     pub(crate) rows: Array2<f32>,
     pub(crate) metric: TuningMetric,
+    /// The hash of the text and features of each candidate in `rows`.
     seen: FxHashSet<u64>,
 }
 
 impl CandidatePool {
-    /// An empty pool for candidates with this many features, judged by `metric`.
+    /// An empty pool for candidates with this many features, which are scored by `metric`.
     pub fn new(features: usize, metric: TuningMetric) -> Self {
         Self {
             rows: Array2::zeros((0, features + dimensions(metric))),
@@ -28,6 +29,7 @@ impl CandidatePool {
     }
 
     /// Adds the candidates whose text or features are new, and returns how many there were.
+    /// `statistics` compares a text with the references.
     pub fn merge(
         &mut self,
         candidates: &[Candidate],
@@ -53,7 +55,7 @@ impl CandidatePool {
         self.rows.slice(ndarray::s![candidate, self.rows.ncols() - dimensions(self.metric)..])
     }
 
-    /// Each candidate's features times `weights`.
+    /// The dot product of each candidate's features and `weights`.
     pub(crate) fn model_scores(&self, weights: ArrayView1<f32>) -> Array1<f32> {
         self.rows.slice(ndarray::s![.., ..weights.len()]).dot(&weights)
     }

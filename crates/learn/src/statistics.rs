@@ -1,15 +1,21 @@
-//! A metric's statistics as a vector of real numbers, which can be weighted and has a gradient.
+//! A metric's sufficient statistics as a real vector, so that they can be averaged, and the metric
+//! can be differentiated with respect to them.
 //!
-//! For BLEU the vector is the matches of four orders, their totals, and the reference length. For
-//! chrF it is, for each order, the n-grams of the hypothesis, of the reference, and of both.
+//! For BLEU the vector is the n-gram matches of four orders, the n-gram totals of those orders, and
+//! the reference length. For chrF it has three counts for each order: the n-grams of the hypothesis,
+//! those of the reference, and the matches.
 
 use hiero_metrics::{ChrfStatistics, MAX_LENGTH_RATIO, Statistics, TuningMetric};
 use ndarray::{Array1, Array2, ArrayView1};
 
 const BLEU_ORDERS: usize = 4;
+/// Where BLEU's vector has its totals, of which the first is the hypothesis length.
+const BLEU_TOTALS: usize = BLEU_ORDERS;
+/// Where BLEU's vector has the reference length.
+const BLEU_REFERENCE_LENGTH: usize = 2 * BLEU_ORDERS;
 const CHRF_ORDERS: usize = 6;
 const CHRF_PLUS_PLUS_ORDERS: usize = 8;
-/// What chrF's reference length is divided by, to be about as large as BLEU's.
+/// Converts chrF's reference length to words, the unit of BLEU's.
 const CHARACTERS_PER_WORD: f32 = 5.0;
 
 /// The length of the vector.
@@ -35,43 +41,44 @@ pub(crate) fn vector(metric: TuningMetric, statistics: &Statistics) -> Vec<f32> 
     }
 }
 
-/// A row with the vector of each of `statistics`.
+/// A matrix whose rows are the vectors of `statistics`.
 pub(crate) fn matrix(metric: TuningMetric, statistics: &[Statistics]) -> Array2<f32> {
-    let numbers = statistics.iter().flat_map(|one| vector(metric, one)).collect();
+    let numbers = statistics.iter().flat_map(|row| vector(metric, row)).collect();
     Array2::from_shape_vec((statistics.len(), dimensions(metric)), numbers)
         .expect("the statistics are the metric's")
 }
 
-/// The logarithm of a corpus's objective between 0 and 1, to first order.
+/// The logarithm of a corpus's [`Statistics::objective`] on a scale from 0 to 1, with its gradient.
 pub(crate) struct LogScore {
     pub value: f32,
-    /// By each dimension of the vector.
+    /// With respect to the vector of statistics.
     pub gradient: Array1<f32>,
     /// About how many words the references have.
     pub reference_words: f32,
 }
 
 impl LogScore {
-    /// At `sums`, which must all be positive.
+    /// Evaluates it at a corpus's summed statistics, which must all be positive.
     pub fn at(metric: TuningMetric, sums: ArrayView1<f32>) -> Self {
         let sums = sums.as_slice().expect("it is contiguous");
         if metric == TuningMetric::Bleu { Self::of_bleu(sums) } else { Self::of_chrf(sums) }
     }
 
     fn of_bleu(sums: &[f32]) -> Self {
-        let (matches, totals) = (&sums[..BLEU_ORDERS], &sums[BLEU_ORDERS..2 * BLEU_ORDERS]);
-        let (length, reference) = (totals[0], sums[2 * BLEU_ORDERS]);
+        let (matches, totals) = (&sums[..BLEU_ORDERS], &sums[BLEU_TOTALS..BLEU_REFERENCE_LENGTH]);
+        let (length, reference) = (totals[0], sums[BLEU_REFERENCE_LENGTH]);
+        // The log of the brevity penalty.
         let mut value = (1.0 - reference / length).min(0.0);
         let mut gradient = Array1::zeros(sums.len());
-        let share = 1.0 / BLEU_ORDERS as f32;
+        let order_weight = 1.0 / BLEU_ORDERS as f32;
         for order in 0..BLEU_ORDERS {
-            value += (matches[order] / totals[order]).ln() * share;
-            gradient[order] = share / matches[order];
-            gradient[BLEU_ORDERS + order] = -share / totals[order];
+            value += (matches[order] / totals[order]).ln() * order_weight;
+            gradient[order] = order_weight / matches[order];
+            gradient[BLEU_TOTALS + order] = -order_weight / totals[order];
         }
         if length < reference {
-            gradient[BLEU_ORDERS] += reference / (length * length);
-            gradient[2 * BLEU_ORDERS] = -1.0 / length;
+            gradient[BLEU_TOTALS] += reference / (length * length);
+            gradient[BLEU_REFERENCE_LENGTH] = -1.0 / length;
         }
         Self { value, gradient, reference_words: reference }
     }
@@ -85,16 +92,17 @@ impl LogScore {
         }
         let denominator = beta_squared * precisions + recalls;
         let score = (1.0 + beta_squared) * precisions * recalls / denominator / rows.len() as f32;
-        let by_precision = 1.0 / precisions - beta_squared / denominator;
-        let by_recall = 1.0 / recalls - 1.0 / denominator;
+        let precision_slope = 1.0 / precisions - beta_squared / denominator;
+        let recall_slope = 1.0 / recalls - 1.0 / denominator;
         let gradient = rows.iter().flat_map(|[hypothesis, reference, matches]| {
             [
-                -by_precision * matches / (hypothesis * hypothesis),
-                -by_recall * matches / (reference * reference),
-                by_precision / hypothesis + by_recall / reference,
+                -precision_slope * matches / (hypothesis * hypothesis),
+                -recall_slope * matches / (reference * reference),
+                precision_slope / hypothesis + recall_slope / reference,
             ]
         });
         let (mut value, mut gradient) = (score.ln(), Array1::from_iter(gradient));
+        // The penalty for overlong output. The first two statistics are the lengths in characters.
         let [length, reference, _] = rows[0];
         let excess = length / reference - MAX_LENGTH_RATIO as f32;
         if excess > 0.0 {
@@ -118,15 +126,17 @@ mod tests {
             "walked his dog along the along the along the along the along the along the along";
         let seconds = ["walked his dog along the", padded];
         for (metric, second) in
-            TuningMetric::ALL.iter().flat_map(|&it| seconds.map(|text| (it, text)))
+            TuningMetric::ALL.iter().flat_map(|&metric| seconds.map(|text| (metric, text)))
         {
             let references = Criterion { metric, ..Criterion::default() }
                 .references(&["the old man walked his dog along the quiet river"]);
             let statistics = references.statistics("an old man walked his dogs by the river");
             let statistics = statistics + references.statistics(second);
             let sums = Array1::from(vector(metric, &statistics));
-            let found = LogScore::at(metric, sums.view());
-            assert!((f64::from(found.value.exp()) * 100.0 - statistics.objective()).abs() < 1e-3);
+            let log_score = LogScore::at(metric, sums.view());
+            assert!(
+                (f64::from(log_score.value.exp()) * 100.0 - statistics.objective()).abs() < 1e-3
+            );
             for dimension in 0..sums.len() {
                 let moved = |by: f32| {
                     let mut sums = sums.clone();
@@ -134,7 +144,10 @@ mod tests {
                     LogScore::at(metric, sums.view()).value
                 };
                 let slope = (moved(0.05) - moved(-0.05)) / 0.1;
-                assert!((slope - found.gradient[dimension]).abs() < 1e-4, "{metric} {dimension}");
+                assert!(
+                    (slope - log_score.gradient[dimension]).abs() < 1e-4,
+                    "{metric} {dimension}"
+                );
             }
         }
     }

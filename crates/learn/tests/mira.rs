@@ -1,4 +1,4 @@
-//! MIRA on made-up lists in which the right weights are known.
+//! Checks MIRA on synthetic lists for which the right weights are known.
 
 use hiero_learn::{CandidatePool, batch_mira};
 use hiero_metrics::{Criterion, TuningMetric};
@@ -8,7 +8,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 const REFERENCE: [&str; 10] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
 
-/// Candidates with some words wrong. Feature 0 counts those, and the other two are noise.
+/// Candidates with some words wrong. Feature 0 counts the wrong words, and the other two are noise.
 fn lists() -> Vec<Vec<Candidate>> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
     let mut candidate = || {
@@ -62,7 +62,7 @@ fn fixed_weights_stay_and_the_result_depends_on_the_seed_alone() {
 
 #[test]
 fn chrf_rewards_the_nearly_right_words_that_bleu_does_not() {
-    // Feature 0 marks the candidate with one whole phrase, and feature 1 that with all the stems.
+    // Feature 0 marks the candidate with one whole phrase, and feature 1 the one with all the stems.
     let reference = "utanakasana jichhurunaka saraskiwa markaru yatichirinakampi wawanakampi";
     let whole_words = "utanakasana jichhurunaka saraskiwa markaru";
     let stems = "utanakasan jichhurunak saraskiw markar yatichirinakamp wawanakamp";

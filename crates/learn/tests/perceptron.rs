@@ -1,14 +1,16 @@
-//! The perceptron against the slides' double loop, written out, on seeded random lists.
+//! Checks the perceptron on seeded random lists against an oracle: the double loop of NTT's slides,
+//! written out with their names.
 
 use hiero_learn::{
-    ApproximatedScore, Example, FeatureRows, Objective, VotedPerceptron, ranking, vote,
+    ApproximatedBleu, Example, FeatureMatrix, Objective, SparseEntry, VotedPerceptron, vote,
 };
 use hiero_metrics::{Criterion, Statistics, Wer};
+use hiero_nbest::ranking;
 use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-const DOCUMENT: usize = 100;
+const WINDOW_SENTENCES: usize = 100;
 const DENSE: usize = 2;
 const FEATURES: usize = 9;
 const REFERENCE: &str = "a b c d e f g h";
@@ -32,26 +34,27 @@ fn random_list(random: &mut impl Rng) -> (Example, Vec<[f64; FEATURES]>) {
     };
     let features: Vec<[f64; FEATURES]> =
         (0..count).map(|_| std::array::from_fn(&mut value)).collect();
-    let (mut sparse, mut bounds) = (Vec::new(), vec![0]);
+    let (mut sparse, mut row_starts) = (Vec::new(), vec![0]);
     for row in &features {
-        sparse.extend(
-            (DENSE..FEATURES).filter(|&at| row[at] != 0.0).map(|at| (at as u32, row[at] as f32)),
-        );
-        bounds.push(sparse.len() as u32);
+        let columns = (DENSE..FEATURES).filter(|&column| row[column] != 0.0);
+        let entry =
+            |column: usize| SparseEntry { column: column as u32, value: row[column] as f32 };
+        sparse.extend(columns.map(entry));
+        row_starts.push(sparse.len() as u32);
     }
     let dense = Array2::from_shape_fn((count, DENSE), |(row, column)| features[row][column] as f32);
     let (bleu, wer) =
         (Criterion::default().references(&[REFERENCE]), Wer::default().references([REFERENCE]));
     let example = Example {
-        rows: FeatureRows {
-            base: (0..count).map(|rank| -0.1 * rank as f32).collect(),
+        features: FeatureMatrix {
+            base_scores: (0..count).map(|rank| -0.1 * rank as f32).collect(),
             dense,
             sparse,
-            bounds,
+            row_starts,
         },
-        places: (0..FEATURES as u32).collect(),
+        weight_indices: (0..FEATURES as u32).collect(),
         statistics: texts.iter().map(|text| bleu.statistics(text)).collect(),
-        edits: texts.iter().map(|text| wer.statistics(text).edits as f32).collect(),
+        word_errors: texts.iter().map(|text| wer.statistics(text).edits as f32).collect(),
     };
     (example, features)
 }
@@ -63,19 +66,20 @@ fn double_loop(
     rate: f64,
     epochs: usize,
 ) -> Vec<[f64; FEATURES]> {
-    let (mut w, mut kept) = ([0.0; FEATURES], Vec::new());
+    let (mut w, mut history) = ([0.0; FEATURES], Vec::new());
     let mut outputs: Vec<Statistics> =
-        lists.iter().take(DOCUMENT).map(|list| list.0.statistics[0]).collect();
+        lists.iter().take(WINDOW_SENTENCES).map(|(example, _)| example.statistics[0]).collect();
     for (m, (example, phi)) in (0..epochs).flat_map(|_| lists.iter().enumerate()) {
         let score = |c: usize| {
-            f64::from(example.rows.base[c]) + (0..FEATURES).map(|f| w[f] * phi[c][f]).sum::<f64>()
+            f64::from(example.features.base_scores[c])
+                + (0..FEATURES).map(|f| w[f] * phi[c][f]).sum::<f64>()
         };
         let mut x: Vec<usize> = (0..phi.len()).collect();
         x.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
-        outputs[m % DOCUMENT] = example.statistics[x[0]];
+        outputs[m % WINDOW_SENTENCES] = example.statistics[x[0]];
         let bleu = |c: usize| {
             let mut corpus = outputs.clone();
-            corpus[m % DOCUMENT] = example.statistics[c];
+            corpus[m % WINDOW_SENTENCES] = example.statistics[c];
             match objective {
                 Objective::Approximated => corpus.into_iter().sum::<Statistics>().score(),
                 Objective::Sentence => example.statistics[c].sentence_objective(),
@@ -83,42 +87,44 @@ fn double_loop(
         };
         for i in 0..x.len() {
             for j in i + 1..x.len() {
-                if bleu(x[j]) > bleu(x[i]) && example.edits[x[j]] <= example.edits[x[i]] {
+                if bleu(x[j]) > bleu(x[i]) && example.word_errors[x[j]] <= example.word_errors[x[i]]
+                {
                     for (f, weight) in w.iter_mut().enumerate() {
                         *weight += rate * (bleu(x[j]) - bleu(x[i])) * (phi[x[j]][f] - phi[x[i]][f]);
                     }
                 }
             }
         }
-        kept.push(w);
+        history.push(w);
     }
-    kept
+    history
 }
 
 #[track_caller]
-fn assert_close(found: &[f32], expected: [f64; FEATURES]) {
+fn assert_close(actual: &[f32], expected: [f64; FEATURES]) {
     assert!(expected.iter().any(|weight| weight.abs() > 0.01), "nothing was learned");
     let is_close = |(&a, b): (&f32, f64)| (f64::from(a) - b).abs() < 1e-4;
-    assert!(found.iter().zip(expected).all(is_close), "{found:?} is not {expected:?}");
+    assert!(actual.iter().zip(expected).all(is_close), "{actual:?} is not {expected:?}");
 }
 
 #[test]
 fn updates_and_their_average_equal_the_double_loop() {
     for seed in 0..10 {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let count = if seed == 0 { DOCUMENT + 30 } else { 8 };
+        let count = if seed == 0 { WINDOW_SENTENCES + 30 } else { 8 };
         let lists: Vec<_> = (0..count).map(|_| random_list(&mut random)).collect();
-        let examples: Vec<_> = lists.iter().map(|list| &list.0).collect();
+        let examples: Vec<_> = lists.iter().map(|(example, _)| example).collect();
         for (objective, rate) in [(Objective::Approximated, 0.004), (Objective::Sentence, 0.0005)] {
-            let kept = double_loop(&lists, objective, rate, 3);
+            let history = double_loop(&lists, objective, rate, 3);
             let mut perceptron =
                 VotedPerceptron::new(&examples, objective, vec![rate as f32; FEATURES]);
-            for epoch in kept.chunks(lists.len()) {
+            for epoch in history.chunks(lists.len()) {
                 perceptron.epoch();
                 assert_close(perceptron.weights(), epoch[lists.len() - 1]);
             }
-            let mean =
-                |f| kept.iter().map(|w: &[f64; FEATURES]| w[f]).sum::<f64>() / kept.len() as f64;
+            let mean = |f| {
+                history.iter().map(|w: &[f64; FEATURES]| w[f]).sum::<f64>() / history.len() as f64
+            };
             assert_close(&perceptron.averaged(), std::array::from_fn(mean));
         }
     }
@@ -129,13 +135,13 @@ fn approximated_bleu_equals_scoring_the_corpus_again() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let lists: Vec<_> = (0..12).map(|_| random_list(&mut random).0.statistics).collect();
     let mut outputs: Vec<_> = lists.iter().map(|list| list[0]).collect();
-    let mut approximated = ApproximatedScore::new(outputs.clone());
+    let mut approximated = ApproximatedBleu::new(outputs.clone());
     for _ in 0..200 {
         let sentence = random.random_range(0..lists.len());
         outputs[sentence] = lists[sentence][random.random_range(0..lists[sentence].len())];
         let whole = outputs.iter().copied().sum::<Statistics>().score();
-        assert_eq!(approximated.with(sentence, outputs[sentence]), whole);
-        approximated.choose(sentence, outputs[sentence]);
+        assert_eq!(approximated.score_with(sentence, outputs[sentence]), whole);
+        approximated.set_one_best(sentence, outputs[sentence]);
     }
 }
 

@@ -1,4 +1,4 @@
-//! One translation of one sentence, with what is known about how it came about.
+//! One translation of one sentence, with its features and its derivation.
 
 use std::ops::Range;
 
@@ -9,12 +9,12 @@ pub struct Candidate {
     pub text: String,
     /// The feature values, in the order of the names in the system's [`Weights`](crate::Weights).
     pub features: Vec<f32>,
-    /// The features times the weights.
+    /// The model score, which is the dot product of features and weights, or else a reranker's score.
     pub score: f32,
-    /// The score that it had before, if a reranker has replaced that.
+    /// The decoder's model score, if a reranker has replaced it in `score`.
     pub decoder_score: Option<f32>,
     /// The rules in the order in which their words appear in `text`, which is the pre-order of the
-    /// derivation tree. Empty unless it was asked for.
+    /// derivation tree. Empty unless derivations were requested.
     pub derivation: Vec<DerivationStep>,
 }
 
@@ -37,23 +37,17 @@ impl Candidate {
 /// One rule applied to one span of the source. Positions are counted from 0 over the sentence.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DerivationStep {
-    /// The source span that was taken off the stack.
+    /// The uncovered source span that the rule was applied to.
     pub span: Range<usize>,
     /// The rule's source side, as in grammar text.
     pub source: String,
     /// The rule's target side, as in grammar text.
     pub target: String,
-    /// The spans left to later steps, in target order: the rule's gaps, then what glue left over.
+    /// The source spans left to later steps, in target order: the rule's gaps, then the rest of `span`
+    /// if the rule was applied through glue.
     pub children: Vec<Range<usize>>,
     /// The rule's word links as (source, target) positions.
     pub links: Vec<(usize, usize)>,
     /// If the step copies or drops a source word that has no translation, that word's position.
     pub unknown_word: Option<usize>,
-}
-
-/// Puts `items` in an `order`, which has each of their places once.
-pub fn arrange<T: Default>(items: &mut [T], order: &[usize]) {
-    let mut arranged: Vec<T> =
-        order.iter().map(|&place| std::mem::take(&mut items[place])).collect();
-    items.swap_with_slice(&mut arranged);
 }

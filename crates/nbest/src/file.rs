@@ -1,28 +1,42 @@
-//! A file of N-best lists, paired with its source text.
+//! A file of N-best lists, paired with its source text and checked against its references.
+//!
+//! A list's id is the index of its sentence's line in those files. Ids may be skipped, and the files
+//! may end in blank lines that have no list.
 
 use std::path::Path;
 
 use hiero_corpus::{Extent, SentenceReader, Side, check_pairing};
 use hiero_io::{Error, LineReader, Result};
 
-use crate::{NbestList, NbestReader};
+use crate::read::{NbestList, NbestReader};
 
-/// About this many candidates are held as text at one time.
-const BATCH: usize = 20_000;
+/// A batch ends with the list that brings it to this many candidates.
+const BATCH_CANDIDATES: usize = 20_000;
 
-/// Lists, with the source from a file of its own if one is given.
+/// N-best lists, with the source sentences from a separate file if one is given.
 pub struct ListFile {
     lists: NbestReader,
     source: Option<SentenceReader>,
-    /// The sentences up to the last list read.
-    sentences: usize,
-    /// The sentences among them that have no list, and the first of those.
-    missing: Option<(usize, usize)>,
-    /// The sentences up to the last list that is not of a blank line.
-    sentences_with_text: usize,
-    /// The sentences up to the very last list, and up to the last that is not of a blank line, if
-    /// an earlier reading has shown them.
-    total: Option<(usize, usize)>,
+    /// The counts up to the last list that was read.
+    read_so_far: SentenceCounts,
+    /// The counts for the whole file, if it was read once before.
+    total: Option<SentenceCounts>,
+    skipped_ids: Option<SkippedIds>,
+}
+
+/// How many sentences the ids of some lists span.
+#[derive(Clone, Copy, Default)]
+struct SentenceCounts {
+    /// Up to the last list.
+    all: usize,
+    /// Up to the last list that is not [blank](NbestList::is_blank).
+    without_trailing_blanks: usize,
+}
+
+/// The ids that have no list.
+struct SkippedIds {
+    count: usize,
+    first: usize,
 }
 
 impl ListFile {
@@ -32,21 +46,20 @@ impl ListFile {
         Ok(Self {
             lists,
             source: source.map(|path| SentenceReader::open(path, Side::Source)).transpose()?,
-            sentences: 0,
-            missing: None,
-            sentences_with_text: 0,
+            read_so_far: SentenceCounts::default(),
             total: None,
+            skipped_ids: None,
         })
     }
 
-    /// Opens the files, after a reading that finds their faults before any long work. A pipe cannot
-    /// be read twice, and shows its faults as they come.
+    /// Opens the files, after reading them through once to find errors before any long work. A pipe
+    /// cannot be read twice, so its errors appear only when they are reached.
     pub fn open_checked(lists: &Path, source: Option<&Path>) -> Result<Self> {
         let mut total = None;
         if [lists].into_iter().chain(source).all(|path| path != Path::new("-") && path.is_file()) {
             let mut file = Self::open(lists, source)?;
             while file.next_list()?.is_some() {}
-            total = Some((file.sentences, file.sentences_with_text));
+            total = Some(file.read_so_far);
             file.finish()?;
         }
         Ok(Self { total, ..Self::open(lists, source)? })
@@ -55,19 +68,21 @@ impl ListFile {
     /// The next list, or `None` at the end.
     pub fn next_list(&mut self) -> Result<Option<NbestList>> {
         let Some(mut list) = self.lists.next_list()? else { return Ok(None) };
-        if list.id > self.sentences {
-            self.missing.get_or_insert((0, self.sentences)).0 += list.id - self.sentences;
+        let next_id = self.read_so_far.all;
+        if list.id > next_id {
+            let skipped = self.skipped_ids.get_or_insert(SkippedIds { count: 0, first: next_id });
+            skipped.count += list.id - next_id;
         }
         if let Some(source) = &mut self.source {
             list.input = None;
-            for _ in self.sentences..=list.id {
+            for _ in next_id..=list.id {
                 list.source = source.next_line()?.map(str::to_owned);
             }
         }
         self.source.iter().try_for_each(|source| self.check_within(&list, source.extent()))?;
-        self.sentences = list.id + 1;
+        self.read_so_far.all = list.id + 1;
         if !list.is_blank() {
-            self.sentences_with_text = self.sentences;
+            self.read_so_far.without_trailing_blanks = self.read_so_far.all;
         }
         Ok(Some(list))
     }
@@ -75,7 +90,7 @@ impl ListFile {
     /// The next lists, or none at the end.
     pub fn next_batch(&mut self) -> Result<Vec<NbestList>> {
         let (mut batch, mut candidates) = (Vec::new(), 0);
-        while candidates < BATCH
+        while candidates < BATCH_CANDIDATES
             && let Some(list) = self.next_list()?
         {
             candidates += list.candidates.len();
@@ -101,45 +116,52 @@ impl ListFile {
         Err(self.error(list, message))
     }
 
-    /// Checks, if that can be known yet, that the `other` file has a line for each sentence.
+    /// Checks that the `other` file has as many sentences as the lists. It does nothing unless
+    /// [`Self::open_checked`] could count them in advance.
     pub fn check_ahead(&self, other: Extent) -> Result<()> {
         match self.total {
-            Some((all, with_text)) if with_text > other.count => Err(self.unpaired(all, other)),
-            Some((all, _)) => self.check_ends_within(all, other),
+            Some(total) if total.without_trailing_blanks > other.count => {
+                Err(self.length_mismatch(total.all, other))
+            }
+            Some(total) => self.check_ends_within(total.all, other),
             None => Ok(()),
         }
     }
 
-    /// Checks, after the last list, that the `other` file does not go on.
+    /// Checks, after the last list, that the `other` file has no further sentences.
     pub fn check_end(&self, other: Extent) -> Result<()> {
-        self.check_ends_within(self.sentences, other)
+        self.check_ends_within(self.read_so_far.all, other)
     }
 
     fn check_ends_within(&self, sentences: usize, other: Extent) -> Result<()> {
-        if other.ends_within(sentences) { Ok(()) } else { Err(self.unpaired(sentences, other)) }
+        if other.ends_within(sentences) {
+            Ok(())
+        } else {
+            Err(self.length_mismatch(sentences, other))
+        }
     }
 
-    fn unpaired(&self, sentences: usize, Extent { name, count, .. }: Extent) -> Error {
+    fn length_mismatch(&self, sentences: usize, Extent { name, count, .. }: Extent) -> Error {
         let message =
             format!("the lists end after {sentences} sentences, but {name} has {count} lines");
         Error::file(self.lists.name(), message)
     }
 
-    /// Checks, after the last list, that the source has the talks and segments of a `reference`.
+    /// Checks, after the last list, that the source pairs up with a `reference`.
     pub fn check_source(&mut self, reference: Extent) -> Result<()> {
         let Some(source) = &mut self.source else { return Ok(()) };
         source.read_all()?;
         check_pairing(source.extent(), reference).map(drop)
     }
 
-    /// Checks that the source ends with the lists. Returns a warning if their ids had gaps.
+    /// Checks that the source ends with the lists. Returns a warning if ids were skipped.
     pub fn finish(mut self) -> Result<Option<String>> {
         if let Some(mut source) = self.source.take() {
             source.read_all()?;
             self.check_end(source.extent())?;
         }
         let name = self.lists.name();
-        Ok(self.missing.map(|(count, first)| {
+        Ok(self.skipped_ids.map(|SkippedIds { count, first }| {
             format!("{name} has no list for {count} of the ids, the first {first}")
         }))
     }

@@ -1,80 +1,29 @@
-//! Joins the N-best lists of a long line's segments into one list for the line.
+//! Finds the N best translations of a long line from the N-best lists of its segments.
 //!
-//! A *combination* takes one candidate from each segment. [`SegmentLists`] finds the best
-//! combinations where scores add up, as the decoder's do. [`join_by_rank`] is for scores that do not.
+//! A *combination* takes one candidate from each segment, and its score is the sum of theirs. A
+//! candidate's *loss* is how far it scores below the best of its segment. Combinations are enumerated
+//! lazily in the order of their summed losses, by a best-first search with a heap.
 
 use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
-use std::rc::Rc;
 
-use hiero_io::words;
 use index_vec::{IndexVec, define_index_type, index_vec};
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::candidate::{Candidate, DerivationStep};
+use crate::candidate::Candidate;
 use crate::ranked::Ranked;
+use crate::segment::{SegmentCandidate, concatenate};
 use crate::weights::Weights;
 
-/// A translation of one segment.
-///
-/// A derivation takes some fifty times the memory of its words, and the candidates of a list differ
-/// in few steps, so they share the steps that they have in common.
-pub struct SegmentCandidate {
-    /// The target words, with single spaces between them.
-    pub text: String,
-    /// The feature values, which add up over segments.
-    pub features: Vec<f32>,
-    /// The score that ranks it in its segment's list.
-    pub score: f32,
-    /// Source positions count from the start of the line, and target positions from that of `text`.
-    pub derivation: Vec<Rc<DerivationStep>>,
-}
-
-impl From<SegmentCandidate> for Candidate {
-    fn from(SegmentCandidate { text, features, score, derivation }: SegmentCandidate) -> Self {
-        let derivation = derivation.into_iter().map(Rc::unwrap_or_clone).collect();
-        Self { text, features, score, decoder_score: None, derivation }
-    }
-}
-
-/// The text, summed features and derivation of one candidate of each segment. Its score is 0.
-fn concatenate<'a>(segments: impl Iterator<Item = &'a SegmentCandidate>) -> Candidate {
-    let (mut line, mut length) = (Candidate::default(), 0);
-    for segment in segments {
-        line.features.resize(segment.features.len(), 0.0);
-        line.features.iter_mut().zip(&segment.features).for_each(|(sum, value)| *sum += value);
-        line.derivation.extend(segment.derivation.iter().map(|step| {
-            let mut step = DerivationStep::clone(step);
-            step.links.iter_mut().for_each(|(_, target)| *target += length);
-            step
-        }));
-        for word in words(&segment.text) {
-            line.text.push_str(if length == 0 { "" } else { " " });
-            line.text.push_str(word);
-            length += 1;
-        }
-    }
-    line
-}
-
-/// Distinct translations of a line, of which the nth takes the nth candidate of each segment, or
-/// its last. There is at least one, and their scores are left for the caller to set.
-pub fn join_by_rank(lists: &[Vec<SegmentCandidate>]) -> Vec<Candidate> {
-    let nth = |rank| concatenate(lists.iter().filter_map(|list| list.get(rank).or(list.last())));
-    let longest = lists.iter().map(Vec::len).fold(1, usize::max);
-    (0..longest).map(nth).unique_by(|candidate| candidate.text.clone()).collect()
-}
-
-/// Two combinations can have the same text, if a word moves from one segment to the next. So a list
-/// may need more combinations than it has candidates, and this bounds how many more.
+/// Two combinations can have the same text, if a word moves from one segment to the next. So more
+/// combinations may have to be tried than candidates are wanted: at most this many times as many.
 const TRIES_PER_CANDIDATE: usize = 4;
 
 /// The lists of a line's segments so far, each in descending order of score.
 ///
-/// A candidate's *loss* is how far it scores below the best of its segment, and combinations are
-/// tried in the order of their summed losses. Only the candidates that those tries can reach are
-/// kept, so their number does not grow with the line.
+/// Only the candidates that can be part of a tried combination are kept, so the number of
+/// alternatives in memory does not grow with the line.
 pub struct SegmentLists {
     lists: Vec<Vec<SegmentCandidate>>,
     /// The length of the joined list.
@@ -83,9 +32,9 @@ pub struct SegmentLists {
 
 /// How a whole line is scored.
 pub enum JoinedScore<'a> {
-    /// By its summed features.
+    /// By the dot product of its summed features and these weights.
     Weighted(&'a Weights),
-    /// By the sum of its segments' scores, which are not those of their features.
+    /// By the sum of its segments' scores, for when those do not follow from their features.
     Summed,
 }
 
@@ -108,16 +57,16 @@ impl SegmentLists {
         }
     }
 
-    /// Drops a candidate if more than [`Self::tries`] others have a smaller loss. Each of those gives
-    /// a better combination, with the best of every other segment, so it would never be tried.
+    /// Drops a candidate if more than [`Self::tries`] others have a smaller loss. Each of those,
+    /// with the best of every other segment, is a better combination, so the tries would run out first.
     fn drop_unreachable(&mut self) {
-        let mut all = self.lists.iter().flat_map(|list| losses(list).skip(1)).collect_vec();
-        if all.len() <= self.tries() {
+        let mut all_losses = self.lists.iter().flat_map(|list| losses(list).skip(1)).collect_vec();
+        if all_losses.len() <= self.tries() {
             return;
         }
-        let most = *all.select_nth_unstable_by(self.tries(), f32::total_cmp).1;
+        let (_, &mut max_loss, _) = all_losses.select_nth_unstable_by(self.tries(), f32::total_cmp);
         for list in &mut self.lists {
-            let kept = losses(list).skip(1).take_while(|&loss| loss <= most).count();
+            let kept = losses(list).skip(1).take_while(|&loss| loss <= max_loss).count();
             list.truncate(1 + kept);
             list.shrink_to_fit();
         }
@@ -125,10 +74,10 @@ impl SegmentLists {
 
     /// The best distinct combinations.
     pub fn join(self, scoring: JoinedScore) -> impl Iterator<Item = Candidate> {
-        let first_loss = |(segment, list): (usize, &Vec<_>)| {
-            Some(FirstLoss { segment, loss: losses(list).nth(1)? })
+        let second_best = |(segment, list): (usize, &Vec<_>)| {
+            Some(SecondBest { segment, loss: losses(list).nth(1)? })
         };
-        let mut order = self.lists.iter().enumerate().filter_map(first_loss).collect_vec();
+        let mut order = self.lists.iter().enumerate().filter_map(second_best).collect_vec();
         order.sort_by(|a, b| a.loss.total_cmp(&b.loss));
         let join = Join {
             tries_left: self.tries(),
@@ -138,7 +87,7 @@ impl SegmentLists {
             order,
             combinations: index_vec![Vec::new()],
             queue: BinaryHeap::from([Ranked::new(0.0, CombinationId::new(0))]),
-            given: FxHashMap::default(),
+            returned: FxHashMap::default(),
         };
         join.take(self.count)
     }
@@ -152,8 +101,8 @@ define_index_type! {
     struct CombinationId = u32;
 }
 
-/// The loss of a segment's second candidate.
-struct FirstLoss {
+/// A segment, with the loss of its second-best candidate.
+struct SecondBest {
     segment: usize,
     loss: f32,
 }
@@ -163,24 +112,25 @@ struct FirstLoss {
 struct Deviation {
     /// The segment's position in [`Join::order`].
     position: usize,
+    /// The index of the candidate that it takes, from 1.
     rank: usize,
 }
 
+/// An iterator over the distinct combinations, the best first.
 struct Join<'a> {
     lists: Vec<Vec<SegmentCandidate>>,
     scoring: JoinedScore<'a>,
     /// The sum of the segments' best scores.
     best_score: f32,
-    /// The segments that have a second candidate, by its loss. In this order a combination has at most
-    /// three successors, none better than itself, and is the successor of exactly one.
-    order: Vec<FirstLoss>,
+    /// The segments that have a second-best candidate, in ascending order of that candidate's loss.
+    order: Vec<SecondBest>,
     /// Every combination that has been queued, as its deviations in the order of their positions.
     combinations: IndexVec<CombinationId, Vec<Deviation>>,
     /// The untried combinations, by their negated losses.
     queue: BinaryHeap<Ranked<CombinationId>>,
     tries_left: usize,
-    /// The combinations given so far, by the hash of their text.
-    given: FxHashMap<u64, Vec<CombinationId>>,
+    /// The combinations returned so far, by the hash of their text.
+    returned: FxHashMap<u64, Vec<CombinationId>>,
 }
 
 impl Iterator for Join<'_> {
@@ -193,11 +143,11 @@ impl Iterator for Join<'_> {
             self.queue_successors(best);
             let mut candidate = self.concatenate(best.index());
             let hash = FxBuildHasher.hash_one(&candidate.text);
-            let mut alike = self.given.get(&hash).into_iter().flatten();
-            if alike.any(|&other| self.concatenate(other).text == candidate.text) {
+            let mut same_hash = self.returned.get(&hash).into_iter().flatten();
+            if same_hash.any(|&other| self.concatenate(other).text == candidate.text) {
                 continue;
             }
-            self.given.entry(hash).or_default().push(best.index());
+            self.returned.entry(hash).or_default().push(best.index());
             candidate.score = match self.scoring {
                 JoinedScore::Weighted(weights) => weights.score(&candidate.features),
                 // Summing the segments anew could put two scores out of order by a rounding error.
@@ -209,6 +159,15 @@ impl Iterator for Join<'_> {
 }
 
 impl Join<'_> {
+    /// Queues up to three successors. None is better than `combination`, and every combination but the
+    /// best is the successor of exactly one, so none is queued twice.
+    ///
+    /// Write a combination as the rank that it takes at each position of [`Self::order`]. The
+    /// successors of `[2, 1, 0]` are:
+    ///
+    /// - `[2, 1, 1]`, which adds a deviation at the next position;
+    /// - `[2, 0, 1]`, which moves the last deviation there (only if its rank is 1);
+    /// - `[2, 2, 0]`, which takes the next candidate at the last deviation.
     fn queue_successors(&mut self, combination: Ranked<CombinationId>) {
         let Self { lists, order, combinations, queue, .. } = self;
         let deviations = combinations[combination.index()].clone();
@@ -218,7 +177,7 @@ impl Join<'_> {
         };
         let next =
             Deviation { position: deviations.last().map_or(0, |last| last.position + 1), rank: 1 };
-        let next_loss = order.get(next.position).map(|first| first.loss);
+        let next_loss = order.get(next.position).map(|second_best| second_best.loss);
         if let Some(loss) = next_loss {
             push(&deviations, next, loss);
         }

@@ -1,24 +1,29 @@
-//! Candidates, named features and weights, and their text formats.
+//! N-best lists: candidates, named features and weights, and their text formats.
 //!
-//! This is where the parts meet: the decoder writes candidates, the learners read them, and
-//! neither knows the other. This crate is internal: programs should depend on `hiero`.
+//! The decoder writes candidates and the learners read them, so that neither depends on the other.
+//! This crate is internal: programs should depend on `hiero`.
 
 mod candidate;
+mod edit;
 mod file;
-mod format;
 mod join;
-mod line;
+mod parse;
 mod ranked;
+mod ranking;
 mod read;
+mod segment;
 mod weights;
 mod weights_file;
+mod write;
 
-pub use candidate::{Candidate, DerivationStep, arrange};
+pub use candidate::{Candidate, DerivationStep};
+pub use edit::{with_features, with_score};
 pub use file::ListFile;
-pub use format::{write_json, write_moses};
-pub use join::{JoinedScore, SegmentCandidate, SegmentLists, join_by_rank};
-pub use line::{with_features, with_score};
+pub use join::{JoinedScore, SegmentLists};
 pub use ranked::Ranked;
+pub use ranking::{permute, ranking};
 pub use read::{MAX_NBEST, NbestList, NbestReader};
+pub use segment::{SegmentCandidate, join_by_rank};
 pub use weights::Weights;
 pub use weights_file::{OWN_WEIGHT, WEIGHTS_FORMAT, WrittenWeight, read_weights};
+pub use write::{write_json, write_moses};

@@ -1,11 +1,13 @@
-//! The entry of every heap and sorted list in a search.
+//! A sort key that packs a score and an index, for the heaps and sorted lists of a search.
 
 use std::marker::PhantomData;
 
 use index_vec::Idx;
 
-/// A score and the index of an item, packed into one integer. The higher score is the greater, and
-/// of equal scores the smaller index. Heaps of these compare fast and always break ties alike.
+/// A score in the high 32 bits, and an item's inverted index in the low 32 bits.
+///
+/// A higher score compares greater, and among equal scores a smaller index does. So one integer
+/// comparison orders two items, and ties are always broken in the same way.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ranked<I>(u64, PhantomData<I>);
 
@@ -13,7 +15,8 @@ impl<I: Idx> Ranked<I> {
     /// The `index` must fit in 32 bits.
     #[inline]
     pub fn new(score: f32, index: I) -> Self {
-        // These bits, read as an integer, have the order of the floats.
+        // Setting the sign bit of a positive float, and inverting a negative one, gives integers
+        // that sort as the floats do.
         let bits = score.to_bits();
         let ordered = if bits >> 31 == 0 { bits | 1 << 31 } else { !bits };
         Self(u64::from(ordered) << 32 | u64::from(!(index.index() as u32)), PhantomData)

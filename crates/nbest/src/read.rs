@@ -1,38 +1,40 @@
 //! Reads a file of N-best lists, one sentence's list at a time.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use hiero_corpus::Vocabulary;
 use hiero_io::{Error, LineReader, Result};
 
-use crate::Candidate;
-use crate::candidate::arrange;
-use crate::line::Line;
+use crate::candidate::Candidate;
+use crate::parse::{Label, ParsedLine};
+use crate::ranking::{permute, ranking};
 
 /// The most candidates of one sentence.
 pub const MAX_NBEST: usize = 10_000;
 const MAX_FEATURES: usize = 2_000;
-/// The most sentences in a row that may lack a list.
-const MAX_GAP: usize = 10_000;
+/// The most by which the id may rise from one list to the next.
+const MAX_ID_JUMP: usize = 10_000;
 
 /// The candidates of one sentence, in the order of the file.
 #[derive(Debug, Default)]
 pub struct NbestList {
-    /// The sentence's number, from 0.
+    /// The sentence's index, from 0.
     pub id: usize,
-    /// The line of the first candidate.
+    /// The line number of the first candidate.
     pub first_line: usize,
-    /// The features of any of the candidates. Further values of `Name` are `Name_1` and so on.
+    /// The names of all features that any candidate has. If a label `Name` has several values, they
+    /// are called `Name`, `Name_1` and so on.
     pub names: Vec<String>,
     /// At least one. A feature that a line leaves out is 0.
     pub candidates: Vec<Candidate>,
-    /// Each candidate as text for a reader.
+    /// Each candidate's detokenized text if the file has it, and else its tokens.
     pub shown: Vec<String>,
-    /// Each candidate's line.
+    /// Each candidate's line in the file.
     pub lines: Vec<String>,
     /// The source's tokens, if the list has them.
     pub source: Option<String>,
-    /// What a pivot translated into that source.
+    /// For a pivot, the user's tokens, which the first leg translated into `source`.
     pub input: Option<String>,
 }
 
@@ -42,8 +44,8 @@ impl NbestList {
         self.candidates.iter().all(|candidate| candidate.text.is_empty())
     }
 
-    /// Puts a list that was reordered back in the order of its scores. Scores that only rise are
-    /// costs, and stay as they are.
+    /// Sorts the candidates by descending score. If the scores are in ascending order, they are taken
+    /// to be costs, and the list stays as it is.
     pub fn restore_ranking(&mut self) {
         let scores: Vec<f32> = self.candidates.iter().map(|candidate| candidate.score).collect();
         if scores.is_sorted() || scores.iter().rev().is_sorted() {
@@ -52,27 +54,31 @@ impl NbestList {
         self.sort_by(&scores);
     }
 
-    /// Gives a list that was reranked the decoder's scores and order again, if it has kept them.
+    /// Restores the decoder's scores and order in a reranked list, if it has recorded those scores.
     pub fn undo_reranking(&mut self) {
         let scores = self.candidates.iter().map(|candidate| candidate.decoder_score);
         let Some(scores) = scores.collect::<Option<Vec<f32>>>() else { return };
-        self.candidates.iter_mut().zip(&scores).for_each(|(one, &score)| one.score = score);
+        self.candidates
+            .iter_mut()
+            .zip(&scores)
+            .for_each(|(candidate, &score)| candidate.score = score);
         self.sort_by(&scores);
     }
 
     fn sort_by(&mut self, scores: &[f32]) {
-        let mut order: Vec<usize> = (0..scores.len()).collect();
-        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        arrange(&mut self.candidates, &order);
-        arrange(&mut self.shown, &order);
-        arrange(&mut self.lines, &order);
+        let order = ranking(scores);
+        permute(&mut self.candidates, &order);
+        permute(&mut self.shown, &order);
+        permute(&mut self.lines, &order);
     }
 }
 
-/// Reads lists whose ids rise, perhaps with gaps.
+/// Reads lists whose sentence ids ascend. Ids may be skipped.
 pub struct NbestReader {
     lines: LineReader,
+    /// The list that is being read.
     list: NbestList,
+    /// The feature names of that list so far. A name's id is its index in a candidate's features.
     names: Vocabulary,
     /// How many values each label has.
     arities: HashMap<String, usize>,
@@ -106,26 +112,29 @@ impl NbestReader {
             if text.is_empty() {
                 continue;
             }
-            let finished = self.add(text).map_err(|message| self.lines.error(message))?;
+            let finished = self.add_line(text).map_err(|message| self.lines.error(message))?;
             if finished.is_some() {
                 return Ok(finished);
             }
         }
-        Ok(self.finish())
+        Ok(self.finish_list())
     }
 
-    /// Adds a line, and returns the list that it ends by beginning another.
-    fn add(&mut self, text: String) -> Result<Option<NbestList>, String> {
-        let Line { id, mut candidate, labels, shown, source, input } = Line::parse(&text)?;
-        let before = self.list.id;
-        if id < before {
+    /// Adds a line. If it begins a new list, returns the previous one.
+    fn add_line(&mut self, text: String) -> Result<Option<NbestList>, String> {
+        let ParsedLine { id, mut candidate, labels, shown, source, input } =
+            ParsedLine::parse(&text)?;
+        let previous_id = self.list.id;
+        if id < previous_id {
             return Err(format!(
-                "sentence {id} comes after sentence {before}; ids must not fall, so were two files joined?"
+                "sentence {id} comes after sentence {previous_id}; ids must not fall, so were two files joined?"
             ));
-        } else if id - before > MAX_GAP {
-            return Err(format!("the id jumps from {before} to {id}; the limit is {MAX_GAP}"));
+        } else if id - previous_id > MAX_ID_JUMP {
+            return Err(format!(
+                "the id jumps from {previous_id} to {id}; the limit is {MAX_ID_JUMP}"
+            ));
         }
-        let finished = if id > before { self.finish() } else { None };
+        let finished = if id > previous_id { self.finish_list() } else { None };
         if self.list.candidates.is_empty() {
             self.list = NbestList {
                 id,
@@ -137,17 +146,26 @@ impl NbestReader {
         } else if self.list.candidates.len() == MAX_NBEST {
             return Err(format!("sentence {id} has more than the limit of {MAX_NBEST} candidates"));
         }
+        candidate.features = self.features_by_name(labels, &candidate.features)?;
+        self.list.candidates.push(candidate);
+        self.list.shown.push(shown);
+        self.list.lines.push(text);
+        Ok(finished)
+    }
+
+    /// A line's feature `values` in the order of `self.names`, to which new names are added.
+    fn features_by_name(&mut self, labels: Vec<Label>, values: &[f32]) -> Result<Vec<f32>, String> {
         let mut features = Vec::new();
-        for (label, values) in labels {
-            self.check_arity(&label, values.len())?;
-            for (number, &value) in candidate.features[values].iter().enumerate() {
-                let name = if number == 0 {
-                    label.as_ref().into()
-                } else {
-                    std::borrow::Cow::from(format!("{label}_{number}"))
+        for Label { name: label, values: range } in labels {
+            self.check_arity(&label, range.len())?;
+            for (index, &value) in values[range].iter().enumerate() {
+                let name = match index {
+                    0 => Cow::from(label.as_ref()),
+                    _ => Cow::from(format!("{label}_{index}")),
                 };
                 let column = self.names.intern(&name).index();
                 if column == MAX_FEATURES {
+                    let id = self.list.id;
                     return Err(format!(
                         "sentence {id} has more than the limit of {MAX_FEATURES} features"
                     ));
@@ -158,14 +176,10 @@ impl NbestReader {
                 }
             }
         }
-        candidate.features = features.iter().map(|value| value.unwrap_or(0.0)).collect();
-        self.list.candidates.push(candidate);
-        self.list.shown.push(shown);
-        self.list.lines.push(text);
-        Ok(finished)
+        Ok(features.iter().map(|value| value.unwrap_or(0.0)).collect())
     }
 
-    /// Values are known by their places after a label, so their number must not change.
+    /// A label's values are identified by position, so it must have as many on every line.
     fn check_arity(&mut self, label: &str, count: usize) -> Result<(), String> {
         match self.arities.get(label) {
             Some(&known) if known != count => {
@@ -179,7 +193,8 @@ impl NbestReader {
         }
     }
 
-    fn finish(&mut self) -> Option<NbestList> {
+    /// Takes the current list, if it has a candidate, and pads its feature vectors with zeros.
+    fn finish_list(&mut self) -> Option<NbestList> {
         let mut list = std::mem::take(&mut self.list);
         list.names = std::mem::take(&mut self.names).iter().map(str::to_owned).collect();
         list.candidates

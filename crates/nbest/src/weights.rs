@@ -32,26 +32,31 @@ impl Weights {
 
     /// The model score of these feature values.
     pub fn score(&self, features: &[f32]) -> f32 {
-        let products = self.values.iter().zip(features).map(|(&w, &h)| f64::from(w) * f64::from(h));
+        let products = self
+            .values
+            .iter()
+            .zip(features)
+            .map(|(&weight, &value)| f64::from(weight) * f64::from(value));
         products.fold(0.0, |sum, product| sum + product) as f32
     }
 
-    /// The position of the feature `name`, or a message that suggests the nearest name.
+    /// The index of the feature `name`, or a message that suggests the nearest name.
     pub fn position(&self, name: &str) -> Result<usize, String> {
         self.names.iter().position(|known| known == name).ok_or_else(|| self.lack(name, []))
     }
 
-    /// The message for a feature that is missing, where these `other` names would do too.
-    pub fn lack<'a>(&'a self, name: &str, other: impl IntoIterator<Item = &'a str>) -> String {
+    /// The error message for the unknown feature `name`. It suggests the nearest of the known names
+    /// and their `aliases`, if one is near enough to be what was meant.
+    pub fn lack<'a>(&'a self, name: &str, aliases: impl IntoIterator<Item = &'a str>) -> String {
         let shown: String = name.chars().take(60).collect();
         let distance = |known: &&str| {
             strsim::damerau_levenshtein(&known.to_lowercase(), &shown.to_lowercase())
         };
-        // What differs only in its number is a further LM's or score's, and no misspelling.
+        // A name that differs only in its final number means another LM or score, and is no typo.
         let stem = |name: &str| name.trim_end_matches(char::is_numeric).to_owned();
         let is_near =
             |known: &&str| 3 * distance(known) <= shown.len() && stem(known) != stem(&shown);
-        let names = self.names.iter().map(String::as_str).chain(other);
+        let names = self.names.iter().map(String::as_str).chain(aliases);
         match names.min_by_key(distance).filter(is_near) {
             Some(nearest) => format!("there is no feature {shown:?}; did you mean {nearest:?}?"),
             None => format!("there is no feature {shown:?} with this grammar and these LMs"),

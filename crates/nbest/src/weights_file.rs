@@ -1,27 +1,27 @@
 //! Weights files: one `Name value` to a line, or Moses' `Name= value value`.
 //!
-//! A file that hiero wrote has a first line with its version and a last line that shows it to be
-//! whole. Both are comments, and a file typed by hand needs neither. Of a whole `moses.ini` or
-//! `joshua.config`, only the weights are read.
+//! A file that hiero wrote has a header with its format version, and a trailer that shows that it is
+//! not truncated. Both are comments, and a file typed by hand needs neither. A whole `moses.ini` or
+//! `joshua.config` can be given too, and only its weights are read.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
 
 use hiero_io::{Error, LineReader, Result};
 
-use crate::Weights;
+use crate::weights::Weights;
 
 const HEADER: &str = "# hiero weights, format ";
 /// The newest version of a weights file.
 pub const WEIGHTS_FORMAT: u32 = 1;
 const TRAILER: &str = "# end";
-/// What comes before a weight that another toolkit must take for a comment.
+/// The prefix of a weight that only hiero is to read. Other toolkits take its line for a comment.
 pub const OWN_WEIGHT: &str = "# hiero: ";
 /// Far above any useful weight, and low enough that no sentence's score overflows.
 const MAX_WEIGHT: f64 = 1e9;
 const MAX_LINES: usize = 100_000;
 
-/// One weight, as its file has it.
+/// One weight as it was read from a file, before it is matched to a feature.
 pub struct WrittenWeight {
     /// Its feature's name. Several values on a line are `Name_0`, `Name_1` and so on.
     pub name: String,
@@ -29,11 +29,11 @@ pub struct WrittenWeight {
     pub value: f64,
     /// Its line, counted from 1.
     pub line: usize,
-    /// Whether it stands behind [`OWN_WEIGHT`].
+    /// Whether its line begins with [`OWN_WEIGHT`].
     pub is_hidden: bool,
 }
 
-/// The weights of a file, of which there is at least one, each with a name of its own.
+/// Reads the weights of a file. There must be at least one, and no name may be given twice.
 pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
     let mut lines = Vec::new();
     while let Some(line) = reader.next_line()? {
@@ -48,33 +48,33 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
         line.split_once('=').is_some_and(|(key, _)| matches!(key.trim(), "tm" | "feature-function"))
     });
     let (mut weights, mut names) = (Vec::new(), HashSet::new());
-    let (mut is_unfinished, mut is_other_section) = (false, false);
+    let (mut awaits_trailer, mut in_other_section) = (false, false);
     for (text, line) in lines.iter().zip(1..) {
-        let failed = |message| Error::line(reader.name(), line, message);
+        let line_error = |message| Error::line(reader.name(), line, message);
         if let Some(version) = text.strip_prefix(HEADER) {
-            is_unfinished = true;
-            check_version(version).map_err(failed)?;
+            awaits_trailer = true;
+            check_version(version).map_err(line_error)?;
         }
-        is_unfinished &= text != TRAILER;
+        awaits_trailer &= text != TRAILER;
         let hidden = text.strip_prefix(OWN_WEIGHT);
         let content = hidden.unwrap_or(text).split('#').next().unwrap_or_default().trim_end();
         if content.starts_with('[') && content.ends_with(']') {
             if content.starts_with("[weight-") && content != "[weight-file]" {
                 let message = "this is an old moses.ini; give its weights as Moses 2 and later do, \
                                as in \"TranslationModel0= 0.2 0.2 0.2 0.2\"";
-                return Err(failed(message.to_owned()));
+                return Err(line_error(message.to_owned()));
             }
-            is_other_section = content != "[weight]";
-        } else if !(is_other_section || (is_joshua_config && content.contains('='))) {
-            for (name, value) in parse_line(content).map_err(failed)? {
+            in_other_section = content != "[weight]";
+        } else if !(in_other_section || (is_joshua_config && content.contains('='))) {
+            for (name, value) in parse_line(content).map_err(line_error)? {
                 if !names.insert(name.clone()) {
-                    return Err(failed(format!("{name:.60} already has a weight")));
+                    return Err(line_error(format!("{name:.60} already has a weight")));
                 }
                 weights.push(WrittenWeight { name, value, line, is_hidden: hidden.is_some() });
             }
         }
     }
-    if is_unfinished {
+    if awaits_trailer {
         let message = format!("the weights are truncated: no {TRAILER:?} line");
         return Err(Error::file(reader.name(), message));
     }
@@ -84,6 +84,7 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
     Ok(weights)
 }
 
+/// The names and values on a line without its comment.
 fn parse_line(content: &str) -> Result<Vec<(String, f64)>, String> {
     let fields = content.split(|c: char| c.is_whitespace() || c == '=');
     let mut fields = fields.filter(|field| !field.is_empty());
@@ -92,12 +93,12 @@ fn parse_line(content: &str) -> Result<Vec<(String, f64)>, String> {
     if count == 0 || (count > 1 && (!content.contains('=') || count * name.len() > MAX_LINES)) {
         return Err("expected a feature's name and one weight, as in \"LanguageModel 0.5\"".into());
     }
-    let weight = |(place, text): (usize, &str)| {
+    let weight = |(index, text): (usize, &str)| {
         let value = text.parse().ok().filter(|value: &f64| value.abs() <= MAX_WEIGHT);
         let value = value.ok_or_else(|| {
             format!("the weight of {name:.60} is \"{text:.60}\"; expected a number such as -0.25, within ±{MAX_WEIGHT:e}")
         })?;
-        Ok((if count == 1 { name.to_owned() } else { format!("{name}_{place}") }, value))
+        Ok((if count == 1 { name.to_owned() } else { format!("{name}_{index}") }, value))
     };
     fields.enumerate().map(weight).collect()
 }

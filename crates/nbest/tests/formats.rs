@@ -1,8 +1,8 @@
-//! The N-best format.
+//! Writing N-best lists in Moses' format.
 
 use hiero_nbest::{Candidate, Weights, write_moses};
 
-fn known() -> Weights {
+fn weights() -> Weights {
     [("LanguageModel".to_owned(), 1.0), ("Glue".to_owned(), 2.0)].into_iter().collect()
 }
 
@@ -16,7 +16,7 @@ fn words_that_look_like_syntax_are_escaped_in_moses_lists() {
             score: 2.5,
             ..Candidate::default()
         };
-        write_moses(&mut out, 7, known().names(), &candidate).unwrap();
+        write_moses(&mut out, 7, weights().names(), &candidate).unwrap();
         String::from_utf8(out).unwrap()
     };
     assert_eq!(

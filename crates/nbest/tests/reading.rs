@@ -1,4 +1,5 @@
-//! N-best lists in each toolkit's dialect, and as they go wrong. The lines are model-written.
+//! Reading N-best lists in each toolkit's dialect, and malformed ones. The sample lines are
+//! model-written, and not the output of those toolkits.
 
 use hiero_io::LineReader;
 use hiero_nbest::{Candidate, NbestList, NbestReader, write_json, write_moses};
@@ -32,7 +33,7 @@ fn each_dialect_gives_named_values() {
 }
 
 #[test]
-fn gaps_empty_candidates_and_missing_features_are_read() {
+fn skipped_ids_empty_candidates_and_missing_features_are_read() {
     let lists =
         read("0 ||| x ||| a=1 ||| 0\n0 |||  ||| b=2 a=3 ||| -1\n\n2 ||| y ||| ||| 0\n").unwrap();
     assert_eq!(
@@ -62,7 +63,7 @@ fn what_we_write_reads_back() {
 }
 
 #[test]
-fn a_wrong_line_is_named() {
+fn an_error_names_the_malformed_line() {
     for (line, message) in [
         ("1 ||| x ||| a= NaN 1 ||| 0", "NaN"),
         ("1 ||| x ||| a= 1 2 ||| -inf", "inf"),

@@ -1,20 +1,20 @@
-//! The groups of features that can be chosen.
+//! The reranker's feature groups. SC, AL and RU are those of NTT's system, and NG is hiero's own.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// A group of features. Their names begin with its own.
+/// A group of features. Each feature's name begins with the [name](Self::name) of its group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Group {
-    /// The scores that the list has.
+    /// SC: the scores from the baseline decoder, which are the feature values in the list.
     Scores,
-    /// Word pairs from a Viterbi alignment of source and candidate.
+    /// AL: the word pairs of IBM Model 1's Viterbi alignments of source and candidate.
     Alignment,
-    /// The rules of the derivation, their patterns, and the jumps that they make in the source.
+    /// RU: the rules of the derivation, their patterns, and the jumps that they make in the source.
     Rules,
-    /// The candidate's words and bigrams, and their agreement with the rest of the list.
+    /// NG: the candidate's words and bigrams, and their agreement with the rest of the list.
     Ngrams,
 }
 
@@ -38,7 +38,7 @@ impl FromStr for Group {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|group| group.name().eq_ignore_ascii_case(name));
-        found.ok_or_else(|| format!("the groups are {}", Self::ALL.map(Self::name).join(", ")))
+        let group = Self::ALL.into_iter().find(|group| group.name().eq_ignore_ascii_case(name));
+        group.ok_or_else(|| format!("the groups are {}", Self::ALL.map(Self::name).join(", ")))
     }
 }

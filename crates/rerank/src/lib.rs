@@ -1,17 +1,26 @@
-//! Reranking N-best lists: their features, the choice of a perceptron's settings on unseen lists,
-//! and the stored result. This crate is internal: programs should depend on `hiero`.
+//! N-best reranking by a ranking voted perceptron (Watanabe et al. 2006).
+//!
+//! | module | job |
+//! |---|---|
+//! | `group` | the feature groups SC, AL, RU and NG |
+//! | `features` | extracts those features from an N-best list |
+//! | `reranker` | the trained weights: their file, and reranking with them |
+//! | `training` | trains them, with hyperparameters that are chosen by cross-validation |
+//!
+//! Each module imports only those above it. The perceptron itself is in `hiero_learn`. This crate is
+//! internal: programs should depend on `hiero`.
 
 mod features;
 mod group;
-mod lists;
 mod reranker;
-mod selection;
-mod viterbi;
+mod training;
 
-pub use features::{Described, List};
+pub use features::extraction::{List, ListFeatures};
+pub use features::model1::{Model1Scores, model1_links};
 pub use group::Group;
 pub use hiero_learn::Objective;
-pub use lists::{Judged, TrainingLists};
 pub use reranker::{FORMAT, Reranker};
-pub use selection::{Choice, Combination, Report, Settings, chance_gain, train};
-pub use viterbi::model1_links;
+pub use training::lists::{ScoredList, TrainingLists};
+pub use training::report::Report;
+pub use training::run::{chance_gain, train};
+pub use training::settings::{Combination, Hyperparameters, Settings};

@@ -1,4 +1,7 @@
-//! A trained reranker, which is read in place from its store.
+//! A trained reranker: its stored form, which is read in place, and reranking with it.
+//!
+//! A *voter* is one weight vector. A voted perceptron has one for each epoch, an averaged perceptron
+//! has one in all, and a reranker that is to leave lists as they are has none.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,12 +10,13 @@ use hiero_corpus::{StoredVocabulary, Vocabulary, WordId};
 use hiero_grammar::LexicalTables;
 use hiero_io::Result;
 use hiero_io::store::{Format, Section, Store, StoreWriter};
-use hiero_learn::{ranking, vote};
-use hiero_nbest::{Candidate, arrange};
+use hiero_learn::{mean_scores, vote};
+use hiero_nbest::{Candidate, Weights, permute, ranking};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Described, Group, List, Settings, TrainingLists};
+use crate::features::extraction::{List, ListFeatures};
+use crate::group::Group;
 
 /// The format that a reranker is stored in.
 pub const FORMAT: Format = Format { kind: "reranker", version: 1 };
@@ -20,11 +24,11 @@ pub const FORMAT: Format = Format { kind: "reranker", version: 1 };
 #[derive(Serialize, Deserialize)]
 struct Header {
     groups: Vec<Group>,
-    /// The weight vectors that vote. With none, lists keep their order.
+    /// The number of voters.
     voters: usize,
-    /// The names of the lists' own scores that have a weight.
+    /// The names of the SC features that have a weight, as lists have them: without the prefix.
     scores: Vec<String>,
-    /// Whether the weights include the decoder's, so that a list's total scores are not used.
+    /// Whether the decoder's weights were added to the SC weights, so that base scores are ignored.
     has_base: bool,
 }
 
@@ -32,32 +36,34 @@ struct Header {
 pub struct Reranker {
     store: Store,
     header: Header,
-    names: StoredVocabulary,
-    /// For each feature, its weight in each voter.
+    feature_names: StoredVocabulary,
+    /// A matrix with a row for each feature and a column for each voter, stored row by row.
     weights: Section<f32>,
     tables: Option<LexicalTables>,
 }
 
 impl Reranker {
-    /// Keeps the features that have a weight in one of `voters`.
+    /// Each of `voters` has a weight for each of `all_names`. Features whose weights are all 0 are
+    /// dropped, after `decoder_weights` have been added to every voter.
     pub(crate) fn new(
-        Settings { groups, base_weights, .. }: &Settings,
-        lists: &TrainingLists,
+        groups: &[Group],
+        all_names: &Vocabulary,
         mut voters: Vec<Vec<f32>>,
+        decoder_weights: Option<&Weights>,
         tables: Option<&LexicalTables>,
     ) -> Result<Self> {
         for (name, weight) in
-            base_weights.iter().flat_map(|base| base.names().iter().zip(base.values()))
+            decoder_weights.iter().flat_map(|weights| weights.names().iter().zip(weights.values()))
         {
-            if let Some(place) = lists.names.id(&format!("SC {name}")) {
-                voters.iter_mut().for_each(|voter| voter[place.index()] += weight);
+            if let Some(feature) = all_names.id(&format!("SC {name}")) {
+                voters.iter_mut().for_each(|voter| voter[feature.index()] += weight);
             }
         }
         let (mut names, mut weights) = (Vocabulary::default(), Vec::new());
-        for (place, name) in lists.names.iter().enumerate() {
-            if voters.iter().any(|voter| voter[place] != 0.0) {
+        for (index, name) in all_names.iter().enumerate() {
+            if voters.iter().any(|voter| voter[index] != 0.0) {
                 names.intern(name);
-                weights.extend(voters.iter().map(|voter| voter[place]));
+                weights.extend(voters.iter().map(|voter| voter[index]));
             }
         }
         let groups = if voters.is_empty() { Vec::new() } else { groups.to_vec() };
@@ -65,7 +71,7 @@ impl Reranker {
         let scores =
             names.iter().filter_map(|name| name.strip_prefix("SC ")).map(str::to_owned).collect();
         let header =
-            Header { groups, voters: voters.len(), scores, has_base: base_weights.is_some() };
+            Header { groups, voters: voters.len(), scores, has_base: decoder_weights.is_some() };
         let mut bytes = Vec::new();
         let written = StoreWriter::new(&mut bytes, FORMAT).and_then(|mut store| {
             store.record("header", &header)?;
@@ -95,7 +101,7 @@ impl Reranker {
             .contains(&Group::Alignment)
             .then(|| LexicalTables::open(&store))
             .transpose()?;
-        Ok(Self { store, header, names, weights, tables })
+        Ok(Self { store, header, feature_names: names, weights, tables })
     }
 
     /// Writes the file that [`Self::open`] reads.
@@ -103,12 +109,12 @@ impl Reranker {
         out.write_all(self.bytes())
     }
 
-    /// The bytes of that file.
+    /// The bytes of its file.
     pub fn bytes(&self) -> &[u8] {
         self.store.bytes()
     }
 
-    /// The checksum of that file.
+    /// The checksum of its file.
     pub fn checksum(&self) -> u32 {
         self.store.checksum()
     }
@@ -123,16 +129,17 @@ impl Reranker {
         &self.header.groups
     }
 
-    /// The names of the lists' own scores that it has weights for.
+    /// The names, as lists have them, of the decoder's features that it has weights for.
     pub fn scores(&self) -> &[String] {
         &self.header.scores
     }
 
+    /// A feature's weight in each voter.
     fn weights_of(&self, feature: WordId) -> Option<&[f32]> {
         self.weights.chunks_exact(self.header.voters).nth(feature.index())
     }
 
-    /// Whether it holds a decoder's weights, and so expects that decoder's own order.
+    /// Whether its weights include a decoder's. It then expects lists in that decoder's order.
     pub fn has_decoder_weights(&self) -> bool {
         self.header.has_base
     }
@@ -142,8 +149,8 @@ impl Reranker {
         self.header.voters == 0
     }
 
-    /// Puts the best of `candidates` first, and gives each the score that ranked it. Returns the
-    /// place that each had before.
+    /// Sorts `candidates` by the voters' scores, which replace their own. Returns each candidate's
+    /// former index. `source` and `names` are as in [`List`].
     pub fn rerank(
         &self,
         source: &[&str],
@@ -153,67 +160,69 @@ impl Reranker {
         if self.keeps_ranking() || candidates.len() < 2 {
             return (0..candidates.len()).collect();
         }
-        let described = self.describe(List { source, names, candidates }, self.groups());
-        let scores = vote(&self.voters_scores(&described));
+        let features = self.extract_features(List { source, names, candidates }, self.groups());
+        let scores = vote(&self.scores_by_voter(&features));
         // The features are differences from the first candidate's, and so are these scores.
         let first = candidates[0].score;
-        candidates.iter_mut().zip(&scores).for_each(|(one, score)| one.score = first + score);
+        candidates
+            .iter_mut()
+            .zip(&scores)
+            .for_each(|(candidate, score)| candidate.score = first + score);
         let order = ranking(&scores);
-        arrange(candidates, &order);
+        permute(candidates, &order);
         order
     }
 
-    /// Each candidate's score by those of `groups` that it has, as a mean over the voters.
+    /// Each candidate's score from the features of `groups`, as a mean over the voters.
     pub fn mean_scores(&self, list: List, groups: &[Group]) -> Vec<f32> {
-        self.mean(self.describe(list, groups))
+        self.mean_over_voters(self.extract_features(list, groups))
     }
 
-    /// The part of that score that comes from one group's sparse features.
+    /// The share of [`Self::mean_scores`] that comes from the sparse features of one `group`.
     pub fn sparse_scores(&self, list: List, group: Group) -> Vec<f32> {
-        let mut described = self.describe(list, &[group]);
-        described.rows.base.fill(0.0);
-        described.rows.dense.fill(0.0);
-        self.mean(described)
+        let mut features = self.extract_features(list, &[group]);
+        features.matrix.base_scores.fill(0.0);
+        features.matrix.dense.fill(0.0);
+        self.mean_over_voters(features)
     }
 
-    fn describe(&self, list: List, groups: &[Group]) -> Described {
-        let mut described = list.describe(groups, self.tables.as_ref());
+    fn extract_features(&self, list: List, groups: &[Group]) -> ListFeatures {
+        let mut features = list.describe(groups, self.tables.as_ref());
         if self.header.has_base && self.header.voters > 0 {
-            described.rows.base.fill(0.0);
+            features.matrix.base_scores.fill(0.0);
         }
-        described
+        features
     }
 
-    fn voters_scores(&self, described: &Described) -> Vec<Vec<f32>> {
-        let known =
-            described.names.iter().map(|name| self.weights_of(self.names.id(name)?)).collect_vec();
+    /// For each voter, its score of each candidate. A feature that it does not know counts as 0.
+    fn scores_by_voter(&self, features: &ListFeatures) -> Vec<Vec<f32>> {
+        let column_weights = features
+            .names
+            .iter()
+            .map(|name| self.weights_of(self.feature_names.id(name)?))
+            .collect_vec();
         let scores = |voter: usize| {
-            let weights = known.iter().map(|weights| weights.map_or(0.0, |weights| weights[voter]));
-            described.rows.scores(&weights.collect_vec())
+            let weights =
+                column_weights.iter().map(|weights| weights.map_or(0.0, |weights| weights[voter]));
+            features.matrix.scores(&weights.collect_vec())
         };
         (0..self.header.voters).map(scores).collect()
     }
 
-    fn mean(&self, described: Described) -> Vec<f32> {
-        let voters = self.voters_scores(&described);
-        if voters.is_empty() {
-            return described.rows.base;
-        }
-        let mean = |at| {
-            voters.iter().map(|scores: &Vec<f32>| scores[at]).sum::<f32>() / voters.len() as f32
-        };
-        (0..described.rows.base.len()).map(mean).collect()
+    fn mean_over_voters(&self, features: ListFeatures) -> Vec<f32> {
+        let voters = self.scores_by_voter(&features);
+        if voters.is_empty() { features.matrix.base_scores } else { mean_scores(&voters) }
     }
 
     /// In each group, the `count` features whose mean weight is furthest from 0, with that weight.
     pub fn heaviest(&self, count: usize) -> Vec<(&str, f32)> {
         let mean = |weights: &[f32]| weights.iter().sum::<f32>() / weights.len() as f32;
-        let features = (0..self.names.len() as u32)
+        let features = (0..self.feature_names.len() as u32)
             .map(WordId)
-            .filter_map(|id| Some((self.names.word(id), mean(self.weights_of(id)?))));
+            .filter_map(|id| Some((self.feature_names.word(id), mean(self.weights_of(id)?))));
         let of_group = |group: &Group| {
-            let members = features.clone().filter(|feature| feature.0.starts_with(group.name()));
-            members.k_largest_by(count, |a, b| a.1.abs().total_cmp(&b.1.abs()))
+            let members = features.clone().filter(|(name, _)| name.starts_with(group.name()));
+            members.k_largest_by(count, |(_, a), (_, b)| a.abs().total_cmp(&b.abs()))
         };
         self.groups().iter().flat_map(of_group).collect()
     }

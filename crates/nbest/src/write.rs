@@ -7,7 +7,7 @@ use hiero_corpus::escape;
 use hiero_io::words;
 use serde::{Serialize, Serializer};
 
-use crate::Candidate;
+use crate::candidate::Candidate;
 
 /// Writes `id ||| text ||| Name= value ... ||| score`.
 pub fn write_moses(
@@ -39,7 +39,7 @@ struct JsonCandidate<'a> {
     score: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
     decoder_score: Option<f32>,
-    #[serde(serialize_with = "named")]
+    #[serde(serialize_with = "serialize_features")]
     features: (&'a [String], &'a [f32]),
     derivation: Vec<JsonStep<'a>>,
     alignment: Vec<(usize, usize)>,
@@ -53,15 +53,18 @@ struct JsonStep<'a> {
     children: Vec<[usize; 2]>,
 }
 
-fn named<S: Serializer>(
+/// Serializes feature names and values as a map.
+fn serialize_features<S: Serializer>(
     (names, values): &(&[String], &[f32]),
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_map(names.iter().zip(*values))
 }
 
-/// Writes one JSON object. `source` is the tokens to which spans and links refer, `input` those
-/// that a pivot translated into them, and `text` is the candidate as it is shown to a reader.
+/// Writes one JSON object.
+///
+/// `source` is the tokenized sentence to which spans and links refer. For a pivot, that is the first
+/// leg's output, and `input` is the user's tokenized sentence. `text` is the detokenized candidate.
 pub fn write_json(
     out: &mut impl Write,
     id: usize,
@@ -70,12 +73,12 @@ pub fn write_json(
     text: &str,
     candidate: &Candidate,
 ) -> io::Result<()> {
-    let pair = |span: &Range<usize>| [span.start, span.end];
+    let bounds = |span: &Range<usize>| [span.start, span.end];
     let steps = candidate.derivation.iter().map(|step| JsonStep {
-        span: pair(&step.span),
+        span: bounds(&step.span),
         source: &step.source,
         target: &step.target,
-        children: step.children.iter().map(pair).collect(),
+        children: step.children.iter().map(bounds).collect(),
     });
     let line = JsonCandidate {
         id,

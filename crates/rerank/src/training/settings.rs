@@ -1,0 +1,55 @@
+//! The settings of a reranker's training.
+
+use hiero_learn::Objective;
+use hiero_metrics::TuningMetric;
+use hiero_nbest::Weights;
+use serde::Serialize;
+
+use crate::group::Group;
+
+/// How the weight vectors that the perceptron passes through are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Combination {
+    /// The voted perceptron: the weights after each epoch vote for a candidate.
+    Voting,
+    /// The averaged perceptron: the weights after each list are averaged.
+    Averaging,
+}
+
+/// How to train. The [`Hyperparameters`] that are `None` are chosen by cross-validation.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The feature groups that were extracted from the lists.
+    pub groups: Vec<Group>,
+    /// The metric by which the lists were scored against their references.
+    pub metric: TuningMetric,
+    /// Whether updates follow approximated BLEU or sentence BLEU.
+    pub objective: Objective,
+    /// Start from the dense weights that maximize the expected score, and not from 0.
+    pub warm_start: bool,
+    /// See [`Hyperparameters::step`].
+    pub step: Option<f32>,
+    /// See [`Hyperparameters::epochs`].
+    pub epochs: Option<usize>,
+    /// See [`Hyperparameters::combination`].
+    pub combination: Option<Combination>,
+    /// The seed with which the lists are shuffled.
+    pub seed: u64,
+    /// The decoder's weights that gave the lists their scores. If given, they are added to the
+    /// reranker's SC weights, and it ignores the total scores of later lists. So it stays valid when
+    /// the decoder is tuned again.
+    pub base_weights: Option<Weights>,
+}
+
+/// The settings that cross-validation can choose.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Hyperparameters {
+    /// The step size: the summed size of an epoch's updates, in standard deviations of the base
+    /// score within a list.
+    pub step: f32,
+    /// The number of passes over the lists, which is the paper's T.
+    pub epochs: usize,
+    /// Voting or averaging.
+    pub combination: Combination,
+}
