@@ -1,12 +1,12 @@
-//! How long jobs tell their caller what is going on. The library itself never prints.
+//! How a long job reports to its caller. The library itself never prints.
 
-/// News from a running job.
+/// A report from a running job, such as [`Training::run`](crate::Training::run).
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// A step with this name begins.
+    /// A stage with this name begins, such as `align` or `tune`.
     Step(&'a str),
-    /// This share of the current step is done, from 0 to 1.
+    /// This fraction of the current stage is done, from 0 to 1.
     Progress(f64),
     /// A result worth showing, such as an iteration's BLEU.
     Note(&'a str),
@@ -17,7 +17,7 @@ pub enum Event<'a> {
 /// Receives events, from any thread.
 pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);
 
-/// The progress callback of the lower crates, which passes on to `observer`.
+/// Adapts `observer` to the `(done, total)` progress callback that the lower crates take.
 pub fn progress(observer: Observer) -> impl Fn(u64, u64) + Sync {
     move |done, total| observer(Event::Progress(done as f64 / total.max(1) as f64))
 }

@@ -1,12 +1,16 @@
-//! hiero's models: how they are stored, trained, and translated with.
+//! hiero's models: storing them, training them, and translating with them.
+//!
+//! A *system* is a grammar, LMs and weights, with any reranker, pivot or Transformer that is joined
+//! to them. A *model* is a directory that holds a system or a Transformer, or that directory
+//! opened.
 //!
 //! | module | job |
 //! |---|---|
-//! | `text` | between users' text and a model's words |
-//! | `model` | a model in memory and in its directory |
-//! | `translate` | the [`Engine`], which spreads every kind of translating over threads |
-//! | `dev` | dev sets, and their checks |
-//! | `train` | training, tuning and combining models |
+//! | `text` | converts users' text to a model's tokens, and back |
+//! | `model` | opens, checks and writes a model's directory |
+//! | `translate` | the [`Engine`], which translates with any kind of model on many threads |
+//! | `dev` | reads and checks dev sets |
+//! | `train` | trains, tunes and combines models |
 //!
 //! Each module imports only those above it. The crate `hiero` re-exports the public API. What is in
 //! [`internal`] is for the command line, and may change in any release.
@@ -52,11 +56,11 @@ pub mod internal {
     pub use crate::train::memory::{limited_scratch, parse_memory, scratch_for};
     pub use crate::train::retuning::{Retuned, Retuning};
     pub use crate::train::settings::ranges;
-    pub use crate::train::stages::{
-        cut_for_aligning, estimate_lm, read_alignments, warn_of_skipped,
-    };
+    pub use crate::train::stages::align::{cut_for_aligning, read_alignments};
+    pub use crate::train::stages::lm::estimate_lm;
+    pub use crate::train::stages::read::warn_of_skipped;
+    pub use crate::train::stages::tune::Tuning;
     pub use crate::train::training::DevPaths;
-    pub use crate::train::tuning::Tuning;
     pub use crate::translate::candidates::Candidates;
     pub use crate::translate::hybrid::merge::merged_feature_names;
     pub use crate::translate::options::LimitChanges;

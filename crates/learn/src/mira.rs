@@ -99,7 +99,7 @@ fn run_epochs(
 
 /// The index of the greatest value. Of equal values, the first wins.
 fn argmax(values: Array1<f32>) -> usize {
-    crate::voting::argmax(values.as_slice().expect("it is in one piece"))
+    crate::voting::argmax(values.as_slice().expect("it is contiguous"))
 }
 
 /// The background corpus, as decayed sums of the statistics of recent 1-best translations.

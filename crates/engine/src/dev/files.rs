@@ -8,7 +8,7 @@ use hiero_io::{Error, Result, words};
 use hiero_metrics::{Document, TuningMetric};
 use itertools::{Itertools, chain};
 
-use crate::dev::checks::{check_lm_language, check_related, unseen_by};
+use crate::dev::checks::{check_lm_language, check_references_match, without_lm_overlap};
 use crate::dev::set::{DevSentence, DevSet};
 use crate::event::{Event, Observer};
 use crate::model::system::System;
@@ -22,7 +22,7 @@ pub struct DevFiles {
 }
 
 impl DevFiles {
-    /// Reads them. IWSLT and WMT sets are paired by their segment ids.
+    /// Reads the files. IWSLT and WMT sets are paired by their segment ids.
     pub fn read(source: &Path, references: &[PathBuf]) -> Result<Self> {
         let mut source = Document::read(source, Side::Source)?;
         let mut references = Document::read_references(references)?;
@@ -33,12 +33,13 @@ impl DevFiles {
         Ok(Self { source, references })
     }
 
-    /// What messages call the set.
+    /// The name of the set in messages, which is that of its source file.
     pub fn name(&self) -> &str {
         &self.source.name
     }
 
-    /// All its sentences, for a system that reads `text`.
+    /// Tokenizes all its sentences as `text` prescribes, and prepares their references for
+    /// `metric`.
     pub fn prepare(&self, text: TextProcessing, metric: TuningMetric) -> Result<DevSet> {
         let criterion = text.criterion(metric, self.references.iter().flat_map(Document::iter));
         let sentence = |(index, line)| {
@@ -52,37 +53,42 @@ impl DevFiles {
         Ok(DevSet { sentences, criterion, reference_count: self.references.len() })
     }
 
-    /// Its sentences that a trained `model` has not seen. With `checks`, the files must pair up
-    /// and fit the model.
+    /// Prepares the sentences that are not in the training text of `system`. With `checks`, the
+    /// files must be translations of each other, in the system's languages.
     pub fn prepare_for(
         &self,
-        model: &System,
+        system: &System,
         metric: TuningMetric,
         checks: bool,
         observer: Observer,
     ) -> Result<DevSet> {
-        let all = self.prepare(model.text, metric)?;
+        let full_set = self.prepare(system.text, metric)?;
         if checks {
-            self.check_pairing(model.text, None)?;
+            self.check_pairing(system.text, None)?;
         }
-        all.warn_if_foreign(model, observer);
-        let grammar = &model.grammar;
+        full_set.warn_if_mostly_unknown(system, observer);
+        let grammar = &system.grammar;
         let is_seen = |sentence: &DevSentence| {
             sentence.pair_fingerprints().any(|pair| grammar.has_seen_pair(pair))
         };
-        let mut unseen = all.filtered(|_, sentence| !is_seen(sentence));
+        let mut unseen = full_set.filtered(|_, sentence| !is_seen(sentence));
         if checks {
-            check_lm_language(&unseen, model)?;
-            check_related(&unseen, model)?;
-            unseen = unseen_by(&unseen, model.decoder.language_models(), model.text);
+            check_lm_language(&unseen, system)?;
+            check_references_match(&unseen, system)?;
+            unseen = without_lm_overlap(&unseen, system.decoder.language_models(), system.text);
         }
-        self.report_seen(&all, &unseen, observer).map(|()| unseen)
+        self.report_overlap(&full_set, &unseen, observer).map(|()| unseen)
     }
 
-    /// Counts the sentences of `all` that are not among the `unseen`, which must have some.
-    pub fn report_seen(&self, all: &DevSet, unseen: &DevSet, observer: Observer) -> Result<()> {
-        match (all.sentences.len(), unseen.sentences.len()) {
-            (_, 0) => return Err(all_seen(self.name())),
+    /// Warns of the sentences of `full_set` that are missing from `unseen`. Fails if none is left.
+    pub fn report_overlap(
+        &self,
+        full_set: &DevSet,
+        unseen: &DevSet,
+        observer: Observer,
+    ) -> Result<()> {
+        match (full_set.sentences.len(), unseen.sentences.len()) {
+            (_, 0) => return Err(full_overlap_error(self.name())),
             (count, kept) if kept < count => observer(Event::Warning(&format!(
                 "{}: {} of its {count} sentences are in the training text, and are left out of tuning",
                 self.name(),
@@ -93,7 +99,7 @@ impl DevFiles {
         Ok(())
     }
 
-    /// Checks that each reference translates the source line by line. The `lexicon` is that of the
+    /// Checks that each reference translates the source line by line. The `lexicon` comes from the
     /// training text.
     pub fn check_pairing(&self, text: TextProcessing, lexicon: Option<&Lexicon>) -> Result<()> {
         let source = tokenized(&self.source, text);
@@ -103,9 +109,9 @@ impl DevFiles {
         Ok(())
     }
 
-    /// Warns if its source is not written like that of `training`, which is as the grammar knows it.
-    /// References are compared with real translations, once there are some.
-    pub fn warn_if_unlike(
+    /// Warns if its source is tokenized or cased differently from the source of `training`, which
+    /// consists of keys. The references are checked later, against real translations.
+    pub fn warn_if_source_form_differs(
         &self,
         training: &ParallelCorpus,
         text: TextProcessing,
@@ -119,8 +125,8 @@ impl DevFiles {
     }
 }
 
-/// The error for a dev set that has nothing to teach.
-pub(crate) fn all_seen(name: &str) -> Error {
+/// The error for a dev set that is entirely in the training text.
+pub(crate) fn full_overlap_error(name: &str) -> Error {
     let message = "all its sentences are in the training text, which a system translates far better \
                    than any other; give a dev set that it was not trained on";
     Error::file(name, message)

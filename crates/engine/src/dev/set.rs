@@ -1,4 +1,5 @@
-//! The sentences that weights are chosen on.
+//! A dev set in memory: the sentences that weights are tuned on, and the scores of their
+//! translations.
 
 use hiero_corpus::checks::{fingerprint, pair_fingerprint};
 use hiero_io::Result;
@@ -11,7 +12,8 @@ use crate::model::system::System;
 use crate::text::source_line::SourceLine;
 use crate::translate::engine::Engine;
 
-/// Sentences to tune on, with references for the score of the output as users will compute it.
+/// Tokenized sentences to tune on, with their references and the criterion that scores against
+/// those.
 pub struct DevSet {
     pub sentences: Vec<DevSentence>,
     pub criterion: Criterion,
@@ -23,33 +25,33 @@ pub struct DevSet {
 pub struct DevSentence {
     pub source: SourceLine,
     pub references: Vec<String>,
-    /// The same, ready for the set's criterion.
-    pub prepared: References,
+    /// The references, prepared for the set's criterion.
+    pub prepared_references: References,
 }
 
-/// A score on the dev set.
+/// A model's score on the dev set.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Score {
-    /// The metric.
+    /// The metric that was computed.
     pub metric: TuningMetric,
-    /// From 0 to 100.
+    /// The score, from 0 to 100. Higher is better.
     pub score: f64,
-    /// How it was computed.
+    /// The settings of the metric, as a signature in the style of sacreBLEU.
     pub signature: String,
 }
 
 /// A system's scores on a dev set.
 pub struct DevScores {
-    /// BLEU.
+    /// The BLEU score, which is always reported.
     pub bleu: Score,
-    /// The metric that was tuned for, if that is another.
+    /// The score by the tuning metric, unless that is BLEU.
     pub other: Option<Score>,
 }
 
 impl DevSentence {
     pub fn new(source: SourceLine, references: Vec<String>, criterion: Criterion) -> Self {
-        Self { source, prepared: criterion.references(&references), references }
+        Self { source, prepared_references: criterion.references(&references), references }
     }
 
     /// The fingerprint of its source as a pair with each of its references.
@@ -62,29 +64,33 @@ impl DevSentence {
 }
 
 impl DevSet {
-    /// The sentences that `is_kept` accepts. It sees each once, in order, after its place.
+    /// The sentences that `is_kept` accepts. It is called once for each, in order, with its index.
     pub fn filtered(&self, mut is_kept: impl FnMut(usize, &DevSentence) -> bool) -> Self {
-        let kept = self.sentences.iter().enumerate().filter(|&(place, one)| is_kept(place, one));
+        let kept =
+            self.sentences.iter().enumerate().filter(|&(index, sentence)| is_kept(index, sentence));
         Self { sentences: kept.map(|(_, sentence)| sentence.clone()).collect(), ..*self }
     }
 
-    /// The words of its sources.
-    pub fn words(&self) -> usize {
+    /// The number of source tokens.
+    pub fn token_count(&self) -> usize {
         self.sentences.iter().map(|sentence| sentence.source.tokens.len()).sum()
     }
 
-    pub fn translate(&self, model: &System) -> Result<Vec<String>> {
-        Engine::of_system(model)
+    /// The best translation of each sentence, detokenized.
+    pub fn translate(&self, system: &System) -> Result<Vec<String>> {
+        Engine::for_system(system)
             .translate_tokens(&self.sentences.iter().map(|sentence| &sentence.source).collect_vec())
     }
 
-    /// Those of one translation of each sentence.
+    /// The summed metric statistics of `translations`, which has one for each sentence.
     pub fn statistics(&self, translations: &[String]) -> Statistics {
         let pairs = self.sentences.iter().zip(translations);
-        pairs.map(|(sentence, translation)| sentence.prepared.statistics(translation)).sum()
+        pairs
+            .map(|(sentence, translation)| sentence.prepared_references.statistics(translation))
+            .sum()
     }
 
-    /// Those of one translation of each sentence.
+    /// The corpus scores of `translations`, which has one for each sentence.
     pub fn scores(&self, translations: &[String]) -> DevScores {
         let score = |metric| {
             let criterion = Criterion { metric, ..self.criterion };
@@ -100,7 +106,7 @@ impl DevSet {
     }
 
     /// Warns if the references are not tokenized or cased as the `outputs` are.
-    pub fn warn_if_unlike(&self, outputs: &[String], observer: Observer) {
+    pub fn warn_if_reference_form_differs(&self, outputs: &[String], observer: Observer) {
         let references = self.sentences.iter().flat_map(|sentence| &sentence.references);
         let (outputs, references) =
             (outputs.iter().map(String::as_str), references.map(String::as_str));
@@ -109,15 +115,15 @@ impl DevSet {
         }
     }
 
-    /// Warns if `model` lacks most words of the source.
-    pub fn warn_if_foreign(&self, model: &System, observer: Observer) {
-        let model = model.first_leg.as_deref().unwrap_or(model);
-        let vocabulary = model.grammar.source_words();
+    /// Warns if most source words are unknown to `system`.
+    pub fn warn_if_mostly_unknown(&self, system: &System, observer: Observer) {
+        let system = system.first_leg.as_deref().unwrap_or(system);
+        let vocabulary = system.grammar.source_words();
         let tokens = self.sentences.iter().flat_map(|sentence| sentence.source.words());
-        let keys = tokens.filter_map(|token| model.text.key(token));
-        let balance: isize =
+        let keys = tokens.filter_map(|token| system.text.key(token));
+        let known_minus_unknown: isize =
             keys.map(|key| if vocabulary.id(&key).is_some() { 1 } else { -1 }).sum();
-        if balance < 0 {
+        if known_minus_unknown < 0 {
             observer(Event::Warning(
                 "most words of the dev source are not in the training source; are its source and reference swapped, or tokenized differently?",
             ));

@@ -1,9 +1,10 @@
 //! Keeps the dev set and the system that is tuned on it apart. A system translates its own training
 //! text almost perfectly, and weights that are tuned there trust long rules far too much.
 //!
-//! A few dev pairs that are in the training text are dropped from the dev set. If there are many, or
-//! if the dev set is taken from the training text, tuning gets a grammar and LMs that are built
-//! without those pairs. The grammar and LMs that ship are always built from all of the text.
+//! If a few dev pairs are in the training text, they are dropped from the dev set. If there are
+//! many, or if the dev set is taken from the training text, those lines are *withheld*: tuning uses
+//! a grammar and LMs that are built without them. The grammar and LMs of the final model are always
+//! built from all of the text.
 
 use hiero_corpus::checks::{fingerprint, fingerprints, pair_fingerprints};
 use hiero_corpus::{Corpus, ParallelCorpus};
@@ -16,51 +17,55 @@ use crate::event::{Event, Observer};
 use crate::text::processing::TextProcessing;
 use crate::text::source_line::SourceLine;
 
-/// A dev set that is taken from the training text has one pair in so many, up to [`DEV_SENTENCES`].
+/// A dev set that is taken from the training text gets one pair in this many, up to
+/// [`DEV_SENTENCES`].
 const PAIRS_PER_DEV_SENTENCE: usize = 10;
 const DEV_SENTENCES: usize = 1000;
-/// It is taken in runs of lines, so that the rest knows less of their documents, from all over the text.
-const DEV_RUNS: usize = 40;
-/// Seen pairs are dropped if they are at most one in so many of the dev set. That saves building a
-/// second system.
+/// Such a dev set consists of this many evenly spaced blocks of consecutive lines. With single
+/// lines, the rest of the text would have too much of their documents.
+const DEV_BLOCKS: usize = 40;
+/// Overlapping pairs are dropped if they are at most one in this many of the dev set. That saves
+/// building a second system.
 const DEV_SENTENCES_PER_DROPPED: usize = 10;
-/// The system that is tuned goes without at most one pair in so many, and so stays like the whole one.
+/// At most one training pair in this many is withheld, so that the tuning system stays like the
+/// final one.
 const PAIRS_PER_WITHHELD: usize = 5;
 
 /// A dev set, and the lines that the system to be tuned on it must not have seen.
 pub(crate) struct DevSplit {
     pub dev: DevSet,
-    /// Whether each line is withheld: those of the parallel text, and then those of the monolingual
-    /// text, as far as the last that is.
+    /// Whether each line is withheld. The lines of the parallel text come first, and those of the
+    /// monolingual text follow. It ends at the last withheld line, so it is empty if there is none.
     pub withheld: Vec<bool>,
 }
 
 impl DevSplit {
-    /// For a dev set that the user gave, whose source is called `name`. `all_target` is the target
-    /// side of `corpus` followed by the monolingual text, if there is any. Unless it `may_withhold`
-    /// lines, it drops the seen pairs however many they are.
-    pub fn of_given(
-        (given, name): (DevSet, &str),
+    /// Separates a dev set that the user gave, whose source is called `name`, from the training
+    /// text. `all_target` is the target side of `corpus` followed by the monolingual text, if there
+    /// is any. Unless `may_withhold` is set, overlapping pairs are dropped however many they are.
+    pub fn from_given(
+        given: DevSet,
+        name: &str,
         corpus: &ParallelCorpus,
         all_target: Option<&Corpus>,
         may_withhold: bool,
         observer: Observer,
     ) -> Self {
-        let occurrences = Occurrences::find(&given, corpus, all_target);
+        let overlap = Overlap::find(&given, corpus, all_target);
         let count = given.sentences.len();
-        let seen = occurrences.0.iter().filter(|lines| !lines.is_empty()).count();
-        let is_few = seen * DEV_SENTENCES_PER_DROPPED <= count;
+        let overlapping = overlap.lines.iter().filter(|lines| !lines.is_empty()).count();
+        let is_few = overlapping * DEV_SENTENCES_PER_DROPPED <= count;
         let split = if is_few || !may_withhold {
             Self {
-                dev: given.filtered(|place, _| occurrences.0[place].is_empty()),
+                dev: given.filtered(|index, _| overlap.lines[index].is_empty()),
                 withheld: vec![],
             }
         } else {
-            occurrences.withhold(&given, corpus)
+            overlap.withhold(&given, corpus)
         };
-        if seen > 0 {
+        if overlapping > 0 {
             let dropped = count - split.dev.sentences.len();
-            let remedy = match seen - dropped {
+            let remedy = match overlapping - dropped {
                 0 => "are left out of tuning".to_owned(),
                 _ if dropped == 0 => "are left out of the system that is tuned".to_owned(),
                 kept => format!(
@@ -68,14 +73,14 @@ impl DevSplit {
                 ),
             };
             observer(Event::Warning(&format!(
-                "{name}: {seen} of its {count} sentences are in the training text, and {remedy}"
+                "{name}: {overlapping} of its {count} sentences are in the training text, and {remedy}"
             )));
         }
         split.warned_if_empty(observer)
     }
 
-    /// Takes a dev set from `corpus`, whose source side has the user's own tokens.
-    pub fn taken_from(
+    /// Takes a dev set from `corpus`, whose source side must consist of tokens and not of keys.
+    pub fn from_training_text(
         corpus: &ParallelCorpus,
         all_target: Option<&Corpus>,
         text: TextProcessing,
@@ -84,10 +89,10 @@ impl DevSplit {
     ) -> Self {
         let usable = (0..corpus.len()).filter(|&line| corpus.pair(line).is_some()).collect_vec();
         let wanted = DEV_SENTENCES.min(usable.len() / PAIRS_PER_DEV_SENTENCE);
-        let runs = DEV_RUNS.min(wanted);
-        let lines = (0..wanted).map(|place| {
-            let run = place % runs;
-            usable[(2 * run + 1) * usable.len() / (2 * runs) + place / runs]
+        let blocks = DEV_BLOCKS.min(wanted);
+        let lines = (0..wanted).map(|index| {
+            let block = index % blocks;
+            usable[(2 * block + 1) * usable.len() / (2 * blocks) + index / blocks]
         });
         let lines = lines.sorted().collect_vec();
         let references =
@@ -100,7 +105,7 @@ impl DevSplit {
         };
         let sentences = lines.iter().zip(references).map(sentence).collect();
         let taken = DevSet { sentences, criterion, reference_count: 1 };
-        let split = Occurrences::find(&taken, corpus, all_target).withhold(&taken, corpus);
+        let split = Overlap::find(&taken, corpus, all_target).withhold(&taken, corpus);
         if let count @ 1.. = split.dev.sentences.len() {
             observer(Event::Note(&format!(
                 "no --dev-src was given, so {count} training pairs are held out for tuning; the model that is written has them too"
@@ -119,19 +124,23 @@ impl DevSplit {
     }
 }
 
-/// For each dev sentence, the lines that have it: as a pair, or its reference as monolingual text.
-struct Occurrences(Vec<Vec<usize>>);
+/// Where the dev set overlaps the training text.
+struct Overlap {
+    /// For each dev sentence, the training lines that have it as a pair, and the monolingual lines
+    /// that have its reference. They are numbered as in [`DevSplit::withheld`].
+    lines: Vec<Vec<usize>>,
+}
 
-impl Occurrences {
+impl Overlap {
     fn find(dev: &DevSet, corpus: &ParallelCorpus, all_target: Option<&Corpus>) -> Self {
         let by_fingerprint = |fingerprints: fn(&DevSentence) -> Vec<u64>| {
-            let mut places = FxHashMap::<u64, Vec<usize>>::default();
-            for (place, sentence) in dev.sentences.iter().enumerate() {
+            let mut indices = FxHashMap::<u64, Vec<usize>>::default();
+            for (index, sentence) in dev.sentences.iter().enumerate() {
                 fingerprints(sentence)
                     .into_iter()
-                    .for_each(|it| places.entry(it).or_default().push(place));
+                    .for_each(|fingerprint| indices.entry(fingerprint).or_default().push(index));
             }
-            places
+            indices
         };
         let pairs = by_fingerprint(|sentence| sentence.pair_fingerprints().collect());
         let references = by_fingerprint(|sentence| {
@@ -144,24 +153,26 @@ impl Occurrences {
             .flat_map(|all| fingerprints(all).enumerate().skip(corpus.len()))
             .filter_map(|(line, sentence)| Some((line, references.get(&sentence?)?)));
         let mut lines = vec![Vec::new(); dev.sentences.len()];
-        for (line, places) in in_pairs.chain(in_monolingual) {
-            places.iter().for_each(|&place| lines[place].push(line));
+        for (line, indices) in in_pairs.chain(in_monolingual) {
+            indices.iter().for_each(|&index| lines[index].push(line));
         }
-        Self(lines)
+        Self { lines }
     }
 
-    /// Withholds the lines of as many sentences as `corpus` can spare, and drops the others from `dev`.
+    /// Withholds the lines of as many dev sentences as [`PAIRS_PER_WITHHELD`] allows, and drops the
+    /// remaining overlapping sentences from `dev`.
     fn withhold(&self, dev: &DevSet, corpus: &ParallelCorpus) -> DevSplit {
         let pairs = (0..corpus.len()).filter_map(|line| corpus.pair(line)).count();
-        let (mut spare, mut lines) = (pairs / PAIRS_PER_WITHHELD, FxHashSet::default());
-        let dev = dev.filtered(|place, _| {
+        let (mut allowance, mut lines) = (pairs / PAIRS_PER_WITHHELD, FxHashSet::default());
+        let dev = dev.filtered(|index, _| {
             let is_new_pair = |line: &&usize| **line < corpus.len() && !lines.contains(*line);
-            let Some(left) = spare.checked_sub(self.0[place].iter().filter(is_new_pair).count())
+            let Some(left) =
+                allowance.checked_sub(self.lines[index].iter().filter(is_new_pair).count())
             else {
                 return false;
             };
-            spare = left;
-            lines.extend(self.0[place].iter().copied());
+            allowance = left;
+            lines.extend(self.lines[index].iter().copied());
             true
         });
         let length = lines.iter().max().map_or(0, |last| last + 1);

@@ -6,7 +6,8 @@ use std::path::Path;
 use hiero_io::{Result, read_text, text_checksum};
 use serde::{Deserialize, Serialize};
 
-/// The line that makes a weights file one of a model's own files, which may not change unnoticed.
+/// The comment by which a weights file declares that the manifest has its checksum. While a file
+/// has this line, any change to it is an error. A user deletes the line to edit the weights.
 pub(crate) const WEIGHTS_SEAL: &str =
     "# model.toml has a checksum of these weights; to edit them, delete this line";
 
@@ -35,14 +36,14 @@ impl TryFrom<String> for Checksum {
     }
 }
 
-/// What identifies a weights file.
-pub(crate) struct WeightsIdentity {
+/// A weights file's checksum, and whether the file declares that it must match the manifest's.
+pub(crate) struct WeightsChecksum {
     pub checksum: Checksum,
     /// Whether it has the [`WEIGHTS_SEAL`].
     pub is_sealed: bool,
 }
 
-impl WeightsIdentity {
+impl WeightsChecksum {
     pub fn read(path: &Path) -> Result<Self> {
         Ok(Self::of(&read_text(path)?))
     }

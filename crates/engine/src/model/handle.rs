@@ -1,4 +1,4 @@
-//! The public handle on any kind of model.
+//! The public [`Model`], which wraps a statistical system or a Transformer.
 
 use std::fmt;
 use std::path::Path;
@@ -10,7 +10,12 @@ use hiero_neural::Translator;
 use crate::model::opening::Parts;
 use crate::model::system::System;
 
-/// A trained model: a statistical system, a pivot, a hybrid or a Transformer.
+/// A trained model, opened from its directory. It is one of four kinds:
+///
+/// - a *statistical system*: a hierarchical phrase-based grammar, language models and weights;
+/// - a *pivot*: two statistical systems, chained through a third language;
+/// - a *Transformer*: a neural model, which may be multilingual;
+/// - a *hybrid*: a statistical system or a pivot, together with a Transformer.
 ///
 /// It is immutable. Threads can share it, and a clone is cheap. Translate with it through an
 /// [`Engine`](crate::Engine).
@@ -21,7 +26,7 @@ pub struct Model {
 
 #[derive(Clone)]
 pub(crate) enum ModelKind {
-    /// Pivots and hybrids too.
+    /// A statistical system, which may also be a pivot or a hybrid.
     Statistical(Arc<System>),
     Transformer(Arc<Translator>),
 }
@@ -32,8 +37,8 @@ impl Model {
     ///
     /// # Errors
     ///
-    /// Every file is read once, to verify its checksum. One that is missing, is damaged or belongs
-    /// to another model is an error that names it.
+    /// Fails if a file is missing, is damaged or belongs to another model. The error names the
+    /// file. Every file is read once, to verify its checksum.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
         let directory = directory.as_ref();
         if hiero_neural::files::is_transformer(directory) {
@@ -43,8 +48,8 @@ impl Model {
         }
     }
 
-    /// The languages that it translates from and to, if they were given in training. A Transformer
-    /// has no fixed direction; see [`Self::target_languages`].
+    /// The source and the target language, if they were given in training. This is `None` for a
+    /// Transformer, which has no fixed direction; see [`Self::target_languages`].
     pub fn languages(&self) -> Option<(&str, &str)> {
         let ModelKind::Statistical(system) = &self.kind else { return None };
         system.languages.as_ref().map(|languages| (&*languages.from, &*languages.to))
@@ -54,16 +59,18 @@ impl Model {
     pub fn target_languages(&self) -> Vec<&str> {
         match &self.kind {
             ModelKind::Statistical(_) => self.languages().map(|(_, to)| to).into_iter().collect(),
-            ModelKind::Transformer(it) => it.model.manifest.targets().map(String::as_str).collect(),
+            ModelKind::Transformer(translator) => {
+                translator.model.manifest.targets().map(String::as_str).collect()
+            }
         }
     }
 
-    /// The same model with the decoder's own ranking, which is faster and a little worse. A hybrid
-    /// loses its Transformer, and a Transformer alone stays as it is.
+    /// The same model without N-best reranking, which is faster and a little worse. A hybrid then
+    /// uses only its statistical system. A model that is only a Transformer is returned unchanged.
     pub fn without_reranker(self) -> Self {
         match self.kind {
-            ModelKind::Statistical(it) => {
-                Self::of_system(Arc::unwrap_or_clone(it).without_reranker())
+            ModelKind::Statistical(system) => {
+                Self::of_system(Arc::unwrap_or_clone(system).without_reranker())
             }
             ModelKind::Transformer(_) => self,
         }
@@ -85,7 +92,9 @@ impl fmt::Debug for Model {
         let mut fields = f.debug_struct("Model");
         match &self.kind {
             ModelKind::Statistical(system) => fields.field("rules", &system.grammar.rule_count()),
-            ModelKind::Transformer(it) => fields.field("languages", &it.model.manifest.languages),
+            ModelKind::Transformer(translator) => {
+                fields.field("languages", &translator.model.manifest.languages)
+            }
         };
         fields.finish_non_exhaustive()
     }

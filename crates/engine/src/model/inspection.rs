@@ -1,4 +1,5 @@
-//! What the files of a model are. Each is read to its end, and checked as far as its format allows.
+//! Describes the files of a model, for `hiero info`. Each file is read to its end, and verified as
+//! far as its format allows.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,11 +15,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::files::{FIRST_LEG, GRAMMAR, HYBRID, MANIFEST, RERANKER, WEIGHTS, file_path};
-use crate::model::manifest::{FORMAT, Manifest};
+use crate::model::manifest::{FORMAT_KEY, Manifest};
 use crate::model::opening::Parts;
 use crate::model::system::System;
 
-const STORES: [Format; 5] = [
+const STORE_FORMATS: [Format; 5] = [
     hiero_grammar::FORMAT,
     hiero_grammar::PART_FORMAT,
     hiero_lm::FORMAT,
@@ -26,27 +27,28 @@ const STORES: [Format; 5] = [
     hiero_align::FORMAT,
 ];
 
-/// One sound file.
+/// The description of a file that passed its checks.
 #[derive(Serialize)]
 pub struct Inspected {
     /// Its path.
     pub file: String,
     /// What it holds, such as `grammar`.
     pub kind: &'static str,
-    /// That of its format, unless the format is not hiero's.
+    /// The version of its format, or `None` if the format is not hiero's.
     pub version: Option<u32>,
-    /// Its size.
+    /// Its size in bytes.
     pub bytes: u64,
-    /// Whether it has a checksum, which then matches.
+    /// Whether the file contains a checksum of itself, which has been verified.
     pub checksum: bool,
     /// Its settings, or the counts of what it holds.
     pub contents: Value,
 }
 
-/// All the files at `path`: of a model, of a Transformer, or one binary or ARPA file.
+/// Verifies and describes the files at `path`, which is a model's directory or one binary or ARPA
+/// file.
 pub fn inspect(path: &Path) -> Result<Vec<Inspected>> {
     if !path.is_dir() {
-        return Ok(vec![binary(path)?]);
+        return Ok(vec![inspect_binary_or_arpa(path)?]);
     }
     let files: Vec<PathBuf> = if transformer::is_transformer(path) {
         let checkpoint = Some(path.join(CHECKPOINT)).filter(|path| path.exists());
@@ -55,7 +57,7 @@ pub fn inspect(path: &Path) -> Result<Vec<Inspected>> {
         let manifest = Manifest::read(path)?;
         let files = manifest.files(path)?;
         // Opening checks that the files belong together.
-        let model = System::of_manifest(path, &manifest, Parts::Statistical)?;
+        let system = System::from_manifest(path, &manifest, Parts::Statistical)?;
         if manifest.hybrid.is_some() {
             manifest.check_transformer(path)?;
             manifest.check_file(
@@ -64,95 +66,106 @@ pub fn inspect(path: &Path) -> Result<Vec<Inspected>> {
                 Reranker::open(&file_path(path, HYBRID))?.checksum(),
             )?;
         }
-        let system = |file: &Path| match &model.first_leg {
+        let owner = |file: &Path| match &system.first_leg {
             Some(first_leg) if file.starts_with(path.join(FIRST_LEG)) => &**first_leg,
-            _ => &model,
+            _ => &system,
         };
-        return files.iter().map(|file| member(file, Some(system(file)))).collect();
+        return files.iter().map(|file| inspect_model_file(file, Some(owner(file)))).collect();
     };
-    files.iter().map(|file| member(file, None)).collect()
+    files.iter().map(|file| inspect_model_file(file, None)).collect()
 }
 
-/// A file of a directory, which its name tells the kind of. `system` is the one that it is part of.
-fn member(path: &Path, system: Option<&System>) -> Result<Inspected> {
+/// Inspects a file in a model's directory, whose name shows its kind. `system` is the system that
+/// the file belongs to, or `None` for a Transformer alone.
+fn inspect_model_file(path: &Path, system: Option<&System>) -> Result<Inspected> {
     let directory = path.parent().expect("it is in a directory");
     let bytes = || fs::read(path).map_err(|cause| Error::io(path.display(), cause));
     let [settings, subwords, weights] = transformer::MODEL;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let (kind, version, contents) = match &*name {
-        MANIFEST => versioned("settings", json!(Manifest::read(directory)?), FORMAT.0),
+    let description = match &*name {
+        MANIFEST => {
+            Description::of_settings("settings", json!(Manifest::read(directory)?), FORMAT_KEY)
+        }
         WEIGHTS => {
             let weights = system.expect("only a system has this file").decoder.weights();
             let names = weights.names().iter().cloned();
-            let values = weights.values().iter().map(|it| it.to_string().parse::<f64>().ok());
-            (
-                "feature weights",
-                Some(hiero_nbest::WEIGHTS_FORMAT),
-                Value::from_iter(names.zip(values)),
-            )
+            let values = weights.values().iter().map(|value| value.to_string().parse::<f64>().ok());
+            Description {
+                kind: "feature weights",
+                version: Some(hiero_nbest::WEIGHTS_FORMAT),
+                contents: Value::from_iter(names.zip(values)),
+            }
         }
         name if name == settings => {
-            let version = transformer::FORMAT;
-            versioned(
-                "Transformer settings",
-                read_settings(directory, name, "hiero Transformer", version)?,
-                version.0,
-            )
+            let format @ (version_key, _) = transformer::FORMAT;
+            let settings = read_settings(directory, name, "hiero Transformer", format)?;
+            Description::of_settings("Transformer settings", settings, version_key)
         }
         name if name == subwords => {
             let json: Value = serde_json::from_slice(&bytes()?).map_err(|cause| {
                 Error::file(path.display(), format!("truncated, or not JSON: {cause}"))
             })?;
-            (
-                "subwords",
-                None,
-                json!({"subwords": json["subwords"]["vocab"].as_object().map(|all| all.len())}),
-            )
+            let count = json["subwords"]["vocab"].as_object().map(|vocabulary| vocabulary.len());
+            Description { kind: "subwords", version: None, contents: json!({"subwords": count}) }
         }
         name if name == weights || name == CHECKPOINT => {
             let bytes = bytes()?;
             let read = tensors::read(&path.display().to_string(), &bytes)?;
             transformer::check_belonging(directory, &read.details)?;
             let values: usize =
-                read.tensors.iter().map(|it| it.bytes.len() / size_of::<f32>()).sum();
-            return described(
-                path,
-                ("tensors", Some(read.version), json!({"values": values})),
-                true,
-            );
+                read.tensors.iter().map(|tensor| tensor.bytes.len() / size_of::<f32>()).sum();
+            let contents = json!({"values": values});
+            let description =
+                Description { kind: "tensors", version: Some(read.version), contents };
+            return description.of_file(path, true);
         }
-        _ => return binary(path),
+        _ => return inspect_binary_or_arpa(path),
     };
-    described(path, (kind, version, contents), false)
+    description.of_file(path, false)
 }
 
-type Description = (&'static str, Option<u32>, Value);
-
-fn versioned(kind: &'static str, mut settings: Value, key: &str) -> Description {
-    let version = settings.as_object_mut().and_then(|all| all.shift_remove(key)?.as_u64());
-    (kind, version.map(|version| version as u32), settings)
+/// The fields of [`Inspected`] that depend on the kind of file.
+struct Description {
+    kind: &'static str,
+    version: Option<u32>,
+    contents: Value,
 }
 
-fn binary(path: &Path) -> Result<Inspected> {
+impl Description {
+    /// Describes a file of `settings`, which has its format version under `version_key`.
+    fn of_settings(kind: &'static str, mut settings: Value, version_key: &str) -> Self {
+        let version =
+            settings.as_object_mut().and_then(|fields| fields.shift_remove(version_key)?.as_u64());
+        Self { kind, version: version.map(|version| version as u32), contents: settings }
+    }
+
+    fn of_file(self, path: &Path, checksum: bool) -> Result<Inspected> {
+        let Self { kind, version, contents } = self;
+        let bytes = path.metadata().map_err(|cause| Error::io(path.display(), cause))?.len();
+        Ok(Inspected { file: path.display().to_string(), kind, version, bytes, checksum, contents })
+    }
+}
+
+fn inspect_binary_or_arpa(path: &Path) -> Result<Inspected> {
     if !path.is_file() {
         path.metadata().map_err(|cause| Error::io(path.display(), cause))?;
         return Err(Error::file(path.display(), "name a file or a directory, and not a pipe"));
     }
-    let of_lm = || {
+    let lm_contents = || {
         let lm = LanguageModel::open(path)?;
         Ok::<_, Error>(json!({"ngrams": lm.ngram_counts(), "over_classes": lm.is_over_classes()}))
     };
     if !Input::open(path)?.starts_with(store::MAGIC)? {
-        let contents = of_lm()?;
-        let description = match contents["ngrams"][0] {
-            Value::Null => ("KenLM binary, whose contents cannot be checked", None, json!({})),
-            _ => (hiero_lm::FORMAT.kind, None, contents),
+        let contents = lm_contents()?;
+        let (kind, contents) = match contents["ngrams"][0] {
+            Value::Null => ("KenLM binary, whose contents cannot be checked", json!({})),
+            _ => (hiero_lm::FORMAT.kind, contents),
         };
-        return described(path, description, false);
+        return Description { kind, version: None, contents }.of_file(path, false);
     }
-    let Format { kind, version } = Store::open_any(path, &STORES)?.format();
+    let Format { kind, version } = Store::open_any(path, &STORE_FORMATS)?.format();
     let contents = if kind == hiero_lm::FORMAT.kind {
-        of_lm()?
+        lm_contents()?
     } else if kind == hiero_grammar::FORMAT.kind {
         let grammar = Grammar::open(path)?;
         json!({
@@ -167,20 +180,12 @@ fn binary(path: &Path) -> Result<Inspected> {
     } else {
         json!({})
     };
-    described(path, (kind, Some(version), contents), true)
+    Description { kind, version: Some(version), contents }.of_file(path, true)
 }
 
-fn described(
-    path: &Path,
-    (kind, version, contents): Description,
-    checksum: bool,
-) -> Result<Inspected> {
-    let bytes = path.metadata().map_err(|cause| Error::io(path.display(), cause))?.len();
-    Ok(Inspected { file: path.display().to_string(), kind, version, bytes, checksum, contents })
-}
-
-/// Whether `path` is a model's manifest or is listed in the one beside it, or is a Transformer's
-/// file. It reads the manifest as plain text, so that it protects a damaged or newer model too.
+/// Whether `path` is a manifest, a file that the manifest beside it lists, or a Transformer's file.
+/// Commands refuse to overwrite those. The manifest is read as plain text, so that a damaged or
+/// newer model is protected too.
 pub fn is_part_of_model(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_listed = |manifest: String| match &*name {

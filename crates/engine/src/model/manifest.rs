@@ -10,25 +10,28 @@ use hiero_metrics::TuningMetric;
 use hiero_nbest::read_weights;
 use serde::{Deserialize, Serialize};
 
-use crate::model::checksum::{Checksum, WEIGHTS_SEAL, WeightsIdentity};
+use crate::model::checksum::{Checksum, WEIGHTS_SEAL, WeightsChecksum};
+use crate::model::edited_weights::look_edited;
 use crate::model::files::{
     FIRST_LEG, GRAMMAR, HYBRID, MANIFEST, RERANKER, WEIGHTS, file_path, transformer_files,
     tuned_directory,
 };
-use crate::model::hand_edits::look_edited;
 use crate::model::system::{Languages, System};
 use crate::text::processing::TextProcessing;
 
-/// The key of the version, and the newest version. Version 1 has no checksums.
-pub(crate) const FORMAT: (&str, u32) = ("hiero_model_format", 2);
+/// The key under which the manifest gives its format version.
+pub(crate) const FORMAT_KEY: &str = "hiero_model_format";
+/// The newest format version. Version 1 has no checksums.
+const FORMAT_VERSION: u32 = 2;
 /// The key of the manifest's checksum of itself.
 const OWN_CHECKSUM: &str = "checksum";
 
-/// The last field is a required list, so a truncated file does not parse.
+/// The contents of `model.toml`. The last field is a required list, so a truncated file does not
+/// parse.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
-    /// Of all the other lines. A user who edits those deletes it.
+    /// The checksum of all other lines. A user deletes it in order to edit the file.
     #[serde(skip_serializing)]
     checksum: Option<Checksum>,
     hiero_model_format: u32,
@@ -39,7 +42,7 @@ pub struct Manifest {
     pub without: Vec<String>,
     /// Whether there is a reranker.
     pub reranked: bool,
-    /// Whether that is kept from learning on a dev set.
+    /// Whether the reranker must not train on a dev set, so that a hybrid can be trained on it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub spares_dev: bool,
     /// Whether the input is first translated by the system in [`FIRST_LEG`].
@@ -47,19 +50,20 @@ pub struct Manifest {
     pub pivots: bool,
     /// The languages of its input and its output, if the user gave them.
     pub languages: Option<Languages>,
-    /// If there is a Transformer, the direction in its names for the languages.
+    /// For a hybrid, the direction of translation, in the Transformer's names for the languages.
     pub hybrid: Option<Languages>,
     /// How it reads and writes text.
     pub text: TextProcessing,
     /// The limits of its search.
     pub search: Limits,
-    /// By each file's path in the model.
+    /// The checksums of the other files, by their paths relative to the model's directory.
     #[serde(default)]
     pub checksums: BTreeMap<String, Checksum>,
     /// The files whose names vary between models.
     pub parts: Files,
 }
 
+/// The names of the components' files that vary between models.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Files {
@@ -70,7 +74,7 @@ impl Manifest {
     pub(crate) fn new(text: TextProcessing, search: Limits, language_models: Vec<String>) -> Self {
         Self {
             checksum: None,
-            hiero_model_format: FORMAT.1,
+            hiero_model_format: FORMAT_VERSION,
             metric: TuningMetric::default(),
             without: Vec::new(),
             reranked: false,
@@ -85,26 +89,32 @@ impl Manifest {
         }
     }
 
-    /// That of the model in `directory`, even if it was edited.
+    /// Reads the manifest in `directory` without verifying its checksum or its values.
     pub fn read_unchecked(directory: &Path) -> Result<Self> {
-        read_settings(&tuned_directory(directory), MANIFEST, "hiero model", FORMAT)
+        read_settings(
+            &tuned_directory(directory),
+            MANIFEST,
+            "hiero model",
+            (FORMAT_KEY, FORMAT_VERSION),
+        )
     }
 
-    /// That of the model in `directory`.
+    /// Reads and verifies the manifest of the model in `directory`.
     pub fn read(directory: &Path) -> Result<Self> {
-        let (home, manifest) = (tuned_directory(directory), Self::read_unchecked(directory)?);
-        let error = |message| Error::file(home.join(MANIFEST).display(), message);
+        let (tuned, manifest) = (tuned_directory(directory), Self::read_unchecked(directory)?);
+        let error = |message| Error::file(tuned.join(MANIFEST).display(), message);
         manifest.search.check().map_err(error)?;
-        let is_name = |name: &&String| Path::new(name).file_name() == Some(name.as_ref());
-        if let Some(name) = manifest.parts.language_models.iter().find(|name| !is_name(name)) {
+        let is_bare_name = |name: &&String| Path::new(name).file_name() == Some(name.as_ref());
+        if let Some(name) = manifest.parts.language_models.iter().find(|name| !is_bare_name(name)) {
             return Err(error(format!(
                 "{name:?} must be the name of a file in the model; copy or link it there"
             )));
         }
         if let Some(Checksum(expected)) = manifest.checksum {
-            let text = read_text(&home.join(MANIFEST))?;
-            let is_own = |line: &&str| line.split('=').next().map(str::trim) == Some(OWN_CHECKSUM);
-            if text_checksum(text.lines().filter(|line| !is_own(line))) != expected {
+            let text = read_text(&tuned.join(MANIFEST))?;
+            let is_checksum_line =
+                |line: &&str| line.split('=').next().map(str::trim) == Some(OWN_CHECKSUM);
+            if text_checksum(text.lines().filter(|line| !is_checksum_line(line))) != expected {
                 return Err(error(format!(
                     "the file is damaged or was edited; to keep an edit, delete its line `{OWN_CHECKSUM} = …`"
                 )));
@@ -113,10 +123,10 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// Checks that the file `name` of the model in `directory`, whose checksum is `found`, is the
-    /// one that the model was made with.
-    pub fn check_file(&self, directory: &Path, name: &str, found: u32) -> Result<()> {
-        if self.checksums.get(name).is_none_or(|&expected| expected == Checksum(found)) {
+    /// Checks that the file `name` of the model in `directory`, whose checksum is `actual`, is the
+    /// one that the model was made with. A file that has no listed checksum passes.
+    pub fn check_file(&self, directory: &Path, name: &str, actual: u32) -> Result<()> {
+        if self.checksums.get(name).is_none_or(|&expected| expected == Checksum(actual)) {
             return Ok(());
         }
         Err(Error::file(
@@ -132,14 +142,14 @@ impl Manifest {
         })
     }
 
-    /// Whether the model's weights are others than it was made with. If they claim to be those, it is
-    /// an error.
+    /// Whether the weights differ from those that the model was written with. If they differ
+    /// although their file still has the comment about its checksum, that is an error.
     pub fn has_edited_weights(&self, directory: &Path) -> Result<bool> {
         let path = file_path(directory, WEIGHTS);
-        // A truncated or newer file is named as such.
+        // Parsing comes first, so that a truncated or newer file gets its own, more precise error.
         let weights = read_weights(&mut LineReader::open(&path)?)?;
-        let (found, expected) = (WeightsIdentity::read(&path)?, self.checksums.get(WEIGHTS));
-        if found.is_sealed && expected != Some(&found.checksum) {
+        let (actual, expected) = (WeightsChecksum::read(&path)?, self.checksums.get(WEIGHTS));
+        if actual.is_sealed && expected != Some(&actual.checksum) {
             let remedy = if self.reranked {
                 "The reranker would undo an edit, so try other weights with `decode --weights`"
             } else {
@@ -153,18 +163,19 @@ impl Manifest {
             ));
         }
         Ok(match expected {
-            Some(&expected) => expected != found.checksum,
+            Some(&expected) => expected != actual.checksum,
             None => look_edited(&weights, directory, &self.parts.language_models, &self.without),
         })
     }
 
-    /// The checksum by which a pivot model knows this one as its first system.
-    pub fn identity(&self) -> u32 {
+    /// A checksum of all its files' checksums. A pivot model records it for its first leg.
+    pub fn combined_checksum(&self) -> u32 {
         text_checksum(self.checksums.values().map(Checksum::to_string))
     }
 
-    /// The names and contents of the [`TUNED_FILES`] of `system` with these settings, in the newest
-    /// format. The checksums of its other files must be listed already.
+    /// Serializes `system` and this manifest in the newest format, and returns the names and
+    /// contents of the [`TUNED_FILES`](crate::model::files::TUNED_FILES). The manifest must already
+    /// list the checksums of the other files.
     pub fn tuned_files(mut self, system: &System) -> Vec<(&'static str, Vec<u8>)> {
         let mut files = Vec::new();
         let hybrid = system.hybrid.as_ref().map(|hybrid| &hybrid.reranker);
@@ -179,13 +190,13 @@ impl Manifest {
         system.decoder.weights().write(&mut weights).expect("writing to memory succeeds");
         let weights =
             String::from_utf8_lossy(&weights).replacen('\n', &format!("\n{WEIGHTS_SEAL}\n"), 1);
-        self.checksums.insert(WEIGHTS.to_owned(), WeightsIdentity::of(&weights).checksum);
-        (self.hiero_model_format, self.reranked) = (FORMAT.1, system.reranker.is_some());
-        files.extend([(WEIGHTS, weights.into()), (MANIFEST, self.text().into())]);
+        self.checksums.insert(WEIGHTS.to_owned(), WeightsChecksum::of(&weights).checksum);
+        (self.hiero_model_format, self.reranked) = (FORMAT_VERSION, system.reranker.is_some());
+        files.extend([(WEIGHTS, weights.into()), (MANIFEST, self.to_toml().into())]);
         files
     }
 
-    fn text(&self) -> String {
+    fn to_toml(&self) -> String {
         let fields = toml::to_string(self).expect("it is plain data");
         let checksum = Checksum(text_checksum(fields.lines()));
         format!("{OWN_CHECKSUM} = \"{checksum}\"  # to edit this file, delete this line\n{fields}")
@@ -196,21 +207,21 @@ impl Manifest {
         Ok(self.file_names(directory)?.iter().map(|name| file_path(directory, name)).collect())
     }
 
-    /// The same files, by their paths in the model.
+    /// The paths of all its files, relative to the model's directory.
     pub fn file_names(&self, directory: &Path) -> Result<Vec<String>> {
-        let mut names: Vec<_> = self.own_files().map(str::to_owned).collect();
+        let mut names: Vec<_> = self.system_files().map(str::to_owned).collect();
         if self.hybrid.is_some() {
             names.extend([HYBRID.to_owned()].into_iter().chain(transformer_files()));
         }
         if self.pivots {
             let first_leg = Self::read_unchecked(&directory.join(FIRST_LEG))?;
-            names.extend(first_leg.own_files().map(|name| format!("{FIRST_LEG}/{name}")));
+            names.extend(first_leg.system_files().map(|name| format!("{FIRST_LEG}/{name}")));
         }
         Ok(names)
     }
 
-    /// The names of the files of its own statistical system.
-    fn own_files(&self) -> impl Iterator<Item = &str> {
+    /// The names of its files, without those of a first leg or a hybrid's Transformer and reranker.
+    fn system_files(&self) -> impl Iterator<Item = &str> {
         [MANIFEST, GRAMMAR, WEIGHTS]
             .into_iter()
             .chain(self.reranked.then_some(RERANKER))

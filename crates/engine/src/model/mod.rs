@@ -1,8 +1,8 @@
 //! A model in memory, and its directory: opening, writing, replacing and changing it.
 
 pub(crate) mod checksum;
+pub(crate) mod edited_weights;
 pub(crate) mod files;
-pub(crate) mod hand_edits;
 pub(crate) mod handle;
 pub(crate) mod history;
 pub(crate) mod inspection;

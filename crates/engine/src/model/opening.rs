@@ -1,4 +1,4 @@
-//! From a model's directory to a [`System`], with each file checked against the manifest.
+//! Opens a model's directory as a [`System`], and checks each file against the manifest.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,119 +16,134 @@ use crate::model::files::{
 use crate::model::manifest::Manifest;
 use crate::model::system::{DirectedTransformer, Hybrid, System};
 
-/// How often a model is opened while other runs keep changing it.
+/// The most attempts to open a model while other runs keep changing it.
 const ATTEMPTS: usize = 5;
 
-/// What to open of a model.
+/// How much of a model to load.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parts {
     /// Everything.
     All,
-    /// Without a hybrid's Transformer.
+    /// Everything but a hybrid's Transformer and its reranker.
     Statistical,
-    /// Without that and without rerankers.
+    /// Only what the decoder needs: no Transformer and no reranker.
     Decoder,
 }
 
 impl System {
-    /// Opens `parts` of the model in `directory`. With other `weights` in place of its own, it has
+    /// Opens the model in `directory`. If `weights` are given in place of its own, the system has
     /// no reranker.
-    pub fn open(directory: &Path, weights: Option<&Path>, parts: Parts) -> Result<Self> {
+    pub fn open(directory: &Path, weights: Option<&Path>, scope: Parts) -> Result<Self> {
         let open = || {
             let manifest = Manifest::read(directory)?;
             match weights {
-                None => Self::of_manifest(directory, &manifest, parts),
-                Some(_) => Self::untuned(directory, &manifest, parts),
+                None => Self::from_manifest(directory, &manifest, scope),
+                Some(_) => Self::open_untuned(directory, &manifest, scope),
             }
         };
-        // Readers take no lock, so a run that replaces the model may do so between two of its files.
+        // Readers take no lock, so another run may replace the model between the reading of two
+        // files. If the directory changed meanwhile, the model is opened again.
         let modified = || directory.metadata().and_then(|metadata| metadata.modified()).ok();
         let mut attempts = 1..ATTEMPTS;
-        let mut model = loop {
+        let mut system = loop {
             let (before, outcome) = (modified(), open());
             if modified() == before || attempts.next().is_none() {
                 break outcome?;
             }
         };
-        weights.iter().try_for_each(|path| model.read_weights(path)).map(|()| model)
+        weights.iter().try_for_each(|path| system.read_weights(path)).map(|()| system)
     }
 
-    /// Opens `parts` of the model in `directory`, as `manifest` describes it.
-    pub(crate) fn of_manifest(directory: &Path, manifest: &Manifest, parts: Parts) -> Result<Self> {
-        let mut model = Self::untuned(directory, manifest, parts)?;
-        model.read_weights(&file_path(directory, WEIGHTS))?;
+    /// Opens the model in `directory`, as `manifest` describes it.
+    pub(crate) fn from_manifest(
+        directory: &Path,
+        manifest: &Manifest,
+        scope: Parts,
+    ) -> Result<Self> {
+        let mut system = Self::open_untuned(directory, manifest, scope)?;
+        system.read_weights(&file_path(directory, WEIGHTS))?;
         let is_edited = manifest.has_edited_weights(directory)?;
         let reranker = |name| {
             let reranker = Reranker::open(&file_path(directory, name))?;
             manifest.check_file(directory, name, reranker.checksum()).map(|()| Arc::new(reranker))
         };
-        if manifest.reranked && parts != Parts::Decoder {
+        if manifest.reranked && scope != Parts::Decoder {
             if is_edited {
                 let message = "these are not the weights that the reranker was learned with, and \
                                it would undo the change; use them with `decode --no-rerank`, or let \
                                `hiero tune --model` start from them";
                 return Err(Error::file(file_path(directory, WEIGHTS).display(), message));
             }
-            model.reranker = Some(reranker(RERANKER)?);
+            system.reranker = Some(reranker(RERANKER)?);
         }
-        if let Some(languages) = manifest.hybrid.clone().filter(|_| parts == Parts::All) {
+        if let Some(languages) = manifest.hybrid.clone().filter(|_| scope == Parts::All) {
             manifest.check_transformer(directory)?;
             let reranker = reranker(HYBRID)?;
             let transformer =
-                DirectedTransformer::open(&directory.join(TRANSFORMER), &languages, model.text)?;
-            model.hybrid = Some(Hybrid { transformer, reranker });
+                DirectedTransformer::open(&directory.join(TRANSFORMER), &languages, system.text)?;
+            system.hybrid = Some(Hybrid { transformer, reranker });
         }
-        Ok(model)
+        Ok(system)
     }
 
-    /// The model without what tuning has learned. A pivot's first system has its own.
-    fn untuned(directory: &Path, manifest: &Manifest, parts: Parts) -> Result<Self> {
+    /// Opens the grammar and the LMs, with default weights. A pivot's first leg has its tuned
+    /// weights.
+    fn open_untuned(directory: &Path, manifest: &Manifest, scope: Parts) -> Result<Self> {
         let lms = &manifest.parts.language_models;
         let lms: Vec<_> = lms.iter().map(|name| directory.join(name)).collect();
-        let mut model = Self::from_files(&directory.join(GRAMMAR), &lms)?;
-        for (name, checksum) in model.large_files(directory, manifest)? {
+        let mut system = Self::from_files(&directory.join(GRAMMAR), &lms)?;
+        for (name, checksum) in system.component_checksums(directory, manifest)? {
             manifest.check_file(directory, &name, checksum)?;
         }
-        (model.text, model.decoder.limits) = (manifest.text, manifest.search);
-        model.languages.clone_from(&manifest.languages);
+        (system.text, system.decoder.limits) = (manifest.text, manifest.search);
+        system.languages.clone_from(&manifest.languages);
         if manifest.pivots {
             let (name, first_leg) = first_leg_manifest(directory)?;
-            manifest.check_file(directory, &name, first_leg.identity())?;
-            let parts = if parts == Parts::All { Parts::Statistical } else { parts };
-            model.first_leg =
-                Some(Self::of_manifest(&directory.join(FIRST_LEG), &first_leg, parts)?.into());
+            manifest.check_file(directory, &name, first_leg.combined_checksum())?;
+            let scope = if scope == Parts::All { Parts::Statistical } else { scope };
+            system.first_leg =
+                Some(Self::from_manifest(&directory.join(FIRST_LEG), &first_leg, scope)?.into());
         }
-        Ok(model)
+        Ok(system)
     }
 
     /// The names and checksums of its grammar and LMs, which are in `directory`.
-    fn large_files(&self, directory: &Path, manifest: &Manifest) -> Result<Vec<(String, u32)>> {
-        let of_lm = |(name, lm): (&String, &LanguageModel)| {
+    fn component_checksums(
+        &self,
+        directory: &Path,
+        manifest: &Manifest,
+    ) -> Result<Vec<(String, u32)>> {
+        let lm_checksum = |(name, lm): (&String, &LanguageModel)| {
             let checksum =
                 lm.checksum().map_or_else(|| file_checksum(&directory.join(name)), Ok)?;
             Ok((name.clone(), checksum))
         };
-        let lms =
-            manifest.parts.language_models.iter().zip(self.decoder.language_models()).map(of_lm);
+        let lms = manifest
+            .parts
+            .language_models
+            .iter()
+            .zip(self.decoder.language_models())
+            .map(lm_checksum);
         [Ok((GRAMMAR.to_owned(), self.grammar.origin()))].into_iter().chain(lms).collect()
     }
 
-    /// Lists in `manifest` the checksums of the files in `directory` that tuning does not change.
-    pub(crate) fn list_checksums(&self, directory: &Path, manifest: &mut Manifest) -> Result<()> {
-        let mut files = self.large_files(directory, manifest)?;
+    /// Records in `manifest` the checksums of the files in `directory` that tuning does not change.
+    pub(crate) fn record_checksums(&self, directory: &Path, manifest: &mut Manifest) -> Result<()> {
+        let mut files = self.component_checksums(directory, manifest)?;
         for name in transformer_files().filter(|_| manifest.hybrid.is_some()) {
             files.push((name.clone(), file_checksum(&directory.join(name))?));
         }
         if manifest.pivots {
             let (name, first_leg) = first_leg_manifest(directory)?;
-            files.push((name, first_leg.identity()));
+            files.push((name, first_leg.combined_checksum()));
         }
         manifest.checksums = files.into_iter().map(|(name, sum)| (name, Checksum(sum))).collect();
         Ok(())
     }
 }
 
-/// The manifest of the first system of the pivot model in `directory`, after its path there.
+/// The relative path and the contents of the first leg's manifest, for the pivot model in
+/// `directory`.
 fn first_leg_manifest(directory: &Path) -> Result<(String, Manifest)> {
     Ok((format!("{FIRST_LEG}/{MANIFEST}"), Manifest::read(&directory.join(FIRST_LEG))?))
 }

@@ -1,7 +1,8 @@
-//! Puts a model directory in place whole or not at all.
+//! Puts a new model's directory in place atomically.
 //!
-//! The model is built inside `NAME.partial`, beside its destination, and renamed when it is done.
-//! Only an empty directory, or one that holds a model and nothing else, is ever replaced.
+//! The model is built in a *work directory*, `NAME.partial`, beside its destination, and is renamed
+//! when it is done. Only an empty directory, or one that holds a model and nothing else, is ever
+//! replaced.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -13,22 +14,22 @@ use hiero_io::{Error, Result, sync_name};
 use itertools::Itertools;
 
 use crate::model::files::{HISTORY, MANIFEST};
-use crate::model::lock::{busy, lock_model};
+use crate::model::lock::{busy_error, lock_model};
 use crate::model::manifest::Manifest;
 
-/// Marks a work directory as ours, and is locked while a run uses it.
+/// The file that marks a work directory as hiero's. It is locked while a run uses the directory.
 const LOCK: &str = "hiero-training.lock";
-
+/// Where the old model is moved within the work directory, if it cannot be exchanged atomically.
 const REPLACED: &str = "replaced";
 
-/// A model directory in the making.
+/// A model's directory that is still being built.
 pub(crate) struct StagedDirectory {
     destination: PathBuf,
     work: PathBuf,
-    /// `None` once the work directory is removed.
+    /// The lock on the work directory, or `None` once that is removed.
     lock: Option<DirectoryLock>,
-    /// That of the directory that will be replaced, if there is one yet.
-    model_lock: Option<DirectoryLock>,
+    /// The lock on the destination, if that exists.
+    destination_lock: Option<DirectoryLock>,
 }
 
 impl StagedDirectory {
@@ -37,9 +38,9 @@ impl StagedDirectory {
         if destination == Path::new("-") {
             return Err(Error::file("standard output", "a model is a directory; name one"));
         }
-        let model_lock = lock_replaceable(destination)?;
-        let failed = |cause| Error::io(destination.display(), cause);
-        let absolute = resolved(destination).map_err(failed)?;
+        let destination_lock = lock_replaceable(destination)?;
+        let io_error = |cause| Error::io(destination.display(), cause);
+        let absolute = resolve_links(destination).map_err(io_error)?;
         if std::env::current_dir().is_ok_and(|current| current == absolute) {
             return Err(Error::file(
                 destination.display(),
@@ -53,12 +54,13 @@ impl StagedDirectory {
                 "training needs this name for its work, and it holds something else",
             ));
         }
-        let lock = DirectoryLock::through_marker(&work, LOCK)?.ok_or_else(|| busy(destination))?;
-        let staged = Self { destination: absolute, work, lock: Some(lock), model_lock };
+        let lock =
+            DirectoryLock::through_marker(&work, LOCK)?.ok_or_else(|| busy_error(destination))?;
+        let staged = Self { destination: absolute, work, lock: Some(lock), destination_lock };
         remove_directory(&staged.path())
             .and_then(|()| fs::create_dir(staged.path()))
-            .and_then(|()| fs::create_dir_all(staged.steps()))
-            .map_err(failed)?;
+            .and_then(|()| fs::create_dir_all(staged.stage_cache()))
+            .map_err(io_error)?;
         Ok(staged)
     }
 
@@ -67,24 +69,25 @@ impl StagedDirectory {
         self.work.join("model")
     }
 
-    /// Where finished steps are kept, from one run to the next, until the model is in place.
-    pub fn steps(&self) -> PathBuf {
+    /// Where the outputs of finished stages are kept until the model is in place, so that an
+    /// interrupted run can resume.
+    pub fn stage_cache(&self) -> PathBuf {
         self.work.join("steps")
     }
 
     /// Moves the model to its destination.
     pub fn commit(mut self) -> Result<()> {
-        match self.model_lock {
+        match self.destination_lock {
             Some(_) => check_replaceable(&self.destination)?,
-            None => self.model_lock = lock_replaceable(&self.destination)?,
+            None => self.destination_lock = lock_replaceable(&self.destination)?,
         }
-        // Syncing any name in the model syncs them all.
+        // This syncs the directory that holds the manifest, and so the names of all files in it.
         sync_name(&self.path().join(MANIFEST))
             .and_then(|()| self.swap())
             .and_then(|()| sync_name(&self.destination))
             .map_err(|cause| Error::io(self.destination.display(), cause))?;
         // NFS keeps the earlier model's files while they are in use. The next run removes them.
-        self.clear().ok();
+        self.remove_work_directory().ok();
         Ok(())
     }
 
@@ -99,16 +102,17 @@ impl StagedDirectory {
                     return Ok(());
                 }
             }
-            // NFS cannot exchange. Between the two renames, the old model is whole in the work directory.
+            // NFS has no atomic exchange. Between the two renames, the old model is intact in the
+            // work directory.
             remove_directory(&self.work.join(REPLACED))?;
             fs::rename(&self.destination, self.work.join(REPLACED))?;
         }
         fs::rename(self.path(), &self.destination)
     }
 
-    /// Removes the work directory. The lock goes last: without it, what a kill leaves here would
-    /// look like someone else's.
-    fn clear(&mut self) -> io::Result<()> {
+    /// Removes the work directory. The marker file is removed last, so that the next run still
+    /// recognizes the directory if this one is killed meanwhile.
+    fn remove_work_directory(&mut self) -> io::Result<()> {
         let Some(lock) = self.lock.take() else { return Ok(()) };
         self.contents().iter().try_for_each(|directory| remove_directory(directory))?;
         fs::remove_file(self.work.join(LOCK))?;
@@ -117,29 +121,30 @@ impl StagedDirectory {
     }
 
     fn contents(&self) -> [PathBuf; 3] {
-        [self.steps(), self.path(), self.work.join(REPLACED)]
+        [self.stage_cache(), self.path(), self.work.join(REPLACED)]
     }
 }
 
 impl Drop for StagedDirectory {
-    /// A run that failed with nothing worth keeping leaves nothing behind.
+    /// Removes the work directory of a failed run, unless it holds something to resume from.
     fn drop(&mut self) {
         let is_empty =
             |directory: PathBuf| entry_names(&directory).is_ok_and(|names| names.is_empty());
         if self.contents().into_iter().all(is_empty) {
-            self.clear().ok();
+            self.remove_work_directory().ok();
         }
     }
 }
 
-/// A symbolic link stays, and the model goes where it points, even if nothing is there.
-fn resolved(path: &Path) -> io::Result<PathBuf> {
+/// The absolute form of `path`, with symbolic links followed, even dangling ones. So a link at the
+/// destination stays, and the model is put where it points.
+fn resolve_links(path: &Path) -> io::Result<PathBuf> {
     let path: PathBuf = path.components().collect();
     match (path.canonicalize(), path.read_link()) {
         (Err(cause), Ok(target)) if cause.kind() == io::ErrorKind::NotFound => {
-            resolved(&path.with_file_name(target))
+            resolve_links(&path.with_file_name(target))
         }
-        (found, _) => found.or_else(|_| std::path::absolute(path)),
+        (canonical, _) => canonical.or_else(|_| std::path::absolute(path)),
     }
 }
 
@@ -149,6 +154,7 @@ fn lock_replaceable(directory: &Path) -> Result<Option<DirectoryLock>> {
     check_replaceable(directory).map(|()| lock)
 }
 
+/// Checks that `directory` holds nothing but the files that its manifest lists, and their history.
 fn check_replaceable(directory: &Path) -> Result<()> {
     let names =
         Manifest::read_unchecked(directory).and_then(|manifest| manifest.file_names(directory));

@@ -1,4 +1,5 @@
-//! A statistical system in memory: a grammar and a decoder, and what may be joined to them.
+//! A statistical system in memory: a grammar and a decoder, with any reranker, first leg or
+//! Transformer that is joined to them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
@@ -24,7 +25,8 @@ pub struct Languages {
     pub to: String,
 }
 
-/// A statistical system, which may be a pivot or a hybrid. A clone is cheap, and shares the large components.
+/// A statistical system, which may be a pivot or a hybrid. A clone is cheap, since it shares the
+/// large components.
 #[derive(Clone)]
 pub struct System {
     /// The rules.
@@ -33,7 +35,7 @@ pub struct System {
     pub decoder: Decoder,
     /// How it reads and writes text.
     pub text: TextProcessing,
-    /// What reorders the decoder's lists, if anything does.
+    /// The reranker of the decoder's N-best lists, if there is one.
     pub reranker: Option<Arc<Reranker>>,
     /// In a pivot model, the system that translates the input into the grammar's source language.
     pub(crate) first_leg: Option<Arc<System>>,
@@ -41,11 +43,11 @@ pub struct System {
     pub(crate) languages: Option<Languages>,
 }
 
-/// What makes a system a hybrid.
+/// The components that a hybrid adds to a statistical system.
 #[derive(Clone)]
 pub(crate) struct Hybrid {
     pub transformer: DirectedTransformer,
-    /// It chooses among the candidates of both systems.
+    /// The reranker that chooses among the candidates of the decoder and of the Transformer.
     pub reranker: Arc<Reranker>,
 }
 
@@ -58,7 +60,8 @@ pub struct DirectedTransformer {
 }
 
 impl DirectedTransformer {
-    /// Opens the one in `directory`, if it has these `languages` and tokenizes as `text` does.
+    /// Opens the Transformer in `directory`. It must know both `languages`, and tokenize as `text`
+    /// does.
     pub fn open(directory: &Path, languages: &Languages, text: TextProcessing) -> Result<Self> {
         let translator = Translator::open(directory)?;
         let manifest = &translator.model.manifest;
@@ -101,7 +104,7 @@ impl System {
         Self { first_leg: first_leg.map(Arc::new), reranker: None, hybrid: None, ..self }
     }
 
-    /// Its hybrid part, unless training found that it gains nothing.
+    /// Its hybrid components, unless training found that they gain nothing.
     pub(crate) fn active_hybrid(&self) -> Option<&Hybrid> {
         self.hybrid.as_ref().filter(|hybrid| !hybrid.reranker.keeps_ranking())
     }
@@ -110,14 +113,15 @@ impl System {
     pub(crate) fn check_unchanged(&self) -> Result<()> {
         self.grammar.check_unchanged()?;
         self.decoder.language_models().iter().try_for_each(LanguageModel::check_unchanged)?;
-        let rerankers = self.reranker.iter().chain(self.hybrid.iter().map(|it| &it.reranker));
+        let rerankers =
+            self.reranker.iter().chain(self.hybrid.iter().map(|hybrid| &hybrid.reranker));
         rerankers.map(Arc::as_ref).try_for_each(Reranker::check_unchanged)?;
         self.first_leg.iter().try_for_each(|leg| leg.check_unchanged())
     }
 
-    /// The result of `work`, which reads this system, unless one of its files was overwritten before
-    /// or during the work. Overwritten bytes can also make the work panic, which gives that error too.
-    pub(crate) fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+    /// Runs `work`, which reads this system. Fails if one of the system's files was overwritten
+    /// before or during the work, even if the overwritten bytes made the work panic.
+    pub(crate) fn while_unchanged<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         self.check_unchanged()?;
         let outcome = catch_unwind(AssertUnwindSafe(work));
         self.check_unchanged()?;

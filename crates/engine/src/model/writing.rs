@@ -9,16 +9,16 @@ use crate::model::files::{GRAMMAR, TRANSFORMER};
 use crate::model::manifest::Manifest;
 use crate::model::system::System;
 
-/// Stores `model`, whose grammar and LMs are in the directory `from`, in the directory `to`.
+/// Stores `system`, whose grammar and LMs are in the directory `from`, in the directory `to`.
 pub(crate) fn copy_system(
-    model: &System,
+    system: &System,
     manifest: Manifest,
     from: &Path,
     to: &Path,
 ) -> Result<()> {
     let lms = manifest.parts.language_models.iter().map(String::as_str);
     copy(lms.chain([GRAMMAR]), from, to)?;
-    write_tuned_files(model, manifest, to).map(drop)
+    write_tuned_files(system, manifest, to).map(drop)
 }
 
 /// Copies the Transformer at `from` into the model in `directory`.
@@ -26,22 +26,23 @@ pub(crate) fn copy_transformer(from: &Path, directory: &Path) -> Result<()> {
     copy(hiero_neural::files::MODEL, from, &directory.join(TRANSFORMER))
 }
 
-/// Completes the new model in `directory`, which has its other files, with what `model` has learned.
+/// Writes the weights, rerankers and manifest of `system` into `directory`, which must already hold
+/// its other files. Returns the manifest as it was written.
 pub(crate) fn write_tuned_files(
-    model: &System,
+    system: &System,
     mut manifest: Manifest,
     directory: &Path,
 ) -> Result<Manifest> {
-    model.list_checksums(directory, &mut manifest)?;
-    let files = manifest.tuned_files(model);
-    model.check_unchanged()?;
+    system.record_checksums(directory, &mut manifest)?;
+    let files = manifest.tuned_files(system);
+    system.check_unchanged()?;
     let files = files.into_iter().map(|(name, bytes)| (directory.join(name), bytes));
     write_together(&files.collect::<Vec<_>>())?;
     Manifest::read(directory)
 }
 
-/// The files are copied and not linked, since writing over a linked file would destroy both models.
-/// A file system that can share the blocks of a copy does so.
+/// The files are copied and not hard-linked, since overwriting a linked file would destroy both
+/// models. A file system that can share the blocks of a copy does so.
 fn copy<'a>(names: impl IntoIterator<Item = &'a str>, from: &Path, to: &Path) -> Result<()> {
     create_directory(to).map_err(|cause| Error::io(to.display(), cause))?;
     for name in names {

@@ -1,4 +1,4 @@
-//! Between users' text and a model's words.
+//! Converts users' text to the words that a model knows, and its output back to text.
 
 pub(crate) mod processing;
 pub(crate) mod source_line;

@@ -1,4 +1,8 @@
-//! Between users' text and the model's words: tokenization and case, the same in training and use.
+//! Tokenization and casing, which must be the same in training and in translation.
+//!
+//! A source line becomes *tokens*, which keep their case and have marks for their spacing. The
+//! grammar knows a token under its *key*, which for raw text is its lower case without those marks.
+//! Target tokens are used as they are, so that the output can be detokenized.
 
 use std::path::Path;
 
@@ -9,27 +13,28 @@ use hiero_tokenize::{Detokenized, TextForm, unescape, unmarked};
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-/// How many lines must begin with a capital, for each that does not, to make it a rule.
+/// The output is capitalized if the training text has more than this many lines that begin with a
+/// capital for each line that begins with a small letter.
 const CAPITALS_PER_EXCEPTION: usize = 20;
 
 /// How a model reads and writes text.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TextProcessing {
-    /// The words between spaces are taken as they are.
+    /// The text is already tokenized, so it is only split at spaces.
     pub pretokenized: bool,
     /// Both languages are lowercased.
     pub lowercase: bool,
     /// The source is a speech recognizer's output: its case and punctuation are ignored.
     pub spoken: bool,
-    /// Unknown words are taken apart into known ones.
+    /// Unknown compounds are split into known words.
     pub split_unknown: bool,
-    /// The target language's lines begin with a capital, so the output is made to.
+    /// The first letter of the output is capitalized, as it is in the training text.
     pub capitalize: bool,
 }
 
 impl TextProcessing {
-    /// For the step commands, which take words as they are.
+    /// No processing. It is for commands such as `hiero extract`, which take tokenized text.
     pub const NONE: Self = Self {
         pretokenized: true,
         lowercase: false,
@@ -38,17 +43,17 @@ impl TextProcessing {
         capitalize: false,
     };
 
-    /// That of a Transformer, which has only these two settings.
+    /// The processing of a Transformer, which has only the two settings of a [`TextForm`].
     pub fn of_form(TextForm { pretokenized, lowercase }: TextForm) -> Self {
         Self { pretokenized, lowercase, ..Self::NONE }
     }
 
-    /// The settings that the two sides of a hybrid or pivot must share.
+    /// The settings on which the legs of a pivot, or a hybrid's system and Transformer, must agree.
     pub fn form(&self) -> TextForm {
         TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase }
     }
 
-    /// A line of either language as the words that the output is made of.
+    /// Tokenizes a line of either language. The tokens have single spaces between them.
     pub fn tokens(&self, line: &str) -> String {
         self.form().tokens(line)
     }
@@ -63,13 +68,13 @@ impl TextProcessing {
         Some(if self.pretokenized { word.to_owned() } else { word.to_lowercase() })
     }
 
-    /// Target words as text for a reader.
+    /// Detokenizes target `tokens`.
     pub fn output(&self, tokens: &str) -> String {
         let text = self.form().output(tokens);
         if self.capitalizes(tokens) { capitalized(&text) } else { text }
     }
 
-    /// The same text, with the place of each word in it.
+    /// Detokenizes as [`Self::output`] does, and gives the byte range of each token in the text.
     pub fn output_with_offsets(&self, tokens: &str) -> Detokenized {
         let mut output = self.form().output_with_offsets(tokens);
         if self.capitalizes(tokens) {
@@ -84,23 +89,23 @@ impl TextProcessing {
     }
 
     fn capitalizes(&self, tokens: &str) -> bool {
-        // Not `iPhone` or `example.org`, whose case is their own.
+        // A word such as `iPhone` or `example.org` keeps its own case.
         let is_plain = |word: &str| unmarked(word).chars().all(char::is_lowercase);
         self.capitalize && words(tokens).next().is_some_and(is_plain)
     }
 
-    /// These settings with what the `target` side of the training text shows.
+    /// These settings, with `capitalize` learned from the `target` side of the training text.
     pub fn fitted_to(self, target: &Corpus) -> Self {
-        let firsts = target
+        let initials = target
             .sentences()
             .filter_map(|sentence| target.vocabulary().word(*sentence.first()?).chars().next());
-        let (upper, lower) = firsts.fold((0, 0), |(upper, lower), c| {
+        let (upper, lower) = initials.fold((0, 0), |(upper, lower), c| {
             (upper + usize::from(c.is_uppercase()), lower + usize::from(c.is_lowercase()))
         });
         Self { capitalize: !self.pretokenized && upper > CAPITALS_PER_EXCEPTION * lower, ..self }
     }
 
-    /// Checks that the model at `other`, with these settings, has the same tokens for any line.
+    /// Checks that the model at `other`, which has the given settings, tokenizes as this one does.
     pub fn check_same(
         &self,
         TextForm { pretokenized, lowercase }: TextForm,
@@ -110,15 +115,20 @@ impl TextProcessing {
             ("--pretokenized", self.pretokenized, pretokenized),
             ("--lowercase", self.lowercase, lowercase),
         ];
-        flags.into_iter().find(|flag| flag.1 != flag.2).map_or(Ok(()), |(flag, _, theirs)| {
-            let [theirs, own] = if theirs { ["with", "without"] } else { ["without", "with"] };
-            let message =
-                format!("it was trained {theirs} {flag}, and its partner {own}; they must agree");
-            Err(Error::file(other.display(), message))
-        })
+        flags.into_iter().find(|(_, own, theirs)| own != theirs).map_or(
+            Ok(()),
+            |(flag, _, theirs)| {
+                let [theirs, own] = if theirs { ["with", "without"] } else { ["without", "with"] };
+                let message = format!(
+                    "it was trained {theirs} {flag}, and its partner {own}; they must agree"
+                );
+                Err(Error::file(other.display(), message))
+            },
+        )
     }
 
-    /// The `metric` as users will compute it for the output, against these `references`.
+    /// The criterion that computes `metric` on the output as a user would, against these
+    /// `references`.
     pub fn criterion<'a>(
         &self,
         metric: TuningMetric,
@@ -134,18 +144,19 @@ pub(crate) fn capitalized(text: &str) -> String {
     text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
 }
 
-/// `word` as a recognizer writes it, which keeps apostrophes and the signs inside numbers.
+/// `word` as a speech recognizer writes it: in lower case, and without punctuation other than
+/// apostrophes and the signs inside numbers. It is `None` if the word is all punctuation.
 fn as_spoken(word: &str) -> Option<String> {
     let word = word.replace('’', "'").to_lowercase();
-    let is_kept = |&(at, c): &(usize, char)| {
-        let in_number = word[at + c.len_utf8()..].starts_with(char::is_numeric)
-            && (at == 0 || word[..at].ends_with(char::is_numeric));
+    let is_kept = |&(offset, c): &(usize, char)| {
+        let in_number = word[offset + c.len_utf8()..].starts_with(char::is_numeric)
+            && (offset == 0 || word[..offset].ends_with(char::is_numeric));
         c == '\'' || in_number || !is_punctuation_mark(c)
     };
     (!is_punctuation(&word)).then(|| word.char_indices().filter(is_kept).map(|(_, c)| c).collect())
 }
 
-/// Unicode counts as punctuation some signs that are spoken as words.
+/// Whether `c` is punctuation. Signs that are spoken as words, such as `%`, do not count.
 fn is_punctuation_mark(c: char) -> bool {
     c.general_category_group() == GeneralCategoryGroup::Punctuation && !"%&@#§".contains(c)
 }

@@ -13,10 +13,10 @@ use itertools::Itertools;
 use crate::text::processing::TextProcessing;
 use crate::text::unknown_words::known_forms;
 
-/// The tokens of a line, with their bytes in it.
+/// The tokens of a line, each with its byte range in the line.
 #[derive(Clone)]
 pub struct SourceLine {
-    /// In order.
+    /// The tokens, in the order of the line.
     pub tokens: Vec<Token>,
 }
 
@@ -42,7 +42,7 @@ impl SourceLine {
         self.words().join(" ")
     }
 
-    /// What to look up in `grammar`. A token gives one key, several if it is a compound that is
+    /// The keys to look up in `grammar`. A token gives one key, several if it is a compound that is
     /// split, or none if it is ignored.
     pub fn keys(&self, text: TextProcessing, grammar: &Grammar) -> Keys<'_> {
         let mut keys = Vec::new();
@@ -59,13 +59,16 @@ struct Key {
     token_index: usize,
 }
 
-/// The decoder's input for a line.
+/// The decoder's input for a line. The decoder's positions count keys, which differ from tokens:
+/// `[das, arbeitsplatzangebot]` may give the keys `[das, arbeitsplatz, angebot]`, whose token
+/// indices are `[0, 1, 1]`.
 pub struct Keys<'a> {
     tokens: &'a [Token],
     keys: Vec<Key>,
 }
 
 impl Keys<'_> {
+    /// Each key with its token, which the decoder copies if it cannot translate the key.
     pub fn words(&self) -> Vec<SourceWord<'_>> {
         let surface = |key: &Key| self.tokens[key.token_index].text.as_str();
         self.keys.iter().map(|key| SourceWord { key: &key.form, surface: surface(key) }).collect()

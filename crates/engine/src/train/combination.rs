@@ -1,5 +1,5 @@
-//! Makes one model directory of trained parts: two systems that are chained through a pivot
-//! language, a system and a Transformer, or all three.
+//! Combines trained models into one: two systems that are chained through a pivot language, a
+//! system and a Transformer, or all three.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ use crate::model::opening::Parts;
 use crate::model::staging::StagedDirectory;
 use crate::model::system::{DirectedTransformer, Languages, System};
 use crate::model::writing::{copy_system, copy_transformer};
-use crate::train::hybrid::{HybridReport, train_hybrid};
+use crate::train::stages::hybrid::{HybridReport, train_hybrid};
 
 /// What `hiero combine` is to join.
 pub struct Combination {
@@ -22,9 +22,9 @@ pub struct Combination {
     pub first_leg: Option<PathBuf>,
     /// The system into the target language.
     pub model: PathBuf,
-    /// The direction of the result, if not the one that its parts have recorded.
+    /// The direction of the result, or `None` for the one that the input models have recorded.
     pub languages: Option<Languages>,
-    /// A Transformer's directory, and the dev set to join it on.
+    /// A Transformer's directory, and the dev set on which the hybrid is trained.
     pub neural: Option<(PathBuf, DevFiles)>,
     /// Whether the dev set's files are checked for pairing up.
     pub checks: bool,
@@ -33,29 +33,34 @@ pub struct Combination {
 }
 
 impl Combination {
-    /// Returns the report of the hybrid's reranker, if there is one.
+    /// Writes the combined model to `out`. Returns the report of the hybrid's training, if it is
+    /// one.
     pub fn run(&self, out: &Path, observer: Observer) -> Result<Option<HybridReport>> {
         let staged = StagedDirectory::create(out)?;
         let open = |directory: &Path| {
             let manifest = Manifest::read(directory)?;
-            System::of_manifest(directory, &manifest, Parts::Statistical).map(|it| (it, manifest))
+            System::from_manifest(directory, &manifest, Parts::Statistical)
+                .map(|system| (system, manifest))
         };
         let warn =
-            |model: &Path, text| observer(Event::Warning(&format!("{}: {text}", model.display())));
+            |path: &Path, text| observer(Event::Warning(&format!("{}: {text}", path.display())));
         let only_statistical =
             "it is a hybrid, and only its statistical system goes into the chain";
-        let (mut model, mut manifest) = open(&self.model)?;
-        let mut first_leg = manifest.pivots.then(|| self.model.join(FIRST_LEG));
+        let (mut system, mut manifest) = open(&self.model)?;
+        let mut first_leg_path = manifest.pivots.then(|| self.model.join(FIRST_LEG));
         if let Some(directory) = &self.first_leg {
             let (first, first_manifest) = open(directory)?;
-            check_chain((&first, directory), (&model, &self.model))?;
+            check_chain(
+                Leg { system: &first, path: directory },
+                Leg { system: &system, path: &self.model },
+            )?;
             if first_manifest.hybrid.is_some() {
                 warn(directory, only_statistical);
             }
-            let ends = first_manifest.languages.zip(manifest.languages);
+            let both_legs = first_manifest.languages.zip(manifest.languages);
             manifest.languages =
-                ends.map(|(first, last)| Languages { from: first.from, to: last.to });
-            (model.first_leg, first_leg) = (Some(first.into()), Some(directory.clone()));
+                both_legs.map(|(first, last)| Languages { from: first.from, to: last.to });
+            (system.first_leg, first_leg_path) = (Some(first.into()), Some(directory.clone()));
         }
         if manifest.hybrid.take().is_some() && self.neural.is_none() {
             warn(&self.model, only_statistical);
@@ -75,62 +80,72 @@ impl Combination {
                     "it was trained without --spare-dev, so its reranker has learned its dev set; the hybrid needs another",
                 );
             }
-            let transformer = DirectedTransformer::open(path, &languages, model.text)?;
-            let dev = dev.prepare_for(&model, manifest.metric, self.checks, observer)?;
+            let transformer = DirectedTransformer::open(path, &languages, system.text)?;
+            let dev = dev.prepare_for(&system, manifest.metric, self.checks, observer)?;
             observer(Event::Step("hybrid"));
-            let (hybrid, found) = train_hybrid(&model, transformer, &dev, self.seed, observer)?;
-            (model.hybrid, report) = (Some(hybrid), Some(found));
+            let (hybrid, hybrid_report) =
+                train_hybrid(&system, transformer, &dev, self.seed, observer)?;
+            (system.hybrid, report) = (Some(hybrid), Some(hybrid_report));
             copy_transformer(path, &directory)?;
             manifest.hybrid = Some(languages);
         }
 
-        if let Some((first, from)) = model.first_leg.as_ref().zip(first_leg) {
+        if let Some((first, from)) = system.first_leg.as_ref().zip(first_leg_path) {
             let mut manifest = Manifest::read(&from)?;
             manifest.hybrid = None;
             copy_system(first, manifest, &from, &directory.join(FIRST_LEG))?;
         }
-        manifest.pivots = model.first_leg.is_some();
-        copy_system(&model, manifest, &self.model, &directory)?;
-        // The parts were copied by name, and another run may have replaced them meanwhile.
+        manifest.pivots = system.first_leg.is_some();
+        copy_system(&system, manifest, &self.model, &directory)?;
+        // The files were copied by name, and another run may have replaced them since they were
+        // opened. Opening the result checks that they belong together.
         open(&directory)?;
         staged.commit()?;
         Ok(report)
     }
 }
 
-/// Checks that the second system can read what the first writes.
-fn check_chain((first, name): (&System, &Path), second: (&System, &Path)) -> Result<()> {
-    if let Some((_, name)) = [(first, name), second].iter().find(|one| one.0.first_leg.is_some()) {
-        return Err(Error::file(name.display(), "it is a chain of two systems already"));
+/// One of the two systems of a pivot, with the directory that it was opened from.
+#[derive(Clone, Copy)]
+struct Leg<'a> {
+    system: &'a System,
+    path: &'a Path,
+}
+
+/// Checks that the second leg reads the language and the tokens that the first writes.
+fn check_chain(first: Leg, second: Leg) -> Result<()> {
+    if let Some(leg) = [first, second].iter().find(|leg| leg.system.first_leg.is_some()) {
+        return Err(Error::file(leg.path.display(), "it is a chain of two systems already"));
     }
     if let Some((Languages { to: written, .. }, Languages { from: read, .. })) =
-        first.languages.as_ref().zip(second.0.languages.as_ref())
+        first.system.languages.as_ref().zip(second.system.languages.as_ref())
         && !written.eq_ignore_ascii_case(read)
     {
         return Err(Error::Invalid(format!(
             "{} writes {written:?}, but {} reads {read:?}; give the system into the pivot language first, and the one out of it second",
-            name.display(),
-            second.1.display()
+            first.path.display(),
+            second.path.display()
         )));
     }
-    first.text.check_same(second.0.text.form(), second.1)?;
+    first.system.text.check_same(second.system.text.form(), second.path)?;
     let shared = |written: &StoredVocabulary, read: &StoredVocabulary| {
         let words = (0..written.len() as u32).map(|id| written.word(WordId(id)));
         words.filter(|word| read.id(word).is_some()).count()
     };
-    let [first, last] = [first, second.0].map(|model| &model.grammar);
-    // Names and numbers are shared by any two languages, but the pivot shares more with itself.
-    let through_pivot = shared(first.target_words(), last.source_words());
-    let otherwise = [
-        shared(last.target_words(), first.source_words()),
-        shared(first.target_words(), last.target_words()),
-        shared(first.source_words(), last.source_words()),
+    let [into_pivot, from_pivot] = [first, second].map(|leg| &leg.system.grammar);
+    // The legs may have no record of their languages. Any two vocabularies share names and numbers,
+    // but the two of the pivot language should share far more than the other pairings do.
+    let through_pivot = shared(into_pivot.target_words(), from_pivot.source_words());
+    let other_pairings = [
+        shared(from_pivot.target_words(), into_pivot.source_words()),
+        shared(into_pivot.target_words(), from_pivot.target_words()),
+        shared(into_pivot.source_words(), from_pivot.source_words()),
     ];
-    if otherwise.into_iter().any(|shared| shared > 2 * through_pivot) {
+    if other_pairings.into_iter().any(|shared| shared > 2 * through_pivot) {
         return Err(Error::Invalid(format!(
             "{} does not read the language that {} writes; give the system into the pivot language first, and the one out of it second",
-            second.1.display(),
-            name.display()
+            second.path.display(),
+            first.path.display()
         )));
     }
     Ok(())

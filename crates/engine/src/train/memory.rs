@@ -1,4 +1,4 @@
-//! From a user's limit on memory to the scratch space that keeps to it.
+//! Turns a user's limit on memory into a [`Scratch`], which spills to disk what does not fit.
 
 use std::path::Path;
 
@@ -7,18 +7,18 @@ use hiero_io::Result;
 use hiero_io::scratch::{Scratch, return_large_buffers};
 
 pub(crate) const MIN_MEMORY: usize = 64_000_000;
-/// What the process takes before it has read anything.
+/// The memory that the process takes before it has read anything.
 const PROGRAM_BYTES: usize = 12_000_000;
 
-/// The bytes of a limit such as `4G`.
+/// Parses a limit such as `4G` into bytes.
 pub fn parse_memory(text: &str) -> Result<usize, String> {
     let bytes = text.parse::<ByteSize>().map(|size| size.as_u64().try_into().unwrap_or(usize::MAX));
     let bytes = bytes.ok().filter(|&bytes| bytes >= MIN_MEMORY);
     bytes.ok_or_else(|| "give a size with its unit, such as 4G, and at least 64M".to_owned())
 }
 
-/// For a job that writes `out`. What does not fit in `memory` goes to `temp_dir`, or else beside
-/// `out`, since the system's own temporary directory is often in memory.
+/// The scratch space for a job that writes `out`. What does not fit in `memory` goes to `temp_dir`,
+/// or else beside `out`, since the system's own temporary directory is often in memory.
 pub fn scratch_for(out: &Path, memory: Option<usize>, temp_dir: Option<&Path>) -> Result<Scratch> {
     let is_device = out.exists() && !out.is_file() && !out.is_dir();
     let beside = out.ancestors().skip(1).find(|directory| directory.is_dir() && !is_device);
@@ -26,8 +26,8 @@ pub fn scratch_for(out: &Path, memory: Option<usize>, temp_dir: Option<&Path>) -
     limited_scratch(memory, |limit| Scratch::new(limit, directory))
 }
 
-/// The `scratch` for a limit on `memory`, less what the program itself takes. Without a limit, it is
-/// unbounded.
+/// Calls `scratch` with the limit on `memory`, and subtracts what the program itself takes. Without
+/// a limit, the result is unbounded.
 pub fn limited_scratch(
     memory: Option<usize>,
     scratch: impl FnOnce(usize) -> Result<Scratch>,

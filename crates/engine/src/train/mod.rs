@@ -1,17 +1,24 @@
 //! Training a model, tuning it again, and combining several into one.
+//!
+//! | module | job |
+//! |---|---|
+//! | `training`, `settings`, `summary` | the public input and result of a training run |
+//! | `pipeline` | runs the `stages` in order, and writes the model |
+//! | `components` | caches the stages' files, so that an interrupted run can resume |
+//! | `views`, `alignment_check` | make word alignments, and check a user's own |
+//! | `memory`, `budget` | parse a limit on memory, and divide it among the stages |
+//! | `retuning` | `hiero tune --model` |
+//! | `combination` | `hiero combine` |
 
+mod alignment_check;
+mod budget;
 pub(crate) mod combination;
-pub(crate) mod components;
-pub(crate) mod data;
-pub(crate) mod given_links;
-pub(crate) mod held_out;
-pub(crate) mod hybrid;
+mod components;
 pub(crate) mod memory;
-pub(crate) mod pipeline;
+mod pipeline;
 pub(crate) mod retuning;
 pub(crate) mod settings;
 pub(crate) mod stages;
 pub(crate) mod summary;
 pub(crate) mod training;
-pub(crate) mod tuning;
-pub(crate) mod views;
+mod views;

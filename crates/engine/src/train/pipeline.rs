@@ -1,190 +1,184 @@
-//! The steps of training, from checked input to a model directory.
+//! The training pipeline: runs the stages in order, and writes the model.
+//!
+//! It works with two systems. The *final* system is built from all of the text, and is the one that
+//! is written. The *tuning* system has not seen the dev set, and every weight that is learned on the
+//! dev set is learned with it. If the training text has no dev pairs, they share their components.
 
 use std::path::Path;
 use std::time::Instant;
 use std::{fs, io};
 
-use hiero_corpus::Corpus;
-use hiero_io::scratch::Scratch;
 use hiero_io::{Error, Result};
-use hiero_lm::{LanguageModel, LmSettings};
+use hiero_lm::LanguageModel;
 
-use crate::dev::checks::{check_related, has_seen};
+use crate::dev::checks::{check_references_match, lm_overlaps_dev};
 use crate::event::{Event, Observer};
-use crate::model::files::GRAMMAR;
 use crate::model::manifest::Manifest;
 use crate::model::staging::StagedDirectory;
 use crate::model::system::{DirectedTransformer, System};
 use crate::model::writing::{copy_transformer, write_tuned_files};
-use crate::text::processing::TextProcessing;
-use crate::train::components::ComponentBuilder;
-use crate::train::data::TrainingData;
-use crate::train::held_out::{self, system_without, train_reranker};
-use crate::train::hybrid::train_hybrid;
+use crate::train::budget::MemoryBudget;
+use crate::train::components::{BuildContext, ComponentFile};
 use crate::train::memory::scratch_for;
-use crate::train::settings::TrainSettings;
+use crate::train::stages::align::align_views;
+use crate::train::stages::extract::extract_grammar;
+use crate::train::stages::hold_out::system_without;
+use crate::train::stages::hybrid::train_hybrid;
+use crate::train::stages::lm::build_language_models;
+use crate::train::stages::read::TrainingData;
+use crate::train::stages::rerank::train_reranker;
 use crate::train::summary::{Step, Summary};
 use crate::train::training::Training;
-use crate::train::tuning::Tuning;
 
 impl Training {
-    /// Trains, and puts the model at `out`, which must be new, empty or an earlier model.
-    /// The finished steps of an interrupted run are reused. `observer` is called from any thread.
+    /// Trains a model, and writes it to the directory `out`. That must not exist, or be empty, or
+    /// hold an earlier model, which is then replaced.
+    ///
+    /// `observer` receives progress and warnings, and may be called from any thread. If an earlier
+    /// run for the same `out` was interrupted, its alignments, LMs and grammar are reused.
     ///
     /// # Errors
     ///
-    /// Wrong settings and bad input are found before any long work. An earlier model at `out` stays
-    /// as it is unless the run succeeds.
+    /// Fails if a setting is invalid, if the input cannot be read or does not pass its checks, or if
+    /// the model cannot be written. The settings and the input are checked before any long work. An
+    /// earlier model at `out` stays as it is unless the run succeeds.
     pub fn run(&self, out: impl AsRef<Path>, observer: &(dyn Fn(Event) + Sync)) -> Result<Summary> {
         self.check_all()?;
-        train(self, out.as_ref(), observer)
+        run_pipeline(self, out.as_ref(), observer)
     }
 }
 
-fn train(training: &Training, out: &Path, observer: Observer) -> Result<Summary> {
-    let TrainSettings { pretokenized, lowercase, spoken, split_unknown, seed, .. } =
-        training.settings;
-    let text = TextProcessing { pretokenized, lowercase, spoken, split_unknown, capitalize: false };
-    let (tuning, languages) = (training.tuning(), training.languages());
-    let memory = scratch_for(out, training.memory, training.temp_dir.as_deref())?;
-    let transformer = training.transformer.as_ref().zip(languages.as_ref());
-    let transformer = transformer
-        .map(|(path, languages)| DirectedTransformer::open(path, languages, text))
-        .transpose()?;
+fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<Summary> {
+    let memory_limit = scratch_for(out, training.memory, training.temp_dir.as_deref())?;
+    let transformer = open_transformer(training)?;
     let staged = StagedDirectory::create(out)?;
-    let mut steps = Vec::new();
-    let mut data =
-        step(&mut steps, observer, "read", || TrainingData::read(training, text, observer))?;
-    let text_bytes = data.bytes_in_memory(training.views);
-    let list_bytes = if training.rerank { held_out::bytes_in_memory(&data, training) } else { 0 };
-    let whole = accept_memory(&memory, training, &data, &tuning, list_bytes)?;
-    let parts =
-        ComponentBuilder { training, directory: &staged.steps(), scratch: &whole, observer };
+    let cache = &staged.stage_cache();
+    let mut stages = StageLog { observer, finished: Vec::new() };
+
+    let mut data = stages.run("read", || TrainingData::read(training, observer))?;
+    let budget = MemoryBudget::new(&memory_limit, training, &data)?;
+
     if data.alignments.is_empty() {
-        let monolingual = data.all_target.as_ref().map_or(0, Corpus::bytes_in_memory);
-        let scratch = &whole.beside(monolingual, "the monolingual text")?;
-        let align = || ComponentBuilder { scratch, ..parts }.align(&data.corpus);
-        data.alignments = step(&mut steps, observer, "align", align)?;
+        let context = BuildContext { training, cache, scratch: &budget.for_aligning()?, observer };
+        data.alignments = stages.run("align", || align_views(context, &data.corpus))?;
     }
-    let scratch = whole.beside(text_bytes, "the training text")?;
-    let parts = ComponentBuilder { scratch: &scratch, ..parts };
-    let lms = step(&mut steps, observer, "lm", || {
-        parts.language_models(data.corpus.target(), data.all_target.as_ref(), data.lm.as_ref())
+
+    let context = BuildContext { training, cache, scratch: &budget.for_building()?, observer };
+    let lms = stages.run("lm", || {
+        let (target, all_target) = (data.corpus.target(), data.all_target.as_ref());
+        build_language_models(context, target, all_target, data.given_lm.as_ref())
     })?;
+
     let grammar =
-        step(&mut steps, observer, "extract", || parts.grammar(&data.corpus, &data.alignments))?;
-    let mut model = System {
-        text: data.text,
-        ..System::from_files(&grammar, &lms.iter().map(|lm| &lm.1).collect::<Vec<_>>())?
+        stages.run("extract", || extract_grammar(context, &data.corpus, &data.alignments))?;
+    let mut final_system = System { text: data.text, ..System::from_files(&grammar.path, &lms)? };
+    final_system.decoder.limits = training.limits();
+
+    let mut tuning_system = if data.withheld.is_empty() {
+        final_system.clone()
+    } else {
+        let lm = data.given_lm.as_ref().filter(|lm| !lm_overlaps_dev(lm, &data.dev, data.text));
+        stages.run("hold out", || {
+            system_without(context.silent(), &data.withheld, lm, &final_system, &data)
+        })?
     };
-    model.decoder.limits = training.limits();
 
-    // All weights are learned on a system that has not seen the dev set, and then go to `model`.
-    let mut unseen = model.clone();
-    if !data.withheld.is_empty() {
-        let quiet = ComponentBuilder { observer: &|_| {}, ..parts };
-        let lm = data.lm.as_ref().filter(|lm| !has_seen(lm, &data.dev, data.text));
-        let build = || system_without(&data.withheld, lm, &model, &data, quiet);
-        unseen = step(&mut steps, observer, "hold out", build)?;
-    }
-    let scores = step(&mut steps, observer, "tune", || {
-        data.dev.warn_if_foreign(&model, observer);
+    let scores = stages.run("tune", || {
+        data.dev.warn_if_mostly_unknown(&final_system, observer);
         if training.dev.is_some() && !training.skip_checks {
-            check_related(&data.dev, &unseen)?;
+            check_references_match(&data.dev, &tuning_system)?;
         }
-        tuning.run(&mut unseen, &data.dev, observer)
+        training.tuning().run(&mut tuning_system, &data.dev, observer)
     })?;
-    model.decoder.set_weights(unseen.decoder.weights().values());
-    let reranking = training.rerank.then(|| {
-        let scratch = scratch.beside(list_bytes, "the reranker's lists")?;
-        let parts = ComponentBuilder { scratch: &scratch, ..parts };
-        step(&mut steps, observer, "rerank", || train_reranker(&mut model, &unseen, &data, parts))
-    });
-    let reranking = reranking.transpose()?.flatten();
-    unseen.reranker.clone_from(&model.reranker);
-    let hybrid = transformer.map(|transformer| {
-        let train = || train_hybrid(&unseen, transformer, &data.dev, seed, observer);
-        step(&mut steps, observer, "hybrid", train)
-    });
-    let (hybrid, hybrid_report) = hybrid.transpose()?.unzip();
-    model.hybrid = hybrid;
+    final_system.decoder.set_weights(tuning_system.decoder.weights().values());
 
-    let directory = staged.path();
-    let lm_names = lms.iter().map(|lm| lm.0.to_owned()).collect();
-    let mut manifest = Manifest::new(data.text, training.limits(), lm_names);
-    (manifest.metric, manifest.without) = (training.metric, tuning.without);
-    (manifest.languages, manifest.spares_dev) = (languages, training.spares_dev());
-    if let Some(transformer) = &training.transformer {
-        copy_transformer(transformer, &directory)?;
-        manifest.hybrid.clone_from(&manifest.languages);
+    let mut reranker_report = None;
+    if training.rerank {
+        let context = BuildContext { scratch: &budget.for_reranking()?, ..context };
+        reranker_report = stages
+            .run("rerank", || train_reranker(context, &mut final_system, &tuning_system, &data))?;
+        tuning_system.reranker.clone_from(&final_system.reranker);
     }
-    let failed = |cause| Error::io(out.display(), cause);
-    for (name, path) in lms.iter().chain([&(GRAMMAR, grammar)]) {
-        // A link leaves the part among the finished steps, in case this run is killed even now.
-        let place = directory.join(name);
-        fs::hard_link(path, &place).or_else(|_| fs::rename(path, &place)).map_err(failed)?;
+
+    let mut hybrid_report = None;
+    if let Some(transformer) = transformer {
+        let (hybrid, report) = stages.run("hybrid", || {
+            train_hybrid(&tuning_system, transformer, &data.dev, training.seed, observer)
+        })?;
+        (final_system.hybrid, hybrid_report) = (Some(hybrid), Some(report));
     }
-    let manifest = write_tuned_files(&model, manifest, &directory)?;
-    let bytes = manifest
-        .files(&directory)?
-        .iter()
-        .map(|path| Ok(path.metadata()?.len()))
-        .sum::<io::Result<u64>>()
-        .map_err(failed)?;
+
+    let bytes = write_model(training, &final_system, &lms, &grammar, &staged.path(), out)?;
+    let language_models = final_system.decoder.language_models();
     let summary = Summary {
         pairs: (0..data.corpus.len()).filter_map(|line| data.corpus.pair(line)).count(),
-        rules: model.grammar.rule_count(),
-        ngrams: model.decoder.language_models().iter().flat_map(LanguageModel::ngram_counts).sum(),
+        rules: final_system.grammar.rule_count(),
+        ngrams: language_models.iter().flat_map(LanguageModel::ngram_counts).sum(),
         bytes,
-        steps,
+        steps: stages.finished,
         dev_sentences: data.dev.sentences.len(),
         dev_bleu: scores.bleu.score,
         signature: scores.bleu.signature,
         dev_score: scores.other,
-        reranking,
+        reranking: reranker_report,
         hybrid: hybrid_report,
     };
     // NFS cannot remove the work directory while files in it are mapped.
-    drop((model, unseen));
+    drop((final_system, tuning_system));
     staged.commit()?;
     Ok(summary)
 }
 
-/// Refuses a limit on memory that some step could not keep, with the one figure that does for all.
-/// `list_bytes` is what training the reranker holds.
-fn accept_memory(
-    memory: &Scratch,
-    training: &Training,
-    data: &TrainingData,
-    tuning: &Tuning,
-    list_bytes: usize,
-) -> Result<Scratch> {
-    if memory.room().is_none() {
-        return Ok(memory.clone());
-    }
-    let text_bytes = data.bytes_in_memory(training.views);
-    let over_classes = LmSettings { classes: training.classes, ..LmSettings::of_order(1) };
-    let tables = hiero_grammar::expected_table_bytes(&data.corpus)
-        .max(over_classes.resident_bytes(data.corpus.target()));
-    // A system without some lines is built from a copy of the text.
-    let copy_bytes = if data.withheld.is_empty() { 0 } else { text_bytes };
-    let greatest = (tables + list_bytes.max(copy_bytes)).max(tuning.bytes_in_memory(&data.dev));
-    memory.for_job(
-        text_bytes + greatest,
-        "the training text, its tables, and the N-best lists of the dev set and of --held-out sentences",
-    )
+/// Opens a hybrid's Transformer. This comes before the stages, so that a wrong one fails early.
+fn open_transformer(training: &Training) -> Result<Option<DirectedTransformer>> {
+    let (Some(path), Some(languages)) = (&training.transformer, training.languages()) else {
+        return Ok(None);
+    };
+    DirectedTransformer::open(path, &languages, training.text_processing()).map(Some)
 }
 
-/// Announces and times a step.
-fn step<T>(
-    steps: &mut Vec<Step>,
-    observer: Observer,
-    name: &'static str,
-    work: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    observer(Event::Step(name));
-    let start = Instant::now();
-    let result = work();
-    steps.push(Step { name, seconds: start.elapsed().as_secs_f64() });
-    result
+/// Writes all files of the model into the staging `directory`, and returns their total size. Errors
+/// name `out`, which is the path that the user knows.
+fn write_model(
+    training: &Training,
+    system: &System,
+    lms: &[ComponentFile],
+    grammar: &ComponentFile,
+    directory: &Path,
+    out: &Path,
+) -> Result<u64> {
+    let lm_names = lms.iter().map(|lm| lm.name.to_owned()).collect();
+    let mut manifest = Manifest::new(system.text, training.limits(), lm_names);
+    (manifest.metric, manifest.without) = (training.metric, training.without.clone());
+    (manifest.languages, manifest.spares_dev) = (training.languages(), training.spares_dev());
+    if let Some(transformer) = &training.transformer {
+        copy_transformer(transformer, directory)?;
+        manifest.hybrid.clone_from(&manifest.languages);
+    }
+    let io_error = |cause| Error::io(out.display(), cause);
+    for ComponentFile { name, path } in lms.iter().chain([grammar]) {
+        // A hard link leaves the file in the cache, in case this run is killed before it commits.
+        let destination = directory.join(name);
+        fs::hard_link(path, &destination)
+            .or_else(|_| fs::rename(path, &destination))
+            .map_err(io_error)?;
+    }
+    let files = write_tuned_files(system, manifest, directory)?.files(directory)?;
+    files.iter().map(|path| Ok(path.metadata()?.len())).sum::<io::Result<u64>>().map_err(io_error)
+}
+
+/// Announces each stage to the observer, and records how long it took.
+struct StageLog<'a> {
+    observer: Observer<'a>,
+    finished: Vec<Step>,
+}
+
+impl StageLog<'_> {
+    fn run<T>(&mut self, name: &'static str, stage: impl FnOnce() -> Result<T>) -> Result<T> {
+        (self.observer)(Event::Step(name));
+        let start = Instant::now();
+        let result = stage();
+        self.finished.push(Step { name, seconds: start.elapsed().as_secs_f64() });
+        result
+    }
 }

@@ -13,11 +13,12 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use crate::model::system::Languages;
+use crate::text::processing::TextProcessing;
 use crate::train::memory::{MIN_MEMORY, parse_memory};
-use crate::train::tuning::Tuning;
+use crate::train::stages::tune::Tuning;
 use crate::translate::options::LimitChanges;
 
-/// The values that the numeric settings may have. The step commands share them.
+/// The values that the numeric settings may have. The commands that run one stage share them.
 pub mod ranges {
     use std::ops::RangeInclusive;
 
@@ -37,10 +38,11 @@ pub mod ranges {
     pub const HELD_OUT: RangeInclusive<usize> = 0..=100_000;
 }
 
-/// How to train: every setting of `hiero train` that does not name a text or a model.
+/// The settings of training: every option of `hiero train` that does not name a text or a model.
+/// Start from [`TrainSettings::default`], and set the fields that should differ.
 ///
-/// With serde, it is read from the names of the command's flags, as in `max-gaps = 1`, `no-split =
-/// true` or `memory = "4G"`. A setting that is left out has its default.
+/// It deserializes from the names of the command's flags, as in `max-gaps = 1`, `no-split = true`
+/// or `memory = "4G"`. A setting that is left out has its default.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -48,73 +50,87 @@ pub struct TrainSettings {
     /// The source language, such as `de`, for the model to record. Give both languages or neither.
     #[serde(rename = "from")]
     pub source_language: Option<String>,
-    /// The target language.
+    /// The target language, such as `en`.
     #[serde(rename = "to")]
     pub target_language: Option<String>,
-    /// Take the words between spaces as they are, and give tokenized output.
+    /// The text is already tokenized. It is split only at spaces, and the output is not
+    /// detokenized.
     pub pretokenized: bool,
     /// Lowercase both languages.
     pub lowercase: bool,
     /// The input will be a speech recognizer's output, without case or punctuation.
     pub spoken: bool,
-    /// Take unknown compounds apart into known words.
+    /// Split unknown compounds into known words when translating. The default is `true`.
     #[serde(rename = "no-split", deserialize_with = "negated")]
     pub split_unknown: bool,
     /// Train even if the text looks wrong, as when its files seem not to pair up.
     pub skip_checks: bool,
-    /// The seed of all that is random. The same input and seed give the same model.
+    /// The seed of all random choices. The same input, settings and seed give the same model.
     pub seed: u64,
 
-    /// How many word alignments to make and pool, from 1 to 4. Each is of a differently preprocessed
-    /// copy of the corpus.
+    /// The number of word alignments whose rules are pooled, from 1 to 4. Each is made from a
+    /// differently preprocessed copy of the corpus. The default is 3.
     pub views: usize,
-    /// The most gaps in a rule, up to 2. With 0, the rules are plain phrases.
+    /// The most gaps (nonterminals) in a rule, up to the default of 2. With 0, the rules are plain
+    /// phrase pairs.
     pub max_gaps: usize,
-    /// Leave out any rule that occurs less often than this, except those for a single word.
+    /// Leave out any rule that occurs less often than this, except the rules for a single word. The
+    /// default of 1 keeps all.
     pub min_count: usize,
-    /// Leave out rules with gaps that occur less often than this over all alignments. `None` is the
-    /// number of views, or 1 if alignments are given.
+    /// Leave out rules with gaps that occur less often than this in all alignments together. With
+    /// `None`, it is the number of `views`, or 1 if alignments are given.
     pub min_gapped_count: Option<usize>,
 
-    /// The longest n-gram of the LMs over words. `None` is 5.
+    /// The n-gram order of the language models over words. With `None`, it is
+    /// [`Self::DEFAULT_ORDER`].
     pub order: Option<usize>,
-    /// For each order of those LMs, the count up to which n-grams are left out, as in `"0,0,1".parse()`.
+    /// Count pruning of those models, as in `"0,0,1".parse()`. For each order, it gives the count
+    /// up to which n-grams are left out. With `None`, all are kept.
     #[serde(deserialize_with = "pruning")]
     pub prune: Option<Pruning>,
-    /// The word classes for an LM over classes. With 0, there is no such LM.
+    /// The number of word classes for a class-based language model. With 0, there is no such model.
+    /// The default is 100.
     pub classes: usize,
 
-    /// What tuning and the reranker maximize.
+    /// The metric that tuning and the reranker maximize. The default is BLEU.
     pub metric: TuningMetric,
-    /// The rounds of decoding and MIRA.
+    /// The number of tuning iterations, each of which decodes the dev set and runs MIRA. The
+    /// default is 6.
     pub iterations: usize,
-    /// Features to hold at 0. `distortion`, `rarity` and `orientation` name groups of them.
+    /// The names of features to disable, by holding their weights at 0. `distortion`, `rarity` and
+    /// `orientation` name groups of features.
     #[serde(deserialize_with = "comma_separated")]
     pub without: Vec<String>,
-    /// Train a reranker. It is kept if it gains on sentences that it was not trained on.
+    /// Train an N-best reranker. The model keeps it only if it gains in cross-validation. The
+    /// default is `true`.
     #[serde(rename = "no-rerank", deserialize_with = "negated")]
     pub rerank: bool,
-    /// The training sentences to hold out and translate, for the reranker to learn from.
+    /// About how many training sentences are held out and translated, for the reranker to learn
+    /// from. The final model is trained on them too. The default is 10,000.
     pub held_out: usize,
-    /// Keep the dev set from the reranker, so that a hybrid can later be trained on it.
+    /// Do not train the reranker on the dev set, so that a hybrid can later be trained on it.
     pub spare_dev: bool,
 
-    /// Store a narrow search in the model, as [`Options::fast`](crate::Options::fast) asks for one.
+    /// Make the narrow search of [`Options::fast`](crate::Options::fast) the model's default.
     pub fast: bool,
-    /// The model's own [`Options::beam`](crate::Options::beam). `None` is 400.
+    /// The model's default for [`Options::beam`](crate::Options::beam). With `None`, it is 400.
     pub beam: Option<usize>,
-    /// The model's own [`Options::max_span`](crate::Options::max_span). `None` is 15.
+    /// The model's default for [`Options::max_span`](crate::Options::max_span). With `None`, it is
+    /// 15.
     pub max_span: Option<usize>,
-    /// The model's own [`Options::max_jump`](crate::Options::max_jump). `None` is 12.
+    /// The model's default for [`Options::max_jump`](crate::Options::max_jump). With `None`, it is
+    /// 12.
     pub max_jump: Option<usize>,
-    /// The model's own [`Options::max_translations`](crate::Options::max_translations). `None` is 20.
+    /// The model's default for [`Options::max_translations`](crate::Options::max_translations).
+    /// With `None`, it is 20.
     pub max_translations: Option<usize>,
 
-    /// Keep the process within so many bytes, at least 64 million, and hold the rest on disk. With
-    /// glibc, this also sets the process's allocator to give large buffers back at once.
+    /// A limit on the memory of the process, in bytes, of at least 64 million. Data that does not
+    /// fit goes to temporary files. With glibc, a limit also makes the process's allocator return
+    /// large buffers to the system at once.
     #[serde(deserialize_with = "memory")]
     pub memory: Option<usize>,
-    /// Where the rest goes. `None` is beside the model.
+    /// The directory for those temporary files. With `None`, they go beside the model.
     pub temp_dir: Option<PathBuf>,
 }
 
@@ -167,7 +183,8 @@ impl TrainSettings {
         self.check_for(false)
     }
 
-    /// The same for a run that `has_monolingual` text or not, which adds an LM and so two features.
+    /// Checks as [`Self::check`] does. Monolingual text adds an LM, and so two features that
+    /// `without` may name.
     pub(crate) fn check_for(&self, has_monolingual: bool) -> Result<()> {
         let counts: [(&str, Option<usize>, RangeInclusive<usize>); 8] = [
             ("views", Some(self.views), ranges::VIEWS),
@@ -181,10 +198,8 @@ impl TrainSettings {
         ];
         for (name, count, range) in counts {
             if let Some(count) = count.filter(|count| !range.contains(count)) {
-                let (least, most) = range.into_inner();
-                return Err(Error::Usage(format!(
-                    "{name} is {count}; it must be {least} to {most}"
-                )));
+                let (min, max) = range.into_inner();
+                return Err(Error::Usage(format!("{name} is {count}; it must be {min} to {max}")));
             }
         }
         self.limits().check().map_err(|message| Error::Usage(message.replace('_', "-")))?;
@@ -199,10 +214,10 @@ impl TrainSettings {
         } else if self.temp_dir.is_some() && self.memory.is_none() {
             return refuse("temp-dir is used only with a limit on memory");
         }
-        let lms_over_classes =
+        let is_class_lm =
             [Some(false), (self.classes > 0).then_some(true), has_monolingual.then_some(false)];
         let (lms, rule_features) =
-            (lms_over_classes.into_iter().flatten(), hiero_grammar::extracted_features());
+            (is_class_lm.into_iter().flatten(), hiero_grammar::extracted_features());
         self.tuning()
             .free_features(&hiero_decoder::default_weights(lms, rule_features, true))
             .map(drop)
@@ -210,6 +225,12 @@ impl TrainSettings {
 
     pub(crate) fn languages(&self) -> Option<Languages> {
         Some(Languages { from: self.source_language.clone()?, to: self.target_language.clone()? })
+    }
+
+    /// The text processing that they ask for. `capitalize` is learned from the training text later.
+    pub(crate) fn text_processing(&self) -> TextProcessing {
+        let Self { pretokenized, lowercase, spoken, split_unknown, .. } = *self;
+        TextProcessing { pretokenized, lowercase, spoken, split_unknown, capitalize: false }
     }
 
     pub(crate) fn limits(&self) -> Limits {
@@ -223,11 +244,12 @@ impl TrainSettings {
     }
 }
 
+/// Reads a flag such as `no-split` into the field that has the opposite meaning.
 fn negated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     bool::deserialize(deserializer).map(|is_given| !is_given)
 }
 
-/// A flag's value as it would be typed. A file may give a number for it.
+/// Reads a flag's value as the text that would be typed for it. A file may give a number instead.
 fn flag_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string")]

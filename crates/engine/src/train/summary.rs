@@ -4,29 +4,30 @@ use hiero_metrics::TuningMetric;
 use serde::Serialize;
 
 use crate::dev::set::Score;
-use crate::train::hybrid::HybridReport;
+use crate::train::stages::hybrid::HybridReport;
 
-/// The sizes, times and quality of a training run.
+/// What [`Training::run`](crate::Training::run) reports: the model's size and dev scores, and the
+/// time of each stage.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The sentence pairs trained on.
+    /// The number of sentence pairs that were trained on. Empty and overlong pairs are not counted.
     pub pairs: usize,
-    /// The rules in the grammar.
+    /// The number of rules in the grammar.
     pub rules: u64,
-    /// The n-grams in the LMs.
+    /// The number of n-grams in all language models together.
     pub ngrams: u64,
-    /// The size of the model directory.
+    /// The total size of the model's files, in bytes.
     pub bytes: u64,
-    /// The steps in order.
+    /// The stages that were run, in order.
     pub steps: Vec<Step>,
-    /// The sentences that the weights were tuned on. With none, they are untuned.
+    /// The number of dev sentences that the weights were tuned on. If it is 0, they are untuned.
     pub dev_sentences: usize,
     /// The BLEU of the model on the dev set, before reranking.
     pub dev_bleu: f64,
-    /// How that BLEU was computed.
+    /// The settings of that BLEU, as a signature in the style of sacreBLEU.
     pub signature: String,
-    /// Its score by the metric that it was tuned for, unless that is BLEU.
+    /// The model's score on the dev set by the tuning metric, or `None` if that is BLEU.
     pub dev_score: Option<Score>,
     #[doc(hidden)]
     pub reranking: Option<hiero_rerank::Report>,
@@ -34,13 +35,14 @@ pub struct Summary {
     pub hybrid: Option<HybridReport>,
 }
 
-/// One step of a training run.
+/// One stage of a training run.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Step {
-    /// Its name.
+    /// Its name, such as `align`, `extract` or `tune`, as [`Event::Step`](crate::Event::Step)
+    /// announced it.
     pub name: &'static str,
-    /// Its wall time.
+    /// Its wall-clock time, in seconds.
     pub seconds: f64,
 }
 

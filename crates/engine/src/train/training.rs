@@ -1,4 +1,4 @@
-//! The files and settings of a training run. `pipeline` does the work.
+//! The files and settings of a training run. `pipeline` carries it out.
 
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
@@ -8,7 +8,9 @@ use hiero_io::{Error, Result};
 
 use crate::train::settings::TrainSettings;
 
-/// What to train on, and how. Work runs on rayon's current thread pool.
+/// The files and settings from which a statistical model is trained. Create one, set the fields
+/// that should differ from the defaults, and call [`Self::run`]. The work runs on rayon's current
+/// thread pool.
 ///
 /// It dereferences to its [`TrainSettings`], so those are set like its own fields:
 /// `training.lowercase = true`.
@@ -16,19 +18,20 @@ use crate::train::settings::TrainSettings;
 #[non_exhaustive]
 pub struct Training {
     text: Bitext,
-    /// `None` to hold a dev set out of the text.
+    /// The dev set, or `None` to hold one out of the training text.
     pub(crate) dev: Option<DevPaths>,
-    /// The columns of a bitext that hold the source and the target, as in `"2,3".parse()`. They are
-    /// numbers from 1, or names in its header.
+    /// For [`Self::from_bitext`], the columns that hold the source and the target, as in
+    /// `"2,3".parse()`. They are numbers from 1, or names in the file's header.
     pub columns: Option<Columns>,
-    /// More text in the target language, for a second LM.
+    /// Files of more text in the target language. They are used for an additional language model.
     pub monolingual: Vec<PathBuf>,
-    /// Word alignments of the training text, to use in place of the built-in aligner's.
+    /// Files of word alignments of the training text, to use in place of the built-in aligner's.
     pub alignments: Vec<PathBuf>,
-    /// An LM to use in place of one estimated from the target text.
+    /// The file of a language model, to use in place of the one that is estimated from the target
+    /// text.
     pub language_model: Option<PathBuf>,
-    /// The directory of a Transformer, which makes the model a hybrid. That needs a dev set, and the
-    /// two languages as the Transformer names them.
+    /// The directory of a trained Transformer, which makes the model a hybrid. A hybrid needs a dev
+    /// set and a reranker, and both languages must be set as the Transformer names them.
     pub transformer: Option<PathBuf>,
     /// All other settings.
     pub settings: TrainSettings,
@@ -53,7 +56,7 @@ impl DerefMut for Training {
 pub struct DevPaths {
     /// The source text.
     pub source: PathBuf,
-    /// Its translations, a file for each.
+    /// The reference translations. Each file has one for every source line.
     pub references: Vec<PathBuf>,
 }
 
@@ -67,7 +70,11 @@ impl DevPaths {
 }
 
 impl Training {
-    /// Training on raw text with the default settings. Each file has one sentence a line.
+    /// Sets up training on raw text, with the default settings.
+    ///
+    /// Each file has one sentence on each line, and line n of `target` translates line n of
+    /// `source`. The weights are tuned on the dev set: `dev_source`, with one or more files of
+    /// reference translations.
     pub fn new(
         source: impl Into<PathBuf>,
         target: impl Into<PathBuf>,
@@ -78,12 +85,14 @@ impl Training {
         Self::of(Bitext::Apart(source.into(), target.into()), Some(dev))
     }
 
-    /// The same without a dev set: one is held out of the training text. The model has its pairs too.
+    /// Like [`Self::new`], but a dev set is held out of the training text. Those pairs are held out
+    /// only for tuning, and the final model is trained on them too.
     pub fn without_dev(source: impl Into<PathBuf>, target: impl Into<PathBuf>) -> Self {
         Self::of(Bitext::Apart(source.into(), target.into()), None)
     }
 
-    /// As [`Self::new`], on one file with a pair to a line: CSV, or with `|||` or a tab in between.
+    /// Like [`Self::new`], but the training text is one file with a sentence pair on each line. It
+    /// is CSV, or has `|||` or a tab between the source and the target.
     pub fn from_bitext(
         bitext: impl Into<PathBuf>,
         dev_source: impl Into<PathBuf>,
@@ -93,7 +102,7 @@ impl Training {
         Self::of(Bitext::Joined { path: bitext.into(), columns: None }, Some(dev))
     }
 
-    /// As [`Self::without_dev`], on such a file.
+    /// Like [`Self::from_bitext`], but a dev set is held out as in [`Self::without_dev`].
     pub fn from_bitext_without_dev(bitext: impl Into<PathBuf>) -> Self {
         Self::of(Bitext::Joined { path: bitext.into(), columns: None }, None)
     }
@@ -121,7 +130,8 @@ impl Training {
         }
     }
 
-    /// Whether the reranker is kept from the dev set. A hybrid learns there how far to trust it.
+    /// Whether the reranker must not train on the dev set. A hybrid learns on the dev set how far
+    /// to trust the reranker, and would overrate one that has seen it.
     pub(crate) fn spares_dev(&self) -> bool {
         self.spare_dev || self.transformer.is_some()
     }
@@ -129,18 +139,19 @@ impl Training {
     /// Checks the settings, and that they go with the files. No file is read.
     pub(crate) fn check_all(&self) -> Result<()> {
         self.settings.check_for(!self.monolingual.is_empty())?;
-        let shapes_lm = self.prune.is_some() || self.order.is_some();
-        let fault = if shapes_lm && self.language_model.is_some() && self.monolingual.is_empty() {
-            "--prune and --order cannot change the model of --lm; give them to `hiero lm build`"
-        } else if self.columns.is_some() && matches!(self.text, Bitext::Apart(..)) {
-            "columns can be chosen only in a bitext"
-        } else if self.transformer.is_some()
-            && (self.dev.is_none() || self.languages().is_none() || !self.rerank)
-        {
-            "a hybrid needs a dev set, both languages and a reranker"
-        } else {
-            return Ok(());
-        };
-        Err(Error::Usage(fault.to_owned()))
+        let has_lm_settings = self.prune.is_some() || self.order.is_some();
+        let message =
+            if has_lm_settings && self.language_model.is_some() && self.monolingual.is_empty() {
+                "--prune and --order cannot change the model of --lm; give them to `hiero lm build`"
+            } else if self.columns.is_some() && matches!(self.text, Bitext::Apart(..)) {
+                "columns can be chosen only in a bitext"
+            } else if self.transformer.is_some()
+                && (self.dev.is_none() || self.languages().is_none() || !self.rerank)
+            {
+                "a hybrid needs a dev set, both languages and a reranker"
+            } else {
+                return Ok(());
+            };
+        Err(Error::Usage(message.to_owned()))
     }
 }

@@ -1,5 +1,6 @@
-//! Alignments of differently preprocessed views of a corpus, mapped back to its real words.
-//! Their errors differ, so the rules pooled from all of them are better than those of any one.
+//! Views: differently preprocessed copies of a corpus. Each is aligned, and its links are mapped
+//! back to the original words. Their errors differ, so the rules pooled from all of them are better
+//! than those of any one.
 
 use hiero_align::{AlignSettings, Alignment, AlignmentModel, Link, align};
 use hiero_corpus::{Corpus, ParallelCorpus, WordId};
@@ -12,32 +13,33 @@ use crate::text::processing::is_punctuation;
 #[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct View {
     pub model: AlignmentModel,
-    /// The characters kept of each word: a stemmer for any language.
-    prefix: usize,
-    punctuation: bool,
+    /// Words are cut to this many characters, which is a crude stemmer for any language.
+    prefix_length: usize,
+    keeps_punctuation: bool,
 }
 
-/// The views in the order in which they are taken.
+/// All views. `--views N` takes the first N.
 pub(crate) const VIEWS: [View; 4] = [
-    View { model: AlignmentModel::Hmm, prefix: usize::MAX, punctuation: true },
-    View { model: AlignmentModel::Diagonal, prefix: usize::MAX, punctuation: true },
-    View { model: AlignmentModel::Hmm, prefix: 4, punctuation: true },
-    View { model: AlignmentModel::Hmm, prefix: usize::MAX, punctuation: false },
+    View { model: AlignmentModel::Hmm, prefix_length: usize::MAX, keeps_punctuation: true },
+    View { model: AlignmentModel::Diagonal, prefix_length: usize::MAX, keeps_punctuation: true },
+    View { model: AlignmentModel::Hmm, prefix_length: 4, keeps_punctuation: true },
+    View { model: AlignmentModel::Hmm, prefix_length: usize::MAX, keeps_punctuation: false },
 ];
 
 /// One side of a corpus as a view shows it.
-struct Side<'a> {
-    real: &'a Corpus,
+struct ViewedSide<'a> {
+    original: &'a Corpus,
     /// The form of each word of its vocabulary, or `None` if the view leaves it out.
     forms: Vec<Option<String>>,
 }
 
-impl Side<'_> {
-    /// The real positions of the words that are left of a line.
+impl ViewedSide<'_> {
+    /// The original position of each word that the view keeps of a line. If it leaves out the comma
+    /// of `yes , please`, that is `[0, 2]`.
     fn positions(&self, line: usize) -> Vec<u16> {
         let kept = |(_, word): &(u16, &WordId)| self.forms[word.index()].is_some();
         (0..u16::MAX)
-            .zip(self.real.sentence(line))
+            .zip(self.original.sentence(line))
             .filter(kept)
             .map(|(position, _)| position)
             .collect()
@@ -45,15 +47,16 @@ impl Side<'_> {
 }
 
 impl View {
+    /// Aligns this view of `corpus`. The links count the positions of `corpus` itself.
     pub fn align(&self, corpus: &ParallelCorpus, seed: u64, progress: Progress) -> Alignment {
-        let sides = [corpus.source(), corpus.target()].map(|real| Side {
-            real,
-            forms: real.vocabulary().iter().map(|word| self.form(word)).collect(),
+        let sides = [corpus.source(), corpus.target()].map(|original| ViewedSide {
+            original,
+            forms: original.vocabulary().iter().map(|word| self.form(word)).collect(),
         });
         let [source, target] = sides.each_ref().map(|side| {
-            // A pair that training skips stays skipped, though it may be short enough now.
-            let words = |line| corpus.pair(line).map_or(&[][..], |_| side.real.sentence(line));
-            side.real
+            // A pair that training skips stays skipped, even if the view has made it short enough.
+            let words = |line| corpus.pair(line).map_or(&[][..], |_| side.original.sentence(line));
+            side.original
                 .respell((0..corpus.len()).map(words), |word| side.forms[word.index()].as_deref())
         });
         let settings = AlignSettings { model: self.model, seed, ..AlignSettings::default() };
@@ -73,9 +76,10 @@ impl View {
         alignment
     }
 
+    /// The form of `word` in this view, or `None` if the view leaves it out.
     fn form(&self, word: &str) -> Option<String> {
         let word = unmarked(word);
-        (self.punctuation || !is_punctuation(word))
-            .then(|| word.to_lowercase().chars().take(self.prefix).collect())
+        (self.keeps_punctuation || !is_punctuation(word))
+            .then(|| word.to_lowercase().chars().take(self.prefix_length).collect())
     }
 }

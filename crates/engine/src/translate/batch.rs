@@ -1,4 +1,7 @@
-//! Translates a batch of lines with any kind of model. Every caller comes through here.
+//! Translates a batch of lines with any kind of model. Every public entry point calls this.
+//!
+//! The decoder takes one line at a time. A Transformer or a hybrid takes many together. A line that
+//! is invalid gets its own error, and does not affect the others.
 
 use hiero_io::{Error, Result};
 use hiero_nbest::Candidate;
@@ -17,14 +20,16 @@ use crate::translate::hybrid::merge::DecodedLine;
 use crate::translate::pool::{Worker, Workers};
 use crate::translate::statistical::search;
 
-/// The lines that a Transformer sorts into batches of similar lengths.
+/// The number of lines that a Transformer is given at once, and sorts into batches of similar
+/// lengths.
 const TRANSFORMER_BATCH_LINES: usize = 2000;
 
-/// Makes a line's result, given its index in the batch and its candidates.
+/// A callback that makes a line's result from its index in the batch and its candidates.
 pub(crate) type Render<'a, T> = &'a (dyn Fn(usize, Candidates) -> T + Sync);
 
 impl Call {
-    /// How many lines the model is fastest with, if it gains from having several at once.
+    /// The number of lines that the model is fastest with, or `None` if it takes them one at a
+    /// time.
     pub fn preferred_batch_lines(&self) -> Option<usize> {
         match &self.kind {
             CallKind::Statistical(call) => call.system.active_hybrid().map(|_| HYBRID_BATCH_LINES),
@@ -33,7 +38,7 @@ impl Call {
     }
 
     /// Tokenizes one of the user's lines.
-    pub fn read(&self, line: &str) -> Result<SourceLine> {
+    pub fn tokenize(&self, line: &str) -> Result<SourceLine> {
         SourceLine::new(line, self.text())
     }
 
@@ -46,32 +51,37 @@ impl Call {
         }
     }
 
-    /// A result for each of `inputs`. `read` gives an input's tokens, and a line that fails there
-    /// does not affect the others.
+    /// Returns a result for each of `inputs`. `tokenize` gives an input's tokens.
     pub fn translate<I: Sync, T: Send>(
         &self,
         workers: Workers,
         inputs: &[I],
-        read: impl Fn(&I) -> Result<SourceLine> + Sync,
+        tokenize: impl Fn(&I) -> Result<SourceLine> + Sync,
         render: Render<T>,
     ) -> Vec<Result<T>> {
-        let read = |input: &I| self.check_deadline().and_then(|()| read(input));
+        let tokenize = |input: &I| self.check_deadline().and_then(|()| tokenize(input));
         match &self.kind {
             CallKind::Statistical(call) => match call.system.active_hybrid() {
                 None => workers.map(inputs.iter().enumerate(), |worker, (index, input)| {
-                    let line = read(input)?;
-                    call.system.checked(|| call.decode(worker, &line, |it| render(index, it)))
+                    let line = tokenize(input)?;
+                    call.system.while_unchanged(|| {
+                        call.translate_line(worker, &line, |candidates| render(index, candidates))
+                    })
                 }),
                 Some(hybrid) => in_batches(
                     inputs,
                     HYBRID_BATCH_LINES,
-                    |input| HybridInput::new(read(input)?, &hybrid.transformer),
-                    |batch| call.system.checked(|| call.hybrid(workers, hybrid, batch, render)),
+                    |input| HybridInput::new(tokenize(input)?, &hybrid.transformer),
+                    |batch| {
+                        call.system.while_unchanged(|| {
+                            call.translate_hybrid_batch(workers, hybrid, batch, render)
+                        })
+                    },
                 ),
             },
             CallKind::Transformer(call) => {
                 let with_subwords = |input: &I| {
-                    let line = read(input)?;
+                    let line = tokenize(input)?;
                     let subwords = call.translator.model.subwords(&line.joined());
                     Ok(TransformerInput { line, subwords: subwords.map_err(Error::Invalid)? })
                 };
@@ -84,8 +94,8 @@ impl Call {
     }
 }
 
-/// Prepares up to `size` inputs at a time, and has `translate` give a result for each that could be
-/// prepared. It gets those with their indices among all `inputs`.
+/// Calls `translate` on up to `size` inputs at a time. It gets the inputs for which `prepare`
+/// succeeded, each with its index among all `inputs`, and must return a result for each.
 fn in_batches<I, P, T>(
     inputs: &[I],
     size: usize,
@@ -109,7 +119,8 @@ fn in_batches<I, P, T>(
 }
 
 impl StatisticalCall {
-    fn decode<T>(
+    /// Decodes and reranks one line, through the first leg if the system is a pivot.
+    fn translate_line<T>(
         &self,
         worker: &mut Worker,
         input: &SourceLine,
@@ -140,7 +151,8 @@ impl StatisticalCall {
         })
     }
 
-    fn hybrid<T: Send>(
+    /// Builds each line's merged list, and reranks it with the hybrid's reranker.
+    fn translate_hybrid_batch<T: Send>(
         &self,
         workers: Workers,
         hybrid: &Hybrid,

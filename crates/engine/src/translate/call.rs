@@ -1,4 +1,5 @@
-//! A call's options, checked against its model and turned into the settings of that kind of model.
+//! Checks the [`Options`] of one call against the model, and converts them to the settings of that
+//! kind of model.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,6 +14,7 @@ use crate::model::handle::{Model, ModelKind};
 use crate::model::system::System;
 use crate::translate::options::{LimitChanges, Options, UnknownWords};
 
+/// A model with valid settings for one call of an engine.
 pub(crate) struct Call {
     pub kind: CallKind,
     pub deadline: Option<Instant>,
@@ -24,7 +26,7 @@ pub(crate) enum CallKind {
 }
 
 pub(crate) struct StatisticalCall {
-    /// With the call's limits.
+    /// The model's system, with the search limits of this call.
     pub system: Arc<System>,
     pub request: Request,
     pub wants_links: bool,
@@ -45,7 +47,9 @@ impl Call {
             ModelKind::Statistical(system) => {
                 CallKind::Statistical(StatisticalCall::new(system, options)?)
             }
-            ModelKind::Transformer(it) => CallKind::Transformer(TransformerCall::new(it, options)?),
+            ModelKind::Transformer(translator) => {
+                CallKind::Transformer(TransformerCall::new(translator, options)?)
+            }
         };
         Ok(Self { kind, deadline: options.deadline })
     }
@@ -59,7 +63,7 @@ impl Call {
 
 impl StatisticalCall {
     fn new(system: &Arc<System>, options: &Options) -> Result<Self> {
-        refuse_given(
+        reject_unsupported(
             "a statistical system",
             [
                 ("pivot_language", options.pivot_language.is_some()),
@@ -70,10 +74,10 @@ impl StatisticalCall {
         check_count("nbest", options.nbest, MAX_NBEST)?;
         if let Some(wanted) = &options.target_language {
             match system.languages.as_ref().map(|languages| &languages.to) {
-                Some(own) if own.eq_ignore_ascii_case(wanted) => {}
-                Some(own) => {
+                Some(target) if target.eq_ignore_ascii_case(wanted) => {}
+                Some(target) => {
                     return Err(Error::Invalid(format!(
-                        "the model translates into {own:?}, and not {wanted:?}"
+                        "the model translates into {target:?}, and not {wanted:?}"
                     )));
                 }
                 None => {
@@ -102,7 +106,7 @@ impl StatisticalCall {
 
 impl TransformerCall {
     fn new(translator: &Arc<Translator>, options: &Options) -> Result<Self> {
-        refuse_given(
+        reject_unsupported(
             "a Transformer",
             [
                 ("dropping or marking unknown words", options.unknown_words != UnknownWords::Copy),
@@ -149,17 +153,20 @@ impl TransformerCall {
     }
 }
 
-/// Refuses the first of these options, which this kind of `model` lacks, that was given.
-fn refuse_given<const N: usize>(model: &str, options: [(&str, bool); N]) -> Result<()> {
+/// Each of `options` is the name of one that `model_kind` does not support, and whether it was
+/// given. Fails on the first that was.
+fn reject_unsupported<const N: usize>(model_kind: &str, options: [(&str, bool); N]) -> Result<()> {
     let given = options.into_iter().find(|&(_, is_given)| is_given);
-    given.map_or(Ok(()), |(name, _)| Err(Error::Usage(format!("{name} does not apply to {model}"))))
+    given.map_or(Ok(()), |(name, _)| {
+        Err(Error::Usage(format!("{name} does not apply to {model_kind}")))
+    })
 }
 
-fn check_count(name: &str, count: usize, most: usize) -> Result<()> {
-    match (1..=most).contains(&count) {
+fn check_count(name: &str, count: usize, max: usize) -> Result<()> {
+    match (1..=max).contains(&count) {
         true => Ok(()),
         false => {
-            Err(Error::Usage(format!("{name} is {count}; for this model it must be 1 to {most}")))
+            Err(Error::Usage(format!("{name} is {count}; for this model it must be 1 to {max}")))
         }
     }
 }

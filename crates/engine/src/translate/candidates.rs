@@ -1,4 +1,5 @@
-//! One line's candidates as any kind of model gives them, and the way from there to a [`Translation`].
+//! One line's tokenized candidates from any kind of model, and their conversion to a
+//! [`Translation`].
 
 use std::collections::HashSet;
 
@@ -13,10 +14,10 @@ use crate::text::processing::TextProcessing;
 use crate::text::source_line::SourceLine;
 use crate::translate::translation::{Alternative, Link, Translation};
 
-/// A pivot's first translation, which is the source of its second.
+/// The output of a pivot's first leg, which is the source of its second leg.
 pub(crate) struct PivotLine {
     pub source: SourceLine,
-    /// The first leg's best candidate, whose words those are.
+    /// The first leg's best candidate, from which `source` was made.
     pub candidate: Candidate,
 }
 
@@ -26,9 +27,9 @@ pub struct Candidates<'a> {
     pub input: &'a SourceLine,
     /// The names of each candidate's feature values.
     pub feature_names: &'a [String],
-    /// What makes text of a candidate's tokens.
+    /// The processing that detokenizes a candidate.
     pub text: TextProcessing,
-    /// At least one, the best first. Each may be put together only when it is taken.
+    /// At least one candidate, the best first. They may be built lazily.
     pub list: &'a mut dyn Iterator<Item = Candidate>,
     pub(crate) pivot: Option<&'a PivotLine>,
     /// The grammar of the statistical system, if there is one and links are wanted.
@@ -50,26 +51,23 @@ impl<'a> Candidates<'a> {
 
     pub(crate) fn into_translation(self) -> Translation {
         let origins = self.origins();
-        let mut all = Vec::new();
+        let mut alternatives = Vec::new();
         while let Some(candidate) = self.list.next() {
-            all.push(self.alternative(&candidate, &origins));
+            alternatives.push(self.alternative(&candidate, &origins));
         }
-        let Alternative { text, score, links } = all.remove(0);
+        let Alternative { text, score, links } = alternatives.remove(0);
 
         let in_first_leg = self.pivot.iter().flat_map(|pivot| pivot.candidate.unknown_positions());
-        let in_last_leg = self.unknown_positions.iter().flat_map(|&it| origins[it].iter().copied());
+        let in_last_leg =
+            self.unknown_positions.iter().flat_map(|&position| origins[position].iter().copied());
         let unknown = in_first_leg.chain(in_last_leg).filter(|_| self.grammar.is_some());
-        let unknown_words = unknown.sorted().dedup().map(|it| self.input.tokens[it].range.clone());
-        Translation {
-            text,
-            score,
-            links,
-            unknown_words: unknown_words.collect(),
-            alternatives: all,
-        }
+        let unknown_words =
+            unknown.sorted().dedup().map(|position| self.input.tokens[position].range.clone());
+        Translation { text, score, links, unknown_words: unknown_words.collect(), alternatives }
     }
 
-    /// For each token of [`Self::source`], the tokens of the input that it stands for.
+    /// For each token of [`Self::source`], the indices of the input tokens that it comes from. For
+    /// a pivot those follow the first leg's alignment. Otherwise each token comes from itself.
     fn origins(&self) -> Vec<Vec<usize>> {
         let Some(pivot) = self.pivot else {
             return (0..self.input.tokens.len()).map(|index| vec![index]).collect();
@@ -81,6 +79,7 @@ impl<'a> Candidates<'a> {
         origins
     }
 
+    /// Detokenizes `candidate`, and converts its links to byte ranges of the input and the output.
     fn alternative(&self, candidate: &Candidate, origins: &[Vec<usize>]) -> Alternative {
         let output = self.text.output_with_offsets(&candidate.text);
         let pairs = self
@@ -103,7 +102,7 @@ impl<'a> Candidates<'a> {
         if !candidate.derivation.is_empty() {
             return candidate.alignment();
         }
-        // A hybrid's candidate that the decoder did not find.
+        // This is a hybrid's candidate that the decoder did not find, so Model 1 aligns it.
         let keys = self.source().keys(self.text, grammar);
         let links = model1_links(
             grammar.lexical_tables(),
@@ -114,13 +113,13 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// Writes each copied unknown word as `⟦word⟧`. In a candidate that has no derivation, those words
-/// are marked which another candidate copied.
+/// Writes each copied unknown word as `⟦word⟧`. A candidate without a derivation has no record of
+/// what it copied, so its words are marked if another candidate copied them.
 pub(crate) fn mark_unknown(candidates: &mut [Candidate]) {
     let mut copied = HashSet::new();
-    let (derived, others): (Vec<_>, Vec<_>) =
+    let (with_derivation, without_derivation): (Vec<_>, Vec<_>) =
         candidates.iter_mut().partition(|candidate| !candidate.derivation.is_empty());
-    for candidate in derived {
+    for candidate in with_derivation {
         let mut tokens = words(&candidate.text).map(str::to_owned).collect_vec();
         let steps = candidate.derivation.iter().filter(|step| step.unknown_word.is_some());
         for &(_, position) in steps.flat_map(|step| &step.links) {
@@ -129,13 +128,13 @@ pub(crate) fn mark_unknown(candidates: &mut [Candidate]) {
         }
         candidate.text = tokens.join(" ");
     }
-    for candidate in others {
+    for candidate in without_derivation {
         let mark = |token: &str| if copied.contains(token) { marked(token) } else { token.into() };
         candidate.text = words(&candidate.text).map(mark).collect_vec().join(" ");
     }
 }
 
-/// The tokenizer's spacing marks stay on the outside.
+/// Puts the brackets around a token's word, and leaves the tokenizer's spacing marks outside them.
 fn marked(token: &str) -> String {
     let word = unmarked(token);
     token.replacen(word, &format!("⟦{word}⟧"), 1)

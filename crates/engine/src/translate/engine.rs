@@ -21,9 +21,9 @@ use crate::translate::translation::Translation;
 
 /// Translates with one [`Model`] on many threads.
 ///
-/// Keep it for many calls: its workers cache the rules that they have scored, and get faster. Clones
-/// share the model and the workers, and any number of threads may call them at once, each with its
-/// own [`Options`]. A result depends only on the model, the line and those options.
+/// Create one engine and keep it: it caches the rules that it has scored, and so gets faster with
+/// use. Clones share the model and the caches. Any number of threads may call an engine at once,
+/// each with its own [`Options`]. A result depends only on the model, the line and those options.
 #[derive(Clone)]
 pub struct Engine {
     model: Model,
@@ -31,13 +31,13 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine that works on rayon's threads. Unless the program has set those up otherwise, there
-    /// is one for each core.
+    /// An engine that runs on rayon's current thread pool. By default, that has a thread for each
+    /// core.
     pub fn new(model: Model) -> Self {
         Self { model, pool: Arc::default() }
     }
 
-    /// An engine with so many `threads` of its own. With 0, it has one for each core.
+    /// An engine with its own pool of `threads` threads. With 0, it has one for each core.
     ///
     /// # Errors
     ///
@@ -49,18 +49,18 @@ impl Engine {
         Ok(Self { model, pool: WorkerPool::with_threads(threads).into() })
     }
 
-    /// Its model.
+    /// The model that it translates with.
     pub fn model(&self) -> &Model {
         &self.model
     }
 
-    /// Translates `lines`, and gives a result for each, in their order.
+    /// Translates `lines` in parallel, and returns a result for each, in the same order.
     ///
     /// # Errors
     ///
     /// | [`Error::kind`] | cause |
     /// |---|---|
-    /// | `InvalidInput` | for one line, that it has over 20,000 words; for all, that the `options` do not suit the model |
+    /// | `InvalidInput` | the line has over 20,000 words; or the `options` do not suit the model, and every line fails |
     /// | `TimedOut` | the line was not started before [`Options::deadline`] |
     /// | `InvalidFile` | another program has overwritten a file of the model; all later calls fail too |
     pub fn translate(
@@ -73,17 +73,20 @@ impl Engine {
             Err(error) => return lines.iter().map(|_| Err(error.duplicate())).collect(),
         };
         self.pool.run(|workers| {
-            call.translate(workers, lines, |line| call.read(line.as_ref()), &|_, it| {
-                it.into_translation()
+            call.translate(workers, lines, |line| call.tokenize(line.as_ref()), &|_, candidates| {
+                candidates.into_translation()
             })
         })
     }
 
-    /// Translates `lines` as they come, and gives a result for each, in their order.
+    /// Translates `lines` as they arrive, and yields a result for each, in the same order.
     ///
-    /// `lines` is read on another thread, a bounded number ahead of the results that have been taken,
-    /// so it may be endless, or wait for an answer before it goes on. Taking a result blocks, so do
-    /// not take them on one of the engine's own threads.
+    /// `lines` is read on another thread, and only a bounded number of lines ahead of the results
+    /// that have been taken. So the input may be endless, and it may wait for one line's
+    /// translation before it gives the next line.
+    ///
+    /// Taking a result blocks until it is ready, so do not take results on one of the engine's own
+    /// threads.
     ///
     /// # Errors
     ///
@@ -97,13 +100,14 @@ impl Engine {
     where
         L: IntoIterator<Item: AsRef<str> + Send + Sync + 'static, IntoIter: Send + 'static>,
     {
-        let results =
-            self.stream_candidates(lines.into_iter(), options, |_, it| it.into_translation())?;
+        let results = self.stream_candidates(lines.into_iter(), options, |_, candidates| {
+            candidates.into_translation()
+        })?;
         Ok(results.map(|(_, result)| result))
     }
 
-    /// The same stream, of each input with what `render` makes of its candidates. That runs on the
-    /// engine's threads, and takes the candidates one at a time.
+    /// Like [`Self::translate_stream`], but yields each input with the value that `render` makes of
+    /// its candidates. `render` runs on the engine's threads.
     #[doc(hidden)]
     pub fn stream_candidates<I, T, L, R>(
         &self,
@@ -120,8 +124,8 @@ impl Engine {
         stream(Arc::clone(&self.pool), Call::new(&self.model, options)?, inputs, render)
     }
 
-    /// For each source, the decoder's list merged with another system's translations of it, as a
-    /// hybrid merges them.
+    /// Decodes each source, and merges its N-best list with the given translations from another
+    /// system, as a hybrid does.
     #[doc(hidden)]
     pub fn merge_lists(&self, lists: &[(SourceLine, Vec<String>)]) -> Result<Vec<Vec<Candidate>>> {
         self.with_workers(|system, workers| {
@@ -133,21 +137,24 @@ impl Engine {
         })
     }
 
-    /// For the stages of training, which work on a statistical system.
-    pub(crate) fn of_system(system: &System) -> Self {
+    /// An engine for the stages of training, which have a system and no model.
+    pub(crate) fn for_system(system: &System) -> Self {
         Self::new(Model::of_system(system.clone()))
     }
 
-    /// The best translation of each of some lines that are tokenized already.
+    /// The best translation of each of `lines`, which are already tokenized.
     pub(crate) fn translate_tokens(&self, lines: &[&SourceLine]) -> Result<Vec<String>> {
         let call = Call::new(&self.model, &Options { links: false, ..Options::default() })?;
         let best = |_, candidates: Candidates| candidates.into_translation().text;
-        let read = |&line: &&SourceLine| Ok(line.clone());
-        self.pool.run(|workers| call.translate(workers, lines, read, &best)).into_iter().collect()
+        let tokenize = |&line: &&SourceLine| Ok(line.clone());
+        self.pool
+            .run(|workers| call.translate(workers, lines, tokenize, &best))
+            .into_iter()
+            .collect()
     }
 
-    /// Lends its statistical system and its workers to `work`, for callers that need more of each
-    /// list than a translation.
+    /// Calls `work` with its statistical system and its workers. This is for callers that need
+    /// whole N-best lists.
     pub(crate) fn with_workers<T: Send>(
         &self,
         work: impl FnOnce(&System, Workers) -> T + Send,
@@ -155,7 +162,7 @@ impl Engine {
         let ModelKind::Statistical(system) = &self.model.kind else {
             return Err(Error::Usage("this needs a statistical system".to_owned()));
         };
-        system.checked(|| self.pool.run(|workers| work(system, workers)))
+        system.while_unchanged(|| self.pool.run(|workers| work(system, workers)))
     }
 }
 

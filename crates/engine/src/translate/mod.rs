@@ -1,11 +1,11 @@
-//! Translating. A line goes through these files, in this order:
+//! Translation with any kind of model. A line passes through these modules, in this order:
 //!
-//! | file | job |
+//! | module | job |
 //! |---|---|
 //! | `engine`, `translator` | the public entry points |
 //! | `call` | checks the options against the model |
 //! | `stream` | cuts a stream of lines into batches |
-//! | `batch` | tokenizes a batch, and hands it to the right kind of model, on the threads of `pool` |
+//! | `batch` | tokenizes a batch, and translates it with the call's kind of model, on the threads of `pool` |
 //! | `statistical`, `hybrid` | find the candidates |
 //! | `candidates` | turns those into text with links |
 

@@ -1,4 +1,4 @@
-//! What a caller may choose for each call.
+//! The options that a caller may choose for each call.
 
 use std::time::Instant;
 
@@ -8,52 +8,64 @@ use hiero_decoder::Limits;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UnknownWords {
-    /// Copy it.
+    /// Copy the word into the translation.
     #[default]
     Copy,
-    /// Leave it out.
+    /// Leave the word out of the translation.
     Drop,
-    /// Copy it as `⟦word⟧`.
+    /// Copy the word, and mark it as `⟦word⟧`.
     Mark,
 }
 
-/// The options of one call of an [`Engine`](crate::Engine). Start from [`Options::default`], and set
-/// the fields that should differ. An option that the kind of model lacks is an error.
+/// The options of one call of an [`Engine`](crate::Engine). Start from [`Options::default`], and
+/// set the fields that should differ.
+///
+/// Some options apply only to statistical models, which include pivots and hybrids, and some only
+/// to Transformers. Setting one for the other kind of model is an error.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The most distinct translations of each line: the best, and `nbest - 1` alternatives.
+    /// The most distinct translations to return for each line: the best, and up to `nbest - 1`
+    /// alternatives. The default is 1.
     pub nbest: usize,
-    /// Whether to find each translation's links and unknown words, which takes a little time.
+    /// Whether to find each translation's word alignment and unknown words, which takes a little
+    /// time. The default is `true`.
     pub links: bool,
     /// The language to translate into. Only a Transformer with several target languages needs it.
     pub target_language: Option<String>,
-    /// A line that has not been started by then fails with
-    /// [`ErrorKind::TimedOut`](crate::ErrorKind::TimedOut). One that has been started is finished.
+    /// If this time passes, each line that has not been started fails with
+    /// [`ErrorKind::TimedOut`](crate::ErrorKind::TimedOut). Lines that have been started are
+    /// finished.
     pub deadline: Option<Instant>,
-    /// The beam size. `None` is a statistical system's own, and 4 for a Transformer.
+    /// The beam size. With `None`, a statistical model uses the size that it was trained with, and
+    /// a Transformer uses 4.
     pub beam: Option<usize>,
-    /// Narrow the search, for about three times the speed and less quality. A Transformer searches
-    /// greedily. Limits that are given still hold.
+    /// Narrow the search, for about three times the speed and somewhat lower quality. A Transformer
+    /// then searches greedily. A limit that is set explicitly, such as `beam`, takes precedence.
     pub fast: bool,
-    /// Statistical: what to do with unknown words.
+    /// Statistical only: what to do with source words that have no translation.
     pub unknown_words: UnknownWords,
-    /// Statistical: the most source words that one rule may cover. `None` is the model's own.
+    /// Statistical only: the most source words that one rule may cover. With `None`, the model's
+    /// own limit applies.
     pub max_span: Option<usize>,
-    /// Statistical: the most source words that a phrase may jump over. `None` is the model's own.
+    /// Statistical only: the distortion limit, which is the most source words that a phrase may
+    /// jump over. With `None`, the model's own limit applies.
     pub max_jump: Option<usize>,
-    /// Statistical: the translations kept for each source side. `None` is the model's own.
+    /// Statistical only: the most rules that are tried for one source side. With `None`, the
+    /// model's own limit applies.
     pub max_translations: Option<usize>,
-    /// Transformer: translate into this language first, and from there.
+    /// Transformer only: translate into this language first, and from it into the target language.
     pub pivot_language: Option<String>,
-    /// Transformer: rank by the log probability over the length to this power, from 0 to 5. `None` is 1.
+    /// Transformer only: the exponent α of length normalization, from 0 to 5. Candidates are ranked
+    /// by their log probability divided by their length to the power of α. With `None`, α is 1.
     pub length_penalty: Option<f32>,
-    /// Transformer: use only the subwords of the target language's training text.
+    /// Transformer only: generate only subwords that occur in the target language's training text.
     pub restrict_subwords: bool,
 }
 
 impl Default for Options {
-    /// The best translation with its links, under the model's own settings.
+    /// Asks for the best translation with its word alignment, under the model's own search
+    /// settings.
     fn default() -> Self {
         Self {
             nbest: 1,
@@ -73,7 +85,7 @@ impl Default for Options {
     }
 }
 
-/// The limits of the decoder's search that a user has given, as in [`Options`].
+/// A user's overrides of the decoder's search limits. The fields mean what they do in [`Options`].
 #[derive(Clone, Copy, Default)]
 pub struct LimitChanges {
     /// Whether to narrow the limits that are not given.

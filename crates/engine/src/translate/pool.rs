@@ -1,4 +1,4 @@
-//! The one place where translating is spread over threads.
+//! The only module that spreads translation over threads.
 //!
 //! The threads are rayon's. A *worker* is the state that a thread needs to decode, above all its
 //! option cache. The pool keeps its workers from call to call, so that their caches stay warm.
@@ -22,10 +22,11 @@ struct IdleWorker {
     worker: Box<Worker>,
 }
 
-/// It has as many workers as were ever busy at one time.
+/// Threads and their workers. Workers are made on demand, so there are as many as were ever busy at
+/// one time.
 #[derive(Default)]
 pub(crate) struct WorkerPool {
-    /// `None` for the caller's rayon pool.
+    /// Its own threads, or `None` to use the caller's rayon pool.
     threads: Option<ThreadPool>,
     idle: Mutex<Vec<IdleWorker>>,
 }
@@ -58,18 +59,19 @@ impl WorkerPool {
         }
     }
 
-    /// For work that stays on the calling thread.
+    /// Workers that run every job on the calling thread.
     pub fn on_this_thread(&self) -> Workers<'_> {
         Workers { pool: self, is_parallel: false }
     }
 
-    /// Lends a worker to `work`. If that panics, the worker is dropped, since it may be half updated.
-    fn lend<T>(&self, work: impl FnOnce(&mut Worker) -> T) -> T {
+    /// Calls `work` with an idle or a new worker. If `work` panics, the worker is dropped, since it
+    /// may be half updated.
+    fn with_worker<T>(&self, work: impl FnOnce(&mut Worker) -> T) -> T {
         let thread = thread::current().id();
         let taken = {
             let mut idle = self.idle();
-            let own = idle.iter().position(|it| it.thread == thread);
-            own.map(|index| idle.swap_remove(index)).or_else(|| idle.pop())
+            let last_used_here = idle.iter().position(|worker| worker.thread == thread);
+            last_used_here.map(|index| idle.swap_remove(index)).or_else(|| idle.pop())
         };
         let mut worker = taken.map(|idle| idle.worker).unwrap_or_default();
         let result = work(&mut worker);
@@ -82,7 +84,7 @@ impl WorkerPool {
     }
 }
 
-/// The workers of a pool, as one piece of work may use them.
+/// A handle through which a job uses a pool's workers, either in parallel or on its own thread.
 #[derive(Clone, Copy)]
 pub(crate) struct Workers<'a> {
     pool: &'a WorkerPool,
@@ -96,9 +98,9 @@ impl Workers<'_> {
         jobs: impl IntoIterator<Item = J>,
         work: impl Fn(&mut Worker, J) -> T + Sync,
     ) -> Vec<T> {
-        let run = |job| self.pool.lend(|worker| work(worker, job));
+        let run = |job| self.pool.with_worker(|worker| work(worker, job));
         match self.is_parallel {
-            // Lines differ much in cost, so any single one may move to an idle thread.
+            // Lines differ much in cost, so each one is a task that an idle thread can steal.
             true => Vec::from_iter(jobs).into_par_iter().with_max_len(1).map(run).collect(),
             false => jobs.into_iter().map(run).collect(),
         }

@@ -1,4 +1,5 @@
-//! One worker's way from a line to its candidates: a pivot's first leg, the search and the reranker.
+//! Translates one line with a statistical system: a pivot's first leg, then the search, and then
+//! the reranker.
 
 use hiero_decoder::{Request, Reranking, SourceWord};
 use hiero_nbest::Candidate;
@@ -10,7 +11,7 @@ use crate::text::source_line::SourceLine;
 use crate::translate::candidates::PivotLine;
 use crate::translate::pool::Worker;
 
-/// The candidates that a reranker chooses from.
+/// The number of candidates that a reranker chooses from.
 pub(crate) const RERANKED_CANDIDATES: usize = 100;
 
 impl Worker {
@@ -26,7 +27,7 @@ impl Worker {
         search(&mut self.decoder, system, source, request, system.reranker.as_deref()).collect()
     }
 
-    /// `input` in the pivot language, if `system` has one.
+    /// Translates `input` into the pivot language. Returns `None` if `system` is not a pivot.
     pub fn translate_first_leg(
         &mut self,
         system: &System,
@@ -40,8 +41,9 @@ impl Worker {
     }
 }
 
-/// At least one candidate for a `source` in the language of the grammar, the best first. Each is
-/// put together only when it is taken.
+/// Decodes `source`, which is in the grammar's source language. There is at least one candidate,
+/// and the best comes first. Candidates are built lazily, and their derivations count tokens, not
+/// keys.
 pub(crate) fn search<'a>(
     worker: &mut hiero_decoder::Worker,
     system: &'a System,

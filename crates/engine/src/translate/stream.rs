@@ -24,16 +24,17 @@ use crate::translate::pool::{WorkerPool, Workers};
 #[derive(Clone, Copy)]
 struct Batching {
     max_lines: usize,
-    /// A batch ends with the line that takes it past this.
+    /// A batch ends with the line that brings it to this many bytes.
     max_bytes: usize,
-    /// It also ends when no line comes for this long.
+    /// A batch also ends when no line arrives for this long.
     max_wait: Duration,
     /// Whether all threads work on one batch together. Otherwise each has batches of its own.
     is_shared: bool,
 }
 
 impl Batching {
-    /// The decoder takes lines one by one. A few together only save the cost of waking threads.
+    /// The decoder translates lines one by one, so its batches only save the cost of waking
+    /// threads.
     const DECODER: Self =
         Self { max_lines: 16, max_bytes: 2 << 10, max_wait: Duration::ZERO, is_shared: false };
     /// The batches in flight for each thread: enough that one long line does not idle the others.
@@ -69,8 +70,8 @@ impl Batching {
     }
 }
 
-/// Each input with what `render` made of its candidates. A panic in `inputs` or in translating is
-/// raised again in the caller.
+/// Yields each input with the value that `render` makes of its candidates. A panic in `inputs` or
+/// in translation is raised again in the caller.
 pub(crate) fn stream<I, T, L, R>(
     pool: Arc<WorkerPool>,
     call: Call,
@@ -97,11 +98,14 @@ where
     })?;
 
     let translate = Arc::new(move |workers: Workers, batch: Vec<I>| {
-        let read = |input: &I| call.read(input.as_ref());
-        let results = call.translate(workers, &batch, read, &|index, it| render(&batch[index], it));
+        let tokenize = |input: &I| call.tokenize(input.as_ref());
+        let results = call.translate(workers, &batch, tokenize, &|index, candidates| {
+            render(&batch[index], candidates)
+        });
         batch.into_iter().zip(results).collect::<Vec<_>>()
     });
-    // The caller holds one receiver besides those in the queue.
+    // Each batch sends its results through a channel of its own, and the receivers are queued in
+    // input order. The caller holds one receiver besides those in the queue.
     let (receiver_sender, receivers) = sync_channel(in_flight - 1);
     spawn(move || {
         for number in 0.. {
@@ -121,7 +125,9 @@ where
                     true => shared_pool.run(|workers| translate(workers, batch)),
                     false => translate(shared_pool.on_this_thread(), batch),
                 };
-                sender.send(batch.and_then(|it| catch_unwind(AssertUnwindSafe(|| work(it))))).ok();
+                sender
+                    .send(batch.and_then(|batch| catch_unwind(AssertUnwindSafe(|| work(batch)))))
+                    .ok();
             });
         }
     })?;

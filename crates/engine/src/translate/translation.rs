@@ -8,37 +8,39 @@ use std::ops::Range;
 pub struct Translation {
     /// The best translation.
     pub text: String,
-    /// The model's score for it. Higher is better, and it compares only with those of its
-    /// alternatives.
+    /// The model's score of `text`. Higher is better. It can be compared only with the scores of
+    /// this line's alternatives.
     pub score: f32,
-    /// Its word alignment, in the order of the input. A Transformer alone gives none.
+    /// The word alignment of `text`, sorted by position in the input. It is empty if
+    /// [`Options::links`](crate::Options::links) is off, or if the model is only a Transformer.
     pub links: Vec<Link>,
-    /// The bytes in the input of the words that the statistical system could not translate.
+    /// The byte ranges, in the input, of the words that the statistical system could not translate.
+    /// It is empty in the same cases as `links`.
     pub unknown_words: Vec<Range<usize>>,
-    /// The next best translations, in order. There are fewer than
+    /// The next best translations, the best first. With `text`, there are at most
     /// [`Options::nbest`](crate::Options::nbest).
     pub alternatives: Vec<Alternative>,
 }
 
-/// A translation other than the best.
+/// An entry of a line's N-best list other than the best.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Alternative {
-    /// The translation.
+    /// The translated text.
     pub text: String,
-    /// The model's score for it.
+    /// The model's score, as in [`Translation::score`].
     pub score: f32,
-    /// Its word alignment.
+    /// The word alignment, as in [`Translation::links`].
     pub links: Vec<Link>,
 }
 
-/// A word of the input, and a word of the translation that comes from it. A word may have several
-/// links, or none.
+/// One point of a word alignment: a word of the input, and a word of the translation that comes
+/// from it. A word may have several links, or none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Link {
-    /// The word's bytes in the input, exactly as that was given.
+    /// The source word's byte range in the input line, exactly as that line was given.
     pub source: Range<usize>,
-    /// The word's bytes in the translation's text.
+    /// The target word's byte range in the translation's `text`.
     pub target: Range<usize>,
 }

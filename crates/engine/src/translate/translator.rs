@@ -17,23 +17,24 @@ pub struct Translator<'m> {
 }
 
 impl Model {
-    /// A translator for one thread. Keep it for many lines: it gets faster as its cache fills.
+    /// Creates a translator that works on the calling thread. Keep it for many lines, since it gets
+    /// faster as its cache fills.
     pub fn translator(&self) -> Translator<'_> {
         Translator { model: self, pool: WorkerPool::default() }
     }
 }
 
 impl Translator<'_> {
-    /// The translation of one sentence or line.
+    /// Returns the best translation of one line.
     ///
     /// # Errors
     ///
-    /// Those of [`Engine::translate`](crate::Engine::translate).
+    /// Fails for the same reasons as [`Engine::translate`](crate::Engine::translate).
     pub fn translate(&mut self, line: &str) -> Result<String> {
         let call = Call::new(self.model, &Options { links: false, ..Options::default() })?;
         let workers = self.pool.on_this_thread();
-        call.translate(workers, &[line], |line| call.read(line), &|_, it| {
-            it.into_translation().text
+        call.translate(workers, &[line], |line| call.tokenize(line), &|_, candidates| {
+            candidates.into_translation().text
         })
         .remove(0)
     }

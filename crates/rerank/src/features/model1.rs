@@ -34,7 +34,11 @@ pub fn model1_links(
 ) -> Vec<(usize, usize)> {
     let aligner = Model1Aligner::new(tables, source, target.iter().copied());
     let link = |(target_position, (best, word)): (usize, (Option<u32>, &&str))| {
-        let copied = || source.iter().position(|it| it == word || *it == word.to_lowercase());
+        let copied = || {
+            source
+                .iter()
+                .position(|source_word| source_word == word || *source_word == word.to_lowercase())
+        };
         Some((best.map(|position| position as usize).or_else(copied)?, target_position))
     };
     aligner.best_sources.into_iter().zip(target).enumerate().filter_map(link).collect()

@@ -84,7 +84,8 @@ pub(super) fn oracle_score(examples: &[Example]) -> f64 {
     let mut score = 0.0;
     for (sentence, example) in (0..ORACLE_PASSES).flat_map(|_| examples.iter().enumerate()) {
         let candidates = example.statistics.iter();
-        let scored = candidates.map(|&it| (document.score_with(sentence, it), it));
+        let scored =
+            candidates.map(|&candidate| (document.score_with(sentence, candidate), candidate));
         if let Some((best_score, best)) = scored.max_by(|(a, _), (b, _)| a.total_cmp(b)) {
             document.set_one_best(sentence, best);
             score = best_score;

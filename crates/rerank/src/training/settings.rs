@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::group::Group;
 
-/// How the weight vectors that the perceptron passes through are combined.
+/// How the weight vectors that the perceptron passes through are combined into the final model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Combination {

@@ -55,8 +55,9 @@ impl<'a> Trainer<'a> {
     pub fn prepare<'e>(&self, mut examples: Vec<&'e Example>) -> RunInput<'e> {
         examples.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
         let initial_weights = if self.settings.warm_start {
-            let scale =
-                |variance: &Option<f64>| variance.map_or(0.0, |it| it.sqrt().recip() as f32);
+            let scale = |variance: &Option<f64>| {
+                variance.map_or(0.0, |variance| variance.sqrt().recip() as f32)
+            };
             let scales = self.variances.iter().map(scale).collect_vec();
             let temperature = self.base_deviation as f32;
             maximize_expected_score(self.settings.metric, &examples, &scales, temperature)

@@ -1,4 +1,5 @@
-//! The lists that a hybrid chooses from: both systems' candidates, all scored by the Transformer.
+//! Builds the lists that a hybrid chooses from: the decoder's and the Transformer's candidates, all
+//! scored by the Transformer in both directions.
 
 use hiero_decoder::Request;
 use hiero_io::{Error, Result};
@@ -10,12 +11,14 @@ use crate::text::source_line::SourceLine;
 use crate::translate::hybrid::merge::{DecodedLine, merged_feature_names};
 use crate::translate::pool::Workers;
 
-/// The translations that the Transformer adds to a list.
+/// The number of translations that the Transformer adds to a list.
 const NEURAL_CANDIDATES: usize = 8;
-/// The lines that go through a hybrid together. Each has 100 derivations in memory meanwhile.
+/// The number of lines that a hybrid translates together. Each holds up to 100 derivations in
+/// memory.
 pub(crate) const HYBRID_BATCH_LINES: usize = 256;
 
-/// A line that is within the limits of both systems.
+/// A line with its subwords. It is within the length limits of both the decoder and the
+/// Transformer.
 pub(crate) struct HybridInput {
     pub line: SourceLine,
     subwords: Vec<Id>,
@@ -30,18 +33,19 @@ impl HybridInput {
 }
 
 pub(crate) struct HybridList<'a> {
-    /// Its candidates have the [`hybrid_feature_names`].
+    /// The merged list, whose features are named by [`hybrid_feature_names`].
     pub merged: DecodedLine<'a>,
     /// The tokens of the Transformer's own best translation.
     pub neural_best: String,
 }
 
+/// The names of the features of a merged list, followed by those of the Transformer's scores.
 pub(crate) fn hybrid_feature_names(system: &System) -> Vec<String> {
     let neural = NEURAL_SCORES.into_iter().chain(DETAILED_SCORES).map(String::from);
     merged_feature_names(system).into_iter().chain(neural).collect()
 }
 
-/// The list of each input, ranked as the decoder has it.
+/// Builds the list of each input. It is sorted by the statistical system's scores.
 pub(crate) fn hybrid_lists<'a>(
     workers: Workers,
     system: &System,
@@ -61,7 +65,8 @@ pub(crate) fn hybrid_lists<'a>(
             merged.merge(system, &neural);
             let subwords =
                 |tokens| model.vocabulary.encode(&model.manifest.text.retokenized(tokens));
-            let candidates = merged.candidates.iter().map(|it| subwords(&it.text)).collect();
+            let candidates =
+                merged.candidates.iter().map(|candidate| subwords(&candidate.text)).collect();
             (
                 HybridList { merged, neural_best: neural.swap_remove(0) },
                 CandidateList { source, candidates },

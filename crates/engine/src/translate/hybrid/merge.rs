@@ -1,11 +1,14 @@
-//! One list of the decoder's candidates and another system's, with features that both kinds have.
+//! Merges the decoder's N-best list with another system's translations.
+//!
+//! The other system's candidates have no derivation, and so none of the decoder's features. The
+//! merged list has new features, which can be computed for any candidate.
 
 use std::collections::HashSet;
 
 use hiero_decoder::Request;
 use hiero_io::words;
 use hiero_nbest::Candidate;
-use hiero_rerank::{Group, List};
+use hiero_rerank::{Group, List, Model1Scores};
 use itertools::Itertools;
 
 use super::agreement::agreements;
@@ -16,13 +19,14 @@ use crate::translate::candidates::PivotLine;
 use crate::translate::pool::Worker;
 use crate::translate::statistical::{RERANKED_CANDIDATES, search};
 
-/// The decoder's candidates that go on, since each costs two passes through the Transformer.
-const KEPT: usize = 20;
+/// The number of the decoder's candidates that are kept. Each costs two passes through the
+/// Transformer.
+const KEPT_CANDIDATES: usize = 20;
 /// The most splices of the two systems' best translations that join a list.
-const SPLICED: usize = 16;
+const MAX_SPLICES: usize = 16;
 
-/// The features, but for the LMs', which follow.
-const FEATURES: [&str; 13] = [
+/// The names of a merged list's features. One for each LM follows them.
+const FEATURE_NAMES: [&str; 13] = [
     "FromDecoder",
     "FromOther",
     "Spliced",
@@ -46,8 +50,8 @@ pub(crate) struct DecodedLine<'a> {
 }
 
 impl<'a> DecodedLine<'a> {
-    /// The decoder's list for `input`, with derivations. It is ranked by the mean scores of the
-    /// system's reranker, if there is one, since votes would not be a useful feature.
+    /// Decodes `input`, with derivations. If the system has a reranker, the list is sorted by the
+    /// mean score of its voters, since a count of votes would not be a useful feature.
     pub fn new(
         worker: &mut Worker,
         system: &System,
@@ -78,30 +82,33 @@ impl<'a> DecodedLine<'a> {
         self.pivot.as_ref().map_or(self.input, |pivot| &pivot.source)
     }
 
-    /// Replaces the list by its head, another system's translations `others`, and splices of the two
-    /// systems' best. They have the [`merged_feature_names`], and are ranked as the decoder has them.
+    /// Replaces the list by its best candidates, another system's translations `others`, and
+    /// splices of the two systems' 1-best. The features are those of [`merged_feature_names`], and
+    /// the order is that of the statistical system's scores.
     pub fn merge(&mut self, system: &System, others: &[String]) {
-        let (source, all) = (self.source(), &self.candidates);
-        let own = &all[..all.len().min(KEPT)];
-        let find = |text: &str| all.iter().find(|candidate| candidate.text == text);
-        let own_texts = own.iter().map(|candidate| candidate.text.as_str()).collect_vec();
+        let (source, decoded) = (self.source(), &self.candidates);
+        let kept = &decoded[..decoded.len().min(KEPT_CANDIDATES)];
+        let find = |text: &str| decoded.iter().find(|candidate| candidate.text == text);
+        let decoder_texts = kept.iter().map(|candidate| candidate.text.as_str()).collect_vec();
         let others = others.iter().map(String::as_str).collect_vec();
-        let given = own_texts.iter().chain(&others).copied().unique().collect_vec();
-        let spliced = others.first().into_iter().flat_map(|other| splices(own_texts[0], other));
-        let spliced = spliced.filter(|text| !given.contains(&text.as_str()));
-        let spliced = spliced.unique().take(SPLICED).collect_vec();
-        let texts = given.iter().copied().chain(spliced.iter().map(String::as_str)).collect_vec();
+        let unspliced = decoder_texts.iter().chain(&others).copied().unique().collect_vec();
+        let spliced = others.first().into_iter().flat_map(|other| splices(decoder_texts[0], other));
+        let spliced = spliced.filter(|text| !unspliced.contains(&text.as_str()));
+        let spliced = spliced.unique().take(MAX_SPLICES).collect_vec();
+        let texts =
+            unspliced.iter().copied().chain(spliced.iter().map(String::as_str)).collect_vec();
         // A candidate that the decoder did not find gets the score of the last in the decoder's list.
-        let last = Candidate { score: all[all.len() - 1].score, ..Candidate::default() };
+        let not_decoded =
+            Candidate { score: decoded[decoded.len() - 1].score, ..Candidate::default() };
         let candidate = |&text: &&str| Candidate {
             text: text.to_owned(),
             features: Vec::new(),
-            ..find(text).unwrap_or(&last).clone()
+            ..find(text).unwrap_or(&not_decoded).clone()
         };
         let mut candidates = texts.iter().map(candidate).collect_vec();
 
-        let [own_agreement, other_agreement] =
-            [&own_texts, &others].map(|list| agreements(&texts, list));
+        let [decoder_agreement, other_agreement] =
+            [&decoder_texts, &others].map(|list| agreements(&texts, list));
         let keys = source.keys(system.text, &system.grammar);
         let list = List { source: &keys.forms(), names: &[], candidates: &candidates };
         let [aligned_words, ngrams] =
@@ -110,29 +117,29 @@ impl<'a> DecodedLine<'a> {
                 None => vec![0.0; texts.len()],
             });
         let model1 = list.model1_scores(system.grammar.lexical_tables());
-        let copyable: HashSet<&str> = source.words().collect();
-        for (at, candidate) in candidates.iter_mut().enumerate() {
-            let words = || words(texts[at]);
+        let source_words: HashSet<&str> = source.words().collect();
+        for (index, candidate) in candidates.iter_mut().enumerate() {
+            let words = || words(texts[index]);
             let lms = system.decoder.language_models();
             let lms = lms.iter().map(|lm| lm.score_sentence(words())).collect_vec();
-            let [target_given_source, source_given_target] = model1[at];
-            let shared: [f32; FEATURES.len()] = [
-                find(texts[at]).is_some().into(),
-                others.contains(&texts[at]).into(),
-                (at >= given.len()).into(),
-                candidate.score - all[0].score,
-                own_agreement[at],
-                other_agreement[at],
-                aligned_words[at],
-                ngrams[at],
+            let Model1Scores { target_given_source, source_given_target } = model1[index];
+            let values: [f32; FEATURE_NAMES.len()] = [
+                find(texts[index]).is_some().into(),
+                others.contains(&texts[index]).into(),
+                (index >= unspliced.len()).into(),
+                candidate.score - decoded[0].score,
+                decoder_agreement[index],
+                other_agreement[index],
+                aligned_words[index],
+                ngrams[index],
                 target_given_source,
                 source_given_target,
                 words().count() as f32,
                 lms[0].oovs as f32,
-                words().filter(|word| copyable.contains(word)).count() as f32,
+                words().filter(|word| source_words.contains(word)).count() as f32,
             ];
             let lms = lms.iter().map(|score| score.log10_probability as f32);
-            candidate.features = shared.into_iter().chain(lms).collect();
+            candidate.features = values.into_iter().chain(lms).collect();
         }
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         self.candidates = candidates;
@@ -142,5 +149,5 @@ impl<'a> DecodedLine<'a> {
 /// The names of the features of a merged list.
 pub fn merged_feature_names(system: &System) -> Vec<String> {
     let lms = (1..=system.decoder.language_models().len()).map(|lm| format!("Lm{lm}"));
-    FEATURES.map(String::from).into_iter().chain(lms).collect()
+    FEATURE_NAMES.map(String::from).into_iter().chain(lms).collect()
 }

@@ -1,5 +1,5 @@
-//! The hybrid system: a Transformer adds its own translations to the decoder's and scores them all,
-//! and a second voted perceptron chooses.
+//! The hybrid system. A Transformer adds its own translations to the decoder's N-best list and
+//! scores every candidate, and a second reranker chooses among them.
 
 pub(crate) mod agreement;
 pub(crate) mod lists;

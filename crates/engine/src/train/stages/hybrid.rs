@@ -1,7 +1,9 @@
-//! Trains a hybrid's second voted perceptron, which chooses among both systems' candidates.
+//! The `hybrid` stage: trains the reranker that chooses among the decoder's and the Transformer's
+//! candidates.
 //!
-//! The first reranker has the sparse weights, from held-out training text. A Transformer has seen
-//! that text, so the second has only dense weights, from the dev set.
+//! The statistical system's own reranker learns sparse weights from held-out training text. The
+//! Transformer has seen that text, so this second reranker learns only dense weights, from the dev
+//! set.
 
 use std::fmt;
 
@@ -21,27 +23,28 @@ use crate::translate::hybrid::lists::{
     HYBRID_BATCH_LINES, HybridInput, HybridList, hybrid_feature_names, hybrid_lists,
 };
 
-/// What a hybrid's training found on the dev set.
+/// The scores on the dev set from training a hybrid.
 #[derive(Clone, Debug)]
 pub struct HybridReport {
+    /// The score of the Transformer alone.
     neural_score: f64,
-    /// Its gain is over the statistical system.
+    /// The report of the second reranker, whose baseline is the statistical system alone.
     reranker: Report,
 }
 
 impl HybridReport {
-    /// The hybrid's score by cross-validation.
-    pub fn unseen_score(&self) -> f64 {
-        let gain = self.reranker.choice.and(self.reranker.unseen_gain);
+    /// The hybrid's score, as estimated by cross-validation.
+    pub fn cross_validated_score(&self) -> f64 {
+        let gain = self.reranker.hyperparameters.and(self.reranker.unseen_gain);
         self.reranker.first_score + gain.unwrap_or(0.0)
     }
 }
 
 impl Serialize for HybridReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut figures = json!(self.reranker);
-        figures[format!("neural_{}", self.reranker.metric.name())] = json!(self.neural_score);
-        figures.serialize(serializer)
+        let mut fields = json!(self.reranker);
+        fields[format!("neural_{}", self.reranker.metric.name())] = json!(self.neural_score);
+        fields.serialize(serializer)
     }
 }
 
@@ -63,17 +66,15 @@ pub(crate) fn train_hybrid(
     seed: u64,
     observer: Observer,
 ) -> Result<(Hybrid, HybridReport)> {
-    let (names, engine) = (hybrid_feature_names(system), Engine::of_system(system));
+    let (names, engine) = (hybrid_feature_names(system), Engine::for_system(system));
     let metric = dev.criterion.metric;
-    let (mut lists, mut neural) = (TrainingLists::default(), Statistics::default());
-    for (number, batch) in dev.sentences.chunks(HYBRID_BATCH_LINES).enumerate() {
-        observer(Event::Progress(
-            (number * HYBRID_BATCH_LINES) as f64 / dev.sentences.len() as f64,
-        ));
+    let (mut lists, mut neural_statistics) = (TrainingLists::default(), Statistics::default());
+    for (index, batch) in dev.sentences.chunks(HYBRID_BATCH_LINES).enumerate() {
+        observer(Event::Progress((index * HYBRID_BATCH_LINES) as f64 / dev.sentences.len() as f64));
         let inputs =
             batch.iter().map(|sentence| HybridInput::new(sentence.source.clone(), &transformer));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let found = engine.with_workers(|system, workers| {
+        let decoded = engine.with_workers(|system, workers| {
             hybrid_lists(
                 workers,
                 system,
@@ -82,16 +83,20 @@ pub(crate) fn train_hybrid(
                 Request::default(),
             )
         })?;
-        let judged =
-            found.into_iter().zip(batch).map(|(HybridList { merged, neural_best }, sentence)| {
-                neural += sentence.prepared.statistics(&system.text.output(&neural_best));
-                let texts =
-                    merged.candidates.iter().map(|it| system.text.output(&it.text)).collect_vec();
+        let scored =
+            decoded.into_iter().zip(batch).map(|(HybridList { merged, neural_best }, sentence)| {
+                neural_statistics +=
+                    sentence.prepared_references.statistics(&system.text.output(&neural_best));
+                let texts = merged
+                    .candidates
+                    .iter()
+                    .map(|candidate| system.text.output(&candidate.text))
+                    .collect_vec();
                 List { source: &[], names: &names, candidates: &merged.candidates }
                     .describe(&[Group::Scores], None)
                     .judged(dev.criterion, &sentence.references, &texts)
             });
-        lists.add(0, judged);
+        lists.add(0, scored);
     }
     let settings = Settings {
         groups: vec![Group::Scores],
@@ -101,7 +106,7 @@ pub(crate) fn train_hybrid(
         ..Settings::default()
     };
     let (reranker, report) = hiero_rerank::train(&lists, &settings, None)?;
-    let report = HybridReport { neural_score: neural.score(), reranker: report };
+    let report = HybridReport { neural_score: neural_statistics.score(), reranker: report };
     if 3.0 * report.neural_score < report.reranker.first_score {
         observer(Event::Warning(&format!(
             "the Transformer has a dev {metric} of {:.2}, and the statistical system {:.2}; is it trained, and are --from and --to right?",

@@ -1,4 +1,5 @@
-//! All the input of a training run, read and checked before any long work.
+//! The `read` stage: reads, tokenizes and checks all the input of a training run, before any long
+//! work, and separates the dev set from the training text.
 
 use hiero_align::{Alignment, Link};
 use hiero_corpus::checks::{check_language_model, check_monolingual, check_training, form_warning};
@@ -7,46 +8,49 @@ use hiero_io::{Error, Result};
 use hiero_lm::LanguageModel;
 use itertools::Itertools;
 
-use crate::dev::checks::{has_seen, unseen_by};
-use crate::dev::files::{DevFiles, all_seen};
+use crate::dev::checks::{lm_overlaps_dev, without_lm_overlap};
+use crate::dev::files::{DevFiles, full_overlap_error};
 use crate::dev::set::DevSet;
 use crate::dev::split::DevSplit;
 use crate::event::{Event, Observer};
 use crate::text::processing::TextProcessing;
-use crate::train::given_links::check_positions;
-use crate::train::stages::{read_alignments, warn_of_skipped};
+use crate::train::alignment_check::check_token_positions;
+use crate::train::stages::align::read_alignments;
 use crate::train::training::{DevPaths, Training};
 
-/// The lines of a monolingual file that show how it is tokenized.
-const FORM_SAMPLE: usize = 10_000;
+/// The number of lines that are sampled from a monolingual file to check its language and
+/// tokenization.
+const FORM_SAMPLE_LINES: usize = 10_000;
 
 pub(crate) struct TrainingData {
-    /// The source side is as the grammar will know it.
+    /// The parallel text. Its source side consists of keys, and its target side of tokens.
     pub corpus: ParallelCorpus,
-    /// With what the target side shows.
+    /// The text processing, with `capitalize` learned from the target side.
     pub text: TextProcessing,
     pub dev: DevSet,
-    /// As in [`DevSplit`].
+    /// The lines that the tuning system must not see, as in [`DevSplit::withheld`].
     pub withheld: Vec<bool>,
-    /// The user's alignments, if any.
+    /// The user's word alignments. If there are none, the `align` stage fills this in.
     pub alignments: Vec<Alignment>,
     /// The user's LM, if any.
-    pub lm: Option<LanguageModel>,
-    /// The target side and the monolingual text, if there is any of the latter.
+    pub given_lm: Option<LanguageModel>,
+    /// The target side followed by the monolingual text, or `None` if there is no monolingual text.
     pub all_target: Option<Corpus>,
 }
 
 impl TrainingData {
-    /// With the alignments that training will add, if there are none yet.
+    /// The memory that it takes. If it has no alignments yet, this includes an estimate for so many
+    /// `views`.
     pub fn bytes_in_memory(&self, views: usize) -> usize {
-        let to_come = if self.alignments.is_empty() { views } else { 0 };
+        let future_alignments = if self.alignments.is_empty() { views } else { 0 };
         self.corpus.bytes_in_memory()
-            + to_come * Alignment::expected_bytes(&self.corpus)
+            + future_alignments * Alignment::expected_bytes(&self.corpus)
             + self.alignments.iter().map(Alignment::bytes_in_memory).sum::<usize>()
             + self.all_target.as_ref().map_or(0, Corpus::bytes_in_memory)
     }
 
-    pub fn read(training: &Training, text: TextProcessing, observer: Observer) -> Result<Self> {
+    pub fn read(training: &Training, observer: Observer) -> Result<Self> {
+        let text = training.text_processing();
         let tokens = training.bitext().read(|line| text.tokens(line).into())?;
         let text = text.fitted_to(tokens.target());
         let read_dev = |DevPaths { source, references }: &DevPaths| {
@@ -56,7 +60,7 @@ impl TrainingData {
         let given_dev = training.dev.as_ref().map(read_dev).transpose()?;
         let alignments = read_alignments(&training.alignments, &tokens)?;
         let lm = training.language_model.as_deref().map(LanguageModel::open).transpose()?;
-        let all_target = with_monolingual(training, &tokens, text, observer)?;
+        let all_target = read_monolingual(training, &tokens, text, observer)?;
         if !training.skip_checks {
             let lexicon = check_training(tokens.source(), tokens.target())?;
             given_dev
@@ -67,43 +71,55 @@ impl TrainingData {
                 check_language_model(&path.display().to_string(), tokens.target(), knows)?;
             }
             for (alignment, path) in alignments.iter().zip(&training.alignments) {
-                check_positions((alignment, path), &tokens, text)?;
+                check_token_positions(alignment, path, &tokens, text)?;
             }
         }
 
         let (corpus, alignments) = with_keys(&tokens, &alignments, text)?;
         warn_of_skipped(&corpus, observer);
         let DevSplit { dev, withheld } = match given_dev {
-            None => {
-                DevSplit::taken_from(&tokens, all_target.as_ref(), text, training.metric, observer)
-            }
+            None => DevSplit::from_training_text(
+                &tokens,
+                all_target.as_ref(),
+                text,
+                training.metric,
+                observer,
+            ),
             Some((files, dev)) => {
-                files.warn_if_unlike(&corpus, text, observer);
-                // A Transformer cannot be made to forget pairs.
+                files.warn_if_source_form_differs(&corpus, text, observer);
+                // A Transformer cannot be rebuilt without some pairs, so a hybrid must drop them.
                 let may_withhold = training.transformer.is_none();
-                let given = (dev, files.name());
+                let (name, all_target) = (files.name(), all_target.as_ref());
                 let split =
-                    DevSplit::of_given(given, &tokens, all_target.as_ref(), may_withhold, observer);
+                    DevSplit::from_given(dev, name, &tokens, all_target, may_withhold, observer);
                 if !may_withhold && split.dev.sentences.is_empty() {
-                    return Err(all_seen(files.name()));
+                    return Err(full_overlap_error(name));
                 }
-                // The user's LM cannot be made to forget, but withholding replaces it if need be.
+                // Neither can the user's LM, so the dev sentences that it has seen are dropped. If
+                // lines are withheld, the `hold out` stage replaces such an LM instead.
                 match lm.as_ref().filter(|_| !training.skip_checks && split.withheld.is_empty()) {
-                    Some(lm) if has_seen(lm, &split.dev, text) => {
-                        let unseen = unseen_by(&split.dev, [lm], text);
-                        files.report_seen(&split.dev, &unseen, observer)?;
+                    Some(lm) if lm_overlaps_dev(lm, &split.dev, text) => {
+                        let unseen = without_lm_overlap(&split.dev, [lm], text);
+                        files.report_overlap(&split.dev, &unseen, observer)?;
                         DevSplit { dev: unseen, ..split }
                     }
                     _ => split,
                 }
             }
         };
-        Ok(Self { corpus, text, dev, withheld, alignments, lm, all_target })
+        Ok(Self { corpus, text, dev, withheld, alignments, given_lm: lm, all_target })
+    }
+}
+
+/// Warns of the pairs that training skips, because a side is empty or too long.
+pub fn warn_of_skipped(corpus: &ParallelCorpus, observer: Observer) {
+    if let Some(skipped) = corpus.skipped() {
+        observer(Event::Warning(&skipped.to_string()));
     }
 }
 
 /// The target side followed by the monolingual text, if there is any.
-fn with_monolingual(
+fn read_monolingual(
     training: &Training,
     tokens: &ParallelCorpus,
     text: TextProcessing,
@@ -117,7 +133,7 @@ fn with_monolingual(
         if all.len() == start {
             return Err(Error::file(path.display(), "the file is empty"));
         }
-        let sample = (start..all.len()).step_by((all.len() - start).div_ceil(FORM_SAMPLE));
+        let sample = (start..all.len()).step_by((all.len() - start).div_ceil(FORM_SAMPLE_LINES));
         let sample =
             Corpus::from_lines(reader.name(), sample.map(|line| all.words(line).join(" ")));
         if !training.skip_checks {
@@ -128,27 +144,31 @@ fn with_monolingual(
     Ok(all_target)
 }
 
-/// Replaces the source tokens by their keys. Links to tokens that have none go, and the rest move up.
+/// Replaces the source tokens by their keys, and removes those that have none. The links to a
+/// removed token are dropped, and later positions shift: if token 1 is removed, the links `0-0 1-1
+/// 2-2` become `0-0 1-2`.
 fn with_keys(
     tokens: &ParallelCorpus,
     alignments: &[Alignment],
     text: TextProcessing,
 ) -> Result<(ParallelCorpus, Vec<Alignment>)> {
-    let written = tokens.source();
-    let keys: Vec<Option<String>> = written.vocabulary().iter().map(|it| text.key(it)).collect();
-    let source = written.respell(written.sentences(), |token| keys[token.index()].as_deref());
-    let source = source.with_outline(written.outline());
-    let mut moved = vec![Alignment::default(); alignments.len()];
-    for (line, sentence) in written.sentences().enumerate() {
+    let source_tokens = tokens.source();
+    let keys: Vec<Option<String>> =
+        source_tokens.vocabulary().iter().map(|token| text.key(token)).collect();
+    let source =
+        source_tokens.respell(source_tokens.sentences(), |token| keys[token.index()].as_deref());
+    let source = source.with_outline(source_tokens.outline());
+    let mut shifted = vec![Alignment::default(); alignments.len()];
+    for (line, sentence) in source_tokens.sentences().enumerate() {
         let kept: Vec<usize> = (0..sentence.len())
             .filter(|&position| keys[sentence[position].index()].is_some())
             .collect();
-        let place = |link: &Link| {
+        let shift = |link: &Link| {
             Some(Link { source: kept.binary_search(&link.source.into()).ok()? as u16, ..*link })
         };
-        for (moved, alignment) in moved.iter_mut().zip(alignments) {
-            moved.push(alignment.links(line).iter().filter_map(place));
+        for (shifted, alignment) in shifted.iter_mut().zip(alignments) {
+            shifted.push(alignment.links(line).iter().filter_map(shift));
         }
     }
-    Ok((ParallelCorpus::new(source, tokens.target().clone())?, moved))
+    Ok((ParallelCorpus::new(source, tokens.target().clone())?, shifted))
 }

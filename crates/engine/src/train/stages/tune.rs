@@ -1,5 +1,5 @@
-//! The tuning loop: decode the dev set, merge the N-best lists, run MIRA, and again. The weights
-//! that did best when really decoded are kept.
+//! The `tune` stage. Each iteration decodes the dev set, merges the N-best lists with the earlier
+//! ones, and runs MIRA on them. The weights whose own decoding scored best are kept.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -16,7 +16,7 @@ use crate::model::system::System;
 use crate::translate::engine::Engine;
 
 const NBEST: usize = 100;
-/// A pool's features, statistics and hash for one candidate.
+/// The memory of one candidate in a pool: its features, statistics and hash.
 const CANDIDATE_BYTES: usize = 350;
 
 /// The settings of tuning.
@@ -30,7 +30,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// For each of the features of `weights`, whether it is tuned and not held at 0.
+    /// For each feature of `weights`, whether it is *free*: tuned, and not held at 0.
     pub fn free_features(&self, weights: &Weights) -> Result<Vec<bool>> {
         let mut free = vec![true; weights.names().len()];
         let groups = hiero_decoder::feature_groups();
@@ -54,20 +54,21 @@ impl Tuning {
         dev.sentences.len() * (self.iterations + 1) * NBEST * CANDIDATE_BYTES
     }
 
-    /// Sets the model's weights of the features that are held at 0.
-    pub fn zero_held_features(&self, model: &mut System) -> Result<()> {
-        let weights = model.decoder.weights();
+    /// Sets the weights of the features in [`Self::without`] to 0.
+    pub fn zero_disabled_features(&self, system: &mut System) -> Result<()> {
+        let weights = system.decoder.weights();
         let pairs = weights.values().iter().zip(self.free_features(weights)?);
         let weights = pairs.map(|(&weight, is_free)| if is_free { weight } else { 0.0 });
-        model.decoder.set_weights(&weights.collect_vec());
+        system.decoder.set_weights(&weights.collect_vec());
         Ok(())
     }
 
-    /// Sets the model's weights, and returns their scores on `dev`.
-    pub fn run(&self, model: &mut System, dev: &DevSet, observer: Observer) -> Result<DevScores> {
-        let free = self.free_features(model.decoder.weights())?;
-        self.zero_held_features(model)?;
-        let mut weights = model.decoder.weights().values().to_vec();
+    /// Tunes the weights of `system`, starting from its current ones. Returns their scores on
+    /// `dev`.
+    pub fn run(&self, system: &mut System, dev: &DevSet, observer: Observer) -> Result<DevScores> {
+        let free = self.free_features(system.decoder.weights())?;
+        self.zero_disabled_features(system)?;
+        let mut weights = system.decoder.weights().values().to_vec();
         let (sentences, metric) = (&dev.sentences, dev.criterion.metric);
         if sentences.is_empty() {
             return Ok(dev.scores(&[]));
@@ -76,27 +77,29 @@ impl Tuning {
             sentences.iter().map(|_| CandidatePool::new(weights.len(), metric)).collect();
         let (mut best_score, mut best_weights, mut best_outputs) = (0.0, Vec::new(), Vec::new());
         for iteration in 0..=self.iterations {
-            model.decoder.set_weights(&weights);
+            system.decoder.set_weights(&weights);
             let is_last = iteration == self.iterations;
-            let report = |share: f64| {
-                observer(Event::Progress((iteration as f64 + share) / (self.iterations + 1) as f64))
+            let report_progress = |fraction: f64| {
+                observer(Event::Progress(
+                    (iteration as f64 + fraction) / (self.iterations + 1) as f64,
+                ))
             };
-            let (total, outputs) = decode_into(
-                model,
+            let (total, outputs) = decode_into_pools(
+                system,
                 sentences,
                 &mut pools,
                 if is_last { 1 } else { NBEST },
-                &report,
+                &report_progress,
             )?;
             if iteration == 0 {
-                dev.warn_if_unlike(&outputs, observer);
+                dev.warn_if_reference_form_differs(&outputs, observer);
             }
             observer(Event::Note(&format!(
                 "iteration {iteration}: dev {metric} {:.2}, length ratio {:.3}",
                 total.score(),
                 total.length_ratio()
             )));
-            // Of equals the later is better: it has learned from more candidates.
+            // A tie goes to the later weights, which were learned from more candidates.
             if total.objective() >= best_score {
                 (best_score, best_weights, best_outputs) =
                     (total.objective(), weights.clone(), outputs);
@@ -110,25 +113,26 @@ impl Tuning {
                 );
             }
         }
-        model.decoder.set_weights(&best_weights);
+        system.decoder.set_weights(&best_weights);
         Ok(dev.scores(&best_outputs))
     }
 }
 
-/// Adds each sentence's N-best list to its pool, and returns the best candidates with their statistics.
-fn decode_into(
-    model: &System,
+/// Decodes each sentence and adds its N-best list to its pool. Returns the summed statistics and
+/// the detokenized text of the 1-best translations.
+fn decode_into_pools(
+    system: &System,
     sentences: &[DevSentence],
     pools: &mut [CandidatePool],
     nbest: usize,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<(Statistics, Vec<String>)> {
     let (request, done) = (Request { nbest, ..Request::default() }, AtomicUsize::new(0));
-    let best = Engine::of_system(model).with_workers(|system, workers| {
+    let best = Engine::for_system(system).with_workers(|system, workers| {
         workers.map(sentences.iter().zip(pools), |worker, (sentence, pool)| {
             let candidates = worker.decode(system, &sentence.source, request);
             let statistics =
-                |tokens: &str| sentence.prepared.statistics(&system.text.output(tokens));
+                |tokens: &str| sentence.prepared_references.statistics(&system.text.output(tokens));
             pool.merge(&candidates, statistics);
             progress(done.fetch_add(1, Ordering::Relaxed) as f64 / sentences.len() as f64);
             (statistics(&candidates[0].text), system.text.output(&candidates[0].text))

@@ -1,4 +1,5 @@
-//! Word alignments that the user brings for raw text. Their positions must be those of hiero's tokens.
+//! Checks a word alignment that the user gives for raw text. Its positions must count hiero's
+//! tokens.
 
 use std::path::Path;
 
@@ -9,16 +10,18 @@ use hiero_io::words;
 
 use crate::text::processing::TextProcessing;
 
-/// The lines that are looked at, and how many of them must be able to show the difference.
+/// The number of lines that are sampled.
 const SAMPLE_LINES: usize = 2000;
+/// An alignment is refused only if this many of those lines have more tokens than words.
 const MIN_SPLIT_LINES: usize = 20;
 
 /// Refuses links that count the words between spaces.
 ///
 /// `Hello, world!` has two such words and four tokens. Links over tokens often reach positions 2
 /// and 3 there, and links over words never do.
-pub(crate) fn check_positions(
-    (alignment, path): (&Alignment, &Path),
+pub(crate) fn check_token_positions(
+    alignment: &Alignment,
+    path: &Path,
     tokens: &ParallelCorpus,
     text: TextProcessing,
 ) -> Result<(), Refusal> {

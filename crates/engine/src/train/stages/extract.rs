@@ -1,0 +1,31 @@
+//! The `extract` stage: extracts and scores one grammar from the rules of all the alignments.
+
+use hiero_align::Alignment;
+use hiero_corpus::ParallelCorpus;
+use hiero_grammar::{ExtractSettings, extract};
+use hiero_io::{Result, write_file};
+
+use crate::event::progress;
+use crate::model::files::GRAMMAR;
+use crate::train::components::{BuildContext, ComponentFile};
+use crate::train::settings::TrainSettings;
+
+pub(crate) fn extract_grammar(
+    context: BuildContext,
+    corpus: &ParallelCorpus,
+    alignments: &[Alignment],
+) -> Result<ComponentFile> {
+    let TrainSettings { max_gaps, min_gapped_count, min_count, views, .. } =
+        context.training.settings;
+    // A rule with gaps that occurs in one pair, and only in some of its views, adds to the grammar's
+    // size and not to its quality.
+    let by_default = if context.training.alignments.is_empty() { views } else { 1 };
+    let min_gapped_count = min_gapped_count.unwrap_or(by_default);
+    let settings = ExtractSettings { max_gaps, min_gapped_count, min_count };
+    let path = context.cached(GRAMMAR, (corpus, alignments, settings), |path| {
+        let progress = progress(context.observer);
+        let extraction = extract(corpus, alignments, settings, context.scratch, &progress)?;
+        write_file(path, |out| extraction.write(out).map(drop))
+    })?;
+    Ok(ComponentFile { name: GRAMMAR, path })
+}

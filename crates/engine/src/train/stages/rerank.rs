@@ -1,0 +1,189 @@
+//! The `rerank` stage: trains the reranker on N-best lists of the dev set and of training
+//! sentences.
+//!
+//! A system translates its own training text too well for a reranker to learn from. So the training
+//! sentences are held out in folds, and each fold is decoded by a system that is built without it.
+
+use hiero_decoder::Request;
+use hiero_io::Result;
+use hiero_metrics::Criterion;
+use hiero_rerank::{Group, List, Report, ScoredList, Settings, TrainingLists};
+use itertools::Itertools;
+
+use crate::dev::set::DevSet;
+use crate::event::Event;
+use crate::model::system::System;
+use crate::text::source_line::SourceLine;
+use crate::train::components::BuildContext;
+use crate::train::stages::hold_out::system_without;
+use crate::train::stages::read::TrainingData;
+use crate::train::training::Training;
+use crate::translate::engine::Engine;
+use crate::translate::statistical::{RERANKED_CANDIDATES, search};
+
+/// A fold has at most one line in this many, so that its system stays like the final one.
+const MIN_LINES_PER_HELD_OUT: usize = 5;
+/// Lines are held out in blocks of this many. With single lines, the rest of the text would have
+/// more of their documents than it has of new ones.
+const BLOCK_LINES: usize = 200;
+/// Longer held-out sentences are not decoded, since they cost more time than they are worth.
+const MAX_WORDS: usize = 50;
+/// The number of lists that are in memory at once with the names of their features.
+const BATCH_LISTS: usize = 1000;
+
+/// The memory of a sentence's list, and of the perceptrons' weights for its features, per source
+/// word.
+const LIST_BYTES_PER_WORD: usize = 3_500;
+
+/// The memory that this stage needs beside `data`: a copy of the text without one fold, and the
+/// lists.
+pub(crate) fn bytes_in_memory(data: &TrainingData, training: &Training) -> usize {
+    let source = data.corpus.source();
+    let held_out_tokens =
+        training.held_out.min(source.len()) * source.tokens().len() / source.len();
+    let dev_tokens = if training.spares_dev() { 0 } else { data.dev.token_count() };
+    data.bytes_in_memory(training.views) + (held_out_tokens + dev_tokens) * LIST_BYTES_PER_WORD
+}
+
+/// Trains a reranker and gives it to `system`, unless it gains nothing. Returns `None` if there are
+/// no sentences to train on. The dev set is decoded by `tuning_system`, which has not seen it.
+pub(crate) fn train_reranker(
+    context: BuildContext,
+    system: &mut System,
+    tuning_system: &System,
+    data: &TrainingData,
+) -> Result<Option<Report>> {
+    let mut folds = make_folds(data.corpus.len(), context.training.held_out);
+    folds.retain(|is_held_out| {
+        (0..is_held_out.len()).any(|line| !is_held_out[line] && data.corpus.pair(line).is_some())
+    });
+    // A fold is two tasks: building its system and decoding. The dev set and the perceptron are one
+    // each.
+    let report_progress = |tasks: usize| {
+        (context.observer)(Event::Progress(tasks as f64 / (2 * folds.len() + 2) as f64))
+    };
+    let mut lists = TrainingLists::default();
+    let criterion = data.dev.criterion;
+    let uses_dev = !context.training.spares_dev() && !data.dev.sentences.is_empty();
+    if uses_dev {
+        add_lists(&mut lists, 0, tuning_system, criterion, dev_sentences(&data.dev))?;
+    }
+    for (fold, is_held_out) in folds.iter().enumerate() {
+        report_progress(2 * fold + 1);
+        // The user's LM may have seen the held-out lines, so one is estimated in its place.
+        let fold_system = system_without(context.silent(), is_held_out, None, system, data)?;
+        report_progress(2 * fold + 2);
+        let (source, target) = (data.corpus.source(), data.corpus.target());
+        // Withheld lines belong to the dev set, and must not be used a second time.
+        let is_usable = |&line: &usize| {
+            is_held_out[line]
+                && data.withheld.get(line) != Some(&true)
+                && data.corpus.pair(line).is_some_and(|(source, _)| source.len() <= MAX_WORDS)
+        };
+        let sentence = |line| {
+            let reference = system.text.output(&target.words(line).join(" "));
+            (SourceLine::tokenized(&source.words(line).join(" ")), [reference])
+        };
+        let sentences = (0..is_held_out.len()).filter(is_usable).map(sentence).collect_vec();
+        let sentences = sentences.iter().map(|(source, references)| (source, &references[..]));
+        add_lists(&mut lists, usize::from(uses_dev), &fold_system, criterion, sentences.collect())?;
+    }
+    (!lists.is_empty()).then(|| fit(system, &lists, criterion, context.training.seed)).transpose()
+}
+
+/// Trains a reranker on `dev` alone and gives it to `system`, unless it gains nothing.
+pub(crate) fn train_reranker_on_dev(
+    system: &mut System,
+    dev: &DevSet,
+    seed: u64,
+) -> Result<Report> {
+    let mut lists = TrainingLists::default();
+    add_lists(&mut lists, 0, system, dev.criterion, dev_sentences(dev))?;
+    fit(system, &lists, dev.criterion, seed)
+}
+
+fn dev_sentences(dev: &DevSet) -> Vec<(&SourceLine, &[String])> {
+    dev.sentences.iter().map(|sentence| (&sentence.source, &sentence.references[..])).collect()
+}
+
+/// Trains a reranker on `lists`. `system` gets it if it gains in cross-validation, and else has
+/// none.
+fn fit(
+    system: &mut System,
+    lists: &TrainingLists,
+    criterion: Criterion,
+    seed: u64,
+) -> Result<Report> {
+    let base_weights = Some(system.decoder.weights().clone());
+    let settings = Settings {
+        groups: Group::ALL.to_vec(),
+        metric: criterion.metric,
+        seed,
+        base_weights,
+        ..Settings::default()
+    };
+    let tables = system.grammar.lexical_tables();
+    let (reranker, report) = hiero_rerank::train(lists, &settings, Some(tables))?;
+    // The reranker has a copy of the lexical tables, which is valid only if their file was intact.
+    system.check_unchanged()?;
+    system.reranker = report.hyperparameters.map(|_| reranker.into());
+    Ok(report)
+}
+
+/// For each fold, whether it holds out each line. The folds are disjoint and evenly spread over the
+/// text, and have about `wanted` lines in all.
+///
+/// With 100,000 lines and 10,000 wanted, there is one fold. It has every tenth block of 200 lines.
+fn make_folds(lines: usize, wanted: usize) -> Vec<Vec<bool>> {
+    let max_fold_lines = lines / MIN_LINES_PER_HELD_OUT;
+    if max_fold_lines == 0 || wanted == 0 {
+        return Vec::new();
+    }
+    let fold_count = wanted.div_ceil(max_fold_lines).min(MIN_LINES_PER_HELD_OUT);
+    let fold_lines = (wanted / fold_count).min(max_fold_lines);
+    let block_lines = BLOCK_LINES.min(fold_lines);
+    let period = (lines / fold_lines).max(MIN_LINES_PER_HELD_OUT);
+    (0..fold_count)
+        .map(|fold| (0..lines).map(|line| line / block_lines % period == fold).collect())
+        .collect()
+}
+
+/// Decodes `sentences`, each of which is a source with its references, and adds their N-best lists
+/// to the set with the index `set`.
+fn add_lists(
+    lists: &mut TrainingLists,
+    set: usize,
+    system: &System,
+    criterion: Criterion,
+    sentences: Vec<(&SourceLine, &[String])>,
+) -> Result<()> {
+    let engine = Engine::for_system(system);
+    let request = Request { nbest: RERANKED_CANDIDATES, derivations: true, ..Request::default() };
+    for batch in sentences.chunks(BATCH_LISTS) {
+        let scored: Vec<ScoredList> = engine.with_workers(|system, workers| {
+            workers.map(batch, |worker, &(input, references)| {
+                let pivot = worker.translate_first_leg(system, input, request);
+                let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
+                let candidates = search(
+                    &mut worker.decoder,
+                    system,
+                    source,
+                    request,
+                    system.reranker.as_deref(),
+                )
+                .collect_vec();
+                let texts = candidates
+                    .iter()
+                    .map(|candidate| system.text.output(&candidate.text))
+                    .collect_vec();
+                let (keys, names) =
+                    (source.keys(system.text, &system.grammar), system.decoder.weights().names());
+                List { source: &keys.forms(), names, candidates: &candidates }
+                    .describe(&Group::ALL, Some(system.grammar.lexical_tables()))
+                    .judged(criterion, references, &texts)
+            })
+        })?;
+        lists.add(set, scored);
+    }
+    Ok(())
+}
