@@ -174,8 +174,8 @@ impl Manifest {
     }
 
     /// Serializes `system` and this manifest in the newest format, and returns the names and
-    /// contents of the [`TUNED_FILES`](crate::model::files::TUNED_FILES). The manifest must already
-    /// list the checksums of the other files.
+    /// contents of the files that tuning changes. The manifest must already list the checksums of
+    /// the other files.
     pub fn tuned_files(mut self, system: &System) -> Vec<(&'static str, Vec<u8>)> {
         let mut files = Vec::new();
         let hybrid = system.hybrid.as_ref().map(|hybrid| &hybrid.reranker);

@@ -18,9 +18,9 @@ use crate::train::stages::hybrid::{HybridReport, train_hybrid};
 
 /// What `hiero combine` is to join.
 pub struct Combination {
-    /// The system into the pivot language, if there is one.
+    /// The directory of the system into the pivot language, if there is one.
     pub first_leg: Option<PathBuf>,
-    /// The system into the target language.
+    /// The directory of the system into the target language.
     pub model: PathBuf,
     /// The direction of the result, or `None` for the one that the input models have recorded.
     pub languages: Option<Languages>,
