@@ -1,12 +1,13 @@
-//! The files that the step commands write.
+//! Creates the output file of a command such as `align` or `extract`, without overwriting its
+//! inputs or a model.
 
 use std::path::Path;
 
 use hiero_engine::internal::is_part_of_model;
 use hiero_io::{Error, OutputFile, Result};
 
-/// Checks that `path` can be written, and that it is neither one of the command's `other` files nor
-/// a file of a model, which would not open with another in its place.
+/// Checks that `path` can be written, that it is none of the command's `others` files, and that it
+/// is not part of a model. A model would no longer open if one of its files were replaced.
 pub(crate) fn output_file(
     path: &Path,
     others: impl IntoIterator<Item = impl AsRef<Path>>,

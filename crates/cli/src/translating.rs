@@ -13,11 +13,11 @@ use crate::console::STDOUT;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum OutputFormat {
-    /// The best translation, as text for a reader.
+    /// The best translation, as plain text.
     Plain,
     /// Moses' N-best lists.
     Moses,
-    /// An object for each candidate.
+    /// A JSON object for each candidate.
     Json,
 }
 
@@ -25,7 +25,7 @@ struct InputLine {
     text: String,
     /// Its index among the sentences of the input, which is its id in N-best lists.
     id: usize,
-    /// Its line in the file, for errors. In XML, that is not its id plus 1.
+    /// Its line number in the file, for errors. In an XML file, this differs from `id + 1`.
     line_number: usize,
 }
 
@@ -35,8 +35,8 @@ impl AsRef<str> for InputLine {
     }
 }
 
-/// Writes each line's translations as soon as they and all earlier ones are ready. The lines before
-/// a wrong one are still answered.
+/// Writes each line's translations as soon as they and all earlier ones are ready. If a line is
+/// invalid, the lines before it are still written.
 pub(crate) fn translate_file(
     engine: &Engine,
     options: &Options,

@@ -1,4 +1,8 @@
-//! The paper's diagnosis of zero-shot translation, on text that is parallel in several languages.
+//! The analysis of zero-shot translation in Arivazhagan et al. (2019), on a multi-way parallel
+//! text.
+//!
+//! It measures how often the output is in the wrong language, how direct translation compares with
+//! pivoting, and how much the decoder's context vectors depend on the source language.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +10,7 @@ use hiero_metrics::BleuStatistics;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::backend::Pair;
+use crate::backend::SentencePair;
 use crate::beam::Search;
 use crate::model::Model;
 use crate::parallel_text::EncodedText;
@@ -14,34 +18,36 @@ use crate::shape::MAX_SUBWORDS;
 use crate::translator::Translator;
 use crate::vocabulary::Language;
 
-/// The sentences whose context vectors are compared, as in the paper's section 5.2.
-const COMPARED: usize = 100;
+/// The number of sentences whose context vectors are compared, as in the paper's section 5.2.
+const COMPARED_SENTENCES: usize = 100;
 
-/// How one direction translates.
+/// The results for one translation direction. A translation is *on target* if it is in the language
+/// that was requested.
 #[derive(Serialize)]
-pub struct Direction {
+pub struct DirectionAnalysis {
     /// Its name, such as `de-fr`.
     pub direction: String,
     /// For each language, the percentage of the translations that are in it.
     pub languages: BTreeMap<String, f64>,
     /// The BLEU of all sentences.
     pub bleu: f64,
-    /// The BLEU of the sentences that came out in the target language, if any did.
+    /// The BLEU of the on-target translations, if there are any.
     pub on_target_bleu: Option<f64>,
-    /// The BLEU of translating through the hub, unless that is one of the two languages.
+    /// The BLEU of pivoting through the hub. It is `None` if the hub is the source or the target.
     pub pivot_bleu: Option<f64>,
-    /// The same, on the sentences that `on_target_bleu` is of.
+    /// The BLEU of pivoting, on the sentences whose direct translation is on target.
     pub on_target_pivot_bleu: Option<f64>,
 }
 
-/// Translates the text `from` into the language of `to`, directly and through the `hub`.
-pub fn diagnose(
+/// Translates the text `from` into the language of `to`, both directly and by pivoting through
+/// `hub`, and scores the results against `to`.
+pub fn analyze_direction(
     translator: &Translator,
     from: &EncodedText,
     to: &EncodedText,
     hub: Language,
     search: Search,
-) -> Direction {
+) -> DirectionAnalysis {
     let Model { manifest, vocabulary } = &*translator.model;
     let direct = translator.best(&from.ids, to.language, search);
     let identifier = vocabulary.language_identifier();
@@ -50,9 +56,9 @@ pub fn diagnose(
         let likeliest = likelihoods.into_iter().position_max_by(f64::total_cmp);
         likeliest.filter(|_| !tokens.is_empty()).map(Language)
     };
-    let found = direct.iter().map(identify).collect_vec();
-    let counts = found.iter().flatten().counts();
-    let share = |language| {
+    let output_languages = direct.iter().map(identify).collect_vec();
+    let counts = output_languages.iter().flatten().counts();
+    let percentage = |language| {
         100.0 * *counts.get(&Language(language)).unwrap_or(&0) as f64
             / counts.values().sum::<usize>().max(1) as f64
     };
@@ -60,7 +66,7 @@ pub fn diagnose(
         let statistics = translator.bleu_statistics(tokens, &to.lines);
         let on_target = statistics
             .iter()
-            .zip(&found)
+            .zip(&output_languages)
             .filter(|(_, language)| **language == Some(to.language))
             .map(|(statistics, _)| *statistics);
         let on_target =
@@ -71,13 +77,13 @@ pub fn diagnose(
     let pivot = (hub != from.language && hub != to.language).then(|| {
         scores(&translator.best(&translator.to_pivot(&from.ids, hub, search), to.language, search))
     });
-    Direction {
+    DirectionAnalysis {
         direction: manifest.direction(from.language, to.language),
         languages: manifest
             .languages
             .iter()
             .enumerate()
-            .map(|(language, name)| (name.clone(), share(language)))
+            .map(|(language, name)| (name.clone(), percentage(language)))
             .collect(),
         bleu,
         on_target_bleu,
@@ -86,20 +92,23 @@ pub fn diagnose(
     }
 }
 
-/// For each target and two other languages, named as in `de,en-fr`: the mean cosine distance between
-/// the context vectors drawn from the two sources while the same target is decoded.
+/// The mean cosine distance between the context vectors of two source languages, while the same
+/// target sentence is force-decoded from each.
+///
+/// There is an entry for each target language and each two other languages. The key `de,en-fr`
+/// compares German and English sources with a French target.
 pub fn context_distances(translator: &Translator, sides: &[EncodedText]) -> BTreeMap<String, f64> {
     let manifest = &translator.model.manifest;
     let is_usable =
         |&line: &usize| sides.iter().all(|side| (1..=MAX_SUBWORDS).contains(&side.ids[line].len()));
     let lines = (0..sides.first().map_or(0, |side| side.ids.len()))
         .filter(is_usable)
-        .take(COMPARED)
+        .take(COMPARED_SENTENCES)
         .collect_vec();
     let mut distances = BTreeMap::new();
     for to in sides.iter().filter(|_| !lines.is_empty()) {
         let contexts = |from: &EncodedText| {
-            let pairs = lines.iter().map(|&line| Pair {
+            let pairs = lines.iter().map(|&line| SentencePair {
                 source: &from.ids[line],
                 target: &to.ids[line],
                 tag: to.language.tag(),
@@ -120,7 +129,7 @@ pub fn context_distances(translator: &Translator, sides: &[EncodedText]) -> BTre
     distances
 }
 
-/// The mean over the rows of two matrices of this `width`.
+/// The mean cosine distance between corresponding rows of `a` and `b`, which have `width` columns.
 fn mean_cosine_distance(a: &[f32], b: &[f32], width: usize) -> f64 {
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(&x, &y)| f64::from(x * y)).sum::<f64>();
     let norm = |row| dot(row, row).sqrt().max(1e-8);

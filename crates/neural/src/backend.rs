@@ -1,53 +1,58 @@
-//! The interface between search and scoring, and whatever runs the network.
+//! The interface to an implementation of the network.
+//!
+//! Translating and scoring use only this trait, so they work alike with our CPU kernels and with
+//! libtorch.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use crate::beam::{Hypothesis, Search};
 use crate::vocabulary::Id;
 
-/// A sentence and a translation of it, as subwords.
+/// A source sentence and a translation of it, as subword ids.
 #[derive(Clone, Copy)]
-pub struct Pair<'a> {
-    /// The sentence.
+pub struct SentencePair<'a> {
+    /// The source, without a tag or EOS.
     pub source: &'a [Id],
-    /// The translation, without the end.
+    /// The translation, without EOS.
     pub target: &'a [Id],
     /// The tag of the translation's language.
     pub tag: Id,
 }
 
-impl Pair<'_> {
-    /// What it counts for in the size of a padded batch: the length of its target, or half that of
-    /// its source if that is more.
+impl SentencePair<'_> {
+    /// The pair's size for batching: the length of its target, or half the length of its source if
+    /// that is greater, plus 1 for EOS.
     pub fn batch_tokens(&self) -> usize {
         self.target.len().max(self.source.len() / 2) + 1
     }
 }
 
-/// What forced decoding finds at one position of a given translation.
+/// The result of forced decoding at one target position.
 pub struct ForcedSubword {
-    /// The log probability of the translation's subword.
-    pub given: f32,
-    /// The log probability of the likeliest subword.
-    pub best: f32,
+    /// The log probability of the subword that the target has at this position.
+    pub log_probability: f32,
+    /// The log probability of the subword that the model finds most probable here.
+    pub best_log_probability: f32,
 }
 
 /// Runs a network with fixed weights. It takes any number of sentences, and batches them itself.
 pub trait Backend: Send + Sync + UnwindSafe + RefUnwindSafe {
-    /// For each of `sources`, its translations into the language of `tag`, the best first. None has
-    /// any of the `barred` subwords.
+    /// Translates each of `sources` into the language of `tag` by beam search. Each list is sorted
+    /// best first, and no hypothesis contains a `banned` subword.
     fn search(
         &self,
         search: Search,
         sources: &[&[Id]],
         tag: Id,
-        barred: &[Id],
+        banned: &[Id],
     ) -> Vec<Vec<Hypothesis>>;
 
-    /// Forced decoding: for each pair, an entry for each subword of its target and for the end.
-    fn force(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>>;
+    /// Scores each pair's target by forced decoding. A pair gets one entry for each target subword
+    /// and one for EOS.
+    fn force_decode(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>>;
 
-    /// The output of the decoder's last attention over the source, in forced decoding. It has a row
-    /// for each entry that [`Self::force`] gives, in the same order.
-    fn context_vectors(&self, pairs: &[Pair]) -> Vec<f32>;
+    /// The context vectors of forced decoding: the output of the last decoder layer's attention
+    /// over the source. There is one row for each entry of [`Self::force_decode`], in the same
+    /// order.
+    fn context_vectors(&self, pairs: &[SentencePair]) -> Vec<f32>;
 }

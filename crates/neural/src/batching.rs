@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-/// Cuts items of these sizes into batches. Each has at least one item, and otherwise only as many
-/// as fit in `budget` when they are padded to the largest.
+/// Splits a sequence of items with these `sizes` into consecutive batches.
+///
+/// A batch takes as many items as fit in `budget` when all are padded to its largest, and always at
+/// least one. Sizes 2, 2, 3 and 9 with a budget of 6 give `0..2`, `2..3` and `3..4`.
 pub fn batch_ranges(sizes: impl Iterator<Item = usize>, budget: usize) -> Vec<Range<usize>> {
     let (mut batches, mut largest) = (Vec::<Range<usize>>::new(), 0);
     for (index, size) in sizes.enumerate() {
@@ -20,7 +22,7 @@ pub fn batch_ranges(sizes: impl Iterator<Item = usize>, budget: usize) -> Vec<Ra
 }
 
 /// Calls `work` with `items` sorted by `key`, and returns its results in the items' original order.
-pub fn with_sorted<I: Copy, K: Ord, T>(
+pub fn map_in_sorted_order<I: Copy, K: Ord, T>(
     items: &[I],
     key: impl Fn(&I) -> K,
     work: impl FnOnce(&[I]) -> Vec<T>,

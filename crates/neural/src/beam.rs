@@ -1,21 +1,25 @@
-//! Beam search for a batch of sentences. It knows nothing of the model.
+//! Beam search over a batch of sentences. It sees the model only through a callback.
+//!
+//! The active hypotheses of all unfinished sentences are the *rows* of one batch, and every such
+//! sentence has the same number of rows. With a beam of 2, rows 0 and 1 belong to the first
+//! unfinished sentence, and rows 2 and 3 to the second. A finished sentence leaves the batch.
 
-use crate::vocabulary::{END, Id};
+use crate::vocabulary::{EOS, Id};
 
 /// The widest beam that users may ask for.
 pub const MAX_BEAM: usize = 200;
 
-/// The greatest length penalty that they may ask for.
+/// The greatest length penalty that users may ask for.
 pub const MAX_LENGTH_PENALTY: f32 = 5.0;
 
 /// The settings of beam search.
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
-    /// The hypotheses that are kept at each step, and the most translations that are found.
+    /// The beam size: the number of hypotheses kept at each step, and the most that are returned.
     pub beam: usize,
-    /// Whether the output may have only subwords of the target language's training text.
+    /// Whether to restrict the output to the subwords seen in the target language's training text.
     pub restrict: bool,
-    /// A translation's score is its log probability over its length to this power.
+    /// The exponent α of length normalization: a translation's score is log P / length^α.
     pub length_penalty: f32,
 }
 
@@ -26,93 +30,112 @@ impl Default for Search {
 }
 
 impl Search {
-    /// Takes the likeliest subword at each step.
+    /// Greedy search, which takes the most probable subword at each step.
     pub const GREEDY: Self = Self { beam: 1, restrict: false, length_penalty: 1.0 };
 
-    /// The most subwords of each source's translation.
-    pub fn limits(sources: &[&[Id]]) -> Vec<usize> {
+    /// The maximum length in subwords of each source's translation.
+    pub fn max_output_lengths(sources: &[&[Id]]) -> Vec<usize> {
         sources.iter().map(|source| 2 * source.len() + 10).collect()
     }
 
-    /// How many of the likeliest next words to ask for. It is one more than the beam, so that the
-    /// beam stays full when one of them is the end.
-    pub fn choices(self) -> usize {
+    /// The number of next subwords that the model must predict for each row. It is one more than
+    /// the beam size, so that the beam stays full when one of them is EOS.
+    pub fn top_k(self) -> usize {
         self.beam + 1
     }
 
-    /// The score of a translation of `length` subwords, its end included.
+    /// The length-normalized score of a translation. `length` counts its subwords and EOS.
     pub fn score(self, log_probability: f32, length: usize) -> f32 {
         log_probability / (length as f32).powf(self.length_penalty)
     }
 }
 
-/// A translation, or the beginning of one.
+/// A complete or partial translation.
 #[derive(Clone, Debug, Default)]
 pub struct Hypothesis {
-    /// Its subwords, without the end.
+    /// Its subwords, without EOS.
     pub ids: Vec<Id>,
-    /// That of its subwords, and of the end once it is finished.
+    /// The log probability of its subwords, including that of EOS once it is finished.
     pub log_probability: f32,
 }
 
-/// The hypotheses to be extended at one step, a row each. Every unfinished sentence has equally many.
-pub struct Rows<'a> {
-    /// For each unfinished sentence, its index among the sentences of the step before.
-    pub sentences: &'a [i64],
-    /// For each row, the row of the step before that it extends.
-    pub parents: &'a [i64],
-    /// For each row, the subword that it adds.
-    pub words: &'a [i64],
+/// How the rows of one decoding step follow from those of the previous step.
+pub struct BeamStep<'a> {
+    /// For each unfinished sentence, its position among the sentences of the previous step.
+    pub active_sentences: &'a [i64],
+    /// For each row, the row of the previous step that it extends.
+    pub parent_rows: &'a [i64],
+    /// For each row, the subword that it appends to its parent.
+    pub new_ids: &'a [i64],
 }
 
 /// The model's predictions for the rows of one step.
 #[derive(Default)]
 pub struct Predictions {
-    /// For each row in turn, its likeliest next subwords, the best first.
-    pub words: Vec<i64>,
-    /// The log probability of each of those.
-    pub log_probabilities: Vec<f32>,
-    /// For each row, the log probability of the end.
-    pub ends: Vec<f32>,
+    /// The k most probable next subwords of each row, row by row and best first.
+    pub top_ids: Vec<i64>,
+    /// The log probability of each of `top_ids`.
+    pub top_log_probabilities: Vec<f32>,
+    /// For each row, the log probability of EOS, which is forced at the maximum length.
+    pub eos_log_probabilities: Vec<f32>,
 }
 
-struct Sentence {
-    number: usize,
-    limit: usize,
-    open: Vec<Hypothesis>,
+/// The search state of one unfinished sentence.
+struct Beam {
+    /// The sentence's index in the input.
+    sentence: usize,
+    max_length: usize,
+    /// The hypotheses that have not produced EOS. All have the same length.
+    active: Vec<Hypothesis>,
+}
+
+/// An active hypothesis followed by one more subword.
+struct Extension {
+    log_probability: f32,
+    parent_row: usize,
+    id: Id,
 }
 
 impl Search {
-    /// For sentences whose translations have these length `limits`, up to `beam` translations each,
-    /// the best first. `predict` is first called without rows, for one empty row a sentence.
+    /// Searches for up to `beam` translations of each sentence, and returns them best first.
+    /// `max_lengths` has an entry for each sentence.
+    ///
+    /// `predict` runs the model for one step. Its first call gets `None`, and must predict the
+    /// first subword with one row for each sentence.
     pub fn run(
         self,
-        limits: &[usize],
-        mut predict: impl FnMut(Option<Rows>) -> Predictions,
+        max_lengths: &[usize],
+        mut predict: impl FnMut(Option<BeamStep>) -> Predictions,
     ) -> Vec<Vec<Hypothesis>> {
-        let mut finished = vec![Vec::new(); limits.len()];
-        let start =
-            |(number, &limit)| Sentence { number, limit, open: vec![Hypothesis::default()] };
-        let mut sentences: Vec<Sentence> = limits.iter().enumerate().map(start).collect();
+        let mut finished = vec![Vec::new(); max_lengths.len()];
+        let start = |(sentence, &max_length)| Beam {
+            sentence,
+            max_length,
+            active: vec![Hypothesis::default()],
+        };
+        let mut beams: Vec<Beam> = max_lengths.iter().enumerate().map(start).collect();
         let mut predictions = predict(None);
         loop {
-            let (mut kept, mut parents, mut words) = (Vec::new(), Vec::new(), Vec::new());
-            for (place, sentence) in sentences.iter_mut().enumerate() {
-                let first_row = place * sentence.open.len();
+            let (mut active_sentences, mut parent_rows, mut new_ids) =
+                (Vec::new(), Vec::new(), Vec::new());
+            for (position, beam) in beams.iter_mut().enumerate() {
+                let first_row = position * beam.active.len();
                 let rows =
-                    self.advance(sentence, first_row, &predictions, &mut finished[sentence.number]);
-                kept.extend((!rows.is_empty()).then_some(place as i64));
-                parents.extend(rows);
-                words.extend(
-                    sentence.open.iter().filter_map(|open| open.ids.last().copied().map(i64::from)),
-                );
+                    self.advance(beam, first_row, &predictions, &mut finished[beam.sentence]);
+                active_sentences.extend((!rows.is_empty()).then_some(position as i64));
+                parent_rows.extend(rows);
+                let last_ids = beam.active.iter().filter_map(|hypothesis| hypothesis.ids.last());
+                new_ids.extend(last_ids.copied().map(i64::from));
             }
-            sentences.retain(|sentence| !sentence.open.is_empty());
-            if sentences.is_empty() {
+            beams.retain(|beam| !beam.active.is_empty());
+            if beams.is_empty() {
                 break;
             }
-            predictions =
-                predict(Some(Rows { sentences: &kept, parents: &parents, words: &words }));
+            predictions = predict(Some(BeamStep {
+                active_sentences: &active_sentences,
+                parent_rows: &parent_rows,
+                new_ids: &new_ids,
+            }));
         }
         for list in &mut finished {
             list.sort_by(|a, b| self.final_score(b).total_cmp(&self.final_score(a)));
@@ -125,58 +148,62 @@ impl Search {
         self.score(hypothesis.log_probability, hypothesis.ids.len() + 1)
     }
 
-    /// Extends a sentence's hypotheses, and returns their parents' rows: none once it is done.
+    /// Extends the hypotheses of `beam` by one subword, and moves those that end to `finished`.
+    /// Returns the parent row of each new active hypothesis, or no rows if the sentence is
+    /// finished.
     fn advance(
         self,
-        sentence: &mut Sentence,
+        beam: &mut Beam,
         first_row: usize,
         predictions: &Predictions,
         finished: &mut Vec<Hypothesis>,
     ) -> Vec<i64> {
-        let open = std::mem::take(&mut sentence.open);
-        let length = open[0].ids.len();
-        let choices = predictions.words.len() / predictions.ends.len();
-        let mut extensions = Vec::with_capacity(open.len() * choices);
-        for (row, hypothesis) in (first_row..).zip(&open) {
-            let mut add = |word, log_probability: f32| {
-                extensions.push((hypothesis.log_probability + log_probability, row, word))
+        let active = std::mem::take(&mut beam.active);
+        let length = active[0].ids.len();
+        let top_k = predictions.top_ids.len() / predictions.eos_log_probabilities.len();
+        let mut extensions = Vec::with_capacity(active.len() * top_k);
+        for (row, hypothesis) in (first_row..).zip(&active) {
+            let mut add = |id, log_probability: f32| {
+                let log_probability = hypothesis.log_probability + log_probability;
+                extensions.push(Extension { log_probability, parent_row: row, id })
             };
-            if length == sentence.limit {
-                add(END, predictions.ends[row]);
+            if length == beam.max_length {
+                add(EOS, predictions.eos_log_probabilities[row]);
                 continue;
             }
-            let range = row * choices..(row + 1) * choices;
-            for (&word, &log_probability) in
-                predictions.words[range.clone()].iter().zip(&predictions.log_probabilities[range])
+            let range = row * top_k..(row + 1) * top_k;
+            for (&id, &log_probability) in predictions.top_ids[range.clone()]
+                .iter()
+                .zip(&predictions.top_log_probabilities[range])
             {
-                // A sentence is not translated by nothing.
-                if length > 0 || word != i64::from(END) {
-                    add(word as Id, log_probability);
+                // EOS may not come first, so that no translation is empty.
+                if length > 0 || id != i64::from(EOS) {
+                    add(id as Id, log_probability);
                 }
             }
         }
-        extensions.retain(|extension| extension.0.is_finite());
-        extensions.sort_by(|a, b| b.0.total_cmp(&a.0));
+        extensions.retain(|extension| extension.log_probability.is_finite());
+        extensions.sort_by(|a, b| b.log_probability.total_cmp(&a.log_probability));
 
         let mut parents = Vec::new();
-        for (rank, (log_probability, row, word)) in extensions.into_iter().enumerate() {
-            let ids = &open[row - first_row].ids;
-            if word == END && rank < self.beam {
+        for (rank, extension) in extensions.into_iter().enumerate() {
+            let Extension { log_probability, parent_row: row, id } = extension;
+            let ids = &active[row - first_row].ids;
+            if id == EOS && rank < self.beam {
                 finished.push(Hypothesis { ids: ids.clone(), log_probability });
-            } else if word != END && parents.len() < self.beam {
-                sentence
-                    .open
-                    .push(Hypothesis { ids: [ids, &[word][..]].concat(), log_probability });
+            } else if id != EOS && parents.len() < self.beam {
+                beam.active.push(Hypothesis { ids: [ids, &[id][..]].concat(), log_probability });
                 parents.push(row as i64);
             }
         }
         if finished.len() >= self.beam || parents.is_empty() {
-            sentence.open.clear();
+            beam.active.clear();
             return Vec::new();
         }
-        // Rows that can never win keep the beams equally wide.
-        let filler = Hypothesis { log_probability: f32::NEG_INFINITY, ..sentence.open[0].clone() };
-        sentence.open.resize(self.beam, filler);
+        // Every sentence must have the same number of rows, so a short beam is padded with
+        // hypotheses of probability 0.
+        let filler = Hypothesis { log_probability: f32::NEG_INFINITY, ..beam.active[0].clone() };
+        beam.active.resize(self.beam, filler);
         parents.resize(self.beam, parents[0]);
         parents
     }

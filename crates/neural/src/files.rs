@@ -1,26 +1,26 @@
-//! The files of a Transformer's directory.
+//! The names of the files in a Transformer's directory, and the check that they belong together.
 
 use std::path::Path;
 
 use hiero_io::{Error, Result, read_text, text_checksum};
 use serde_json::{Value, json};
 
-/// Its settings.
+/// The file of the [`crate::Manifest`].
 pub const MANIFEST: &str = "nmt.toml";
-/// The key of the version in those, and the newest version.
+/// The manifest's key for the format version, and the newest version.
 pub const FORMAT: (&str, u32) = ("hiero_nmt_format", 1);
-/// Its subwords.
+/// The file of the [`crate::Vocabulary`].
 pub const VOCABULARY: &str = "vocabulary.json";
-/// Its best weights.
+/// The weights with the best dev BLEU so far.
 pub const WEIGHTS: &str = "weights.safetensors";
 /// The files that translating needs.
 pub const MODEL: [&str; 3] = [MANIFEST, VOCABULARY, WEIGHTS];
-/// What training needs to go on.
+/// The training state that `--resume` continues from.
 pub const CHECKPOINT: &str = "checkpoint.safetensors";
-/// The figures of its training.
+/// The training log, with a JSON object on each line.
 pub const LOG: &str = "log.jsonl";
 
-/// The key under which the details of the weights have the checksums of the other two files.
+/// The key, in the metadata of the weights, for the checksums of the manifest and the vocabulary.
 pub(crate) const CHECKSUMS: &str = "checksums";
 
 /// Whether `directory` is a Transformer's.
@@ -28,14 +28,14 @@ pub fn is_transformer(directory: &Path) -> bool {
     directory.join(MANIFEST).exists()
 }
 
-/// The checksums of the settings and the subwords in `directory`, by their files' names.
+/// The checksums of the manifest and the vocabulary in `directory`, by file name.
 pub(crate) fn checksums(directory: &Path) -> Result<Value> {
     let of = |name| read_text(&directory.join(name)).map(|text| text_checksum(text.lines()));
     Ok(json!({MANIFEST: of(MANIFEST)?, VOCABULARY: of(VOCABULARY)?}))
 }
 
-/// Checks that the weights with these `details` were trained with the settings and the subwords in
-/// `directory`. Weights of version 1 do not tell.
+/// Checks that the weights whose metadata is `details` were trained with the manifest and the
+/// vocabulary in `directory`. Older weights record no checksums, and always pass.
 pub fn check_belonging(directory: &Path, details: &Value) -> Result<()> {
     let Some(expected) = details.get(CHECKSUMS) else { return Ok(()) };
     let found = checksums(directory)?;

@@ -1,8 +1,12 @@
 //! The multilingual Transformer of "The Missing Ingredient in Zero-Shot Neural Machine Translation"
 //! (Arivazhagan et al. 2019): its files, its subwords, beam search and scoring.
 //!
-//! A [`Translator`] has a [`Backend`] run the network. [`CpuBackend`] is our own, and `hiero-nmt`
-//! has one over libtorch, for GPUs. This crate is internal: programs should depend on `hiero`.
+//! One model translates between all its languages. A *tag*, the paper's `<tl>` token, tells it the
+//! target language. The *hub* is the language that all others are paired with in training.
+//!
+//! A [`Translator`] runs the network through a [`Backend`]. [`CpuBackend`] is our own, and
+//! `hiero-nmt` has one over libtorch, for GPUs. This crate is internal: programs should depend on
+//! `hiero`.
 
 pub mod analysis;
 mod backend;
@@ -20,15 +24,15 @@ mod tensor_file;
 mod translator;
 mod vocabulary;
 
-pub use backend::{Backend, ForcedSubword, Pair};
-pub use batching::{batch_ranges, with_sorted};
-pub use beam::{Hypothesis, MAX_BEAM, MAX_LENGTH_PENALTY, Predictions, Rows, Search};
+pub use backend::{Backend, ForcedSubword, SentencePair};
+pub use batching::{batch_ranges, map_in_sorted_order};
+pub use beam::{BeamStep, Hypothesis, MAX_BEAM, MAX_LENGTH_PENALTY, Predictions, Search};
 pub use cpu::CpuBackend;
 pub use manifest::Manifest;
 pub use model::Model;
 pub use parallel_text::{EncodedText, LanguageFile, read_parallel};
 pub use scoring::{CandidateList, DETAILED_SCORES, NEURAL_SCORES, Scores};
-pub use shape::{MAX_SUBWORDS, Shape, Tag};
+pub use shape::{MAX_SUBWORDS, Shape, TagPosition};
 pub use tensor_file::TensorFile;
 pub use translator::{TRANSLATION_FEATURES, Translator};
-pub use vocabulary::{END, Id, Language, PAD, Vocabulary};
+pub use vocabulary::{EOS, Id, Language, PAD, Vocabulary};

@@ -18,22 +18,23 @@ pub struct Manifest {
     hiero_nmt_format: u32,
     /// The names of its languages, which a [`Language`] indexes.
     pub languages: Vec<String>,
-    /// Those of the languages that no training has had as its target.
+    /// The languages that were never a target in training, which the model cannot translate into.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub only_sources: Vec<String>,
-    /// How it tokenizes.
+    /// How the model tokenizes and cases its text.
     pub text: TextForm,
     /// The network's sizes.
     pub shape: Shape,
 }
 
 impl Manifest {
-    /// For a model that has not been trained yet.
+    /// The manifest of an untrained model. All its languages are in `only_sources` until training
+    /// uses them as targets.
     pub fn new(languages: Vec<String>, text: TextForm, shape: Shape) -> Self {
         Self { hiero_nmt_format: FORMAT.1, only_sources: languages.clone(), languages, text, shape }
     }
 
-    /// Reads that of the model in `directory`.
+    /// Reads and checks the manifest of the model in `directory`.
     pub fn read(directory: &Path) -> Result<Self> {
         let manifest: Self = read_settings(directory, MANIFEST, "hiero Transformer", FORMAT)?;
         manifest
@@ -49,14 +50,15 @@ impl Manifest {
         write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
     }
 
-    /// The BLEU of the output as users will score it against these `references`.
+    /// The BLEU settings that suit this model's output and these `references`, so that scores agree
+    /// with those that users compute.
     pub fn bleu(&self, references: &[String]) -> Bleu {
         let TextForm { pretokenized, lowercase } = self.text;
         let references = references.iter().map(String::as_str);
         Bleu { tokenization: Tokenization::of_output(pretokenized, references), lowercase }
     }
 
-    /// The language with this `name`.
+    /// Looks up a language by `name`. The error lists the model's languages.
     pub fn language(&self, name: &str) -> Result<Language> {
         let unknown = || {
             Error::Invalid(format!(
@@ -72,7 +74,7 @@ impl Manifest {
         self.languages.iter().filter(|name| !self.only_sources.contains(name))
     }
 
-    /// A language that the model can translate into.
+    /// Looks up a language by `name`, and checks that the model can translate into it.
     pub fn target(&self, name: &str) -> Result<Language> {
         if self.only_sources.iter().any(|source| source == name) {
             return Err(Error::Invalid(format!(

@@ -1,4 +1,5 @@
-//! A Transformer's directory: its settings, its subwords and its weights.
+//! Reads and writes a Transformer's directory, and checks that its weights match its manifest and
+//! its vocabulary.
 
 use std::path::Path;
 
@@ -11,12 +12,13 @@ use crate::manifest::Manifest;
 use crate::tensor_file::TensorFile;
 use crate::vocabulary::{Id, Vocabulary};
 
-/// The most subwords of a line. Only words far longer than any language has can reach it.
+/// The most subwords that a line may have. A line within the limit on words reaches it only if its
+/// words are far longer than those of any language.
 const MAX_LINE_SUBWORDS: usize = 200_000;
-/// The key under which the weights' file has the [`Vocabulary::checksum`].
+/// The key, in the metadata of the weights, for the [`Vocabulary::checksum`].
 const SUBWORDS_CHECKSUM: &str = "subwords_checksum";
 
-/// All of a Transformer but its weights, which each back end holds in its own form.
+/// A Transformer without its weights, which each back end holds in its own form.
 #[derive(Clone)]
 pub struct Model {
     /// Its settings.
@@ -26,7 +28,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// Reads the one in `directory`.
+    /// Reads the manifest and the vocabulary in `directory`.
     pub fn open(directory: &Path) -> Result<Self> {
         let manifest = Manifest::read(directory)?;
         let path = directory.join(VOCABULARY);
@@ -39,7 +41,7 @@ impl Model {
         Ok(Self { manifest, vocabulary })
     }
 
-    /// Writes it into `directory`.
+    /// Writes the vocabulary and the manifest into `directory`.
     pub fn write(&self, directory: &Path) -> Result<()> {
         write_file(&directory.join(VOCABULARY), |out| {
             Ok(serde_json::to_writer_pretty(out, &self.vocabulary)?)
@@ -47,7 +49,8 @@ impl Model {
         self.manifest.write(directory)
     }
 
-    /// The weights in `directory`, if they were trained with this model's settings and subwords.
+    /// Reads the weights in `directory`, and checks that they were trained with this model's
+    /// manifest and vocabulary.
     pub fn read_weights(&self, directory: &Path) -> Result<TensorFile> {
         let path = directory.join(WEIGHTS);
         if !path.exists() {
@@ -62,14 +65,14 @@ impl Model {
         Ok(file)
     }
 
-    /// What to store with weights in `directory`, for [`Self::read_weights`] to check.
+    /// The metadata to store with weights in `directory`, which [`Self::read_weights`] checks.
     pub fn weight_details(&self, directory: &Path) -> Result<Value> {
         Ok(
             json!({SUBWORDS_CHECKSUM: self.vocabulary.checksum(), CHECKSUMS: files::checksums(directory)?}),
         )
     }
 
-    /// The subwords of a line's space-separated `tokens`, if it is within the limits.
+    /// Encodes a line's space-separated `tokens` as subwords. Fails if the line is too long.
     pub fn subwords(&self, tokens: &str) -> Result<Vec<Id>, String> {
         check_word_count(words(tokens).count())?;
         let ids = self.vocabulary.encode(tokens);

@@ -1,4 +1,4 @@
-//! Text that is parallel in several languages, from its files to subwords.
+//! Reads text that is parallel in two or more languages, and encodes it as subwords.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::model::Model;
 use crate::vocabulary::{Id, Language};
 
-/// A file in a language, as `de:FILE`.
+/// A file and its language, which the command line gives as `de:FILE`.
 #[derive(Clone, Debug)]
 pub struct LanguageFile {
     /// The name of the language.
@@ -28,7 +28,7 @@ pub struct EncodedText {
     pub ids: Vec<Vec<Id>>,
 }
 
-/// Reads files that pair up line by line.
+/// Reads files that are parallel line by line. Each must be in a different language.
 pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<Document>> {
     if let Some(language) = files.iter().map(|file| &file.language).duplicates().next() {
         return Err(Error::Invalid(format!("two sides of one parallel text are in {language}")));
@@ -38,8 +38,12 @@ pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<Document>> {
 }
 
 impl EncodedText {
-    /// `texts` are what [`read_parallel`] gave for `files`.
-    pub fn all(model: &Model, files: &[LanguageFile], texts: Vec<Document>) -> Result<Vec<Self>> {
+    /// Tokenizes and encodes `texts`, which [`read_parallel`] returned for `files`.
+    pub fn encode_all(
+        model: &Model,
+        files: &[LanguageFile],
+        texts: Vec<Document>,
+    ) -> Result<Vec<Self>> {
         let side = |(file, Document { name, lines, outline, .. }): (&LanguageFile, Document)| {
             let subwords = |(at, line): (usize, &String)| {
                 model

@@ -1,4 +1,7 @@
-//! What a training run is asked to do. `hiero-nmt` carries it out.
+//! The hyperparameters, inputs and result of a training run.
+//!
+//! They are defined here, without libtorch, because the command line fills them in and `hiero-nmt`
+//! does the training.
 
 use std::path::PathBuf;
 
@@ -7,18 +10,19 @@ use serde::{Deserialize, Serialize};
 use crate::manifest::Manifest;
 use crate::parallel_text::LanguageFile;
 
-/// The paper's Ω, which draws the encodings of a sentence and of its translation together.
+/// The paper's alignment loss Ω, which makes the encoder represent a sentence and its translation
+/// alike. It has nothing to do with word alignment.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum AlignmentLoss {
-    /// No such loss: the paper's vanilla model
+    /// No alignment loss: the paper's vanilla model
     None,
-    /// The cosine distance of the max-pooled encodings
+    /// The cosine distance between the max-pooled encodings of source and target
     Cosine,
-    /// A discriminator tells the hub's max-pooled encodings from the rest, against the encoder
+    /// The encoder must fool a discriminator that tells the hub's max-pooled encodings from others
     Adversarial,
-    /// Each mean-pooled encoding picks its translation's out of the batch
+    /// Each mean-pooled encoding must be closer to its translation's than to others in the batch
     Contrastive,
 }
 
@@ -27,11 +31,12 @@ pub enum AlignmentLoss {
 pub struct Objective {
     /// The share of a target's probability that is spread over all subwords.
     pub label_smoothing: f64,
-    /// The alignment loss.
+    /// The kind of alignment loss.
     pub alignment: AlignmentLoss,
-    /// Its weight.
+    /// The paper's λ: the weight of the alignment loss.
     pub lambda: f64,
-    /// The weight of the divergence between predictions from the source and from the target itself.
+    /// The weight of the consistency loss: the KL divergence between the decoder's predictions when
+    /// the encoder reads the source and when it reads the target itself.
     pub consistency: f64,
 }
 
@@ -46,7 +51,8 @@ pub enum OptimizerKind {
     Muon,
 }
 
-/// The settings that the weights depend on. A checkpoint records them under these names.
+/// The hyperparameters that the weights depend on. A checkpoint records them under these field
+/// names, and a resumed run must have the same values.
 #[derive(Serialize)]
 pub struct Recipe {
     /// The loss.
@@ -56,17 +62,17 @@ pub struct Recipe {
     pub hub: String,
     /// Whether each pair is learned only from its first language to its second.
     pub one_way: bool,
-    /// Whether to add pairs between the other languages, translated from the hub's text.
+    /// Whether to add synthetic pairs between the non-hub languages, by translating the hub's text.
     pub synthesize: bool,
-    /// The subwords to learn.
+    /// The size of the BPE vocabulary to learn.
     pub subwords: usize,
     /// The dropout rate.
     pub dropout: f64,
-    /// A corpus is sampled in proportion to its size to the power of 1 over this.
+    /// The sampling temperature T: a corpus is sampled in proportion to its size to the power 1/T.
     pub temperature: f64,
-    /// The target subwords in a batch.
+    /// The size of a batch, in target subwords with padding.
     pub batch_tokens: usize,
-    /// The batches whose gradients are summed for one step.
+    /// The number of batches whose gradients are accumulated for one step.
     pub accumulate: usize,
     /// The optimizer.
     pub optimizer: OptimizerKind,
@@ -74,32 +80,35 @@ pub struct Recipe {
     pub learning_rate: f64,
     /// Each step shrinks the weights by this times the learning rate.
     pub weight_decay: f64,
-    /// The steps up to the peak learning rate.
+    /// The number of warmup steps, after which the learning rate is at its peak.
     pub warmup: u64,
     /// The steps between validations.
     pub validate_every: u64,
-    /// The share of the steps so far that the running average of the weights reaches back over.
+    /// The window of the running average of the weights, as a fraction of the steps so far. With
+    /// 0.1, the average at step 5000 covers about the last 500 steps. 0 turns it off.
     pub running_average: f64,
-    /// The validations whose weights are averaged, where that lowers the dev loss.
+    /// The number of recent checkpoints to average. The average is used only if it has a lower dev
+    /// loss than the latest checkpoint.
     pub average: usize,
-    /// The seed of all that is random.
+    /// The seed for initialization, the order of the data and dropout.
     pub seed: u64,
 }
 
 impl Recipe {
-    /// The learning rate rises linearly to its peak, and then falls with the step's square root.
-    pub fn rate_at(&self, step: u64) -> f64 {
-        let share = step as f64 / self.warmup as f64;
-        self.learning_rate * share.min(share.sqrt().recip())
+    /// The schedule of Vaswani et al. (2017): linear warmup, then inverse square root decay.
+    pub fn learning_rate_at(&self, step: u64) -> f64 {
+        let warmups = step as f64 / self.warmup as f64;
+        self.learning_rate * warmups.min(warmups.sqrt().recip())
     }
 }
 
-/// When a run ends. Unlike its recipe, this may change when it is resumed.
+/// When training stops. Unlike the [`Recipe`], these may change when a run is resumed.
 #[derive(Clone, Copy)]
 pub struct StoppingCriteria {
-    /// The most steps.
+    /// The maximum number of steps.
     pub max_steps: u64,
-    /// The most validations in a row with no better BLEU or loss.
+    /// Training stops early after this many validations in a row that improve neither BLEU nor
+    /// loss.
     pub patience: u64,
 }
 
@@ -109,9 +118,10 @@ pub struct TrainingRun {
     pub pairs: Vec<[LanguageFile; 2]>,
     /// The dev sets.
     pub dev: Vec<[LanguageFile; 2]>,
-    /// A text in three or more languages, whose context distances are logged; or no files.
+    /// A multi-way parallel text in three or more languages, whose context distances are logged at
+    /// each validation. It may be empty.
     pub multiway_text: Vec<LanguageFile>,
-    /// That of `init`, if there is one.
+    /// The manifest of the new model, or that of the `init` model when fine-tuning.
     pub manifest: Manifest,
     /// The directory of a model to fine-tune.
     pub init: Option<PathBuf>,
@@ -119,23 +129,23 @@ pub struct TrainingRun {
     pub recipe: Recipe,
     /// When to stop.
     pub stopping: StoppingCriteria,
-    /// The directory to fill.
+    /// The directory to write the model to.
     pub out: PathBuf,
-    /// Whether to go on from a checkpoint there.
+    /// Whether to continue from the checkpoint in `out`, if there is one.
     pub resume: bool,
     /// Whether to accept text that the checks of a corpus refuse.
     pub skip_checks: bool,
 }
 
-/// How a run ended.
+/// The result of a training run.
 #[derive(Serialize)]
 pub struct TrainingOutcome {
     /// The steps taken.
     pub steps: u64,
-    /// The step whose weights the model has.
+    /// The step of the best validation, whose weights the model keeps.
     pub best_step: u64,
-    /// The validations whose weights were averaged for those.
+    /// The number of checkpoints that were averaged to give those weights.
     pub averaged: usize,
-    /// Their mean BLEU on the dev sets, by greedy search.
+    /// The mean BLEU of those weights on the dev sets, by greedy search.
     pub dev_bleu: f64,
 }

@@ -1,59 +1,63 @@
-//! The architecture's settings, and the parts of it that every back end must compute alike.
+//! The architecture's hyperparameters, and the inputs and positional encodings that all back ends
+//! must compute in the same way.
 
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::vocabulary::{END, Id};
+use crate::vocabulary::{EOS, Id};
 
-/// The most subwords of a sentence that is trained on, or is scored as one segment.
+/// The most subwords that a sentence may have to be trained on, or to be scored as one segment.
 pub const MAX_SUBWORDS: usize = 250;
-/// Enough for the longest translation of such a sentence, with its first input and its end.
+/// The number of positional encodings. It covers the longest translation of [`MAX_SUBWORDS`]
+/// subwords, with the decoder's first input and EOS.
 const MAX_POSITIONS: usize = 2 * MAX_SUBWORDS + 12;
 
 /// Where the network is given the tag, the token that names the target language.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
-pub enum Tag {
+pub enum TagPosition {
     /// Before the source, as in the paper
     Encoder,
     /// As the decoder's first token, and added at each of its positions
     Decoder,
 }
 
-impl Tag {
-    /// What the encoder reads for a `source` that is to be translated into the language of `tag`.
+impl TagPosition {
+    /// The encoder's input for translating `source` into the language of `tag`: the tag if it
+    /// belongs in the encoder, then the source, then EOS.
     pub fn encoder_input(self, source: &[Id], tag: Id) -> Vec<Id> {
-        [(self == Self::Encoder).then_some(tag).as_slice(), source, &[END]].concat()
+        [(self == Self::Encoder).then_some(tag).as_slice(), source, &[EOS]].concat()
     }
 
-    /// What the decoder reads first.
+    /// The decoder's first input: the tag if it belongs in the decoder, and otherwise EOS, which
+    /// serves as BOS.
     pub fn first_decoder_input(self, tag: Id) -> Id {
-        if self == Self::Decoder { tag } else { END }
+        if self == Self::Decoder { tag } else { EOS }
     }
 }
 
-/// The sizes of a network.
+/// The architecture of a network. The symbols are those of Vaswani et al. (2017).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Shape {
-    /// The layers of the encoder.
+    /// The number of encoder layers, N.
     pub encoder_layers: i64,
-    /// The layers of the decoder.
+    /// The number of decoder layers.
     pub decoder_layers: i64,
-    /// The length of an embedding and of a hidden state.
+    /// The size of an embedding and of a hidden state, `d_model`.
     pub width: i64,
-    /// The heads of each attention.
+    /// The number of attention heads, h.
     pub heads: i64,
-    /// The inner width of the feed-forward layers.
+    /// The inner size of the feed-forward sublayers, `d_ff`.
     pub feed_forward: i64,
-    /// Where the target language is given.
-    pub tag: Tag,
+    /// Where the target language's tag is given.
+    pub tag: TagPosition,
 }
 
 impl Shape {
-    /// Says what is wrong with it, if anything is.
+    /// Checks that the sizes are within their limits, and that the heads divide the width.
     pub fn check(&self) -> Result<(), String> {
         let limits: [(&str, i64, RangeInclusive<i64>); 5] = [
             ("encoder layers", self.encoder_layers, 1..=48),

@@ -1,4 +1,7 @@
-//! A file of named tensors, from which a network takes the ones that it expects.
+//! Reads a safetensors file, from which a network takes its tensors by name.
+//!
+//! A tensor that is missing, has the wrong shape or is left over is an error, since it shows that
+//! the file belongs to another model.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -15,7 +18,7 @@ struct Tensor {
 pub struct TensorFile {
     name: String,
     tensors: HashMap<String, Tensor>,
-    /// What was stored with them.
+    /// The JSON metadata that was stored with the tensors.
     pub details: serde_json::Value,
 }
 
@@ -31,7 +34,8 @@ impl TensorFile {
         Ok(Self { tensors: tensors.into_iter().map(tensor).collect(), name, details })
     }
 
-    /// The values of the tensor `name` in row order. It must have this `shape`.
+    /// Removes the tensor `name`, which must have this `shape`, and returns its values in row-major
+    /// order.
     pub fn take(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
         let tensor = self.tensors.remove(name).filter(|tensor| tensor.shape == shape);
         tensor.map(|tensor| tensor.values).ok_or_else(|| {

@@ -1,4 +1,7 @@
-//! Translates lines with fixed weights. A long line is translated in segments.
+//! Translates lines with a trained model.
+//!
+//! A long line is split into segments, which are searched separately, and their N-best lists are
+//! joined rank by rank.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,14 +18,15 @@ use crate::cpu::CpuBackend;
 use crate::model::Model;
 use crate::vocabulary::{Id, Language};
 
-/// The features of a translation: its log probability, and its subwords with each segment's end.
+/// The feature names of a translation: its log probability, and its length in subwords, counting
+/// one EOS for each segment.
 pub const TRANSLATION_FEATURES: [&str; 2] = ["NmtLogProbability", "NmtLength"];
 
 /// A model, and a back end that has its weights. Threads can share it.
 pub struct Translator {
     /// The settings and subwords.
     pub model: Arc<Model>,
-    /// What runs the network.
+    /// The back end that runs the network.
     pub backend: Box<dyn Backend>,
 }
 
@@ -45,16 +49,17 @@ impl Translator {
         search: Search,
     ) -> Vec<Vec<Candidate>> {
         let vocabulary = &self.model.vocabulary;
-        let cut = |ids: &Vec<Id>| {
-            let subwords = ids.iter().map(|&id| vocabulary.spell(id)).collect_vec();
+        let split_into_segments = |ids: &Vec<Id>| {
+            let subwords = ids.iter().map(|&id| vocabulary.subword_text(id)).collect_vec();
             segments(&subwords.iter().map(|subword| subword.trim_start()).collect_vec())
         };
-        let line_segments = lines.iter().map(cut).collect_vec();
+        let line_segments = lines.iter().map(split_into_segments).collect_vec();
         let sources = (lines.iter().zip(&line_segments))
             .flat_map(|(ids, segments)| segments.iter().map(|segment| &ids[segment.clone()]))
             .collect_vec();
         let mut lists = self.hypotheses(&sources, to, search).into_iter();
-        let join = |segments: &Vec<_>| self.join(lists.by_ref().take(segments.len()), search);
+        let join =
+            |segments: &Vec<_>| self.join_segments(lists.by_ref().take(segments.len()), search);
         line_segments.iter().map(join).collect()
     }
 
@@ -64,13 +69,15 @@ impl Translator {
         lists.map(|mut list| list.swap_remove(0).text).collect()
     }
 
-    /// The subwords of each line's best translation into a `pivot` language, to be translated on.
+    /// The first leg of pivoting: translates each line into `pivot`, and encodes the best
+    /// translation as the source for the second leg.
     pub fn to_pivot(&self, lines: &[Vec<Id>], pivot: Language, search: Search) -> Vec<Vec<Id>> {
         let translations = self.best(lines, pivot, search);
         translations.iter().map(|tokens| self.model.vocabulary.encode(tokens)).collect()
     }
 
-    /// The BLEU statistics of translations' `tokens` against `references` as users wrote them.
+    /// The BLEU statistics of each tokenized translation. It is detokenized first, because the
+    /// `references` are as the user wrote them.
     pub fn bleu_statistics(&self, tokens: &[String], references: &[String]) -> Vec<BleuStatistics> {
         let (text, bleu) = (self.model.manifest.text, self.model.manifest.bleu(references));
         let statistics = |(tokens, reference): (&String, &String)| {
@@ -79,9 +86,13 @@ impl Translator {
         tokens.iter().zip(references).map(statistics).collect()
     }
 
-    /// One list for a line, from those of its segments. Scores are divided by a power of the
-    /// length, and so do not add up over segments.
-    fn join(&self, lists: impl Iterator<Item = Vec<Hypothesis>>, search: Search) -> Vec<Candidate> {
+    /// Joins the N-best lists of a line's segments into one. Length-normalized scores do not add up
+    /// over segments, so each score is recomputed from the summed features.
+    fn join_segments(
+        &self,
+        lists: impl Iterator<Item = Vec<Hypothesis>>,
+        search: Search,
+    ) -> Vec<Candidate> {
         let candidate = |Hypothesis { ids, log_probability }| SegmentCandidate {
             text: self.model.vocabulary.decode(&ids),
             features: vec![log_probability, (ids.len() + 1) as f32],
@@ -91,7 +102,7 @@ impl Translator {
         let lists = lists.map(|list| list.into_iter().map(candidate).collect()).collect_vec();
         let mut joined = join_by_rank(&lists);
         for candidate in &mut joined {
-            // An empty line has no segments, and its translation is the end alone.
+            // An empty line has no segments, and its translation is EOS alone.
             if candidate.features.is_empty() {
                 candidate.features = vec![0.0, 1.0];
             }
@@ -101,7 +112,8 @@ impl Translator {
         joined
     }
 
-    /// For each source, which is one segment, the subwords of its translations, the best first.
+    /// Runs beam search on `sources` without splitting them, and returns each one's hypotheses,
+    /// best first.
     pub fn hypotheses(
         &self,
         sources: &[&[Id]],
@@ -109,8 +121,8 @@ impl Translator {
         search: Search,
     ) -> Vec<Vec<Hypothesis>> {
         let vocabulary = &self.model.vocabulary;
-        let is_barred = |&id: &Id| !vocabulary.is_output(id, search.restrict.then_some(to));
-        let barred = (0..vocabulary.size() as Id).filter(is_barred).collect_vec();
-        self.backend.search(search, sources, to.tag(), &barred)
+        let is_banned = |&id: &Id| !vocabulary.is_output(id, search.restrict.then_some(to));
+        let banned = (0..vocabulary.size() as Id).filter(is_banned).collect_vec();
+        self.backend.search(search, sources, to.tag(), &banned)
     }
 }

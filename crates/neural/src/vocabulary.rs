@@ -1,7 +1,10 @@
-//! The subwords that all languages share, and how often each language uses them.
+//! The BPE vocabulary that all languages share, with each language's subword counts.
 //!
-//! The ids are padding, the end, a tag for each language, the unknown character, and the subwords.
-//! A word's first subword begins with a space, which no word contains, so any text is only text.
+//! With two languages, the ids are 0 for padding, 1 for EOS, 2 and 3 for the tags, 4 for the
+//! unknown token, and 5 onwards for the subwords.
+//!
+//! A word's first subword begins with a space. No word contains a space or a newline, so no input
+//! text can be mistaken for a word boundary or for a special token.
 
 use hiero_corpus::LanguageIdentifier;
 use hiero_io::{Error, Result, words};
@@ -10,14 +13,14 @@ use serde::{Deserialize, Serialize};
 use tokenizers::models::bpe::{BPE, BpeTrainer};
 use tokenizers::{AddedToken, Model, Trainer};
 
-/// A subword, or one of the special tokens.
+/// The id of a subword or of a special token.
 pub type Id = u32;
-/// Fills the rows of a batch to one length.
+/// The padding token, which fills the rows of a batch to one length.
 pub const PAD: Id = 0;
-/// Ends a sentence.
-pub const END: Id = 1;
+/// The end-of-sentence token.
+pub const EOS: Id = 1;
 const FIRST_TAG: Id = 2;
-/// The name of the unknown character, which no line contains.
+/// The text of the unknown token. It is a newline, which no line contains.
 const UNKNOWN: &str = "\n";
 
 /// A language, by its index in the model's list.
@@ -44,7 +47,8 @@ fn spaced_words(tokens: &str) -> impl Iterator<Item = String> {
 }
 
 impl Vocabulary {
-    /// Learns about `size` subwords, or as many as there are characters. Nothing is counted yet.
+    /// Learns a BPE vocabulary of about `size` subwords, or more if `lines` have more distinct
+    /// characters. The counts are 0 until [`Self::count`] is called.
     pub fn learn<'a>(
         lines: impl Iterator<Item = &'a String> + Send,
         languages: usize,
@@ -73,12 +77,14 @@ impl Vocabulary {
         sentences.iter().flatten().for_each(|&id| self.counts[language.0][id as usize] += 1);
     }
 
-    /// A CRC-32 of what each id stands for.
+    /// A CRC-32 of the texts of all ids, which ties a file of weights to this vocabulary.
     pub fn checksum(&self) -> u32 {
-        crc32fast::hash((0..self.size() as Id).map(|id| self.spell(id)).join(UNKNOWN).as_bytes())
+        crc32fast::hash(
+            (0..self.size() as Id).map(|id| self.subword_text(id)).join(UNKNOWN).as_bytes(),
+        )
     }
 
-    /// Whether a vocabulary from a file has the parts that the methods rely on.
+    /// Whether a vocabulary that was read from a file has the invariants that the methods rely on.
     pub(crate) fn is_consistent(&self, languages: usize) -> bool {
         self.counts.len() == languages
             && self.counts.iter().all(|counts| counts.len() == self.size())
@@ -88,7 +94,7 @@ impl Vocabulary {
                 .all(|id| self.subwords.id_to_token(id as Id).is_some())
     }
 
-    /// The id of any characters that the subwords were not learned from.
+    /// The id of the unknown token, which stands for characters that the vocabulary lacks.
     pub fn unknown(&self) -> Id {
         FIRST_TAG + self.counts.len() as Id
     }
@@ -105,8 +111,8 @@ impl Vocabulary {
         spaced_words(tokens).flat_map(subwords).map(|subword| self.unknown() + subword.id).collect()
     }
 
-    /// The text of a subword, and nothing for another id.
-    pub fn spell(&self, id: Id) -> String {
+    /// The text of a subword. It is empty for a special token.
+    pub fn subword_text(&self, id: Id) -> String {
         (id > self.unknown())
             .then(|| self.subwords.id_to_token(id - self.unknown()))
             .flatten()
@@ -115,23 +121,25 @@ impl Vocabulary {
 
     /// Whether `id` is the first subword of a word.
     pub fn starts_word(&self, id: Id) -> bool {
-        self.spell(id).starts_with(' ')
+        self.subword_text(id).starts_with(' ')
     }
 
-    /// The space-separated tokens that `ids` spell.
+    /// Joins the subwords `ids` into space-separated tokens.
     pub fn decode(&self, ids: &[Id]) -> String {
-        words(&ids.iter().map(|&id| self.spell(id)).collect::<String>())
+        words(&ids.iter().map(|&id| self.subword_text(id)).collect::<String>())
             .collect::<Vec<_>>()
             .join(" ")
     }
 
-    /// Whether a translation may have `id`: any subword, or only those of one `language`'s text.
+    /// Whether search may output `id`. It may output EOS and any subword, or, if a `language` is
+    /// given, only the subwords seen in that language's training text.
     pub fn is_output(&self, id: Id, language: Option<Language>) -> bool {
         let is_used = language.is_none_or(|language| self.counts[language.0][id as usize] > 0);
-        id == END || (id > self.unknown() && is_used)
+        id == EOS || (id > self.unknown() && is_used)
     }
 
-    /// Tells the model's languages apart by their subwords, from the counts in its training text.
+    /// A classifier that identifies the model's languages by the subword counts of its training
+    /// text.
     pub fn language_identifier(&self) -> LanguageIdentifier<Id> {
         let counts = self.counts.iter().map(|counts| (0..).zip(counts.iter().copied()));
         LanguageIdentifier::from_counts(counts)

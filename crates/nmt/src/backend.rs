@@ -1,36 +1,39 @@
-//! Searching and forced decoding by libtorch, in padded batches: for a GPU, and for bf16.
+//! Beam search and forced decoding with libtorch, in padded batches. This back end serves GPUs, and
+//! bf16 on any device.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hiero_neural::{
-    Backend, END, ForcedSubword, Hypothesis, Id, Pair, Predictions, Rows, Search, batch_ranges,
-    with_sorted,
+    Backend, BeamStep, EOS, ForcedSubword, Hypothesis, Id, Predictions, Search, SentencePair,
+    batch_ranges, map_in_sorted_order,
 };
 use itertools::Itertools;
 use tch::{Kind, Tensor};
 
-use crate::batch::{Batch, encoder_input};
+use crate::batch::{TargetBatch, encoder_input};
 use crate::device::{Placement, download};
-use crate::transformer::{Decoded, Transformer};
+use crate::transformer::{DecoderOutput, Transformer};
 
-/// The source subwords in a batch, times the beam. A CPU does best with what its cache holds.
-const CPU_BATCH: usize = 4_000;
-const GPU_BATCH: usize = 32_000;
+/// The size of a batch: its source subwords times the beam size. A CPU is fastest with a batch that
+/// fits in its cache.
+const CPU_BATCH_TOKENS: usize = 4_000;
+const GPU_BATCH_TOKENS: usize = 32_000;
 
-pub struct TorchNetwork {
+/// A network without dropout or gradients, and the device that it runs on.
+pub struct InferenceNetwork {
     pub network: Transformer,
     pub placement: Placement,
 }
 
-/// A network that threads can share. They take turns, since one call keeps a device busy.
-pub struct TorchBackend(Mutex<TorchNetwork>);
+/// The libtorch back end. Threads use it one at a time, since one call keeps a device busy.
+pub struct TorchBackend(Mutex<InferenceNetwork>);
 
 impl TorchBackend {
-    pub fn new(network: TorchNetwork) -> Self {
+    pub fn new(network: InferenceNetwork) -> Self {
         Self(Mutex::new(network))
     }
 
-    fn lock(&self) -> MutexGuard<'_, TorchNetwork> {
+    fn lock(&self) -> MutexGuard<'_, InferenceNetwork> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -41,39 +44,40 @@ impl Backend for TorchBackend {
         search: Search,
         sources: &[&[Id]],
         tag: Id,
-        barred: &[Id],
+        banned: &[Id],
     ) -> Vec<Vec<Hypothesis>> {
-        self.lock().search(search, sources, tag, barred)
+        self.lock().search(search, sources, tag, banned)
     }
 
-    fn force(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
-        self.lock().force(pairs)
+    fn force_decode(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {
+        self.lock().force_decode(pairs)
     }
 
-    fn context_vectors(&self, pairs: &[Pair]) -> Vec<f32> {
+    fn context_vectors(&self, pairs: &[SentencePair]) -> Vec<f32> {
         let (decoded, _) = self.lock().decode(pairs);
         download(&decoded.contexts)
     }
 }
 
-impl TorchNetwork {
-    fn budget(&self) -> usize {
-        if self.placement.device.is_cuda() { GPU_BATCH } else { CPU_BATCH }
+impl InferenceNetwork {
+    fn batch_tokens(&self) -> usize {
+        if self.placement.device.is_cuda() { GPU_BATCH_TOKENS } else { CPU_BATCH_TOKENS }
     }
 
-    /// The translations of `sources` into the language of `tag`, without the `barred` subwords.
     fn search(
         &self,
         search: Search,
         sources: &[&[Id]],
         tag: Id,
-        barred: &[Id],
+        banned: &[Id],
     ) -> Vec<Vec<Hypothesis>> {
-        let barred = self.placement.upload(&barred.iter().copied().map(i64::from).collect_vec());
+        let banned = self.placement.upload(&banned.iter().copied().map(i64::from).collect_vec());
         let size = |source: &&[Id]| (source.len() + 1) * search.beam;
-        with_sorted(sources, size, |sorted| {
-            let runs = batch_ranges(sorted.iter().map(size), self.budget()).into_iter();
-            runs.flat_map(|run| self.search_batch(search, &sorted[run], tag, &barred)).collect()
+        map_in_sorted_order(sources, size, |sorted| {
+            let batches = batch_ranges(sorted.iter().map(size), self.batch_tokens()).into_iter();
+            batches
+                .flat_map(|batch| self.search_batch(search, &sorted[batch], tag, &banned))
+                .collect()
         })
     }
 
@@ -82,78 +86,99 @@ impl TorchNetwork {
         search: Search,
         sources: &[&[Id]],
         tag: Id,
-        barred: &Tensor,
+        banned: &Tensor,
     ) -> Vec<Vec<Hypothesis>> {
         let (network, placement) = (&self.network, self.placement);
-        let (place, count) = (network.shape.tag, sources.len());
-        let input = encoder_input(sources.iter().map(|&source| (source, tag)), place, placement);
-        let mut cache =
-            network.begin(&network.encode(&input), &placement.upload(&vec![i64::from(tag); count]));
-        let choices = network.weights.embedding.size()[0].min(search.choices() as i64);
-        let mut sentences = count;
-        search.run(&Search::limits(sources), |rows| {
-            let words = match rows {
-                None => placement.upload(&vec![i64::from(place.first_decoder_input(tag)); count]),
-                Some(Rows { sentences: kept, parents, words }) => {
-                    if std::mem::replace(&mut sentences, kept.len()) != kept.len() {
-                        cache.select_sources(&placement.upload(kept));
+        let (tag_position, count) = (network.shape.tag, sources.len());
+        let input =
+            encoder_input(sources.iter().map(|&source| (source, tag)), tag_position, placement);
+        let mut cache = network
+            .new_cache(&network.encode(&input), &placement.upload(&vec![i64::from(tag); count]));
+        let top_k = network.weights.embedding.size()[0].min(search.top_k() as i64);
+        let mut active_count = count;
+        search.run(&Search::max_output_lengths(sources), |step| {
+            let input_ids = match step {
+                None => {
+                    placement.upload(&vec![i64::from(tag_position.first_decoder_input(tag)); count])
+                }
+                Some(BeamStep { active_sentences, parent_rows, new_ids }) => {
+                    if active_sentences.len() != active_count {
+                        active_count = active_sentences.len();
+                        cache.select_sources(&placement.upload(active_sentences));
                     }
-                    cache.select_rows(&placement.upload(parents));
-                    placement.upload(words)
+                    cache.select_rows(&placement.upload(parent_rows));
+                    placement.upload(new_ids)
                 }
             };
-            let states = network.decode(&words.unsqueeze(1), &mut cache).states;
-            let all =
-                network.predict(&states.squeeze_dim(1)).index_fill_(1, barred, f64::NEG_INFINITY);
-            let (best, words) = all.topk(choices, 1, true, true);
-            // One download, since each waits for the device. An `f32` holds any id exactly.
-            let parts = [words.to_kind(Kind::Float), best, all.select(1, END.into())];
-            let mut values: Vec<f32> = download(&Tensor::cat(&parts.map(|part| part.view(-1)), 0));
-            let ends = values.split_off(2 * words.numel());
-            let log_probabilities = values.split_off(words.numel());
-            let words = values.into_iter().map(|word| word as i64).collect();
-            Predictions { words, log_probabilities, ends }
+            let states = network.decode(&input_ids.unsqueeze(1), &mut cache).states;
+            let log_probabilities = network.log_probabilities(&states.squeeze_dim(1)).index_fill_(
+                1,
+                banned,
+                f64::NEG_INFINITY,
+            );
+            let (best, ids) = log_probabilities.topk(top_k, 1, true, true);
+            // Each download waits for the device, so the three results go in one tensor. An `f32`
+            // represents any id exactly.
+            let results = [ids.to_kind(Kind::Float), best, log_probabilities.select(1, EOS.into())];
+            let mut values: Vec<f32> = download(&Tensor::cat(&results.map(|it| it.view(-1)), 0));
+            let eos_log_probabilities = values.split_off(2 * ids.numel());
+            let top_log_probabilities = values.split_off(ids.numel());
+            let top_ids = values.into_iter().map(|id| id as i64).collect();
+            Predictions { top_ids, top_log_probabilities, eos_log_probabilities }
         })
     }
 
-    /// What the model makes of each subword of each pair's target, and of its end.
-    fn force(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
-        // By the source's length, which keeps the candidates of one source together.
-        with_sorted(
+    fn force_decode(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {
+        // The sort is stable and by the source's length alone, so the candidates of one source stay
+        // together.
+        map_in_sorted_order(
             pairs,
             |pair| pair.source.len(),
             |sorted| {
-                let runs = batch_ranges(sorted.iter().map(Pair::batch_tokens), self.budget() / 2);
-                runs.into_iter().flat_map(|run| self.force_batch(&sorted[run])).collect()
+                let batches = batch_ranges(
+                    sorted.iter().map(SentencePair::batch_tokens),
+                    self.batch_tokens() / 2,
+                );
+                batches
+                    .into_iter()
+                    .flat_map(|batch| self.force_decode_batch(&sorted[batch]))
+                    .collect()
             },
         )
     }
 
-    fn force_batch(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
+    fn force_decode_batch(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {
         let (decoded, batch) = self.decode(pairs);
-        let all = self.network.predict(&decoded.states);
-        let columns = [all.gather(1, &batch.expected.unsqueeze(1), false), all.amax([1], true)];
+        let log_probabilities = self.network.log_probabilities(&decoded.states);
+        let columns = [
+            log_probabilities.gather(1, &batch.labels.unsqueeze(1), false),
+            log_probabilities.amax([1], true),
+        ];
         let rows = download::<f32>(&Tensor::cat(&columns, 1)).into_iter().tuples();
-        let mut rows = rows.map(|(given, best)| ForcedSubword { given, best });
+        let mut rows = rows.map(|(log_probability, best_log_probability)| ForcedSubword {
+            log_probability,
+            best_log_probability,
+        });
         pairs.iter().map(|pair| rows.by_ref().take(pair.target.len() + 1).collect()).collect()
     }
 
-    /// The decoder's output for `pairs`. Equal sources in a row are encoded once.
-    pub fn decode(&self, pairs: &[Pair]) -> (Decoded, Batch) {
-        let (placement, place) = (self.placement, self.network.shape.tag);
+    /// Runs the decoder on the targets of `pairs`. Consecutive pairs with the same source and tag
+    /// are encoded once.
+    pub fn decode(&self, pairs: &[SentencePair]) -> (DecoderOutput, TargetBatch) {
+        let (placement, tag_position) = (self.placement, self.network.shape.tag);
         let sources =
             pairs.iter().map(|pair| (pair.source, pair.tag)).dedup_with_count().collect_vec();
         let encoded = self.network.encode(&encoder_input(
-            sources.iter().map(|source| source.1),
-            place,
+            sources.iter().map(|&(_, source)| source),
+            tag_position,
             placement,
         ));
         let rows = sources
             .iter()
             .zip(0i64..)
-            .flat_map(|(source, row)| std::iter::repeat_n(row, source.0))
+            .flat_map(|(&(repeats, _), row)| std::iter::repeat_n(row, repeats))
             .collect_vec();
-        let batch = Batch::new(pairs, place, placement);
-        (self.network.force(&encoded.select(&placement.upload(&rows)), &batch), batch)
+        let batch = TargetBatch::new(pairs, tag_position, placement);
+        (self.network.force_decode(&encoded.select(&placement.upload(&rows)), &batch), batch)
     }
 }

@@ -1,6 +1,6 @@
-//! Sentences of subwords as padded tensors.
+//! Turns sentences of subword ids into padded tensors for the encoder and the decoder.
 
-use hiero_neural::{END, Id, PAD, Pair, Tag};
+use hiero_neural::{EOS, Id, PAD, SentencePair, TagPosition};
 use tch::Tensor;
 
 use crate::device::Placement;
@@ -15,45 +15,49 @@ fn padded(rows: Vec<Vec<Id>>, placement: Placement) -> Tensor {
 /// The encoder's input for sentences, each with the tag of the language to translate it into.
 pub fn encoder_input<'a>(
     sentences: impl Iterator<Item = (&'a [Id], Id)>,
-    place: Tag,
+    tag_position: TagPosition,
     placement: Placement,
 ) -> Tensor {
-    padded(sentences.map(|(ids, tag)| place.encoder_input(ids, tag)).collect(), placement)
+    padded(sentences.map(|(ids, tag)| tag_position.encoder_input(ids, tag)).collect(), placement)
 }
 
-/// The decoder's side of some pairs.
-pub struct Batch {
-    /// What it reads.
-    pub given: Tensor,
+/// The target side of a batch, prepared for teacher forcing.
+///
+/// For the targets `a b` and `c`, `decoder_input` is `[[BOS, a, b], [BOS, c, PAD]]`,
+/// `label_positions` is `[0, 1, 2, 3, 4]` and `labels` is `[a, b, EOS, c, EOS]`.
+pub struct TargetBatch {
+    /// The targets, shifted right by the decoder's first input: `[pairs, positions]`.
+    pub decoder_input: Tensor,
+    /// The tag of each pair's target language.
     pub tags: Tensor,
-    /// The places in `given`, as one row, that are not padding.
-    pub real: Tensor,
-    /// What it should predict at each of those.
-    pub expected: Tensor,
+    /// The indices into the flattened `decoder_input` that are not padding.
+    pub label_positions: Tensor,
+    /// The subword to predict at each of `label_positions`.
+    pub labels: Tensor,
 }
 
-impl Batch {
-    pub fn new(pairs: &[Pair], place: Tag, placement: Placement) -> Self {
-        let given = padded(
+impl TargetBatch {
+    pub fn new(pairs: &[SentencePair], tag_position: TagPosition, placement: Placement) -> Self {
+        let decoder_input = padded(
             pairs
                 .iter()
-                .map(|pair| [&[place.first_decoder_input(pair.tag)], pair.target].concat())
+                .map(|pair| [&[tag_position.first_decoder_input(pair.tag)], pair.target].concat())
                 .collect(),
             placement,
         );
-        let starts = (0..).step_by(given.size()[1] as usize);
-        let real = pairs
+        let starts = (0..).step_by(decoder_input.size()[1] as usize);
+        let label_positions = pairs
             .iter()
             .zip(starts)
             .flat_map(|(pair, start): (_, i64)| start..=start + pair.target.len() as i64);
-        let expected =
-            pairs.iter().flat_map(|pair| pair.target.iter().chain([&END])).map(|&id| i64::from(id));
+        let labels =
+            pairs.iter().flat_map(|pair| pair.target.iter().chain([&EOS])).map(|&id| i64::from(id));
         Self {
             tags: placement
                 .upload(&pairs.iter().map(|pair| i64::from(pair.tag)).collect::<Vec<_>>()),
-            real: placement.upload(&real.collect::<Vec<_>>()),
-            expected: placement.upload(&expected.collect::<Vec<_>>()),
-            given,
+            label_positions: placement.upload(&label_positions.collect::<Vec<_>>()),
+            labels: placement.upload(&labels.collect::<Vec<_>>()),
+            decoder_input,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Where tensors live, and the precision of matrix products there.
+//! Chooses the device and the precision, and moves data to and from the device.
 
 use hiero_cli::nmt::{DeviceChoice, Precision};
 use hiero_io::{Error, Result};
@@ -7,16 +7,19 @@ use tch::{Cuda, Device, Kind, Tensor};
 
 #[expect(unsafe_code, reason = "FFI")]
 unsafe extern "C" {
-    /// libtorch prefers cuDNN's attention on recent GPUs. That compiles a plan for each new shape,
-    /// and nearly every batch of sentences has one. Its other fused kernels take any shape.
+    /// Turns off cuDNN's attention, which libtorch prefers on recent GPUs. It compiles a plan for
+    /// each new tensor shape, and nearly every batch has a new shape. libtorch's other fused
+    /// kernels take any shape.
     safe fn hiero_disable_cudnn_attention();
 }
 
+/// The device that holds the tensors, and the precision of computing there.
 #[derive(Clone, Copy)]
 pub struct Placement {
     pub device: Device,
-    /// Of linear layers and attention. Weights, residuals, norms and losses are always `Float`.
-    pub products: Kind,
+    /// The element type for linear layers and attention. Weights, residuals, layer norms and losses
+    /// are always `Float`.
+    pub matmul_kind: Kind,
 }
 
 impl Placement {
@@ -27,14 +30,14 @@ impl Placement {
                 hiero_disable_cudnn_attention();
                 Device::Cuda(0)
             }
-            Some(Err(lack)) if device == DeviceChoice::Cuda => {
-                return Err(Error::Invalid(format!("--device cuda: {lack}")));
+            Some(Err(reason)) if device == DeviceChoice::Cuda => {
+                return Err(Error::Invalid(format!("--device cuda: {reason}")));
             }
             _ => Device::Cpu,
         };
         let is_bf16 =
             precision == Precision::Bf16 || (precision == Precision::Auto && device.is_cuda());
-        Ok(Self { device, products: if is_bf16 { Kind::BFloat16 } else { Kind::Float } })
+        Ok(Self { device, matmul_kind: if is_bf16 { Kind::BFloat16 } else { Kind::Float } })
     }
 
     /// Copies `values` to the device, without waiting for the work that is queued there.
@@ -43,18 +46,20 @@ impl Placement {
         if !self.device.is_cuda() {
             return tensor;
         }
-        // The plain `pin_memory` warns of the device that tch always passes.
+        // tch always passes a device argument, about which the public `pin_memory` prints a
+        // warning.
         tensor.internal_pin_memory(self.device).to_device_(self.device, T::KIND, true, false)
     }
 }
 
-/// The values of `tensor` in row order. This waits for the device.
+/// Copies the values of `tensor` to the host, in row-major order. This waits for the device.
 pub fn download<T: Element + Copy>(tensor: &Tensor) -> Vec<T> {
     Vec::try_from(tensor.detach().to_kind(T::KIND).reshape(-1))
         .expect("it is a vector of this kind")
 }
 
-/// The CUDA library is loaded and not linked, so that one binary serves both installations.
+/// Loads libtorch's CUDA library and checks for a GPU. The library is loaded at run time, so that
+/// one binary works with both the CPU and the CUDA installation of libtorch.
 #[expect(unsafe_code, reason = "FFI")]
 fn find_cuda() -> Result<(), String> {
     // SAFETY: the name is a C string, and the library's initializers only register with libtorch.
@@ -72,7 +77,8 @@ fn find_cuda() -> Result<(), String> {
         .ok_or_else(|| "there is no GPU, or no NVIDIA driver".to_owned())
 }
 
-/// glibc would give each large tensor back to the kernel, and fault it in again a step later.
+/// Makes glibc keep freed memory. By default it returns each large tensor to the kernel, and
+/// page-faults it in again one step later.
 #[cfg_attr(target_env = "gnu", expect(unsafe_code, reason = "FFI"))]
 fn keep_freed_memory() {
     // SAFETY: mallopt only sets the allocator's parameters.

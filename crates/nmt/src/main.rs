@@ -1,5 +1,6 @@
-//! `hiero-nmt`: the libtorch back end of the Transformer. `hiero nmt` hands over to it for training,
-//! and for any work on a GPU or in bf16. It is the only program that links libtorch.
+//! `hiero-nmt`: the libtorch back end of the Transformer, and the only program that links libtorch.
+//!
+//! `hiero nmt` executes it for training, and for any work on a GPU or in bf16.
 
 mod backend;
 mod batch;

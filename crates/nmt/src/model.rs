@@ -1,4 +1,4 @@
-//! A model, with what libtorch needs to make networks of it.
+//! Builds libtorch networks and translators for a model, and reads and writes its weights.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,40 +9,48 @@ use hiero_neural::{Backend, CpuBackend, Translator};
 use itertools::Itertools;
 use tch::{Kind, Tensor};
 
-use crate::backend::{TorchBackend, TorchNetwork};
+use crate::backend::{InferenceNetwork, TorchBackend};
 use crate::device::{Placement, download};
-use crate::layers::Mode;
+use crate::layers::ForwardMode;
 use crate::parameters::Layout;
 use crate::tensor_file;
 use crate::transformer::{Transformer, Weights};
 
-/// All of a model but its weights, of which training has several versions. Each is one flat tensor.
+/// A model without its weights. Methods take the weights as one flat tensor, because training has
+/// several sets of them: the current ones, the running average and averaged checkpoints.
 pub struct Model {
-    /// The settings and the subwords.
+    /// The manifest and the vocabulary.
     pub core: Arc<hiero_neural::Model>,
     pub layout: Layout,
     pub placement: Placement,
-    positions: Tensor,
+    positional_encodings: Tensor,
 }
 
 impl Model {
     pub fn new(core: hiero_neural::Model, placement: Placement) -> Self {
-        let (shape, subwords) = (core.manifest.shape, core.vocabulary.size() as i64);
-        let layout = Layout::of(|initializer| Weights::new(initializer, shape, subwords));
-        let positions = Tensor::from_slice(&shape.positional_encodings()).view([-1, shape.width]);
-        Self { core: core.into(), layout, placement, positions: positions.to(placement.device) }
+        let (shape, vocabulary_size) = (core.manifest.shape, core.vocabulary.size() as i64);
+        let layout = Layout::of(|initializer| Weights::new(initializer, shape, vocabulary_size));
+        let positional_encodings =
+            Tensor::from_slice(&shape.positional_encodings()).view([-1, shape.width]);
+        Self {
+            core: core.into(),
+            layout,
+            placement,
+            positional_encodings: positional_encodings.to(placement.device),
+        }
     }
 
     pub fn open(directory: &Path, placement: Placement) -> Result<Self> {
         Ok(Self::new(hiero_neural::Model::open(directory)?, placement))
     }
 
+    /// Reads the weights in `directory` into one flat tensor on the device.
     pub fn read_weights(&self, directory: &Path) -> Result<Tensor> {
         let mut file = self.core.read_weights(directory)?;
-        let parts = self.layout.0.iter().map(|parameter| {
+        let tensors = self.layout.parameters.iter().map(|parameter| {
             Ok(tensor_file::take(&mut file, &parameter.name, &parameter.shape)?.view(-1))
         });
-        let flat = Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0);
+        let flat = Tensor::cat(&tensors.collect::<Result<Vec<_>>>()?, 0);
         file.finish().map(|()| flat.to(self.placement.device))
     }
 
@@ -52,32 +60,34 @@ impl Model {
     }
 
     fn named_weights(&self, flat: &Tensor) -> Vec<(String, Tensor)> {
-        let names = self.layout.0.iter().map(|parameter| parameter.name.clone());
+        let names = self.layout.parameters.iter().map(|parameter| parameter.name.clone());
         names.zip(self.layout.views(&flat.detach())).collect_vec()
     }
 
-    /// The network whose weights are views of `flat`.
+    /// Builds a network whose weights are views of `flat`, so that gradients flow back to it.
     pub fn network(&self, flat: &Tensor, dropout: f64) -> Transformer {
-        let (shape, subwords) = (self.core.manifest.shape, self.core.vocabulary.size() as i64);
+        let (shape, vocabulary_size) =
+            (self.core.manifest.shape, self.core.vocabulary.size() as i64);
         Transformer {
             weights: self
                 .layout
-                .build(flat, |initializer| Weights::new(initializer, shape, subwords)),
+                .build(flat, |initializer| Weights::new(initializer, shape, vocabulary_size)),
             shape,
-            positions: self.positions.shallow_clone(),
-            mode: Mode { products: self.placement.products, dropout },
+            positional_encodings: self.positional_encodings.shallow_clone(),
+            mode: ForwardMode { matmul_kind: self.placement.matmul_kind, dropout },
         }
     }
 
-    /// The same without dropout or gradients, for translating and scoring.
-    pub fn inference_network(&self, flat: &Tensor) -> TorchNetwork {
-        TorchNetwork { network: self.network(&flat.detach(), 0.0), placement: self.placement }
+    /// Builds a network without dropout or gradients, for translating and scoring.
+    pub fn inference_network(&self, flat: &Tensor) -> InferenceNetwork {
+        InferenceNetwork { network: self.network(&flat.detach(), 0.0), placement: self.placement }
     }
 
-    /// A translator with the weights `flat`. On a CPU in `f32`, our own back end is the faster.
+    /// Builds a translator with the weights `flat`. On a CPU in `f32` it uses [`CpuBackend`], which
+    /// is faster than libtorch.
     pub fn translator(&self, flat: &Tensor) -> Translator {
         let backend: Box<dyn Backend> =
-            if self.placement.device.is_cuda() || self.placement.products != Kind::Float {
+            if self.placement.device.is_cuda() || self.placement.matmul_kind != Kind::Float {
                 Box::new(TorchBackend::new(self.inference_network(flat)))
             } else {
                 Box::new(self.cpu_backend(flat))
@@ -89,7 +99,8 @@ impl Model {
         let weights = self.named_weights(flat);
         let backend = CpuBackend::new(&self.core, &mut |name, _| {
             let weight = weights.iter().find(|(known, _)| known == name);
-            Ok(download(&weight.expect("both back ends have the same weights").1))
+            let (_, weight) = weight.expect("both back ends have the same weights");
+            Ok(download(weight))
         });
         backend.expect("no weight is refused")
     }

@@ -1,25 +1,30 @@
-//! A network's weights as one flat vector, so that the optimizer, clipping and averaging are one
-//! operation each. A network declares its weights by asking a [`Initializer`] for them.
+//! Stores a network's parameters in one flat vector, so that the optimizer step, gradient clipping
+//! and checkpoint averaging are one operation each.
+//!
+//! A network's constructor asks an [`Initializer`] for each parameter. [`Layout::of`] runs the
+//! constructor once to record the names and shapes. [`Layout::build`] runs it again and answers
+//! with views of a flat vector.
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tch::Tensor;
 
-/// How a weight begins.
+/// How a parameter is initialized.
 #[derive(Clone, Copy)]
-pub enum Start {
+pub enum Initialization {
     Constant(f32),
     /// Uniform around 0, with this variance.
-    Random(f32),
+    Uniform(f32),
 }
 
-/// Gives the weight with a name and shape. A network must always ask in the same order.
-pub type Initializer<'a> = &'a mut dyn FnMut(String, &[i64], Start) -> Tensor;
+/// A callback that returns the parameter with a given name and shape. A network's constructor must
+/// always ask for its parameters in the same order.
+pub type Initializer<'a> = &'a mut dyn FnMut(String, &[i64], Initialization) -> Tensor;
 
 pub struct Parameter {
     pub name: String,
     pub shape: Vec<i64>,
-    start: Start,
+    initialization: Initialization,
 }
 
 impl Parameter {
@@ -27,51 +32,60 @@ impl Parameter {
         self.shape.iter().product()
     }
 
-    /// Whether it is a linear layer's matrix, which the embedding is not.
+    /// Whether this is the weight matrix of a linear layer. The embedding does not count.
     pub fn is_linear(&self) -> bool {
         self.shape.len() == 2 && self.name.ends_with(".weight")
     }
 }
 
-/// The weights in a flat vector, in order.
-pub struct Layout(pub Vec<Parameter>);
+/// A network's parameters, in their order in the flat vector.
+pub struct Layout {
+    pub parameters: Vec<Parameter>,
+}
 
 impl Layout {
-    /// The weights that `build` asks for.
+    /// Records the parameters that the constructor `build` asks for.
     pub fn of<T>(build: impl FnOnce(Initializer) -> T) -> Self {
         let mut parameters = Vec::new();
-        build(&mut |name, shape, start| {
-            parameters.push(Parameter { name, shape: shape.to_vec(), start });
+        build(&mut |name, shape, initialization| {
+            parameters.push(Parameter { name, shape: shape.to_vec(), initialization });
             Tensor::new()
         });
-        Self(parameters)
+        Self { parameters }
     }
 
     pub fn size(&self) -> i64 {
-        self.0.iter().map(Parameter::size).sum()
+        self.parameters.iter().map(Parameter::size).sum()
     }
 
-    /// Untrained weights, which are the same on every device.
+    /// Draws the initial weights. They are drawn on the host, so they are the same for every
+    /// device.
     pub fn initial(&self, seed: u64) -> Tensor {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut values = Vec::with_capacity(self.size() as usize);
-        for parameter in &self.0 {
-            values.extend((0..parameter.size()).map(|_| match parameter.start {
-                Start::Constant(value) => value,
-                Start::Random(variance) => random.random_range(-1.0..1.0) * (3.0 * variance).sqrt(),
+        for parameter in &self.parameters {
+            values.extend((0..parameter.size()).map(|_| match parameter.initialization {
+                Initialization::Constant(value) => value,
+                Initialization::Uniform(variance) => {
+                    random.random_range(-1.0..1.0) * (3.0 * variance).sqrt()
+                }
             }));
         }
         Tensor::from_slice(&values)
     }
 
-    /// Views of `flat`, through which gradients flow back to it.
+    /// A view of `flat` for each parameter. Gradients flow through the views back to `flat`.
     pub fn views(&self, flat: &Tensor) -> Vec<Tensor> {
-        let sizes: Vec<i64> = self.0.iter().map(Parameter::size).collect();
-        let parts = flat.split_with_sizes(sizes, 0);
-        parts.iter().zip(&self.0).map(|(part, parameter)| part.view(&parameter.shape[..])).collect()
+        let sizes: Vec<i64> = self.parameters.iter().map(Parameter::size).collect();
+        let slices = flat.split_with_sizes(sizes, 0);
+        slices
+            .iter()
+            .zip(&self.parameters)
+            .map(|(slice, parameter)| slice.view(&parameter.shape[..]))
+            .collect()
     }
 
-    /// What `build` makes of the views of `flat`.
+    /// Runs the constructor `build` with views of `flat` as its parameters.
     pub fn build<T>(&self, flat: &Tensor, build: impl FnOnce(Initializer) -> T) -> T {
         let mut views = self.views(flat).into_iter();
         build(&mut |_, _, _| views.next().expect("the layout is that of this network"))

@@ -1,4 +1,4 @@
-//! libtorch's tensors in and out of the files of [`hiero_io::tensors`].
+//! Converts between libtorch's tensors and the safetensors files of [`hiero_io::tensors`].
 
 use std::path::Path;
 
@@ -10,9 +10,9 @@ use tch::Tensor;
 
 use crate::device::download;
 
-/// Writes named tensors, and `details` that belong with them, whole or not at all.
+/// Writes named tensors atomically, with `details` as their metadata.
 pub fn write(path: &Path, tensors: &[(String, Tensor)], details: serde_json::Value) -> Result<()> {
-    let values: Vec<Vec<f32>> = tensors.iter().map(|tensor| download(&tensor.1)).collect();
+    let values: Vec<Vec<f32>> = tensors.iter().map(|(_, tensor)| download(tensor)).collect();
     let stored = tensors.iter().zip(&values).map(|((name, tensor), values)| Stored {
         name: name.clone(),
         shape: tensor.size().iter().map(|&size| size as usize).collect(),

@@ -1,17 +1,31 @@
-//! One encoder and one decoder for all languages, with one embedding for input and output.
+//! The Transformer of Vaswani et al. (2017), in libtorch.
+//!
+//! All languages share one encoder and one decoder. One embedding matrix serves the encoder's
+//! input, the decoder's input and the output layer.
 
-use hiero_neural::{PAD, Shape, Tag};
+use hiero_neural::{PAD, Shape, TagPosition};
 use tch::{Kind, Tensor};
 
-use crate::batch::Batch;
-use crate::layers::{FeedForward, KeysValues, Mode, SelfAttention, SourceAttention};
-use crate::parameters::{Initializer, Start};
+use crate::batch::TargetBatch;
+use crate::layers::{FeedForward, ForwardMode, KeysValues, SelfAttention, SourceAttention};
+use crate::parameters::{Initialization, Initializer};
 
-/// The weights, by their parts in the network.
+struct EncoderLayer {
+    self_attention: SelfAttention,
+    feed_forward: FeedForward,
+}
+
+struct DecoderLayer {
+    self_attention: SelfAttention,
+    source_attention: SourceAttention,
+    feed_forward: FeedForward,
+}
+
+/// The network's parameters, layer by layer.
 pub struct Weights {
     pub embedding: Tensor,
-    encoder: Vec<(SelfAttention, FeedForward)>,
-    decoder: Vec<(SelfAttention, SourceAttention, FeedForward)>,
+    encoder: Vec<EncoderLayer>,
+    decoder: Vec<DecoderLayer>,
 }
 
 impl Weights {
@@ -19,25 +33,21 @@ impl Weights {
         let embedding = initializer(
             "embedding".to_owned(),
             &[vocabulary, shape.width],
-            Start::Random(1.0 / shape.width as f32),
+            Initialization::Uniform(1.0 / shape.width as f32),
         );
         let encoder = (0..shape.encoder_layers)
             .map(|layer| format!("encoder.{layer}"))
-            .map(|name| {
-                (
-                    SelfAttention::new(initializer, &name, shape),
-                    FeedForward::new(initializer, &name, shape),
-                )
+            .map(|name| EncoderLayer {
+                self_attention: SelfAttention::new(initializer, &name, shape),
+                feed_forward: FeedForward::new(initializer, &name, shape),
             })
             .collect();
         let decoder = (0..shape.decoder_layers)
             .map(|layer| format!("decoder.{layer}"))
-            .map(|name| {
-                (
-                    SelfAttention::new(initializer, &name, shape),
-                    SourceAttention::new(initializer, &name, shape),
-                    FeedForward::new(initializer, &name, shape),
-                )
+            .map(|name| DecoderLayer {
+                self_attention: SelfAttention::new(initializer, &name, shape),
+                source_attention: SourceAttention::new(initializer, &name, shape),
+                feed_forward: FeedForward::new(initializer, &name, shape),
             })
             .collect();
         Self { embedding, encoder, decoder }
@@ -47,19 +57,19 @@ impl Weights {
 pub struct Transformer {
     pub weights: Weights,
     pub shape: Shape,
-    pub positions: Tensor,
-    pub mode: Mode,
+    pub positional_encodings: Tensor,
+    pub mode: ForwardMode,
 }
 
-/// The encoder's output.
-pub struct Encoded {
+pub struct EncoderOutput {
+    /// `[rows, positions, width]`.
     pub states: Tensor,
     /// `[rows, positions]`.
     pub is_padding: Tensor,
 }
 
-impl Encoded {
-    pub fn first(&self, rows: i64) -> Self {
+impl EncoderOutput {
+    pub fn first_rows(&self, rows: i64) -> Self {
         Self {
             states: self.states.narrow(0, 0, rows),
             is_padding: self.is_padding.narrow(0, 0, rows),
@@ -74,22 +84,28 @@ impl Encoded {
     }
 }
 
-/// What the decoder keeps: of its sources, and of the positions that it has read.
-pub struct Cache {
+/// The decoder's state between the steps of incremental decoding.
+pub struct DecoderCache {
+    /// For each layer, the keys and values of the encoder's output, with a row for each source.
     sources: Vec<KeysValues>,
+    /// The attention mask for the sources' padding.
     padding: Tensor,
+    /// The tag of each source's target language.
     tags: Tensor,
+    /// For each layer, the self-attention keys and values of the target positions so far, with a
+    /// row for each hypothesis.
     past: Vec<Option<KeysValues>>,
+    /// The number of target positions so far.
     position: i64,
 }
 
-impl Cache {
-    /// Goes on from these rows of the last step.
+impl DecoderCache {
+    /// Reorders the hypotheses, so that new row i continues the previous step's row `rows[i]`.
     pub fn select_rows(&mut self, rows: &Tensor) {
         self.past.iter_mut().flatten().for_each(|past| *past = past.select(rows));
     }
 
-    /// Goes on with these sources.
+    /// Keeps only the sources at the indices `kept`, after others have finished.
     pub fn select_sources(&mut self, kept: &Tensor) {
         self.sources.iter_mut().for_each(|source| *source = source.select(kept));
         (self.padding, self.tags) =
@@ -97,71 +113,74 @@ impl Cache {
     }
 }
 
-/// The decoder's output.
-pub struct Decoded {
+pub struct DecoderOutput {
+    /// The last layer's hidden states.
     pub states: Tensor,
-    /// What the last layer's attention drew from the source.
+    /// The context vectors: the output of the last layer's attention over the source.
     pub contexts: Tensor,
 }
 
 impl Transformer {
-    /// Embeds `ids`, which begin at `start`, with `extra` added at every position.
-    fn embed(&self, ids: &Tensor, start: i64, extra: Option<&Tensor>) -> Tensor {
+    /// Embeds `ids`, whose first column is at position `start`. If `tags` are given, each source's
+    /// tag embedding is added at every position.
+    fn embed(&self, ids: &Tensor, start: i64, tags: Option<&Tensor>) -> Tensor {
         let look_up = |ids| Tensor::embedding(&self.weights.embedding, ids, -1, false, false);
-        let mut words = look_up(ids);
-        if let Some(extra) = extra {
-            // One for each source, which serves a run of rows.
-            let grouped = words.view([extra.size()[0], -1, self.shape.width]);
-            words = (grouped + look_up(extra).unsqueeze(1)).view_as(&words);
+        let mut embedded = look_up(ids);
+        if let Some(tags) = tags {
+            // There is one tag for each source, and a source may have several consecutive rows.
+            let grouped = embedded.view([tags.size()[0], -1, self.shape.width]);
+            embedded = (grouped + look_up(tags).unsqueeze(1)).view_as(&embedded);
         }
-        self.mode.drop(
-            words * (self.shape.width as f64).sqrt()
-                + self.positions.narrow(0, start, ids.size()[1]),
+        self.mode.apply_dropout(
+            embedded * (self.shape.width as f64).sqrt()
+                + self.positional_encodings.narrow(0, start, ids.size()[1]),
         )
     }
 
-    /// What attention adds to its scores.
-    fn padding(&self, is_padding: &Tensor) -> Tensor {
-        let zeros = Tensor::zeros(is_padding.size(), (self.mode.products, is_padding.device()));
+    /// The additive attention mask: −∞ at padding and 0 elsewhere, as `[rows, 1, 1, positions]`.
+    fn attention_mask(&self, is_padding: &Tensor) -> Tensor {
+        let zeros = Tensor::zeros(is_padding.size(), (self.mode.matmul_kind, is_padding.device()));
         zeros.masked_fill(is_padding, f64::NEG_INFINITY).unsqueeze(1).unsqueeze(1)
     }
 
-    pub fn encode(&self, ids: &Tensor) -> Encoded {
+    pub fn encode(&self, ids: &Tensor) -> EncoderOutput {
         let is_padding = ids.eq(i64::from(PAD));
-        let padding = self.padding(&is_padding);
+        let padding = self.attention_mask(&is_padding);
         let states = self.weights.encoder.iter().fold(
             self.embed(ids, 0, None),
-            |states, (attention, feed_forward)| {
-                feed_forward.apply(&attention.full(&states, &padding, self.mode), self.mode)
+            |states, EncoderLayer { self_attention, feed_forward }| {
+                feed_forward
+                    .apply(&self_attention.bidirectional(&states, &padding, self.mode), self.mode)
             },
         );
-        Encoded { states, is_padding }
+        EncoderOutput { states, is_padding }
     }
 
-    /// The decoder before it has read anything. `tags` has each source's target language.
-    pub fn begin(&self, encoded: &Encoded, tags: &Tensor) -> Cache {
+    /// The decoder's state before its first step. `tags` has each source's target language.
+    pub fn new_cache(&self, encoded: &EncoderOutput, tags: &Tensor) -> DecoderCache {
         let layers = &self.weights.decoder;
-        Cache {
+        DecoderCache {
             sources: layers
                 .iter()
-                .map(|layer| layer.1.project(&encoded.states, self.mode))
+                .map(|layer| layer.source_attention.project(&encoded.states, self.mode))
                 .collect(),
-            padding: self.padding(&encoded.is_padding),
+            padding: self.attention_mask(&encoded.is_padding),
             tags: tags.shallow_clone(),
             past: layers.iter().map(|_| None).collect(),
             position: 0,
         }
     }
 
-    /// Reads `ids`: whole sentences, or one position after those that `cache` has seen.
-    pub fn decode(&self, ids: &Tensor, cache: &mut Cache) -> Decoded {
-        let tags = (self.shape.tag == Tag::Decoder).then_some(&cache.tags);
+    /// Runs the decoder on `ids`, and updates `cache`. With a new cache, `ids` may be whole
+    /// sentences. Otherwise they must be the one position that follows the cached ones.
+    pub fn decode(&self, ids: &Tensor, cache: &mut DecoderCache) -> DecoderOutput {
+        let tags = (self.shape.tag == TagPosition::Decoder).then_some(&cache.tags);
         let (mut states, mut contexts) = (self.embed(ids, cache.position, tags), Tensor::new());
-        for (((own, source_attention, feed_forward), past), source) in
+        for ((DecoderLayer { self_attention, source_attention, feed_forward }, past), source) in
             self.weights.decoder.iter().zip(&mut cache.past).zip(&cache.sources)
         {
             (states, contexts) = source_attention.apply(
-                &own.causal(&states, past, self.mode),
+                &self_attention.causal(&states, past, self.mode),
                 source,
                 &cache.padding,
                 self.mode,
@@ -169,21 +188,22 @@ impl Transformer {
             states = feed_forward.apply(&states, self.mode);
         }
         cache.position += ids.size()[1];
-        Decoded { states, contexts }
+        DecoderOutput { states, contexts }
     }
 
-    /// Forced decoding: a row for each of `batch.expected`.
-    pub fn force(&self, encoded: &Encoded, batch: &Batch) -> Decoded {
-        let Decoded { states, contexts } =
-            self.decode(&batch.given, &mut self.begin(encoded, &batch.tags));
-        let real = |all: Tensor| all.flatten(0, 1).index_select(0, &batch.real);
-        Decoded { states: real(states), contexts: real(contexts) }
+    /// Runs the decoder with teacher forcing. The result has a row for each of `batch.labels`, and
+    /// none for padding.
+    pub fn force_decode(&self, encoded: &EncoderOutput, batch: &TargetBatch) -> DecoderOutput {
+        let DecoderOutput { states, contexts } =
+            self.decode(&batch.decoder_input, &mut self.new_cache(encoded, &batch.tags));
+        let unpadded = |all: Tensor| all.flatten(0, 1).index_select(0, &batch.label_positions);
+        DecoderOutput { states: unpadded(states), contexts: unpadded(contexts) }
     }
 
     /// For each of the decoder's `states`, the log probabilities of the next subword.
-    pub fn predict(&self, states: &Tensor) -> Tensor {
+    pub fn log_probabilities(&self, states: &Tensor) -> Tensor {
         let [states, embedding] =
-            [states, &self.weights.embedding].map(|tensor| tensor.to_kind(self.mode.products));
+            [states, &self.weights.embedding].map(|tensor| tensor.to_kind(self.mode.matmul_kind));
         states.linear(&embedding, None::<Tensor>).log_softmax(-1, Kind::Float)
     }
 }

@@ -1,4 +1,4 @@
-//! `hiero align`.
+//! `hiero align`: trains a word aligner, or applies a saved one.
 
 use std::path::PathBuf;
 
@@ -24,25 +24,28 @@ pub(super) struct Align {
     /// Where to write the links, as "0-0 1-2" with the source position first
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// Gold links for the first lines, to report the alignment error rate against
+    /// Gold alignments of the first lines; the alignment error rate against them is reported
     #[arg(long, value_name = "FILE")]
     gold: Option<PathBuf>,
-    /// The model to train
+    /// The alignment model to train
     #[arg(long, value_enum, default_value_t = Method::Hmm)]
     method: Method,
-    /// Also save the trained model, for --model
+    /// Also save the trained model, for later use with --model
     #[arg(long, value_name = "FILE", conflicts_with = "memory")]
     save_model: Option<PathBuf>,
-    /// Align with a saved model, and do not train. Pairs that it was trained on keep their links
+    /// Align with a saved model instead of training one. Pairs that it was trained on keep their
+    /// links
     #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "save_model", "seed", "memory"])]
     model: Option<PathBuf>,
-    /// The seed of the sampler
+    /// The random seed for Gibbs sampling
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().seed)]
     seed: u64,
-    /// How to combine the two directions [default: grow-diag-final-and, or as --model was saved]
+    /// How to combine the alignments of the two directions [default: grow-diag-final-and, or the
+    /// method saved in --model]
     #[arg(long, value_enum)]
-    symmetrize: Option<Combine>,
-    /// Keep within this much memory, such as 4G, by aligning the corpus in portions if need be
+    symmetrize: Option<SymmetrizationFlag>,
+    /// Use at most this much memory, such as 4G. A corpus that does not fit is aligned in several
+    /// batches
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<usize>,
     /// Report as JSON
@@ -52,14 +55,14 @@ pub(super) struct Align {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Method {
-    /// An HMM with fertility, by Gibbs sampling: the more accurate
+    /// An HMM with fertility, trained by Gibbs sampling; more accurate
     Hmm,
-    /// IBM Model 2 with a diagonal prior, as in fast_align: the faster
+    /// IBM Model 2 with a diagonal prior, as in fast_align; faster
     Diagonal,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Combine {
+enum SymmetrizationFlag {
     GrowDiagFinalAnd,
     Intersection,
     Union,
@@ -77,9 +80,9 @@ impl Align {
         let gold =
             self.gold.map(|path| Gold::read(&mut LineReader::open(&path)?, &corpus)).transpose()?;
         let symmetrization = match self.symmetrize {
-            Some(Combine::GrowDiagFinalAnd) => Symmetrization::GrowDiagFinalAnd,
-            Some(Combine::Intersection) => Symmetrization::Intersection,
-            Some(Combine::Union) => Symmetrization::Union,
+            Some(SymmetrizationFlag::GrowDiagFinalAnd) => Symmetrization::GrowDiagFinalAnd,
+            Some(SymmetrizationFlag::Intersection) => Symmetrization::Intersection,
+            Some(SymmetrizationFlag::Union) => Symmetrization::Union,
             None => saved.as_ref().map(TrainedAligner::symmetrization).unwrap_or_default(),
         };
         let model = match self.method {
@@ -87,7 +90,7 @@ impl Align {
             Method::Diagonal => AlignmentModel::Diagonal,
         };
         let settings = AlignSettings { model, symmetrization, seed: self.seed };
-        console.step("align");
+        console.start_stage("align");
         let observer = observer(console);
         let progress = progress(&observer);
         let alignment = match (saved, model_out) {

@@ -1,4 +1,4 @@
-//! `hiero combine`.
+//! `hiero combine`: builds a pivot or a hybrid from trained models.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::console::{Console, observer};
 use crate::flags::bitext::CheckFlag;
 use crate::flags::languages::LanguageFlags;
 
-/// Chain two systems through a pivot language, or join a system and a Transformer, as one model
+/// Make one model of two systems chained through a pivot language, or of a system and a Transformer
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  hiero combine --model de-en --then en-vi --out de-vi\n  \
@@ -23,26 +23,28 @@ pub(super) struct Combine {
     /// A directory that `hiero train` wrote
     #[arg(long, value_name = "MODEL")]
     model: PathBuf,
-    /// A second one, which translates the first's output
+    /// A second model, which translates the output of --model
     #[arg(long, value_name = "MODEL")]
     then: Option<PathBuf>,
-    /// A Transformer from `hiero nmt train`, to add candidates and score them: the result is a hybrid
+    /// A Transformer from `hiero nmt train`, which adds and rescores candidates; the result is a
+    /// hybrid
     #[arg(long, value_name = "NMT", requires = "dev_src")]
     nmt: Option<PathBuf>,
     #[command(flatten)]
     languages: LanguageFlags,
-    /// The source of a dev set that the Transformer was not trained on
+    /// The source text of a dev set for tuning the hybrid; the Transformer must not have been
+    /// trained on it
     #[arg(long, value_name = "FILE", requires_all = ["nmt", "dev_ref"])]
     dev_src: Option<PathBuf>,
-    /// Its reference translations, one file for each
+    /// The dev set's references, one file for each
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "dev_src")]
     dev_ref: Vec<PathBuf>,
     #[command(flatten)]
     checks: CheckFlag,
-    /// The directory to write the model to: new, empty or an earlier model
+    /// The directory to write the model to; it must be new, empty or an earlier model
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
-    /// The seed of all that is random
+    /// The random seed
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().seed)]
     seed: u64,
     /// Report as JSON
@@ -68,6 +70,6 @@ impl Combine {
         let report = combination.run(&self.out, &observer(console))?;
         let line = report.as_ref().map(|report| format!("\nhybrid    {report}"));
         let note = format!("model     {}{}", self.out.display(), line.unwrap_or_default());
-        console.conclude(self.json, &json!({"hybrid": report}), &note, Path::new(""))
+        console.summarize(self.json, &json!({"hybrid": report}), &note, Path::new(""))
     }
 }

@@ -1,4 +1,4 @@
-//! `hiero compare`.
+//! `hiero compare`: scores several systems on one test set, against the first as the baseline.
 
 use std::path::{Path, PathBuf};
 
@@ -9,33 +9,34 @@ use hiero_report::{Comparison, Inputs, Report, Settings, System};
 use itertools::{Itertools, chain};
 use serde_json::json;
 
-use super::score::flags::{MetricFlags, SamplingFlags};
 use crate::console::{Console, print};
+use crate::flags::metrics::{MetricFlags, SamplingFlags};
 use crate::output::output_file;
 
 const EXAMPLES: &str = "Examples:
   hiero compare --ref test.en old=old.en new=new.en
   hiero compare --ref test.en --src test.de old=old.en new=new.json --html report.html";
 
-/// Compare systems: a table with intervals and significance, and an HTML report
+/// Compare systems, with confidence intervals, significance tests and an optional HTML report
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("metric", |arg| arg.default_value("all")))]
 pub(super) struct Compare {
     /// Each system's name and translations, as text or from `decode --format json`. The first is
     /// the baseline
-    #[arg(value_name = "NAME=HYP", required = true, value_parser = named('=', "HYP"))]
+    #[arg(value_name = "NAME=HYP", required = true, value_parser = named_file_parser('=', "HYP"))]
     systems: Vec<(String, PathBuf)>,
     /// Reference translations; repeat the flag for several
     #[arg(long = "ref", value_name = "FILE", required = true)]
     references: Vec<PathBuf>,
-    /// The source text: shown in the report, and a sample of a wrong language
+    /// The source text, to show in the report and to detect output that is in the source language
     #[arg(long = "src", value_name = "FILE")]
     source: Option<PathBuf>,
-    /// Text in a further language that the output should not be in; repeat for several
-    #[arg(long, value_name = "NAME:FILE", value_parser = named(':', "FILE"))]
+    /// Sample text in another language, to detect output that is in that language; repeat for
+    /// several
+    #[arg(long, value_name = "NAME:FILE", value_parser = named_file_parser(':', "FILE"))]
     other_language: Vec<(String, PathBuf)>,
-    /// Also write the report, as one page that needs nothing else
+    /// Also write the report as one self-contained HTML page
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
     /// The heading of the report
@@ -50,8 +51,8 @@ pub(super) struct Compare {
     json: bool,
 }
 
-/// Parses a name and a path, which the first `separator` parts.
-fn named(
+/// A parser for a name and a path, split at the first `separator`. Its error calls the path `file`.
+fn named_file_parser(
     separator: char,
     file: &'static str,
 ) -> impl Fn(&str) -> Result<(String, PathBuf), String> + Clone {
@@ -69,7 +70,7 @@ impl Compare {
     pub fn run(self, console: &Console) -> Result<()> {
         let named_files = chain(&self.systems, &self.other_language).map(|(_, path)| path);
         let files = chain!(named_files, &self.references, &self.source);
-        let page = self.html.as_ref().map(|path| output_file(path, files)).transpose()?;
+        let html_file = self.html.as_ref().map(|path| output_file(path, files)).transpose()?;
         let wordnet = self.metrics.wordnet()?;
         let inputs = self.read()?;
         // BLEU is always reported.
@@ -81,15 +82,17 @@ impl Compare {
             resampling: self.sampling.resampling(true),
         };
         let comparison = Comparison::new(inputs, &settings)?;
-        let idle_flags = self.metrics.idle_flags(&settings.all_kinds());
-        idle_flags.chain(comparison.warnings().to_vec()).for_each(|text| console.warn(&text));
-        let figures =
+        let unused_flag_warnings = self.metrics.unused_flag_warnings(&settings.all_kinds());
+        unused_flag_warnings
+            .chain(comparison.warnings().to_vec())
+            .for_each(|text| console.warn(&text));
+        let results =
             if self.json { json!(comparison).to_string() } else { comparison.to_string() };
-        let (Some(page), Some(path)) = (page, &self.html) else { return print(figures) };
+        let (Some(html_file), Some(path)) = (html_file, &self.html) else { return print(results) };
         let report =
             Report { title: self.title, comparisons: vec![comparison], ..Report::default() };
-        page.write(|out| report.write_html(out))?;
-        console.report(&figures, path)
+        html_file.write(|out| report.write_html(out))?;
+        console.report(&results, path)
     }
 
     fn read(&self) -> Result<Inputs> {

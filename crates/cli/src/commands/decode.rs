@@ -1,4 +1,4 @@
-//! `hiero decode`.
+//! `hiero decode`: translates a file with any kind of model.
 
 use std::path::PathBuf;
 
@@ -18,25 +18,26 @@ use crate::translating::{OutputFormat, translate_file};
 #[command(after_help = "Examples:\n  hiero decode --model model test.de > test.en\n  \
     hiero decode --grammar grammar.bin --lm lm.bin --weights weights.txt --nbest 100 test.de")]
 pub(super) struct Decode {
-    /// The text, one sentence a line
+    /// The text to translate, one sentence per line
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Write up to N distinct translations of each line, tokenized and with their features
     #[arg(long, value_name = "N", value_parser = within(1..=MAX_NBEST))]
     nbest: Option<usize>,
-    /// How to write translations
+    /// The output format
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// What to do with a word that has no translation
     #[arg(long, value_enum, default_value_t = Unknown::Copy)]
     unknown: Unknown,
-    /// The target language, which a Transformer needs if it has several
+    /// The target language; required if the model is a Transformer with several
     #[arg(long, value_name = "LANGUAGE")]
     to: Option<String>,
     /// Keep the decoder's own ranking, without a reranker or a hybrid's Transformer
     #[arg(long)]
     no_rerank: bool,
-    /// Translate only the Kth of N ranges of lines; the N outputs in order are that of one run
+    /// Translate only the Kth of N ranges of lines; the N outputs, concatenated, equal the output
+    /// of one run
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
     #[command(flatten)]
@@ -47,7 +48,7 @@ pub(super) struct Decode {
 enum Format {
     /// Plain lines, or Moses' format with --nbest
     Text,
-    /// One object a line, with the features, derivation and word alignment
+    /// One JSON object per line, with the features, derivation and word alignment
     Json,
 }
 

@@ -17,7 +17,7 @@ macro_rules! corpus {
 
 const FILES: [(&str, &str); 6] =
     corpus!("test.de", "test.en", "train.de", "train.en", "dev.de", "dev.en");
-const SHOWN: usize = 6;
+const SHOWN_TRANSLATIONS: usize = 6;
 
 /// Train on a small built-in German-English corpus, and translate with the result
 #[derive(clap::Args)]
@@ -48,13 +48,14 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     write_corpus(directory)?;
     let file = |name: &str| directory.join(name);
     let observer = observer(console);
-    // The corpus is known to be tiny, so its warnings would only alarm.
+    // The corpus is known to be tiny, so warnings about that would only alarm the user.
     let progress_only = |event: Event| {
         if let Event::Step(_) | Event::Progress(_) = event {
             observer(event);
         }
     };
-    // On so few and so regular sentences, the diagonal view links words by their places alone.
+    // On so few and such regular sentences, the diagonal aligner links words by position alone, so
+    // only the first view is used.
     let mut training =
         Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]);
     training.views = 1;
@@ -76,19 +77,19 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     for ((german, result), english) in results.zip(test_reference.lines()) {
         let (translation, source, derivation) = result?;
         total += bleu.references([english]).statistics(&translation);
-        if derivations.len() < SHOWN {
+        if derivations.len() < SHOWN_TRANSLATIONS {
             print(format!("  {german}\n  → {translation}\n"))?;
         }
         derivations.push((german, source, derivation));
     }
 
     let sentences = derivations.len();
-    let gaps = |steps: &[hiero_nbest::DerivationStep]| {
+    let gapped_rule_count = |steps: &[hiero_nbest::DerivationStep]| {
         steps.iter().filter(|step| step.source.contains("[X,1]")).count()
     };
     let (german, source, steps) = derivations
         .into_iter()
-        .max_by_key(|(_, _, derivation)| gaps(derivation))
+        .max_by_key(|(_, _, derivation)| gapped_rule_count(derivation))
         .expect("there are test sentences");
     print(format!(
         "The derivation of \"{german}\", a rule to a line, with the span that it is applied to:\n"
@@ -108,7 +109,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     ))
 }
 
-/// Writes the corpus, unless that would replace a file of the user's.
+/// Writes the corpus into `directory`. Fails if that would replace a file with other contents.
 fn write_corpus(directory: &Path) -> Result<()> {
     for (name, text) in FILES {
         let path = directory.join(name);

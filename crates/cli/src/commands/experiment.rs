@@ -1,4 +1,4 @@
-//! `hiero experiment`.
+//! `hiero experiment`: the flags for [`crate::experiment`].
 
 use std::path::PathBuf;
 
@@ -15,13 +15,14 @@ use crate::flags::bitext::CheckFlag;
     after_help = "Example:\n  hiero experiment experiments/multi30k.toml --data data --out results"
 )]
 pub(super) struct Experiment {
-    /// The corpora, directions and systems
+    /// The config file, which lists the corpora, directions and systems
     #[arg(value_name = "CONFIG.toml")]
     config: PathBuf,
-    /// The directory for models, translations and the report: new, empty or an earlier experiment
+    /// The directory for models, translations and the report; it must be new, empty or an earlier
+    /// experiment
     #[arg(long, value_name = "DIR", required_unless_present = "check")]
     out: Option<PathBuf>,
-    /// Where the config's paths start [default: its own directory]
+    /// The directory that the config's paths are relative to [default: the config's directory]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Only check the config and its files, and list what would be compared

@@ -1,4 +1,4 @@
-//! `hiero extract`.
+//! `hiero extract`: extracts a grammar, or the part for one shard of the corpus.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -23,7 +23,7 @@ use crate::output::output_file;
 pub(super) struct Extract {
     #[command(flatten)]
     bitext: BitextFlags,
-    /// Its word alignment; repeat to pool the rules of several
+    /// The word alignment of the text; repeat to pool the rules from several
     #[arg(long, value_name = "FILE", required = true)]
     align: Vec<PathBuf>,
     /// Where to write the grammar
@@ -31,7 +31,7 @@ pub(super) struct Extract {
     out: PathBuf,
     #[command(flatten)]
     rules: RuleFlags,
-    /// Count only the Kth of N ranges of lines, and write a part for `hiero grammar merge`
+    /// Extract from only the Kth of N ranges of lines, and write a part for `hiero grammar merge`
     #[arg(long, value_name = "K/N", conflicts_with = "json")]
     shard: Option<Shard>,
     #[command(flatten)]
@@ -52,7 +52,7 @@ impl Extract {
         let scratch = self.memory.scratch(&self.out)?;
         let corpus = self.bitext.read(console)?;
         let alignments = read_alignments(&self.align, &corpus)?;
-        console.step("extract");
+        console.start_stage("extract");
         let observer = observer(console);
         let progress = progress(&observer);
         let settings = ExtractSettings {
@@ -69,7 +69,8 @@ impl Extract {
     }
 }
 
-/// Writes `out`, which is at `path`, and reports the number of rules that `write` returns.
+/// Writes a grammar to `out`, whose name is `path`, and reports its size. `write` returns the
+/// number of rules.
 pub(super) fn write_grammar(
     (out, path): (OutputFile, &Path),
     write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<u64>,
@@ -77,10 +78,10 @@ pub(super) fn write_grammar(
     console: &Console,
 ) -> Result<()> {
     let rules = write_rules(out, write)?;
-    console.conclude(json, &json!({"rules": rules}), &format!("{rules} rules"), path)
+    console.summarize(json, &json!({"rules": rules}), &format!("{rules} rules"), path)
 }
 
-/// Writes `out`, and gives the number of rules that `write` returns.
+/// Writes a grammar to `out`, and passes on the number of rules that `write` returns.
 pub(super) fn write_rules(
     out: OutputFile,
     write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<u64>,

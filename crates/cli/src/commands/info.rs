@@ -1,4 +1,4 @@
-//! `hiero info`.
+//! `hiero info`: describes and verifies the files of a model.
 
 use std::path::PathBuf;
 
@@ -14,7 +14,8 @@ use crate::console::print;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hiero info model")]
 pub(super) struct Info {
-    /// A model or a Transformer, or one file: a grammar, a part, an LM, a reranker or an aligner
+    /// A model directory, or one file: a grammar, a part from `extract --shard`, an LM, a reranker
+    /// or an aligner
     model: PathBuf,
     /// Report as JSON
     #[arg(long)]
@@ -42,7 +43,8 @@ impl Info {
     }
 }
 
-/// A line for each field, with the names of those around it before its own.
+/// Prints a line for each field of a JSON object. A nested field has a dotted name, of which
+/// `outer` is the prefix.
 fn print_fields(outer: &str, value: &Value) -> Result<()> {
     for (name, value) in value.as_object().into_iter().flatten() {
         let name = format!("{outer}{}", name.escape_debug());
@@ -55,7 +57,7 @@ fn print_fields(outer: &str, value: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Without quotes or brackets. Control characters stay escaped.
+/// Formats a JSON value without quotes or brackets. Control characters stay escaped.
 fn plain(value: &Value) -> String {
     match value {
         Value::Array(items) if items.is_empty() => "none".to_owned(),

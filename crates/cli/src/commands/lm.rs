@@ -25,19 +25,20 @@ pub(super) enum Lm {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hiero lm build train.en --out lm.bin")]
 pub(super) struct Build {
-    /// The text, one sentence a line
+    /// The training text, one sentence per line
     #[arg(required = true)]
     text: Vec<PathBuf>,
     /// Where to write the model: as ARPA if the name ends in .arpa, or in .arpa.gz or the like
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// The longest n-gram
+    /// The n-gram order
     #[arg(long, value_name = "N", default_value_t = TrainSettings::DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER))]
     order: usize,
     /// Group the words into N classes, and model the sequence of classes
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, value_parser = within(0..=MAX_CLASSES))]
     classes: usize,
-    /// For each order, leave out the n-grams that occur at most so often; the last count goes on
+    /// Prune n-grams with at most these counts, one count per order; the last also applies to
+    /// higher orders
     #[arg(long, value_name = "0,0,1")]
     prune: Option<Pruning>,
     #[command(flatten)]
@@ -47,17 +48,17 @@ pub(super) struct Build {
     json: bool,
 }
 
-/// Give the perplexity of tokenized text
+/// Compute the perplexity of tokenized text
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hiero lm score --lm lm.bin test.en")]
 pub(super) struct Score {
     /// The model, binary or ARPA
     #[arg(long, value_name = "FILE")]
     lm: PathBuf,
-    /// The text, one sentence a line
+    /// The text to score, one sentence per line
     #[arg(default_value = "-")]
     text: PathBuf,
-    /// Report on each line as it is read, and not on the whole text
+    /// Report on each line as it is read, instead of on the whole text
     #[arg(long)]
     sentences: bool,
     /// Report as JSON
@@ -89,7 +90,7 @@ impl Build {
         for path in &self.text {
             corpus.append(&mut SentenceReader::open(path, Side::Target)?, |line| line.into())?;
         }
-        console.step("lm");
+        console.start_stage("lm");
         let Self { order, classes, .. } = self;
         let settings = LmSettings { order, classes, pruning: self.prune.unwrap_or_default() };
         let estimate = estimate_lm(&corpus, &settings, &scratch, &observer(console))?;
@@ -101,7 +102,7 @@ impl Build {
             out.write(|out| estimate.write_binary(out))?;
         }
         let note = format!("n-grams by order: {}", counts.iter().join(", "));
-        console.conclude(self.json, &json!({"ngrams": counts}), &note, &self.out)
+        console.summarize(self.json, &json!({"ngrams": counts}), &note, &self.out)
     }
 }
 

@@ -1,4 +1,6 @@
-//! The command line: one module for each command.
+//! The `hiero` program's argument parser, with a module for each command.
+//!
+//! Doc comments on clap's types and fields are the text of `--help`.
 
 mod align;
 mod combine;
@@ -6,7 +8,6 @@ mod compare;
 mod completions;
 mod decode;
 mod demo;
-mod exchange;
 mod experiment;
 mod extract;
 mod grammar;
@@ -93,6 +94,6 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Tune(command) => command.run(console),
         Command::Rerank(command) => command.run(console),
         Command::Completions(command) => command.run(Cli::command()),
-        Command::Nmt(command) => command.run_or_hand_over(console),
+        Command::Nmt(command) => command.run_or_delegate(console),
     }
 }

@@ -9,7 +9,7 @@ use crate::console::print;
 
 #[derive(clap::Args)]
 pub(super) struct Filter {
-    /// The text, one sentence a line
+    /// The text, one sentence per line
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Which text to read, if the file is a WMT set that holds several

@@ -1,4 +1,4 @@
-//! `hiero train`.
+//! `hiero train`: runs the whole training pipeline, and prints its summary.
 
 use std::path::{Path, PathBuf};
 
@@ -25,25 +25,26 @@ pub(super) struct Train {
     /// The source text of a dev set for tuning [default: pairs held out of the training text]
     #[arg(long, value_name = "FILE", requires = "dev_ref")]
     dev_src: Option<PathBuf>,
-    /// Its reference translations, one file for each
+    /// The dev set's references, one file for each
     #[arg(long, value_name = "FILE", requires = "dev_src", num_args = 1..)]
     dev_ref: Vec<PathBuf>,
-    /// The directory to write the model to: new, empty or an earlier model
+    /// The directory to write the model to; it must be new, empty or an earlier model
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
-    /// More text in the target language, for a second language model; may be repeated
+    /// Monolingual text in the target language, for an additional language model; may be repeated
     #[arg(long, value_name = "FILE")]
     mono: Vec<PathBuf>,
-    /// A word alignment to use in place of the built-in ones; repeat to pool several
+    /// A word alignment to use instead of aligning the text; repeat to pool the rules from several
     #[arg(long, value_name = "FILE")]
     align: Vec<PathBuf>,
     /// A language model, binary or ARPA, to use in place of one built from the target text
     #[arg(long, value_name = "FILE")]
     lm: Option<PathBuf>,
-    /// A Transformer from `hiero nmt train`, to add candidates and score them: the model is a hybrid
+    /// A Transformer from `hiero nmt train`, which adds and rescores candidates; the result is a
+    /// hybrid
     #[arg(long, value_name = "NMT", requires_all = ["from", "to", "dev_src"])]
     nmt: Option<PathBuf>,
-    /// Give the summary as JSON
+    /// Report the summary as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -61,7 +62,7 @@ impl Train {
         training.settings = self.settings.settings();
         training.skip_checks = self.bitext.checks.skip_checks;
         let summary = training.run(&self.out, &observer(console))?;
-        console.conclude(self.json, &json!(summary), &describe(&summary, &self.out), Path::new(""))
+        console.summarize(self.json, &json!(summary), &describe(&summary, &self.out), Path::new(""))
     }
 }
 

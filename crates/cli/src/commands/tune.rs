@@ -1,4 +1,4 @@
-//! `hiero tune`.
+//! `hiero tune`: tunes a model in place, or writes tuned weights to a file.
 
 use std::path::{Path, PathBuf};
 
@@ -25,13 +25,14 @@ pub(super) struct Tune {
     /// The dev set's source text
     #[arg(long, value_name = "FILE", required_unless_present = "undo")]
     src: Option<PathBuf>,
-    /// Its reference translations, one file for each
+    /// The dev set's references, one file for each
     #[arg(long = "ref", value_name = "FILE", required_unless_present = "undo", num_args = 1..)]
     references: Vec<PathBuf>,
-    /// Where to write the weights [default: into the model, if they are better than its own]
+    /// Where to write the weights [default: into the model, if they score better than its current
+    /// ones]
     #[arg(long, value_name = "WEIGHTS", required_unless_present = "model")]
     out: Option<PathBuf>,
-    /// Put the model back as it was before it was last changed by tuning
+    /// Undo the last change that tuning made to the model
     #[arg(long, requires = "model", conflicts_with_all = ["src", "references", "out", "weights", "TuningFlags", "SearchFlags"])]
     undo: bool,
     #[command(flatten)]
@@ -55,7 +56,7 @@ impl Tune {
             (Some(model), _) if self.undo => {
                 LockedModel::open(model)?.undo()?;
                 let note = format!("{} is as it was before its last tuning", model.display());
-                console.conclude(self.json, &json!({"undone": true}), &note, model)
+                console.summarize(self.json, &json!({"undone": true}), &note, model)
             }
             (Some(model), None) => self.tune_in_place(model, console),
             (Some(model), Some(out)) if is_own_weights(model, out) => {
@@ -86,10 +87,10 @@ impl Tune {
             !self.checks.skip_checks,
             &observer,
         )?;
-        console.step("tune");
+        console.start_stage("tune");
         let scores = tuning.run(&mut model, &dev, &observer)?;
         out.write(|out| model.decoder.weights().write(out))?;
-        console.conclude(self.json, &figures(&scores), &describe(&scores), path)
+        console.summarize(self.json, &scores_json(&scores), &describe(&scores), path)
     }
 
     fn tune_in_place(&self, model: &Path, console: &Console) -> Result<()> {
@@ -111,14 +112,14 @@ impl Tune {
                 .into(),
             all => format!("changes   {}; `hiero tune --undo` takes them back", all.join(", ")),
         });
-        let mut figures = figures(&scores);
-        (figures["weights"], figures["reranker"]) = (json!(weights), json!(reranker));
-        (figures["hybrid"], figures["changes"]) = (json!(hybrid), json!(changes));
-        console.conclude(self.json, &figures, &lines.join("\n"), model)
+        let mut results = scores_json(&scores);
+        (results["weights"], results["reranker"]) = (json!(weights), json!(reranker));
+        (results["hybrid"], results["changes"]) = (json!(hybrid), json!(changes));
+        console.summarize(self.json, &results, &lines.join("\n"), model)
     }
 }
 
-fn figures(DevScores { bleu, other }: &DevScores) -> Value {
+fn scores_json(DevScores { bleu, other }: &DevScores) -> Value {
     json!({"dev_bleu": bleu.score, "signature": bleu.signature, "dev_score": other})
 }
 
@@ -126,7 +127,7 @@ fn describe(DevScores { bleu, other }: &DevScores) -> String {
     [bleu].into_iter().chain(other).map(describe_score).join("\n")
 }
 
-/// A line of a summary.
+/// The line of a summary for one dev score.
 pub(super) fn describe_score(Score { metric, score, signature, .. }: &Score) -> String {
     format!("dev {metric:5} {score:.2} ({signature})")
 }

@@ -1,4 +1,5 @@
-//! The flags of every command, and the running of a command: its threads, its error and its exit status.
+//! The flags that every command has, and the code around every command: it starts the thread pool,
+//! prints the error and chooses the exit status.
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -12,7 +13,7 @@ use super::terminal::Console;
 /// The flags of every command.
 #[derive(clap::Args, Clone, Copy)]
 pub struct CommonFlags {
-    /// Threads to use [default: all cores]
+    /// The number of threads [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = within(1..=1024), display_order = 900)]
     pub threads: Option<usize>,
     /// Show no progress or summaries, only warnings and errors
@@ -21,16 +22,17 @@ pub struct CommonFlags {
 }
 
 impl CommonFlags {
-    /// The same flags, for another program.
+    /// These flags as arguments for a child process.
     pub fn arguments(self) -> Vec<String> {
         let threads = self.threads.map(|threads| format!("--threads={threads}"));
         threads.into_iter().chain(self.quiet.then(|| "--quiet".to_owned())).collect()
     }
 
-    /// Runs a program's `command`, and shows its error.
+    /// Runs `command` and prints its error, if any. The exit status is 2 for a usage error and 1
+    /// for any other.
     pub fn run(self, command: impl FnOnce(&Console) -> Result<()>) -> ExitCode {
         let console = Console::new(self.quiet);
-        blame_overwritten_files();
+        report_overwritten_files_on_panic();
         let outcome = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0))
             .build_global()
@@ -39,27 +41,28 @@ impl CommonFlags {
         console.clear();
         match outcome {
             Ok(()) => ExitCode::SUCCESS,
-            // The reader has what it wanted, as in `hiero decode | head -1`.
+            // A closed pipe means that the reader wants no more, as in `hiero decode | head -1`.
             Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => {
                 ExitCode::SUCCESS
             }
             Err(error) => {
-                console.always(&format!("error: {error}"));
+                console.show(&format!("error: {error}"));
                 ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
             }
         }
     }
 }
 
-/// Makes a panic that comes from an overwritten model the error that it is.
-fn blame_overwritten_files() {
-    let usual = std::panic::take_hook();
+/// Installs a panic hook. Overwriting a memory-mapped model while it is in use can cause a panic,
+/// and the hook then reports the overwritten file as an ordinary error.
+fn report_overwritten_files_on_panic() {
+    let default_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        // Other threads that panic wait here for the end.
-        static ALONE: Mutex<()> = Mutex::new(());
-        let _alone = ALONE.lock();
-        let Err(error) = hiero_io::store::check_all_unchanged() else { return usual(panic) };
-        Console::new(true).always(&format!("error: {error}"));
+        // Other threads that panic wait here until the process exits, so the error is printed once.
+        static PANIC_LOCK: Mutex<()> = Mutex::new(());
+        let _guard = PANIC_LOCK.lock();
+        let Err(error) = hiero_io::store::check_all_unchanged() else { return default_hook(panic) };
+        Console::new(true).show(&format!("error: {error}"));
         std::process::exit(1)
     }));
 }

@@ -1,7 +1,7 @@
-//! Lines that show, where there is no terminal for a bar, that a long step is still running.
+//! Progress lines for a long stage, used when standard error is not a terminal and has no bar.
 //!
-//! [`RunningStep`] decides from given times when a line is due. A thread of its own asks it, so
-//! that a step that reports no progress is logged too.
+//! [`RunningStage`] decides when a line is due. A background thread polls it, so that even a stage
+//! that reports no progress is logged.
 
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
@@ -10,29 +10,29 @@ use std::time::{Duration, Instant};
 
 use indicatif::FormattedDuration;
 
-/// The pause between lines is a tenth of the step's time so far, within these bounds, so that a
-/// step of days does not flood the log.
+/// The pause between lines is a tenth of the stage's time so far, within these bounds, so that a
+/// stage that takes days does not flood the log.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_secs(1);
 
-struct RunningStep {
+struct RunningStage {
     name: String,
     started: Instant,
     last_line: Instant,
-    /// The share of the work that is done, if the step has reported any.
-    share: Option<f64>,
+    /// The fraction of the work that is done, if the stage has reported any.
+    fraction: Option<f64>,
 }
 
-impl RunningStep {
+impl RunningStage {
     fn new(name: &str, now: Instant) -> Self {
         let name = hiero_io::visible(name);
-        Self { name, started: now, last_line: now, share: None }
+        Self { name, started: now, last_line: now, fraction: None }
     }
 
-    /// Threads report out of order, and the share must not step back.
-    fn advance(&mut self, share: f64) {
-        self.share = Some(self.share.unwrap_or(0.0).max(share));
+    /// Threads report out of order, so the largest fraction so far is kept.
+    fn advance(&mut self, fraction: f64) {
+        self.fraction = Some(self.fraction.unwrap_or(0.0).max(fraction));
     }
 
     /// The line to log at `now`, if one is due.
@@ -43,66 +43,66 @@ impl RunningStep {
         }
         self.last_line = now;
         let (name, elapsed) = (&self.name, FormattedDuration(now - self.started));
-        Some(match self.share {
-            Some(share) => format!("{name}: {}% after {elapsed}", (100.0 * share) as u32),
+        Some(match self.fraction {
+            Some(fraction) => format!("{name}: {}% after {elapsed}", (100.0 * fraction) as u32),
             None => format!("{name}: still running after {elapsed}"),
         })
     }
 }
 
-/// Logs the current step on standard error now and then.
+/// Periodically logs the current stage on standard error.
 pub(crate) struct ProgressLog {
-    step: Arc<Mutex<Option<RunningStep>>>,
+    stage: Arc<Mutex<Option<RunningStage>>>,
     watcher: Once,
 }
 
 impl Default for ProgressLog {
     fn default() -> Self {
-        Self { step: Arc::default(), watcher: Once::new() }
+        Self { stage: Arc::default(), watcher: Once::new() }
     }
 }
 
 impl ProgressLog {
-    /// Starts a step, which ends the last one.
+    /// Starts a stage, and so ends the previous one.
     pub fn start(&self, name: &str) {
-        *lock(&self.step) = Some(RunningStep::new(name, Instant::now()));
+        *lock(&self.stage) = Some(RunningStage::new(name, Instant::now()));
         self.watcher.call_once(|| {
-            let step = Arc::downgrade(&self.step);
+            let stage = Arc::downgrade(&self.stage);
             let watch = move || {
-                while let Some(step) = step.upgrade() {
-                    log_if_due(&step, Instant::now(), io::stderr());
+                while let Some(stage) = stage.upgrade() {
+                    log_if_due(&stage, Instant::now(), io::stderr());
                     thread::sleep(POLL);
                 }
             };
-            // The work can go on without its log, if the system has no thread to spare.
+            // If no thread can be started, the work continues without its log.
             thread::Builder::new().spawn(watch).ok();
         });
     }
 
-    /// Notes that this `share` of the step is done.
-    pub fn advance(&self, share: f64) {
-        lock(&self.step).iter_mut().for_each(|step| step.advance(share));
+    /// Records that this `fraction` of the stage is done.
+    pub fn advance(&self, fraction: f64) {
+        lock(&self.stage).iter_mut().for_each(|stage| stage.advance(fraction));
     }
 
-    /// Puts off the next line, because the step has just logged its own.
+    /// Postpones the next line, because the stage has just logged one of its own.
     pub fn postpone(&self) {
-        lock(&self.step).iter_mut().for_each(|step| step.last_line = Instant::now());
+        lock(&self.stage).iter_mut().for_each(|stage| stage.last_line = Instant::now());
     }
 
-    /// Ends the step. No line of it follows.
+    /// Ends the stage. No line about it is logged after this returns.
     pub fn finish(&self) {
-        *lock(&self.step) = None;
+        *lock(&self.stage) = None;
     }
 }
 
-fn lock(step: &Mutex<Option<RunningStep>>) -> MutexGuard<'_, Option<RunningStep>> {
-    step.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(stage: &Mutex<Option<RunningStage>>) -> MutexGuard<'_, Option<RunningStage>> {
+    stage.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Writes while it holds the lock, so that no line can follow the step's end.
-fn log_if_due(step: &Mutex<Option<RunningStep>>, now: Instant, mut out: impl Write) {
-    let mut step = lock(step);
-    if let Some(line) = step.as_mut().and_then(|step| step.due_line(now)) {
+/// Writes while holding the lock, so that no line can appear after [`ProgressLog::finish`].
+fn log_if_due(stage: &Mutex<Option<RunningStage>>, now: Instant, mut out: impl Write) {
+    let mut stage = lock(stage);
+    if let Some(line) = stage.as_mut().and_then(|stage| stage.due_line(now)) {
         // There is nowhere to report that standard error has failed.
         writeln!(out, "{line}").ok();
     }
@@ -112,25 +112,25 @@ fn log_if_due(step: &Mutex<Option<RunningStep>>, now: Instant, mut out: impl Wri
 mod tests {
     use super::*;
 
-    /// The lines of a step that lasts so many `seconds`, with the second at which each is logged.
-    fn lines(seconds: u64, share_at: impl Fn(u64) -> Option<f64>) -> Vec<(u64, String)> {
+    /// The lines logged by a stage that lasts `seconds`, each with the second at which it appears.
+    fn lines(seconds: u64, fraction_at: impl Fn(u64) -> Option<f64>) -> Vec<(u64, String)> {
         let start = Instant::now();
-        let mut step = RunningStep::new("align", start);
+        let mut stage = RunningStage::new("align", start);
         let poll = |second| {
-            share_at(second).into_iter().for_each(|share| step.advance(share));
-            Some((second, step.due_line(start + Duration::from_secs(second))?))
+            fraction_at(second).into_iter().for_each(|fraction| stage.advance(fraction));
+            Some((second, stage.due_line(start + Duration::from_secs(second))?))
         };
         (0..=seconds).filter_map(poll).collect()
     }
 
     #[test]
-    fn a_short_step_logs_nothing() {
+    fn a_short_stage_logs_nothing() {
         assert_eq!(lines(29, |second| Some(second as f64 / 29.0)), []);
     }
 
     #[test]
-    fn a_long_step_logs_its_share_even_while_that_stands_still() {
-        let share_at = |second| match second {
+    fn a_long_stage_logs_its_progress_even_while_that_does_not_advance() {
+        let fraction_at = |second| match second {
             40 => Some(0.259),
             41 => Some(0.1),
             _ => None,
@@ -140,22 +140,25 @@ mod tests {
             (60, "align: 25% after 00:01:00"),
             (90, "align: 25% after 00:01:30"),
         ];
-        assert_eq!(lines(100, share_at), expected.map(|(second, line)| (second, line.to_owned())));
+        assert_eq!(
+            lines(100, fraction_at),
+            expected.map(|(second, line)| (second, line.to_owned()))
+        );
     }
 
     #[test]
-    fn a_step_of_a_day_logs_every_ten_minutes_and_little_more() {
+    fn a_stage_of_a_day_logs_about_every_ten_minutes() {
         let seconds = Vec::from_iter(lines(86_400, |_| None).into_iter().map(|(second, _)| second));
         assert!(seconds.windows(2).all(|pair| (30..=600).contains(&(pair[1] - pair[0]))));
         assert!((144..200).contains(&seconds.len()), "{}", seconds.len());
     }
 
     #[test]
-    fn only_the_current_step_is_logged() {
+    fn only_the_current_stage_is_logged() {
         let log = ProgressLog::default();
         let logged_after_an_hour = || {
             let mut out = Vec::new();
-            log_if_due(&log.step, Instant::now() + Duration::from_secs(3600), &mut out);
+            log_if_due(&log.stage, Instant::now() + Duration::from_secs(3600), &mut out);
             String::from_utf8(out).unwrap()
         };
         assert_eq!(logged_after_an_hour(), "");

@@ -1,7 +1,7 @@
-//! What the user sees: data on standard output, and all else on standard error.
+//! All output to the user. Data goes to standard output, and everything else to standard error.
 //!
-//! A terminal gets a progress bar. A log file gets a line when a step starts, and more while
-//! it lasts.
+//! A terminal gets a progress bar. A log file gets a line when a stage starts, and more lines while
+//! it runs.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -14,8 +14,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::progress_log::ProgressLog;
 
-/// What errors call standard output.
+/// The name of standard output in error messages.
 pub const STDOUT: &str = "standard output";
+/// The length of the progress bar, in indicatif's units.
 const TICKS: f64 = 1000.0;
 
 /// Writes a line of data. Unlike `println!`, it does not panic on a closed pipe or a full disk.
@@ -23,22 +24,22 @@ pub fn print(line: impl Display) -> Result<()> {
     writeln!(io::stdout(), "{line}").map_err(|cause| Error::io(STDOUT, cause))
 }
 
-/// The callback that shows the library's events.
+/// A callback that shows the library's events on `console`.
 pub fn observer(console: &Console) -> impl Fn(Event) + Sync {
     move |event| match event {
-        Event::Step(name) => console.step(name),
-        Event::Progress(share) => console.progress(share),
+        Event::Step(name) => console.start_stage(name),
+        Event::Progress(fraction) => console.progress(fraction),
         Event::Note(text) => console.note(text),
         Event::Warning(text) => console.warn(text),
         _ => {}
     }
 }
 
-/// Standard error.
+/// Shows progress, notes and warnings on standard error.
 pub struct Console {
     quiet: bool,
     bar: ProgressBar,
-    /// It has a step only while the bar is hidden, and never under `--quiet`.
+    /// Takes the place of the bar when that is hidden, except under `--quiet`.
     log: ProgressLog,
 }
 
@@ -55,15 +56,17 @@ impl Console {
         }
     }
 
-    /// Moves the bar. Threads report out of order, and it must not step back.
-    pub fn progress(&self, share: f64) {
-        self.bar.set_position(self.bar.position().max((share * TICKS) as u64));
-        self.log.advance(share);
+    /// Reports that this `fraction` of the stage is done. Threads report out of order, so the bar
+    /// only moves forward.
+    pub fn progress(&self, fraction: f64) {
+        self.bar.set_position(self.bar.position().max((fraction * TICKS) as u64));
+        self.log.advance(fraction);
     }
 
-    /// Moves the bar and puts `text` beside it, or else gives the text a line.
-    pub fn status(&self, share: f64, text: &str) {
-        self.progress(share);
+    /// Reports progress with a status `text`. It appears beside the bar, or on its own line if
+    /// there is no bar.
+    pub fn status(&self, fraction: f64, text: &str) {
+        self.progress(fraction);
         if self.bar.is_hidden() {
             self.log.postpone();
             return self.note(text);
@@ -71,8 +74,8 @@ impl Console {
         self.bar.set_prefix(text.to_owned());
     }
 
-    /// Announces a step, and starts its bar or its log.
-    pub fn step(&self, name: &str) {
+    /// Announces a stage, and starts its progress bar or its progress log.
+    pub fn start_stage(&self, name: &str) {
         if self.quiet {
             return;
         }
@@ -86,32 +89,34 @@ impl Console {
         self.bar.enable_steady_tick(Duration::from_millis(200));
     }
 
-    /// Ends the step and takes its bar away, before a result is printed.
+    /// Ends the stage and removes its bar. Call this before printing a result.
     pub fn clear(&self) {
         self.log.finish();
         self.bar.finish_and_clear();
     }
 
-    /// Prints the figures of a command that wrote to `out`, but never into the middle of its data.
-    pub fn report(&self, figures: &str, out: &Path) -> Result<()> {
+    /// Prints the `results` of a command that wrote its data to `out`. They go to standard output,
+    /// unless the data went there.
+    pub fn report(&self, results: &str, out: &Path) -> Result<()> {
         self.clear();
         if out != Path::new("-") {
-            return print(figures);
+            return print(results);
         }
-        self.always(figures);
+        self.show(results);
         Ok(())
     }
 
-    /// Tells of finished work: as `figures` if JSON was asked for, and otherwise as a note.
-    pub fn conclude(
+    /// Summarizes a finished command: by reporting `results` if `json` is set, and otherwise by
+    /// showing `note`.
+    pub fn summarize(
         &self,
         json: bool,
-        figures: &serde_json::Value,
+        results: &serde_json::Value,
         note: &str,
         out: &Path,
     ) -> Result<()> {
         if json {
-            return self.report(&figures.to_string(), out);
+            return self.report(&results.to_string(), out);
         }
         self.clear();
         self.note(note);
@@ -120,18 +125,19 @@ impl Console {
 
     /// Shows a warning, even under `--quiet`.
     pub fn warn(&self, text: &str) {
-        self.always(&format!("warning: {text}"));
+        self.show(&format!("warning: {text}"));
     }
 
-    /// Shows `text`, but for `--quiet`.
+    /// Shows `text`, except under `--quiet`.
     pub fn note(&self, text: &str) {
         if !self.quiet {
-            self.always(text);
+            self.show(text);
         }
     }
 
-    /// Shows `text` even under `--quiet`. Control characters from users' files are shown, not obeyed.
-    pub fn always(&self, text: &str) {
+    /// Shows `text`, even under `--quiet`. Control characters are escaped, since they may come from
+    /// users' files.
+    pub fn show(&self, text: &str) {
         let text = text.split('\n').map(hiero_io::visible).collect::<Vec<_>>().join("\n");
         // There is nowhere to report that standard error has failed.
         let write = || writeln!(io::stderr(), "{text}").ok();

@@ -1,4 +1,4 @@
-//! The experiment's TOML file, and what follows from it alone.
+//! The experiment's TOML file: its checks, and the systems and models that each direction needs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,19 +9,19 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::flags::Flags;
-use super::system::{Direction, Language, Neural, System};
+use super::system::{Direction, Language, System, TransformerVariant};
 
-/// The flags that fine-tuning takes over from training.
-const INHERITED: &str = "preset batch-tokens accumulate optimizer weight-decay validate-every \
+/// The flags of the `[transformer]` table that also apply to fine-tuning.
+const INHERITED_FLAGS: &str = "preset batch-tokens accumulate optimizer weight-decay validate-every \
     patience running-average average dropout label-smoothing temperature seed device precision";
 
-/// Files that pair up line by line.
-pub(super) type Parallel = BTreeMap<Language, PathBuf>;
+/// A parallel text: one `[[train]]`, `[[dev]]` or `[[test]]` entry, with a file for each language.
+pub(super) type ParallelFiles = BTreeMap<Language, PathBuf>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Config {
-    /// What errors call the file.
+    /// The file's name in error messages.
     #[serde(skip)]
     pub name: String,
     pub title: Option<String>,
@@ -33,47 +33,52 @@ pub(super) struct Config {
     pub lowercase: bool,
     pub directions: Vec<Direction>,
     systems: Vec<System>,
-    pub train: Vec<Parallel>,
-    pub dev: Vec<Parallel>,
-    pub test: Vec<Parallel>,
+    pub train: Vec<ParallelFiles>,
+    pub dev: Vec<ParallelFiles>,
+    pub test: Vec<ParallelFiles>,
+    /// The flags for `hiero train`.
     #[serde(default)]
     pub smt: Flags,
+    /// The flags for `hiero nmt train`.
     #[serde(default)]
     transformer: Flags,
+    /// The flags for the Transformers that are fine-tuned from another.
     #[serde(default)]
     fine_tuning: Flags,
+    /// Flags for single Transformers, which override the two tables above.
     #[serde(default)]
-    pub models: BTreeMap<Neural, Flags>,
-    /// Transformers to take as they are.
+    pub models: BTreeMap<TransformerVariant, Flags>,
+    /// Transformers that were trained elsewhere, and are used as they are.
     #[serde(default)]
-    pub trained: BTreeMap<Neural, PathBuf>,
+    pub trained: BTreeMap<TransformerVariant, PathBuf>,
 }
 
 fn english() -> Language {
     "en".to_owned().try_into().expect("it is a name")
 }
 
-/// The places among `sets` of those that have both languages of `direction`.
-pub(super) fn having(sets: &[Parallel], direction: &Direction) -> Vec<usize> {
+/// The indices of those `sets` that have both languages of `direction`.
+pub(super) fn sets_for_direction(sets: &[ParallelFiles], direction: &Direction) -> Vec<usize> {
     sets.iter()
-        .positions(|set| direction.sides().iter().all(|side| set.contains_key(side)))
+        .positions(|set| direction.sides().iter().args(|side| set.contains_key(side)))
         .collect()
 }
 
 impl Config {
+    /// Reads and checks the config. Its paths are relative to `data`, or else to its own directory.
     pub fn read(path: &Path, data: Option<&Path>) -> Result<Self> {
         let file = TomlFile::read(path)?;
         let mut config = Self { name: file.name.clone(), ..file.parse("")? };
         let root = Path::new(".").join(data.or(path.parent()).unwrap_or(path));
         let sets = [&mut config.train, &mut config.dev, &mut config.test].into_iter().flatten();
-        for path in sets.flat_map(Parallel::values_mut).chain(config.trained.values_mut()) {
+        for path in sets.flat_map(ParallelFiles::values_mut).chain(config.trained.values_mut()) {
             *path = root.join(&path).components().collect();
         }
         config.check().map_err(|message| Error::file(&config.name, message))?;
         Ok(config)
     }
 
-    pub fn form(&self) -> TextForm {
+    pub fn text_form(&self) -> TextForm {
         TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase }
     }
 
@@ -99,110 +104,125 @@ impl Config {
             } else if self.systems(direction).is_empty() {
                 return Err(format!(
                     "none of the systems can translate {direction}: {}",
-                    self.rule()
+                    self.system_requirements()
                 ));
-            } else if having(&self.test, direction).len() != 1 {
+            } else if sets_for_direction(&self.test, direction).len() != 1 {
                 return Err(format!("{direction} needs one [[test]] that has both its languages"));
             }
         }
-        let is_idle = |system: &&System| {
-            !self.directions.iter().any(|direction| self.can(**system, direction))
+        let is_unused = |system: &&System| {
+            !self.directions.iter().any(|direction| self.can_translate(**system, direction))
         };
-        if let Some(system) = self.systems.iter().find(is_idle) {
-            return Err(format!("{system} can translate none of the directions: {}", self.rule()));
+        if let Some(system) = self.systems.iter().find(is_unused) {
+            return Err(format!(
+                "{system} can translate none of the directions: {}",
+                self.system_requirements()
+            ));
         }
-        let spokes =
+        let hub_pairs =
             self.pairs().into_iter().filter(|pair| pair.sides().contains(&&self.hub)).count();
-        for (model, least) in [(Neural::Adversarial, 1), (Neural::ZeroResource, 2)] {
-            if spokes < least && self.neural_models().contains(&model) {
+        for (model, minimum) in
+            [(TransformerVariant::Adversarial, 1), (TransformerVariant::ZeroResource, 2)]
+        {
+            if hub_pairs < minimum && self.transformer_variants().contains(&model) {
                 return Err(format!(
-                    "{} needs the hub, {}, paired with {least} or more languages",
+                    "{} needs the hub, {}, paired with {minimum} or more languages",
                     model.name(),
                     self.hub
                 ));
             }
         }
-        let lack =
-            self.tuned().into_iter().find(|direction| having(&self.dev, direction).is_empty());
-        lack.map_or(Ok(()), |pair| {
+        let without_dev = self
+            .directions_needing_dev()
+            .into_iter()
+            .find(|direction| sets_for_direction(&self.dev, direction).is_empty());
+        without_dev.map_or(Ok(()), |pair| {
             Err(format!("{pair} needs a [[dev]] that has both its languages"))
         })
     }
 
-    fn rule(&self) -> String {
+    /// What each system needs in order to translate a direction, for error messages.
+    fn system_requirements(&self) -> String {
         format!(
             "smt and reranked need a [[train]] with both languages, and a pivot needs each of them paired with the hub, {}",
             self.hub
         )
     }
 
-    /// The directions whose dev sets are used.
-    fn tuned(&self) -> Vec<Direction> {
-        let is_trained = self.neural_models().iter().any(|model| !self.trained.contains_key(model));
-        let mut tuned = if is_trained { self.pairs() } else { Vec::new() };
+    /// The directions for which some model needs a dev set.
+    fn directions_needing_dev(&self) -> Vec<Direction> {
+        let is_trained =
+            self.transformer_variants().iter().any(|model| !self.trained.contains_key(model));
+        let mut directions_needing_dev = if is_trained { self.pairs() } else { Vec::new() };
         for direction in &self.directions {
             for system in self.systems(direction) {
                 if matches!(system, System::Smt | System::Reranked | System::Hybrid) {
-                    tuned.push(direction.clone());
+                    directions_needing_dev.push(direction.clone());
                 }
                 if system == System::SmtPivot
-                    || (system == System::Hybrid && !self.has_text(direction))
+                    || (system == System::Hybrid && !self.has_training_text(direction))
                 {
-                    tuned.extend(direction.through(&self.hub));
+                    directions_needing_dev.extend(direction.pivot_legs(&self.hub));
                 }
             }
         }
-        tuned
+        directions_needing_dev
     }
 
     pub fn languages(&self) -> Vec<&Language> {
-        self.train.iter().flat_map(Parallel::keys).sorted().dedup().collect()
+        self.train.iter().flat_map(ParallelFiles::keys).sorted().dedup().collect()
     }
 
-    /// The pairs of languages that have training text, each one way.
+    /// The pairs of languages that have training text. Each pair appears in only one direction.
     pub fn pairs(&self) -> Vec<Direction> {
         let pairs = self.train.iter().flat_map(|set| set.keys().tuple_combinations());
         pairs.map(|(from, to)| Direction::new(from, to)).unique().collect()
     }
 
-    pub fn has_text(&self, direction: &Direction) -> bool {
-        !having(&self.train, direction).is_empty()
+    pub fn has_training_text(&self, direction: &Direction) -> bool {
+        !sets_for_direction(&self.train, direction).is_empty()
     }
 
-    fn can(&self, system: System, direction: &Direction) -> bool {
+    fn can_translate(&self, system: System, direction: &Direction) -> bool {
         let can_pivot = !direction.sides().contains(&&self.hub)
-            && direction.through(&self.hub).iter().all(|leg| self.has_text(leg));
+            && direction.pivot_legs(&self.hub).iter().args(|leg| self.has_training_text(leg));
         match system {
-            System::Smt | System::Reranked => self.has_text(direction),
+            System::Smt | System::Reranked => self.has_training_text(direction),
             System::SmtPivot | System::Pivot(_) => can_pivot,
-            System::Hybrid => self.has_text(direction) || can_pivot,
+            System::Hybrid => self.has_training_text(direction) || can_pivot,
             System::Direct(_) => true,
         }
     }
 
-    /// Those of the systems that can translate `direction`.
+    /// The configured systems that can translate `direction`.
     pub fn systems(&self, direction: &Direction) -> Vec<System> {
-        self.systems.iter().copied().filter(|&system| self.can(system, direction)).collect()
+        self.systems
+            .iter()
+            .copied()
+            .filter(|&system| self.can_translate(system, direction))
+            .collect()
     }
 
     /// The Transformers that are needed, each after the one that it is fine-tuned from.
-    pub fn neural_models(&self) -> Vec<Neural> {
+    pub fn transformer_variants(&self) -> Vec<TransformerVariant> {
         let used = self.systems.iter().filter_map(|system| system.neural());
-        let parent = |model: Neural| model.parent().filter(|_| !self.trained.contains_key(&model));
+        let parent = |model: TransformerVariant| {
+            model.parent().filter(|_| !self.trained.contains_key(&model))
+        };
         used.flat_map(|model| parent(model).into_iter().chain([model])).unique().collect()
     }
 
     /// The config's flags for training `model`.
-    pub fn flags(&self, model: Neural) -> Flags {
+    pub fn flags(&self, model: TransformerVariant) -> Flags {
         let shared = match model.parent() {
             None => self.transformer.clone(),
             Some(_) => self
                 .transformer
-                .only(|name| INHERITED.split(' ').contains(name))
-                .with(&self.fine_tuning),
+                .filtered(|name| INHERITED_FLAGS.split(' ').contains(name))
+                .overridden_by(&self.fine_tuning),
         };
-        let shared = shared.only(|name| !model.sets_flag(name));
-        self.models.get(&model).map_or_else(|| shared.clone(), |own| shared.with(own))
+        let shared = shared.filtered(|name| !model.sets_flag(name));
+        self.models.get(&model).map_or_else(|| shared.clone(), |own| shared.overridden_by(own))
     }
 
     pub fn plan(&self) -> String {

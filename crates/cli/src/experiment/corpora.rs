@@ -1,5 +1,8 @@
-//! The experiment's text: checked before any work, and copied as plain lines under names that
-//! follow from those lines, however the user's files are called, packed or split.
+//! The experiment's corpora.
+//!
+//! They are checked before any work starts, and copied into the workspace as plain lines. A copy is
+//! named after the checksum of its lines. So renaming, compressing or splitting the user's files
+//! does not cause anything to be trained again.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,52 +12,55 @@ use hiero_io::{Error, LineReader, Result, words};
 use hiero_metrics::Document;
 use itertools::Itertools;
 
-use super::config::{Config, Parallel, having};
+use super::config::{Config, ParallelFiles, sets_for_direction};
 use super::system::{Direction, Language};
-use super::workspace::{Product, Workspace};
+use super::workspace::{Artifact, Workspace};
 
 const NO_TEXT: &str = "the file has no text";
 
 pub(super) struct Corpora {
-    /// By its set and language, each text. One file may hold both sides of a set.
-    texts: HashMap<(Parallel, Language), Text>,
+    /// Each side, by its set and its language. A path cannot be the key, since one file may hold
+    /// both sides of a set.
+    texts: HashMap<(ParallelFiles, Language), Text>,
     pub warnings: Vec<String>,
 }
 
-/// One side of a set, as far as it pairs up with the others.
+/// One side of a set, without any trailing blank lines that the other sides lack.
 struct Text {
-    /// Of its plain copy.
+    /// The checksum of its plain copy.
     checksum: crc32fast::Hasher,
     line_count: usize,
-    /// The lines of a dev or test set. Those of a training set are read again.
+    /// The lines of a dev or test set. A training set is not kept in memory, and is read again to
+    /// be copied.
     document: Option<Document>,
 }
 
 impl Corpora {
-    /// With `checks`, the files of each set must be translations of each other, line by line.
+    /// Reads all the sets, and collects warnings of overlap between them. With `checks`, it also
+    /// tests that the sides of each set look like translations of each other.
     pub fn read(config: &Config, checks: bool) -> Result<Self> {
         let mut corpora = Self { texts: HashMap::new(), warnings: Vec::new() };
-        // A missing file is found before a large one is read.
+        // All files are opened first, so that a missing one is reported before a large one is read.
         for path in [&config.train, &config.dev, &config.test]
             .into_iter()
             .flatten()
-            .flat_map(Parallel::values)
+            .flat_map(ParallelFiles::values)
         {
             LineReader::open(path)?;
         }
         for set in config.dev.iter().chain(&config.test) {
-            corpora.hold(set)?;
+            corpora.read_held_out_set(set)?;
         }
 
         let held_out = distinct_sides(config.test.iter().chain(&config.dev));
         let mut unseen = BTreeMap::<_, HashSet<u64>>::new();
         for &(set, language) in &held_out {
-            let forms = corpora.document(set, language).iter().filter_map(fingerprint);
-            unseen.entry(language).or_default().extend(forms);
+            let keys = corpora.document(set, language).iter().filter_map(fingerprint);
+            unseen.entry(language).or_default().extend(keys);
         }
         let mut lexicons = HashMap::new();
         for set in &config.train {
-            let sides = corpora.scan(set)?;
+            let sides = corpora.read_training_set(set)?;
             for (language, side) in &sides {
                 if let Some(unseen) = unseen.get_mut(language) {
                     for seen in fingerprints(side).flatten() {
@@ -80,7 +86,7 @@ impl Corpora {
         }
         for (set, language) in held_out {
             corpora
-                .warn_of_seen(set, language, "training", |form| !unseen[language].contains(form));
+                .warn_of_overlap(set, language, "training", |key| !unseen[language].contains(key));
         }
         for (set, language) in distinct_sides(&config.test) {
             let dev = config.dev.iter().filter(|set| set.contains_key(language));
@@ -88,24 +94,25 @@ impl Corpora {
                 .flat_map(|set| corpora.document(set, language).iter())
                 .filter_map(fingerprint)
                 .collect();
-            corpora.warn_of_seen(set, language, "dev", |form| dev.contains(form));
+            corpora.warn_of_overlap(set, language, "dev", |key| dev.contains(key));
         }
         Ok(corpora)
     }
 
-    fn text(&self, set: &Parallel, language: &Language) -> &Text {
+    fn text(&self, set: &ParallelFiles, language: &Language) -> &Text {
         &self.texts[&(set.clone(), language.clone())]
     }
 
     /// One side of a dev or test set.
-    pub fn document(&self, set: &Parallel, language: &Language) -> &Document {
+    pub fn document(&self, set: &ParallelFiles, language: &Language) -> &Document {
         self.text(set, language).document.as_ref().expect("dev and test sets are held")
     }
 
-    /// Counts the sentences of a side of `set` whose fingerprint is in the `other` text.
-    fn warn_of_seen(
+    /// Adds a warning if sentences of this side of `set` occur in the text called `other`.
+    /// `is_seen` tests a sentence's fingerprint.
+    fn warn_of_overlap(
         &mut self,
-        set: &Parallel,
+        set: &ParallelFiles,
         language: &Language,
         other: &str,
         is_seen: impl Fn(&u64) -> bool,
@@ -126,7 +133,7 @@ impl Corpora {
     }
 
     /// Reads and keeps a dev or test set.
-    fn hold(&mut self, set: &Parallel) -> Result<()> {
+    fn read_held_out_set(&mut self, set: &ParallelFiles) -> Result<()> {
         let mut documents: Vec<_> = set
             .iter()
             .map(|(language, path)| Document::read(path, side(language)))
@@ -145,7 +152,7 @@ impl Corpora {
         Document::pair_up(&mut documents)?;
         for (language, document) in set.keys().zip(documents) {
             let mut checksum = crc32fast::Hasher::new();
-            document.iter().for_each(|line| checksum.update(plain(line).as_bytes()));
+            document.iter().for_each(|line| checksum.update(plain_line(line).as_bytes()));
             let text =
                 Text { checksum, line_count: document.lines.len(), document: Some(document) };
             self.texts.insert((set.clone(), language.clone()), text);
@@ -153,23 +160,30 @@ impl Corpora {
         Ok(())
     }
 
-    /// Reads the sides of a training set, and checks that they have as many lines.
-    fn scan<'a>(&mut self, set: &'a Parallel) -> Result<Vec<(&'a Language, Corpus)>> {
+    /// Reads the sides of a training set, checks that they have equally many lines, and records
+    /// their checksums.
+    fn read_training_set<'a>(
+        &mut self,
+        set: &'a ParallelFiles,
+    ) -> Result<Vec<(&'a Language, Corpus)>> {
         let mut sides = Vec::new();
         // Each file, with the checksum of its lines up to the last that is not blank.
         let mut files: Vec<(SentenceReader, crc32fast::Hasher)> = Vec::new();
         for (language, path) in set {
             let mut reader = SentenceReader::open(path, side(language))?;
             let mut corpus = Corpus::new(reader.name());
-            let (mut checksum, mut up_to_text) = (crc32fast::Hasher::new(), None);
+            let (mut checksum, mut up_to_last_sentence) = (crc32fast::Hasher::new(), None);
             while let Some(line) = reader.next_line()? {
-                checksum.update(plain(line).as_bytes());
+                checksum.update(plain_line(line).as_bytes());
                 corpus.push(words(line));
-                if words(line).next().is_some() && up_to_text.replace(checksum.clone()).is_none() {
+                if words(line).next().is_some()
+                    && up_to_last_sentence.replace(checksum.clone()).is_none()
+                {
                     check_first_sentence(line).map_err(|message| reader.error(message))?;
                 }
             }
-            let checksum = up_to_text.ok_or_else(|| Error::file(reader.name(), NO_TEXT))?;
+            let checksum =
+                up_to_last_sentence.ok_or_else(|| Error::file(reader.name(), NO_TEXT))?;
             for (other, _) in &files {
                 check_pairing(other.extent(), reader.extent())?;
             }
@@ -187,39 +201,42 @@ impl Corpora {
         Ok(sides)
     }
 
-    /// The two sides of all the `sets` that have `direction`, each as one file.
+    /// Two files in the workspace: the concatenated sources and the concatenated targets of all the
+    /// `sets` that have `direction`.
     pub fn sides(
         &self,
-        sets: &[Parallel],
+        sets: &[ParallelFiles],
         direction: &Direction,
         workspace: &Workspace,
-    ) -> Result<[Product; 2]> {
-        let sets = having(sets, direction).into_iter().map(|place| &sets[place]).collect_vec();
-        let [from, to] = direction.sides().map(|language| self.joined(&sets, language, workspace));
+    ) -> Result<[Artifact; 2]> {
+        let sets =
+            sets_for_direction(sets, direction).into_iter().map(|index| &sets[index]).collect_vec();
+        let [from, to] =
+            direction.sides().map(|language| self.concatenated(&sets, language, workspace));
         Ok([from?, to?])
     }
 
-    /// The text in `language` of all the `sets`, as one file.
-    pub fn joined(
+    /// A file in the workspace with the concatenated text in `language` of all the `sets`.
+    pub fn concatenated(
         &self,
-        sets: &[&Parallel],
+        sets: &[&ParallelFiles],
         language: &Language,
         workspace: &Workspace,
-    ) -> Result<Product> {
+    ) -> Result<Artifact> {
         let mut checksum = crc32fast::Hasher::new();
         sets.iter().for_each(|set| checksum.combine(&self.text(set, language).checksum));
         workspace.text(&format!("{language}-{:08x}.txt", checksum.finalize()), |write| {
             for set in sets {
                 let text = self.text(set, language);
                 if let Some(document) = &text.document {
-                    document.iter().try_for_each(|line| write(&plain(line)))?;
+                    document.iter().try_for_each(|line| write(&plain_line(line)))?;
                     continue;
                 }
                 let mut reader = SentenceReader::open(&set[language], side(language))?;
                 while reader.line_number() < text.line_count
                     && let Some(line) = reader.next_line()?
                 {
-                    write(&plain(line))?;
+                    write(&plain_line(line))?;
                 }
             }
             Ok(())
@@ -231,17 +248,17 @@ fn side(language: &Language) -> Side {
     Side::Language(language.to_string())
 }
 
-/// The sides of `sets`. A file that several of them share comes once.
+/// The sides of all `sets`. A file that several sets share appears once.
 fn distinct_sides<'a>(
-    sets: impl IntoIterator<Item = &'a Parallel>,
-) -> Vec<(&'a Parallel, &'a Language)> {
+    sets: impl IntoIterator<Item = &'a ParallelFiles>,
+) -> Vec<(&'a ParallelFiles, &'a Language)> {
     let sides = sets.into_iter().flat_map(|set| set.keys().map(move |language| (set, language)));
     sides.unique_by(|&(set, language)| (language, &set[language])).collect()
 }
 
-/// Checks that a plain file that begins with `line` is not read as one with markup.
+/// Checks that a plain copy that begins with `line` would not be mistaken for a file with markup.
 fn check_first_sentence(line: &str) -> Result<(), String> {
-    let line = plain(line);
+    let line = plain_line(line);
     let read = SentenceReader::from_text("", &line).and_then(|mut reader| reader.read_all());
     if read.is_ok_and(|read| read == [line.trim_ascii_end()]) {
         return Ok(());
@@ -249,6 +266,7 @@ fn check_first_sentence(line: &str) -> Result<(), String> {
     Err("the first sentence would be taken for markup in a plain copy; remove it, or put another first".to_owned())
 }
 
-fn plain(line: &str) -> String {
+/// A line as the plain copy has it: with single spaces and a newline.
+fn plain_line(line: &str) -> String {
     words(line).join(" ") + "\n"
 }

@@ -1,4 +1,4 @@
-//! A Transformer's training log, as the report draws it.
+//! Reads a Transformer's training log into the curves that the report plots.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,7 +7,7 @@ use hiero_io::{LineReader, Result};
 use hiero_report::{ContextDistances, Curves, Series};
 use serde::Deserialize;
 
-/// A line of the log: of training, or of a validation.
+/// A line of the log. A training entry has `loss`, and a validation entry has the other fields.
 #[derive(Deserialize)]
 struct Entry {
     step: u64,
@@ -19,7 +19,8 @@ struct Entry {
     context_distances: BTreeMap<String, f64>,
 }
 
-/// The curves in `log`, and the context distances of the weights that the model kept.
+/// Returns the curves in `log`, and the context distances at the validation with the best BLEU,
+/// whose weights the model kept.
 pub(super) fn read(model: &str, log: &Path) -> Result<(Curves, Option<ContextDistances>)> {
     let (mut reader, mut entries) = (LineReader::open(log)?, Vec::<Entry>::new());
     while let Some(line) = reader.next_line()? {
@@ -30,13 +31,13 @@ pub(super) fn read(model: &str, log: &Path) -> Result<(Curves, Option<ContextDis
     };
     let total = |entry: &Entry| entry.dev_bleu.values().sum::<f64>();
     let validations = entries.iter().filter(|entry| entry.dev_loss.is_some());
-    let kept = validations.max_by(|a, b| total(a).total_cmp(&total(b)));
+    let best = validations.max_by(|a, b| total(a).total_cmp(&total(b)));
     let series = |values: fn(&Entry) -> &BTreeMap<String, f64>| {
         let one = |name: &String| Series {
             name: name.clone(),
             points: points(&|entry| values(entry).get(name).copied()),
         };
-        kept.into_iter().flat_map(|kept| values(kept).keys()).map(one).collect()
+        best.into_iter().flat_map(|best| values(best).keys()).map(one).collect()
     };
     let curves = Curves {
         model: model.to_owned(),
@@ -46,9 +47,9 @@ pub(super) fn read(model: &str, log: &Path) -> Result<(Curves, Option<ContextDis
         context_distances: series(|entry| &entry.context_distances),
     };
     let distances =
-        kept.filter(|kept| !kept.context_distances.is_empty()).map(|kept| ContextDistances {
+        best.filter(|best| !best.context_distances.is_empty()).map(|best| ContextDistances {
             model: model.to_owned(),
-            values: kept.context_distances.clone().into_iter().collect(),
+            values: best.context_distances.clone().into_iter().collect(),
         });
     Ok((curves, distances))
 }

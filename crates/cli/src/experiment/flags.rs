@@ -1,4 +1,5 @@
-//! Tables of the config that stand for a command's flags, as `max-steps = 3000` does.
+//! The config's tables of command-line flags. In them, `max-steps = 3000` stands for
+//! `--max-steps=3000`.
 
 use std::collections::BTreeMap;
 
@@ -9,11 +10,12 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use toml::Value;
 
-/// The flags that the experiment sets, or whose files it could not follow.
-const RESERVED: &str = "src tgt bitext columns skip-checks dev-src dev-ref out align lm mono nmt from to no-rerank spare-dev \
+/// The flags that a config may not set: the experiment either sets them itself, or could not track
+/// the files that they name.
+const RESERVED_FLAGS: &str = "src tgt bitext columns skip-checks dev-src dev-ref out align lm mono nmt from to no-rerank spare-dev \
     pair dev text init resume hub one-way synthesize pretokenized lowercase json help quiet threads";
 
-/// Each flag's value, or whether it is given if it takes none.
+/// Each flag's value, by its name. A flag that takes no value has a boolean.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "toml::Table")]
 pub(super) struct Flags(BTreeMap<String, Value>);
@@ -25,7 +27,7 @@ impl TryFrom<toml::Table> for Flags {
         let mut flags = BTreeMap::new();
         for (key, value) in table {
             let name = key.replace('_', "-");
-            if RESERVED.split(' ').contains(name.as_str()) {
+            if RESERVED_FLAGS.split(' ').contains(name.as_str()) {
                 return Err(format!("{key} cannot be set in this table"));
             } else if matches!(value, Value::Array(_) | Value::Table(_)) {
                 return Err(format!("{key} must be a number, a string or true"));
@@ -38,21 +40,21 @@ impl TryFrom<toml::Table> for Flags {
 }
 
 impl Flags {
-    /// These, with `others` over them.
-    pub fn with(&self, others: &Self) -> Self {
+    /// These flags and `others`, which take precedence.
+    pub fn overridden_by(&self, others: &Self) -> Self {
         Self(self.0.clone().into_iter().chain(others.0.clone()).collect())
     }
 
-    /// Those whose names `is_kept` accepts.
-    pub fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
-        Self(self.0.clone().into_iter().filter(|flag| is_kept(&flag.0)).collect())
+    /// The flags whose names `is_kept` accepts.
+    pub fn filtered(&self, is_kept: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.clone().into_iter().filter(|(name, _)| is_kept(name)).collect())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
 
-    /// Checks that each is one of the flags `A`, and otherwise names the nearest.
+    /// Checks that `A` defines each of these flags. The error suggests the most similar name.
     pub fn check_names<A: clap::Args>(&self) -> Result<()> {
         let command = A::augment_args(clap::Command::default());
         for name in self.names() {
@@ -67,18 +69,19 @@ impl Flags {
         Ok(())
     }
 
-    /// The settings that these flags give. As on a command line, a number may be in quotes.
+    /// Deserializes these flags as settings. A quoted number counts as a number, as it would on a
+    /// command line.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let entry = |(name, value): (&String, &Value)| {
             let number = value.as_str().and_then(|text| text.parse::<serde_json::Number>().ok());
             (name.clone(), number.map_or_else(|| json!(value), |number| json!(number)))
         };
-        let parse = |entries: &[(String, serde_json::Value)], place: &str| {
+        let parse = |entries: &[(String, serde_json::Value)], context: &str| {
             let table = serde_json::Value::from_iter(entries.iter().cloned());
-            T::deserialize(table).map_err(|cause| Error::Usage(format!("{place}{cause}")))
+            T::deserialize(table).map_err(|cause| Error::Usage(format!("{context}{cause}")))
         };
         let entries = self.0.iter().map(entry).collect_vec();
-        // One at a time first, since serde's errors do not name the key.
+        // Each flag is first parsed alone, since serde's errors do not name the key.
         for entry @ (name, _) in &entries {
             parse(std::slice::from_ref(entry), &format!("{name}: "))?;
         }

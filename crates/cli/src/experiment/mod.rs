@@ -1,9 +1,10 @@
-//! An experiment: corpora, directions and systems in; models, translations and one report out.
+//! Runs an experiment: trains the systems that a config lists, translates the test sets, and writes
+//! one report.
 //!
-//! The work is done by `hiero`'s own commands. Each product is named after a checksum of the command
-//! that makes it, whose inputs are named in the same way, so what exists is what need not be done.
+//! The work is done by running `hiero`'s own commands. Each *artifact*, a file or directory that
+//! one of them makes, is named after a checksum of the command and of its inputs. So an artifact
+//! that exists is up to date, and a rerun makes only the missing ones.
 
-mod calls;
 mod config;
 mod corpora;
 mod curves;
@@ -12,6 +13,7 @@ mod models;
 mod results;
 mod settings_check;
 mod system;
+mod training_commands;
 mod workspace;
 
 use std::path::{Path, PathBuf};
@@ -32,38 +34,40 @@ pub struct Experiment {
     config: Config,
     corpora: Corpora,
     program: PathBuf,
-    skips_checks: bool,
+    skip_checks: bool,
 }
 
 impl Experiment {
-    /// Reads the `config`, and all the files that it names, which are under `data` or else beside it.
-    /// `program` is `hiero`. With `skips_checks`, text that only looks wrong is accepted.
+    /// Reads and checks `config` and all the files that it names, which are under `data` or else
+    /// beside it. `program` is the path of `hiero`. With `skip_checks`, text that only looks wrong
+    /// is accepted.
     pub fn open(
         config: &Path,
         data: Option<&Path>,
         program: PathBuf,
-        skips_checks: bool,
+        skip_checks: bool,
         console: &Console,
     ) -> Result<Self> {
         let config = Config::read(config, data)?;
         settings_check::check(&config)?;
-        console.step("read");
-        let corpora = Corpora::read(&config, !skips_checks)?;
+        console.start_stage("read");
+        let corpora = Corpora::read(&config, !skip_checks)?;
         corpora.warnings.iter().for_each(|warning| console.warn(warning));
-        Ok(Self { config, corpora, program, skips_checks })
+        Ok(Self { config, corpora, program, skip_checks })
     }
 
-    /// Each direction with the systems that will translate it, a line each.
+    /// A line for each direction, with the systems that will translate it.
     pub fn plan(&self) -> String {
         self.config.plan()
     }
 
-    /// Makes what `out` lacks, and writes the results there. Each command is given the `common` flags.
+    /// Makes the artifacts that `out` lacks, and writes the results there. Each command is given
+    /// the `common` flags.
     pub fn run(self, out: &Path, common: Vec<String>, console: &Console) -> Result<Report> {
-        let Self { config, corpora, program, skips_checks } = self;
-        let workspace = Workspace::open(out, program, common, skips_checks, console)?;
+        let Self { config, corpora, program, skip_checks } = self;
+        let workspace = Workspace::open(out, program, common, skip_checks, console)?;
         let mut models = Models::new(&config, &corpora, &workspace);
-        let report = results::gather(&config, &corpora, &mut models, &workspace)?;
+        let report = results::run_and_compare(&config, &corpora, &mut models, &workspace)?;
         results::write(&report, &workspace).map(|()| report)
     }
 }

@@ -1,133 +1,143 @@
-//! The commands that train each model, and that translate with each system.
+//! Builds and runs the commands that train each model, and that translate with each system.
 
 use std::collections::HashMap;
 
 use hiero_io::{Error, Result};
 
-use super::calls::{neural_call, statistical_call};
-use super::config::{Config, having};
+use super::config::{Config, sets_for_direction};
 use super::corpora::Corpora;
-use super::system::{Direction, Neural, System};
-use super::workspace::{Call, Product, Trained, Workspace};
+use super::system::{Direction, System, TransformerVariant};
+use super::training_commands::{statistical_training, transformer_training};
+use super::workspace::{Artifact, Invocation, TrainedModel, Workspace};
 
 /// Makes each model when it is first needed.
 pub(super) struct Models<'a> {
     config: &'a Config,
     corpora: &'a Corpora,
     workspace: &'a Workspace<'a>,
-    known: HashMap<String, Trained>,
-    /// What has been used, by name.
-    pub used: Vec<(String, Product)>,
+    cache: HashMap<String, TrainedModel>,
+    /// The models used so far, with their names, for the report's notes.
+    pub used: Vec<(String, Artifact)>,
 }
 
 impl<'a> Models<'a> {
     pub fn new(config: &'a Config, corpora: &'a Corpora, workspace: &'a Workspace) -> Self {
-        Self { config, corpora, workspace, known: HashMap::new(), used: Vec::new() }
+        Self { config, corpora, workspace, cache: HashMap::new(), used: Vec::new() }
     }
 
-    fn make(
+    /// Returns the model called `name`, calling `make` the first time that it is requested.
+    fn get_or_make(
         &mut self,
         name: String,
-        make: impl FnOnce(&mut Self, &str) -> Result<Trained>,
-    ) -> Result<Trained> {
-        if let Some(known) = self.known.get(&name) {
-            return Ok(known.clone());
+        make: impl FnOnce(&mut Self, &str) -> Result<TrainedModel>,
+    ) -> Result<TrainedModel> {
+        if let Some(cache) = self.cache.get(&name) {
+            return Ok(cache.clone());
         }
         let model = make(self, &name)?;
-        self.used.push((name.clone(), model.product.clone()));
-        Ok(self.known.entry(name).or_insert(model).clone())
+        self.used.push((name.clone(), model.artifact.clone()));
+        Ok(self.cache.entry(name).or_insert(model).clone())
     }
 
-    fn with_dev(&self, call: Call, direction: &Direction) -> Result<Call> {
+    fn with_dev(&self, invocation: Invocation, direction: &Direction) -> Result<Invocation> {
         let [source, reference] =
             self.corpora.sides(&self.config.dev, direction, self.workspace)?;
-        Ok(call.flag("dev-src", source).flag("dev-ref", reference))
+        Ok(invocation.flag("dev-src", source).flag("dev-ref", reference))
     }
 
-    fn statistical(&mut self, direction: &Direction) -> Result<Trained> {
-        self.make(format!("smt-{direction}"), |all, name| {
+    fn statistical(&mut self, direction: &Direction) -> Result<TrainedModel> {
+        self.get_or_make(format!("smt-{direction}"), |models, name| {
             let [source, target] =
-                all.corpora.sides(&all.config.train, direction, all.workspace)?;
-            let call = statistical_call(all.config).flag("src", source).flag("tgt", target);
-            all.workspace.model(name, all.with_dev(call, direction)?)
+                models.corpora.sides(&models.config.train, direction, models.workspace)?;
+            let invocation =
+                statistical_training(models.config).flag("src", source).flag("tgt", target);
+            models.workspace.model(name, models.with_dev(invocation, direction)?)
         })
     }
 
-    fn pivot(&mut self, direction: &Direction) -> Result<Trained> {
-        self.make(format!("smt-pivot-{direction}"), |all, name| {
-            let [first, second] = direction.through(&all.config.hub);
-            let call = Call::new("combine").model("model", &all.statistical(&first)?);
-            all.workspace.model(name, call.model("then", &all.statistical(&second)?))
+    fn pivot(&mut self, direction: &Direction) -> Result<TrainedModel> {
+        self.get_or_make(format!("smt-pivot-{direction}"), |models, name| {
+            let [first, second] = direction.pivot_legs(&models.config.hub);
+            let invocation =
+                Invocation::new("combine").model("model", &models.statistical(&first)?);
+            models.workspace.model(name, invocation.model("then", &models.statistical(&second)?))
         })
     }
 
-    fn hybrid(&mut self, direction: &Direction) -> Result<Trained> {
-        self.make(format!("hybrid-{direction}"), |all, name| {
-            let system = if all.config.has_text(direction) {
-                all.statistical(direction)?
+    fn hybrid(&mut self, direction: &Direction) -> Result<TrainedModel> {
+        self.get_or_make(format!("hybrid-{direction}"), |models, name| {
+            let system = if models.config.has_training_text(direction) {
+                models.statistical(direction)?
             } else {
-                all.pivot(direction)?
+                models.pivot(direction)?
             };
-            let call = Call::new("combine")
+            let invocation = Invocation::new("combine")
                 .model("model", &system)
-                .model("nmt", &all.neural(Neural::Nmt)?);
-            let call = call.flag("from", &direction.from).flag("to", &direction.to);
-            all.workspace.model(name, all.with_dev(call, direction)?)
+                .model("nmt", &models.neural(TransformerVariant::Nmt)?);
+            let invocation = invocation.flag("from", &direction.from).flag("to", &direction.to);
+            models.workspace.model(name, models.with_dev(invocation, direction)?)
         })
     }
 
-    pub fn neural(&mut self, model: Neural) -> Result<Trained> {
-        self.make(model.name().to_owned(), |all, _| {
-            let Some(path) = all.config.trained.get(&model) else { return all.train(model) };
+    pub fn neural(&mut self, model: TransformerVariant) -> Result<TrainedModel> {
+        self.get_or_make(model.name().to_owned(), |models, _| {
+            let Some(path) = models.config.trained.get(&model) else { return models.train(model) };
             let absolute = path.canonicalize().map_err(|cause| Error::io(path.display(), cause))?;
-            all.workspace.trained(Product(absolute.display().to_string()), Call::default())
+            models
+                .workspace
+                .trained(Artifact(absolute.display().to_string()), Invocation::default())
         })
     }
 
-    /// Only the pairs with training text are validated on, so the other directions stay zero-shot.
-    fn train(&mut self, model: Neural) -> Result<Trained> {
+    /// Trains a Transformer. It is validated only on the pairs that have training text, so that the
+    /// other directions stay zero-shot.
+    fn train(&mut self, model: TransformerVariant) -> Result<TrainedModel> {
         let (config, corpora, workspace) = (self.config, self.corpora, self.workspace);
-        let mut call = neural_call(config, model);
+        let mut invocation = transformer_training(config, model);
         if let Some(parent) = model.parent() {
-            call = call.model("init", &self.neural(parent)?);
+            invocation = invocation.model("init", &self.neural(parent)?);
         }
         for pair in config.pairs() {
             for (flag, sets) in [("pair", &config.train), ("dev", &config.dev)] {
                 let [from, to] = corpora.sides(sets, &pair, workspace)?;
-                call = call.flag(flag, format!("{}:{from},{}:{to}", pair.from, pair.to));
+                invocation =
+                    invocation.flag(flag, format!("{}:{from},{}:{to}", pair.from, pair.to));
             }
         }
         let languages = config.languages();
-        let mut probes = config.dev.iter().map(|set| {
+        // The first dev set with three or more of the languages is used for context distances.
+        let mut dev_sides = config.dev.iter().map(|set| {
             set.keys().filter(|language| languages.contains(language)).map(move |it| (set, it))
         });
-        for (set, language) in probes.find(|sides| sides.clone().count() > 2).into_iter().flatten()
+        for (set, language) in
+            dev_sides.find(|sides| sides.clone().count() > 2).into_iter().flatten()
         {
-            call = call.flag(
+            invocation = invocation.flag(
                 "text",
-                format!("{language}:{}", corpora.joined(&[set], language, workspace)?),
+                format!("{language}:{}", corpora.concatenated(&[set], language, workspace)?),
             );
         }
-        workspace.transformer(model.name(), call)
+        workspace.transformer(model.name(), invocation)
     }
 
-    /// `system`'s translation of the test set: as JSON if it has derivations, and else as text.
-    pub fn translation(&mut self, system: System, direction: &Direction) -> Result<Product> {
-        let decode = |model| Call::new("decode --format=json").model("model", &model);
-        let call = match system {
-            System::Smt => decode(self.statistical(direction)?).all(["--no-rerank"]),
+    /// Translates the test set with `system`. The output is JSON if the system has derivations, and
+    /// plain text otherwise.
+    pub fn translation(&mut self, system: System, direction: &Direction) -> Result<Artifact> {
+        let decode = |model| Invocation::new("decode --format=json").model("model", &model);
+        let invocation = match system {
+            System::Smt => decode(self.statistical(direction)?).args(["--no-rerank"]),
             System::Reranked => decode(self.statistical(direction)?),
             System::SmtPivot => decode(self.pivot(direction)?),
             System::Hybrid => decode(self.hybrid(direction)?),
             System::Direct(model) | System::Pivot(model) => {
-                let call = Call::new("nmt translate").flag("to", &direction.to);
+                let invocation = Invocation::new("nmt translate").flag("to", &direction.to);
                 let pivot = (system == System::Pivot(model))
                     .then(|| format!("--pivot={}", self.config.hub));
-                call.all(pivot).model("model", &self.neural(model)?)
+                invocation.args(pivot).model("model", &self.neural(model)?)
             }
         };
-        let test = &self.config.test[having(&self.config.test, direction)[0]];
-        let source = self.corpora.joined(&[test], &direction.from, self.workspace)?;
-        self.workspace.output(&format!("{direction}-{system}"), call.all([source.0]))
+        let test = &self.config.test[sets_for_direction(&self.config.test, direction)[0]];
+        let source = self.corpora.concatenated(&[test], &direction.from, self.workspace)?;
+        self.workspace.output(&format!("{direction}-{system}"), invocation.args([source.0]))
     }
 }

@@ -1,4 +1,5 @@
-//! Scores the systems' translations, and writes what the user reads.
+//! Scores the systems' translations, and writes the report, `results.json` and plain copies of the
+//! translations.
 
 use std::fs;
 
@@ -7,18 +8,18 @@ use hiero_metrics::{Document, MetricSettings, Reading, Tokenization};
 use hiero_report::{Comparison, Inputs, Report, Settings, System};
 use itertools::Itertools;
 
-use super::config::{Config, having};
+use super::config::{Config, sets_for_direction};
 use super::corpora::Corpora;
 use super::curves;
 use super::models::Models;
 use super::system::Direction;
 use super::workspace::{VERSION, Workspace};
 
-/// The page's name in the output directory.
+/// The name of the HTML report in the output directory.
 pub const REPORT: &str = "report.html";
 
-/// Makes all that is missing, and compares the systems in each direction.
-pub(super) fn gather(
+/// Makes all missing models and translations, and compares the systems in each direction.
+pub(super) fn run_and_compare(
     config: &Config,
     corpora: &Corpora,
     models: &mut Models,
@@ -27,9 +28,9 @@ pub(super) fn gather(
     let mut translations = Vec::new();
     let title = config.title.clone().unwrap_or_else(|| config.name.clone());
     let mut report = Report { title, notes: corpora.warnings.clone(), ..Report::default() };
-    for model in config.neural_models() {
-        let log = workspace.path(models.neural(model)?.product.0).join(hiero_neural::files::LOG);
-        // A model from elsewhere need not have its log.
+    for model in config.transformer_variants() {
+        let log = workspace.path(models.neural(model)?.artifact.0).join(hiero_neural::files::LOG);
+        // A model that was trained elsewhere may have no log.
         if log.exists() {
             let (curves, distances) = curves::read(model.name(), &log)?;
             report.curves.push(curves);
@@ -48,7 +49,8 @@ pub(super) fn gather(
         comparison.warnings().iter().for_each(|warning| workspace.console.warn(warning));
         report.comparisons.push(comparison);
     }
-    // Only now, so that a run that fails leaves those of the last report.
+    // The old translations are removed only here, so that after a failed run they still match the
+    // last report.
     clear_translations(workspace)?;
     for (direction, system, lines) in translations {
         let folder = workspace.path(format!("translations/{direction}"));
@@ -57,19 +59,19 @@ pub(super) fn gather(
             lines.iter().try_for_each(|line| writeln!(out, "{line}"))
         })?;
     }
-    for (name, product) in &models.used {
-        let note = match workspace.version_of(product)? {
+    for (name, artifact) in &models.used {
+        let note = match workspace.version_of(artifact)? {
             None => {
-                format!("The model {name} is {product}, which was trained outside the experiment.")
+                format!("The model {name} is {artifact}, which was trained outside the experiment.")
             }
             Some(version) => {
                 if version != VERSION {
                     workspace.console.warn(&format!(
                         "{name} was made by hiero {version}, and this is {VERSION}; to train it again, remove {}",
-                        workspace.path(&product.0).display()
+                        workspace.path(&artifact.0).display()
                     ));
                 }
-                format!("The model {name} is {product}, made by hiero {version}.")
+                format!("The model {name} is {artifact}, made by hiero {version}.")
             }
         };
         report.notes.push(note);
@@ -77,7 +79,8 @@ pub(super) fn gather(
     Ok(report)
 }
 
-/// They are copies of outputs, and those of systems that are no longer listed would pass for new.
+/// Removes the files under `translations/`, which are only copies of artifacts. Otherwise those of
+/// systems that the config no longer lists would look current.
 fn clear_translations(workspace: &Workspace) -> Result<()> {
     let folders = workspace.path("translations").read_dir().into_iter().flatten().flatten();
     for (folder, system) in
@@ -97,7 +100,7 @@ fn compare(
     direction: &Direction,
     systems: Vec<System>,
 ) -> Result<Comparison> {
-    let test = &config.test[having(&config.test, direction)[0]];
+    let test = &config.test[sets_for_direction(&config.test, direction)[0]];
     let [source, reference] = direction.sides().map(|side| corpora.document(test, side).clone());
     let sets = config.dev.iter().chain(&config.test);
     let samples = sets.flat_map(|set| set.keys().map(move |language| (set, language)));

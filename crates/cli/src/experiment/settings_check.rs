@@ -1,4 +1,5 @@
-//! Checks the config's tables of flags and its trained Transformers, before any work.
+//! Checks the config's tables of flags and its already trained Transformers, so that a mistake is
+//! reported before any training starts.
 
 use std::path::Path;
 
@@ -8,14 +9,16 @@ use hiero_neural::Translator;
 use itertools::Itertools;
 
 use super::config::Config;
-use super::system::Neural;
+use super::system::TransformerVariant;
 use crate::flags::train_settings::SettingsFlags;
 use crate::nmt::{DeviceChoice, DeviceFlags, TransformerSettings, find_program, may_have_gpu};
 
 pub(super) fn check(config: &Config) -> Result<()> {
     let refusal = |table: &str, error| Error::file(&config.name, format!("{table}: {error}"));
     check_statistical(config).map_err(|error| refusal("[smt]", error))?;
-    for model in config.neural_models().into_iter().chain(config.models.keys().copied()).unique() {
+    for model in
+        config.transformer_variants().into_iter().chain(config.models.keys().copied()).unique()
+    {
         let outcome = match config.trained.get(&model) {
             Some(directory) => check_trained(config, directory),
             None => check_training(config, model),
@@ -30,11 +33,11 @@ fn check_statistical(config: &Config) -> Result<()> {
     config.smt.parse::<TrainSettings>()?.check()
 }
 
-fn check_training(config: &Config, model: Neural) -> Result<()> {
+fn check_training(config: &Config, model: TransformerVariant) -> Result<()> {
     let flags = config.flags(model);
     let is_device_flag = |name: &str| ["device", "precision"].contains(&name);
     let DeviceFlags { device, .. } = flags.parse()?;
-    flags.only(|name| !is_device_flag(name)).check_names::<TransformerSettings>()?;
+    flags.filtered(|name| !is_device_flag(name)).check_names::<TransformerSettings>()?;
     let settings: TransformerSettings = flags.parse()?;
     settings.check(model.parent().is_some())?;
     let is_on_gpu = device != DeviceChoice::Cpu && may_have_gpu();
@@ -56,7 +59,7 @@ fn check_trained(config: &Config, directory: &Path) -> Result<()> {
         .iter()
         .try_for_each(|name| manifest.language(&name.to_string()).map(drop))?;
     config.directions.iter().try_for_each(|it| manifest.target(&it.to.to_string()).map(drop))?;
-    if manifest.text != config.form() {
+    if manifest.text != config.text_form() {
         return Err(Error::Invalid(
             "its pretokenized and lowercase are not the config's".to_owned(),
         ));

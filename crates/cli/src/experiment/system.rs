@@ -1,23 +1,27 @@
-//! The systems that can be compared, and the directions that each can translate.
+//! The names in a config: systems, Transformer variants, languages and directions.
 
 use std::fmt;
 
 use itertools::Itertools;
 use serde::Deserialize;
 
-/// A Transformer, by how it is trained.
+/// A way of training a Transformer. All but the first are from Arivazhagan et al. (2019).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Neural {
-    /// With the default losses.
+pub(super) enum TransformerVariant {
+    /// Trained with hiero's default losses.
     Nmt,
+    /// Trained without an alignment loss.
     Vanilla,
+    /// The vanilla model, fine-tuned with the cosine loss.
     Cosine,
+    /// The vanilla model, fine-tuned with the adversarial loss.
     Adversarial,
+    /// The default model, fine-tuned with synthetic pairs between the non-hub languages.
     ZeroResource,
 }
 
-impl Neural {
+impl TransformerVariant {
     pub const ALL: [Self; 5] =
         [Self::Nmt, Self::Vanilla, Self::Cosine, Self::Adversarial, Self::ZeroResource];
 
@@ -34,7 +38,7 @@ impl Neural {
         }
     }
 
-    /// The flags that make it what it is.
+    /// The flags of `hiero nmt train` that define this variant.
     pub fn flags(self) -> &'static [&'static str] {
         match self {
             Self::Nmt => &[],
@@ -51,30 +55,37 @@ impl Neural {
     }
 }
 
+/// A system whose translations the report compares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) enum System {
+    /// The statistical system, without its reranker.
     Smt,
+    /// The statistical system, with its reranker.
     Reranked,
+    /// Two statistical systems, chained through the hub.
     SmtPivot,
+    /// A statistical system or pivot, combined with the default Transformer.
     Hybrid,
-    Direct(Neural),
-    Pivot(Neural),
+    /// A Transformer that translates directly.
+    Direct(TransformerVariant),
+    /// A Transformer that translates through the hub.
+    Pivot(TransformerVariant),
 }
 
 impl System {
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         [Self::Smt, Self::Reranked, Self::SmtPivot, Self::Hybrid]
             .into_iter()
-            .chain(Neural::ALL.map(Self::Direct))
-            .chain(Neural::ALL.map(Self::Pivot))
+            .chain(TransformerVariant::ALL.map(Self::Direct))
+            .chain(TransformerVariant::ALL.map(Self::Pivot))
     }
 
     /// The Transformer that it uses.
-    pub fn neural(self) -> Option<Neural> {
+    pub fn neural(self) -> Option<TransformerVariant> {
         match self {
             Self::Smt | Self::Reranked | Self::SmtPivot => None,
-            Self::Hybrid => Some(Neural::Nmt),
+            Self::Hybrid => Some(TransformerVariant::Nmt),
             Self::Direct(model) | Self::Pivot(model) => Some(model),
         }
     }
@@ -104,7 +115,7 @@ impl TryFrom<String> for System {
     }
 }
 
-/// A language's name, which is also a part of file names and flags.
+/// A language's name. Its characters are restricted, because it appears in file names and flags.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Language(String);
@@ -113,7 +124,7 @@ impl TryFrom<String> for Language {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        if name.is_empty() || !name.chars().args(|c| c.is_ascii_alphanumeric() || c == '_') {
             return Err(format!("{name:?} is no name for a language; use letters, digits and _"));
         }
         Ok(Self(name))
@@ -142,8 +153,8 @@ impl Direction {
         [&self.from, &self.to]
     }
 
-    /// The way into `hub`, and the way on.
-    pub fn through(&self, hub: &Language) -> [Self; 2] {
+    /// The two legs of pivoting: from the source into `hub`, and from `hub` into the target.
+    pub fn pivot_legs(&self, hub: &Language) -> [Self; 2] {
         [Self::new(&self.from, hub), Self::new(hub, &self.to)]
     }
 }

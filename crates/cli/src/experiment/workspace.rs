@@ -1,5 +1,6 @@
-//! The output directory, and the commands that fill it. A product gets its name only once it is
-//! whole, and none is ever deleted.
+//! The experiment's output directory, which caches the artifacts of `hiero` commands.
+//!
+//! An artifact gets its final name only when it is complete, and is never deleted.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -13,46 +14,49 @@ use crate::console::Console;
 /// Marks a directory as an experiment's, and is locked while one runs.
 const LOCK: &str = "experiment.lock";
 
-/// This program's version. That of a model is in a file beside it, which has this ending.
+/// This program's version.
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
-const VERSION_ENDING: &str = "version";
-/// The release whose models have no such file.
+/// The extension of the file beside each model that records the version of hiero that made it.
+const VERSION_EXTENSION: &str = "version";
+/// The version assumed for a model without such a file.
 const FIRST_VERSION: &str = "0.1.0";
 
-/// The files that hold what a model has learned. The names of later products depend on their order.
+/// The files that hold a model's learned parameters. They are hashed in this order, so changing it
+/// would rename every artifact that is made from a model.
 const LEARNED_FILES: [&str; 5] =
     ["model.toml", "weights.txt", "reranker.bin", "hybrid.bin", hiero_neural::files::WEIGHTS];
 
-/// A file or directory, by its path from the workspace.
+/// A file or directory, by its path relative to the workspace. A Transformer that was trained
+/// elsewhere has an absolute path.
 #[derive(Clone)]
-pub(super) struct Product(pub String);
+pub(super) struct Artifact(pub String);
 
-/// A model, with a checksum of what it has learned. Two that one command made may differ, if they
-/// were trained on a GPU or by two releases, or were tuned again.
+/// A model, with a checksum of its command and its learned parameters. The command alone does not
+/// identify it: the parameters differ between runs on a GPU, between releases, and after retuning.
 #[derive(Clone)]
-pub(super) struct Trained {
-    pub product: Product,
+pub(super) struct TrainedModel {
+    pub artifact: Artifact,
     checksum: u32,
 }
 
-/// A call of `hiero`, from the workspace.
+/// The arguments for one run of `hiero`, whose working directory is the workspace.
 #[derive(Clone, Default)]
-pub(super) struct Call {
+pub(super) struct Invocation {
     pub arguments: Vec<String>,
-    /// Of all that its result depends on.
+    /// A hash of everything that the result depends on, which names its artifact.
     key: crc32fast::Hasher,
 }
 
-impl Call {
+impl Invocation {
     pub fn new(command: &str) -> Self {
-        Self::default().all(command.split(' '))
+        Self::default().args(command.split(' '))
     }
 
     pub fn flag(self, name: &str, value: impl std::fmt::Display) -> Self {
-        self.all([format!("--{name}={value}")])
+        self.args([format!("--{name}={value}")])
     }
 
-    pub fn all(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
         for argument in arguments.into_iter().map(Into::into) {
             self.key.update(format!("{argument}\n").as_bytes());
             self.arguments.push(argument);
@@ -60,15 +64,15 @@ impl Call {
         self
     }
 
-    /// A flag that names a `model`, which counts for what it is and not for where it lies.
-    pub fn model(mut self, name: &str, model: &Trained) -> Self {
+    /// Adds a flag that names a `model`. The key takes in the model's checksum instead of its path.
+    pub fn model(mut self, name: &str, model: &TrainedModel) -> Self {
         self.key.update(format!("{name} {}\n", model.checksum).as_bytes());
-        self.arguments.push(format!("--{name}={}", model.product));
+        self.arguments.push(format!("--{name}={}", model.artifact));
         self
     }
 }
 
-impl std::fmt::Display for Product {
+impl std::fmt::Display for Artifact {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)
     }
@@ -77,9 +81,9 @@ impl std::fmt::Display for Product {
 pub(super) struct Workspace<'a> {
     root: PathBuf,
     program: PathBuf,
-    /// The flags that no product depends on.
-    common: Vec<String>,
-    skips_checks: bool,
+    /// The flags that every command gets and that do not affect its result, such as `--threads`.
+    common_flags: Vec<String>,
+    skip_checks: bool,
     pub console: &'a Console,
     _lock: DirectoryLock,
 }
@@ -88,8 +92,8 @@ impl<'a> Workspace<'a> {
     pub fn open(
         root: &Path,
         program: PathBuf,
-        common: Vec<String>,
-        skips_checks: bool,
+        common_flags: Vec<String>,
+        skip_checks: bool,
         console: &'a Console,
     ) -> Result<Self> {
         let refuse = |message: &str| Err(Error::file(root.display(), message));
@@ -108,77 +112,81 @@ impl<'a> Workspace<'a> {
         for folder in ["data", "models", "outputs"] {
             create_directory(&root.join(folder)).map_err(failed)?;
         }
-        Ok(Self { root: root.to_owned(), program, common, skips_checks, console, _lock: lock })
+        Ok(Self { root: root.to_owned(), program, common_flags, skip_checks, console, _lock: lock })
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.root.join(name)
     }
 
-    /// The file `name` of the data, which `fill` writes if it is missing.
+    /// The text file `data/{name}`. If it is missing, `fill` is called with a function that appends
+    /// to it.
     pub fn text(
         &self,
         name: &str,
         fill: impl FnOnce(&mut dyn FnMut(&str) -> Result<()>) -> Result<()>,
-    ) -> Result<Product> {
-        let product = Product(format!("data/{name}"));
-        let path = self.path(&product.0);
+    ) -> Result<Artifact> {
+        let artifact = Artifact(format!("data/{name}"));
+        let path = self.path(&artifact.0);
         if !path.exists() {
             let failed = |cause| Error::io(path.display(), cause);
             OutputFile::create(&path)?.write(|out| {
                 Ok(fill(&mut |text| out.write_all(text.as_bytes()).map_err(failed))?)
             })?;
         }
-        Ok(product)
+        Ok(artifact)
     }
 
-    /// The model that `call` makes. Those commands put their `--out` in place whole.
-    pub fn model(&self, name: &str, call: Call) -> Result<Trained> {
-        let (entry, product) = self.entry(&format!("models/{name}"), &call);
+    /// The model that `invocation` makes, which is run unless the model exists. The command must
+    /// create its `--out` atomically, as `train` and `combine` do.
+    pub fn model(&self, name: &str, invocation: Invocation) -> Result<TrainedModel> {
+        let (entry, artifact) = self.entry(&format!("models/{name}"), &invocation);
         entry.reuse_or_make(|_| {
-            self.record_version(&product, VERSION)?;
-            self.run(name, self.training(&call).flag("out", &product), Stdio::null())
+            self.record_version(&artifact, VERSION)?;
+            self.run(name, self.with_skip_checks(&invocation).flag("out", &artifact), Stdio::null())
         })?;
-        self.trained(product, call)
+        self.trained(artifact, invocation)
     }
 
-    /// The Transformer that `call` trains, from its last checkpoint if it was interrupted.
-    pub fn transformer(&self, name: &str, call: Call) -> Result<Trained> {
-        let (entry, product) = self.entry(&format!("models/{name}"), &call);
+    /// The Transformer that `invocation` trains. An interrupted training resumes from its
+    /// checkpoint.
+    pub fn transformer(&self, name: &str, invocation: Invocation) -> Result<TrainedModel> {
+        let (entry, artifact) = self.entry(&format!("models/{name}"), &invocation);
         let train = |partial: &str| {
-            let begun_by = self.version_of(&product)?.filter(|_| self.path(partial).exists());
+            let begun_by = self.version_of(&artifact)?.filter(|_| self.path(partial).exists());
             match begun_by {
-                None => self.record_version(&product, VERSION)?,
+                None => self.record_version(&artifact, VERSION)?,
                 Some(earlier) if earlier.ends_with(VERSION) => {}
                 Some(earlier) => {
-                    self.record_version(&product, &format!("{earlier} and {VERSION}"))?
+                    self.record_version(&artifact, &format!("{earlier} and {VERSION}"))?
                 }
             }
             self.run(
                 name,
-                self.training(&call).flag("out", partial).all(["--resume"]),
+                self.with_skip_checks(&invocation).flag("out", partial).args(["--resume"]),
                 Stdio::null(),
             )
         };
         entry.reuse_or_stage(train)?;
-        self.trained(product, call)
+        self.trained(artifact, invocation)
     }
 
-    /// `call` with the flag that the name of its model does not depend on.
-    fn training(&self, call: &Call) -> Call {
-        call.clone().all(self.skips_checks.then_some("--skip-checks"))
+    /// Adds `--skip-checks` if the experiment has it. This happens after the artifact is named,
+    /// since the flag does not change the model.
+    fn with_skip_checks(&self, invocation: &Invocation) -> Invocation {
+        invocation.clone().args(self.skip_checks.then_some("--skip-checks"))
     }
 
-    fn version_file(&self, model: &Product) -> PathBuf {
-        self.path(&model.0).with_added_extension(VERSION_ENDING)
+    fn version_file(&self, model: &Artifact) -> PathBuf {
+        self.path(&model.0).with_added_extension(VERSION_EXTENSION)
     }
 
-    fn record_version(&self, model: &Product, version: &str) -> Result<()> {
+    fn record_version(&self, model: &Artifact, version: &str) -> Result<()> {
         write_file(&self.version_file(model), |out| writeln!(out, "{version}"))
     }
 
     /// The version of hiero that made `model`, or `None` if it is from outside the workspace.
-    pub fn version_of(&self, model: &Product) -> Result<Option<String>> {
+    pub fn version_of(&self, model: &Artifact) -> Result<Option<String>> {
         let path = self.version_file(model);
         if Path::new(&model.0).is_absolute() {
             Ok(None)
@@ -189,45 +197,46 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// The model at `product`, which `origin` made.
-    pub fn trained(&self, product: Product, origin: Call) -> Result<Trained> {
+    /// Computes the checksum of the model at `artifact`, which the command `origin` made.
+    pub fn trained(&self, artifact: Artifact, origin: Invocation) -> Result<TrainedModel> {
         let mut checksum = origin.key;
-        let paths = LEARNED_FILES.map(|name| self.path(&product.0).join(name));
+        let paths = LEARNED_FILES.map(|name| self.path(&artifact.0).join(name));
         for path in paths.iter().filter(|path| path.exists()) {
             checksum.update(&fs::read(path).map_err(|cause| Error::io(path.display(), cause))?);
         }
-        Ok(Trained { product, checksum: checksum.finalize() })
+        Ok(TrainedModel { artifact, checksum: checksum.finalize() })
     }
 
-    /// What `call` prints.
-    pub fn output(&self, name: &str, mut call: Call) -> Result<Product> {
-        call.key.update(VERSION.as_bytes());
-        let (entry, product) = self.entry(&format!("outputs/{name}"), &call);
+    /// A file with the standard output of `invocation`, which is run unless the file exists.
+    pub fn output(&self, name: &str, mut invocation: Invocation) -> Result<Artifact> {
+        invocation.key.update(VERSION.as_bytes());
+        let (entry, artifact) = self.entry(&format!("outputs/{name}"), &invocation);
         entry.reuse_or_stage(|partial| {
             let path = self.path(partial);
-            // A new file, in case a command that outlived a killed run still writes to the old.
+            // The old file is unlinked first, because a command that outlived a killed run may
+            // still be writing to it.
             fs::remove_file(&path).ok();
             let failed = |cause| Error::io(path.display(), cause);
             let file = File::create(&path).map_err(failed)?;
-            self.run(name, call, file.try_clone().map_err(failed)?.into())?;
+            self.run(name, invocation, file.try_clone().map_err(failed)?.into())?;
             file.sync_all().map_err(failed)
         })?;
-        Ok(product)
+        Ok(artifact)
     }
 
-    /// Where the result of `call` is kept.
-    fn entry(&self, stem: &str, call: &Call) -> (CacheEntry, Product) {
-        let entry = CacheEntry::new(&self.root, stem, call.key.clone().finalize().into());
-        let product = Product(entry.name().to_owned());
-        (entry, product)
+    /// The cache entry for the result of `invocation`, and its artifact.
+    fn entry(&self, stem: &str, invocation: &Invocation) -> (CacheEntry, Artifact) {
+        let entry = CacheEntry::new(&self.root, stem, invocation.key.clone().finalize().into());
+        let artifact = Artifact(entry.name().to_owned());
+        (entry, artifact)
     }
 
-    fn run(&self, name: &str, call: Call, out: Stdio) -> Result<()> {
+    fn run(&self, name: &str, invocation: Invocation, out: Stdio) -> Result<()> {
         self.console.clear();
-        self.console.note(&format!("== {name}: hiero {}", call.arguments.join(" ")));
+        self.console.note(&format!("== {name}: hiero {}", invocation.arguments.join(" ")));
         let status = Command::new(&self.program)
-            .args(&call.arguments)
-            .args(&self.common)
+            .args(&invocation.arguments)
+            .args(&self.common_flags)
             .current_dir(&self.root)
             .stdin(Stdio::null())
             .stdout(out)

@@ -1,4 +1,4 @@
-//! The flags that name parallel text, and the one that trusts it.
+//! The flags that name a parallel text, and `--skip-checks`.
 
 use std::path::PathBuf;
 
@@ -9,25 +9,26 @@ use hiero_io::Result;
 
 use crate::console::{Console, observer};
 
-/// The step commands take a shorter text for an example, which may well be its own translation.
+/// `align` and `extract` do not check a text with fewer pairs than this. It is probably a toy
+/// example, whose two sides may well be the same.
 const MIN_CHECKED_PAIRS: usize = 100;
 
 #[derive(clap::Args)]
 pub(crate) struct CheckFlag {
-    /// Go on even if the text looks wrong, as when its files seem not to pair up
+    /// Continue even if the text looks wrong, for example if its files do not seem to be parallel
     #[arg(long)]
     pub skip_checks: bool,
 }
 
 #[derive(clap::Args)]
 pub(crate) struct BitextFlags {
-    /// The source text, one sentence a line
+    /// The source text, one sentence per line
     #[arg(long, value_name = "FILE", required_unless_present = "bitext")]
     src: Option<PathBuf>,
-    /// Its translation, line by line
+    /// The target text, parallel to --src line by line
     #[arg(long, value_name = "FILE", required_unless_present = "bitext")]
     tgt: Option<PathBuf>,
-    /// Both in one file, as CSV or with ||| or a tab between them, in place of --src and --tgt
+    /// Source and target in one file, instead of --src and --tgt: CSV, or separated by ||| or a tab
     #[arg(long, value_name = "FILE", conflicts_with_all = ["src", "tgt"])]
     bitext: Option<PathBuf>,
     /// The columns of --bitext that hold the source and the target: numbers from 1, or names in
@@ -51,7 +52,7 @@ impl BitextFlags {
         apart.or(joined).expect("clap requires one of the two")
     }
 
-    /// Reads and checks it as tokenized text.
+    /// Reads the text as already tokenized, and checks it.
     pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
         let corpus = self.text().read(|line| line.into())?;
         if !self.checks.skip_checks && corpus.len() >= MIN_CHECKED_PAIRS {

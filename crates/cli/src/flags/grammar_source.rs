@@ -8,9 +8,9 @@ use hiero_io::Result;
 
 pub(crate) struct GrammarSource {
     pub grammar: Grammar,
-    /// That of its model, if a model was named.
+    /// The model's manifest, if a model was named.
     pub manifest: Option<Manifest>,
-    /// Its file, or all those of the model.
+    /// The grammar's file, or all the model's files. A command must not overwrite them.
     pub files: Vec<PathBuf>,
 }
 

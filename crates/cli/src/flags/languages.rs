@@ -5,7 +5,8 @@ use hiero_engine::internal::Languages;
 
 #[derive(clap::Args)]
 pub(crate) struct LanguageFlags {
-    /// The source language, such as de, for the model to record; with --nmt, as the Transformer names it
+    /// The source language, such as de, to record in the model; with --nmt, use the Transformer's
+    /// name for it
     #[arg(long, value_name = "LANGUAGE", requires = "to", value_parser = NonEmptyStringValueParser::new())]
     pub from: Option<String>,
     /// The target language, such as en

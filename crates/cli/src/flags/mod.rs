@@ -4,6 +4,7 @@ pub(crate) mod bitext;
 pub(crate) mod grammar_source;
 pub(crate) mod languages;
 pub(crate) mod memory;
+pub(crate) mod metrics;
 pub(crate) mod rules;
 pub(crate) mod system;
 pub(crate) mod train_settings;

@@ -8,7 +8,7 @@ use hiero_io::Result;
 
 use crate::console::within;
 
-/// A model directory, or the parts of a system.
+/// A model directory, or the components of a system.
 #[derive(clap::Args)]
 pub(crate) struct SystemFlags {
     /// A directory that `hiero train` wrote
@@ -17,10 +17,11 @@ pub(crate) struct SystemFlags {
     /// A grammar that `hiero extract` wrote, for tokenized text
     #[arg(long, value_name = "GRAMMAR", requires = "lm")]
     grammar: Option<PathBuf>,
-    /// Its language model, binary or ARPA; repeat for up to three
+    /// A language model for --grammar, binary or ARPA; repeat for up to three
     #[arg(long, value_name = "FILE", requires = "grammar")]
     lm: Vec<PathBuf>,
-    /// Feature weights, which then rank alone, without a reranker [default: the model's, or untuned ones]
+    /// A file of feature weights; giving it turns the reranker off [default: the model's, or
+    /// untuned ones]
     #[arg(long, value_name = "FILE")]
     pub weights: Option<PathBuf>,
     #[command(flatten)]
@@ -28,7 +29,7 @@ pub(crate) struct SystemFlags {
 }
 
 impl SystemFlags {
-    /// The system with its own search limits.
+    /// Opens the system. It has its own search limits: the search flags are not applied.
     pub fn open(&self, parts: Parts) -> Result<System> {
         if let Some(directory) = &self.model {
             return System::open(directory, self.weights.as_deref(), parts);
@@ -51,19 +52,20 @@ impl SystemFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub(crate) struct SearchFlags {
-    /// Narrow the search, for about three times the speed and less quality
+    /// Narrow the search: about three times as fast, at some cost in quality
     #[arg(long)]
     fast: bool,
-    #[arg(long, help = limit("Hypotheses tried for each number of source words covered", Limits::default().beam), value_name = "K", value_parser = within(Limits::BEAM))]
+    #[arg(long, help = limit("The beam size: hypotheses tried for each number of source words covered", Limits::default().beam), value_name = "K", value_parser = within(Limits::BEAM))]
     beam: Option<usize>,
     #[arg(long, help = limit("The most source words that one rule may cover", Limits::default().max_span), value_name = "N", value_parser = within(Limits::SPAN))]
     max_span: Option<usize>,
     #[arg(long, help = limit("The most source words that a phrase may jump over", Limits::default().max_jump), value_name = "N", value_parser = within(Limits::JUMP))]
     max_jump: Option<usize>,
-    #[arg(long, help = limit("Translations kept for each source side", Limits::default().max_translations), value_name = "N", value_parser = within(Limits::TRANSLATIONS))]
+    #[arg(long, help = limit("The most translation options to keep for each source side", Limits::default().max_translations), value_name = "N", value_parser = within(Limits::TRANSLATIONS))]
     max_translations: Option<usize>,
 }
 
+/// The help text of a search limit.
 fn limit(meaning: &str, default: usize) -> String {
     format!("{meaning} [default: the model's, or {default}]")
 }

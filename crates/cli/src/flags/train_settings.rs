@@ -14,7 +14,7 @@ use crate::console::within;
 pub(crate) struct SettingsFlags {
     #[command(flatten)]
     languages: LanguageFlags,
-    /// Take the words between spaces as they are, and give tokenized output
+    /// The text is already tokenized: split it only at spaces, and do not detokenize the output
     #[arg(long)]
     pretokenized: bool,
     /// Lowercase both languages
@@ -23,19 +23,20 @@ pub(crate) struct SettingsFlags {
     /// Translate a speech recognizer's output: ignore the source's case and punctuation
     #[arg(long)]
     spoken: bool,
-    /// Views of the corpus to align and pool
+    /// The number of alignments whose rules are pooled; each is of a differently preprocessed view
+    /// of the corpus, or by another aligner
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().views, value_parser = within(ranges::VIEWS), conflicts_with = "align")]
     views: usize,
-    #[arg(long, help = format!("The longest n-gram of the language models over words [default: {}]", TrainSettings::DEFAULT_ORDER), value_name = "N", value_parser = within(ranges::ORDER))]
+    #[arg(long, help = format!("The n-gram order of the language models over words [default: {}]", TrainSettings::DEFAULT_ORDER), value_name = "N", value_parser = within(ranges::ORDER))]
     order: Option<usize>,
-    /// For each order of the language models over words, leave out the n-grams that occur at most
-    /// so often; the last count goes on
+    /// In the language models over words, prune n-grams with at most these counts, one count per
+    /// order; the last also applies to higher orders
     #[arg(long, value_name = "0,0,1")]
     prune: Option<Pruning>,
-    /// Word classes for a language model over classes; 0 for none
+    /// The number of word classes for the class language model; 0 for no such model
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().classes, value_parser = within(ranges::CLASSES))]
     classes: usize,
-    /// Do not take unknown words apart into known ones
+    /// Do not split unknown words into known ones
     #[arg(long)]
     no_split: bool,
     #[command(flatten)]
@@ -44,13 +45,15 @@ pub(crate) struct SettingsFlags {
     memory: MemoryFlags,
     #[command(flatten)]
     tuning: TuningFlags,
-    /// Train no reranker
+    /// Do not train a reranker
     #[arg(long, conflicts_with = "nmt")]
     no_rerank: bool,
-    /// Training sentences to hold out and translate, for the reranker to learn from
+    /// The number of training sentences to hold out and translate, as training data for the
+    /// reranker
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().held_out, value_parser = within(ranges::HELD_OUT), conflicts_with = "no_rerank")]
     held_out: usize,
-    /// Keep the dev set from the reranker, as --nmt does, for a later `hiero combine --nmt`
+    /// Do not train the reranker on the dev set, so that a later `hiero combine --nmt` can use it;
+    /// --nmt implies this
     #[arg(long, conflicts_with = "no_rerank")]
     spare_dev: bool,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! The flags of tuning.
+//! The flags of tuning, which `hiero train` and `hiero tune` share.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_engine::TrainSettings;
@@ -12,13 +12,14 @@ pub(crate) struct TuningFlags {
     /// The metric to maximize; chrf suits languages with long words [default: the model's, or bleu]
     #[arg(long, value_name = "NAME", value_parser = metric_parser())]
     pub metric: Option<TuningMetric>,
-    /// Rounds of decoding and MIRA
+    /// The number of tuning iterations, each of which decodes the dev set and runs MIRA
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().iterations, value_parser = within(ranges::ITERATIONS))]
     iterations: usize,
-    /// Features to hold at 0, separated by commas; distortion, rarity and orientation name groups
+    /// Features whose weights stay at 0, separated by commas; distortion, rarity and orientation
+    /// each name a group of features
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     without: Vec<String>,
-    /// The seed of all that is random
+    /// The random seed
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().seed)]
     seed: u64,
 }

@@ -1,7 +1,7 @@
-//! `hiero nmt analyze`.
+//! `hiero nmt analyze`: prints the results of [`hiero_neural::analysis`].
 
 use hiero_io::{Error, Result};
-use hiero_neural::analysis::{Direction, context_distances, diagnose};
+use hiero_neural::analysis::{DirectionAnalysis, analyze_direction, context_distances};
 use hiero_neural::{EncodedText, LanguageFile, Translator, read_parallel};
 use itertools::Itertools;
 use serde_json::json;
@@ -9,8 +9,8 @@ use serde_json::json;
 use super::flags::{ModelFlag, SearchFlags, language_file};
 use crate::console::{Console, print};
 
-/// Show for every direction which language comes out, how it compares with pivoting, and how alike
-/// the decoder finds parallel sources
+/// Analyze every direction: the language of the output, BLEU against that of pivoting, and the
+/// distance between context vectors from different source languages
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  hiero nmt analyze --model nmt --text de:dev.de --text en:dev.en --text fr:dev.fr"
@@ -18,7 +18,7 @@ use crate::console::{Console, print};
 pub(super) struct Analyze {
     #[command(flatten)]
     pub model: ModelFlag,
-    /// One side of a parallel text; repeat for each language
+    /// One side of a multi-way parallel text, as LANGUAGE:FILE; repeat for each language
     #[arg(long, value_name = "de:F", required = true, value_parser = language_file)]
     text: Vec<LanguageFile>,
     /// The language to pivot through
@@ -46,23 +46,23 @@ impl Analyze {
             .manifest
             .language(hub)
             .map_err(|error| Error::Invalid(format!("--hub: {error}")))?;
-        let sides = EncodedText::all(model, &self.text, read_parallel(&self.text)?)?;
-        let diagnose = |both: Vec<&EncodedText>| {
-            console.step(&model.manifest.direction(both[0].language, both[1].language));
-            diagnose(translator, both[0], both[1], hub, self.search.search())
+        let sides = EncodedText::encode_all(model, &self.text, read_parallel(&self.text)?)?;
+        let analyze = |pair: Vec<&EncodedText>| {
+            console.start_stage(&model.manifest.direction(pair[0].language, pair[1].language));
+            analyze_direction(translator, pair[0], pair[1], hub, self.search.search())
         };
-        let is_written = |side: &EncodedText| {
+        let is_target = |side: &EncodedText| {
             model.manifest.target(&model.manifest.languages[side.language.0]).is_ok()
         };
         let directions = sides
             .iter()
             .permutations(2)
-            .filter(|both| is_written(both[1]))
-            .map(diagnose)
+            .filter(|pair| is_target(pair[1]))
+            .map(analyze)
             .collect_vec();
         let distances = context_distances(translator, &sides);
-        let written = sides.iter().filter(|side| is_written(side));
-        let signatures = written.map(|side| model.manifest.bleu(&side.lines).signature(1));
+        let targets = sides.iter().filter(|side| is_target(side));
+        let signatures = targets.map(|side| model.manifest.bleu(&side.lines).signature(1));
         let signature = signatures.unique().join(" or ");
         console.clear();
         if self.json {
@@ -80,7 +80,7 @@ impl Analyze {
     }
 }
 
-fn table(directions: &[Direction]) -> String {
+fn table(directions: &[DirectionAnalysis]) -> String {
     let row = |first: &str, cells: Vec<String>| {
         format!("{first:12}{}", cells.iter().map(|cell| format!("{cell:>8}")).join(" "))
     };
@@ -89,14 +89,18 @@ fn table(directions: &[Direction]) -> String {
         "direction",
         shares.chain(["BLEU", "pivot", "BLEU*", "pivot*"].map(String::from)).collect(),
     );
-    let line = |found: &Direction| {
-        let scores =
-            [Some(found.bleu), found.pivot_bleu, found.on_target_bleu, found.on_target_pivot_bleu];
+    let line = |analysis: &DirectionAnalysis| {
+        let scores = [
+            Some(analysis.bleu),
+            analysis.pivot_bleu,
+            analysis.on_target_bleu,
+            analysis.on_target_pivot_bleu,
+        ];
         let scores =
             scores.map(|score| score.map_or("-".to_owned(), |score| format!("{score:.2}")));
         row(
-            &found.direction,
-            found.languages.values().map(|share| format!("{share:.1}")).chain(scores).collect(),
+            &analysis.direction,
+            analysis.languages.values().map(|share| format!("{share:.1}")).chain(scores).collect(),
         )
     };
     [header].into_iter().chain(directions.iter().map(line)).join("\n")

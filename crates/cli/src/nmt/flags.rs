@@ -11,7 +11,7 @@ use crate::console::{real_within, within};
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceChoice {
-    /// The first GPU if there is one, and else the CPU
+    /// The first GPU if there is one, and otherwise the CPU
     #[default]
     Auto,
     /// The CPU
@@ -29,7 +29,7 @@ pub enum Precision {
     Auto,
     /// 32-bit floats
     F32,
-    /// 16-bit brain floats
+    /// 16-bit floats in the bfloat16 format
     Bf16,
 }
 
@@ -37,7 +37,7 @@ pub enum Precision {
 #[derive(Clone, Copy, Default, Deserialize, clap::Args)]
 #[serde(default)]
 pub struct DeviceFlags {
-    /// Where to compute
+    /// The device to run the network on
     #[arg(long, global = true, default_value = "auto", display_order = 800)]
     pub device: DeviceChoice,
     /// The precision of matrix products
@@ -54,13 +54,14 @@ pub(super) struct ModelFlag {
 
 #[derive(clap::Args)]
 pub(super) struct SearchFlags {
-    /// Hypotheses kept at each step; 1 is greedy search
+    /// The beam size; 1 is greedy search
     #[arg(long, value_name = "K", default_value_t = Search::default().beam, value_parser = within(1..=MAX_BEAM))]
     beam: usize,
-    /// Rank by the log probability over the length to this power
+    /// The length penalty: a translation's score is its log probability divided by its length to
+    /// this power
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = real_within(0.0..=MAX_LENGTH_PENALTY.into()))]
     length_penalty: f64,
-    /// Use only the subwords of the target language's training text
+    /// Output only subwords that occur in the target language's training text
     #[arg(long)]
     restrict: bool,
 }
@@ -87,13 +88,14 @@ pub(super) fn language_file(text: &str) -> Result<LanguageFile, &'static str> {
     Ok(LanguageFile { language: language.to_owned(), path: path.into() })
 }
 
-/// A file's name may hold commas and colons, unless that makes two readings.
+/// Parses `de:FILE,en:FILE`. A file name may contain commas and colons, unless the text can then be
+/// split in two ways.
 pub(super) fn two_files(text: &str) -> Result<[LanguageFile; 2], &'static str> {
     let split = |(at, _)| {
         Some([language_file(&text[..at]).ok()?, language_file(text[at + 1..].trim_start()).ok()?])
     };
-    let mut readings = text.match_indices(',').filter_map(split);
-    match (readings.next(), readings.next()) {
+    let mut parses = text.match_indices(',').filter_map(split);
+    match (parses.next(), parses.next()) {
         (Some(files), None) => Ok(files),
         _ => Err("expected two languages with a file each, as in de:train.de,en:train.en"),
     }

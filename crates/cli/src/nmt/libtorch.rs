@@ -1,4 +1,5 @@
-//! What needs libtorch, and the handover to `hiero-nmt`, the one program that links it.
+//! The work that needs libtorch, and how `hiero` delegates it to `hiero-nmt`, the only program that
+//! links libtorch.
 
 use std::env;
 use std::io;
@@ -18,7 +19,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// One of these exists where an NVIDIA GPU can be used: on Linux, and under WSL.
 const GPU_DEVICE_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
 
-/// What `hiero-nmt` adds to the `nmt` commands.
+/// The operations that `hiero-nmt` provides to the `nmt` commands.
 pub trait Libtorch {
     /// Whether it computes on a GPU.
     fn is_on_gpu(&self) -> bool;
@@ -26,16 +27,16 @@ pub trait Libtorch {
     /// Opens the Transformer in `directory` on its device.
     fn open(&self, directory: &Path) -> Result<Translator>;
 
-    /// Carries out a training `run`.
+    /// Trains the model that `run` describes.
     fn train(&self, run: TrainingRun, console: &Console) -> Result<TrainingOutcome>;
 }
 
-/// Whether this machine may have a GPU. Only libtorch can tell whether that is usable.
+/// Whether this machine may have a GPU. Only libtorch can tell whether the GPU is usable.
 pub(crate) fn may_have_gpu() -> bool {
     GPU_DEVICE_FILES.iter().any(|file| Path::new(file).exists())
 }
 
-/// `hiero-nmt` beside this program, or else on `PATH`.
+/// Finds `hiero-nmt`, beside this program or else on `PATH`.
 pub(crate) fn find_program() -> Result<PathBuf> {
     let beside = env::current_exe().map(|own| own.with_file_name(PROGRAM));
     let path = env::var_os("PATH").unwrap_or_default();
@@ -48,9 +49,9 @@ pub(crate) fn find_program() -> Result<PathBuf> {
     })
 }
 
-/// Replaces this process by `program`, with the same arguments but for the word `nmt`. A signal for
-/// this process then reaches the program itself. It returns only on failure.
-pub(super) fn hand_over(program: &Path) -> Error {
+/// Replaces this process with `program`, which gets the same arguments without the word `nmt`.
+/// Signals for this process then reach the program directly. Returns only on failure.
+pub(super) fn delegate_to(program: &Path) -> Error {
     let mut arguments: Vec<_> = env::args_os().skip(1).collect();
     // Only --threads and --quiet can come before the command's name.
     if let Some(position) = arguments.iter().position(|argument| argument == "nmt") {
@@ -70,7 +71,7 @@ fn exec(_: &mut Command) -> io::Error {
     io::Error::new(io::ErrorKind::Unsupported, "it runs only on Linux")
 }
 
-/// In `hiero-nmt`, checks that the `hiero` that handed over is of the same version.
+/// Checks, in `hiero-nmt`, that the `hiero` that started it has the same version.
 pub(super) fn check_caller_version() -> Result<()> {
     match env::var(CALLER_VERSION) {
         Ok(caller) if caller != VERSION => Err(Error::Invalid(format!(

@@ -1,5 +1,6 @@
-//! `hiero nmt`. Both programs have these commands. `hiero` runs them itself on a CPU, and hands over
-//! to `hiero-nmt` for training, a GPU or bf16.
+//! The `hiero nmt` commands, which both programs contain.
+//!
+//! `hiero` runs them itself on a CPU, and delegates to `hiero-nmt` for training, a GPU or bf16.
 
 mod analyze;
 mod flags;
@@ -40,8 +41,9 @@ enum Command {
 }
 
 impl Nmt {
-    /// In `hiero`.
-    pub fn run_or_hand_over(self, console: &Console) -> Result<()> {
+    /// Runs the command in `hiero`, or replaces this process with `hiero-nmt` if the command needs
+    /// libtorch or could use a GPU.
+    pub fn run_or_delegate(self, console: &Console) -> Result<()> {
         let DeviceFlags { device, precision } = self.device;
         let needs_libtorch = matches!(self.command, Command::Train(_))
             || device == DeviceChoice::Cuda
@@ -54,7 +56,7 @@ impl Nmt {
             None
         };
         program
-            .map_or_else(|| self.run(None, console), |program| Err(libtorch::hand_over(&program)))
+            .map_or_else(|| self.run(None, console), |program| Err(libtorch::delegate_to(&program)))
     }
 
     fn run(self, libtorch: Option<&dyn Libtorch>, console: &Console) -> Result<()> {
@@ -85,7 +87,7 @@ struct NmtProgram {
     common: CommonFlags,
 }
 
-/// The whole of `hiero-nmt`, given how to `start` libtorch on a device.
+/// The main function of `hiero-nmt`. `start` initializes libtorch on the requested device.
 pub fn main_with_libtorch<L: Libtorch>(start: impl FnOnce(DeviceFlags) -> Result<L>) -> ExitCode {
     let NmtProgram { nmt, common } = NmtProgram::parse();
     common.run(|console| {

@@ -1,4 +1,4 @@
-//! `hiero nmt rescore`.
+//! `hiero nmt rescore`: adds the Transformer's scores to N-best lists as features.
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -25,24 +25,27 @@ pub(super) struct Rescore {
     /// The candidates' language
     #[arg(long, value_name = "LANGUAGE")]
     to: String,
-    /// The source text, raw or tokenized; lists in JSON have their own
+    /// The source text, raw or tokenized; JSON lists already contain it
     #[arg(long, value_name = "FILE")]
     src: Option<PathBuf>,
-    /// The lists of hiero, Moses, cdec or Joshua
+    /// The N-best lists, from hiero, Moses, cdec or Joshua
     #[arg(long, value_name = "FILE")]
     nbest: PathBuf,
-    /// Leave out the source given the candidate, which takes most of the time
+    /// Score only the candidate given the source, and skip the reverse direction, which takes most
+    /// of the time
     #[arg(long)]
     forward_only: bool,
-    /// Also add the three sums over the candidate's subwords that a hybrid uses
+    /// Also add NmtWholeWords, NmtExpectedSubwords and NmtObjection, the further scores that a
+    /// hybrid uses
     #[arg(long)]
     detailed: bool,
 }
 
 /// The subwords of a list's source and of its candidates.
 fn subwords(model: &Model, list: &NbestList) -> Result<CandidateList, String> {
-    let is_ours = |name: &str| NEURAL_SCORES.contains(&name) || DETAILED_SCORES.contains(&name);
-    if let Some(name) = list.names.iter().find(|name| is_ours(name)) {
+    let is_neural_feature =
+        |name: &str| NEURAL_SCORES.contains(&name) || DETAILED_SCORES.contains(&name);
+    if let Some(name) = list.names.iter().find(|name| is_neural_feature(name)) {
         return Err(format!("the list has {name} already"));
     }
     let subwords = |tokens: &str| model.subwords(&model.manifest.text.retokenized(tokens));

@@ -1,4 +1,4 @@
-//! `hiero nmt train`.
+//! `hiero nmt train`: turns the flags into a [`TrainingRun`] for `hiero-nmt`.
 
 use std::path::PathBuf;
 
@@ -14,7 +14,7 @@ use super::libtorch::Libtorch;
 use super::train_settings::TransformerSettings;
 use crate::console::Console;
 
-/// A model to fine-tune that is wider than this gets the schedule of `base`.
+/// When fine-tuning, a model that is wider than this gets the `base` preset by default.
 const MAX_TINY_WIDTH: i64 = 256;
 
 /// Train one Transformer on any number of language pairs
@@ -24,31 +24,32 @@ const MAX_TINY_WIDTH: i64 = 256;
     --dev de:dev.de,en:dev.en --dev fr:dev.fr,en:dev.en --preset tiny --out nmt"
 )]
 pub(super) struct Train {
-    /// A parallel corpus, which is learned in both directions; repeat for more
+    /// A parallel corpus, to train on in both directions; repeat for more
     #[arg(long = "pair", value_name = "de:F,en:F", required = true, value_parser = two_files)]
     pairs: Vec<[LanguageFile; 2]>,
-    /// A dev set, in any two of those languages; repeat for more
+    /// A dev set, in any two of the training languages; repeat for more
     #[arg(long, value_name = "de:F,en:F", required = true, value_parser = two_files)]
     dev: Vec<[LanguageFile; 2]>,
-    /// The model's directory
+    /// The directory to write the model to
     #[arg(long, value_name = "NMT")]
     out: PathBuf,
-    /// Take the words between spaces as they are, and give tokenized output
+    /// The text is already tokenized: split it only at spaces, and do not detokenize the output
     #[arg(long)]
     pretokenized: bool,
     /// Lowercase all languages
     #[arg(long)]
     lowercase: bool,
-    /// Fine-tune this model, with its vocabulary, shape and text settings
+    /// Fine-tune this model, keeping its vocabulary, shape and text settings
     #[arg(long, value_name = "NMT")]
     init: Option<PathBuf>,
-    /// Go on from the checkpoint in --out, if there is one
+    /// Continue from the checkpoint in --out, if there is one
     #[arg(long)]
     resume: bool,
-    /// Train even if the text looks wrong, as when its files seem not to pair up
+    /// Train even if the text looks wrong, for example if its files do not seem to be parallel
     #[arg(long)]
     skip_checks: bool,
-    /// One side of a text in three or more languages, whose context distances are logged; repeat
+    /// One side of a multi-way parallel text, whose context distances are logged at each
+    /// validation; repeat for three or more languages
     #[arg(long, value_name = "de:F", value_parser = language_file)]
     text: Vec<LanguageFile>,
     /// Report as JSON
@@ -69,29 +70,29 @@ impl Train {
         }
         let languages =
             pairs.iter().flatten().map(|file| file.language.clone()).sorted().dedup().collect_vec();
-        if settings.has_idle_lambda(languages.len()) {
+        if settings.has_unused_lambda(languages.len()) {
             console.warn("--lambda has no effect: two languages get no --align-loss by default");
         }
-        let earlier = init.as_deref().map(Manifest::read).transpose()?;
+        let initial = init.as_deref().map(Manifest::read).transpose()?;
         let is_large =
-            earlier.as_ref().map_or(libtorch.is_on_gpu(), |it| it.shape.width > MAX_TINY_WIDTH);
+            initial.as_ref().map_or(libtorch.is_on_gpu(), |it| it.shape.width > MAX_TINY_WIDTH);
         let preset = settings.preset(is_large);
         let recipe = settings.recipe(preset, languages.len(), init.is_some());
         let text = TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase };
-        let manifest = match earlier {
+        let manifest = match initial {
             None => {
                 let shape = settings.shape(preset, languages.len())?;
                 Manifest::new(languages, text, shape)
             }
-            Some(earlier)
-                if (text.pretokenized && !earlier.text.pretokenized)
-                    || (text.lowercase && !earlier.text.lowercase) =>
+            Some(initial)
+                if (text.pretokenized && !initial.text.pretokenized)
+                    || (text.lowercase && !initial.text.lowercase) =>
             {
                 let message =
                     "--pretokenized and --lowercase must be as the --init model was trained";
                 return Err(Error::Invalid(message.to_owned()));
             }
-            Some(earlier) => earlier,
+            Some(initial) => initial,
         };
         let run = TrainingRun {
             pairs,
@@ -111,6 +112,6 @@ impl Train {
             "{}: {steps} steps; mean dev BLEU {dev_bleu:.2} at step {best_step}, by greedy search",
             out.display()
         );
-        console.conclude(self.json, &json!(outcome), &note, &out)
+        console.summarize(self.json, &json!(outcome), &note, &out)
     }
 }

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use hiero_io::{Error, Result};
 use hiero_neural::recipe::{AlignmentLoss, Objective, OptimizerKind, Recipe, StoppingCriteria};
-use hiero_neural::{Shape, Tag};
+use hiero_neural::{Shape, TagPosition};
 use serde::Deserialize;
 
 const MAX_STEPS: usize = 1_000_000_000;
@@ -30,13 +30,14 @@ impl Preset {
 #[derive(Default, Deserialize, clap::Args)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct TransformerSettings {
-    /// The shape and schedule [default: tiny on a CPU and base on a GPU; with --init, the nearer]
+    /// The defaults for the shape and the schedule [default: tiny on a CPU and base on a GPU; with
+    /// --init, the one nearer to that model's width]
     #[arg(long)]
     pub preset: Option<Preset>,
-    /// Learn and validate each pair only from its first language to its second
+    /// Train and validate on each pair only from its first language to its second
     #[arg(long)]
     one_way: bool,
-    /// The seed of all that is random [default: 1]
+    /// The random seed [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     #[command(flatten)]
@@ -54,16 +55,19 @@ pub(crate) struct TransformerSettings {
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Zero-shot")]
 struct ZeroShot {
-    /// What draws the languages' encodings together [default: contrastive, or none for two languages]
+    /// The loss that aligns the encoder's representations across languages [default: contrastive,
+    /// or none for two languages]
     #[arg(long, value_name = "LOSS")]
     align_loss: Option<AlignmentLoss>,
-    /// Its weight [default: 0.05 for contrastive, else 1]
+    /// The weight of the alignment loss [default: 0.05 for contrastive, else 1]
     #[arg(long, value_name = "X")]
     lambda: Option<f64>,
-    /// The weight of the consistency loss [default: 0.25, or 0 without an alignment loss]
+    /// The weight of the consistency loss, the KL divergence between predictions from the source
+    /// and from the target itself [default: 0.25, or 0 without an alignment loss]
     #[arg(long, value_name = "X")]
     consistency: Option<f64>,
-    /// Add pairs between the other languages, made by --init from the hub's text
+    /// Add synthetic pairs between the non-hub languages, by translating the hub's text with the
+    /// --init model
     #[arg(long)]
     synthesize: bool,
     /// The language that the others are paired with [default: en]
@@ -75,73 +79,75 @@ struct ZeroShot {
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Shape [defaults: tiny / base]")]
 struct Sizes {
-    /// Subwords to learn [3000 / 32000]
+    /// The size of the BPE vocabulary [3000 / 32000]
     #[arg(long, value_name = "N")]
     subwords: Option<usize>,
-    /// [3 / 6]
+    /// The number of encoder layers [3 / 6]
     #[arg(long, value_name = "N")]
     encoder_layers: Option<i64>,
-    /// [2 / 6]
+    /// The number of decoder layers [2 / 6]
     #[arg(long, value_name = "N")]
     decoder_layers: Option<i64>,
-    /// [128 / 512]
+    /// The size of embeddings and hidden states [128 / 512]
     #[arg(long, value_name = "N")]
     width: Option<i64>,
-    /// [4 / 8]
+    /// The number of attention heads [4 / 8]
     #[arg(long, value_name = "N")]
     heads: Option<i64>,
-    /// The width of the feed-forward layers, and of the discriminator's [256 / 2048]
+    /// The inner size of the feed-forward sublayers, and of the discriminator's layers [256 / 2048]
     #[arg(long, value_name = "N")]
     feed_forward: Option<i64>,
-    /// Where the target language is given [decoder with the consistency loss, else encoder]
+    /// Where the target language's tag is given [decoder with the consistency loss, else encoder]
     #[arg(long, value_name = "PLACE")]
-    tag: Option<Tag>,
+    tag: Option<TagPosition>,
 }
 
 #[derive(Default, Deserialize, clap::Args)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Schedule [defaults: tiny / base]")]
 struct Schedule {
-    /// Target subwords in a batch [1500 / 12500]
+    /// The batch size, in target subwords [1500 / 12500]
     #[arg(long, value_name = "N")]
     batch_tokens: Option<usize>,
-    /// Batches in a step [1 / 2]
+    /// The number of batches whose gradients are accumulated for each step [1 / 2]
     #[arg(long, value_name = "N")]
     accumulate: Option<usize>,
-    /// [muon / adam]
+    /// The optimizer [muon / adam]
     #[arg(long, value_name = "METHOD")]
     optimizer: Option<OptimizerKind>,
-    /// Each step shrinks the weights by this times the rate [0.1 / 0]
+    /// Each step shrinks the weights by this times the learning rate [0.1 / 0]
     #[arg(long, value_name = "X")]
     weight_decay: Option<f64>,
-    /// The peak rate [0.006 for muon; 0.002 / 0.0007 for adam; half with --init]
+    /// The peak learning rate [0.006 for muon; 0.002 / 0.0007 for adam; half with --init]
     #[arg(long, value_name = "X")]
     learning_rate: Option<f64>,
-    /// Steps to the peak [400 / 4000; a quarter with --init]
+    /// The number of warmup steps, up to the peak learning rate [400 / 4000; a quarter with --init]
     #[arg(long, value_name = "N")]
     warmup: Option<usize>,
-    /// [10000 / 100000]
+    /// The maximum number of steps [10000 / 100000]
     #[arg(long, value_name = "N")]
     max_steps: Option<usize>,
-    /// Steps between validations, each with a checkpoint [500 / 1000]
+    /// Validate and write a checkpoint every N steps [500 / 1000]
     #[arg(long, value_name = "N")]
     validate_every: Option<usize>,
-    /// Stop after this many validations with no better BLEU or loss [default: 5]
+    /// Stop after this many validations in a row with no better BLEU or loss [default: 5]
     #[arg(long, value_name = "N")]
     patience: Option<usize>,
-    /// Validate a running average of the weights, over about this share of the steps [0.1 / 0]
+    /// Validate and keep a running average of the weights, over about this fraction of the steps so
+    /// far; 0 for none [0.1 / 0]
     #[arg(long, value_name = "X")]
     running_average: Option<f64>,
-    /// Average the weights of this many validations, where that lowers the dev loss [default: 3]
+    /// Average the last N checkpoints, if that lowers the dev loss [default: 3]
     #[arg(long, value_name = "N")]
     average: Option<usize>,
-    /// The share of the states that are dropped [default: 0.1]
+    /// The dropout rate [default: 0.1]
     #[arg(long, value_name = "X")]
     dropout: Option<f64>,
-    /// The share of a target's probability that is spread over all subwords [default: 0.1]
+    /// Label smoothing: the probability mass that is spread over all subwords [default: 0.1]
     #[arg(long, value_name = "X")]
     label_smoothing: Option<f64>,
-    /// A corpus is sampled by its size to the power of 1/X; 1 keeps the sizes [default: 5]
+    /// The sampling temperature: a corpus is sampled in proportion to its size to the power 1/X
+    /// [default: 5]
     #[arg(long, value_name = "X")]
     temperature: Option<f64>,
 }
@@ -159,7 +165,8 @@ fn check_range<T: PartialOrd + Debug>(
 }
 
 impl TransformerSettings {
-    /// Checks all but the shape, which depends on the preset. `is_fine_tuning` if there is an `--init`.
+    /// Checks all settings except the shape, which depends on the preset. `is_fine_tuning` says
+    /// whether there is an `--init` model.
     pub fn check(&self, is_fine_tuning: bool) -> Result<()> {
         let Self { zero_shot, sizes, schedule, .. } = self;
         if is_fine_tuning && *sizes != Sizes::default() {
@@ -185,13 +192,14 @@ impl TransformerSettings {
         check_range("temperature", schedule.temperature, 1.0..=1000.0)
     }
 
-    /// The preset that was given, or else the one for a large model or for a small one.
+    /// The preset that was given, or else `base` if `is_large` and `tiny` if not.
     pub fn preset(&self, is_large: bool) -> Preset {
         self.preset.unwrap_or(if is_large { Preset::Base } else { Preset::Tiny })
     }
 
-    /// Whether `--lambda` was given for so many `languages` that there is no loss for it to weigh.
-    pub fn has_idle_lambda(&self, languages: usize) -> bool {
+    /// Whether `--lambda` was given although there is no alignment loss, because two `languages`
+    /// get none by default.
+    pub fn has_unused_lambda(&self, languages: usize) -> bool {
         self.zero_shot.lambda.is_some() && self.zero_shot.align_loss.is_none() && languages <= 2
     }
 
@@ -216,7 +224,7 @@ impl TransformerSettings {
         }
     }
 
-    /// That of a new network for so many `languages`.
+    /// The checked shape of a new network for this number of `languages`.
     pub fn shape(&self, preset: Preset, languages: usize) -> Result<Shape> {
         let (sizes, has_consistency) = (&self.sizes, self.objective(languages).consistency > 0.0);
         let shape = Shape {
@@ -225,7 +233,11 @@ impl TransformerSettings {
             width: preset.pick(sizes.width, 128, 512),
             heads: preset.pick(sizes.heads, 4, 8),
             feed_forward: preset.pick(sizes.feed_forward, 256, 2048),
-            tag: sizes.tag.unwrap_or(if has_consistency { Tag::Decoder } else { Tag::Encoder }),
+            tag: sizes.tag.unwrap_or(if has_consistency {
+                TagPosition::Decoder
+            } else {
+                TagPosition::Encoder
+            }),
         };
         shape.check().map(|()| shape).map_err(Error::Usage)
     }

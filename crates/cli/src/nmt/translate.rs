@@ -1,4 +1,4 @@
-//! `hiero nmt translate`.
+//! `hiero nmt translate`: translates a file with a Transformer.
 
 use std::path::PathBuf;
 
@@ -20,7 +20,7 @@ pub(super) struct Translate {
     /// The target language
     #[arg(long, value_name = "LANGUAGE")]
     to: String,
-    /// Translate into this language first, and from there
+    /// Pivot: translate into this language first, and from it into --to
     #[arg(long, value_name = "LANGUAGE")]
     pivot: Option<String>,
     /// Write up to N distinct translations of each line, tokenized, as an N-best list
@@ -28,7 +28,7 @@ pub(super) struct Translate {
     nbest: Option<usize>,
     #[command(flatten)]
     search: SearchFlags,
-    /// The text, one sentence a line
+    /// The text to translate, one sentence per line
     #[arg(default_value = "-")]
     file: PathBuf,
 }

@@ -1,4 +1,7 @@
-//! Searching and forced decoding on a CPU. Each of rayon's threads takes a batch of its own.
+//! Beam search and forced decoding on a CPU.
+//!
+//! Sentences are sorted by length and split into batches, and each of rayon's threads works on one
+//! batch at a time.
 
 use std::collections::HashMap;
 
@@ -6,23 +9,24 @@ use hiero_io::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::forest::{Forest, Node, Parent, Source};
+use super::decoder::{Node, Parent, Source, TrieDecoder};
 use super::layers::WeightSource;
 use super::network::Network;
-use crate::backend::{Backend, ForcedSubword, Pair};
-use crate::batching::{batch_ranges, with_sorted};
+use crate::backend::{Backend, ForcedSubword, SentencePair};
+use crate::batching::{batch_ranges, map_in_sorted_order};
 use crate::beam::{Hypothesis, Predictions, Search};
 use crate::model::Model;
-use crate::shape::Tag;
-use crate::vocabulary::{END, Id};
+use crate::shape::TagPosition;
+use crate::vocabulary::{EOS, Id};
 
-/// The subwords that a thread takes at a time: of sources times the beam, or of pairs' longer sides.
-const BATCH: usize = 3_000;
+/// The size of one batch in subwords. Search counts a source's length times the beam size, and
+/// forced decoding counts the longer side of a pair.
+const BATCH_TOKENS: usize = 3_000;
 
 /// The back end that needs no libtorch.
 pub struct CpuBackend {
     network: Network,
-    tag_position: Tag,
+    tag_position: TagPosition,
 }
 
 impl CpuBackend {
@@ -33,47 +37,57 @@ impl CpuBackend {
         Ok(Self { network, tag_position: shape.tag })
     }
 
-    fn forest<'a>(&self, sources: impl Iterator<Item = (&'a [Id], Id)>) -> Forest<'_> {
+    /// Encodes `sources`, each with the tag of its target language, and returns a decoder for them.
+    fn decoder<'a>(&self, sources: impl Iterator<Item = (&'a [Id], Id)>) -> TrieDecoder<'_> {
         let source = |(ids, tag)| Source {
             ids: self.tag_position.encoder_input(ids, tag),
-            tag: (self.tag_position == Tag::Decoder).then_some(tag),
+            tag: (self.tag_position == TagPosition::Decoder).then_some(tag),
         };
-        Forest::new(&self.network, &sources.map(source).collect_vec())
+        TrieDecoder::new(&self.network, &sources.map(source).collect_vec())
     }
 
+    /// The node for the decoder's first input.
     fn root(&self, source: usize, tag: Id) -> Node {
         Node { parent: Parent::Source(source), id: self.tag_position.first_decoder_input(tag) }
     }
 
-    /// Equal sources in a row are encoded once, and the prefixes of their targets are shared.
-    fn force_batch(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
+    /// Force-decodes `pairs`. Consecutive pairs with the same source and tag are encoded once, and
+    /// their targets share the nodes of common prefixes.
+    fn force_decode_batch(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {
         let lists = pairs.chunk_by(|a, b| (a.source, a.tag) == (b.source, b.tag));
-        let (mut nodes, mut numbers, mut paths) = (Vec::new(), HashMap::new(), Vec::new());
-        // For each node, the pairs that pass through it, each with its next subword.
-        let mut readers: Vec<Vec<(usize, Id)>> = Vec::new();
+        let (mut nodes, mut node_indices, mut results) = (Vec::new(), HashMap::new(), Vec::new());
+        // For each node, the index of every pair whose target passes through it, with the subword
+        // that comes next in that target.
+        let mut pairs_at_node: Vec<Vec<(usize, Id)>> = Vec::new();
         for (source, list) in lists.clone().enumerate() {
             for pair in list {
                 let mut node = self.root(source, pair.tag);
-                for &id in pair.target.iter().chain([&END]) {
-                    let number = *numbers.entry(node).or_insert_with(|| {
+                for &id in pair.target.iter().chain([&EOS]) {
+                    let index = *node_indices.entry(node).or_insert_with(|| {
                         nodes.push(node);
-                        readers.push(Vec::new());
+                        pairs_at_node.push(Vec::new());
                         nodes.len() - 1
                     });
-                    readers[number].push((paths.len(), id));
-                    node = Node { parent: Parent::Node(number), id };
+                    pairs_at_node[index].push((results.len(), id));
+                    node = Node { parent: Parent::Node(index), id };
                 }
-                paths.push(Vec::new());
+                results.push(Vec::new());
             }
         }
         // A node comes after its parent, so each pair gets its entries in order.
-        let mut readers = readers.into_iter();
-        self.forest(lists.map(|list| (list[0].source, list[0].tag))).grow(&nodes, &mut |next| {
-            for (pair, id) in readers.next().into_iter().flatten() {
-                paths[pair].push(ForcedSubword { given: next.of(id), best: next.best() });
-            }
-        });
-        paths
+        let mut pairs_at_node = pairs_at_node.into_iter();
+        self.decoder(lists.map(|list| (list[0].source, list[0].tag))).predict(
+            &nodes,
+            &mut |distribution| {
+                for (pair, id) in pairs_at_node.next().into_iter().flatten() {
+                    results[pair].push(ForcedSubword {
+                        log_probability: distribution.log_probability(id),
+                        best_log_probability: distribution.best_log_probability(),
+                    });
+                }
+            },
+        );
+        results
     }
 }
 
@@ -83,64 +97,76 @@ impl Backend for CpuBackend {
         search: Search,
         sources: &[&[Id]],
         tag: Id,
-        barred: &[Id],
+        banned: &[Id],
     ) -> Vec<Vec<Hypothesis>> {
         let search_batch = |sources: &[&[Id]]| {
-            let mut forest = self.forest(sources.iter().map(|&source| (source, tag)));
-            let mut leaves = 0;
-            search.run(&Search::limits(sources), |rows| {
-                let nodes = match rows {
+            let mut decoder = self.decoder(sources.iter().map(|&source| (source, tag)));
+            // The nodes of the previous step are consecutive, so its row r is node `first_leaf +
+            // r`.
+            let mut first_leaf = 0;
+            search.run(&Search::max_output_lengths(sources), |step| {
+                let nodes = match step {
                     None => (0..sources.len()).map(|source| self.root(source, tag)).collect_vec(),
-                    Some(rows) => {
-                        let parents =
-                            rows.parents.iter().map(|&row| Parent::Node(leaves + row as usize));
+                    Some(step) => {
+                        let parents = step
+                            .parent_rows
+                            .iter()
+                            .map(|&row| Parent::Node(first_leaf + row as usize));
                         parents
-                            .zip(rows.words)
+                            .zip(step.new_ids)
                             .map(|(parent, &id)| Node { parent, id: id as Id })
                             .collect()
                     }
                 };
-                leaves = forest.size();
-                let mut all = Predictions::default();
-                forest.grow(&nodes, &mut |next| {
-                    all.ends.push(next.of(END));
-                    for (word, log_probability) in next.likeliest(search.choices(), barred) {
-                        all.words.push(word.into());
-                        all.log_probabilities.push(log_probability);
+                first_leaf = decoder.node_count();
+                let mut predictions = Predictions::default();
+                decoder.predict(&nodes, &mut |distribution| {
+                    predictions.eos_log_probabilities.push(distribution.log_probability(EOS));
+                    for (id, log_probability) in distribution.top_k(search.top_k(), banned) {
+                        predictions.top_ids.push(id.into());
+                        predictions.top_log_probabilities.push(log_probability);
                     }
                 });
-                all
+                predictions
             })
         };
         let size = |source: &&[Id]| (source.len() + 1) * search.beam;
-        with_sorted(sources, size, |sorted| in_batches(sorted, size, search_batch))
+        map_in_sorted_order(sources, size, |sorted| in_batches(sorted, size, search_batch))
     }
 
-    fn force(&self, pairs: &[Pair]) -> Vec<Vec<ForcedSubword>> {
-        let size = |pair: &Pair| pair.source.len().max(pair.target.len()) + 1;
-        let work = |sorted: &[Pair]| in_batches(sorted, size, |batch| self.force_batch(batch));
-        with_sorted(pairs, |pair| (pair.source.len(), pair.source, pair.tag, pair.target), work)
+    fn force_decode(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {
+        let size = |pair: &SentencePair| pair.source.len().max(pair.target.len()) + 1;
+        let work = |sorted: &[SentencePair]| {
+            in_batches(sorted, size, |batch| self.force_decode_batch(batch))
+        };
+        map_in_sorted_order(
+            pairs,
+            |pair| (pair.source.len(), pair.source, pair.tag, pair.target),
+            work,
+        )
     }
 
-    fn context_vectors(&self, pairs: &[Pair]) -> Vec<f32> {
-        let of_pair = |&Pair { source, target, tag }: &Pair| {
+    fn context_vectors(&self, pairs: &[SentencePair]) -> Vec<f32> {
+        let of_pair = |&SentencePair { source, target, tag }: &SentencePair| {
             let rest = target
                 .iter()
                 .enumerate()
                 .map(|(index, &id)| Node { parent: Parent::Node(index), id });
             let nodes = [self.root(0, tag)].into_iter().chain(rest).collect_vec();
-            self.forest([(source, tag)].into_iter()).context_vectors(&nodes)
+            self.decoder([(source, tag)].into_iter()).context_vectors(&nodes)
         };
         pairs.par_iter().flat_map_iter(of_pair).collect()
     }
 }
 
-/// The results of `work` on all `items`, in batches by their sizes.
+/// Splits `items` into batches by `size`, runs `work` on the batches in parallel, and returns the
+/// results in order.
 fn in_batches<I: Sync, T: Send>(
     items: &[I],
     size: impl Fn(&I) -> usize,
     work: impl Fn(&[I]) -> Vec<T> + Sync,
 ) -> Vec<T> {
-    let runs = batch_ranges(items.iter().map(size), BATCH).into_par_iter().with_max_len(1);
-    runs.flat_map_iter(|run| work(&items[run])).collect()
+    let batches =
+        batch_ranges(items.iter().map(size), BATCH_TOKENS).into_par_iter().with_max_len(1);
+    batches.flat_map_iter(|batch| work(&items[batch])).collect()
 }

@@ -1,4 +1,6 @@
-//! The Transformer's post-norm sublayers. States are rows of the network's width, one after another.
+//! The Transformer's post-norm sublayers.
+//!
+//! Hidden states are a row-major matrix, with a row of the model's width for each position.
 
 use hiero_io::Result;
 use pulp::{Arch, Simd, WithSimd};
@@ -6,9 +8,11 @@ use pulp::{Arch, Simd, WithSimd};
 use super::kernels::linear::Linear;
 use super::kernels::vectors::{add_multiple, dot, exp, max, sum};
 
-/// Gives the values of the weight with a name, which must have this shape.
+/// A callback that returns the weight tensor with the given name, or an error if it does not have
+/// the given shape.
 pub type WeightSource<'a> = &'a mut dyn FnMut(&str, &[usize]) -> Result<Vec<f32>>;
 
+/// Loads the linear layer whose tensors are `{name}.weight` and `{name}.bias`.
 pub(crate) fn linear(
     weights: WeightSource,
     name: &str,
@@ -21,16 +25,16 @@ pub(crate) fn linear(
 
 /// The widths of a sublayer.
 pub(crate) struct Widths {
-    /// That of the states that go in and come out.
+    /// The model's width: that of the sublayer's input and output.
     pub state: usize,
-    /// That of its input projection's result.
+    /// The width of the input projection's result.
     pub projected: usize,
-    /// That of what its output projection takes.
+    /// The width of the output projection's input.
     pub inner: usize,
 }
 
-/// An attention or feed-forward block. The caller applies `input`, computes attention or the
-/// activation, and hands the result to [`Self::add_and_norm`].
+/// The weights of an attention or feed-forward sublayer. The caller applies `input`, computes
+/// attention or the activation, and passes the result to [`Self::add_and_norm`].
 pub(crate) struct Sublayer {
     pub input: Linear,
     output: Linear,
@@ -51,9 +55,14 @@ impl Sublayer {
 
     /// Adds the output projection of `inner` to `states`, and applies layer normalization.
     pub fn add_and_norm(&self, states: &mut [f32], inner: &[f32]) {
-        Arch::new().dispatch(Norm { sublayer: self, states, changes: &self.output.apply(inner) });
+        Arch::new().dispatch(AddAndNormKernel {
+            sublayer: self,
+            states,
+            sublayer_outputs: &self.output.apply(inner),
+        });
     }
 
+    /// Applies the whole position-wise feed-forward sublayer, with its ReLU, in place.
     pub fn feed_forward(&self, states: &mut [f32]) {
         let mut inner = self.input.apply(states);
         inner.iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
@@ -61,21 +70,24 @@ impl Sublayer {
     }
 }
 
-struct Norm<'a> {
+/// Computes LayerNorm(x + Sublayer(x)) in place.
+struct AddAndNormKernel<'a> {
     sublayer: &'a Sublayer,
     states: &'a mut [f32],
-    changes: &'a [f32],
+    sublayer_outputs: &'a [f32],
 }
 
-impl WithSimd for Norm<'_> {
+impl WithSimd for AddAndNormKernel<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Sublayer { gain, bias, .. } = self.sublayer;
         let width = gain.len();
-        for (state, change) in self.states.chunks_mut(width).zip(self.changes.chunks(width)) {
-            add_multiple(simd, state, 1.0, change);
+        for (state, output) in
+            self.states.chunks_mut(width).zip(self.sublayer_outputs.chunks(width))
+        {
+            add_multiple(simd, state, 1.0, output);
             let mean = sum(simd, state) / width as f32;
             state.iter_mut().for_each(|value| *value -= mean);
             let scale = (dot(simd, state, state) / width as f32 + 1e-5).sqrt().recip();
@@ -86,7 +98,7 @@ impl WithSimd for Norm<'_> {
     }
 }
 
-/// Attention, with room for its scores.
+/// Multi-head scaled dot-product attention, with a reusable buffer for its scores.
 pub(crate) struct Attention {
     heads: usize,
     scores: Vec<f32>,
@@ -97,47 +109,54 @@ impl Attention {
         Self { heads, scores: Vec::new() }
     }
 
-    /// Adds to `context` the heads' mixtures for `query`. Each of `seen` is keys, and then values.
-    pub fn attend(&mut self, query: &[f32], seen: &[&[f32]], context: &mut [f32]) {
-        Arch::new().dispatch(Mixture { attention: self, query, seen, context });
+    /// Attends from one `query` to `keys_values`, and adds the concatenated outputs of the heads to
+    /// `context`. Each of `keys_values` begins with one position's key, followed by its value.
+    pub fn attend(&mut self, query: &[f32], keys_values: &[&[f32]], context: &mut [f32]) {
+        Arch::new().dispatch(AttentionKernel { attention: self, query, keys_values, context });
     }
 }
 
-struct Mixture<'a> {
+struct AttentionKernel<'a> {
     attention: &'a mut Attention,
     query: &'a [f32],
-    seen: &'a [&'a [f32]],
+    keys_values: &'a [&'a [f32]],
     context: &'a mut [f32],
 }
 
-impl WithSimd for Mixture<'_> {
+impl WithSimd for AttentionKernel<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { attention: Attention { heads, scores }, query, seen, context } = self;
-        let (width, size) = (query.len(), query.len() / *heads);
-        let scale = (size as f32).sqrt().recip();
-        let padded = seen.len().next_multiple_of(S::F32_LANES);
+        let Self { attention: Attention { heads, scores }, query, keys_values, context } = self;
+        let (width, head_size) = (query.len(), query.len() / *heads);
+        let scale = (head_size as f32).sqrt().recip();
+        let padded = keys_values.len().next_multiple_of(S::F32_LANES);
         scores.clear();
         scores.resize(*heads * padded, f32::NEG_INFINITY);
-        // Rows are read from end to end, for all heads, since most of them are not in the cache.
-        for (at, row) in seen.iter().enumerate() {
+        // The loop over heads is the inner one, so that each row is read once and in order. Most
+        // rows are not in the cache.
+        for (at, row) in keys_values.iter().enumerate() {
             for head in 0..*heads {
-                let (query, key) = (&query[head * size..][..size], &row[head * size..][..size]);
+                let (query, key) = (
+                    &query[head * head_size..][..head_size],
+                    &row[head * head_size..][..head_size],
+                );
                 scores[head * padded + at] = dot(simd, query, key) * scale;
             }
         }
         for scores in scores.chunks_mut(padded) {
-            let most = max(simd, scores);
-            scores.iter_mut().for_each(|score| *score = exp(*score - most));
-            let share = sum(simd, scores).recip();
-            scores.iter_mut().for_each(|score| *score *= share);
+            let maximum = max(simd, scores);
+            scores.iter_mut().for_each(|score| *score = exp(*score - maximum));
+            let inverse_sum = sum(simd, scores).recip();
+            scores.iter_mut().for_each(|score| *score *= inverse_sum);
         }
-        for (at, row) in seen.iter().enumerate() {
+        for (at, row) in keys_values.iter().enumerate() {
             for head in 0..*heads {
-                let (context, value) =
-                    (&mut context[head * size..][..size], &row[width + head * size..][..size]);
+                let (context, value) = (
+                    &mut context[head * head_size..][..head_size],
+                    &row[width + head * head_size..][..head_size],
+                );
                 add_multiple(simd, context, scores[head * padded + at], value);
             }
         }

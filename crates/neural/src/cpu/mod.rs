@@ -1,13 +1,15 @@
-//! The forward pass on a CPU, in `f32`.
+//! The Transformer's forward pass on a CPU, in `f32`.
 //!
-//! Translating and scoring are many small steps, on which a tensor library spends most of its time
-//! dispatching, copying and repacking. Here the weights are packed once, nothing is padded, and the
-//! decoder keeps its prefixes in tries, so that what translations share is computed once.
+//! Translating and scoring consist of many small operations, on which a tensor library spends most
+//! of its time dispatching, copying and repacking. Here the weights are packed once, nothing is
+//! padded, and the decoder keeps target prefixes in tries, so that a shared prefix is computed
+//! once.
 //!
-//! Each position is computed apart from the others, so batches and threads change no result.
+//! The arithmetic for one position does not depend on the rest of its batch, so results are the
+//! same for any batching and any number of threads.
 
 mod backend;
-mod forest;
+mod decoder;
 mod kernels;
 mod layers;
 mod network;

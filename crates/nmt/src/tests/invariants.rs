@@ -1,18 +1,18 @@
-//! Ways of computing one thing that must agree, on random sentences.
+//! Checks that different ways of computing the same result agree, on random sentences.
 
 use hiero_cli::nmt::Precision;
-use hiero_neural::{Id, Language, Pair, Search, Shape, Translator};
+use hiero_neural::{Id, Language, Search, SentencePair, Shape, Translator};
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tch::kind::FLOAT_CPU;
 use tch::{Kind, Tensor};
 
-use super::{PLACES, assert_near, open};
+use super::{TAG_POSITIONS, assert_near, open};
 use crate::backend::TorchBackend;
-use crate::batch::{Batch, encoder_input};
+use crate::batch::{TargetBatch, encoder_input};
 use crate::device::download;
-use crate::layers::Mode;
+use crate::layers::ForwardMode;
 use crate::model::Model;
 
 const TOLERANCE: f32 = 1e-4;
@@ -25,17 +25,17 @@ fn random_sentences(model: &Model, count: usize) -> Vec<Vec<Id>> {
     (0..count).map(sentence).collect()
 }
 
-fn pairs(sentences: &[Vec<Id>]) -> Vec<Pair<'_>> {
+fn pairs(sentences: &[Vec<Id>]) -> Vec<SentencePair<'_>> {
     let tags = (0..3).map(|language| Language(language).tag()).cycle();
     let both = sentences.iter().tuples().zip(tags);
-    both.map(|((source, target), tag)| Pair { source, target, tag }).collect()
+    both.map(|((source, target), tag)| SentencePair { source, target, tag }).collect()
 }
 
-fn forced(translator: &Translator, pairs: &[Pair]) -> Vec<f32> {
+fn forced(translator: &Translator, pairs: &[SentencePair]) -> Vec<f32> {
     translator.score(pairs).iter().map(|scores| scores.log_probability).collect()
 }
 
-/// One on libtorch, as a GPU has, and one on our own back end.
+/// Two translators with the same weights: one on libtorch, and one on our own CPU back end.
 fn translators(model: &Model, weights: &Tensor) -> [Translator; 2] {
     let backend = Box::new(TorchBackend::new(model.inference_network(weights)));
     [Translator { model: model.core.clone(), backend }, model.translator(weights)]
@@ -47,16 +47,17 @@ fn with_beam(beam: usize) -> Search {
 
 #[test]
 fn cached_decoding_equals_uncached() {
-    for place in PLACES {
-        let (model, weights) = open(place, Precision::F32);
+    for tag_position in TAG_POSITIONS {
+        let (model, weights) = open(tag_position, Precision::F32);
         let (network, sentences) = (model.network(&weights, 0.0), random_sentences(&model, 16));
         let pairs = pairs(&sentences);
         let sources = pairs.iter().map(|pair| (pair.source, pair.tag));
-        let encoded = network.encode(&encoder_input(sources, place, model.placement));
-        let Batch { given, tags, .. } = Batch::new(&pairs, place, model.placement);
-        let whole = network.decode(&given, &mut network.begin(&encoded, &tags)).states;
-        let mut cache = network.begin(&encoded, &tags);
-        let steps = given
+        let encoded = network.encode(&encoder_input(sources, tag_position, model.placement));
+        let TargetBatch { decoder_input, tags, .. } =
+            TargetBatch::new(&pairs, tag_position, model.placement);
+        let whole = network.decode(&decoder_input, &mut network.new_cache(&encoded, &tags)).states;
+        let mut cache = network.new_cache(&encoded, &tags);
+        let steps = decoder_input
             .split(1, 1)
             .iter()
             .map(|ids| network.decode(ids, &mut cache).states)
@@ -67,8 +68,8 @@ fn cached_decoding_equals_uncached() {
 
 #[test]
 fn forced_scores_equal_search_scores() {
-    for (place, beam) in PLACES.into_iter().cartesian_product([1, 5]) {
-        let (model, weights) = open(place, Precision::F32);
+    for (tag_position, beam) in TAG_POSITIONS.into_iter().cartesian_product([1, 5]) {
+        let (model, weights) = open(tag_position, Precision::F32);
         let (sentences, to) = (random_sentences(&model, 12), Language(2));
         let sources = sentences.iter().map(Vec::as_slice).collect_vec();
         for translator in translators(&model, &weights) {
@@ -76,8 +77,11 @@ fn forced_scores_equal_search_scores() {
                 sentences.iter().zip(translator.hypotheses(&sources, to, with_beam(beam)))
             {
                 assert_eq!(list.len(), beam);
-                let pairs =
-                    list.iter().map(|found| Pair { source, target: &found.ids, tag: to.tag() });
+                let pairs = list.iter().map(|found| SentencePair {
+                    source,
+                    target: &found.ids,
+                    tag: to.tag(),
+                });
                 let searched = list.iter().map(|found| found.log_probability).collect_vec();
                 assert_near(&forced(&translator, &pairs.collect_vec()), &searched, TOLERANCE);
             }
@@ -87,8 +91,8 @@ fn forced_scores_equal_search_scores() {
 
 #[test]
 fn a_batch_changes_neither_scores_nor_translations() {
-    for place in PLACES {
-        let (model, weights) = open(place, Precision::F32);
+    for tag_position in TAG_POSITIONS {
+        let (model, weights) = open(tag_position, Precision::F32);
         let sentences = random_sentences(&model, 40);
         let pairs = pairs(&sentences);
         for (translator, tolerance) in translators(&model, &weights).iter().zip([TOLERANCE, 0.0]) {
@@ -103,16 +107,18 @@ fn a_batch_changes_neither_scores_nor_translations() {
 }
 
 #[test]
-fn trees_of_prefixes_give_what_libtorch_gives_for_whole_sentences() {
-    for place in PLACES {
-        let (model, weights) = open(place, Precision::F32);
+fn the_trie_decoder_agrees_with_libtorch() {
+    for tag_position in TAG_POSITIONS {
+        let (model, weights) = open(tag_position, Precision::F32);
         let sentences = random_sentences(&model, 30);
-        // Repeats, prefixes of one another, the empty one, and more than a batch holds.
+        // The targets include duplicates, prefixes of one another and the empty sentence, and they
+        // fill more than one batch.
         let prefixes = sentences.iter().flat_map(|ids| (0..=ids.len()).map(|end| &ids[..end]));
         let sources =
             [(0, 0), (1, 0), (0, 2)].map(|(at, to)| (&sentences[at][..], Language(to).tag()));
         let pairs = prefixes.cartesian_product(sources);
-        let pairs = pairs.map(|(target, (source, tag))| Pair { source, target, tag }).collect_vec();
+        let pairs =
+            pairs.map(|(target, (source, tag))| SentencePair { source, target, tag }).collect_vec();
         let [(expected, lines), (found, same)] = translators(&model, &weights).map(|translator| {
             let search = Search { restrict: true, ..Search::default() };
             (forced(&translator, &pairs), translator.best(&sentences, Language(1), search))
@@ -124,8 +130,8 @@ fn trees_of_prefixes_give_what_libtorch_gives_for_whole_sentences() {
 
 #[test]
 fn both_back_ends_give_the_same_context_vectors() {
-    for place in PLACES {
-        let (model, weights) = open(place, Precision::F32);
+    for tag_position in TAG_POSITIONS {
+        let (model, weights) = open(tag_position, Precision::F32);
         let sentences = random_sentences(&model, 20);
         let [expected, found] =
             translators(&model, &weights).map(|it| it.backend.context_vectors(&pairs(&sentences)));
@@ -134,9 +140,9 @@ fn both_back_ends_give_the_same_context_vectors() {
 }
 
 #[test]
-fn widths_that_fill_no_whole_vectors_score_as_in_libtorch() {
+fn widths_that_are_no_multiple_of_the_simd_width_agree_with_libtorch() {
     for (width, heads, feed_forward) in [(2, 2, 1), (22, 2, 50), (38, 1, 7), (120, 3, 33)] {
-        let (stored, _) = open(PLACES[1], Precision::F32);
+        let (stored, _) = open(TAG_POSITIONS[1], Precision::F32);
         let mut core = hiero_neural::Model::clone(&stored.core);
         core.manifest.shape = Shape { width, heads, feed_forward, ..core.manifest.shape };
         let model = Model::new(core, stored.placement);
@@ -148,11 +154,11 @@ fn widths_that_fill_no_whole_vectors_score_as_in_libtorch() {
 }
 
 #[test]
-fn dropout_drops_its_share_anew_each_time_and_keeps_the_mean() {
-    let mode = Mode { products: Kind::Float, dropout: 0.25 };
-    let [first, second] = [(); 2].map(|()| mode.drop(Tensor::ones([500, 400], FLOAT_CPU)));
+fn dropout_has_its_rate_keeps_the_mean_and_draws_a_new_mask_each_time() {
+    let mode = ForwardMode { matmul_kind: Kind::Float, dropout: 0.25 };
+    let [first, second] = [(); 2].map(|()| mode.apply_dropout(Tensor::ones([500, 400], FLOAT_CPU)));
     let mean = |values: &Tensor| values.mean(Kind::Double).double_value(&[]);
-    // Ten standard deviations each.
+    // Each tolerance is ten standard deviations.
     assert!((mean(&first.eq(0)) - 0.25).abs() < 0.01);
     assert!((mean(&first) - 1.0).abs() < 0.013);
     assert!((mean(&(first * second).eq(0)) - (1.0 - 0.75 * 0.75)).abs() < 0.011);

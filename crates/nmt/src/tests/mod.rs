@@ -8,24 +8,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hiero_cli::nmt::{DeviceChoice, Precision};
-use hiero_neural::Tag;
+use hiero_neural::TagPosition;
 use tch::Tensor;
 
 use crate::device::Placement;
 use crate::model::Model;
 
-const PLACES: [Tag; 2] = [Tag::Encoder, Tag::Decoder];
+const TAG_POSITIONS: [TagPosition; 2] = [TagPosition::Encoder, TagPosition::Decoder];
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/nmt-1").join(name)
 }
 
-/// The fixture's model and weights, with the tag at `place`.
-fn open(place: Tag, precision: Precision) -> (Model, Tensor) {
+/// Opens the fixture's model and weights, with the tag moved to `tag_position`.
+fn open(tag_position: TagPosition, precision: Precision) -> (Model, Tensor) {
     tch::set_num_threads(1);
     let placement = Placement::new(DeviceChoice::Cpu, precision).unwrap();
     let mut model = Model::open(&fixture("model"), placement).unwrap();
-    Arc::make_mut(&mut model.core).manifest.shape.tag = place;
+    Arc::make_mut(&mut model.core).manifest.shape.tag = tag_position;
     let weights = model.read_weights(&fixture("model")).unwrap();
     (model, weights)
 }

@@ -1,21 +1,22 @@
-//! Agreement with what `scripts/nmt/oracle.py` computed in PyTorch from the same weights.
+//! Compares our results with those that `scripts/nmt/oracle.py` computed in PyTorch from the same
+//! weights.
 
 use std::collections::HashMap;
 
 use hiero_cli::nmt::Precision;
 use hiero_neural::recipe::{AlignmentLoss, Objective};
-use hiero_neural::{Id, Pair, Scores, TensorFile};
+use hiero_neural::{Id, Scores, SentencePair, TensorFile};
 use itertools::Itertools;
 use serde_json::{Value, from_value, json};
 use tch::Tensor;
 
-use super::{PLACES, assert_near, fixture, open};
+use super::{TAG_POSITIONS, assert_near, fixture, open};
 use crate::device::download;
 use crate::model::Model;
 use crate::parameters::{Initializer, Layout};
 use crate::training::losses;
 use crate::training::losses::{Discriminator, Example};
-use crate::training::muon::Matrices;
+use crate::training::muon::MuonGroup;
 use crate::training::optimizer::Optimizer;
 
 const TOLERANCE: f32 = 1e-4;
@@ -42,7 +43,7 @@ fn examples(sentences: &[[(Id, Vec<Id>); 2]]) -> Vec<Example<'_>> {
     sentences
         .iter()
         .map(|[(source_tag, source), (tag, target)]| Example {
-            pair: Pair { source, target, tag: *tag },
+            pair: SentencePair { source, target, tag: *tag },
             source_tag: *source_tag,
         })
         .collect()
@@ -50,29 +51,31 @@ fn examples(sentences: &[[(Id, Vec<Id>); 2]]) -> Vec<Example<'_>> {
 
 #[test]
 fn subwords_match() {
-    let (model, _) = open(PLACES[0], Precision::F32);
-    let sources = sentences(&model).into_iter().map(|[source, _]| source.1).collect_vec();
+    let (model, _) = open(TAG_POSITIONS[0], Precision::F32);
+    let sources = sentences(&model).into_iter().map(|[(_, source), _]| source).collect_vec();
     assert_eq!(json!(sources), oracle()["subwords"]);
 }
 
 #[test]
 fn log_probabilities_match_in_both_precisions() {
     let precisions = [(Precision::F32, TOLERANCE), (Precision::Bf16, 0.1)];
-    for (place, (precision, tolerance)) in PLACES.into_iter().cartesian_product(precisions) {
-        let (model, weights) = open(place, precision);
+    for (tag_position, (precision, tolerance)) in
+        TAG_POSITIONS.into_iter().cartesian_product(precisions)
+    {
+        let (model, weights) = open(tag_position, precision);
         let sentences = sentences(&model);
         let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
         let (decoded, batch) = model.inference_network(&weights).decode(&pairs);
-        let all = model.network(&weights, 0.0).predict(&decoded.states);
+        let all = model.network(&weights, 0.0).log_probabilities(&decoded.states);
         assert_near(&download(&all.get(0)), &expected(&model, "first"), tolerance);
-        let forced = all.gather(1, &batch.expected.unsqueeze(1), false);
+        let forced = all.gather(1, &batch.labels.unsqueeze(1), false);
         assert_near(&download(&forced), &expected(&model, "forced"), tolerance);
     }
 }
 
 #[test]
 fn a_hybrids_detailed_scores_match() {
-    let (model, weights) = open(PLACES[0], Precision::F32);
+    let (model, weights) = open(TAG_POSITIONS[0], Precision::F32);
     let sentences = sentences(&model);
     let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
     let scores = model.translator(&weights).score(&pairs);
@@ -83,8 +86,8 @@ fn a_hybrids_detailed_scores_match() {
 #[test]
 fn the_losses_and_three_steps_of_their_optimization_match() {
     let kinds = [AlignmentLoss::Cosine, AlignmentLoss::Adversarial, AlignmentLoss::Contrastive];
-    for (place, alignment) in PLACES.into_iter().cartesian_product(kinds) {
-        let (model, weights) = open(place, Precision::F32);
+    for (tag_position, alignment) in TAG_POSITIONS.into_iter().cartesian_product(kinds) {
+        let (model, weights) = open(tag_position, Precision::F32);
         let shape = model.core.manifest.shape;
         let build = |initializer: Initializer| {
             Discriminator::new(initializer, shape.width, shape.feed_forward)
@@ -103,7 +106,7 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
         let objective =
             Objective { label_smoothing: 0.1, alignment, lambda: 0.7, consistency: 0.25 };
         let losses_of = |weights: &Tensor| {
-            losses::losses(
+            losses::batch_losses(
                 objective,
                 &model.network(weights, 0.0),
                 adversary,
@@ -120,10 +123,12 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
             assert_near(&download(&(sum / count as f64)), &expected(&model, name), TOLERANCE);
         }
 
-        // A later norm is right only if the gradient's direction, clipping and Adam were.
+        // The gradient norm of a later step matches only if the earlier gradients, clipping and
+        // Adam were all right.
         let mut adam = Optimizer::new(&weights, Vec::new());
         let step = |number| {
-            losses::total(objective, &losses_of(&adam.weights), tokens, examples.len()).backward();
+            losses::weighted_total(objective, &losses_of(&adam.weights), tokens, examples.len())
+                .backward();
             download::<f32>(&adam.step(number, 0.01, 0.0).unwrap())
         };
         let norms = (1..=3).flat_map(step).collect_vec();
@@ -133,8 +138,9 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
 
 #[test]
 fn three_steps_of_muon_with_weight_decay_match() {
-    let (model, start) = open(PLACES[0], Precision::F32);
-    let mut optimizer = Optimizer::new(&start, Matrices::of(&model.layout, model.placement));
+    let (model, start) = open(TAG_POSITIONS[0], Precision::F32);
+    let mut optimizer =
+        Optimizer::new(&start, MuonGroup::of_linear_layers(&model.layout, model.placement));
     for step in 1..=3 {
         let gradient = (&start * 50 * step).sin() * step;
         optimizer.weights.dot(&gradient).backward();
@@ -143,9 +149,10 @@ fn three_steps_of_muon_with_weight_decay_match() {
     let moves = model.layout.views(&((optimizer.weights - start) / 0.01));
     let expected: HashMap<String, Vec<f32>> = from_value(oracle()["muon"].take()).unwrap();
     for (name, expected) in expected {
-        let place = model.layout.0.iter().position(|parameter| parameter.name == name).unwrap();
-        // PyTorch evens out the singular values in bf16.
-        let tolerance = if model.layout.0[place].is_linear() { 0.05 } else { 1e-3 };
-        assert_near(&download(&moves[place])[..expected.len()], &expected, tolerance);
+        let index =
+            model.layout.parameters.iter().position(|parameter| parameter.name == name).unwrap();
+        // PyTorch's Muon orthogonalizes in bf16, so its matrices are less precise.
+        let tolerance = if model.layout.parameters[index].is_linear() { 0.05 } else { 1e-3 };
+        assert_near(&download(&moves[index])[..expected.len()], &expected, tolerance);
     }
 }

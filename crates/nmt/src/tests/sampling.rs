@@ -1,14 +1,14 @@
-//! The order of the training pairs.
+//! Tests of temperature sampling and batching.
 
 use hiero_neural::{Id, Language};
 use itertools::Itertools;
 
-use crate::training::data::{Direction, batches};
+use crate::training::data::{DirectedCorpus, batches};
 
-/// So many distinct pairs, of one to seven subwords.
-fn direction(pairs: usize, to: usize) -> Direction {
+/// A corpus of `pairs` distinct pairs, with one to seven subwords each.
+fn direction(pairs: usize, to: usize) -> DirectedCorpus {
     let ids = (0..pairs).map(|line| vec![line as Id; 1 + line % 7]).collect_vec();
-    Direction::usable((Language(0), ids.clone()), (Language(to), ids))
+    DirectedCorpus::of_usable_pairs((Language(0), ids.clone()), (Language(to), ids))
 }
 
 #[test]
@@ -24,8 +24,8 @@ fn temperature_balances_the_corpora_and_batches_keep_to_their_budget() {
                 break;
             }
         }
-        assert_eq!(epoch.iter().filter(|pair| pair.0 == Language(2).tag()).count(), small);
-        // No pair comes again before all of its corpus have come.
+        assert_eq!(epoch.iter().filter(|&&(tag, _)| tag == Language(2).tag()).count(), small);
+        // No pair is repeated until all pairs of its corpus have been drawn.
         assert_eq!(epoch.iter().unique().count(), 1000 - small + 100);
     }
 }

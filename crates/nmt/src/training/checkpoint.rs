@@ -1,4 +1,7 @@
-//! All that a run needs to go on, in one file, which is replaced whole.
+//! The state of a training run, and the checkpoint file from which it is resumed.
+//!
+//! The file is replaced atomically at each validation. The names of its tensors and JSON keys are a
+//! stored format, so some differ from the names of the fields.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -12,13 +15,13 @@ use tch::Tensor;
 use super::optimizer::Optimizer;
 use crate::tensor_file;
 
-/// The weights that the model has.
+/// The validation with the best BLEU so far, whose weights the model keeps.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Best {
+pub struct BestValidation {
     pub step: u64,
-    /// The validations up to that step whose weights are averaged.
+    /// The number of checkpoints, ending at `step`, that were averaged.
     pub averaged: usize,
-    /// The mean over the dev sets' directions.
+    /// The mean BLEU over the directions of the dev sets.
     pub bleu: f64,
 }
 
@@ -26,54 +29,65 @@ pub struct Best {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
     pub step: u64,
-    pub best: Option<Best>,
+    pub best: Option<BestValidation>,
     pub best_dev_loss: Option<f64>,
-    /// The validations since BLEU or loss was last better than ever.
-    pub stalled: u64,
-    /// The length of the log.
+    /// The number of validations since BLEU or loss last improved, for early stopping.
+    #[serde(rename = "stalled")]
+    pub validations_without_improvement: u64,
+    /// The length of the log at this checkpoint. A resumed run truncates the log to it.
     pub log_bytes: u64,
 }
 
+/// The whole state of a training run.
 pub struct Checkpoint {
-    pub standing: Progress,
+    pub progress: Progress,
     pub network: Optimizer,
     pub discriminator: Option<Optimizer>,
-    /// The running average of the network's weights, which takes their place in validations.
-    pub running: Option<Tensor>,
-    /// The weights at the latest validations, to be averaged.
-    pub recent: VecDeque<Tensor>,
+    /// The running average of the network's weights. If there is one, it is validated in their
+    /// place.
+    pub running_average: Option<Tensor>,
+    /// The weights at the latest validations, oldest first and on the CPU, for checkpoint
+    /// averaging.
+    pub recent_weights: VecDeque<Tensor>,
 }
 
+/// The metadata of a checkpoint file.
 #[derive(Deserialize)]
 struct Details {
-    standing: Progress,
+    #[serde(rename = "standing")]
+    progress: Progress,
+    /// The length of [`Checkpoint::recent_weights`].
     recent: usize,
     recipe: Value,
 }
 
 impl Checkpoint {
-    /// The mean of the last `count` of the recent weights.
+    /// The mean of the last `count` of [`Self::recent_weights`].
     pub fn average(&self, count: usize) -> Tensor {
         let zeros = Tensor::zeros(self.network.weights.size(), tch::kind::FLOAT_CPU);
-        self.recent.iter().rev().take(count).fold(zeros, |sum, weights| sum + weights)
+        self.recent_weights.iter().rev().take(count).fold(zeros, |sum, weights| sum + weights)
             / count as f64
     }
 
+    /// All tensors under their stored names. They share their memory with the fields, so
+    /// [`Self::restore`] can fill them in place.
     fn tensors(&self) -> Vec<(String, Tensor)> {
         let optimizers =
             [("network", Some(&self.network)), ("discriminator", self.discriminator.as_ref())];
         let mut tensors = Vec::new();
-        for (name, Optimizer { weights, mean, square, .. }) in
+        for (name, Optimizer { weights, first_moment, second_moment, .. }) in
             optimizers.into_iter().filter_map(|(name, optimizer)| Some((name, optimizer?)))
         {
             tensors.extend(
-                [("weights", weights), ("mean", mean), ("square", square)]
+                [("weights", weights), ("mean", first_moment), ("square", second_moment)]
                     .map(|(part, tensor)| (format!("{name}.{part}"), tensor.detach())),
             );
         }
-        tensors.extend(self.running.iter().map(|weights| ("running".to_owned(), weights.detach())));
         tensors.extend(
-            self.recent
+            self.running_average.iter().map(|weights| ("running".to_owned(), weights.detach())),
+        );
+        tensors.extend(
+            self.recent_weights
                 .iter()
                 .enumerate()
                 .map(|(at, weights)| (format!("recent.{at}"), weights.detach())),
@@ -81,16 +95,18 @@ impl Checkpoint {
         tensors
     }
 
-    /// `recipe` is an object of all that the weights depend on.
+    /// Writes the checkpoint. `recipe` is a JSON object of all the settings that the weights depend
+    /// on.
     pub fn write(&self, path: &Path, recipe: &Value) -> Result<()> {
         tensor_file::write(
             path,
             &self.tensors(),
-            json!({"standing": self.standing, "recent": self.recent.len(), "recipe": recipe}),
+            json!({"standing": self.progress, "recent": self.recent_weights.len(), "recipe": recipe}),
         )
     }
 
-    /// Takes the place of a fresh state, if the run at `path` had the same `recipe`.
+    /// Overwrites this newly built state with the checkpoint at `path`. Fails if that was written
+    /// with a different `recipe`.
     pub fn restore(&mut self, path: &Path, recipe: &Value) -> Result<()> {
         let mut file = TensorFile::read(path)?;
         let details = Details::deserialize(&file.details)
@@ -103,12 +119,12 @@ impl Checkpoint {
                 recipe[name]
             )));
         }
-        self.standing = details.standing;
+        self.progress = details.progress;
         for (name, mut tensor) in self.tensors() {
             tensor.copy_(&tensor_file::take(&mut file, &name, &tensor.size())?);
         }
         for at in 0..details.recent {
-            self.recent.push_back(tensor_file::take(
+            self.recent_weights.push_back(tensor_file::take(
                 &mut file,
                 &format!("recent.{at}"),
                 &self.network.weights.size(),

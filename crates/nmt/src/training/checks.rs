@@ -1,4 +1,4 @@
-//! The checks of a corpus, applied to each training text and dev set of a run.
+//! Applies the corpus checks of [`hiero_corpus::checks`] to a run's training corpora and dev sets.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +11,8 @@ use hiero_neural::LanguageFile;
 use hiero_tokenize::TextForm;
 use itertools::Itertools;
 
-/// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from `pairs` and `dev`,
-/// and takes the pairs that are in the training text out of the dev sets.
+/// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from `pairs` and `dev`.
+/// It also removes from the dev sets any pair that occurs in the training text.
 pub fn check(
     (pairs, corpora): (&[[LanguageFile; 2]], &[Vec<Document>]),
     (dev, dev_texts): (&[[LanguageFile; 2]], &mut [Vec<Document>]),
@@ -33,8 +33,8 @@ pub fn check(
         let lexicon = check_training(&source, &target)?;
         for (set, (dev_files, dev_sides)) in dev.iter().zip(&dev_sides).enumerate() {
             let side = |file: &LanguageFile| {
-                let place = dev_files.iter().position(|other| other.language == file.language)?;
-                Some(&dev_sides[place])
+                let index = dev_files.iter().position(|other| other.language == file.language)?;
+                Some(&dev_sides[index])
             };
             let [Some(dev_source), Some(reference)] = files.each_ref().map(side) else { continue };
             seen[set].extend(seen_pairs(
@@ -54,12 +54,19 @@ pub fn check(
     for (sides, _) in dev_sides.iter().zip(is_checked).filter(|(_, is_checked)| !is_checked) {
         check_dev(&sides[0], &sides[1], None)?;
     }
-    dev_texts.iter_mut().zip(seen).try_for_each(|(sides, seen)| leave_out(sides, &seen, console))
+    dev_texts
+        .iter_mut()
+        .zip(seen)
+        .try_for_each(|(sides, seen)| remove_seen_lines(sides, &seen, console))
 }
 
-/// Removes the `seen` lines from the `sides` of a dev set. The best weights are chosen on it, and
-/// on training text the best are the most overfitted.
-fn leave_out(sides: &mut [Document], seen: &BTreeSet<usize>, console: &Console) -> Result<()> {
+/// Removes the `seen` lines from both `sides` of a dev set. The dev set selects the best weights,
+/// and training sentences in it would favour the most overfitted.
+fn remove_seen_lines(
+    sides: &mut [Document],
+    seen: &BTreeSet<usize>,
+    console: &Console,
+) -> Result<()> {
     let (name, count) = (&sides[0].name, sides[0].lines.len());
     if seen.len() == count {
         let cause = format!("{name}: all the sentences of this dev set are in the training text");

@@ -1,9 +1,12 @@
-//! The training pairs, and their order: a function of the seed, so a resumed run meets the same.
+//! The training pairs, their sampling and their batching.
+//!
+//! The sequence of batches depends only on the data and the seed, so a resumed run can skip ahead
+//! and get the batches that an uninterrupted run would have had.
 
 use std::rc::Rc;
 
 use hiero_io::{Error, Result};
-use hiero_neural::{Id, Language, MAX_SUBWORDS, Pair, Search, Translator, batch_ranges};
+use hiero_neural::{Id, Language, MAX_SUBWORDS, Search, SentencePair, Translator, batch_ranges};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -11,19 +14,22 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::losses::Example;
 
-/// Sentences in one language, which the two directions of a corpus share.
+/// One side of a corpus. The corpus's two directions share it.
 #[derive(Clone)]
 pub struct Sentences {
     pub language: Language,
     pub ids: Rc<[Vec<Id>]>,
 }
 
-/// A source and a target that pair up, with no side empty or overlong.
-pub struct Direction(pub Sentences, pub Sentences);
+/// A parallel corpus in one translation direction. No sentence is empty or over [`MAX_SUBWORDS`].
+pub struct DirectedCorpus {
+    pub source: Sentences,
+    pub target: Sentences,
+}
 
-impl Direction {
-    /// Keeps the pairs that can be trained on.
-    pub fn usable(
+impl DirectedCorpus {
+    /// Builds a corpus of the pairs that satisfy [`is_usable`].
+    pub fn of_usable_pairs(
         (from, sources): (Language, Vec<Vec<Id>>),
         (to, targets): (Language, Vec<Vec<Id>>),
     ) -> Self {
@@ -32,103 +38,110 @@ impl Direction {
             .zip(targets)
             .filter(|(source, target)| is_usable(source, target))
             .unzip();
-        Self(
-            Sentences { language: from, ids: sources.into() },
-            Sentences { language: to, ids: targets.into() },
-        )
+        Self {
+            source: Sentences { language: from, ids: sources.into() },
+            target: Sentences { language: to, ids: targets.into() },
+        }
     }
 
     pub fn reversed(&self) -> Self {
-        Self(self.1.clone(), self.0.clone())
+        Self { source: self.target.clone(), target: self.source.clone() }
     }
 
-    pub fn pairs(&self) -> usize {
-        self.0.ids.len()
+    pub fn pair_count(&self) -> usize {
+        self.source.ids.len()
     }
 
     fn example(&self, line: usize) -> Example<'_> {
-        let pair = Pair {
-            source: &self.0.ids[line],
-            target: &self.1.ids[line],
-            tag: self.1.language.tag(),
+        let pair = SentencePair {
+            source: &self.source.ids[line],
+            target: &self.target.ids[line],
+            tag: self.target.language.tag(),
         };
-        Example { pair, source_tag: self.0.language.tag() }
+        Example { pair, source_tag: self.source.language.tag() }
     }
 }
 
+/// Whether a pair can be trained on: neither side is empty or too long.
 pub fn is_usable(source: &[Id], target: &[Id]) -> bool {
     [source, target].iter().all(|ids| (1..=MAX_SUBWORDS).contains(&ids.len()))
 }
 
-/// The paper's zero-resource data: the hub's side of each corpus is translated into each other
-/// language, and becomes a source for the real side.
+/// Makes the synthetic data of the paper's zero-resource baseline.
+///
+/// The hub's side of each corpus is translated into every third language, and the result is paired
+/// with the corpus's other side. So with English as the hub, an English-French corpus yields pairs
+/// of synthetic German and real French.
 pub fn synthesize(
-    corpora: &[Direction],
+    corpora: &[DirectedCorpus],
     hub: Language,
     translator: &Translator,
-) -> Result<Vec<Direction>> {
+) -> Result<Vec<DirectedCorpus>> {
     let others = corpora
         .iter()
-        .flat_map(|corpus| [corpus.0.language, corpus.1.language])
+        .flat_map(|corpus| [corpus.source.language, corpus.target.language])
         .unique()
         .filter(|&language| language != hub)
         .collect_vec();
-    let mut made = Vec::new();
-    for (bridge, real) in corpora
+    let mut synthetic = Vec::new();
+    for (hub_side, other_side) in corpora
         .iter()
-        .flat_map(|Direction(a, b)| [(a, b), (b, a)])
-        .filter(|sides| sides.0.language == hub)
+        .flat_map(|DirectedCorpus { source, target }| [(source, target), (target, source)])
+        .filter(|(side, _)| side.language == hub)
     {
-        for &language in others.iter().filter(|&&language| language != real.language) {
-            made.push(Direction::usable(
-                (language, translator.to_pivot(&bridge.ids, language, Search::GREEDY)),
-                (real.language, real.ids.to_vec()),
+        for &language in others.iter().filter(|&&language| language != other_side.language) {
+            synthetic.push(DirectedCorpus::of_usable_pairs(
+                (language, translator.to_pivot(&hub_side.ids, language, Search::GREEDY)),
+                (other_side.language, other_side.ids.to_vec()),
             ));
         }
     }
-    made.retain(|direction| direction.pairs() > 0);
-    if made.is_empty() {
+    synthetic.retain(|direction| direction.pair_count() > 0);
+    if synthetic.is_empty() {
         return Err(Error::Invalid(
             "--synthesize needs pairs of the hub with at least two other languages".to_owned(),
         ));
     }
-    Ok(made)
+    Ok(synthetic)
 }
 
-/// The endless sequence of batches. An epoch has as many pairs as all the directions together, and
-/// each direction's share goes with its size to the power of 1 / `temperature`.
+/// An endless sequence of batches, each of sentences with similar lengths.
+///
+/// An epoch has as many pairs as all the directions together. A direction's share of them is
+/// proportional to its size to the power 1 / `temperature`: at a temperature of 2, corpora of 900
+/// and 100 pairs contribute 750 and 250.
 pub fn batches(
-    directions: &[Direction],
+    directions: &[DirectedCorpus],
     temperature: f64,
-    tokens: usize,
+    batch_tokens: usize,
     seed: u64,
 ) -> impl Iterator<Item = Vec<Example<'_>>> {
     let weights = directions
         .iter()
-        .map(|direction| (direction.pairs() as f64).powf(temperature.recip()))
+        .map(|direction| (direction.pair_count() as f64).powf(temperature.recip()))
         .collect_vec();
-    let scale =
-        directions.iter().map(Direction::pairs).sum::<usize>() as f64 / weights.iter().sum::<f64>();
+    let scale = directions.iter().map(DirectedCorpus::pair_count).sum::<usize>() as f64
+        / weights.iter().sum::<f64>();
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    // The lines that each direction has yet to give before any is given again.
-    let mut waiting = vec![Vec::new(); directions.len()];
+    // For each direction, the lines that must still be drawn before any is repeated.
+    let mut unseen = vec![Vec::new(); directions.len()];
     let epoch = move || {
         let mut examples = Vec::new();
-        for ((direction, weight), waiting) in directions.iter().zip(&weights).zip(&mut waiting) {
+        for ((direction, weight), unseen) in directions.iter().zip(&weights).zip(&mut unseen) {
             for _ in 0..(weight * scale).round().max(1.0) as usize {
-                if waiting.is_empty() {
-                    waiting.extend(0..direction.pairs());
-                    waiting.shuffle(&mut random);
+                if unseen.is_empty() {
+                    unseen.extend(0..direction.pair_count());
+                    unseen.shuffle(&mut random);
                 }
-                examples.extend(waiting.pop().map(|line| direction.example(line)));
+                examples.extend(unseen.pop().map(|line| direction.example(line)));
             }
         }
         examples.shuffle(&mut random);
         examples.sort_by_key(|example| (example.pair.target.len(), example.pair.source.len()));
-        let mut runs =
-            batch_ranges(examples.iter().map(|example| example.pair.batch_tokens()), tokens);
-        runs.shuffle(&mut random);
-        runs.into_iter().map(move |run| examples[run].to_vec())
+        let mut batches =
+            batch_ranges(examples.iter().map(|example| example.pair.batch_tokens()), batch_tokens);
+        batches.shuffle(&mut random);
+        batches.into_iter().map(move |batch| examples[batch].to_vec())
     };
     std::iter::repeat_with(epoch).flatten()
 }

@@ -1,4 +1,5 @@
-//! The directory that a run fills. From its first checkpoint on, it is a model that can be used.
+//! The output directory of a training run, which is locked while the run lasts. From the first
+//! checkpoint on, it is a usable model.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -16,7 +17,8 @@ pub struct RunDirectory {
 }
 
 impl RunDirectory {
-    /// Checks, before any long work, that a run may use `path`. Returns whether it has a checkpoint.
+    /// Checks, before any long work, that a run may write to `path` without destroying anything.
+    /// Returns whether there is a checkpoint to resume from.
     pub fn check(path: &Path, resume: bool) -> Result<bool> {
         let refuse = |message: &str| Err(Error::file(path.display(), message));
         if path == Path::new("-") {
@@ -55,9 +57,9 @@ impl RunDirectory {
         }
     }
 
-    /// Locks `path`, of which [`Self::check`] has said whether it `has_checkpoint`.
+    /// Locks `path` and opens its log. `has_checkpoint` is the result of [`Self::check`].
     pub fn open(path: &Path, has_checkpoint: bool) -> Result<Self> {
-        // Another run may have come and gone since the check.
+        // Another run may have written a checkpoint and finished since the check.
         let lock = DirectoryLock::through_marker(path, LOG)?
             .filter(|_| path.join(CHECKPOINT).exists() == has_checkpoint)
             .ok_or_else(|| Error::file(path.display(), "another run is training this model"))?;
@@ -70,22 +72,24 @@ impl RunDirectory {
         self.path.join(CHECKPOINT)
     }
 
-    fn failed(&self, cause: std::io::Error) -> Error {
+    fn log_error(&self, cause: std::io::Error) -> Error {
         Error::io(self.path.join(LOG).display(), cause)
     }
 
     /// Adds a line to the log, and returns the log's length.
     pub fn log(&mut self, entry: &serde_json::Value) -> Result<u64> {
-        self.log.write_all(format!("{entry}\n").as_bytes()).map_err(|cause| self.failed(cause))?;
+        self.log
+            .write_all(format!("{entry}\n").as_bytes())
+            .map_err(|cause| self.log_error(cause))?;
         self.log_bytes()
     }
 
     fn log_bytes(&self) -> Result<u64> {
-        self.log.metadata().map(|found| found.len()).map_err(|cause| self.failed(cause))
+        self.log.metadata().map(|found| found.len()).map_err(|cause| self.log_error(cause))
     }
 
-    /// Drops the entries of steps that will be taken again.
-    pub fn rewind_log(&self, bytes: u64) -> Result<()> {
-        self.log.set_len(bytes.min(self.log_bytes()?)).map_err(|cause| self.failed(cause))
+    /// Removes the log entries after the checkpoint, since a resumed run repeats their steps.
+    pub fn truncate_log(&self, bytes: u64) -> Result<()> {
+        self.log.set_len(bytes.min(self.log_bytes()?)).map_err(|cause| self.log_error(cause))
     }
 }

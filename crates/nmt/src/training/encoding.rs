@@ -1,4 +1,4 @@
-//! A corpus as subwords, less the pairs that cannot be learned from.
+//! Encodes a training corpus as subwords, and skips the pairs that cannot be trained on.
 
 use hiero_cli::Console;
 use hiero_io::{Error, Result};
@@ -7,53 +7,62 @@ use hiero_neural::{Id, LanguageFile, MAX_SUBWORDS};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::data::{Direction, is_usable};
+use super::data::{DirectedCorpus, is_usable};
 use crate::model::Model;
 
-/// A pair, after its place in the corpus.
-type Numbered = (usize, (Vec<Id>, Vec<Id>));
+/// A pair as subwords.
+struct EncodedPair {
+    /// Its index in the corpus.
+    index: usize,
+    source: Vec<Id>,
+    target: Vec<Id>,
+}
 
-/// A corpus's usable pairs, with a warning of the others.
+/// Encodes the two tokenized sides in `corpus`. Warns of skipped pairs, and fails if none is left.
 pub fn encode(
     model: &Model,
     files: &[LanguageFile; 2],
     corpus: Vec<Document>,
     console: &Console,
-) -> Result<Direction> {
+) -> Result<DirectedCorpus> {
     let vocabulary = &model.core.vocabulary;
     let encode = |side: usize| corpus[side].lines.par_iter().map(|line| vocabulary.encode(line));
-    let mut pairs: Vec<Numbered> = encode(0).zip(encode(1)).enumerate().collect();
-    let report = |skipped: &[Numbered], kept: usize, reason: String| {
+    let pair = |(index, (source, target))| EncodedPair { index, source, target };
+    let mut pairs: Vec<EncodedPair> = encode(0).zip(encode(1)).enumerate().map(pair).collect();
+    let report = |skipped: &[EncodedPair], kept: usize, reason: String| {
         let names = format!("{} and {}", corpus[0].name, corpus[1].name);
         if kept == 0 {
             return Err(Error::Invalid(format!("{names}: every pair has {reason}")));
-        } else if let Some(&(first, _)) = skipped.first() {
-            let (count, line) = (skipped.len(), corpus[0].outline.line(first));
+        } else if let Some(first) = skipped.first() {
+            let (count, line) = (skipped.len(), corpus[0].outline.line(first.index));
             console.warn(&format!(
                 "{names}: skipped {count} pairs with {reason}, the first at line {line}"
             ));
         }
         Ok(())
     };
-    let unusable = pairs.extract_if(.., |(_, (a, b))| !is_usable(a, b)).collect_vec();
+    let unusable =
+        pairs.extract_if(.., |pair| !is_usable(&pair.source, &pair.target)).collect_vec();
     let reason = format!("a side that is empty or has over {MAX_SUBWORDS} subwords");
     report(&unusable, pairs.len(), reason)?;
 
-    // Search never gives the unknown character, so a model that has learned to write it is stuck.
-    let is_foreign = |ids: &[Id]| ids.contains(&vocabulary.unknown());
-    let foreign = pairs.extract_if(.., |(_, (a, b))| is_foreign(a) || is_foreign(b)).collect_vec();
-    let examples = foreign
+    // Search never outputs the unknown token, so a model must not learn to predict it.
+    let has_unknown = |ids: &[Id]| ids.contains(&vocabulary.unknown());
+    let with_unknown = pairs
+        .extract_if(.., |pair| has_unknown(&pair.source) || has_unknown(&pair.target))
+        .collect_vec();
+    let examples = with_unknown
         .iter()
-        .flat_map(|&(at, _)| corpus.iter().flat_map(move |side| side.lines[at].chars()))
+        .flat_map(|pair| corpus.iter().flat_map(move |side| side.lines[pair.index].chars()))
         .unique()
-        .filter(|character| is_foreign(&vocabulary.encode(&character.to_string())))
+        .filter(|character| has_unknown(&vocabulary.encode(&character.to_string())))
         .take(5)
         .map(|character| format!("{character:?}"))
         .join(", ");
     let reason = format!("characters that the --init model lacks, such as {examples}");
-    report(&foreign, pairs.len(), reason)?;
+    report(&with_unknown, pairs.len(), reason)?;
 
-    let (sources, targets) = pairs.into_iter().map(|(_, pair)| pair).unzip();
+    let (sources, targets) = pairs.into_iter().map(|pair| (pair.source, pair.target)).unzip();
     let language = |side: usize| model.core.manifest.language(&files[side].language);
-    Ok(Direction::usable((language(0)?, sources), (language(1)?, targets)))
+    Ok(DirectedCorpus::of_usable_pairs((language(0)?, sources), (language(1)?, targets)))
 }

@@ -1,44 +1,48 @@
-//! The objective: cross-entropy for each token, plus λΩ for each pair, where the alignment loss Ω
-//! draws the encodings of a sentence and its translation together.
+//! The training objective of Arivazhagan et al. (2019): cross-entropy + λΩ.
+//!
+//! The alignment loss Ω makes the encoder represent a sentence and its translation alike. An
+//! optional consistency loss does the same for the decoder's predictions. Cross-entropy and
+//! consistency are means over target tokens, and Ω is a mean over pairs.
 
 use hiero_neural::recipe::{AlignmentLoss, Objective};
-use hiero_neural::{Id, Pair, Tag};
+use hiero_neural::{Id, SentencePair, TagPosition};
 use tch::{Kind, Reduction, Tensor};
 
-use crate::batch::{Batch, encoder_input};
+use crate::batch::{TargetBatch, encoder_input};
 use crate::device::Placement;
-use crate::layers::{Linear, Mode};
+use crate::layers::{ForwardMode, Linear};
 use crate::parameters::Initializer;
-use crate::transformer::{Encoded, Transformer};
+use crate::transformer::{EncoderOutput, Transformer};
 
-const TEMPERATURE: f64 = 0.1;
+/// The contrastive loss divides cosine similarities by this before the softmax.
+const CONTRASTIVE_TEMPERATURE: f64 = 0.1;
 
-/// Tells the hub language from all others: three hidden layers with leaky ReLUs.
-pub struct Discriminator(Vec<Linear>);
+/// The adversarial loss's classifier, which predicts whether a pooled encoding is of the hub
+/// language. It has three hidden layers with leaky ReLUs.
+pub struct Discriminator {
+    layers: Vec<Linear>,
+}
 
 impl Discriminator {
     pub fn new(initializer: Initializer, width: i64, hidden: i64) -> Self {
         let sizes = [width, hidden, hidden, hidden, 1];
-        Self(
-            (0..4)
-                .map(|layer| {
-                    Linear::new(
-                        initializer,
-                        &format!("discriminator.{layer}"),
-                        sizes[layer],
-                        sizes[layer + 1],
-                    )
-                })
-                .collect(),
-        )
+        let layer = |index: usize| {
+            Linear::new(
+                initializer,
+                &format!("discriminator.{index}"),
+                sizes[index],
+                sizes[index + 1],
+            )
+        };
+        Self { layers: (0..4).map(layer).collect() }
     }
 
-    fn logits(&self, pooled: &Tensor, mode: Mode) -> Tensor {
+    fn logits(&self, pooled: &Tensor, mode: ForwardMode) -> Tensor {
         let next =
             |hidden: Tensor, layer: &Linear| layer.apply(&hidden.maximum(&(&hidden * 0.1)), mode);
-        self.0[1..]
+        self.layers[1..]
             .iter()
-            .fold(self.0[0].apply(pooled, mode), next)
+            .fold(self.layers[0].apply(pooled, mode), next)
             .squeeze_dim(1)
             .to_kind(Kind::Float)
     }
@@ -47,55 +51,64 @@ impl Discriminator {
 /// A pair to train on.
 #[derive(Clone, Copy)]
 pub struct Example<'a> {
-    pub pair: Pair<'a>,
+    pub pair: SentencePair<'a>,
     /// The tag of its source's language.
     pub source_tag: Id,
 }
 
-/// A batch's losses: the first two summed over its tokens, the last over its pairs.
+/// The unweighted losses of one batch.
 pub struct Losses {
-    /// With label smoothing.
+    /// The label-smoothed cross-entropy, summed over target tokens.
     pub cross_entropy: Tensor,
+    /// KL(prediction from the source ‖ prediction from the target), summed over target tokens.
     pub consistency: Tensor,
+    /// Ω, summed over pairs.
     pub alignment: Tensor,
 }
 
-/// `adversary` is a discriminator with the hub's tag, which the adversarial loss needs.
-pub fn losses(
+/// Runs the network on `examples` and computes their losses. The adversarial loss needs
+/// `adversary`: the discriminator, and the hub's tag.
+pub fn batch_losses(
     objective: Objective,
     network: &Transformer,
     adversary: Option<(&Discriminator, Id)>,
     examples: &[Example],
     placement: Placement,
 ) -> Losses {
-    let (place, zero) = (network.shape.tag, || Tensor::zeros([], (Kind::Float, placement.device)));
-    let mut pairs: Vec<Pair> = examples.iter().map(|example| example.pair).collect();
-    let (count, is_copied) = (pairs.len(), objective.consistency > 0.0);
-    // The targets go through the network beside the sources, which halves a GPU's launches. They
-    // have the same tags, or the discriminator would read the language off those.
-    if is_copied || objective.alignment != AlignmentLoss::None {
+    let (tag_position, zero) =
+        (network.shape.tag, || Tensor::zeros([], (Kind::Float, placement.device)));
+    let mut pairs: Vec<SentencePair> = examples.iter().map(|example| example.pair).collect();
+    let (count, has_consistency) = (pairs.len(), objective.consistency > 0.0);
+    // These losses also need the targets' encodings, so each pair is repeated with its target as
+    // its source. One batch for both halves the kernel launches on a GPU. The copy keeps the pair's
+    // tag, or else the discriminator could tell the language from the tag.
+    if has_consistency || objective.alignment != AlignmentLoss::None {
         pairs.extend_from_within(..);
         pairs[count..].iter_mut().for_each(|pair| pair.source = pair.target);
     }
     let sources = pairs.iter().map(|pair| (pair.source, pair.tag));
-    let encoded = network.encode(&encoder_input(sources, place, placement));
+    let encoded = network.encode(&encoder_input(sources, tag_position, placement));
 
-    let decoded = if is_copied { &pairs } else { &pairs[..count] };
-    let batch = Batch::new(decoded, place, placement);
-    let states = network.force(&encoded.first(decoded.len() as i64), &batch).states;
+    let decoded = if has_consistency { &pairs } else { &pairs[..count] };
+    let batch = TargetBatch::new(decoded, tag_position, placement);
+    let states = network.force_decode(&encoded.first_rows(decoded.len() as i64), &batch).states;
     let passes = (decoded.len() / count) as i64;
-    let (states, expected) = (states.chunk(passes, 0), batch.expected.chunk(passes, 0));
-    let predicted = network.predict(&states[0]);
-    let cross_entropy = cross_entropy(objective, network, &states[0], &predicted, &expected[0]);
-    let consistency = states.get(1).map_or_else(zero, |copied| {
-        predicted.exp().view(-1).dot(&(predicted - network.predict(copied)).view(-1))
+    let (states, labels) = (states.chunk(passes, 0), batch.labels.chunk(passes, 0));
+    let log_probabilities = network.log_probabilities(&states[0]);
+    let cross_entropy =
+        cross_entropy(objective, network, &states[0], &log_probabilities, &labels[0]);
+    let consistency = states.get(1).map_or_else(zero, |from_target| {
+        log_probabilities
+            .exp()
+            .view(-1)
+            .dot(&(log_probabilities - network.log_probabilities(from_target)).view(-1))
     });
 
-    let pooled = |pool| untagged(&encoded, place, pool);
+    let pooled = |pool| pool_without_tag(&encoded, tag_position, pool);
     let alignment = match objective.alignment {
         AlignmentLoss::None => zero(),
         AlignmentLoss::Cosine => {
-            let [sources, targets] = halves(&pooled(max_pool));
+            let [sources, targets] = split_sides(&pooled(max_pool));
             (Tensor::cosine_similarity(&sources, &targets, 1, 1e-8).neg() + 1.0).sum(None)
         }
         AlignmentLoss::Adversarial => {
@@ -114,8 +127,8 @@ pub fn losses(
         AlignmentLoss::Contrastive => {
             let means = pooled(mean_pool);
             let lengths = means.norm_scalaropt_dim(2, [1], true).clamp_min(1e-8);
-            let [sources, targets] = halves(&(means / lengths));
-            let similarities = sources.matmul(&targets.tr()) / TEMPERATURE;
+            let [sources, targets] = split_sides(&(means / lengths));
+            let similarities = sources.matmul(&targets.tr()) / CONTRASTIVE_TEMPERATURE;
             (similarities.log_softmax(0, None) + similarities.log_softmax(1, None))
                 .diagonal(0, 0, 1)
                 .sum(None)
@@ -125,39 +138,54 @@ pub fn losses(
     Losses { cross_entropy, consistency, alignment }
 }
 
-/// What a step of so many `tokens` and `pairs` minimizes, for one of its batches.
-pub fn total(objective: Objective, losses: &Losses, tokens: usize, pairs: usize) -> Tensor {
-    // The discriminator learns at full strength, and λ scales what passes on to the encoder.
+/// One batch's contribution to the loss of a step. `tokens` and `pairs` count all the batches that
+/// the step accumulates.
+pub fn weighted_total(
+    objective: Objective,
+    losses: &Losses,
+    tokens: usize,
+    pairs: usize,
+) -> Tensor {
+    // The discriminator's own gradient is not scaled by λ. The gradient reversal applies λ to what
+    // reaches the encoder.
     let lambda =
         if objective.alignment == AlignmentLoss::Adversarial { 1.0 } else { objective.lambda };
     (&losses.cross_entropy + &losses.consistency * objective.consistency) / tokens as f64
         + &losses.alignment * (lambda / pairs as f64)
 }
 
-/// Smoothing by ε adds ε times the lead of the expected word's logit over the mean logit. That
-/// comes from the embeddings, which spares several passes over all the predictions.
+/// The label-smoothed cross-entropy, summed over tokens.
+///
+/// Smoothing by ε adds ε × (the label's logit − the mean logit) to the plain loss. Logits are
+/// linear in the embeddings, so that term is computed from the label's embedding and the mean
+/// embedding. This saves several passes over the `[tokens, vocabulary]` matrix.
 fn cross_entropy(
     objective: Objective,
     network: &Transformer,
     states: &Tensor,
-    predicted: &Tensor,
-    expected: &Tensor,
+    log_probabilities: &Tensor,
+    labels: &Tensor,
 ) -> Tensor {
     let embedding = &network.weights.embedding;
-    let lead = Tensor::embedding(embedding, expected, -1, false, false)
-        - embedding.mean_dim(0, false, None);
-    predicted.g_nll_loss::<Tensor>(expected, None, Reduction::Sum, -1)
-        + (states * lead).sum(None) * objective.label_smoothing
+    let margin =
+        Tensor::embedding(embedding, labels, -1, false, false) - embedding.mean_dim(0, false, None);
+    log_probabilities.g_nll_loss::<Tensor>(labels, None, Reduction::Sum, -1)
+        + (states * margin).sum(None) * objective.label_smoothing
 }
 
-/// Pools an encoding, less the tag.
-fn untagged(encoded: &Encoded, place: Tag, pool: fn(&Tensor, &Tensor) -> Tensor) -> Tensor {
-    let words = |tensor: &Tensor| tensor.slice(1, i64::from(place == Tag::Encoder), None, 1);
+/// Pools each sentence's encoder states over time, leaving out the tag's position.
+fn pool_without_tag(
+    encoded: &EncoderOutput,
+    tag_position: TagPosition,
+    pool: fn(&Tensor, &Tensor) -> Tensor,
+) -> Tensor {
+    let words =
+        |tensor: &Tensor| tensor.slice(1, i64::from(tag_position == TagPosition::Encoder), None, 1);
     pool(&words(&encoded.states), &words(&encoded.is_padding).unsqueeze(2))
 }
 
-/// The sources' rows and the targets'.
-fn halves(rows: &Tensor) -> [Tensor; 2] {
+/// Splits `rows` into its first half, for the sources, and its second half, for the targets.
+fn split_sides(rows: &Tensor) -> [Tensor; 2] {
     rows.chunk(2, 0).try_into().expect("each pair has two rows")
 }
 
@@ -170,7 +198,8 @@ fn mean_pool(states: &Tensor, is_padding: &Tensor) -> Tensor {
         / is_padding.logical_not().sum_dim_intlist(1, false, Kind::Float)
 }
 
-/// The same values, through which the gradient passes times −`scale`.
+/// A gradient reversal layer (Ganin and Lempitsky 2015): the identity in the forward pass, which
+/// multiplies the gradient by −`scale` in the backward pass.
 fn reverse_gradient(values: &Tensor, scale: f64) -> Tensor {
     let fixed = values.detach();
     &fixed + (&fixed - values) * scale

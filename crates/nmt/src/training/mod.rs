@@ -1,4 +1,7 @@
-//! Training: from files and settings to a model directory.
+//! Trains a Transformer.
+//!
+//! This module prepares a run: it reads and checks the text, learns or loads the vocabulary, and
+//! encodes the corpora. [`trainer`] has the training loop.
 
 mod checkpoint;
 mod checks;
@@ -13,7 +16,7 @@ mod validation;
 
 use std::sync::Arc;
 
-use data::{Direction, synthesize};
+use data::{DirectedCorpus, synthesize};
 use directory::RunDirectory;
 use encoding::encode;
 use hiero_cli::Console;
@@ -30,9 +33,10 @@ use validation::DevSets;
 use crate::device::{Placement, download};
 use crate::model::Model;
 
-/// The sides of a corpus.
+/// The two sides of a parallel corpus.
 type Corpus = Vec<Document>;
 
+/// Trains the model that `run` describes, and writes it to `run.out`.
 pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Result<TrainingOutcome> {
     let TrainingRun {
         pairs,
@@ -61,7 +65,7 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         })
         .transpose()?;
 
-    console.step("read");
+    console.start_stage("read");
     let read_all = |sets: &[[LanguageFile; 2]]| {
         sets.iter().map(|set| read_parallel(set)).collect::<Result<Vec<Corpus>>>()
     };
@@ -72,9 +76,9 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         .iter_mut()
         .flatten()
         .for_each(|side| side.lines.par_iter_mut().for_each(|line| *line = text.tokens(line)));
-    let mut identity = identity(&recipe, &manifest, corpora.iter().chain(&dev_texts));
+    let mut run_settings = run_settings(&recipe, &manifest, corpora.iter().chain(&dev_texts));
     let files = pairs.iter().chain(&dev).flatten();
-    identity["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
+    run_settings["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
     if !skip_checks {
         checks::check((&pairs, &corpora), (&dev, &mut dev_texts), text, console)?;
     }
@@ -86,27 +90,27 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
             Model::new(hiero_neural::Model { manifest, vocabulary }, placement)
         }
     };
-    identity["subwords with the checksum"] = json!(model.core.vocabulary.checksum());
+    run_settings["subwords with the checksum"] = json!(model.core.vocabulary.checksum());
     let mut directions = pairs
         .iter()
         .zip(corpora)
         .map(|(files, corpus)| encode(&model, files, corpus, console))
         .collect::<Result<Vec<_>>>()?;
-    // A resumed run has counted its text already.
+    // A resumed run's vocabulary already has the counts of this text.
     if !resume {
-        for side in directions.iter().flat_map(|Direction(source, target)| [source, target]) {
+        for side in directions.iter().flat_map(|corpus| [&corpus.source, &corpus.target]) {
             Arc::make_mut(&mut model.core).vocabulary.count(side.language, &side.ids);
         }
     }
     let sets = dev
         .iter()
         .zip(dev_texts)
-        .map(|(files, texts)| EncodedText::all(&model.core, files, texts))
+        .map(|(files, texts)| EncodedText::encode_all(&model.core, files, texts))
         .collect::<Result<_>>()?;
     let dev = DevSets {
         sets,
         one_way: recipe.one_way,
-        multiway_text: EncodedText::all(&model.core, &multiway_text, multiway_documents)?,
+        multiway_text: EncodedText::encode_all(&model.core, &multiway_text, multiway_documents)?,
     };
 
     let weights = match &init {
@@ -114,17 +118,17 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         None => model.layout.initial(recipe.seed).to(placement.device),
     };
     let checksum = || crc32fast::hash(bytemuck::cast_slice(&download::<f32>(&weights)));
-    identity["--init with the checksum"] = json!(init.is_some().then(checksum));
+    run_settings["--init with the checksum"] = json!(init.is_some().then(checksum));
     let mut synthetic = Vec::new();
     if let Some(hub) = hub.filter(|_| recipe.synthesize) {
-        console.step("synthesize");
+        console.start_stage("synthesize");
         synthetic = synthesize(&directions, hub, &model.translator(&weights))?;
     }
     if !recipe.one_way {
-        directions.extend(directions.iter().map(Direction::reversed).collect_vec());
+        directions.extend(directions.iter().map(DirectedCorpus::reversed).collect_vec());
     }
     directions.extend(synthetic);
-    for Direction(_, target) in &directions {
+    for DirectedCorpus { target, .. } in &directions {
         let Manifest { languages, only_sources, .. } = &mut Arc::make_mut(&mut model.core).manifest;
         only_sources.retain(|name| *name != languages[target.language.0]);
     }
@@ -133,20 +137,27 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         model.layout.size(),
         model.core.vocabulary.size(),
         placement.device,
-        placement.products,
+        placement.matmul_kind,
         directions
             .iter()
-            .map(|both| format!(
+            .map(|corpus| format!(
                 "{} {}",
-                model.core.manifest.direction(both.0.language, both.1.language),
-                both.pairs()
+                model.core.manifest.direction(corpus.source.language, corpus.target.language),
+                corpus.pair_count()
             ))
             .join(", "),
     ));
     let directory = RunDirectory::open(&out, resume)?;
-    let progress =
-        Trainer { model: &model, recipe: &recipe, identity, hub, dev: &dev, directory, console }
-            .run(&weights, &directions, resume, stopping)?;
+    let progress = Trainer {
+        model: &model,
+        recipe: &recipe,
+        run_settings,
+        hub,
+        dev: &dev,
+        directory,
+        console,
+    }
+    .run(&weights, &directions, resume, stopping)?;
     let best = progress
         .best
         .ok_or_else(|| Error::file(out.display(), "the checkpoint has no validation"))?;
@@ -158,8 +169,9 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
     })
 }
 
-/// What a run that is resumed must share with its checkpoint.
-fn identity<'a>(
+/// The settings that a resumed run must share with its checkpoint, as a JSON object. Its keys are
+/// stored, and are worded to fit the error that reports a difference.
+fn run_settings<'a>(
     recipe: &Recipe,
     manifest: &Manifest,
     corpora: impl Iterator<Item = &'a Corpus>,
@@ -170,10 +182,10 @@ fn identity<'a>(
         .flat_map(|side| &side.lines)
         .flat_map(|line| [line.as_bytes(), b"\n"])
         .for_each(|bytes| hasher.update(bytes));
-    let mut identity = json!(recipe);
-    identity["languages"] = json!(manifest.languages);
-    identity["text settings"] = json!(manifest.text);
-    identity["shape"] = json!(manifest.shape);
-    identity["text with the checksum"] = json!(hasher.finalize());
-    identity
+    let mut run_settings = json!(recipe);
+    run_settings["languages"] = json!(manifest.languages);
+    run_settings["text settings"] = json!(manifest.text);
+    run_settings["shape"] = json!(manifest.shape);
+    run_settings["text with the checksum"] = json!(hasher.finalize());
+    run_settings
 }

@@ -1,5 +1,7 @@
-//! Muon (Jordan et al. 2024): a matrix moves along its momentum with the singular values evened
-//! out. Steps have about the size of Adam's, as in Liu et al. (2025), so one rate serves both.
+//! The Muon optimizer (Jordan et al. 2024), which updates a matrix by its orthogonalized momentum.
+//!
+//! Updates are scaled to about the size of Adam's, as in Liu et al. (2025), so that both optimizers
+//! can share one learning rate.
 
 use itertools::Itertools;
 use tch::{Kind, Tensor};
@@ -7,44 +9,52 @@ use tch::{Kind, Tensor};
 use crate::device::Placement;
 use crate::parameters::Layout;
 
-/// Of the odd polynomial that draws each singular value towards 1.
+/// The coefficients of the Newton-Schulz polynomial ax + bx³ + cx⁵, which moves each singular value
+/// towards 1.
 const COEFFICIENTS: [f64; 3] = [3.4445, -4.775, 2.0315];
 const ITERATIONS: usize = 5;
-/// The root mean square of a step at a rate of 1.
-const STEP_SIZE: f64 = 0.2;
+/// The root mean square of an update at a learning rate of 1.
+const UPDATE_RMS: f64 = 0.2;
 
-/// The matrices of one shape, which are worked on as a batch.
-pub struct Matrices {
-    /// Where their weights are in the flat vector: `[matrices, rows, columns]`, with a tall matrix
-    /// transposed.
-    pub places: Tensor,
-    products: Kind,
+/// The weight matrices of one shape, which are orthogonalized as a batch.
+pub struct MuonGroup {
+    /// The indices of their weights in the flat vector, as `[matrices, rows, columns]`. A matrix
+    /// with more rows than columns is transposed.
+    pub indices: Tensor,
+    matmul_kind: Kind,
 }
 
-impl Matrices {
-    /// Those of all linear layers.
-    pub fn of(layout: &Layout, placement: Placement) -> Vec<Self> {
-        let places = layout.views(&Tensor::arange(layout.size(), (Kind::Int64, placement.device)));
-        let matrices =
-            places.into_iter().zip(&layout.0).filter(|(_, parameter)| parameter.is_linear()).map(
-                |(places, parameter)| {
-                    if parameter.shape[0] > parameter.shape[1] { places.tr() } else { places }
+impl MuonGroup {
+    /// Groups the weight matrices of all linear layers by shape.
+    pub fn of_linear_layers(layout: &Layout, placement: Placement) -> Vec<Self> {
+        let indices = layout.views(&Tensor::arange(layout.size(), (Kind::Int64, placement.device)));
+        let matrices = indices
+            .into_iter()
+            .zip(&layout.parameters)
+            .filter(|(_, parameter)| parameter.is_linear())
+            .map(
+                |(indices, parameter)| {
+                    if parameter.shape[0] > parameter.shape[1] { indices.tr() } else { indices }
                 },
             );
         let groups = matrices.into_group_map_by(Tensor::size).into_values();
         groups
-            .map(|group| Self { places: Tensor::stack(&group, 0), products: placement.products })
+            .map(|group| Self {
+                indices: Tensor::stack(&group, 0),
+                matmul_kind: placement.matmul_kind,
+            })
             .collect()
     }
 
-    /// The step for their `momentum` at a rate of 1, by Newton-Schulz iteration.
-    pub fn step(&self, momentum: &Tensor) -> Tensor {
+    /// The update for `momentum` at a learning rate of 1, by Newton-Schulz iteration.
+    pub fn update(&self, momentum: &Tensor) -> Tensor {
         let [a, b, c] = COEFFICIENTS;
         let norms = momentum.norm_scalaropt_dim(2, [1, 2], true).clamp_min(1e-7);
-        let even = (0..ITERATIONS).fold((momentum / norms).to_kind(self.products), |even, _| {
-            let gram = even.bmm(&even.transpose(1, 2));
-            even.baddbmm(&gram.baddbmm(&gram, &gram, b, c), &even, a, 1.0)
-        });
-        even.to_kind(Kind::Float) * (STEP_SIZE * (momentum.size()[2] as f64).sqrt())
+        let orthogonal =
+            (0..ITERATIONS).fold((momentum / norms).to_kind(self.matmul_kind), |orthogonal, _| {
+                let gram = orthogonal.bmm(&orthogonal.transpose(1, 2));
+                orthogonal.baddbmm(&gram.baddbmm(&gram, &gram, b, c), &orthogonal, a, 1.0)
+            });
+        orthogonal.to_kind(Kind::Float) * (UPDATE_RMS * (momentum.size()[2] as f64).sqrt())
     }
 }

@@ -1,5 +1,5 @@
-//! Moves a flat vector of weights: by AdamW with gradient clipping, and chosen matrices by Muon. A
-//! step never waits for the device.
+//! The optimizer: AdamW with gradient clipping on a flat vector of weights, and optionally Muon for
+//! the matrices of linear layers. A step never waits for the device.
 
 use std::ffi::{CStr, c_char};
 
@@ -8,7 +8,7 @@ use itertools::Itertools;
 use tch::{Kind, Tensor};
 use torch_sys::C_tensor;
 
-use super::muon::Matrices;
+use super::muon::MuonGroup;
 
 const BETAS: [f64; 2] = [0.9, 0.98];
 const EPSILON: f64 = 1e-8;
@@ -21,76 +21,90 @@ unsafe extern "C" {
     fn hiero_fused_adam(
         weights: Pointer,
         gradient: Pointer,
-        mean: Pointer,
-        square: Pointer,
+        first_moment: Pointer,
+        second_moment: Pointer,
         step: Pointer,
         divisor: Pointer,
-        rate: f64,
-        decay: f64,
+        learning_rate: f64,
+        weight_decay: f64,
         beta1: f64,
         beta2: f64,
         epsilon: f64,
     ) -> *const c_char;
 }
 
-/// Weights with the moving averages of their gradient and of its square.
+/// The weights being trained, with Adam's estimates of the first and second moments of their
+/// gradient.
 pub struct Optimizer {
     pub weights: Tensor,
-    pub mean: Tensor,
-    pub square: Tensor,
-    by_muon: Vec<Matrices>,
+    pub first_moment: Tensor,
+    pub second_moment: Tensor,
+    muon_groups: Vec<MuonGroup>,
 }
 
 impl Optimizer {
-    pub fn new(weights: &Tensor, by_muon: Vec<Matrices>) -> Self {
+    pub fn new(weights: &Tensor, muon_groups: Vec<MuonGroup>) -> Self {
         Self {
             weights: weights.detach().copy().set_requires_grad(true),
-            mean: weights.zeros_like(),
-            square: weights.zeros_like(),
-            by_muon,
+            first_moment: weights.zeros_like(),
+            second_moment: weights.zeros_like(),
+            muon_groups,
         }
     }
 
     /// Takes step `number`, counted from 1, and clears the gradient. Returns the gradient's norm.
-    pub fn step(&mut self, number: u64, rate: f64, decay: f64) -> Result<Tensor> {
+    pub fn step(&mut self, number: u64, learning_rate: f64, weight_decay: f64) -> Result<Tensor> {
         let _no_gradients = tch::no_grad_guard();
         let gradient = self.weights.grad();
         let norm = gradient.dot(&gradient).sqrt();
         let divisor = (&norm / MAX_GRADIENT_NORM).clamp_min(1.0);
-        // Adam moves all weights, and keeps the momentum. Muon's are then set over its results.
+        // The fused AdamW updates all weights, and its first moment is also Muon's momentum. So
+        // Muon's matrices are saved here, and afterwards overwrite AdamW's results.
         let before = self
-            .by_muon
+            .muon_groups
             .iter()
             .map(|group| {
-                (self.weights.take(&group.places), gradient.take(&group.places) / &divisor)
+                (self.weights.take(&group.indices), gradient.take(&group.indices) / &divisor)
             })
             .collect_vec();
-        self.adam(&gradient, &divisor, number, rate, decay)?;
-        for (group, (weights, gradient)) in self.by_muon.iter().zip(before) {
-            let nesterov = gradient.lerp(&self.mean.take(&group.places), BETAS[0]);
-            let moved = weights * (1.0 - rate * decay) - group.step(&nesterov) * rate;
-            self.weights = self.weights.put_(&group.places, &moved, false);
+        self.adam(&gradient, &divisor, number, learning_rate, weight_decay)?;
+        for (group, (weights, gradient)) in self.muon_groups.iter().zip(before) {
+            let nesterov = gradient.lerp(&self.first_moment.take(&group.indices), BETAS[0]);
+            let updated = weights * (1.0 - learning_rate * weight_decay)
+                - group.update(&nesterov) * learning_rate;
+            self.weights = self.weights.put_(&group.indices, &updated, false);
         }
         self.weights.zero_grad();
         Ok(norm)
     }
 
+    /// One fused AdamW step on all weights. The gradient is clipped by dividing it by `divisor`.
     #[expect(unsafe_code, reason = "FFI")]
     fn adam(
         &mut self,
         gradient: &Tensor,
         divisor: &Tensor,
         number: u64,
-        rate: f64,
-        decay: f64,
+        learning_rate: f64,
+        weight_decay: f64,
     ) -> Result<()> {
         let step = Tensor::full([], number as f64, (Kind::Float, gradient.device()));
-        let [weights, gradient, mean, square, step, divisor] =
-            [&self.weights, gradient, &self.mean, &self.square, &step, divisor].map(Tensor::as_ptr);
+        let [weights, gradient, first_moment, second_moment, step, divisor] =
+            [&self.weights, gradient, &self.first_moment, &self.second_moment, &step, divisor]
+                .map(Tensor::as_ptr);
         // SAFETY: the tensors outlive the call, which lets no exception out. A message is a C string.
         let failure = unsafe {
             let message = hiero_fused_adam(
-                weights, gradient, mean, square, step, divisor, rate, decay, BETAS[0], BETAS[1],
+                weights,
+                gradient,
+                first_moment,
+                second_moment,
+                step,
+                divisor,
+                learning_rate,
+                weight_decay,
+                BETAS[0],
+                BETAS[1],
                 EPSILON,
             );
             (!message.is_null()).then(|| CStr::from_ptr(message).to_string_lossy().into_owned())

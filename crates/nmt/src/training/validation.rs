@@ -1,27 +1,28 @@
-//! Judges weights on the dev sets.
+//! Evaluates weights on the dev sets: loss, BLEU and context distances.
 
 use std::collections::BTreeMap;
 
 use hiero_metrics::BleuStatistics;
 use hiero_neural::analysis::context_distances;
-use hiero_neural::{EncodedText, Pair, Search};
+use hiero_neural::{EncodedText, Search, SentencePair};
 use itertools::Itertools;
 use tch::Tensor;
 
 use crate::model::Model;
 
 pub struct DevSets {
-    /// Each has two sides.
+    /// The dev sets, each with its two sides.
     pub sets: Vec<Vec<EncodedText>>,
+    /// Whether each set is evaluated only from its first language to its second.
     pub one_way: bool,
-    /// Text in three or more languages, whose context vectors are compared; or none.
+    /// A multi-way parallel text, whose context vectors are compared. It may be empty.
     pub multiway_text: Vec<EncodedText>,
 }
 
 pub struct Validation {
-    /// The cross-entropy for each subword, without smoothing.
+    /// The mean cross-entropy per subword, without label smoothing.
     pub loss: f64,
-    /// For each direction, by greedy search.
+    /// The BLEU of each direction, by greedy search.
     pub bleu: BTreeMap<String, f64>,
     pub context_distances: BTreeMap<String, f64>,
 }
@@ -33,21 +34,20 @@ impl Validation {
 }
 
 impl DevSets {
+    /// The source and the target of each direction to evaluate.
     fn directions(&self) -> impl Iterator<Item = (&EncodedText, &EncodedText)> {
-        self.sets.iter().flat_map(|set| {
-            [(&set[0], &set[1]), (&set[1], &set[0])].into_iter().take(if self.one_way {
-                1
-            } else {
-                2
-            })
-        })
+        let count = if self.one_way { 1 } else { 2 };
+        self.sets
+            .iter()
+            .flat_map(move |set| [(&set[0], &set[1]), (&set[1], &set[0])].into_iter().take(count))
     }
 
+    /// The mean cross-entropy per subword over all directions.
     pub fn loss(&self, model: &Model, weights: &Tensor) -> f64 {
         let pairs = self
             .directions()
             .flat_map(|(from, to)| {
-                from.ids.iter().zip(&to.ids).map(|(source, target)| Pair {
+                from.ids.iter().zip(&to.ids).map(|(source, target)| SentencePair {
                     source,
                     target,
                     tag: to.language.tag(),
@@ -59,7 +59,8 @@ impl DevSets {
             / pairs.iter().map(|pair| pair.target.len() + 1).sum::<usize>() as f64
     }
 
-    /// Judges `weights`, whose `loss` is known. Sets of one direction count as one.
+    /// Evaluates `weights`, whose `loss` has already been computed. Dev sets with the same
+    /// direction are pooled for BLEU.
     pub fn validate(&self, model: &Model, weights: &Tensor, loss: f64) -> Validation {
         let translator = model.translator(weights);
         let mut totals = BTreeMap::<String, BleuStatistics>::new();

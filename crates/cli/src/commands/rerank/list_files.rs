@@ -1,4 +1,4 @@
-//! Merges files of N-best lists, and trains and applies a reranker on them, for `hiero rerank`.
+//! Reads and writes the files of N-best lists for `hiero rerank train`, `apply` and `merge`.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -15,15 +15,15 @@ use hiero_rerank::{Group, List, Reranker, TrainingLists};
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-/// Checks that `list` has what `groups` need.
-fn require(file: &ListFile, list: &NbestList, groups: &[Group]) -> Result<()> {
+/// Checks that `list` has the inputs that the feature `groups` need.
+fn check_groups(file: &ListFile, list: &NbestList, groups: &[Group]) -> Result<()> {
     groups
         .iter()
-        .find_map(|&group| lack(list, group))
-        .map_or(Ok(()), |lack| Err(file.error(list, lack)))
+        .find_map(|&group| missing_input(list, group))
+        .map_or(Ok(()), |problem| Err(file.error(list, problem)))
 }
 
-/// Warns of gaps in the ids, with what became of them.
+/// Closes `file`. If some sentences had no list, warns of that and of its `consequence`.
 fn finish(file: ListFile, consequence: &str, observer: Observer) -> Result<()> {
     if let Some(gaps) = file.finish()? {
         observer(Event::Warning(&format!("{gaps}; {consequence}")));
@@ -31,9 +31,9 @@ fn finish(file: ListFile, consequence: &str, observer: Observer) -> Result<()> {
     Ok(())
 }
 
-/// Why `list` cannot have the features of `group`, if it cannot.
-fn lack(list: &NbestList, group: Group) -> Option<&'static str> {
-    let is_underived = || {
+/// If `list` lacks an input that the features of `group` need, a message that says which.
+fn missing_input(list: &NbestList, group: Group) -> Option<&'static str> {
+    let lacks_derivations = || {
         list.candidates
             .iter()
             .any(|candidate| candidate.derivation.is_empty() && !candidate.text.is_empty())
@@ -42,19 +42,22 @@ fn lack(list: &NbestList, group: Group) -> Option<&'static str> {
         Group::Alignment if list.source.is_none() => {
             Some("AL needs the source text; give it with --src")
         }
-        Group::Rules if is_underived() => {
+        Group::Rules if lacks_derivations() => {
             Some("RU needs derivations, which `hiero decode --nbest N --format json` writes")
         }
         _ => None,
     }
 }
 
+/// Calls `work` with the reranker's view of `list`.
 fn with_list<T>(list: &NbestList, work: impl FnOnce(List) -> T) -> T {
     let source = list.source.iter().flat_map(|source| words(source)).collect_vec();
     work(List { source: &source, names: &list.names, candidates: &list.candidates })
 }
 
-/// Reads lists to train on, with the `wanted` groups or else all that they support.
+/// Reads the lists to train on, and computes each candidate's features and metric statistics.
+/// Returns them with the feature groups used: the `wanted` ones, or if that is empty, all that the
+/// lists support.
 pub(crate) fn read_training_lists(
     mut file: ListFile,
     references: &[PathBuf],
@@ -62,7 +65,7 @@ pub(crate) fn read_training_lists(
     (wanted, tables): (&[Group], Option<&LexicalTables>),
     observer: Observer,
 ) -> Result<(Vec<Group>, TrainingLists)> {
-    // They keep all their lines, since the lists find theirs by id.
+    // No reference line is dropped here, since a list's id is its line index.
     let references = Document::read_references(references)?;
     for (first, second) in references.iter().tuple_combinations() {
         check_pairing(first.extent(), second.extent())?;
@@ -76,7 +79,7 @@ pub(crate) fn read_training_lists(
     file.check_ahead(extent)?;
     let mut batch = file.next_batch()?;
     let groups = choose_groups(&batch, wanted, tables.is_some(), observer)?;
-    let (mut lists, mut firsts) = (TrainingLists::default(), Vec::new());
+    let (mut lists, mut first_candidates) = (TrainingLists::default(), Vec::new());
     while !batch.is_empty() {
         batch.retain(|list| {
             let is_surplus = list.id >= extent.count && list.is_blank();
@@ -84,24 +87,25 @@ pub(crate) fn read_training_lists(
         });
         for list in &mut batch {
             list.restore_ranking();
-            require(&file, list, &groups)?;
+            check_groups(&file, list, &groups)?;
             file.check_within(list, extent)?;
-            firsts.push(list.shown[0].clone());
+            first_candidates.push(list.shown[0].clone());
         }
-        let judge = |list: &NbestList| {
+        let with_metric_statistics = |list: &NbestList| {
             with_list(list, |view| view.describe(&groups, tables)).judged(
                 criterion,
                 &references.iter().map(|file| file.lines[list.id].as_str()).collect_vec(),
                 &list.shown,
             )
         };
-        lists.add(0, batch.par_iter().map(judge).collect::<Vec<_>>());
+        lists.add(0, batch.par_iter().map(with_metric_statistics).collect::<Vec<_>>());
         batch = file.next_batch()?;
     }
     file.check_end(extent)?;
     file.check_source(extent)?;
-    if let Some(warning) =
-        criterion.reading.mismatch_warning(firsts.iter().map(String::as_str), shortest.iter())
+    if let Some(warning) = criterion
+        .reading
+        .mismatch_warning(first_candidates.iter().map(String::as_str), shortest.iter())
     {
         observer(Event::Warning(&warning));
     }
@@ -109,6 +113,7 @@ pub(crate) fn read_training_lists(
     Ok((groups, lists))
 }
 
+/// The `wanted` feature groups, or if there are none, all groups that `lists` support.
 fn choose_groups(
     lists: &[NbestList],
     wanted: &[Group],
@@ -120,25 +125,26 @@ fn choose_groups(
             .then_some("AL needs lexical tables; give a grammar with --grammar")
     };
     if !wanted.is_empty() {
-        let lack = wanted.iter().find_map(|&group| no_tables(group));
-        return lack.map_or_else(
+        let problem = wanted.iter().find_map(|&group| no_tables(group));
+        return problem.map_or_else(
             || Ok(wanted.iter().copied().sorted().dedup().collect()),
-            |lack| Err(Error::Usage(lack.to_owned())),
+            |problem| Err(Error::Usage(problem.to_owned())),
         );
     }
     let is_supported = |&group: &Group| {
-        let lack = no_tables(group).or_else(|| lists.iter().find_map(|list| lack(list, group)));
-        lack.inspect(|lack| observer(Event::Note(&format!("left out: {lack}")))).is_none()
+        let problem =
+            no_tables(group).or_else(|| lists.iter().find_map(|list| missing_input(list, group)));
+        problem.inspect(|problem| observer(Event::Note(&format!("left out: {problem}")))).is_none()
     };
     Ok(Group::ALL.into_iter().filter(is_supported).collect())
 }
 
-/// Writes each list's best translation, or its `whole` lines in their new order and with their new
-/// scores, as it is read.
+/// Reranks each list as it is read, and writes its best translation. With `write_lists`, writes all
+/// its lines instead, in their new order and with their new scores.
 pub(crate) fn apply(
     reranker: &Reranker,
     mut file: ListFile,
-    whole: bool,
+    write_lists: bool,
     (name, out): (&str, &mut impl Write),
     observer: Observer,
 ) -> Result<()> {
@@ -149,17 +155,17 @@ pub(crate) fn apply(
             list.undo_reranking();
         }
         list.restore_ranking();
-        require(&file, &list, reranker.groups())?;
+        check_groups(&file, &list, reranker.groups())?;
         unseen.retain(|name| !list.names.contains(name));
         let source = list.source.iter().flat_map(|source| words(source)).collect_vec();
         let order = reranker.rerank(&source, &list.names, &mut list.candidates);
         reranker.check_unchanged()?;
-        let text = if whole {
-            let line = |(&place, candidate): (&usize, &Candidate)| {
+        let text = if write_lists {
+            let line = |(&index, candidate): (&usize, &Candidate)| {
                 if reranker.keeps_ranking() {
-                    list.lines[place].clone()
+                    list.lines[index].clone()
                 } else {
-                    with_score(&list.lines[place], candidate.score)
+                    with_score(&list.lines[index], candidate.score)
                 }
             };
             order.iter().zip(&list.candidates).map(line).join("\n")
@@ -177,10 +183,11 @@ pub(crate) fn apply(
             "the lists lack most of the scores that the reranker learned, such as {names}; are they from another system?"
         )));
     }
-    finish(file, if whole { "they stay without" } else { "they get empty lines" }, observer)
+    finish(file, if write_lists { "they stay without" } else { "they get empty lines" }, observer)
 }
 
-/// Writes each of the lists in `file`, which has their sources, merged with that of `system`.
+/// Merges each list in `file` with `system`'s own list for the same source, and writes the result
+/// as JSON lines. The lists in `file` must have their sources.
 pub(crate) fn merge(
     system: System,
     mut file: ListFile,
@@ -201,7 +208,8 @@ pub(crate) fn merge(
         for (list, (source, _), candidates) in izip!(&lists, &inputs, engine.merge_lists(&inputs)?)
         {
             for mut candidate in candidates {
-                // The other system's candidates have none, and a pivot's do not refer to this source.
+                // Derivations are dropped, because the other system's candidates have none and a
+                // pivot's do not refer to this source.
                 candidate.derivation.clear();
                 let output = text.output(&candidate.text);
                 write_json(out, list.id, &names, (&source.joined(), None), &output, &candidate)

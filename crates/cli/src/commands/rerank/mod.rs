@@ -20,8 +20,8 @@ use crate::console::{Console, STDOUT, observer, real_within, within};
 use crate::flags::tuning::metric_parser;
 use crate::output::output_file;
 
-/// The heaviest features of each group that training shows.
-const SHOWN: usize = 6;
+/// The number of top-weighted features of each group that the summary shows.
+const SHOWN_FEATURES: usize = 6;
 
 /// Learn to reorder N-best lists, hiero's or those of Moses, cdec and Joshua
 #[derive(clap::Subcommand)]
@@ -32,64 +32,66 @@ pub(super) enum Rerank {
 }
 
 #[derive(clap::Args)]
-struct Lists {
+struct ListFlags {
     /// The N-best lists, as text or as JSON lines
     #[arg(long, value_name = "FILE")]
     nbest: PathBuf,
-    /// Their tokenized source text, for AL; lists in JSON have their own
+    /// The tokenized source text, which the AL features need; JSON lists already contain it
     #[arg(long, value_name = "FILE")]
     src: Option<PathBuf>,
 }
 
-/// Train the ranking voted perceptron on lists with references
+/// Train a reranker, the ranking voted perceptron, on N-best lists with references
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  hiero rerank train --nbest dev.nbest --ref dev.en --src dev.de --grammar grammar.bin --out reranker.bin"
 )]
 pub(super) struct Train {
     #[command(flatten)]
-    lists: Lists,
+    lists: ListFlags,
     /// The reference translations, one file for each
     #[arg(long = "ref", value_name = "FILE", required = true, num_args = 1..)]
     references: Vec<PathBuf>,
-    /// A grammar, whose lexical tables AL aligns with
+    /// A grammar, whose lexical tables the AL features use to align words
     #[arg(long, value_name = "GRAMMAR")]
     grammar: Option<PathBuf>,
     /// Where to write the reranker
     #[arg(long, value_name = "RERANKER")]
     out: PathBuf,
-    /// Groups, separated by commas: SC (scores), AL (aligned words), RU (rules), NG (n-grams)
-    /// [default: all that the lists support]
+    /// The feature groups, separated by commas: SC (scores), AL (aligned words), RU (rules), NG
+    /// (n-grams) [default: all that the lists support]
     #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
     features: Vec<Group>,
     /// The metric to maximize; chrf suits languages with long words
     #[arg(long, value_name = "NAME", default_value = "bleu", value_parser = metric_parser())]
     metric: TuningMetric,
-    /// Whether updates follow the corpus's score, as the paper approximates it, or each sentence's own
+    /// What the updates optimize: the approximated corpus score of Watanabe et al. (2006), or each
+    /// sentence's own score
     #[arg(long, value_name = "SCORE", default_value = "approximated",
         value_parser = PossibleValuesParser::new(["approximated", "sentence"]).map(|name| if name == "sentence" { Objective::Sentence } else { Objective::Approximated }))]
     objective: Objective,
-    /// The size of an epoch's updates, from 0.0001 to 100 [default: chosen on unseen lists]
+    /// The step size of an epoch's updates, from 0.0001 to 100 [default: chosen on held-out lists]
     #[arg(long, value_name = "X", value_parser = real_within(1e-4..=100.0))]
     step: Option<f64>,
-    /// Start from the dense weights that maximize the expected score; best for a few scores on few lists
+    /// Start from the dense weights that maximize the expected score; this helps with few features
+    /// and few lists
     #[arg(long)]
     warm_start: bool,
-    /// Passes over the lists [default: chosen on unseen lists]
+    /// The number of passes over the lists [default: chosen on held-out lists]
     #[arg(long, value_name = "N", value_parser = within(1..=100))]
     epochs: Option<usize>,
-    /// How the epochs' weights come together [default: chosen on unseen lists]
+    /// How to combine the weights of the epochs [default: chosen on held-out lists]
     #[arg(long, value_name = "HOW",
         value_parser = PossibleValuesParser::new(["voting", "averaging"]).map(|name| if name == "voting" { Combination::Voting } else { Combination::Averaging }))]
     combine: Option<Combination>,
-    /// How BLEU and WER split the text; 13a for raw references
+    /// The tokenizer for BLEU and WER; use 13a for raw references
     #[arg(long, value_name = "NAME", default_value = "none",
         value_parser = PossibleValuesParser::new(Tokenization::ALL.map(|t| t.name())).try_map(|name| name.parse::<Tokenization>()))]
     tokenize: Tokenization,
-    /// Let the metric and WER ignore case
+    /// Ignore case in the metric and in WER
     #[arg(long)]
     lowercase: bool,
-    /// The seed of the order of the lists
+    /// The random seed for shuffling the lists
     #[arg(long, value_name = "N", default_value_t = TrainSettings::default().seed)]
     seed: u64,
     /// Report as JSON
@@ -97,23 +99,24 @@ pub(super) struct Train {
     json: bool,
 }
 
-/// Write each list's best translation
+/// Rerank N-best lists, and write each list's best translation
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  hiero rerank apply --nbest test.nbest --src test.de --reranker reranker.bin > test.en"
 )]
 pub(super) struct Apply {
     #[command(flatten)]
-    lists: Lists,
-    /// What `hiero rerank train` wrote, or a model's reranker.bin
+    lists: ListFlags,
+    /// A reranker from `hiero rerank train`, or a model's reranker.bin
     #[arg(long, value_name = "RERANKER")]
     reranker: PathBuf,
-    /// Write the lists' own lines in their new order, with the scores that ranked them
+    /// Write the whole lists, in their new order and with their new scores
     #[arg(long)]
     list: bool,
 }
 
-/// Join a model's candidates, another system's and splices of both, with shared features, as JSON lines
+/// Merge a model's N-best lists with another system's, add splices of their candidates, and write
+/// all with common features as JSON lines
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  hiero rerank merge --model model --src dev.de --nbest neural.nbest > merged.nbest"
@@ -122,7 +125,7 @@ pub(super) struct Merge {
     /// A directory that `hiero train` wrote
     #[arg(long, value_name = "MODEL")]
     model: PathBuf,
-    /// The source text, as `hiero decode` takes it
+    /// The source text, in the form that `hiero decode` takes
     #[arg(long, value_name = "FILE")]
     src: PathBuf,
     /// The other system's lists, such as those of `hiero nmt translate --nbest 8`
@@ -156,7 +159,7 @@ impl Rerank {
 
 impl Train {
     fn run(self, console: &Console) -> Result<()> {
-        let Lists { nbest, src } = &self.lists;
+        let ListFlags { nbest, src } = &self.lists;
         let out = output_file(
             &self.out,
             self.references.iter().chain([nbest]).chain(src).chain(&self.grammar),
@@ -165,7 +168,7 @@ impl Train {
         let tables = grammar.as_ref().map(Grammar::lexical_tables);
         let reading = Reading { tokenization: self.tokenize, lowercase: self.lowercase };
         let criterion = Criterion { metric: self.metric, reading };
-        console.step("read");
+        console.start_stage("read");
         let file = ListFile::open_checked(nbest, src.as_deref())?;
         let (groups, lists) = read_training_lists(
             file,
@@ -174,7 +177,7 @@ impl Train {
             (&self.features, tables),
             &observer(console),
         )?;
-        console.step("rerank");
+        console.start_stage("rerank");
         let settings = Settings {
             groups,
             metric: self.metric,
@@ -191,7 +194,7 @@ impl Train {
         out.write(|out| reranker.write(out))?;
 
         let groups = settings.groups.iter().map(|group| group.name()).collect_vec();
-        let heaviest = reranker.heaviest(SHOWN);
+        let heaviest = reranker.heaviest(SHOWN_FEATURES);
         let signature = criterion.scorer().signature(self.references.len());
         let note = format!(
             "features  {}\n{:10}{:.2} as ranked, {:.2} by the oracle ({signature})\nreranker  {}{}",
@@ -202,9 +205,9 @@ impl Train {
             report,
             heaviest.iter().map(|(name, weight)| format!("\n{weight:+9.4} {name}")).join(""),
         );
-        let mut figures = json!(report);
-        (figures["groups"], figures["heaviest"], figures["signature"]) =
+        let mut results = json!(report);
+        (results["groups"], results["heaviest"], results["signature"]) =
             (json!(groups), json!(heaviest), json!(signature));
-        console.conclude(self.json, &figures, &note, &self.out)
+        console.summarize(self.json, &results, &note, &self.out)
     }
 }

@@ -1,7 +1,8 @@
-//! Which of the files in a call are translations, and which are references.
+//! Parses the file arguments of `hiero score` into hypotheses and references.
 //!
-//! In `--ref A B` with no file before it, B could be either, and a wrong guess would still give a
-//! plausible score. Refusing that needs each `--ref` apart, which clap's derived parsers merge.
+//! In `hiero score --ref A B`, B could be the hypotheses or a second reference, and a wrong guess
+//! would still give a plausible score. To refuse that, the parser must see each `--ref` separately.
+//! clap's derived parsers merge them, so this one is written by hand.
 
 use std::path::PathBuf;
 
@@ -21,7 +22,7 @@ impl clap::Args for Files {
         let hypotheses = Arg::new(HYPOTHESES)
             .value_name("HYP")
             .value_parser(value_parser!(PathBuf))
-            .help("The translations, one a line [default: standard input]");
+            .help("The translations, one per line [default: standard input]");
         let references = Arg::new(REFERENCES)
             .long("ref")
             .value_name("FILE")
@@ -43,12 +44,12 @@ impl clap::FromArgMatches for Files {
         let lists = matches.get_occurrences::<PathBuf>(REFERENCES).into_iter().flatten();
         let lists: Vec<Vec<_>> = lists.map(|list| list.cloned().collect()).collect();
         let hypotheses = matches.get_one::<PathBuf>(HYPOTHESES).cloned();
-        let doubtful = lists.iter().rfind(|list| list.len() > 1).and_then(|list| list.last());
-        if let (None, Some(doubtful)) = (&hypotheses, doubtful) {
+        let ambiguous = lists.iter().rfind(|list| list.len() > 1).and_then(|list| list.last());
+        if let (None, Some(ambiguous)) = (&hypotheses, ambiguous) {
             let message = format!(
                 "`{}` could be the translations or another reference; name the translations \
                  first, as in `hiero score HYP --ref FILE...`, with `-` for standard input",
-                doubtful.display()
+                ambiguous.display()
             );
             return Err(Error::raw(ErrorKind::MissingRequiredArgument, message));
         }

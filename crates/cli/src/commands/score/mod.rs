@@ -1,13 +1,11 @@
-//! `hiero score`: its flags, and the way from files to each metric's figures.
+//! `hiero score`: scores one system's output, optionally against a baseline.
 
 mod files;
-pub(super) mod flags;
 mod report;
 
 use std::path::PathBuf;
 
 use files::Files;
-use flags::{MetricFlags, SamplingFlags};
 use hiero_corpus::Side;
 use hiero_io::Result;
 use hiero_metrics::{Document, Figures, Scores};
@@ -15,6 +13,7 @@ use itertools::{Itertools, chain};
 use report::Report;
 
 use crate::console::Console;
+use crate::flags::metrics::{MetricFlags, SamplingFlags};
 
 const EXAMPLES: &str = "Examples:
   hiero score output.en --ref test.en
@@ -32,13 +31,13 @@ pub(super) struct Score {
     files: Files,
     #[command(flatten)]
     metrics: MetricFlags,
-    /// Score each sentence: one line for each, with a column for each metric
+    /// Score each sentence, and write a line for each with a column for each metric
     #[arg(long)]
     sentences: bool,
     /// Add 95% bootstrap confidence intervals
     #[arg(long)]
     confidence: bool,
-    /// Another system's translations, to test the difference from
+    /// Another system's translations, to test whether the difference from them is significant
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
@@ -65,7 +64,7 @@ impl Score {
             system.check(&**metric, &references)?;
         }
         let mismatches = systems.flat_map(|system| system.mismatches(&metrics, &references));
-        for warning in self.metrics.idle_flags(&kinds).chain(mismatches) {
+        for warning in self.metrics.unused_flag_warnings(&kinds).chain(mismatches) {
             console.warn(&warning);
         }
         let resampling = self.sampling.resampling(self.confidence);

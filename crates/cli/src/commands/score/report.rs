@@ -1,4 +1,4 @@
-//! The figures of `hiero score`, as lines and as JSON.
+//! Prints the results of `hiero score`, as text or as JSON.
 
 use hiero_io::Result;
 use hiero_metrics::{Figures, Scores};
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::console::{Console, print};
 
-/// What one metric found.
+/// The results of one metric.
 pub(super) struct Report<'a> {
     pub figures: Figures,
     pub scores: Scores<'a>,
@@ -27,7 +27,8 @@ pub(super) fn show(
     if !sentences {
         return print(reports.iter().map(|report| &report.figures).format("\n"));
     }
-    // Line N of the output must answer line N of the input, so all else goes to standard error.
+    // Line N of standard output must belong to line N of the input, so everything else goes to
+    // standard error.
     for (column, report) in reports.iter().enumerate() {
         let (label, signature) = (report.figures.label, report.scores.sentence_signature());
         console.note(&format!("column {}: {label} {signature}", column + 1));

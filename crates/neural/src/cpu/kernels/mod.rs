@@ -1,4 +1,4 @@
-//! The inner loops, for whichever vector instructions the processor has.
+//! The SIMD inner loops. pulp chooses the instruction set at run time.
 
 pub(super) mod distribution;
 pub(super) mod linear;

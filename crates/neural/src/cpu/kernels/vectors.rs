@@ -1,4 +1,5 @@
-//! Arithmetic on rows. All of it is inlined into callers that have chosen their instructions.
+//! SIMD arithmetic on slices. Every function is inlined, so that it is compiled for the instruction
+//! set that its caller has dispatched to.
 
 use std::f32::consts::LOG2_E;
 
@@ -29,11 +30,11 @@ pub(crate) fn sum<S: Simd>(simd: S, row: &[f32]) -> f32 {
 #[inline(always)]
 pub(crate) fn max<S: Simd>(simd: S, row: &[f32]) -> f32 {
     let (vectors, rest) = S::as_simd_f32s(row);
-    let mut most = simd.splat_f32s(f32::NEG_INFINITY);
+    let mut maximum = simd.splat_f32s(f32::NEG_INFINITY);
     for &vector in vectors {
-        most = simd.max_f32s(most, vector);
+        maximum = simd.max_f32s(maximum, vector);
     }
-    rest.iter().copied().fold(simd.reduce_max_f32s(most), f32::max)
+    rest.iter().copied().fold(simd.reduce_max_f32s(maximum), f32::max)
 }
 
 /// Adds `factor` times `row` to `sums`.
@@ -46,18 +47,22 @@ pub(crate) fn add_multiple<S: Simd>(simd: S, sums: &mut [f32], factor: f32, row:
     sums_rest.iter_mut().zip(row_rest).for_each(|(sum, value)| *sum += factor * value);
 }
 
-/// e to a power of at most 0, in a form that the compiler vectorizes: a power of two, which is
-/// written into the exponent's bits, times Taylor's series for the remainder.
+/// Computes e^`power` for `power` ≤ 0, in a form that the compiler can vectorize.
+///
+/// It writes `power` as n ln 2 + r. Then 2ⁿ comes from putting n into a float's exponent bits, and
+/// eʳ from a Taylor series.
 #[inline(always)]
 pub(crate) fn exp(power: f32) -> f32 {
-    /// Adding it rounds to a whole number, and leaves that as a biased exponent in the lowest bits.
+    /// Adding this rounds a float to an integer, and leaves that integer plus the exponent bias in
+    /// the lowest bits.
     const ROUNDER: f32 = (3 << 22) as f32 + 127.0;
-    /// ln 2 in two parts, of which the first has exact multiples.
+    /// ln 2 as a sum of two terms (Cody and Waite). Small multiples of the first are exact in
+    /// `f32`.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
     let power = if power < -87.0 { -87.0 } else { power };
     let rounded = power * LOG2_E + ROUNDER;
-    let twos = rounded - ROUNDER;
-    let rest = power - twos * LN_2[0] - twos * LN_2[1];
+    let exponent = rounded - ROUNDER;
+    let rest = power - exponent * LN_2[0] - exponent * LN_2[1];
     let terms = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
     terms.iter().fold(1.0 / 720.0, |sum, term| sum * rest + term)
         * f32::from_bits(rounded.to_bits() << 23)
@@ -66,7 +71,7 @@ pub(crate) fn exp(power: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn exp_is_as_good_as_an_f32_and_all_but_vanishes_below_its_range() {
+    fn exp_has_f32_precision_and_is_nearly_zero_below_its_range() {
         for power in (0..87_000).map(|step| step as f32 / -1000.0) {
             let ratio = f64::from(super::exp(power)) / f64::from(power).exp();
             assert!((ratio - 1.0).abs() < 4e-7, "{power}: {ratio}");

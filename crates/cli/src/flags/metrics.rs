@@ -15,7 +15,7 @@ use crate::console::{Console, within};
 
 #[derive(clap::Args)]
 pub struct MetricFlags {
-    /// The metric; repeat, or join with commas, for several
+    /// The metric; for several, repeat the flag or separate them with commas
     #[arg(long, value_name = "NAME", default_value = "bleu", value_delimiter = ',',
         value_parser = PossibleValuesParser::new(MetricKind::ALL.map(MetricKind::name).into_iter().chain(["all"])))]
     metric: Vec<String>,
@@ -28,7 +28,7 @@ pub struct MetricFlags {
     /// Ignore case; TER and METEOR always do
     #[arg(long)]
     lowercase: bool,
-    /// The language of METEOR's stems; `none` to match no stems
+    /// The language of METEOR's stemmer; `none` turns stemming off
     #[arg(long, value_name = "CODE", default_value = "en",
         value_parser = PossibleValuesParser::new(Language::ALL.map(Language::code).into_iter().chain(["none"])))]
     language: String,
@@ -45,19 +45,22 @@ impl MetricFlags {
         named.map(|(_, kind)| kind).unique().collect()
     }
 
-    /// Warnings about flags that none of the metrics will heed.
-    pub fn idle_flags(&self, kinds: &[MetricKind]) -> impl Iterator<Item = String> + use<> {
-        let splits = uses_tokenization(kinds);
+    /// A warning for each flag that was given but has no effect on any of the metrics `kinds`.
+    pub fn unused_flag_warnings(
+        &self,
+        kinds: &[MetricKind],
+    ) -> impl Iterator<Item = String> + use<> {
+        let is_tokenized = uses_tokenization(kinds);
         let has_meteor = kinds.contains(&MetricKind::Meteor);
-        let asks_splitting =
+        let has_special_tokenizer =
             !matches!(self.tokenize, None | Some(Tokenization::V13a | Tokenization::None));
         [
-            (asks_splitting && !splits, "--tokenize has no effect on chrF and TER"),
+            (has_special_tokenizer && !is_tokenized, "--tokenize has no effect on chrF and TER"),
             (self.language != "en" && !has_meteor, "--language has no effect without METEOR"),
             (self.wordnet.is_some() && !has_meteor, "--wordnet has no effect without METEOR"),
         ]
         .into_iter()
-        .filter(|(is_idle, _)| *is_idle)
+        .filter(|(is_unused, _)| *is_unused)
         .map(|(_, warning)| warning.to_owned())
     }
 
@@ -65,7 +68,7 @@ impl MetricFlags {
         self.wordnet.as_deref().map(WordNet::open).transpose()
     }
 
-    /// The tokenization asked for, or else the one that suits the `references`.
+    /// The tokenization that `--tokenize` names, or else the one that suits the `references`.
     pub fn tokenization(
         &self,
         kinds: &[MetricKind],
@@ -96,7 +99,7 @@ impl MetricFlags {
     ) -> MetricSettings<'a> {
         MetricSettings {
             reading: Reading { tokenization, lowercase: self.lowercase },
-            // `none` is the only value that clap admits and that names no language.
+            // The only value that clap accepts and that does not parse as a language is `none`.
             language: self.language.parse().ok(),
             wordnet,
         }
@@ -109,15 +112,15 @@ fn uses_tokenization(kinds: &[MetricKind]) -> bool {
 
 #[derive(clap::Args)]
 pub struct SamplingFlags {
-    /// The paired test against the baseline
+    /// The paired significance test against the baseline
     #[arg(long, value_name = "NAME", default_value = "randomization",
         value_parser = PossibleValuesParser::new(PairedTest::ALL.map(PairedTest::name)).try_map(|name| name.parse::<PairedTest>()))]
     test: PairedTest,
-    /// Samples to draw [default: 1000 for the bootstrap, 10000 for randomization]
+    /// The number of samples to draw [default: 1000 for the bootstrap, 10000 for randomization]
     #[arg(long, value_name = "N",
         value_parser = within(1..=1_000_000).try_map(NonZeroUsize::try_from))]
     samples: Option<NonZeroUsize>,
-    /// The seed of the samples
+    /// The random seed for sampling
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
 }

@@ -1,4 +1,6 @@
-//! `hiero grammar`.
+//! `hiero grammar`: merges, filters, imports and exports stored grammars.
+
+mod exchange;
 
 use std::path::{Path, PathBuf};
 
@@ -9,12 +11,12 @@ use hiero_grammar::{Grammar, merge_parts, write_filtered};
 use hiero_io::directory::DirectoryLock;
 use hiero_io::{Error, OutputFile, Result};
 
-use super::exchange::{Export, Import};
 use super::extract::write_grammar;
 use crate::console::{Console, observer};
 use crate::flags::grammar_source::GrammarSource;
 use crate::flags::memory::MemoryFlags;
 use crate::output::output_file;
+use exchange::{Export, Import};
 
 /// Work with a stored grammar
 #[derive(clap::Subcommand)]
@@ -25,7 +27,7 @@ pub(super) enum GrammarCommand {
     Filter(Filter),
 }
 
-/// Make the grammar of all the parts that `hiero extract --shard` wrote
+/// Merge the parts that `hiero extract --shard` wrote into one grammar
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hiero grammar merge 1.part 2.part --out grammar.bin")]
 pub(super) struct Merge {
@@ -42,13 +44,13 @@ pub(super) struct Merge {
     json: bool,
 }
 
-/// Keep only the rules that can apply to a text, which is then translated as before
+/// Keep only the rules that can apply to a given text; its translation does not change
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hiero grammar filter grammar.bin --src test.de --out test.bin")]
 pub(super) struct Filter {
     /// A grammar, or a model directory
     grammar: PathBuf,
-    /// The text, as `hiero decode` takes it
+    /// The source text, in the form that `hiero decode` takes
     #[arg(long, value_name = "FILE")]
     src: PathBuf,
     /// Where to write the smaller grammar
@@ -74,7 +76,7 @@ impl Merge {
     fn run(self, console: &Console) -> Result<()> {
         let out = output_file(&self.out, &self.parts)?;
         let (scratch, observer) = (self.memory.scratch(&self.out)?, observer(console));
-        console.step("merge");
+        console.start_stage("merge");
         let progress = progress(&observer);
         let extraction = merge_parts(&self.parts, &scratch, &progress)?;
         write_grammar((out, &self.out), |out| extraction.write(out), self.json, console)
@@ -89,7 +91,7 @@ impl Filter {
             return Err(Error::file(self.grammar.display(), message));
         }
         let inputs = files.iter().chain([&self.src]);
-        let lock = lock_copy(&self.out, &grammar)?;
+        let lock = lock_model_with_same_grammar(&self.out, &grammar)?;
         let out = match lock {
             Some(_) => OutputFile::apart_from(&self.out, inputs)?,
             None => output_file(&self.out, inputs)?,
@@ -115,9 +117,10 @@ impl Filter {
     }
 }
 
-/// Locks the model that has a copy of `grammar` at `path`, if there is one: a filtered grammar may
-/// take that copy's place.
-fn lock_copy(path: &Path, grammar: &Grammar) -> Result<Option<DirectoryLock>> {
+/// If `path` is the grammar file of a model, and that grammar has the same origin as `grammar`,
+/// locks the model. This is the one case in which a command may overwrite a model's file: a
+/// filtered grammar can replace the grammar that it came from.
+fn lock_model_with_same_grammar(path: &Path, grammar: &Grammar) -> Result<Option<DirectoryLock>> {
     let model = Path::new(".").join(path).with_file_name("");
     let is_copy = path.ends_with(GRAMMAR)
         && GrammarSource::open(&model).is_ok_and(|copy| copy.grammar.origin() == grammar.origin());

@@ -1,4 +1,5 @@
-//! `hiero grammar import` and `hiero grammar export`.
+//! `hiero grammar import` and `hiero grammar export`: rules, weights and LMs in the text formats of
+//! cdec, Moses and Joshua.
 
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use hiero_nbest::Weights;
 use itertools::{Itertools, repeat_n};
 use serde_json::{Value, json};
 
-use super::extract::write_rules;
+use crate::commands::extract::write_rules;
 use crate::console::Console;
 use crate::flags::grammar_source::GrammarSource;
 use crate::output::output_file;
@@ -33,15 +34,15 @@ impl From<TextFormat> for Toolkit {
     }
 }
 
-/// Store the rules of another toolkit's grammar that are in target normalized form
+/// Import another toolkit's grammar, keeping the rules that are in target normalized form
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  hiero grammar import rule-table.gz --format moses --out grammar.bin"
 )]
 pub(super) struct Import {
-    /// The rules, one to a line
+    /// The rules, one per line
     file: PathBuf,
-    /// Whose format it has [default: what its lines show]
+    /// The toolkit whose format the file has [default: detected from its lines]
     #[arg(long, value_enum)]
     format: Option<TextFormat>,
     /// Where to write the grammar
@@ -59,17 +60,17 @@ impl Import {
         let import = hiero_grammar::Import::read(&mut reader, self.format.map(Into::into))?;
         let left_out = import.left_out().collect_vec();
         let rules = write_rules(out, |out| import.write(out))?;
-        let total: u64 = left_out.iter().map(|reason| reason.1).sum();
+        let total: u64 = left_out.iter().map(|(_, count)| count).sum();
         let reasons =
             left_out.iter().map(|(why, count)| format!("\n  {count} with {why}")).join("");
-        let figures =
+        let results =
             json!({"rules": rules, "left_out": total, "reasons": Value::from_iter(left_out)});
         let note = format!("{rules} rules kept, {total} left out{reasons}");
-        console.conclude(self.json, &figures, &note, &self.out)
+        console.summarize(self.json, &results, &note, &self.out)
     }
 }
 
-/// Write the rules as text for another toolkit, and the weights and LM that go with them
+/// Export the rules as text for another toolkit, optionally with matching weights and LM
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  hiero grammar export grammar.bin --format cdec > rules.txt\n  \
@@ -78,7 +79,7 @@ impl Import {
 pub(super) struct Export {
     /// A grammar, or a model directory
     grammar: PathBuf,
-    /// Whose format to write
+    /// The toolkit whose format to write
     #[arg(long, value_enum, default_value_t = TextFormat::Cdec)]
     format: TextFormat,
     /// Where to write the rules
@@ -90,7 +91,7 @@ pub(super) struct Export {
     /// The weights to convert [default: the model's, or untuned ones]
     #[arg(long, value_name = "FILE", requires = "weights_out")]
     weights: Option<PathBuf>,
-    /// Also write the language model, as ARPA text with words spelled as the rules spell them
+    /// Also write the language model as ARPA text, with its words escaped as in the exported rules
     #[arg(long, value_name = "FILE")]
     lm_out: Option<PathBuf>,
     /// The language model to write [default: the model's first]
@@ -105,11 +106,11 @@ impl Export {
             return Err(Error::Usage("only one of the files can go to standard output".into()));
         }
         let GrammarSource { grammar, manifest, files } = GrammarSource::open(&self.grammar)?;
-        let create = |place: usize| {
-            let others = outputs.into_iter().enumerate().filter(|&(other, _)| other != place);
+        let create = |index: usize| {
+            let others = outputs.into_iter().enumerate().filter(|&(other, _)| other != index);
             let inputs = files.iter().chain(&self.weights).chain(&self.lm);
             let used = inputs.chain(others.filter_map(|(_, path)| path));
-            outputs[place].map(|path| output_file(path, used)).transpose()
+            outputs[index].map(|path| output_file(path, used)).transpose()
         };
         let (out, weights_out, lm_out) = (create(0)?, create(1)?, create(2)?);
         let lm = lm_out.as_ref().map(|_| self.language_model(manifest.as_ref())).transpose()?;
@@ -118,10 +119,10 @@ impl Export {
         }
         let toolkit = self.format.into();
         if let Some(out) = weights_out {
-            let weights = weights(&grammar, self.weights_file(manifest.as_ref())?)?;
-            let is_weighed =
+            let weights = weights_to_export(&grammar, self.weights_file(manifest.as_ref())?)?;
+            let has_weight =
                 |name: &&str| weights.position(name).is_ok_and(|at| weights.values()[at] != 0.0);
-            if let Some(lm) = ["ClassModel", "LanguageModel2"].into_iter().find(is_weighed) {
+            if let Some(lm) = ["ClassModel", "LanguageModel2"].into_iter().find(has_weight) {
                 console.warn(&format!(
                     "the weights were tuned with {lm} too; without that LM, tune them again"
                 ));
@@ -143,17 +144,18 @@ impl Export {
         })
     }
 
-    /// That of `--weights`, or else the model's own.
+    /// The file given by `--weights`, or else the model's weights file, if a model was named.
     fn weights_file(&self, manifest: Option<&Manifest>) -> Result<Option<PathBuf>> {
         let (None, Some(manifest)) = (&self.weights, manifest) else {
             return Ok(self.weights.clone());
         };
-        // This refuses a damaged file. An edit is exported, since no reranker goes with it.
+        // The call fails on a damaged file. Weights that the user has edited are fine here, since
+        // no reranker that depends on them is exported.
         manifest.has_edited_weights(&self.grammar)?;
         Ok(Some(file_path(&self.grammar, WEIGHTS)))
     }
 
-    /// That of `--lm`, or else the model's first.
+    /// Opens the LM given by `--lm`, or else the model's first, and checks that ARPA can hold it.
     fn language_model(&self, manifest: Option<&Manifest>) -> Result<LanguageModel> {
         let own = manifest.and_then(|it| Some((it, it.parts.language_models.first()?)));
         let path = self.lm.clone().or(own.map(|(_, name)| self.grammar.join(name)));
@@ -175,14 +177,17 @@ impl Export {
     }
 }
 
-/// Those in the `given` file, which may be for any LMs, or else the untuned ones for one LM.
-fn weights(grammar: &Grammar, given: Option<PathBuf>) -> Result<Weights> {
+/// Reads the weights in the `given` file, which may name any LMs. Without a file, returns the
+/// untuned weights for one LM over words.
+fn weights_to_export(grammar: &Grammar, given: Option<PathBuf>) -> Result<Weights> {
     let Some(path) = given else {
         return Ok(default_weights([false].into_iter(), grammar.starting_weights(), false));
     };
-    let all = [false, true].into_iter().flat_map(|kind| repeat_n(kind, MAX_LANGUAGE_MODELS));
+    let all_lm_kinds = [false, true]
+        .into_iter()
+        .flat_map(|is_over_classes| repeat_n(is_over_classes, MAX_LANGUAGE_MODELS));
     read_any_weights(
-        &default_weights(all, grammar.starting_weights(), false),
+        &default_weights(all_lm_kinds, grammar.starting_weights(), false),
         &mut LineReader::open(&path)?,
     )
 }
