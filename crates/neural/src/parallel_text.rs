@@ -18,7 +18,7 @@ pub struct LanguageFile {
     pub path: PathBuf,
 }
 
-/// The lines of a file, as they are written and as subwords.
+/// One side of a parallel text, both as written and as subwords.
 pub struct EncodedText {
     /// Its language.
     pub language: Language,

@@ -140,7 +140,7 @@ impl SelfAttention {
     }
 
     /// The encoder's self-attention, over all positions that the mask `padding` does not hide.
-    pub fn full(&self, states: &Tensor, padding: &Tensor, mode: ForwardMode) -> Tensor {
+    pub fn bidirectional(&self, states: &Tensor, padding: &Tensor, mode: ForwardMode) -> Tensor {
         let [queries, keys, values] =
             split_heads(self.queries_keys_values.apply(states, mode), self.heads);
         self.add_and_norm.apply(

@@ -82,10 +82,8 @@ impl Compare {
             resampling: self.sampling.resampling(true),
         };
         let comparison = Comparison::new(inputs, &settings)?;
-        let unused_flag_warnings = self.metrics.unused_flag_warnings(&settings.all_kinds());
-        unused_flag_warnings
-            .chain(comparison.warnings().to_vec())
-            .for_each(|text| console.warn(&text));
+        let unused_flags = self.metrics.unused_flag_warnings(&settings.all_kinds());
+        unused_flags.chain(comparison.warnings().to_vec()).for_each(|text| console.warn(&text));
         let results =
             if self.json { json!(comparison).to_string() } else { comparison.to_string() };
         let (Some(html_file), Some(path)) = (html_file, &self.html) else { return print(results) };

@@ -60,7 +60,7 @@ fn english() -> Language {
 /// The indices of those `sets` that have both languages of `direction`.
 pub(super) fn sets_for_direction(sets: &[ParallelFiles], direction: &Direction) -> Vec<usize> {
     sets.iter()
-        .positions(|set| direction.sides().iter().args(|side| set.contains_key(side)))
+        .positions(|set| direction.sides().iter().all(|side| set.contains_key(side)))
         .collect()
 }
 
@@ -153,20 +153,20 @@ impl Config {
     fn directions_needing_dev(&self) -> Vec<Direction> {
         let is_trained =
             self.transformer_variants().iter().any(|model| !self.trained.contains_key(model));
-        let mut directions_needing_dev = if is_trained { self.pairs() } else { Vec::new() };
+        let mut needed = if is_trained { self.pairs() } else { Vec::new() };
         for direction in &self.directions {
             for system in self.systems(direction) {
                 if matches!(system, System::Smt | System::Reranked | System::Hybrid) {
-                    directions_needing_dev.push(direction.clone());
+                    needed.push(direction.clone());
                 }
                 if system == System::SmtPivot
                     || (system == System::Hybrid && !self.has_training_text(direction))
                 {
-                    directions_needing_dev.extend(direction.pivot_legs(&self.hub));
+                    needed.extend(direction.pivot_legs(&self.hub));
                 }
             }
         }
-        directions_needing_dev
+        needed
     }
 
     pub fn languages(&self) -> Vec<&Language> {
@@ -185,7 +185,7 @@ impl Config {
 
     fn can_translate(&self, system: System, direction: &Direction) -> bool {
         let can_pivot = !direction.sides().contains(&&self.hub)
-            && direction.pivot_legs(&self.hub).iter().args(|leg| self.has_training_text(leg));
+            && direction.pivot_legs(&self.hub).iter().all(|leg| self.has_training_text(leg));
         match system {
             System::Smt | System::Reranked => self.has_training_text(direction),
             System::SmtPivot | System::Pivot(_) => can_pivot,

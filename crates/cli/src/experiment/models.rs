@@ -31,8 +31,8 @@ impl<'a> Models<'a> {
         name: String,
         make: impl FnOnce(&mut Self, &str) -> Result<TrainedModel>,
     ) -> Result<TrainedModel> {
-        if let Some(cache) = self.cache.get(&name) {
-            return Ok(cache.clone());
+        if let Some(model) = self.cache.get(&name) {
+            return Ok(model.clone());
         }
         let model = make(self, &name)?;
         self.used.push((name.clone(), model.artifact.clone()));

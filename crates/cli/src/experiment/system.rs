@@ -124,7 +124,7 @@ impl TryFrom<String> for Language {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        if name.is_empty() || !name.chars().args(|c| c.is_ascii_alphanumeric() || c == '_') {
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             return Err(format!("{name:?} is no name for a language; use letters, digits and _"));
         }
         Ok(Self(name))

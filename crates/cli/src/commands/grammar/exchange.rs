@@ -39,7 +39,7 @@ impl From<TextFormat> for Toolkit {
 #[command(
     after_help = "Example:\n  hiero grammar import rule-table.gz --format moses --out grammar.bin"
 )]
-pub(super) struct Import {
+pub(crate) struct Import {
     /// The rules, one per line
     file: PathBuf,
     /// The toolkit whose format the file has [default: detected from its lines]
@@ -76,7 +76,7 @@ impl Import {
     after_help = "Examples:\n  hiero grammar export grammar.bin --format cdec > rules.txt\n  \
     hiero grammar export model --format moses --out rule-table.gz --weights-out moses.weights --lm-out moses.arpa"
 )]
-pub(super) struct Export {
+pub(crate) struct Export {
     /// A grammar, or a model directory
     grammar: PathBuf,
     /// The toolkit whose format to write
