@@ -43,7 +43,9 @@ fn check_training(config: &Config, model: TransformerVariant) -> Result<()> {
     let is_on_gpu = device != DeviceChoice::Cpu && may_have_gpu();
     settings.shape(settings.preset(is_on_gpu), config.languages().len())?;
     if let Some(name) = flags.names().find(|name| model.sets_flag(name)) {
-        return Err(Error::Usage(format!("{name} cannot be set for this model, which it defines")));
+        return Err(Error::Usage(format!(
+            "{name} cannot be set for this model, whose name fixes that flag"
+        )));
     } else if device == DeviceChoice::Cuda && !is_on_gpu {
         return Err(Error::Invalid(
             "device is cuda, but there is no GPU, or no NVIDIA driver".to_owned(),

@@ -183,7 +183,7 @@ pub(crate) fn apply(
             "the lists lack most of the scores that the reranker learned, such as {names}; are they from another system?"
         )));
     }
-    finish(file, if write_lists { "they stay without" } else { "they get empty lines" }, observer)
+    finish(file, if write_lists { "they are left out" } else { "they get empty lines" }, observer)
 }
 
 /// Merges each list in `file` with `system`'s own list for the same source, and writes the result
@@ -218,5 +218,5 @@ pub(crate) fn merge(
         }
     }
     out.flush().map_err(|cause| Error::io(name, cause))?;
-    finish(file, "they stay without", observer)
+    finish(file, "they are left out", observer)
 }
