@@ -85,7 +85,7 @@ pub fn reranker(bytes: &[u8]) -> Result<()> {
         });
         let names = ["LanguageModel".to_owned()];
         assert_eq!(reranker.rerank(&["das", "buch"], &names, &mut candidates).len(), 2);
-        reranker.heaviest(2);
+        reranker.largest_weights(2);
         Ok(())
     })
 }

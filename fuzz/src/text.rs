@@ -1,7 +1,7 @@
 //! Fuzz targets for the readers of text formats.
 
 use hiero_align::{Alignment, Gold};
-use hiero_corpus::{Corpus, ParallelCorpus, SentenceReader, Side, check_pairing, read_joined};
+use hiero_corpus::{Corpus, ParallelCorpus, SentenceReader, Side, check_pairing, read_table};
 use hiero_decoder::{default_weights, read_any_weights};
 use hiero_grammar::{Grammar, Import, Toolkit, write_text};
 use hiero_io::Result;
@@ -74,7 +74,7 @@ pub fn corpora(bytes: &[u8]) -> Result<()> {
     let sentences = |bytes, side| SentenceReader::new(reader(bytes)?, side);
     for columns in [None, "2,3".parse().ok(), "de,en".parse().ok()] {
         let joined = sentences(bytes, Side::Only)
-            .and_then(|mut reader| read_joined(&mut reader, columns.as_ref(), |line| line.into()));
+            .and_then(|mut reader| read_table(&mut reader, columns.as_ref(), |line| line.into()));
         joined.inspect(|corpus| _ = corpus.skipped()).ok();
     }
     let mut whole = sentences(bytes, Side::Source)?;
@@ -87,7 +87,7 @@ pub fn corpora(bytes: &[u8]) -> Result<()> {
         sentences(bytes, Side::Language("en".to_owned())),
     ];
     for mut other in others.into_iter().flatten() {
-        other.read_all().and_then(|_| check_pairing(whole.extent(), other.extent())).ok();
+        other.read_all().and_then(|_| check_pairing(whole.summary(), other.summary())).ok();
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ fn run(sandbox: &Sandbox, config: &str) -> Run {
 }
 
 /// The names of the models and translations that a run built, as its progress lines give them.
-pub fn made(run: &Run) -> Vec<&str> {
+pub fn artifacts_made(run: &Run) -> Vec<&str> {
     run.stderr
         .lines()
         .filter_map(|line| Some(line.strip_prefix("== ")?.split_once(':')?.0))
@@ -37,7 +37,7 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
         "smt-pivot-de-fr",
         "de-fr-smt-pivot",
     ];
-    assert_eq!(made(&first), all);
+    assert_eq!(artifacts_made(&first), all);
     let figures = sandbox.json("experiment config.toml --out out");
     let bleu = sandbox.bleu(&sandbox.text("out/translations/de-fr/smt-pivot.txt"), "--ref dev.fr");
     assert!(
@@ -58,18 +58,18 @@ fn a_rerun_does_only_what_is_missing_or_changed() {
         r#"de = "1.de", en = "1.en" }, { de = "2.de", en = "2.en""#,
     );
     let again = run(&sandbox, &format!("\u{feff}{}", split.replace('\n', "\r\n"))).succeeds();
-    assert_eq!((made(&again).len(), &again.stdout), (0, &first.stdout));
+    assert_eq!((artifacts_made(&again).len(), &again.stdout), (0, &first.stdout));
 
     sandbox.set_line("b.fr", 1, "un deux");
-    assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), all[3..]);
+    assert_eq!(artifacts_made(&run(&sandbox, CONFIG).succeeds()), all[3..]);
     sandbox.remove("out/outputs");
-    assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[5]]);
+    assert_eq!(artifacts_made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[5]]);
 
     // When a model changes, everything that was made with it is made again.
     sandbox
         .shell("sed -i '/^checksum =/d; s/^beam = .*/beam = 9/' out/models/smt-de-en-*/model.toml")
         .succeeds();
-    assert_eq!(made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[4], all[5]]);
+    assert_eq!(artifacts_made(&run(&sandbox, CONFIG).succeeds()), [all[1], all[2], all[4], all[5]]);
     run(&sandbox, &CONFIG.replace(r#""reranked", "#, "")).succeeds();
     assert_eq!(sandbox.files("out/translations").len(), 2);
 

@@ -56,3 +56,11 @@ fn one_that_is_cut_or_piped_is_refused() {
     }
     sandbox.pipe("lm score --lm - test.en", bytes).fails(&["must be a file"]);
 }
+
+#[test]
+fn exporting_it_as_arpa_text_is_refused_for_the_true_cause() {
+    let sandbox = Sandbox::new();
+    add_model(&sandbox, "probing");
+    let call = "grammar export grammar.bin --format cdec --out rules --lm lm.klm --lm-out out.arpa";
+    sandbox.run(call).fails(&["a KenLM binary cannot be written as ARPA text"]);
+}

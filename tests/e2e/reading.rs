@@ -157,7 +157,8 @@ fn xz_bzip2_and_zstd_in_several_streams() {
             let (head, mut bytes) = (first_two_lines(text), Vec::new());
             for part in [&head, &text[head.len()..]] {
                 let fill = |out: &mut (dyn Write + Send)| out.write_all(part.as_bytes());
-                hiero_io::write_as_named(&format!("a.{ending}"), &mut bytes, fill).unwrap();
+                hiero_io::write_compressed_by_extension(&format!("a.{ending}"), &mut bytes, fill)
+                    .unwrap();
             }
             bytes
         });

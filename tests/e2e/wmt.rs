@@ -207,6 +207,9 @@ fn an_experiment_takes_each_language_from_one_file_and_ignores_blank_lines_at_th
     sandbox.write("padded.en", sandbox.text("dev.en") + "\n");
     for dev in [r#"{ de = "dev.xml", en = "dev.xml" }"#, r#"{ de = "dev.de", en = "padded.en" }"#] {
         let again = config("padded.de", dev);
-        assert_eq!((crate::experiment::made(&again).len(), &again.stdout), (0, &plain.stdout));
+        assert_eq!(
+            (crate::experiment::artifacts_made(&again).len(), &again.stdout),
+            (0, &plain.stdout)
+        );
     }
 }

@@ -100,7 +100,7 @@ pub(crate) fn read_links(
     let ends_early = dialect == Dialect::Plain
         && [corpus.source(), corpus.target()]
             .iter()
-            .any(|side| !side.extent().ends_within(line_count));
+            .any(|side| !side.summary().ends_within(line_count));
     if ends_early || last_with_links > corpus.len() {
         check_line_counts((reader.name(), line_count), (corpus.source().name(), corpus.len()))?;
     }

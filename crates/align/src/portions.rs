@@ -48,7 +48,7 @@ impl<'a> Portions<'a> {
     ) -> Result<Self> {
         let resident = corpus.bytes_in_memory() + Alignment::expected_bytes(corpus);
         let mut portions = Self { corpus, count: 1 };
-        let Some(room) = scratch.beside(resident, "the text and its links")?.room() else {
+        let Some(room) = scratch.with_resident(resident, "the text and its links")?.room() else {
             return Ok(portions);
         };
         while let Some(largest) =

@@ -12,7 +12,7 @@ pub(crate) fn output_file(
     path: &Path,
     others: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<OutputFile> {
-    let output = OutputFile::apart_from(path, others)?;
+    let output = OutputFile::create_distinct_from(path, others)?;
     if output.resolved_path().is_some_and(is_part_of_model) {
         return Err(Error::file(
             path.display(),

@@ -8,7 +8,7 @@ use std::path::Path;
 use hiero_io::{Result, words};
 use rayon::prelude::*;
 
-use crate::{Extent, Outline, SentenceReader, Side, Vocabulary, WordId};
+use crate::{FileSummary, Outline, SentenceReader, Side, Vocabulary, WordId};
 
 /// About how much text one thread converts to word ids at a time.
 const BLOCK_BYTES: usize = 1 << 18;
@@ -68,10 +68,10 @@ impl Corpus {
     }
 
     /// What [`check_pairing`](crate::check_pairing) needs to know of this corpus.
-    pub fn extent(&self) -> Extent<'_> {
+    pub fn summary(&self) -> FileSummary<'_> {
         let blanks = (0..self.len()).rev().take_while(|&index| self.sentence(index).is_empty());
         let (name, outline) = (&self.name, &self.outline);
-        Extent { name, count: self.len(), trailing_blanks: blanks.count(), outline }
+        FileSummary { name, count: self.len(), trailing_blanks: blanks.count(), outline }
     }
 
     /// Keeps the first `count` sentences. The others must be empty.
@@ -122,7 +122,7 @@ impl Corpus {
 
     /// A corpus of the sentences at these `indices`, with a vocabulary of its own.
     pub fn select(&self, indices: impl Iterator<Item = usize>) -> Self {
-        self.respell(indices.map(|index| self.sentence(index)), |word| {
+        self.map_words(indices.map(|index| self.sentence(index)), |word| {
             Some(self.vocabulary.word(word))
         })
     }
@@ -130,7 +130,7 @@ impl Corpus {
     /// A new corpus of `sentences`, which come from this one. Each word is replaced by what
     /// `map_word` returns for it, or is dropped if that is `None`. `map_word` is called once per
     /// word type.
-    pub fn respell<'a>(
+    pub fn map_words<'a>(
         &self,
         sentences: impl Iterator<Item = &'a [WordId]>,
         map_word: impl Fn(WordId) -> Option<&'a str>,

@@ -19,13 +19,13 @@ mod shard;
 mod side;
 mod vocabulary;
 
-pub use bitext::{Bitext, Columns, read_joined};
+pub use bitext::{Bitext, Columns, read_table};
 pub use corpus::Corpus;
 pub use escape::{escape, unescape};
 pub use language_id::LanguageIdentifier;
 pub use long_lines::{check_word_count, segments};
 pub use outline::Outline;
-pub use pairing::{Extent, check_line_counts, check_pairing};
+pub use pairing::{FileSummary, check_line_counts, check_pairing};
 pub use parallel::{MAX_TRAINING_WORDS, ParallelCorpus, Skipped};
 pub use sentence_reader::SentenceReader;
 pub use shard::Shard;

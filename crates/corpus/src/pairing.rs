@@ -7,7 +7,7 @@ use crate::Outline;
 
 /// The size and structure of a file that has been read to its end, for [`check_pairing`].
 #[derive(Clone, Copy, Debug)]
-pub struct Extent<'a> {
+pub struct FileSummary<'a> {
     /// The file's name in errors.
     pub name: &'a str,
     /// The number of sentences, blank ones included.
@@ -18,7 +18,7 @@ pub struct Extent<'a> {
     pub outline: &'a Outline,
 }
 
-impl Extent<'_> {
+impl FileSummary<'_> {
     fn has_markup(&self) -> bool {
         self.count > 0 && self.outline.segment_count() == self.count
     }
@@ -42,7 +42,7 @@ impl Extent<'_> {
 /// Checks that two files pair up: by document and segment id if both have them, and otherwise by
 /// their numbers of sentences. Returns the number of pairs. One file may be longer than that, but
 /// only by blank lines.
-pub fn check_pairing(first: Extent, second: Extent) -> Result<usize> {
+pub fn check_pairing(first: FileSummary, second: FileSummary) -> Result<usize> {
     let pairs = first.count.min(second.count);
     let end_together = first.ends_within(pairs) && second.ends_within(pairs);
     let difference = first.outline.first_difference(second.outline);

@@ -20,7 +20,7 @@ pub struct ParallelCorpus {
 impl ParallelCorpus {
     /// Pairs two corpora. Blank lines by which one is longer than the other are left out.
     pub fn new(mut source: Corpus, mut target: Corpus) -> Result<Self> {
-        let pairs = check_pairing(source.extent(), target.extent())?;
+        let pairs = check_pairing(source.summary(), target.summary())?;
         source.truncate(pairs);
         target.truncate(pairs);
         let corpus = Self { source, target };

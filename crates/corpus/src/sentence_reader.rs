@@ -9,7 +9,7 @@ use std::path::Path;
 use hiero_io::{Error, LineReader, Result};
 
 use crate::iwslt_wmt::{DetectedFormat, MarkupParser, Segment, is_train_tags_markup};
-use crate::{Extent, Outline, Shard, Side};
+use crate::{FileSummary, Outline, Shard, Side};
 
 /// After this many lines, a pipe whose format is still undecided is taken to be plain text.
 const MAX_UNDECIDED_LINES: usize = 64;
@@ -168,9 +168,9 @@ impl SentenceReader {
     }
 
     /// What [`check_pairing`](crate::check_pairing) needs to know of the sentences read so far.
-    pub fn extent(&self) -> Extent<'_> {
+    pub fn summary(&self) -> FileSummary<'_> {
         let Self { name, count, trailing_blanks, outline, .. } = self;
-        Extent { name, count: *count, trailing_blanks: *trailing_blanks, outline }
+        FileSummary { name, count: *count, trailing_blanks: *trailing_blanks, outline }
     }
 
     /// Whether normalization to NFC has changed any of the text.

@@ -32,7 +32,7 @@ impl Shard {
     }
 
     /// N, the number of shards.
-    pub fn of(self) -> usize {
+    pub fn count(self) -> usize {
         self.of
     }
 

@@ -69,7 +69,7 @@ impl Vocabulary {
     /// Converts a copy to a [`StoredVocabulary`] that is held in memory.
     pub fn to_stored(&self) -> Result<StoredVocabulary> {
         const FORMAT: Format = Format { kind: "vocabulary", version: 1 };
-        let store = Store::made(FORMAT, &Scratch::default(), |out| {
+        let store = Store::build(FORMAT, &Scratch::default(), |out| {
             let mut store = StoreWriter::new(out, FORMAT)?;
             self.write(&mut store, "words").and_then(|()| store.finish())
         })?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hiero_corpus::Corpus;
 use hiero_corpus::checks::{
     Refusal, check_dev, check_language_model, check_training, fingerprint, fingerprints,
-    form_warning, pair_fingerprint, seen_pairs,
+    pair_fingerprint, preprocessing_warning, seen_pairs,
 };
 use hiero_io::Error;
 use hiero_tokenize::tokenize;
@@ -199,7 +199,10 @@ fn an_lm_of_other_text_is_refused_with_the_cause() {
 
 #[test]
 fn differently_preprocessed_dev_text_gets_a_warning_with_the_cause() {
-    assert_eq!(form_warning(&twenty_of(MOSES), &twenty_of(&MOSES.replace("dog", "cat"))), None);
+    assert_eq!(
+        preprocessing_warning(&twenty_of(MOSES), &twenty_of(&MOSES.replace("dog", "cat"))),
+        None
+    );
     for (training, dev, cause) in [
         (MOSES, RAW, "it has commas and full stops joined to words"),
         (MOSES, &MOSES.to_lowercase(), "it has only lower case"),
@@ -209,7 +212,8 @@ fn differently_preprocessed_dev_text_gets_a_warning_with_the_cause() {
         (&tokenize(RAW), &tokenize(MOSES), "it has a space before commas"),
         ("我们 明天 去 北京", "我们明天去北京", "its words have 7.0 characters"),
     ] {
-        let warning = form_warning(&twenty_of(training), &twenty_of(dev)).unwrap_or_default();
+        let warning =
+            preprocessing_warning(&twenty_of(training), &twenty_of(dev)).unwrap_or_default();
         assert!(warning.contains(cause), "{dev}: {warning}");
     }
 }

@@ -19,7 +19,7 @@ fn pair(first: &str, second: &str) -> Result<(), String> {
         reader.read_all().unwrap();
         reader
     });
-    check_pairing(a.extent(), b.extent()).map(drop).map_err(|error| error.to_string())
+    check_pairing(a.summary(), b.summary()).map(drop).map_err(|error| error.to_string())
 }
 
 #[derive(Debug)]

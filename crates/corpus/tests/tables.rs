@@ -1,14 +1,13 @@
 //! Parallel text in one file, as spreadsheets and scripts write it.
 
-use hiero_corpus::{Corpus, ParallelCorpus, SentenceReader, read_joined};
+use hiero_corpus::{Corpus, ParallelCorpus, SentenceReader, read_table};
 
 const PAIRS: [&str; 2] = ["Ja, gut. = Yes, fine.", "Sag \"nie\"; geh! = Say \"never\"; go!"];
 
 fn corpus(name: &str, text: &str, columns: Option<&str>) -> Result<ParallelCorpus, String> {
     let columns = columns.map(|columns| columns.parse().unwrap());
     let mut reader = SentenceReader::from_text(name, text).unwrap();
-    read_joined(&mut reader, columns.as_ref(), |line| line.into())
-        .map_err(|error| error.to_string())
+    read_table(&mut reader, columns.as_ref(), |line| line.into()).map_err(|error| error.to_string())
 }
 
 /// Each pair as `source = target`.

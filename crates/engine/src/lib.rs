@@ -43,12 +43,12 @@ pub mod internal {
     pub use crate::dev::files::DevFiles;
     pub use crate::dev::set::DevScores;
     pub use crate::event::{Observer, progress};
-    pub use crate::model::files::{GRAMMAR, WEIGHTS, file_path};
+    pub use crate::model::files::{GRAMMAR, HYBRID, MANIFEST, RERANKER, WEIGHTS, file_path};
     pub use crate::model::history::LockedModel;
     pub use crate::model::inspection::{Inspected, inspect, is_part_of_model};
     pub use crate::model::lock::lock_model;
     pub use crate::model::manifest::Manifest;
-    pub use crate::model::opening::Parts;
+    pub use crate::model::opening::LoadScope;
     pub use crate::model::system::{DirectedTransformer, Languages, System};
     pub use crate::text::processing::TextProcessing;
     pub use crate::text::source_line::SourceLine;

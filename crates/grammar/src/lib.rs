@@ -27,8 +27,7 @@ mod symbol;
 mod table;
 
 pub use exchange::{
-    Escaper, Escaper as Speller, Import, Toolkit, exported_features, source_text, target_text,
-    write_text,
+    Escaper, Import, Toolkit, exported_features, source_text, target_text, write_text,
 };
 pub use extraction::{
     ExtractSettings, Extraction, PART_FORMAT, Part, expected_table_bytes, extract, merge_parts,

@@ -87,13 +87,13 @@ impl Read for Decoder {
 }
 
 /// `name` without its compression extension, if it has one: `a.csv.gz` gives `a.csv`.
-pub fn without_compression(name: &str) -> &str {
+pub fn strip_compression_extension(name: &str) -> &str {
     let stem = name.rsplit_once('.').filter(|_| Compression::from_extension(name).is_some());
     stem.map_or(name, |(stem, _)| stem)
 }
 
 /// Writes to `sink` through `fill`, in the compression format that the extension of `name` selects.
-pub fn write_as_named(
+pub fn write_compressed_by_extension(
     name: &str,
     mut sink: impl Write + Send,
     fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,

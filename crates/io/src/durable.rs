@@ -7,7 +7,7 @@ use std::path::Path;
 
 /// Renames `from` to `to`, and returns when the new name is on the disk.
 pub fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to).and_then(|()| sync_name(to))
+    fs::rename(from, to).and_then(|()| sync_parent_directory(to))
 }
 
 /// Creates `directory` and its missing ancestors, and returns when they are on the disk.
@@ -15,11 +15,11 @@ pub fn create_directory(directory: &Path) -> io::Result<()> {
     let is_missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
     let missing: Vec<&Path> = directory.ancestors().take_while(is_missing).collect();
     fs::create_dir_all(directory)?;
-    missing.into_iter().try_for_each(sync_name)
+    missing.into_iter().try_for_each(sync_parent_directory)
 }
 
 /// Syncs the parent directory of `path`, so that the creation or removal of `path` is on the disk.
-pub fn sync_name(path: &Path) -> io::Result<()> {
+pub fn sync_parent_directory(path: &Path) -> io::Result<()> {
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     match File::open(parent.unwrap_or(Path::new("."))).and_then(|parent| parent.sync_all()) {
         // A directory cannot be synced on Windows, on some network file systems, or without the

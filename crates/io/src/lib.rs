@@ -7,6 +7,7 @@
 
 mod cache;
 mod compression;
+mod control_characters;
 pub mod directory;
 mod durable;
 mod error;
@@ -20,19 +21,18 @@ mod settings;
 pub mod store;
 pub mod tensors;
 mod text_checksum;
-mod visible;
 
 pub use cache::CacheEntry;
-pub use compression::{without_compression, write_as_named};
-pub use durable::{create_directory, rename_durably, sync_name};
+pub use compression::{strip_compression_extension, write_compressed_by_extension};
+pub use control_characters::{escape_controls, for_terminal};
+pub use durable::{create_directory, rename_durably, sync_parent_directory};
 pub use error::{Error, ErrorKind, Result};
 pub use input::Input;
 pub use line_reader::{LineReader, MAX_LINE_BYTES};
-pub use line_text::{clean, without_line_marks, words};
+pub use line_text::{normalize_line, trim_line_end_and_bom, words};
 pub use output::{OutputFile, write_file, write_together};
 pub use settings::{TomlFile, read_settings};
 pub use text_checksum::{read_text, text_checksum};
-pub use visible::{for_terminal, visible};
 
 /// A progress callback. Any thread may call it, with the units of work done and the total.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 
-use crate::{Error, Input, Result, clean, without_line_marks};
+use crate::{Error, Input, Result, normalize_line, trim_line_end_and_bom};
 
 /// The longest line that any command reads.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
@@ -105,11 +105,12 @@ impl LineReader {
         if has_cr_line_ends {
             return Err(self.error(CR_LINE_ENDS));
         }
-        let line = if self.normalizes { clean(raw) } else { without_line_marks(raw).into() };
+        let line =
+            if self.normalizes { normalize_line(raw) } else { trim_line_end_and_bom(raw).into() };
         Ok(Some(match line {
             Cow::Borrowed(line) => line,
             Cow::Owned(line) => {
-                self.was_normalized |= line != without_line_marks(raw);
+                self.was_normalized |= line != trim_line_end_and_bom(raw);
                 self.line = line;
                 &self.line
             }
@@ -157,7 +158,7 @@ impl LineReader {
     /// stray CR in a file with LF line ends does not count.
     fn has_cr_line_ends(&mut self, length: usize) -> Result<bool> {
         let raw = &self.decoded[self.start..self.start + length];
-        let inner_crs = || without_line_marks(raw).matches('\r').count();
+        let inner_crs = || trim_line_end_and_bom(raw).matches('\r').count();
         if !raw.ends_with('\n') {
             return Ok(inner_crs() > 0 && (self.line_number == 1 || raw.ends_with('\r')));
         }
@@ -187,7 +188,7 @@ impl LineReader {
             searched = line_end.unwrap_or(rest.len());
             let problem = match (line_end, self.remaining) {
                 (None, _)
-                    if searched > MAX_LINE_BYTES && without_line_marks(rest).contains('\r') =>
+                    if searched > MAX_LINE_BYTES && trim_line_end_and_bom(rest).contains('\r') =>
                 {
                     CR_LINE_ENDS.to_owned()
                 }

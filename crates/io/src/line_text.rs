@@ -13,14 +13,14 @@ pub fn words(line: &str) -> std::str::SplitAsciiWhitespace<'_> {
 }
 
 /// `line` without its line end or a byte order mark.
-pub fn without_line_marks(line: &str) -> &str {
+pub fn trim_line_end_and_bom(line: &str) -> &str {
     // Files joined with `cat` have byte order marks at the start of later lines too.
     line.trim_end_matches(['\n', '\r']).trim_start_matches('\u{feff}')
 }
 
 /// `line` in NFC, without its line end or a byte order mark.
-pub fn clean(line: &str) -> Cow<'_, str> {
-    let text = without_line_marks(line);
+pub fn normalize_line(line: &str) -> Cow<'_, str> {
+    let text = trim_line_end_and_bom(line);
     if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
         text.into()
     } else {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::compression::write_as_named;
+use crate::compression::write_compressed_by_extension;
 use crate::pending_file::PendingFile;
 use crate::{Error, Result};
 
@@ -89,7 +89,7 @@ impl OutputFile {
     }
 
     /// As [`Self::create`], but refuses to replace any of `others`, the command's other files.
-    pub fn apart_from(
+    pub fn create_distinct_from(
         path: &Path,
         others: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Self> {
@@ -123,9 +123,13 @@ impl OutputFile {
         fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
     ) -> Result<Uncommitted> {
         let file = match self.destination {
-            Destination::Stream(stream) => write_as_named(&self.name, stream, fill).map(|()| None),
+            Destination::Stream(stream) => {
+                write_compressed_by_extension(&self.name, stream, fill).map(|()| None)
+            }
             Destination::File(path) => PendingFile::create(&path).and_then(|pending| {
-                while_syncing(&pending.file, || write_as_named(&self.name, &pending.file, fill))?;
+                while_syncing(&pending.file, || {
+                    write_compressed_by_extension(&self.name, &pending.file, fill)
+                })?;
                 Ok(Some(pending))
             }),
         };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::sync_name;
+use crate::sync_parent_directory;
 
 const NAME_PREFIX: &str = ".hiero-";
 const NAME_SUFFIX: &str = ".partial";
@@ -49,7 +49,7 @@ impl PendingFile {
                 .into_temp_path(),
         };
         temporary_path.persist(&self.destination)?;
-        sync_name(&self.destination)
+        sync_parent_directory(&self.destination)
     }
 }
 

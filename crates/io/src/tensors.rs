@@ -26,7 +26,7 @@ struct Record {
 }
 
 /// One tensor of a file.
-pub struct Stored<'a> {
+pub struct StoredTensor<'a> {
     /// The tensor's name.
     pub name: String,
     /// The size in each dimension.
@@ -40,13 +40,13 @@ pub struct Tensors<'a> {
     /// The format version that the file was written in.
     pub version: u32,
     /// The tensors, sorted by name.
-    pub tensors: Vec<Stored<'a>>,
+    pub tensors: Vec<StoredTensor<'a>>,
     /// The caller's metadata, as it was given to [`write()`].
     pub details: serde_json::Value,
 }
 
 /// Sorts `tensors` by name, and returns the CRC-32 of their bytes in that order.
-fn sort_and_checksum(tensors: &mut [Stored]) -> u32 {
+fn sort_and_checksum(tensors: &mut [StoredTensor]) -> u32 {
     tensors.sort_by(|a, b| a.name.cmp(&b.name));
     let mut hasher = crc32fast::Hasher::new();
     tensors.iter().for_each(|tensor| hasher.update(tensor.bytes));
@@ -55,13 +55,13 @@ fn sort_and_checksum(tensors: &mut [Stored]) -> u32 {
 
 /// Writes `tensors`, with `details` in the metadata.
 pub fn write(
-    mut tensors: Vec<Stored>,
+    mut tensors: Vec<StoredTensor>,
     details: serde_json::Value,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let record =
         Record { format: FORMAT_VERSION, checksum: sort_and_checksum(&mut tensors), details };
-    let views = tensors.into_iter().map(|Stored { name, shape, bytes }| {
+    let views = tensors.into_iter().map(|StoredTensor { name, shape, bytes }| {
         (name, TensorView::new(Dtype::F32, shape, bytes).expect("the values are the tensor's"))
     });
     let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(&record)?)]);
@@ -88,7 +88,7 @@ pub fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Tensors<'a>> {
         .map_err(|_| Error::file(name, "these tensors were not written by hiero"))?;
     let views = SafeTensors::deserialize(bytes).map_err(malformed)?.tensors();
     let are_floats = views.iter().all(|(_, view)| view.dtype() == Dtype::F32);
-    let stored = |(name, view): (String, TensorView<'a>)| Stored {
+    let stored = |(name, view): (String, TensorView<'a>)| StoredTensor {
         name,
         shape: view.shape().to_vec(),
         bytes: view.data(),

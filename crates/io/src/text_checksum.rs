@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::{LineReader, Result, clean};
+use crate::{LineReader, Result, normalize_line};
 
 /// The lines of the text file at `path`, joined by `\n`.
 pub fn read_text(path: &Path) -> Result<String> {
@@ -15,7 +15,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 pub fn text_checksum(lines: impl IntoIterator<Item = impl AsRef<str>>) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     for line in lines {
-        let line = clean(line.as_ref().trim_ascii());
+        let line = normalize_line(line.as_ref().trim_ascii());
         if !line.is_empty() && !line.starts_with('#') {
             hasher.update(line.as_bytes());
             hasher.update(b"\n");

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use hiero_io::{Input, LineReader, write_as_named};
+use hiero_io::{Input, LineReader, write_compressed_by_extension};
 
 /// Each file extension, with the magic bytes that its format's specification prescribes.
 const FORMATS: [(&str, &[u8]); 4] =
@@ -10,8 +10,10 @@ const FORMATS: [(&str, &[u8]); 4] =
 
 fn compress(extension: &str, text: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
-    write_as_named(&format!("a.{extension}"), &mut bytes, |out| out.write_all(text.as_bytes()))
-        .unwrap();
+    write_compressed_by_extension(&format!("a.{extension}"), &mut bytes, |out| {
+        out.write_all(text.as_bytes())
+    })
+    .unwrap();
     bytes
 }
 

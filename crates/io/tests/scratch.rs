@@ -31,12 +31,14 @@ proptest! {
 #[test]
 fn only_chunks_beyond_the_limit_are_spilled() {
     let directory = tempfile::tempdir().unwrap();
-    let scratch = Scratch::new(300, directory.path()).unwrap().beside(100, "text").unwrap();
+    let scratch = Scratch::new(300, directory.path()).unwrap().with_resident(100, "text").unwrap();
     directory.close().unwrap();
     let held = scratch.keep(vec![0u8; 100]).unwrap();
     let failure = scratch.keep(vec![0u8]).err().unwrap().to_string();
     assert!(failure.contains("cannot keep temporary files here"), "{failure}");
     drop(held);
     assert!(scratch.keep(vec![0u8; 100]).is_ok());
-    assert!(scratch.beside(51, "more").unwrap_err().to_string().contains("too small for more"));
+    assert!(
+        scratch.with_resident(51, "more").unwrap_err().to_string().contains("too small for more")
+    );
 }

@@ -70,7 +70,7 @@ impl LanguageModel {
         let blocks = Blocks::new(&scratch, ngrams.iter().map(Vec::len).max().unwrap_or(0));
         let compiled =
             CompiledModel::new(vocabulary, None, group_by_context(ngrams, &scratch)?, &blocks)?;
-        Self::from_store(Store::made(FORMAT, &scratch, |out| compiled.write(out))?)
+        Self::from_store(Store::build(FORMAT, &scratch, |out| compiled.write(out))?)
     }
 
     pub(crate) fn from_store(store: Store) -> Result<Self> {
@@ -99,9 +99,14 @@ impl LanguageModel {
 
     /// Writes the model as ARPA text, from which exactly the same scores are read back.
     pub fn write_arpa(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Some(lm) = self.stored().filter(|lm| lm.classes.is_none()) else {
-            return Err(io::Error::other("ARPA text cannot hold a model over word classes"));
+        let Some(lm) = self.stored() else {
+            return Err(io::Error::other(
+                "a KenLM binary cannot be written as ARPA text; give the ARPA file that it was built from",
+            ));
         };
+        if lm.classes.is_some() {
+            return Err(io::Error::other("ARPA text cannot hold a model over word classes"));
+        }
         arpa::write(&lm.words, &lm.automaton, &lm.counts, out)
     }
 

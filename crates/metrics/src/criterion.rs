@@ -11,7 +11,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::ngrams::chrf::{Chrf, ChrfReferences};
-use crate::{Bleu, BleuReferences, BleuStatistics, ChrfStatistics, Metric, Reading};
+use crate::{Bleu, BleuReferences, BleuStatistics, ChrfStatistics, Metric, Preprocessing};
 
 /// The greatest ratio of hypothesis length to reference length that tuning for chrF does not
 /// penalize.
@@ -76,20 +76,23 @@ pub struct Criterion {
     /// The metric to maximize.
     pub metric: TuningMetric,
     /// The tokenizer and the case. chrF ignores the tokenizer.
-    pub reading: Reading,
+    pub preprocessing: Preprocessing,
 }
 
 impl Criterion {
     /// BLEU with this criterion's tokenizer and case, whichever metric is tuned for.
     pub fn bleu(self) -> Bleu {
-        Bleu { tokenization: self.reading.tokenization, lowercase: self.reading.lowercase }
+        Bleu {
+            tokenization: self.preprocessing.tokenization,
+            lowercase: self.preprocessing.lowercase,
+        }
     }
 
     /// The settings of chrF or chrF++, or `None` if the metric is BLEU.
     fn chrf(self) -> Option<Chrf> {
         let with_word_ngrams = self.metric == TuningMetric::ChrfPlusPlus;
         (self.metric != TuningMetric::Bleu)
-            .then_some(Chrf { lowercase: self.reading.lowercase, with_word_ngrams })
+            .then_some(Chrf { lowercase: self.preprocessing.lowercase, with_word_ngrams })
     }
 
     /// The criterion as a [`Metric`], for scoring whole test sets.

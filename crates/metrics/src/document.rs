@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use hiero_corpus::{Extent, Outline, SentenceReader, Side, check_line_counts, check_pairing};
+use hiero_corpus::{FileSummary, Outline, SentenceReader, Side, check_line_counts, check_pairing};
 use hiero_io::{Error, Result};
 use itertools::Itertools;
 
@@ -121,10 +121,10 @@ impl Document {
     }
 
     /// The name, line count and outline, which [`check_pairing`] compares between files.
-    pub fn extent(&self) -> Extent<'_> {
+    pub fn summary(&self) -> FileSummary<'_> {
         let blanks = self.lines.iter().rev().take_while(|line| line.trim_ascii().is_empty());
         let (name, outline) = (&self.name, &self.outline);
-        Extent { name, count: self.lines.len(), trailing_blanks: blanks.count(), outline }
+        FileSummary { name, count: self.lines.len(), trailing_blanks: blanks.count(), outline }
     }
 
     /// The segments, in order.
@@ -156,7 +156,11 @@ impl Document {
 
     /// Warnings for each file of references that is tokenized, escaped or cased differently from
     /// these hypotheses. Each distinct warning is given once, with the metrics that it affects.
-    pub fn mismatches(&self, metrics: &[Box<dyn Metric + '_>], references: &[Self]) -> Vec<String> {
+    pub fn mismatch_warnings(
+        &self,
+        metrics: &[Box<dyn Metric + '_>],
+        references: &[Self],
+    ) -> Vec<String> {
         let mut warnings = Vec::new();
         for reference in references {
             let found = metrics.iter().filter_map(|metric| {
@@ -176,7 +180,7 @@ impl Document {
     }
 
     fn check_pairing(&self, other: &Self) -> Result<()> {
-        check_pairing(self.extent(), other.extent()).map(drop)
+        check_pairing(self.summary(), other.summary()).map(drop)
     }
 
     /// Checks that no segment has more words than `metric` can score.

@@ -5,7 +5,7 @@ use crate::error_rates::ter::Ter;
 use crate::meteor::Meteor;
 use crate::ngrams::chrf::Chrf;
 use crate::ngrams::nist::Nist;
-use crate::{Bleu, Document, Language, Metric, Reading, Wer, WordNet};
+use crate::{Bleu, Document, Language, Metric, Preprocessing, Wer, WordNet};
 
 /// One of the metrics, without its settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +33,7 @@ pub enum MetricKind {
 pub struct MetricSettings<'a> {
     /// The tokenizer and the case. As in sacreBLEU, chrF and TER ignore the tokenizer. TER and
     /// METEOR always lowercase.
-    pub reading: Reading,
+    pub preprocessing: Preprocessing,
     /// The language of METEOR's stemmer, or `None` to match no stems.
     pub language: Option<Language>,
     /// The database of METEOR's synonyms, or `None` to match no synonyms.
@@ -42,7 +42,11 @@ pub struct MetricSettings<'a> {
 
 impl Default for MetricSettings<'_> {
     fn default() -> Self {
-        Self { reading: Reading::default(), language: Some(Language::ENGLISH), wordnet: None }
+        Self {
+            preprocessing: Preprocessing::default(),
+            language: Some(Language::ENGLISH),
+            wordnet: None,
+        }
     }
 }
 
@@ -85,14 +89,16 @@ impl MetricKind {
         settings: MetricSettings<'a>,
         references: &[Document],
     ) -> Box<dyn Metric + 'a> {
-        let MetricSettings { reading, language, wordnet } = settings;
-        let Reading { tokenization, lowercase } = reading;
+        let MetricSettings { preprocessing, language, wordnet } = settings;
+        let Preprocessing { tokenization, lowercase } = preprocessing;
         match self {
             Self::Bleu => Box::new(Bleu { tokenization, lowercase }),
             Self::Chrf => Box::new(Chrf { lowercase, with_word_ngrams: false }),
             Self::ChrfPlusPlus => Box::new(Chrf { lowercase, with_word_ngrams: true }),
             Self::Ter => Box::new(Ter),
-            Self::Nist => Box::new(Nist::new(reading, references.iter().flat_map(Document::iter))),
+            Self::Nist => {
+                Box::new(Nist::new(preprocessing, references.iter().flat_map(Document::iter)))
+            }
             Self::Meteor => Box::new(Meteor { tokenization, language, wordnet }),
             Self::Wer => Box::new(Wer { tokenization, lowercase }),
             Self::Per => Box::new(Per { tokenization, lowercase }),

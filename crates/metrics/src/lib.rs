@@ -43,10 +43,10 @@
 mod criterion;
 mod document;
 mod error_rates;
-mod figures;
 mod kind;
 mod meteor;
 mod metric;
+mod metric_score;
 mod ngrams;
 mod scores;
 mod significance;
@@ -56,13 +56,13 @@ pub use criterion::{Criterion, MAX_LENGTH_RATIO, References, Statistics, TuningM
 pub use document::Document;
 pub use error_rates::statistics::EditStatistics;
 pub use error_rates::wer::{Wer, WerReferences};
-pub use figures::{BleuDetails, Figures, PairedTestResult, Resampling};
 pub use kind::{MetricKind, MetricSettings};
 pub use meteor::{Language, WordNet};
 pub use metric::Metric;
+pub use metric_score::{BleuDetails, MetricScore, PairedTestResult, Resampling};
 pub use ngrams::bleu::{Bleu, BleuReferences, BleuStatistics};
 pub use ngrams::chrf::{ChrfStatistics, NgramCounts};
 pub use scores::Scores;
 pub use significance::{Interval, PairedTest, Sampling};
-pub use text::preprocessing::Reading;
+pub use text::preprocessing::Preprocessing;
 pub use text::tokenization::Tokenization;

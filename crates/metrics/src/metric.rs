@@ -3,7 +3,7 @@
 //! A metric maps each segment to a fixed-length row of sufficient statistics. Rows add up, so the
 //! score of a corpus, or of any resample of it, is computed from a sum of rows.
 
-use crate::Reading;
+use crate::Preprocessing;
 
 /// A metric with its settings. [`Scores`](crate::Scores) applies one to whole documents.
 pub trait Metric: Sync {
@@ -11,7 +11,7 @@ pub trait Metric: Sync {
     fn label(&self) -> &'static str;
 
     /// The tokenization and lowercasing that the metric applies to each segment.
-    fn preprocessing(&self) -> Reading;
+    fn preprocessing(&self) -> Preprocessing;
 
     /// The settings in sacreBLEU's notation, to be reported beside a score.
     fn signature(&self, reference_count: usize) -> String;

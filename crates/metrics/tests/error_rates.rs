@@ -1,6 +1,6 @@
 //! Checks the error rates against slow, obvious implementations.
 
-use hiero_metrics::{MetricKind, MetricSettings, Reading, Tokenization, Wer};
+use hiero_metrics::{MetricKind, MetricSettings, Preprocessing, Tokenization, Wer};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -53,8 +53,8 @@ proptest! {
         hypothesis in "[a-e]{0,5}",
         references in prop::collection::vec("[a-d]{1,7}", 1..4),
     ) {
-        let reading = Reading { tokenization: Tokenization::Characters, lowercase: false };
-        let per = MetricKind::Per.build(MetricSettings { reading, ..Default::default() }, &[]);
+        let preprocessing = Preprocessing { tokenization: Tokenization::Characters, lowercase: false };
+        let per = MetricKind::Per.build(MetricSettings { preprocessing, ..Default::default() }, &[]);
         let references: Vec<_> = references.iter().map(String::as_str).collect();
         let permutations = permutations(hypothesis.as_bytes());
         let distances = references

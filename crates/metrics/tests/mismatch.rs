@@ -1,14 +1,14 @@
 //! The warning about hypotheses and references that were tokenized, escaped or cased differently.
 //! The sentences are model-written.
 
-use hiero_metrics::{Reading, Tokenization};
+use hiero_metrics::{Preprocessing, Tokenization};
 
 const RAW: &str = "It's late.\nWe don't mind.\nIs that Ann's coat?\nThe bus left.\n";
 const TOKENIZED: &str = "It 's late .\nWe do n't mind .\nIs that Ann 's coat ?\nThe bus left .\n";
 
 /// The warning for a metric that neither tokenizes nor lowercases.
 fn mismatch_warning(hypotheses: &str, references: &str) -> Option<String> {
-    let verbatim = Reading { tokenization: Tokenization::None, lowercase: false };
+    let verbatim = Preprocessing { tokenization: Tokenization::None, lowercase: false };
     verbatim.mismatch_warning(hypotheses.lines(), references.lines())
 }
 
@@ -37,7 +37,9 @@ fn matching_sides_and_scant_evidence_get_no_warning() {
 #[test]
 fn differences_that_preprocessing_removes_get_no_warning() {
     let warns = |tokenization, lowercase, one: &str, other: &str| {
-        Reading { tokenization, lowercase }.mismatch_warning(one.lines(), other.lines()).is_some()
+        Preprocessing { tokenization, lowercase }
+            .mismatch_warning(one.lines(), other.lines())
+            .is_some()
     };
     let (spaced, joined) = ("Say &quot; no &quot; .\n".repeat(5), "Say \"no\".\n".repeat(5));
     assert!(warns(Tokenization::None, false, &spaced, &joined));
@@ -50,7 +52,7 @@ fn differences_that_preprocessing_removes_get_no_warning() {
 
 /// Whether five copies of each line get a warning.
 fn warns(tokenization: Tokenization, one: &str, other: &str) -> bool {
-    Reading { tokenization, lowercase: true }.mismatch_warning([one; 5], [other; 5]).is_some()
+    Preprocessing { tokenization, lowercase: true }.mismatch_warning([one; 5], [other; 5]).is_some()
 }
 
 #[test]

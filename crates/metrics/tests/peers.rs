@@ -5,7 +5,7 @@ mod common;
 
 use common::{FIRST_REFERENCES, HYPOTHESES, SECOND_REFERENCES, score};
 use hiero_metrics::MetricKind::{self, Bleu, Chrf, ChrfPlusPlus, Meteor, Nist, Ter, Wer};
-use hiero_metrics::{MetricSettings, Reading};
+use hiero_metrics::{MetricSettings, Preprocessing};
 
 #[track_caller]
 fn assert_close(found: &[f64], expected: &[f64]) {
@@ -55,8 +55,8 @@ fn sentence_scores_equal_the_peers() {
 
 #[test]
 fn chrf_can_ignore_case() {
-    let reading = Reading { lowercase: true, ..Default::default() };
-    let settings = MetricSettings { reading, ..Default::default() };
+    let preprocessing = Preprocessing { lowercase: true, ..Default::default() };
+    let settings = MetricSettings { preprocessing, ..Default::default() };
     assert_close(&corpus_scores(Chrf, settings), &[69.4847, 75.0545]);
 }
 

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use hiero_corpus::{Extent, SentenceReader, Side, check_pairing};
+use hiero_corpus::{FileSummary, SentenceReader, Side, check_pairing};
 use hiero_io::{Error, LineReader, Result};
 
 use crate::read::{NbestList, NbestReader};
@@ -79,7 +79,7 @@ impl ListFile {
                 list.source = source.next_line()?.map(str::to_owned);
             }
         }
-        self.source.iter().try_for_each(|source| self.check_within(&list, source.extent()))?;
+        self.source.iter().try_for_each(|source| self.check_within(&list, source.summary()))?;
         self.read_so_far.all = list.id + 1;
         if !list.is_blank() {
             self.read_so_far.without_trailing_blanks = self.read_so_far.all;
@@ -105,7 +105,7 @@ impl ListFile {
     }
 
     /// Checks that the `other` file has a line for `list`.
-    pub fn check_within(&self, list: &NbestList, other: Extent) -> Result<()> {
+    pub fn check_within(&self, list: &NbestList, other: FileSummary) -> Result<()> {
         if list.id < other.count {
             return Ok(());
         }
@@ -118,7 +118,7 @@ impl ListFile {
 
     /// Checks that the `other` file has as many sentences as the lists. It does nothing unless
     /// [`Self::open_checked`] could count them in advance.
-    pub fn check_ahead(&self, other: Extent) -> Result<()> {
+    pub fn check_ahead(&self, other: FileSummary) -> Result<()> {
         match self.total {
             Some(total) if total.without_trailing_blanks > other.count => {
                 Err(self.length_mismatch(total.all, other))
@@ -129,11 +129,11 @@ impl ListFile {
     }
 
     /// Checks, after the last list, that the `other` file has no further sentences.
-    pub fn check_end(&self, other: Extent) -> Result<()> {
+    pub fn check_end(&self, other: FileSummary) -> Result<()> {
         self.check_ends_within(self.read_so_far.all, other)
     }
 
-    fn check_ends_within(&self, sentences: usize, other: Extent) -> Result<()> {
+    fn check_ends_within(&self, sentences: usize, other: FileSummary) -> Result<()> {
         if other.ends_within(sentences) {
             Ok(())
         } else {
@@ -141,24 +141,28 @@ impl ListFile {
         }
     }
 
-    fn length_mismatch(&self, sentences: usize, Extent { name, count, .. }: Extent) -> Error {
+    fn length_mismatch(
+        &self,
+        sentences: usize,
+        FileSummary { name, count, .. }: FileSummary,
+    ) -> Error {
         let message =
             format!("the lists end after {sentences} sentences, but {name} has {count} lines");
         Error::file(self.lists.name(), message)
     }
 
     /// Checks, after the last list, that the source pairs up with a `reference`.
-    pub fn check_source(&mut self, reference: Extent) -> Result<()> {
+    pub fn check_source(&mut self, reference: FileSummary) -> Result<()> {
         let Some(source) = &mut self.source else { return Ok(()) };
         source.read_all()?;
-        check_pairing(source.extent(), reference).map(drop)
+        check_pairing(source.summary(), reference).map(drop)
     }
 
     /// Checks that the source ends with the lists. Returns a warning if ids were skipped.
     pub fn finish(mut self) -> Result<Option<String>> {
         if let Some(mut source) = self.source.take() {
             source.read_all()?;
-            self.check_end(source.extent())?;
+            self.check_end(source.summary())?;
         }
         let name = self.lists.name();
         Ok(self.skipped_ids.map(|SkippedIds { count, first }| {

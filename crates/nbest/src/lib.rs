@@ -25,5 +25,5 @@ pub use ranking::{permute, ranking};
 pub use read::{MAX_NBEST, NbestList, NbestReader};
 pub use segment::{SegmentCandidate, join_by_rank};
 pub use weights::Weights;
-pub use weights_file::{OWN_WEIGHT, WEIGHTS_FORMAT, WrittenWeight, read_weights};
+pub use weights_file::{HIERO_ONLY_PREFIX, WEIGHTS_FORMAT, WrittenWeight, read_weights};
 pub use write::{write_json, write_moses};

@@ -27,7 +27,7 @@ pub(crate) struct ParsedLine<'a> {
     pub candidate: Candidate,
     pub labels: Vec<Label<'a>>,
     /// The detokenized text if the line has one, and else the candidate's tokens.
-    pub shown: String,
+    pub detokenized: String,
     /// As in [`NbestList::source`](crate::NbestList::source).
     pub source: Option<String>,
     /// As in [`NbestList::input`](crate::NbestList::input).
@@ -98,7 +98,7 @@ impl<'a> ParsedLine<'a> {
             decoder_score: None,
             derivation: Vec::new(),
         };
-        Ok(Self { id, candidate, labels, shown: text, source: None, input: None })
+        Ok(Self { id, candidate, labels, detokenized: text, source: None, input: None })
     }
 
     fn parse_json(line: &str) -> Result<Self, String> {
@@ -142,7 +142,7 @@ impl<'a> ParsedLine<'a> {
             id: line.id,
             candidate,
             labels,
-            shown: line.text,
+            detokenized: line.text,
             source: line.source,
             input: line.input,
         })

@@ -29,7 +29,7 @@ pub struct NbestList {
     /// At least one. A feature that a line leaves out is 0.
     pub candidates: Vec<Candidate>,
     /// Each candidate's detokenized text if the file has it, and else its tokens.
-    pub shown: Vec<String>,
+    pub detokenized: Vec<String>,
     /// Each candidate's line in the file.
     pub lines: Vec<String>,
     /// The source's tokens, if the list has them.
@@ -68,7 +68,7 @@ impl NbestList {
     fn sort_by(&mut self, scores: &[f32]) {
         let order = ranking(scores);
         permute(&mut self.candidates, &order);
-        permute(&mut self.shown, &order);
+        permute(&mut self.detokenized, &order);
         permute(&mut self.lines, &order);
     }
 }
@@ -122,7 +122,7 @@ impl NbestReader {
 
     /// Adds a line. If it begins a new list, returns the previous one.
     fn add_line(&mut self, text: String) -> Result<Option<NbestList>, String> {
-        let ParsedLine { id, mut candidate, labels, shown, source, input } =
+        let ParsedLine { id, mut candidate, labels, detokenized, source, input } =
             ParsedLine::parse(&text)?;
         let previous_id = self.list.id;
         if id < previous_id {
@@ -148,7 +148,7 @@ impl NbestReader {
         }
         candidate.features = self.features_by_name(labels, &candidate.features)?;
         self.list.candidates.push(candidate);
-        self.list.shown.push(shown);
+        self.list.detokenized.push(detokenized);
         self.list.lines.push(text);
         Ok(finished)
     }

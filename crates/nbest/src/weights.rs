@@ -42,12 +42,19 @@ impl Weights {
 
     /// The index of the feature `name`, or a message that suggests the nearest name.
     pub fn position(&self, name: &str) -> Result<usize, String> {
-        self.names.iter().position(|known| known == name).ok_or_else(|| self.lack(name, []))
+        self.names
+            .iter()
+            .position(|known| known == name)
+            .ok_or_else(|| self.unknown_feature_message(name, []))
     }
 
     /// The error message for the unknown feature `name`. It suggests the nearest of the known names
     /// and their `aliases`, if one is near enough to be what was meant.
-    pub fn lack<'a>(&'a self, name: &str, aliases: impl IntoIterator<Item = &'a str>) -> String {
+    pub fn unknown_feature_message<'a>(
+        &'a self,
+        name: &str,
+        aliases: impl IntoIterator<Item = &'a str>,
+    ) -> String {
         let shown: String = name.chars().take(60).collect();
         let distance = |known: &&str| {
             strsim::damerau_levenshtein(&known.to_lowercase(), &shown.to_lowercase())

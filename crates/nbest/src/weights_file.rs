@@ -16,7 +16,7 @@ const HEADER: &str = "# hiero weights, format ";
 pub const WEIGHTS_FORMAT: u32 = 1;
 const TRAILER: &str = "# end";
 /// The prefix of a weight that only hiero is to read. Other toolkits take its line for a comment.
-pub const OWN_WEIGHT: &str = "# hiero: ";
+pub const HIERO_ONLY_PREFIX: &str = "# hiero: ";
 /// Far above any useful weight, and low enough that no sentence's score overflows.
 const MAX_WEIGHT: f64 = 1e9;
 const MAX_LINES: usize = 100_000;
@@ -29,8 +29,8 @@ pub struct WrittenWeight {
     pub value: f64,
     /// Its line, counted from 1.
     pub line: usize,
-    /// Whether its line begins with [`OWN_WEIGHT`].
-    pub is_hidden: bool,
+    /// Whether its line begins with [`HIERO_ONLY_PREFIX`].
+    pub is_hiero_only: bool,
 }
 
 /// Reads the weights of a file. There must be at least one, and no name may be given twice.
@@ -56,7 +56,7 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
             check_version(version).map_err(line_error)?;
         }
         awaits_trailer &= text != TRAILER;
-        let hidden = text.strip_prefix(OWN_WEIGHT);
+        let hidden = text.strip_prefix(HIERO_ONLY_PREFIX);
         let content = hidden.unwrap_or(text).split('#').next().unwrap_or_default().trim_end();
         if content.starts_with('[') && content.ends_with(']') {
             if content.starts_with("[weight-") && content != "[weight-file]" {
@@ -70,7 +70,7 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
                 if !names.insert(name.clone()) {
                     return Err(line_error(format!("{name:.60} already has a weight")));
                 }
-                weights.push(WrittenWeight { name, value, line, is_hidden: hidden.is_some() });
+                weights.push(WrittenWeight { name, value, line, is_hiero_only: hidden.is_some() });
             }
         }
     }

@@ -40,7 +40,7 @@ fn skipped_ids_empty_candidates_and_missing_features_are_read() {
         lists.iter().map(|list| (list.id, list.first_line)).collect::<Vec<_>>(),
         [(0, 1), (2, 4)]
     );
-    assert_eq!(lists[0].shown, ["x", ""]);
+    assert_eq!(lists[0].detokenized, ["x", ""]);
     assert_eq!(lists[0].candidates[0].features, [1.0, 0.0]);
     assert_eq!(lists[0].candidates[1].features, [3.0, 2.0]);
 }

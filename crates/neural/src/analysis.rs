@@ -11,7 +11,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::backend::SentencePair;
-use crate::beam::Search;
+use crate::beam::BeamSearch;
 use crate::model::Model;
 use crate::parallel_text::EncodedText;
 use crate::shape::MAX_SUBWORDS;
@@ -46,7 +46,7 @@ pub fn analyze_direction(
     from: &EncodedText,
     to: &EncodedText,
     hub: Language,
-    search: Search,
+    search: BeamSearch,
 ) -> DirectionAnalysis {
     let Model { manifest, vocabulary } = &*translator.model;
     let direct = translator.best(&from.ids, to.language, search);
@@ -75,7 +75,11 @@ pub fn analyze_direction(
     };
     let (bleu, on_target_bleu) = scores(&direct);
     let pivot = (hub != from.language && hub != to.language).then(|| {
-        scores(&translator.best(&translator.to_pivot(&from.ids, hub, search), to.language, search))
+        scores(&translator.best(
+            &translator.translate_to_pivot(&from.ids, hub, search),
+            to.language,
+            search,
+        ))
     });
     DirectionAnalysis {
         direction: manifest.direction(from.language, to.language),

@@ -5,18 +5,18 @@
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use crate::beam::{Hypothesis, Search};
-use crate::vocabulary::Id;
+use crate::beam::{BeamSearch, Hypothesis};
+use crate::vocabulary::SubwordId;
 
 /// A source sentence and a translation of it, as subword ids.
 #[derive(Clone, Copy)]
 pub struct SentencePair<'a> {
     /// The source, without a tag or EOS.
-    pub source: &'a [Id],
+    pub source: &'a [SubwordId],
     /// The translation, without EOS.
-    pub target: &'a [Id],
+    pub target: &'a [SubwordId],
     /// The tag of the translation's language.
-    pub tag: Id,
+    pub tag: SubwordId,
 }
 
 impl SentencePair<'_> {
@@ -41,10 +41,10 @@ pub trait Backend: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// best first, and no hypothesis contains a `banned` subword.
     fn search(
         &self,
-        search: Search,
-        sources: &[&[Id]],
-        tag: Id,
-        banned: &[Id],
+        search: BeamSearch,
+        sources: &[&[SubwordId]],
+        tag: SubwordId,
+        banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>>;
 
     /// Scores each pair's target by forced decoding. A pair gets one entry for each target subword

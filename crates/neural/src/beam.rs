@@ -4,7 +4,7 @@
 //! sentence has the same number of rows. With a beam of 2, rows 0 and 1 belong to the first
 //! unfinished sentence, and rows 2 and 3 to the second. A finished sentence leaves the batch.
 
-use crate::vocabulary::{EOS, Id};
+use crate::vocabulary::{EOS, SubwordId};
 
 /// The widest beam that users may ask for.
 pub const MAX_BEAM: usize = 200;
@@ -14,7 +14,7 @@ pub const MAX_LENGTH_PENALTY: f32 = 5.0;
 
 /// The settings of beam search.
 #[derive(Clone, Copy, Debug)]
-pub struct Search {
+pub struct BeamSearch {
     /// The beam size: the number of hypotheses kept at each step, and the most that are returned.
     pub beam: usize,
     /// Whether to restrict the output to the subwords seen in the target language's training text.
@@ -23,18 +23,18 @@ pub struct Search {
     pub length_penalty: f32,
 }
 
-impl Default for Search {
+impl Default for BeamSearch {
     fn default() -> Self {
         Self { beam: 4, ..Self::GREEDY }
     }
 }
 
-impl Search {
+impl BeamSearch {
     /// Greedy search, which takes the most probable subword at each step.
     pub const GREEDY: Self = Self { beam: 1, restrict: false, length_penalty: 1.0 };
 
     /// The maximum length in subwords of each source's translation.
-    pub fn max_output_lengths(sources: &[&[Id]]) -> Vec<usize> {
+    pub fn max_output_lengths(sources: &[&[SubwordId]]) -> Vec<usize> {
         sources.iter().map(|source| 2 * source.len() + 10).collect()
     }
 
@@ -54,7 +54,7 @@ impl Search {
 #[derive(Clone, Debug, Default)]
 pub struct Hypothesis {
     /// Its subwords, without EOS.
-    pub ids: Vec<Id>,
+    pub ids: Vec<SubwordId>,
     /// The log probability of its subwords, including that of EOS once it is finished.
     pub log_probability: f32,
 }
@@ -93,10 +93,10 @@ struct Beam {
 struct Extension {
     log_probability: f32,
     parent_row: usize,
-    id: Id,
+    id: SubwordId,
 }
 
-impl Search {
+impl BeamSearch {
     /// Searches for up to `beam` translations of each sentence, and returns them best first.
     /// `max_lengths` has an entry for each sentence.
     ///
@@ -178,7 +178,7 @@ impl Search {
             {
                 // EOS may not come first, so that no translation is empty.
                 if length > 0 || id != i64::from(EOS) {
-                    add(id as Id, log_probability);
+                    add(id as SubwordId, log_probability);
                 }
             }
         }

@@ -36,7 +36,7 @@ pub(crate) fn checksums(directory: &Path) -> Result<Value> {
 
 /// Checks that the weights whose metadata is `details` were trained with the manifest and the
 /// vocabulary in `directory`. Older weights record no checksums, and always pass.
-pub fn check_belonging(directory: &Path, details: &Value) -> Result<()> {
+pub fn check_weights_match(directory: &Path, details: &Value) -> Result<()> {
     let Some(expected) = details.get(CHECKSUMS) else { return Ok(()) };
     let found = checksums(directory)?;
     let differing = [VOCABULARY, MANIFEST].into_iter().find(|name| found[name] != expected[name]);

@@ -26,7 +26,7 @@ mod vocabulary;
 
 pub use backend::{Backend, ForcedSubword, SentencePair};
 pub use batching::{batch_ranges, map_in_sorted_order};
-pub use beam::{BeamStep, Hypothesis, MAX_BEAM, MAX_LENGTH_PENALTY, Predictions, Search};
+pub use beam::{BeamSearch, BeamStep, Hypothesis, MAX_BEAM, MAX_LENGTH_PENALTY, Predictions};
 pub use cpu::CpuBackend;
 pub use manifest::Manifest;
 pub use model::Model;
@@ -35,4 +35,4 @@ pub use scoring::{CandidateList, DETAILED_SCORES, NEURAL_SCORES, Scores};
 pub use shape::{MAX_SUBWORDS, Shape, TagPosition};
 pub use tensor_file::TensorFile;
 pub use translator::{TRANSLATION_FEATURES, Translator};
-pub use vocabulary::{EOS, Id, Language, PAD, Vocabulary};
+pub use vocabulary::{EOS, Language, PAD, SubwordId, Vocabulary};

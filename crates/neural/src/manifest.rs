@@ -55,7 +55,7 @@ impl Manifest {
     pub fn bleu(&self, references: &[String]) -> Bleu {
         let TextForm { pretokenized, lowercase } = self.text;
         let references = references.iter().map(String::as_str);
-        Bleu { tokenization: Tokenization::of_output(pretokenized, references), lowercase }
+        Bleu { tokenization: Tokenization::for_model_output(pretokenized, references), lowercase }
     }
 
     /// Looks up a language by `name`. The error lists the model's languages.

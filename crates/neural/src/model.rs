@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::files::{self, CHECKSUMS, VOCABULARY, WEIGHTS};
 use crate::manifest::Manifest;
 use crate::tensor_file::TensorFile;
-use crate::vocabulary::{Id, Vocabulary};
+use crate::vocabulary::{SubwordId, Vocabulary};
 
 /// The most subwords that a line may have. A line within the limit on words reaches it only if its
 /// words are far longer than those of any language.
@@ -58,7 +58,7 @@ impl Model {
             return Err(Error::file(directory.display(), message));
         }
         let file = TensorFile::read(&path)?;
-        files::check_belonging(directory, &file.details)?;
+        files::check_weights_match(directory, &file.details)?;
         if file.details[SUBWORDS_CHECKSUM] != self.vocabulary.checksum() {
             return Err(file.error(format!("it is from another model than the {VOCABULARY}")));
         }
@@ -73,7 +73,7 @@ impl Model {
     }
 
     /// Encodes a line's space-separated `tokens` as subwords. Fails if the line is too long.
-    pub fn subwords(&self, tokens: &str) -> Result<Vec<Id>, String> {
+    pub fn encode_line(&self, tokens: &str) -> Result<Vec<SubwordId>, String> {
         check_word_count(words(tokens).count())?;
         let ids = self.vocabulary.encode(tokens);
         if ids.len() > MAX_LINE_SUBWORDS {

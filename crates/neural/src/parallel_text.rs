@@ -7,7 +7,7 @@ use hiero_metrics::Document;
 use itertools::Itertools;
 
 use crate::model::Model;
-use crate::vocabulary::{Id, Language};
+use crate::vocabulary::{Language, SubwordId};
 
 /// A file and its language, which the command line gives as `de:FILE`.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub struct EncodedText {
     /// The lines as written.
     pub lines: Vec<String>,
     /// The subwords of each line.
-    pub ids: Vec<Vec<Id>>,
+    pub ids: Vec<Vec<SubwordId>>,
 }
 
 /// Reads files that are parallel line by line. Each must be in a different language.
@@ -47,7 +47,7 @@ impl EncodedText {
         let side = |(file, Document { name, lines, outline, .. }): (&LanguageFile, Document)| {
             let subwords = |(at, line): (usize, &String)| {
                 model
-                    .subwords(&model.manifest.text.tokens(line))
+                    .encode_line(&model.manifest.text.tokens(line))
                     .map_err(|message| Error::line(&name, outline.line(at), message))
             };
             let ids = lines.iter().enumerate().map(subwords).collect::<Result<_>>()?;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::backend::{ForcedSubword, SentencePair};
 use crate::shape::MAX_SUBWORDS;
 use crate::translator::Translator;
-use crate::vocabulary::{Id, Language};
+use crate::vocabulary::{Language, SubwordId};
 
 /// The names of the features that rescoring adds: log P(candidate | source) and log P(source |
 /// candidate).
@@ -18,9 +18,9 @@ pub const DETAILED_SCORES: [&str; 3] = ["NmtWholeWords", "NmtExpectedSubwords", 
 /// A source and candidate translations of it, as subwords.
 pub struct CandidateList {
     /// The source.
-    pub source: Vec<Id>,
+    pub source: Vec<SubwordId>,
     /// The candidates.
-    pub candidates: Vec<Vec<Id>>,
+    pub candidates: Vec<Vec<SubwordId>>,
 }
 
 /// The scores of one translation, each a sum over its subwords and EOS.
@@ -99,7 +99,7 @@ impl Translator {
         self.score(&pairs(lists, from).map(reversed).collect_vec())
     }
 
-    fn sum_over_subwords(&self, target: &[Id], forced: Vec<ForcedSubword>) -> Scores {
+    fn sum_over_subwords(&self, target: &[SubwordId], forced: Vec<ForcedSubword>) -> Scores {
         let starts = target.iter().map(|&id| self.model.vocabulary.starts_word(id));
         // A subword is a whole word if it and its successor both start a word. EOS counts as a
         // whole word.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::vocabulary::{EOS, Id};
+use crate::vocabulary::{EOS, SubwordId};
 
 /// The most subwords that a sentence may have to be trained on, or to be scored as one segment.
 pub const MAX_SUBWORDS: usize = 250;
@@ -27,13 +27,13 @@ pub enum TagPosition {
 impl TagPosition {
     /// The encoder's input for translating `source` into the language of `tag`: the tag if it
     /// belongs in the encoder, then the source, then EOS.
-    pub fn encoder_input(self, source: &[Id], tag: Id) -> Vec<Id> {
+    pub fn encoder_input(self, source: &[SubwordId], tag: SubwordId) -> Vec<SubwordId> {
         [(self == Self::Encoder).then_some(tag).as_slice(), source, &[EOS]].concat()
     }
 
     /// The decoder's first input: the tag if it belongs in the decoder, and otherwise EOS, which
     /// serves as BOS.
-    pub fn first_decoder_input(self, tag: Id) -> Id {
+    pub fn first_decoder_input(self, tag: SubwordId) -> SubwordId {
         if self == Self::Decoder { tag } else { EOS }
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use hiero_io::tensors::{self, Stored, Tensors};
+use hiero_io::tensors::{self, StoredTensor, Tensors};
 use hiero_io::{Error, Result};
 
 struct Tensor {
@@ -28,7 +28,7 @@ impl TensorFile {
         let name = path.display().to_string();
         let bytes = std::fs::read(path).map_err(|cause| Error::io(&name, cause))?;
         let Tensors { tensors, details, .. } = tensors::read(&name, &bytes)?;
-        let tensor = |Stored { name, shape, bytes }: Stored| {
+        let tensor = |StoredTensor { name, shape, bytes }: StoredTensor| {
             (name, Tensor { shape, values: bytemuck::pod_collect_to_vec(bytes) })
         };
         Ok(Self { tensors: tensors.into_iter().map(tensor).collect(), name, details })

@@ -13,10 +13,10 @@ use hiero_nbest::{Candidate, SegmentCandidate, join_by_rank};
 use itertools::Itertools;
 
 use crate::backend::Backend;
-use crate::beam::{Hypothesis, Search};
+use crate::beam::{BeamSearch, Hypothesis};
 use crate::cpu::CpuBackend;
 use crate::model::Model;
-use crate::vocabulary::{Id, Language};
+use crate::vocabulary::{Language, SubwordId};
 
 /// The feature names of a translation: its log probability, and its length in subwords, counting
 /// one EOS for each segment.
@@ -44,12 +44,12 @@ impl Translator {
     /// first. There is at least one.
     pub fn translate(
         &self,
-        lines: &[Vec<Id>],
+        lines: &[Vec<SubwordId>],
         to: Language,
-        search: Search,
+        search: BeamSearch,
     ) -> Vec<Vec<Candidate>> {
         let vocabulary = &self.model.vocabulary;
-        let split_into_segments = |ids: &Vec<Id>| {
+        let split_into_segments = |ids: &Vec<SubwordId>| {
             let subwords = ids.iter().map(|&id| vocabulary.subword_text(id)).collect_vec();
             segments(&subwords.iter().map(|subword| subword.trim_start()).collect_vec())
         };
@@ -64,14 +64,19 @@ impl Translator {
     }
 
     /// The tokens of each line's best translation.
-    pub fn best(&self, lines: &[Vec<Id>], to: Language, search: Search) -> Vec<String> {
+    pub fn best(&self, lines: &[Vec<SubwordId>], to: Language, search: BeamSearch) -> Vec<String> {
         let lists = self.translate(lines, to, search).into_iter();
         lists.map(|mut list| list.swap_remove(0).text).collect()
     }
 
     /// The first leg of pivoting: translates each line into `pivot`, and encodes the best
     /// translation as the source for the second leg.
-    pub fn to_pivot(&self, lines: &[Vec<Id>], pivot: Language, search: Search) -> Vec<Vec<Id>> {
+    pub fn translate_to_pivot(
+        &self,
+        lines: &[Vec<SubwordId>],
+        pivot: Language,
+        search: BeamSearch,
+    ) -> Vec<Vec<SubwordId>> {
         let translations = self.best(lines, pivot, search);
         translations.iter().map(|tokens| self.model.vocabulary.encode(tokens)).collect()
     }
@@ -91,7 +96,7 @@ impl Translator {
     fn join_segments(
         &self,
         lists: impl Iterator<Item = Vec<Hypothesis>>,
-        search: Search,
+        search: BeamSearch,
     ) -> Vec<Candidate> {
         let candidate = |Hypothesis { ids, log_probability }| SegmentCandidate {
             text: self.model.vocabulary.decode(&ids),
@@ -116,13 +121,13 @@ impl Translator {
     /// best first.
     pub fn hypotheses(
         &self,
-        sources: &[&[Id]],
+        sources: &[&[SubwordId]],
         to: Language,
-        search: Search,
+        search: BeamSearch,
     ) -> Vec<Vec<Hypothesis>> {
         let vocabulary = &self.model.vocabulary;
-        let is_banned = |&id: &Id| !vocabulary.is_output(id, search.restrict.then_some(to));
-        let banned = (0..vocabulary.size() as Id).filter(is_banned).collect_vec();
+        let is_banned = |&id: &SubwordId| !vocabulary.is_output(id, search.restrict.then_some(to));
+        let banned = (0..vocabulary.size() as SubwordId).filter(is_banned).collect_vec();
         self.backend.search(search, sources, to.tag(), &banned)
     }
 }

@@ -14,12 +14,12 @@ use tokenizers::models::bpe::{BPE, BpeTrainer};
 use tokenizers::{AddedToken, Model, Trainer};
 
 /// The id of a subword or of a special token.
-pub type Id = u32;
+pub type SubwordId = u32;
 /// The padding token, which fills the rows of a batch to one length.
-pub const PAD: Id = 0;
+pub const PAD: SubwordId = 0;
 /// The end-of-sentence token.
-pub const EOS: Id = 1;
-const FIRST_TAG: Id = 2;
+pub const EOS: SubwordId = 1;
+const FIRST_TAG: SubwordId = 2;
 /// The text of the unknown token. It is a newline, which no line contains.
 const UNKNOWN: &str = "\n";
 
@@ -29,8 +29,8 @@ pub struct Language(pub usize);
 
 impl Language {
     /// The token that asks for a translation into this language.
-    pub fn tag(self) -> Id {
-        FIRST_TAG + self.0 as Id
+    pub fn tag(self) -> SubwordId {
+        FIRST_TAG + self.0 as SubwordId
     }
 }
 
@@ -73,14 +73,14 @@ impl Vocabulary {
     }
 
     /// Adds training text to a language's counts.
-    pub fn count(&mut self, language: Language, sentences: &[Vec<Id>]) {
+    pub fn count(&mut self, language: Language, sentences: &[Vec<SubwordId>]) {
         sentences.iter().flatten().for_each(|&id| self.counts[language.0][id as usize] += 1);
     }
 
     /// A CRC-32 of the texts of all ids, which ties a file of weights to this vocabulary.
     pub fn checksum(&self) -> u32 {
         crc32fast::hash(
-            (0..self.size() as Id).map(|id| self.subword_text(id)).join(UNKNOWN).as_bytes(),
+            (0..self.size() as SubwordId).map(|id| self.subword_text(id)).join(UNKNOWN).as_bytes(),
         )
     }
 
@@ -91,12 +91,12 @@ impl Vocabulary {
             && self.subwords.token_to_id(UNKNOWN) == Some(0)
             && self.subwords.get_unk_token().as_deref() == Some(UNKNOWN)
             && (0..self.subwords.get_vocab_size())
-                .all(|id| self.subwords.id_to_token(id as Id).is_some())
+                .all(|id| self.subwords.id_to_token(id as SubwordId).is_some())
     }
 
     /// The id of the unknown token, which stands for characters that the vocabulary lacks.
-    pub fn unknown(&self) -> Id {
-        FIRST_TAG + self.counts.len() as Id
+    pub fn unknown(&self) -> SubwordId {
+        FIRST_TAG + self.counts.len() as SubwordId
     }
 
     /// The number of ids.
@@ -105,14 +105,14 @@ impl Vocabulary {
     }
 
     /// The subwords of some space-separated `tokens`.
-    pub fn encode(&self, tokens: &str) -> Vec<Id> {
+    pub fn encode(&self, tokens: &str) -> Vec<SubwordId> {
         let subwords =
             |word: String| self.subwords.tokenize(&word).expect("the unknown character has an id");
         spaced_words(tokens).flat_map(subwords).map(|subword| self.unknown() + subword.id).collect()
     }
 
     /// The text of a subword. It is empty for a special token.
-    pub fn subword_text(&self, id: Id) -> String {
+    pub fn subword_text(&self, id: SubwordId) -> String {
         (id > self.unknown())
             .then(|| self.subwords.id_to_token(id - self.unknown()))
             .flatten()
@@ -120,12 +120,12 @@ impl Vocabulary {
     }
 
     /// Whether `id` is the first subword of a word.
-    pub fn starts_word(&self, id: Id) -> bool {
+    pub fn starts_word(&self, id: SubwordId) -> bool {
         self.subword_text(id).starts_with(' ')
     }
 
     /// Joins the subwords `ids` into space-separated tokens.
-    pub fn decode(&self, ids: &[Id]) -> String {
+    pub fn decode(&self, ids: &[SubwordId]) -> String {
         words(&ids.iter().map(|&id| self.subword_text(id)).collect::<String>())
             .collect::<Vec<_>>()
             .join(" ")
@@ -133,14 +133,14 @@ impl Vocabulary {
 
     /// Whether search may output `id`. It may output EOS and any subword, or, if a `language` is
     /// given, only the subwords seen in that language's training text.
-    pub fn is_output(&self, id: Id, language: Option<Language>) -> bool {
+    pub fn is_output(&self, id: SubwordId, language: Option<Language>) -> bool {
         let is_used = language.is_none_or(|language| self.counts[language.0][id as usize] > 0);
         id == EOS || (id > self.unknown() && is_used)
     }
 
     /// A classifier that identifies the model's languages by the subword counts of its training
     /// text.
-    pub fn language_identifier(&self) -> LanguageIdentifier<Id> {
+    pub fn language_identifier(&self) -> LanguageIdentifier<SubwordId> {
         let counts = self.counts.iter().map(|counts| (0..).zip(counts.iter().copied()));
         LanguageIdentifier::from_counts(counts)
     }

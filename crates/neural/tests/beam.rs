@@ -1,27 +1,28 @@
 //! Checks beam search against exhaustive enumeration, on a pseudo-random model with two words.
 
-use hiero_neural::{EOS, Id, Predictions, Search};
+use hiero_neural::{BeamSearch, EOS, Predictions, SubwordId};
 use itertools::Itertools;
 
-const WORDS: [Id; 2] = [7, 8];
+const WORDS: [SubwordId; 2] = [7, 8];
 
-fn log_probability(sentence: usize, prefix: &[Id], word: Id) -> f32 {
-    let ids = [&[sentence as Id, word], prefix].concat();
+fn log_probability(sentence: usize, prefix: &[SubwordId], word: SubwordId) -> f32 {
+    let ids = [&[sentence as SubwordId, word], prefix].concat();
     -0.1 - (crc32fast::hash(bytemuck::cast_slice(&ids)) % 9973) as f32 / 3000.0
 }
 
-fn search(search: Search, max_lengths: &[usize]) -> Vec<Vec<Vec<Id>>> {
+fn search(search: BeamSearch, max_lengths: &[usize]) -> Vec<Vec<Vec<SubwordId>>> {
     let mut active = (0..max_lengths.len()).map(|sentence| (sentence, Vec::new())).collect_vec();
     let lists = search.run(max_lengths, |step| {
         if let Some(step) = step {
             let extended = |(&parent, &word): (&i64, &i64)| {
                 let (sentence, prefix) = &active[parent as usize];
-                (*sentence, [&prefix[..], &[word as Id]].concat())
+                (*sentence, [&prefix[..], &[word as SubwordId]].concat())
             };
             active = step.parent_rows.iter().zip(step.new_ids).map(extended).collect();
         }
         let choices = active.iter().flat_map(|(sentence, prefix)| {
-            let choice = |word: Id| (i64::from(word), log_probability(*sentence, prefix, word));
+            let choice =
+                |word: SubwordId| (i64::from(word), log_probability(*sentence, prefix, word));
             [EOS, WORDS[0], WORDS[1]].map(choice).into_iter().sorted_by(|a, b| b.1.total_cmp(&a.1))
         });
         let (top_ids, top_log_probabilities) = choices.unzip();
@@ -35,9 +36,10 @@ fn search(search: Search, max_lengths: &[usize]) -> Vec<Vec<Vec<Id>>> {
 fn a_wide_beam_lists_every_translation_in_order() {
     let max_lengths = [3, 1, 5, 2, 4];
     for length_penalty in [0.0, 0.6, 1.0] {
-        let found = search(Search { beam: 100, length_penalty, ..Search::GREEDY }, &max_lengths);
+        let found =
+            search(BeamSearch { beam: 100, length_penalty, ..BeamSearch::GREEDY }, &max_lengths);
         for (sentence, max_length) in max_lengths.into_iter().enumerate() {
-            let score = |ids: &[Id]| {
+            let score = |ids: &[SubwordId]| {
                 let words = ids.iter().chain([&EOS]).enumerate();
                 let sum: f32 =
                     words.map(|(at, &word)| log_probability(sentence, &ids[..at], word)).sum();
@@ -55,10 +57,10 @@ fn a_wide_beam_lists_every_translation_in_order() {
 
 #[test]
 fn a_beam_of_one_takes_the_likeliest_word_at_each_step() {
-    for (sentence, list) in search(Search::GREEDY, &[6; 30]).into_iter().enumerate() {
+    for (sentence, list) in search(BeamSearch::GREEDY, &[6; 30]).into_iter().enumerate() {
         let mut ids = Vec::new();
         while ids.len() < 6 {
-            let score = |word: &Id| log_probability(sentence, &ids, *word);
+            let score = |word: &SubwordId| log_probability(sentence, &ids, *word);
             let choices = WORDS.into_iter().chain((!ids.is_empty()).then_some(EOS));
             match choices.max_by(|a, b| score(a).total_cmp(&score(b))).unwrap() {
                 EOS => break,

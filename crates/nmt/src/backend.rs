@@ -4,8 +4,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hiero_neural::{
-    Backend, BeamStep, EOS, ForcedSubword, Hypothesis, Id, Predictions, Search, SentencePair,
-    batch_ranges, map_in_sorted_order,
+    Backend, BeamSearch, BeamStep, EOS, ForcedSubword, Hypothesis, Predictions, SentencePair,
+    SubwordId, batch_ranges, map_in_sorted_order,
 };
 use itertools::Itertools;
 use tch::{Kind, Tensor};
@@ -41,10 +41,10 @@ impl TorchBackend {
 impl Backend for TorchBackend {
     fn search(
         &self,
-        search: Search,
-        sources: &[&[Id]],
-        tag: Id,
-        banned: &[Id],
+        search: BeamSearch,
+        sources: &[&[SubwordId]],
+        tag: SubwordId,
+        banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>> {
         self.lock().search(search, sources, tag, banned)
     }
@@ -66,13 +66,13 @@ impl InferenceNetwork {
 
     fn search(
         &self,
-        search: Search,
-        sources: &[&[Id]],
-        tag: Id,
-        banned: &[Id],
+        search: BeamSearch,
+        sources: &[&[SubwordId]],
+        tag: SubwordId,
+        banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>> {
         let banned = self.placement.upload(&banned.iter().copied().map(i64::from).collect_vec());
-        let size = |source: &&[Id]| (source.len() + 1) * search.beam;
+        let size = |source: &&[SubwordId]| (source.len() + 1) * search.beam;
         map_in_sorted_order(sources, size, |sorted| {
             let batches = batch_ranges(sorted.iter().map(size), self.batch_tokens()).into_iter();
             batches
@@ -83,9 +83,9 @@ impl InferenceNetwork {
 
     fn search_batch(
         &self,
-        search: Search,
-        sources: &[&[Id]],
-        tag: Id,
+        search: BeamSearch,
+        sources: &[&[SubwordId]],
+        tag: SubwordId,
         banned: &Tensor,
     ) -> Vec<Vec<Hypothesis>> {
         let (network, placement) = (&self.network, self.placement);
@@ -96,7 +96,7 @@ impl InferenceNetwork {
             .new_cache(&network.encode(&input), &placement.upload(&vec![i64::from(tag); count]));
         let top_k = network.weights.embedding.size()[0].min(search.top_k() as i64);
         let mut active_count = count;
-        search.run(&Search::max_output_lengths(sources), |step| {
+        search.run(&BeamSearch::max_output_lengths(sources), |step| {
             let input_ids = match step {
                 None => {
                     placement.upload(&vec![i64::from(tag_position.first_decoder_input(tag)); count])

@@ -1,11 +1,11 @@
 //! Turns sentences of subword ids into padded tensors for the encoder and the decoder.
 
-use hiero_neural::{EOS, Id, PAD, SentencePair, TagPosition};
+use hiero_neural::{EOS, PAD, SentencePair, SubwordId, TagPosition};
 use tch::Tensor;
 
 use crate::device::Placement;
 
-fn padded(rows: Vec<Vec<Id>>, placement: Placement) -> Tensor {
+fn padded(rows: Vec<Vec<SubwordId>>, placement: Placement) -> Tensor {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     let padded =
         rows.iter().flat_map(|row| (0..width).map(|at| i64::from(*row.get(at).unwrap_or(&PAD))));
@@ -14,7 +14,7 @@ fn padded(rows: Vec<Vec<Id>>, placement: Placement) -> Tensor {
 
 /// The encoder's input for sentences, each with the tag of the language to translate it into.
 pub fn encoder_input<'a>(
-    sentences: impl Iterator<Item = (&'a [Id], Id)>,
+    sentences: impl Iterator<Item = (&'a [SubwordId], SubwordId)>,
     tag_position: TagPosition,
     placement: Placement,
 ) -> Tensor {

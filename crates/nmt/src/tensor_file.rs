@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hiero_io::tensors::{self, Stored};
+use hiero_io::tensors::{self, StoredTensor};
 use hiero_io::{Result, write_file};
 use hiero_neural::TensorFile;
 use itertools::Itertools;
@@ -13,7 +13,7 @@ use crate::device::download;
 /// Writes named tensors atomically, with `details` as their metadata.
 pub fn write(path: &Path, tensors: &[(String, Tensor)], details: serde_json::Value) -> Result<()> {
     let values: Vec<Vec<f32>> = tensors.iter().map(|(_, tensor)| download(tensor)).collect();
-    let stored = tensors.iter().zip(&values).map(|((name, tensor), values)| Stored {
+    let stored = tensors.iter().zip(&values).map(|((name, tensor), values)| StoredTensor {
         name: name.clone(),
         shape: tensor.size().iter().map(|&size| size as usize).collect(),
         bytes: bytemuck::cast_slice(values),

@@ -1,7 +1,7 @@
 //! Scores several systems on one test set. `hiero compare --json` prints the serialized result.
 
 use hiero_io::Result;
-use hiero_metrics::{Figures, PairedTestResult, Reading, Resampling, Scores};
+use hiero_metrics::{MetricScore, PairedTestResult, Preprocessing, Resampling, Scores};
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
@@ -30,7 +30,7 @@ pub struct Comparison {
     #[serde(skip)]
     pub(crate) inputs: Inputs,
     #[serde(skip)]
-    pub(crate) preprocessing: Reading,
+    pub(crate) preprocessing: Preprocessing,
     #[serde(skip)]
     pub(crate) resampling: Resampling,
 }
@@ -41,7 +41,7 @@ pub(crate) struct SystemScores {
     pub name: String,
     /// The result under each metric. BLEU is always the first.
     #[serde(serialize_with = "serialize_by_name")]
-    pub metrics: Vec<Figures>,
+    pub metrics: Vec<MetricScore>,
     /// The BLEU of each of the comparison's length groups.
     pub bleu_by_length: Vec<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,12 +51,15 @@ pub(crate) struct SystemScores {
     pub sentence_scores: Vec<Vec<f64>>,
 }
 
-fn serialize_by_name<S: Serializer>(metrics: &[Figures], serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_by_name<S: Serializer>(
+    metrics: &[MetricScore],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_map(metrics.iter().map(|figures| (figures.kind.name(), figures)))
 }
 
 impl SystemScores {
-    pub fn bleu(&self) -> &Figures {
+    pub fn bleu(&self) -> &MetricScore {
         &self.metrics[0]
     }
 }
@@ -67,14 +70,14 @@ impl Comparison {
     pub fn new(mut inputs: Inputs, settings: &Settings) -> Result<Self> {
         inputs.pair_up()?;
         let (kinds, references) = (settings.all_kinds(), &inputs.references);
-        let (preprocessing, resampling) = (settings.metrics.reading, settings.resampling);
+        let (preprocessing, resampling) = (settings.metrics.preprocessing, settings.resampling);
         let metrics =
             kinds.iter().map(|kind| kind.build(settings.metrics, references)).collect_vec();
         inputs.check(&metrics)?;
 
         let outputs = || inputs.systems.iter().map(|system| &system.translations);
         let mut warnings =
-            outputs().flat_map(|output| output.mismatches(&metrics, references)).collect();
+            outputs().flat_map(|output| output.mismatch_warnings(&metrics, references)).collect();
         let detector = WrongLanguageDetector::train(&inputs, &mut warnings);
         let lengths = length_groups(&references[0], preprocessing.tokenization);
         let systems = inputs.systems.iter().map(|system| SystemScores {
@@ -94,7 +97,7 @@ impl Comparison {
                     system.bleu_by_length = lengths.iter().map(bleu).collect();
                 }
                 let baseline = (index > 0).then_some(&all_scores[0]);
-                system.metrics.push(Figures::new(kind, scores, baseline, resampling)?);
+                system.metrics.push(MetricScore::new(kind, scores, baseline, resampling)?);
                 system.sentence_scores.push(scores.sentences().collect());
             }
         }
@@ -112,7 +115,7 @@ impl Comparison {
     }
 
     /// The BLEU of the named system, with its confidence interval and significance test.
-    pub fn bleu(&self, system: &str) -> Option<&Figures> {
+    pub fn bleu(&self, system: &str) -> Option<&MetricScore> {
         self.systems.iter().find(|scores| scores.name == system).map(SystemScores::bleu)
     }
 
@@ -123,9 +126,9 @@ impl Comparison {
     }
 
     /// For each metric, the result of each system.
-    pub(crate) fn by_metric(&self) -> impl Iterator<Item = Vec<&Figures>> {
+    pub(crate) fn by_metric(&self) -> impl Iterator<Item = Vec<&MetricScore>> {
         let column = |metric| self.systems.iter().map(|system| &system.metrics[metric]).collect();
-        (0..self.systems[0].metrics.len()).map::<Vec<&Figures>, _>(column)
+        (0..self.systems[0].metrics.len()).map::<Vec<&MetricScore>, _>(column)
     }
 
     /// Each metric's label and signature. They are taken from the last system, because the

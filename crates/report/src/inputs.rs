@@ -1,6 +1,6 @@
 //! The inputs and settings of a comparison, and the checks that run before any scoring.
 
-use hiero_io::{Error, Result, visible};
+use hiero_io::{Error, Result, escape_controls};
 use hiero_metrics::{Document, Metric, MetricKind, MetricSettings, Resampling};
 use itertools::{Itertools, chain};
 
@@ -88,6 +88,6 @@ impl Inputs {
 }
 
 fn check_distinct<'a>(plural_noun: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
-    let Some(name) = names.duplicates().next().map(visible) else { return Ok(()) };
+    let Some(name) = names.duplicates().next().map(escape_controls) else { return Ok(()) };
     Err(Error::Usage(format!("two {plural_noun} are named `{name}`; give each a name of its own")))
 }

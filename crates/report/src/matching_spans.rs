@@ -8,13 +8,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use hiero_metrics::Reading;
+use hiero_metrics::Preprocessing;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The unigrams and bigrams of one sentence's references.
 pub(crate) struct Matcher {
-    preprocessing: Reading,
+    preprocessing: Preprocessing,
     word_ids: FxHashMap<String, usize>,
     /// For each word id, the word's highest count in any one reference.
     max_counts: Vec<usize>,
@@ -22,7 +22,10 @@ pub(crate) struct Matcher {
 }
 
 impl Matcher {
-    pub fn new<'a>(preprocessing: Reading, references: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(
+        preprocessing: Preprocessing,
+        references: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         let (mut word_ids, mut bigrams) = (FxHashMap::default(), FxHashSet::default());
         let mut max_counts = Vec::new();
         for reference in references {
@@ -99,7 +102,7 @@ impl Matcher {
     }
 }
 
-fn fold_case(preprocessing: Reading, word: &str) -> Cow<'_, str> {
+fn fold_case(preprocessing: Preprocessing, word: &str) -> Cow<'_, str> {
     if preprocessing.lowercase { word.to_lowercase().into() } else { word.into() }
 }
 
@@ -109,27 +112,34 @@ mod tests {
 
     use super::*;
 
-    fn matching<'a>(preprocessing: Reading, line: &'a str, references: &[&str]) -> Vec<&'a str> {
+    fn matching<'a>(
+        preprocessing: Preprocessing,
+        line: &'a str,
+        references: &[&str],
+    ) -> Vec<&'a str> {
         let matcher = Matcher::new(preprocessing, references.iter().copied());
         matcher.spans(line).into_iter().map(|range| &line[range]).collect()
     }
 
     #[test]
     fn spans_break_where_the_reference_does() {
-        let found =
-            matching(Reading::default(), "the dog saw the cat, twice.", &["saw twice the cat."]);
+        let found = matching(
+            Preprocessing::default(),
+            "the dog saw the cat, twice.",
+            &["saw twice the cat."],
+        );
         assert_eq!(found, ["saw", "the cat", "twice", "."]);
     }
 
     #[test]
     fn case_entities_and_scripts_are_handled_as_in_bleu() {
-        let caseless = Reading { lowercase: true, ..Reading::default() };
+        let caseless = Preprocessing { lowercase: true, ..Preprocessing::default() };
         assert_eq!(
             matching(caseless, "ÜBER &quot;A&quot; b", &["über \"a\""]),
             ["ÜBER &quot;A&quot;"]
         );
         assert_eq!(matching(caseless, "a<skipped>b c", &["ab c"]), ["c"]);
-        let chinese = Reading { tokenization: Tokenization::Chinese, lowercase: false };
+        let chinese = Preprocessing { tokenization: Tokenization::Chinese, lowercase: false };
         assert_eq!(matching(chinese, "我喜欢狗", &["他喜欢猫"]), ["喜欢"]);
     }
 
@@ -138,7 +148,7 @@ mod tests {
         let references = ["a b a c", "b b d"];
         for words in (0..5).map(|_| ["a", "b", "c", "x"]).multi_cartesian_product() {
             let line = words.join(" ");
-            let found = matching(Reading::default(), &line, &references).join(" ");
+            let found = matching(Preprocessing::default(), &line, &references).join(" ");
             let expected = Bleu::default().references(references).statistics(&line).matches[0];
             assert_eq!(found.split_whitespace().count() as u64, expected, "{line}");
         }

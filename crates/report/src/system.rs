@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hiero_corpus::{Outline, Side};
-use hiero_io::{Error, Result, clean};
+use hiero_io::{Error, Result, normalize_line};
 use hiero_metrics::Document;
 use serde::Deserialize;
 
@@ -59,7 +59,7 @@ impl System {
             if id != lines.len() {
                 return Err(error(format!("expected the id {}, but found {id}", lines.len())));
             }
-            lines.push(clean(&text).into_owned());
+            lines.push(normalize_line(&text).into_owned());
             derivations.push(Derivation::from_steps(&source, derivation).map_err(error)?);
         }
         Ok(Self {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use hiero_io::for_terminal;
-use hiero_metrics::{Figures, Interval};
+use hiero_metrics::{Interval, MetricScore};
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
@@ -70,7 +70,7 @@ impl Comparison {
     }
 }
 
-fn score_row(figures: &Figures) -> Row {
+fn score_row(figures: &MetricScore) -> Row {
     let digits = figures.kind.digits();
     let mut row = Row::default();
     let [_, _, score, interval, difference, p_value, mark] = &mut row;

@@ -130,7 +130,7 @@ impl Reranker {
     }
 
     /// The names, as lists have them, of the decoder's features that it has weights for.
-    pub fn scores(&self) -> &[String] {
+    pub fn decoder_feature_names(&self) -> &[String] {
         &self.header.scores
     }
 
@@ -187,7 +187,7 @@ impl Reranker {
     }
 
     fn extract_features(&self, list: List, groups: &[Group]) -> ListFeatures {
-        let mut features = list.describe(groups, self.tables.as_ref());
+        let mut features = list.extract_features(groups, self.tables.as_ref());
         if self.header.has_base && self.header.voters > 0 {
             features.matrix.base_scores.fill(0.0);
         }
@@ -215,7 +215,7 @@ impl Reranker {
     }
 
     /// In each group, the `count` features whose mean weight is furthest from 0, with that weight.
-    pub fn heaviest(&self, count: usize) -> Vec<(&str, f32)> {
+    pub fn largest_weights(&self, count: usize) -> Vec<(&str, f32)> {
         let mean = |weights: &[f32]| weights.iter().sum::<f32>() / weights.len() as f32;
         let features = (0..self.feature_names.len() as u32)
             .map(WordId)

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use crate::offsets::Rewritten;
 
 /// The entities with which Moses escapes its reserved characters, each with its character.
-pub const ENTITIES: [(&str, &str); 8] = [
+pub const MOSES_ENTITIES: [(&str, &str); 8] = [
     ("&amp;", "&"),
     ("&#124;", "|"),
     ("&lt;", "<"),
@@ -22,7 +22,7 @@ pub const ENTITIES: [(&str, &str); 8] = [
 /// Which entities to decode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntitySet {
-    /// The eight [`ENTITIES`] of Moses.
+    /// The eight [`MOSES_ENTITIES`] of Moses.
     Moses,
     /// XML's five named entities, and numeric references such as `&#233;` and `&#xE9;`. A reference
     /// to LF or CR gives a space, so that a line stays one line. `&#0;` is not decoded.
@@ -33,7 +33,7 @@ impl EntitySet {
     /// The character that `entity`, with its `&` and `;`, stands for in this set.
     fn character(self, entity: &str) -> Option<char> {
         // Moses' entities are XML's five named ones and three numeric ones, so both sets have them.
-        match ENTITIES.iter().find(|&&(known, _)| known == entity) {
+        match MOSES_ENTITIES.iter().find(|&&(known, _)| known == entity) {
             Some((_, character)) => character.chars().next(),
             None if self == Self::Xml => numeric_reference(entity),
             None => None,

@@ -24,8 +24,8 @@ mod text_form;
 mod tokenizer;
 
 pub use detokenizer::detokenize;
-pub use entities::{ENTITIES, EntitySet, decode_entities, unescape};
+pub use entities::{EntitySet, MOSES_ENTITIES, decode_entities, unescape};
 pub use marks::unmarked;
 pub use offsets::{Detokenized, Token};
-pub use text_form::{TextForm, spaced_tokens};
+pub use text_form::{TextForm, whitespace_tokens};
 pub use tokenizer::tokenize;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use hiero_io::without_line_marks;
+use hiero_io::trim_line_end_and_bom;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -68,7 +68,7 @@ impl<'a> Rewritten<'a> {
 
     /// `line` as [`hiero_io::clean`] returns it: in NFC, without a line end or a byte order mark.
     pub fn cleaned(line: &'a str) -> Self {
-        let inner = without_line_marks(line);
+        let inner = trim_line_end_and_bom(line);
         let Range { start, end } = range_in(line, inner);
         let removed = |range: Range<usize>| (!range.is_empty()).then(|| (range, String::new()));
         // Normalization never reaches from one grapheme cluster into the next.

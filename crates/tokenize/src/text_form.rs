@@ -24,7 +24,7 @@ impl TextForm {
     pub fn tokens_with_offsets(self, line: &str) -> Vec<Token> {
         let cleaned = Rewritten::cleaned(line);
         let mut tokens = match self.pretokenized {
-            true => spaced_tokens(&cleaned.text),
+            true => whitespace_tokens(&cleaned.text),
             false => tokenize_with_offsets(&cleaned.text),
         };
         for token in &mut tokens {
@@ -71,7 +71,7 @@ impl TextForm {
 }
 
 /// Splits a pretokenized `line` at ASCII white space, and leaves the tokens unchanged.
-pub fn spaced_tokens(line: &str) -> Vec<Token> {
+pub fn whitespace_tokens(line: &str) -> Vec<Token> {
     let token = |word: &str| Token { text: word.to_owned(), range: range_in(line, word) };
     line.split_ascii_whitespace().map(token).collect()
 }

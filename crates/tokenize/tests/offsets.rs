@@ -1,6 +1,6 @@
 //! Offsets must map back to the user's own bytes, whatever was normalized or decoded on the way.
 
-use hiero_io::clean;
+use hiero_io::normalize_line;
 use hiero_tokenize::{TextForm, unescape, unmarked};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -37,7 +37,7 @@ proptest! {
     fn tokens_are_the_same_with_and_without_offsets(line in LINE, pretokenized: bool, lowercase: bool) {
         let form = TextForm { pretokenized, lowercase };
         let texts: Vec<_> = form.tokens_with_offsets(&line).into_iter().map(|token| token.text).collect();
-        prop_assert_eq!(texts.join(" "), form.tokens(&clean(&line)));
+        prop_assert_eq!(texts.join(" "), form.tokens(&normalize_line(&line)));
     }
 
     #[test]
@@ -45,14 +45,14 @@ proptest! {
         let tokens = RAW.tokens_with_offsets(&line);
         prop_assert!(tokens.is_sorted_by(|a, b| a.range.end <= b.range.start));
         for token in tokens {
-            let typed = clean(&line[token.range]);
+            let typed = normalize_line(&line[token.range]);
             prop_assert_eq!(unescape(&typed), unmarked(&token.text));
         }
     }
 
     #[test]
     fn each_output_range_has_the_text_of_its_token(line in LINE) {
-        let tokens = RAW.tokens(&clean(&line));
+        let tokens = RAW.tokens(&normalize_line(&line));
         let output = RAW.output_with_offsets(&tokens);
         prop_assert_eq!(&output.text, &RAW.output(&tokens));
         let actual: Vec<_> = output.ranges.into_iter().map(|range| &output.text[range]).collect();

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use crate::binaries::repository;
-use crate::experiment::made;
+use crate::experiment::artifacts_made;
 use crate::iwslt::{tags, xml};
 use crate::sandbox::Sandbox;
 
@@ -112,7 +112,7 @@ fn another_transformer_leaves_the_statistical_side_as_it_is() {
         sandbox.run("experiment config.toml --data data --out out")
     };
     let changed = rerun(config.replacen("max-steps = 2", "max_steps = 3", 1)).succeeds();
-    assert_eq!(made(&changed), ["nmt", "de-en-nmt", "hybrid-de-en", "de-en-hybrid"]);
+    assert_eq!(artifacts_made(&changed), ["nmt", "de-en-nmt", "hybrid-de-en", "de-en-hybrid"]);
     rerun(config.replace("heads = 1", "heads = 3"))
         .fails(&["config.toml", "3 heads"])
         .before_long_work();
@@ -120,7 +120,7 @@ fn another_transformer_leaves_the_statistical_side_as_it_is() {
 
     let model = repository().join("tests/fixtures/nmt-1/model");
     let taken = rerun(format!("{config}[trained]\nnmt = {model:?}\n")).succeeds();
-    assert_eq!(made(&taken), ["de-en-nmt", "hybrid-de-en", "de-en-hybrid"]);
+    assert_eq!(artifacts_made(&taken), ["de-en-nmt", "hybrid-de-en", "de-en-hybrid"]);
     assert!(
         sandbox.bleu(&sandbox.text("out/translations/de-en/nmt.txt"), "--ref data/test.en") > 50.0
     );

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hiero_corpus::{SentenceReader, Shard, Side};
-use hiero_engine::internal::{LimitChanges, Parts};
+use hiero_engine::internal::{LimitChanges, LoadScope};
 use hiero_engine::{Engine, Model, Options, UnknownWords};
 use hiero_io::{Error, Result};
 use hiero_nbest::MAX_NBEST;
@@ -85,9 +85,9 @@ impl Decode {
             }
             Some(directory) => Model::open(directory),
             None if self.no_rerank || has_weights => {
-                self.system.open(Parts::Decoder).map(Model::of_system)
+                self.system.open(LoadScope::Decoder).map(Model::from_system)
             }
-            None => self.system.open(Parts::All).map(Model::of_system),
+            None => self.system.open(LoadScope::All).map(Model::from_system),
         }
     }
 

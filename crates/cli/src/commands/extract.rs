@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hiero_corpus::Shard;
 use hiero_engine::internal::{progress, read_alignments};
 use hiero_grammar::{ExtractSettings, Part, extract};
-use hiero_io::{Error, OutputFile, Result, without_compression};
+use hiero_io::{Error, OutputFile, Result, strip_compression_extension};
 use serde_json::json;
 
 use crate::console::{Console, observer};
@@ -44,7 +44,7 @@ pub(super) struct Extract {
 impl Extract {
     pub fn run(self, console: &Console) -> Result<()> {
         let name = self.out.to_string_lossy();
-        if self.shard.is_some() && without_compression(&name) != name {
+        if self.shard.is_some() && strip_compression_extension(&name) != name {
             let message = "a compressed part cannot be merged; give a name without that ending";
             return Err(Error::file(self.out.display(), message));
         }

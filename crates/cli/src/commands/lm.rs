@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use hiero_corpus::{Corpus, SentenceReader, Side};
 use hiero_engine::TrainSettings;
 use hiero_engine::internal::estimate_lm;
-use hiero_io::{Error, Result, without_compression, words};
+use hiero_io::{Error, Result, strip_compression_extension, words};
 use hiero_lm::{LanguageModel, LmSettings, MAX_CLASSES, MAX_ORDER, Pruning, TextScore};
 use itertools::Itertools;
 use serde_json::json;
@@ -78,7 +78,7 @@ impl Lm {
 impl Build {
     fn run(self, console: &Console) -> Result<()> {
         let name = self.out.to_string_lossy().to_lowercase();
-        let is_arpa = without_compression(&name).ends_with(".arpa");
+        let is_arpa = strip_compression_extension(&name).ends_with(".arpa");
         if is_arpa && self.classes > 0 {
             let message =
                 "ARPA text cannot hold a model over word classes; give --out another ending";

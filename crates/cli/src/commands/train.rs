@@ -54,7 +54,7 @@ pub(super) struct Train {
 impl Train {
     pub fn run(self, console: &Console) -> Result<()> {
         let dev = self.dev_src.map(|source| DevPaths { source, references: self.dev_ref });
-        let mut training = Training::of(self.bitext.text(), dev);
+        let mut training = Training::from_text(self.bitext.text(), dev);
         training.monolingual = self.mono;
         training.alignments = self.align;
         training.language_model = self.lm;

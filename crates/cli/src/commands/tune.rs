@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_engine::Score;
 use hiero_engine::internal::{
-    DevFiles, DevScores, LockedModel, Manifest, Parts, Retuned, Retuning, WEIGHTS,
+    DevFiles, DevScores, LoadScope, LockedModel, Manifest, Retuned, Retuning, WEIGHTS,
 };
 use hiero_io::Result;
 use itertools::Itertools;
@@ -71,9 +71,9 @@ impl Tune {
     }
 
     fn write_weights(&self, path: &Path, console: &Console) -> Result<()> {
-        let mut model = self.system.open(Parts::Statistical)?;
-        model.reranker = None;
-        model.decoder.limits = self.system.search.changes().applied_to(model.decoder.limits);
+        let mut system = self.system.open(LoadScope::Statistical)?;
+        system.reranker = None;
+        system.decoder.limits = self.system.search.changes().applied_to(system.decoder.limits);
         let inputs = self.system.files()?;
         let out = output_file(path, inputs.iter().chain([self.source()]).chain(&self.references))?;
         let manifest = self.system.model.as_deref().map(Manifest::read).transpose()?;
@@ -82,14 +82,14 @@ impl Tune {
         let metric = self.tuning.metric.or(manifest.map(|manifest| manifest.metric));
         let observer = observer(console);
         let dev = DevFiles::read(self.source(), &self.references)?.prepare_for(
-            &model,
+            &system,
             metric.unwrap_or_default(),
             !self.checks.skip_checks,
             &observer,
         )?;
         console.start_stage("tune");
-        let scores = tuning.run(&mut model, &dev, &observer)?;
-        out.write(|out| model.decoder.weights().write(out))?;
+        let scores = tuning.run(&mut system, &dev, &observer)?;
+        out.write(|out| system.decoder.weights().write(out))?;
         console.summarize(self.json, &scores_json(&scores), &describe(&scores), path)
     }
 

@@ -26,7 +26,7 @@ struct RunningStage {
 
 impl RunningStage {
     fn new(name: &str, now: Instant) -> Self {
-        let name = hiero_io::visible(name);
+        let name = hiero_io::escape_controls(name);
         Self { name, started: now, last_line: now, fraction: None }
     }
 

@@ -138,7 +138,7 @@ impl Console {
     /// Shows `text`, even under `--quiet`. Control characters are escaped, since they may come from
     /// users' files.
     pub fn show(&self, text: &str) {
-        let text = text.split('\n').map(hiero_io::visible).collect::<Vec<_>>().join("\n");
+        let text = text.split('\n').map(hiero_io::escape_controls).collect::<Vec<_>>().join("\n");
         // There is nowhere to report that standard error has failed.
         let write = || writeln!(io::stderr(), "{text}").ok();
         if self.bar.length().is_some() {

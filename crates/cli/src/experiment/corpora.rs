@@ -185,15 +185,15 @@ impl Corpora {
             let checksum =
                 up_to_last_sentence.ok_or_else(|| Error::file(reader.name(), NO_TEXT))?;
             for (other, _) in &files {
-                check_pairing(other.extent(), reader.extent())?;
+                check_pairing(other.summary(), reader.summary())?;
             }
             sides.push((language, corpus.with_outline(reader.outline())));
             files.push((reader, checksum));
         }
         let line_count = files.iter().map(|(reader, _)| reader.line_number()).min().unwrap_or(0);
         for (language, (reader, mut checksum)) in set.keys().zip(files) {
-            let extent = reader.extent();
-            (extent.count - extent.trailing_blanks..line_count)
+            let summary = reader.summary();
+            (summary.count - summary.trailing_blanks..line_count)
                 .for_each(|_| checksum.update(b"\n"));
             let text = Text { checksum, line_count, document: None };
             self.texts.entry((set.clone(), language.clone())).or_insert(text);

@@ -4,7 +4,7 @@
 use std::fs;
 
 use hiero_io::{Error, Result, write_file};
-use hiero_metrics::{Document, MetricSettings, Reading, Tokenization};
+use hiero_metrics::{Document, MetricSettings, Preprocessing, Tokenization};
 use hiero_report::{Comparison, Inputs, Report, Settings, System};
 use itertools::Itertools;
 
@@ -115,10 +115,14 @@ fn compare(
         systems,
         other_languages: other_languages.collect(),
     };
-    let tokenization = Tokenization::of_output(config.pretokenized, inputs.references[0].iter());
-    let reading = Reading { tokenization, lowercase: config.lowercase };
-    let metrics =
-        MetricSettings { reading, language: direction.to.to_string().parse().ok(), wordnet: None };
+    let tokenization =
+        Tokenization::for_model_output(config.pretokenized, inputs.references[0].iter());
+    let preprocessing = Preprocessing { tokenization, lowercase: config.lowercase };
+    let metrics = MetricSettings {
+        preprocessing,
+        language: direction.to.to_string().parse().ok(),
+        wordnet: None,
+    };
     Comparison::new(inputs, &Settings { metrics, ..Settings::default() })
 }
 

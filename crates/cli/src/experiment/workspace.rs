@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use hiero_engine::internal::{HYBRID, MANIFEST, RERANKER, WEIGHTS};
 use hiero_io::directory::{DirectoryLock, is_empty_or_marked};
 use hiero_io::{CacheEntry, Error, OutputFile, Result, create_directory, read_text, write_file};
 
@@ -24,7 +25,7 @@ const FIRST_VERSION: &str = "0.1.0";
 /// The files that hold a model's learned parameters. They are hashed in this order, so changing it
 /// would rename every artifact that is made from a model.
 const LEARNED_FILES: [&str; 5] =
-    ["model.toml", "weights.txt", "reranker.bin", "hybrid.bin", hiero_neural::files::WEIGHTS];
+    [MANIFEST, WEIGHTS, RERANKER, HYBRID, hiero_neural::files::WEIGHTS];
 
 /// A file or directory, by its path relative to the workspace. A Transformer that was trained
 /// elsewhere has an absolute path.

@@ -46,9 +46,9 @@ impl BitextFlags {
 
     pub fn text(&self) -> Bitext {
         let apart =
-            self.src.clone().zip(self.tgt.clone()).map(|(src, tgt)| Bitext::Apart(src, tgt));
+            self.src.clone().zip(self.tgt.clone()).map(|(src, tgt)| Bitext::TwoFiles(src, tgt));
         let joined =
-            self.bitext.clone().map(|path| Bitext::Joined { path, columns: self.columns.clone() });
+            self.bitext.clone().map(|path| Bitext::Table { path, columns: self.columns.clone() });
         apart.or(joined).expect("clap requires one of the two")
     }
 

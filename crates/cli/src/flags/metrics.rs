@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_io::Result;
 use hiero_metrics::{
-    Document, Language, MetricKind, MetricSettings, PairedTest, Reading, Resampling, Tokenization,
-    WordNet,
+    Document, Language, MetricKind, MetricSettings, PairedTest, Preprocessing, Resampling,
+    Tokenization, WordNet,
 };
 use itertools::Itertools;
 
@@ -98,7 +98,7 @@ impl MetricFlags {
         wordnet: Option<&'a WordNet>,
     ) -> MetricSettings<'a> {
         MetricSettings {
-            reading: Reading { tokenization, lowercase: self.lowercase },
+            preprocessing: Preprocessing { tokenization, lowercase: self.lowercase },
             // The only value that clap accepts and that does not parse as a language is `none`.
             language: self.language.parse().ok(),
             wordnet,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hiero_decoder::Limits;
-use hiero_engine::internal::{LimitChanges, Manifest, Parts, System};
+use hiero_engine::internal::{LimitChanges, LoadScope, Manifest, System};
 use hiero_io::Result;
 
 use crate::console::within;
@@ -30,7 +30,7 @@ pub(crate) struct SystemFlags {
 
 impl SystemFlags {
     /// Opens the system. It has its own search limits: the search flags are not applied.
-    pub fn open(&self, parts: Parts) -> Result<System> {
+    pub fn open(&self, parts: LoadScope) -> Result<System> {
         if let Some(directory) = &self.model {
             return System::open(directory, self.weights.as_deref(), parts);
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hiero_neural::{LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY, Search};
+use hiero_neural::{BeamSearch, LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY};
 use serde::Deserialize;
 
 use crate::console::{real_within, within};
@@ -55,7 +55,7 @@ pub(super) struct ModelFlag {
 #[derive(clap::Args)]
 pub(super) struct SearchFlags {
     /// The beam size; 1 is greedy search
-    #[arg(long, value_name = "K", default_value_t = Search::default().beam, value_parser = within(1..=MAX_BEAM))]
+    #[arg(long, value_name = "K", default_value_t = BeamSearch::default().beam, value_parser = within(1..=MAX_BEAM))]
     beam: usize,
     /// The length penalty: a translation's score is its log probability divided by its length to
     /// this power
@@ -67,8 +67,8 @@ pub(super) struct SearchFlags {
 }
 
 impl SearchFlags {
-    pub fn search(&self) -> Search {
-        Search {
+    pub fn search(&self) -> BeamSearch {
+        BeamSearch {
             beam: self.beam,
             restrict: self.restrict,
             length_penalty: self.length_penalty as f32,

@@ -48,7 +48,7 @@ fn subwords(model: &Model, list: &NbestList) -> Result<CandidateList, String> {
     if let Some(name) = list.names.iter().find(|name| is_neural_feature(name)) {
         return Err(format!("the list has {name} already"));
     }
-    let subwords = |tokens: &str| model.subwords(&model.manifest.text.retokenized(tokens));
+    let subwords = |tokens: &str| model.encode_line(&model.manifest.text.retokenized(tokens));
     let source = list
         .input
         .as_ref()

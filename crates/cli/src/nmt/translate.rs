@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use hiero_corpus::{SentenceReader, Side};
 use hiero_engine::{Engine, Model, Options};
 use hiero_io::Result;
-use hiero_neural::{MAX_BEAM, Search, Translator};
+use hiero_neural::{BeamSearch, MAX_BEAM, Translator};
 
 use super::flags::{ModelFlag, SearchFlags};
 use crate::console::within;
@@ -35,7 +35,7 @@ pub(super) struct Translate {
 
 impl Translate {
     pub fn run(&self, translator: Translator) -> Result<()> {
-        let Search { beam, restrict, length_penalty } = self.search.search();
+        let BeamSearch { beam, restrict, length_penalty } = self.search.search();
         let mut options = Options::default();
         options.target_language = Some(self.to.clone());
         options.pivot_language.clone_from(&self.pivot);
@@ -45,6 +45,6 @@ impl Translate {
         options.restrict_subwords = restrict;
         let format = if self.nbest.is_some() { OutputFormat::Moses } else { OutputFormat::Plain };
         let input = SentenceReader::open(&self.file, Side::Source)?;
-        translate_file(&Engine::new(Model::of_transformer(translator)), &options, input, format)
+        translate_file(&Engine::new(Model::from_transformer(translator)), &options, input, format)
     }
 }

@@ -47,7 +47,7 @@ impl FromStr for Columns {
         let column = |text: &str| match text.trim().parse() {
             Ok(0) => None,
             Ok(number) => Some(Column::Number(number)),
-            Err(_) => Some(Column::Name(hiero_io::clean(text.trim()).into_owned()))
+            Err(_) => Some(Column::Name(hiero_io::normalize_line(text.trim()).into_owned()))
                 .filter(|_| !text.trim().is_empty()),
         };
         match text.split(',').map(column).collect::<Vec<_>>().as_slice() {

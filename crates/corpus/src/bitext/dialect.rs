@@ -72,7 +72,7 @@ impl Dialect {
             format!(
                 "it has no line with one ||| or a tab between a source and a target, and no commas \
                  or semicolons that make columns; its first line is \"{}\"",
-                hiero_io::visible(&format!("{first:.60}"))
+                hiero_io::escape_controls(&format!("{first:.60}"))
             )
         })
     }
@@ -97,7 +97,8 @@ impl Dialect {
     /// The better of the `fits` of commas and semicolons. Sentences have these characters too, so a
     /// file is CSV only if its name says so, or if its rows are regular and do not look like prose.
     fn csv(name: &str, fits: [Option<SeparatorFit>; 2]) -> Result<Option<SeparatorFit>, String> {
-        let is_named = hiero_io::without_compression(name).to_ascii_lowercase().ends_with(".csv");
+        let is_named =
+            hiero_io::strip_compression_extension(name).to_ascii_lowercase().ends_with(".csv");
         let is_table =
             |fit: &SeparatorFit| is_named || (fit.covers_most_rows() && !fit.looks_like_prose);
         let rank = |fit: &SeparatorFit| (!fit.looks_like_prose, fit.fitting_rows);

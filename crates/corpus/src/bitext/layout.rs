@@ -3,7 +3,7 @@
 //! A row that does not fit the layout is an error, since a stray separator would otherwise shift
 //! text into the wrong side.
 
-use hiero_io::visible;
+use hiero_io::escape_controls;
 
 use super::columns::{Column, Columns};
 use super::header;
@@ -56,7 +56,7 @@ impl Layout {
         let describe_fields = || {
             let fields = first.fields.iter().zip(1..).take(10);
             let fields = fields.map(|(field, number)| format!("{number} \"{:.30}\"", field.text));
-            visible(&fields.collect::<Vec<_>>().join(", "))
+            escape_controls(&fields.collect::<Vec<_>>().join(", "))
         };
         let chosen = match columns {
             None if width > 2 || (first.width() > 2 && header::is_header(first, None, &[])) => {

@@ -11,4 +11,4 @@ mod reader;
 mod rows;
 
 pub use columns::Columns;
-pub use reader::{Bitext, read_joined};
+pub use reader::{Bitext, read_table};

@@ -21,9 +21,9 @@ const BLOCK_ROWS: usize = 1024;
 #[derive(Clone, Debug)]
 pub enum Bitext {
     /// A source file and a target file.
-    Apart(PathBuf, PathBuf),
+    TwoFiles(PathBuf, PathBuf),
     /// One table, with a sentence pair in each row.
-    Joined {
+    Table {
         /// The file.
         path: PathBuf,
         /// The columns that hold the two sides. They must be given if the table has more than two.
@@ -35,21 +35,19 @@ impl Bitext {
     /// Reads the pairs, and applies `tokenize` to each sentence.
     pub fn read(&self, tokenize: impl Fn(&str) -> Cow<str> + Sync) -> Result<ParallelCorpus> {
         match self {
-            Self::Apart(source, target) => ParallelCorpus::new(
+            Self::TwoFiles(source, target) => ParallelCorpus::new(
                 Corpus::read(source, Side::Source, &tokenize)?,
                 Corpus::read(target, Side::Target, &tokenize)?,
             ),
-            Self::Joined { path, columns } => read_joined(
-                &mut SentenceReader::open(path, Side::Only)?,
-                columns.as_ref(),
-                tokenize,
-            ),
+            Self::Table { path, columns } => {
+                read_table(&mut SentenceReader::open(path, Side::Only)?, columns.as_ref(), tokenize)
+            }
         }
     }
 }
 
 /// Reads pairs from a table, and applies `tokenize` to each sentence.
-pub fn read_joined(
+pub fn read_table(
     reader: &mut SentenceReader,
     columns: Option<&Columns>,
     tokenize: impl Fn(&str) -> Cow<str> + Sync,

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use hiero_io::visible;
+use hiero_io::escape_controls;
 use hiero_tokenize::{unescape, unmarked};
 use itertools::Itertools;
 
@@ -95,8 +95,9 @@ pub fn check_language_model(
         return Ok(());
     };
     let missing: usize = unknown.iter().map(|word| word.count).sum();
-    let mut examples =
-        of_cause(cause).take(MAX_EXAMPLES).map(|unknown| format!("`{}`", visible(unknown.word)));
+    let mut examples = of_cause(cause)
+        .take(MAX_EXAMPLES)
+        .map(|unknown| format!("`{}`", escape_controls(unknown.word)));
     let cause = format!(
         "{name}: the LM lacks {:.0}% of the running words of {}, such as {}: {explanation}",
         100.0 * missing as f64 / tokens as f64,

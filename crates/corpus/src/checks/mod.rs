@@ -18,7 +18,7 @@ mod stems;
 pub use fingerprint::{fingerprint, fingerprints, pair_fingerprint, pair_fingerprints, seen_pairs};
 pub use lexicon::Lexicon;
 pub use lm_coverage::{check_language_model, check_monolingual};
-pub use preprocessing::form_warning;
+pub use preprocessing::preprocessing_warning;
 pub use refusal::Refusal;
 
 use crate::Corpus;

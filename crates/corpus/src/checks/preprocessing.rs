@@ -112,7 +112,7 @@ impl Preprocessing {
 
 /// A warning, if `dev` was preprocessed differently from `training`. Both must be in the same
 /// language, and in the form that the model reads.
-pub fn form_warning(training: &Corpus, dev: &Corpus) -> Option<String> {
+pub fn preprocessing_warning(training: &Corpus, dev: &Corpus) -> Option<String> {
     let (of_training, of_dev) = (Preprocessing::of(training), Preprocessing::of(dev));
     let mut differences = (of_dev.styles.iter().zip(&of_training.styles))
         .filter_map(|(&dev, &training)| dev.zip(training).filter(|_| dev != training))

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use hiero_io::clean;
+use hiero_io::normalize_line;
 use hiero_tokenize::{EntitySet, decode_entities};
 
 use super::tag::Tag;
@@ -98,7 +98,8 @@ impl SegmentQueue {
     pub fn push(&mut self, raw_text: &str, id: Option<&str>, line: usize) {
         let document = self.new_document.take();
         let origin = document.as_ref().map(|_| self.origin.clone());
-        let text = clean(decode_entities(raw_text, EntitySet::Xml).trim_ascii()).into_owned();
+        let text =
+            normalize_line(decode_entities(raw_text, EntitySet::Xml).trim_ascii()).into_owned();
         let segment = Segment { text, id: id.map(Box::from), line, document, is_missing: false };
         self.segments.push_back(ParsedSegment { segment, origin });
     }

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use hiero_grammar::Toolkit::{self, Cdec, Joshua, Moses};
 use hiero_grammar::{Grammar, exported_features};
 use hiero_io::{Error, LineReader, Result};
-use hiero_nbest::{OWN_WEIGHT, Weights, WrittenWeight, read_weights};
+use hiero_nbest::{HIERO_ONLY_PREFIX, Weights, WrittenWeight, read_weights};
 use itertools::Itertools;
 
 use super::vector::{Feature, feature_groups};
@@ -103,15 +103,18 @@ pub fn read_any_weights(untuned: &Weights, reader: &mut LineReader) -> Result<We
         written.iter().any(|weight| find_alias(&weight.name).is_some() && !is_known(&weight.name));
     let mut values = vec![None::<f64>; untuned.names().len()];
     let mut exported_pass_through = None;
-    for WrittenWeight { name, value, line, is_hidden } in &written {
-        if name == Toolkit::CDEC_STAND_IN && !is_known(name) || *is_hidden && name == PASS_THROUGH {
+    for WrittenWeight { name, value, line, is_hiero_only } in &written {
+        if name == Toolkit::CDEC_LEXICAL_PASS_THROUGH && !is_known(name)
+            || *is_hiero_only && name == PASS_THROUGH
+        {
             exported_pass_through = Some(*value);
             continue;
         }
         // A name that the system knows is no alias, since it may be a feature of an imported
         // grammar. The exception is `Distortion`, which means different things in Joshua and in
         // hiero.
-        let may_be_alias = is_peer_file && !is_hidden && (name == "Distortion" || !is_known(name));
+        let may_be_alias =
+            is_peer_file && !is_hiero_only && (name == "Distortion" || !is_known(name));
         let alias = find_alias(name).filter(|_| may_be_alias);
         // If a table has only one score, Moses writes `TranslationModel0` for
         // `TranslationModel0_0`.
@@ -125,9 +128,12 @@ pub fn read_any_weights(untuned: &Weights, reader: &mut LineReader) -> Result<We
                 Some(index) => *values[index].get_or_insert(0.0) += factor * value,
                 // A hidden weight may belong to an LM that was not exported, and a peer's feature
                 // with the weight 0 has no effect.
-                None if *is_hidden || (is_peer_file && *value == 0.0) => {}
+                None if *is_hiero_only || (is_peer_file && *value == 0.0) => {}
                 None => {
-                    let message = untuned.lack(feature, all_aliases().map(|alias| alias.peer_name));
+                    let message = untuned.unknown_feature_message(
+                        feature,
+                        all_aliases().map(|alias| alias.peer_name),
+                    );
                     let has_suggestion = message.ends_with('?');
                     let remedy =
                         if has_suggestion { "" } else { "; to go without it, delete its line" };
@@ -140,7 +146,7 @@ pub fn read_any_weights(untuned: &Weights, reader: &mut LineReader) -> Result<We
     if let (Some(value), Ok(index)) = (exported_pass_through, untuned.position(PASS_THROUGH)) {
         values[index] = Some(value);
     }
-    if is_peer_file && !written.iter().any(|weight| weight.is_hidden) {
+    if is_peer_file && !written.iter().any(|weight| weight.is_hiero_only) {
         let ratio_to_untuned = |lm: usize| Some(values[lm]? / f64::from(untuned.values()[lm]));
         let scale = untuned.position(LM).ok().and_then(ratio_to_untuned).unwrap_or(1.0);
         for feature in Feature::OF_JUMPS.into_iter().chain([Feature::PassThrough]) {
@@ -193,7 +199,11 @@ pub fn write_peer_weights(
     if toolkit == Joshua {
         // When this export is imported again, `RuleCount` is a numbered column of the rules. A
         // copied word has no such column, so its weight must include that of `RuleCount`.
-        writeln!(out, "{OWN_WEIGHT}{PASS_THROUGH} {}", weight(PASS_THROUGH) + weight("RuleCount"))?;
+        writeln!(
+            out,
+            "{HIERO_ONLY_PREFIX}{PASS_THROUGH} {}",
+            weight(PASS_THROUGH) + weight("RuleCount")
+        )?;
     }
     let groups = feature_groups();
     let orientations = groups.iter().filter(|group| group.name == "orientation");
@@ -207,7 +217,7 @@ pub fn write_peer_weights(
         // A jump feature is written even at 0, so that reading does not give it its untuned weight.
         let is_jump = Feature::OF_JUMPS.iter().any(|&feature| feature as usize == index);
         if (value != 0.0 || is_jump) && !not_hidden.contains(&name.as_str()) {
-            writeln!(out, "{OWN_WEIGHT}{name} {value}")?;
+            writeln!(out, "{HIERO_ONLY_PREFIX}{name} {value}")?;
         }
     }
     Ok(())

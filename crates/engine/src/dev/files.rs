@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hiero_corpus::checks::{Lexicon, check_dev, form_warning};
+use hiero_corpus::checks::{Lexicon, check_dev, preprocessing_warning};
 use hiero_corpus::{Corpus, ParallelCorpus, Side};
 use hiero_io::{Error, Result, words};
 use hiero_metrics::{Document, TuningMetric};
@@ -119,7 +119,7 @@ impl DevFiles {
     ) {
         let keys = |line| words(&text.tokens(line)).filter_map(|token| text.key(token)).join(" ");
         let source = Corpus::from_lines(self.name(), self.source.iter().map(keys));
-        if let Some(warning) = form_warning(training.source(), &source) {
+        if let Some(warning) = preprocessing_warning(training.source(), &source) {
             observer(Event::Warning(&warning));
         }
     }

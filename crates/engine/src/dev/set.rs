@@ -110,7 +110,7 @@ impl DevSet {
         let references = self.sentences.iter().flat_map(|sentence| &sentence.references);
         let (outputs, references) =
             (outputs.iter().map(String::as_str), references.map(String::as_str));
-        if let Some(warning) = self.criterion.reading.mismatch_warning(outputs, references) {
+        if let Some(warning) = self.criterion.preprocessing.mismatch_warning(outputs, references) {
             observer(Event::Warning(&warning));
         }
     }

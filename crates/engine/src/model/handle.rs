@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hiero_io::Result;
 use hiero_neural::Translator;
 
-use crate::model::opening::Parts;
+use crate::model::opening::LoadScope;
 use crate::model::system::System;
 
 /// A trained model, opened from its directory. It is one of four kinds:
@@ -42,9 +42,9 @@ impl Model {
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
         let directory = directory.as_ref();
         if hiero_neural::files::is_transformer(directory) {
-            Translator::open(directory).map(Self::of_transformer)
+            Translator::open(directory).map(Self::from_transformer)
         } else {
-            System::open(directory, None, Parts::All).map(Self::of_system)
+            System::open(directory, None, LoadScope::All).map(Self::from_system)
         }
     }
 
@@ -70,19 +70,19 @@ impl Model {
     pub fn without_reranker(self) -> Self {
         match self.kind {
             ModelKind::Statistical(system) => {
-                Self::of_system(Arc::unwrap_or_clone(system).without_reranker())
+                Self::from_system(Arc::unwrap_or_clone(system).without_reranker())
             }
             ModelKind::Transformer(_) => self,
         }
     }
 
     #[doc(hidden)]
-    pub fn of_system(system: System) -> Self {
+    pub fn from_system(system: System) -> Self {
         Self { kind: ModelKind::Statistical(system.into()) }
     }
 
     #[doc(hidden)]
-    pub fn of_transformer(translator: Translator) -> Self {
+    pub fn from_transformer(translator: Translator) -> Self {
         Self { kind: ModelKind::Transformer(translator.into()) }
     }
 }

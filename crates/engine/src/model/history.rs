@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 
 use hiero_io::directory::{DirectoryLock, entry_names, remove_directory};
 use hiero_io::{
-    Error, Result, create_directory, rename_durably, sync_name, write_file, write_together,
+    Error, Result, create_directory, rename_durably, sync_parent_directory, write_file,
+    write_together,
 };
 use hiero_rerank::Reranker;
 
@@ -65,7 +66,7 @@ impl LockedModel {
         let files = files.into_iter().map(|(name, bytes)| (self.directory.join(name), bytes));
         write_together(&files.collect::<Vec<_>>())?;
         for unused in names.iter().map(|name| self.directory.join(name)) {
-            let removed = fs::remove_file(&unused).and_then(|()| sync_name(&unused));
+            let removed = fs::remove_file(&unused).and_then(|()| sync_parent_directory(&unused));
             removed.map_err(|cause| self.io_error(cause))?;
         }
         let number = self.latest_version()?.map_or(1, |latest| latest.saturating_add(1));

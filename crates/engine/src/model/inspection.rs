@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::model::files::{FIRST_LEG, GRAMMAR, HYBRID, MANIFEST, RERANKER, WEIGHTS, file_path};
 use crate::model::manifest::{FORMAT_KEY, Manifest};
-use crate::model::opening::Parts;
+use crate::model::opening::LoadScope;
 use crate::model::system::System;
 
 const STORE_FORMATS: [Format; 5] = [
@@ -57,7 +57,7 @@ pub fn inspect(path: &Path) -> Result<Vec<Inspected>> {
         let manifest = Manifest::read(path)?;
         let files = manifest.files(path)?;
         // Opening checks that the files belong together.
-        let system = System::from_manifest(path, &manifest, Parts::Statistical)?;
+        let system = System::from_manifest(path, &manifest, LoadScope::Statistical)?;
         if manifest.hybrid.is_some() {
             manifest.check_transformer(path)?;
             manifest.check_file(
@@ -111,7 +111,7 @@ fn inspect_model_file(path: &Path, system: Option<&System>) -> Result<Inspected>
         name if name == weights || name == CHECKPOINT => {
             let bytes = bytes()?;
             let read = tensors::read(&path.display().to_string(), &bytes)?;
-            transformer::check_belonging(directory, &read.details)?;
+            transformer::check_weights_match(directory, &read.details)?;
             let values: usize =
                 read.tensors.iter().map(|tensor| tensor.bytes.len() / size_of::<f32>()).sum();
             let contents = json!({"values": values});

@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 5;
 
 /// How much of a model to load.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Parts {
+pub enum LoadScope {
     /// Everything.
     All,
     /// Everything but a hybrid's Transformer and its reranker.
@@ -33,7 +33,7 @@ pub enum Parts {
 impl System {
     /// Opens the model in `directory`. If `weights` are given in place of its own, the system has
     /// no reranker.
-    pub fn open(directory: &Path, weights: Option<&Path>, scope: Parts) -> Result<Self> {
+    pub fn open(directory: &Path, weights: Option<&Path>, scope: LoadScope) -> Result<Self> {
         let open = || {
             let manifest = Manifest::read(directory)?;
             match weights {
@@ -58,7 +58,7 @@ impl System {
     pub(crate) fn from_manifest(
         directory: &Path,
         manifest: &Manifest,
-        scope: Parts,
+        scope: LoadScope,
     ) -> Result<Self> {
         let mut system = Self::open_untuned(directory, manifest, scope)?;
         system.read_weights(&file_path(directory, WEIGHTS))?;
@@ -67,7 +67,7 @@ impl System {
             let reranker = Reranker::open(&file_path(directory, name))?;
             manifest.check_file(directory, name, reranker.checksum()).map(|()| Arc::new(reranker))
         };
-        if manifest.reranked && scope != Parts::Decoder {
+        if manifest.reranked && scope != LoadScope::Decoder {
             if is_edited {
                 let message = "these are not the weights that the reranker was learned with, and \
                                it would undo the change; use them with `decode --no-rerank`, or let \
@@ -76,7 +76,7 @@ impl System {
             }
             system.reranker = Some(reranker(RERANKER)?);
         }
-        if let Some(languages) = manifest.hybrid.clone().filter(|_| scope == Parts::All) {
+        if let Some(languages) = manifest.hybrid.clone().filter(|_| scope == LoadScope::All) {
             manifest.check_transformer(directory)?;
             let reranker = reranker(HYBRID)?;
             let transformer =
@@ -88,7 +88,7 @@ impl System {
 
     /// Opens the grammar and the LMs, with default weights. A pivot's first leg has its tuned
     /// weights.
-    fn open_untuned(directory: &Path, manifest: &Manifest, scope: Parts) -> Result<Self> {
+    fn open_untuned(directory: &Path, manifest: &Manifest, scope: LoadScope) -> Result<Self> {
         let lms = &manifest.parts.language_models;
         let lms: Vec<_> = lms.iter().map(|name| directory.join(name)).collect();
         let mut system = Self::from_files(&directory.join(GRAMMAR), &lms)?;
@@ -100,7 +100,7 @@ impl System {
         if manifest.pivots {
             let (name, first_leg) = first_leg_manifest(directory)?;
             manifest.check_file(directory, &name, first_leg.combined_checksum())?;
-            let scope = if scope == Parts::All { Parts::Statistical } else { scope };
+            let scope = if scope == LoadScope::All { LoadScope::Statistical } else { scope };
             system.first_leg =
                 Some(Self::from_manifest(&directory.join(FIRST_LEG), &first_leg, scope)?.into());
         }

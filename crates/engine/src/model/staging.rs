@@ -10,7 +10,7 @@ use std::{fs, io};
 use hiero_io::directory::{
     DirectoryLock, entry_names, first_unexpected_entry, is_empty_or_marked, remove_directory,
 };
-use hiero_io::{Error, Result, sync_name};
+use hiero_io::{Error, Result, sync_parent_directory};
 use itertools::Itertools;
 
 use crate::model::files::{HISTORY, MANIFEST};
@@ -82,9 +82,9 @@ impl StagedDirectory {
             None => self.destination_lock = lock_replaceable(&self.destination)?,
         }
         // This syncs the directory that holds the manifest, and so the names of all files in it.
-        sync_name(&self.path().join(MANIFEST))
+        sync_parent_directory(&self.path().join(MANIFEST))
             .and_then(|()| self.swap())
-            .and_then(|()| sync_name(&self.destination))
+            .and_then(|()| sync_parent_directory(&self.destination))
             .map_err(|cause| Error::io(self.destination.display(), cause))?;
         // NFS keeps the earlier model's files while they are in use. The next run removes them.
         self.remove_work_directory().ok();

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use hiero_io::{Error, Result, create_directory, sync_name, write_together};
+use hiero_io::{Error, Result, create_directory, sync_parent_directory, write_together};
 
 use crate::model::files::{GRAMMAR, TRANSFORMER};
 use crate::model::manifest::Manifest;
@@ -50,7 +50,7 @@ fn copy<'a>(names: impl IntoIterator<Item = &'a str>, from: &Path, to: &Path) ->
         from.metadata().map_err(|cause| Error::io(from.display(), cause))?;
         fs::copy(&from, &to)
             .and_then(|_| fs::File::open(&to)?.sync_all())
-            .and_then(|()| sync_name(&to))
+            .and_then(|()| sync_parent_directory(&to))
             .map_err(|cause| Error::io(to.display(), cause))?;
     }
     Ok(())

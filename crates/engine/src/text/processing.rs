@@ -8,7 +8,7 @@ use std::path::Path;
 
 use hiero_corpus::Corpus;
 use hiero_io::{Error, Result, words};
-use hiero_metrics::{Criterion, Reading, Tokenization, TuningMetric};
+use hiero_metrics::{Criterion, Preprocessing, Tokenization, TuningMetric};
 use hiero_tokenize::{Detokenized, TextForm, unescape, unmarked};
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
@@ -134,8 +134,11 @@ impl TextProcessing {
         metric: TuningMetric,
         references: impl IntoIterator<Item = &'a str>,
     ) -> Criterion {
-        let tokenization = Tokenization::of_output(self.pretokenized, references);
-        Criterion { metric, reading: Reading { tokenization, lowercase: self.lowercase } }
+        let tokenization = Tokenization::for_model_output(self.pretokenized, references);
+        Criterion {
+            metric,
+            preprocessing: Preprocessing { tokenization, lowercase: self.lowercase },
+        }
     }
 }
 

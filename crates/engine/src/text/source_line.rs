@@ -7,7 +7,7 @@ use hiero_decoder::SourceWord;
 use hiero_grammar::Grammar;
 use hiero_io::{Error, Result};
 use hiero_nbest::DerivationStep;
-use hiero_tokenize::{Token, spaced_tokens};
+use hiero_tokenize::{Token, whitespace_tokens};
 use itertools::Itertools;
 
 use crate::text::processing::TextProcessing;
@@ -29,7 +29,7 @@ impl SourceLine {
 
     /// A line that consists of a model's own tokens, with spaces between them.
     pub(crate) fn tokenized(tokens: &str) -> Self {
-        Self { tokens: spaced_tokens(tokens) }
+        Self { tokens: whitespace_tokens(tokens) }
     }
 
     /// The text of each token.

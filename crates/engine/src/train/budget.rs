@@ -34,7 +34,7 @@ impl MemoryBudget {
         let total = if limit.room().is_none() {
             limit.clone()
         } else {
-            limit.for_job(
+            limit.validated_for_job(
                 text_bytes + largest_stage_bytes(training, data, text_bytes, rerank_bytes),
                 "the training text, its tables, and the N-best lists of the dev set and of --held-out sentences",
             )?
@@ -44,17 +44,17 @@ impl MemoryBudget {
 
     /// The scratch space of the `align` stage. The aligner accounts for the parallel text itself.
     pub fn for_aligning(&self) -> Result<Scratch> {
-        self.total.beside(self.monolingual_bytes, "the monolingual text")
+        self.total.with_resident(self.monolingual_bytes, "the monolingual text")
     }
 
     /// The scratch space for building LMs and a grammar.
     pub fn for_building(&self) -> Result<Scratch> {
-        self.total.beside(self.text_bytes, "the training text")
+        self.total.with_resident(self.text_bytes, "the training text")
     }
 
     /// The scratch space for building the systems of the `rerank` stage.
     pub fn for_reranking(&self) -> Result<Scratch> {
-        self.for_building()?.beside(self.rerank_bytes, "the reranker's lists")
+        self.for_building()?.with_resident(self.rerank_bytes, "the reranker's lists")
     }
 }
 

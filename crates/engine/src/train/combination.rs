@@ -10,7 +10,7 @@ use crate::dev::files::DevFiles;
 use crate::event::{Event, Observer};
 use crate::model::files::FIRST_LEG;
 use crate::model::manifest::Manifest;
-use crate::model::opening::Parts;
+use crate::model::opening::LoadScope;
 use crate::model::staging::StagedDirectory;
 use crate::model::system::{DirectedTransformer, Languages, System};
 use crate::model::writing::{copy_system, copy_transformer};
@@ -39,7 +39,7 @@ impl Combination {
         let staged = StagedDirectory::create(out)?;
         let open = |directory: &Path| {
             let manifest = Manifest::read(directory)?;
-            System::from_manifest(directory, &manifest, Parts::Statistical)
+            System::from_manifest(directory, &manifest, LoadScope::Statistical)
                 .map(|system| (system, manifest))
         };
         let warn =

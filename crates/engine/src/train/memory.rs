@@ -34,5 +34,5 @@ pub fn limited_scratch(
 ) -> Result<Scratch> {
     let Some(limit) = memory else { return Ok(Scratch::default()) };
     return_large_buffers(limit);
-    scratch(limit)?.beside(PROGRAM_BYTES, "the program")
+    scratch(limit)?.with_resident(PROGRAM_BYTES, "the program")
 }

@@ -19,7 +19,7 @@ use crate::dev::set::{DevScores, DevSet};
 use crate::event::{Event, Observer};
 use crate::model::history::LockedModel;
 use crate::model::manifest::Manifest;
-use crate::model::opening::Parts;
+use crate::model::opening::LoadScope;
 use crate::model::system::{Hybrid, System};
 use crate::train::stages::hybrid::{HybridReport, train_hybrid};
 use crate::train::stages::rerank::train_reranker_on_dev;
@@ -84,7 +84,7 @@ impl Retuning {
         // of those, or the disabling of a feature, so it is dropped in both cases.
         let disables_more = manifest.without != old.without;
         manifest.reranked &= !disables_more && !old.has_edited_weights(directory)?;
-        let mut system = System::from_manifest(directory, &manifest, Parts::All)?;
+        let mut system = System::from_manifest(directory, &manifest, LoadScope::All)?;
         let old_reranker = system.reranker.clone();
         let mut start = System { reranker: None, hybrid: None, ..system.clone() };
         self.start.iter().try_for_each(|path| start.read_weights(path))?;

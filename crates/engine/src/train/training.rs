@@ -82,13 +82,13 @@ impl Training {
         dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Self {
         let dev = DevPaths::new(dev_source, dev_references);
-        Self::of(Bitext::Apart(source.into(), target.into()), Some(dev))
+        Self::from_text(Bitext::TwoFiles(source.into(), target.into()), Some(dev))
     }
 
     /// Like [`Self::new`], but a dev set is held out of the training text. Those pairs are held out
     /// only for tuning, and the final model is trained on them too.
     pub fn without_dev(source: impl Into<PathBuf>, target: impl Into<PathBuf>) -> Self {
-        Self::of(Bitext::Apart(source.into(), target.into()), None)
+        Self::from_text(Bitext::TwoFiles(source.into(), target.into()), None)
     }
 
     /// Like [`Self::new`], but the training text is one file with a sentence pair on each line. It
@@ -99,16 +99,16 @@ impl Training {
         dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Self {
         let dev = DevPaths::new(dev_source, dev_references);
-        Self::of(Bitext::Joined { path: bitext.into(), columns: None }, Some(dev))
+        Self::from_text(Bitext::Table { path: bitext.into(), columns: None }, Some(dev))
     }
 
     /// Like [`Self::from_bitext`], but a dev set is held out as in [`Self::without_dev`].
     pub fn from_bitext_without_dev(bitext: impl Into<PathBuf>) -> Self {
-        Self::of(Bitext::Joined { path: bitext.into(), columns: None }, None)
+        Self::from_text(Bitext::Table { path: bitext.into(), columns: None }, None)
     }
 
     #[doc(hidden)]
-    pub fn of(text: Bitext, dev: Option<DevPaths>) -> Self {
+    pub fn from_text(text: Bitext, dev: Option<DevPaths>) -> Self {
         Self {
             text,
             dev,
@@ -123,8 +123,8 @@ impl Training {
 
     pub(crate) fn bitext(&self) -> Bitext {
         match self.text.clone() {
-            Bitext::Joined { path, columns } => {
-                Bitext::Joined { path, columns: self.columns.clone().or(columns) }
+            Bitext::Table { path, columns } => {
+                Bitext::Table { path, columns: self.columns.clone().or(columns) }
             }
             apart => apart,
         }
@@ -143,7 +143,7 @@ impl Training {
         let message =
             if has_lm_settings && self.language_model.is_some() && self.monolingual.is_empty() {
                 "--prune and --order cannot change the model of --lm; give them to `hiero lm build`"
-            } else if self.columns.is_some() && matches!(self.text, Bitext::Apart(..)) {
+            } else if self.columns.is_some() && matches!(self.text, Bitext::TwoFiles(..)) {
                 "columns can be chosen only in a bitext"
             } else if self.transformer.is_some()
                 && (self.dev.is_none() || self.languages().is_none() || !self.rerank)

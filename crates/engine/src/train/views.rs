@@ -57,7 +57,7 @@ impl View {
             // A pair that training skips stays skipped, even if the view has made it short enough.
             let words = |line| corpus.pair(line).map_or(&[][..], |_| side.original.sentence(line));
             side.original
-                .respell((0..corpus.len()).map(words), |word| side.forms[word.index()].as_deref())
+                .map_words((0..corpus.len()).map(words), |word| side.forms[word.index()].as_deref())
         });
         let settings = AlignSettings { model: self.model, seed, ..AlignSettings::default() };
         // Nothing is left to align of a corpus that is all punctuation.

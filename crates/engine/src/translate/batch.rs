@@ -82,7 +82,7 @@ impl Call {
             CallKind::Transformer(call) => {
                 let with_subwords = |input: &I| {
                     let line = tokenize(input)?;
-                    let subwords = call.translator.model.subwords(&line.joined());
+                    let subwords = call.translator.model.encode_line(&line.joined());
                     Ok(TransformerInput { line, subwords: subwords.map_err(Error::Invalid)? })
                 };
                 let translate = |batch: &[(usize, &TransformerInput)]| {
@@ -185,7 +185,7 @@ impl StatisticalCall {
 
 struct TransformerInput {
     line: SourceLine,
-    subwords: Vec<hiero_neural::Id>,
+    subwords: Vec<hiero_neural::SubwordId>,
 }
 
 impl TransformerCall {
@@ -197,7 +197,7 @@ impl TransformerCall {
     ) -> Vec<T> {
         let mut sources = batch.iter().map(|(_, input)| input.subwords.clone()).collect_vec();
         if let Some(pivot) = self.pivot {
-            sources = self.translator.to_pivot(&sources, pivot, self.search);
+            sources = self.translator.translate_to_pivot(&sources, pivot, self.search);
         }
         let feature_names = TRANSLATION_FEATURES.map(String::from);
         let result = |(&(index, input), list): (&(usize, &TransformerInput), Vec<Candidate>)| {

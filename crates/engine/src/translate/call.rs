@@ -7,7 +7,7 @@ use std::time::Instant;
 use hiero_decoder::Request;
 use hiero_io::{Error, Result};
 use hiero_nbest::MAX_NBEST;
-use hiero_neural::{Language, MAX_BEAM, MAX_LENGTH_PENALTY, Search, Translator};
+use hiero_neural::{BeamSearch, Language, MAX_BEAM, MAX_LENGTH_PENALTY, Translator};
 use itertools::Itertools;
 
 use crate::model::handle::{Model, ModelKind};
@@ -35,7 +35,7 @@ pub(crate) struct StatisticalCall {
 
 pub(crate) struct TransformerCall {
     pub translator: Arc<Translator>,
-    pub search: Search,
+    pub search: BeamSearch,
     pub pivot: Option<Language>,
     pub to: Language,
     pub nbest: usize,
@@ -115,7 +115,7 @@ impl TransformerCall {
                 ("max_translations", options.max_translations.is_some()),
             ],
         )?;
-        let defaults = if options.fast { Search::GREEDY } else { Search::default() };
+        let defaults = if options.fast { BeamSearch::GREEDY } else { BeamSearch::default() };
         let beam = options.beam.unwrap_or(defaults.beam);
         check_count("beam", beam, MAX_BEAM)?;
         check_count("nbest", options.nbest, MAX_BEAM)?;
@@ -137,7 +137,7 @@ impl TransformerCall {
         };
         Ok(Self {
             translator: Arc::clone(translator),
-            search: Search {
+            search: BeamSearch {
                 beam: beam.max(options.nbest),
                 restrict: options.restrict_subwords,
                 length_penalty,

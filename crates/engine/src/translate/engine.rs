@@ -139,7 +139,7 @@ impl Engine {
 
     /// An engine for the stages of training, which have a system and no model.
     pub(crate) fn for_system(system: &System) -> Self {
-        Self::new(Model::of_system(system.clone()))
+        Self::new(Model::from_system(system.clone()))
     }
 
     /// The best translation of each of `lines`, which are already tokenized.

@@ -59,7 +59,7 @@ pub fn exported_features(grammar: &Grammar, toolkit: Toolkit) -> Vec<Column<'_>>
     let column = |(index, feature)| {
         let stored_index = stored.iter().position(|name| name == feature);
         let name = match (toolkit, feature) {
-            (Toolkit::Cdec, PASS_THROUGH) => Toolkit::CDEC_STAND_IN.to_owned(),
+            (Toolkit::Cdec, PASS_THROUGH) => Toolkit::CDEC_LEXICAL_PASS_THROUGH.to_owned(),
             (Toolkit::Cdec, _) => feature.to_owned(),
             _ => toolkit.numbered_name(index),
         };

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::iter::successors;
 
 use hiero_corpus::{StoredVocabulary, WordId, escape};
-use hiero_tokenize::ENTITIES;
+use hiero_tokenize::MOSES_ENTITIES;
 
 use super::toolkit::Toolkit;
 
@@ -21,7 +21,7 @@ pub(super) const SOURCE_MARK_PREFIX: &str = "EscapedSource";
 pub(super) const TARGET_MARK_PREFIX: &str = "EscapedTarget";
 
 /// The escape sequences that Joshua applies to its input and undoes in its output. As in
-/// [`ENTITIES`], each is followed by the character that it stands for.
+/// [`MOSES_ENTITIES`], each is followed by the character that it stands for.
 const JOSHUA_ESCAPES: [(&str, &str); 3] = [("-lsb-", "["), ("-rsb-", "]"), ("-pipe-", "|")];
 
 /// Escapes the words of one vocabulary for one toolkit.
@@ -75,7 +75,7 @@ impl Toolkit {
         match self {
             Self::Cdec => &[],
             Self::Joshua => &JOSHUA_ESCAPES,
-            Self::Moses => &ENTITIES,
+            Self::Moses => &MOSES_ENTITIES,
         }
     }
 

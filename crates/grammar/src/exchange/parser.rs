@@ -143,7 +143,8 @@ fn parse_cdec_or_joshua<'a>(
     for text in field(fields, 3).flat_map(|text| text.split(';')).filter(|text| !text.is_empty()) {
         values.push(match (text.split_once('='), toolkit) {
             (Some((name, value)), _) => {
-                let name = if name == Toolkit::CDEC_STAND_IN { PASS_THROUGH } else { name };
+                let name =
+                    if name == Toolkit::CDEC_LEXICAL_PASS_THROUGH { PASS_THROUGH } else { name };
                 (FeatureName::Given(name), check_magnitude(parse_number(value)?)?)
             }
             (None, None) => {

@@ -20,7 +20,7 @@ impl Toolkit {
     /// The name that hiero's `PassThrough` has in a grammar for cdec. cdec has a feature of that
     /// name itself, and would penalize a rule from the lexical tables as if it copied the source
     /// word.
-    pub const CDEC_STAND_IN: &str = "LexicalPassThrough";
+    pub const CDEC_LEXICAL_PASS_THROUGH: &str = "LexicalPassThrough";
 
     /// The name that the toolkit's weights file has for a rule's unnamed value at `index`.
     pub fn numbered_name(self, index: usize) -> String {

@@ -75,7 +75,7 @@ impl Counts {
         let resident = corpus.bytes_in_memory()
             + alignments.iter().map(Alignment::bytes_in_memory).sum::<usize>()
             + table_bytes(source.len(), links.len());
-        let scratch = scratch.beside(resident, "the corpus and its lexical tables")?;
+        let scratch = scratch.with_resident(resident, "the corpus and its lexical tables")?;
 
         let boundaries = AtomicBoundaryTable::new(source.len());
         let (block_count, blocks_done) = (lines.len().div_ceil(LINES_PER_BLOCK), AtomicU64::new(0));

@@ -135,12 +135,17 @@ pub fn merge_parts<'a>(
     check_none_missing(&parts)?;
     let part_files = parts.into_iter().map(|part| part.store).collect();
     let resident = table_bytes(counts.boundaries.len(), counts.links.len());
-    Extraction::new(counts, part_files, scratch.beside(resident, "the lexical tables")?, progress)
+    Extraction::new(
+        counts,
+        part_files,
+        scratch.with_resident(resident, "the lexical tables")?,
+        progress,
+    )
 }
 
 /// `parts` must not be empty, and must agree on the number of shards.
 fn check_none_missing(parts: &[PartFile]) -> Result<()> {
-    let shard_count = parts[0].header.shard.of();
+    let shard_count = parts[0].header.shard.count();
     let is_missing =
         |&number: &usize| parts.iter().all(|part| part.header.shard.number() != number);
     match (1..=shard_count).find(is_missing) {
@@ -208,13 +213,16 @@ impl<'a> PartFile<'a> {
     /// The reason why this part cannot be merged with an `earlier` one, if there is any.
     fn conflict_with(&self, earlier: &Self) -> Option<String> {
         let (this, other, path) = (&self.header, &earlier.header, earlier.path.display());
-        let (number, shard_count) = (this.shard.number(), this.shard.of());
+        let (number, shard_count) = (this.shard.number(), this.shard.count());
         Some(if (this.checksum, this.alignments) != (other.checksum, other.alignments) {
             format!("it is of another corpus or alignment than {path}")
         } else if this.settings != other.settings {
             format!("it was extracted with other flags than {path}")
-        } else if shard_count != other.shard.of() {
-            format!("it is one of {shard_count} parts, and {path} is one of {}", other.shard.of())
+        } else if shard_count != other.shard.count() {
+            format!(
+                "it is one of {shard_count} parts, and {path} is one of {}",
+                other.shard.count()
+            )
         } else if number == other.shard.number() {
             format!("it is part {number}/{shard_count}, and so is {path}")
         } else {

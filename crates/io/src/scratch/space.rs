@@ -32,7 +32,7 @@ pub struct Scratch {
     limit: Option<usize>,
     /// The bytes of the data that cannot be spilled.
     resident: usize,
-    /// Whether [`Self::for_job`] has validated the limit, so that no later stage may fail on it.
+    /// Whether [`Self::validated_for_job`] has validated the limit, so that no later stage may fail on it.
     is_validated: bool,
     /// The total size of the chunks in memory.
     bytes_in_memory: Arc<AtomicUsize>,
@@ -57,7 +57,7 @@ impl Scratch {
 
     /// This scratch space with `bytes` more of resident data, which an error describes as `what`.
     /// Fails if that leaves too little room.
-    pub fn beside(&self, bytes: usize, what: &str) -> Result<Self> {
+    pub fn with_resident(&self, bytes: usize, what: &str) -> Result<Self> {
         let resident = self.resident + bytes;
         // With less room, chunks would be so small and many that their indexes would not fit.
         let needed = resident + resident.min(1000 * MEGABYTE);
@@ -73,8 +73,8 @@ impl Scratch {
     /// Validates the limit for a job of several stages, the largest of which has about `bytes` of
     /// resident data. The job then cannot fail on the limit halfway: a stage that has more resident
     /// data than was estimated merely gets less room.
-    pub fn for_job(&self, bytes: usize, what: &str) -> Result<Self> {
-        self.beside(bytes, what).map(|_| Self { is_validated: true, ..self.clone() })
+    pub fn validated_for_job(&self, bytes: usize, what: &str) -> Result<Self> {
+        self.with_resident(bytes, what).map(|_| Self { is_validated: true, ..self.clone() })
     }
 
     /// The bytes that are left for chunks and working memory. `None` if there is no limit.

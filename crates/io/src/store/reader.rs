@@ -62,7 +62,7 @@ impl Store {
 
     /// Opens the store that `fill` writes. It is held in memory, or in a temporary file if
     /// `scratch` has a memory limit.
-    pub fn made(
+    pub fn build(
         format: Format,
         scratch: &Scratch,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,

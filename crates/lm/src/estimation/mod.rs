@@ -88,9 +88,9 @@ impl Estimate {
         }
         if classes > 0 && scratch.room().is_some() {
             let what = "the text and the bigrams that word classes come from";
-            scratch.beside(settings.resident_bytes(corpus), what)?;
+            scratch.with_resident(settings.resident_bytes(corpus), what)?;
         }
-        let scratch = scratch.beside(text_bytes(corpus), "the text")?;
+        let scratch = scratch.with_resident(text_bytes(corpus), "the text")?;
         // In a model over words, each word is a class of its own.
         let class_of = match classes {
             0 => (0..corpus.vocabulary().len()).collect(),
@@ -129,7 +129,7 @@ impl Estimate {
     /// file.
     pub fn into_model(self) -> Result<LanguageModel> {
         let Self { compiled, scratch, .. } = self;
-        LanguageModel::from_store(Store::made(FORMAT, &scratch, |out| compiled.write(out))?)
+        LanguageModel::from_store(Store::build(FORMAT, &scratch, |out| compiled.write(out))?)
     }
 }
 

@@ -3,7 +3,7 @@
 //! PER is the word error rate that the hypothesis would have if its words were in the best order.
 
 use crate::error_rates::word_ids::EncodedReferences;
-use crate::{EditStatistics, Metric, Reading, Tokenization};
+use crate::{EditStatistics, Metric, Preprocessing, Tokenization};
 
 /// The settings of PER. The default is that of BLEU: `13a`, and case matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,8 +19,8 @@ impl Metric for Per {
         "PER"
     }
 
-    fn preprocessing(&self) -> Reading {
-        Reading { tokenization: self.tokenization, lowercase: self.lowercase }
+    fn preprocessing(&self) -> Preprocessing {
+        Preprocessing { tokenization: self.tokenization, lowercase: self.lowercase }
     }
 
     fn signature(&self, reference_count: usize) -> String {

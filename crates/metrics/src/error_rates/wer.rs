@@ -4,7 +4,7 @@
 //! reference words at once.
 
 use crate::error_rates::word_ids::{EncodedReferences, WordId};
-use crate::{EditStatistics, Metric, Reading, Tokenization};
+use crate::{EditStatistics, Metric, Preprocessing, Tokenization};
 
 /// The settings of word error rate. The default is that of BLEU: `13a`, and case matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,8 +27,8 @@ impl Metric for Wer {
         "WER"
     }
 
-    fn preprocessing(&self) -> Reading {
-        Reading { tokenization: self.tokenization, lowercase: self.lowercase }
+    fn preprocessing(&self) -> Preprocessing {
+        Preprocessing { tokenization: self.tokenization, lowercase: self.lowercase }
     }
 
     fn signature(&self, reference_count: usize) -> String {

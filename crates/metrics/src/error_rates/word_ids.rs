@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::Reading;
+use crate::Preprocessing;
 
 /// A word's id among the distinct words of a segment's references, counted from 1.
 pub(crate) type WordId = u32;
@@ -18,13 +18,16 @@ const UNKNOWN_WORD: WordId = 0;
 /// The references of one segment, as word ids.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct EncodedReferences {
-    preprocessing: Reading,
+    preprocessing: Preprocessing,
     ids: FxHashMap<Box<str>, WordId>,
     pub references: Vec<Vec<WordId>>,
 }
 
 impl EncodedReferences {
-    pub fn new<'a>(preprocessing: Reading, references: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(
+        preprocessing: Preprocessing,
+        references: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         let mut ids = FxHashMap::default();
         let encode_reference = |reference: &str| {
             let mut encoded = Vec::new();

@@ -11,7 +11,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Metric, Reading, Tokenization};
+use crate::{Metric, Preprocessing, Tokenization};
 pub use language::Language;
 pub use wordnet::WordNet;
 
@@ -108,8 +108,8 @@ impl Metric for Meteor<'_> {
         "METEOR"
     }
 
-    fn preprocessing(&self) -> Reading {
-        Reading { tokenization: self.tokenization, lowercase: true }
+    fn preprocessing(&self) -> Preprocessing {
+        Preprocessing { tokenization: self.tokenization, lowercase: true }
     }
 
     fn signature(&self, reference_count: usize) -> String {

@@ -11,7 +11,7 @@ use std::ops::{Add, AddAssign, Sub};
 use rustc_hash::FxHashMap;
 
 use super::trie::{NgramId, advance};
-use crate::{Metric, Reading, Tokenization};
+use crate::{Metric, Preprocessing, Tokenization};
 
 const MAX_NGRAM_ORDER: usize = 4;
 
@@ -46,8 +46,8 @@ impl Metric for Bleu {
         "BLEU"
     }
 
-    fn preprocessing(&self) -> Reading {
-        Reading { tokenization: self.tokenization, lowercase: self.lowercase }
+    fn preprocessing(&self) -> Preprocessing {
+        Preprocessing { tokenization: self.tokenization, lowercase: self.lowercase }
     }
 
     fn signature(&self, reference_count: usize) -> String {

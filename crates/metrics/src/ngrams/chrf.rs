@@ -12,7 +12,7 @@ use std::array;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Metric, Reading, Tokenization};
+use crate::{Metric, Preprocessing, Tokenization};
 
 const CHARACTERS: Packing = Packing { orders: 6, symbol_bits: 21 };
 const WORDS: Packing = Packing { orders: 2, symbol_bits: 32 };
@@ -89,7 +89,8 @@ struct Windows {
 impl Chrf {
     fn windows(&self, segment: &str, mut word_symbol: impl FnMut(&str) -> u32) -> Windows {
         let (mut characters, mut words) = (Vec::with_capacity(segment.len()), Vec::new());
-        let whitespace_split = Reading { tokenization: Tokenization::None, ..self.preprocessing() };
+        let whitespace_split =
+            Preprocessing { tokenization: Tokenization::None, ..self.preprocessing() };
         whitespace_split.for_each_word(segment, |word| {
             characters.extend(word.chars().map(|c| u128::from(c) + 1));
             if self.with_word_ngrams {
@@ -219,10 +220,10 @@ impl Metric for Chrf {
         if self.with_word_ngrams { "chrF2++" } else { "chrF2" }
     }
 
-    fn preprocessing(&self) -> Reading {
+    fn preprocessing(&self) -> Preprocessing {
         let tokenization =
             if self.with_word_ngrams { Tokenization::None } else { Tokenization::Characters };
-        Reading { tokenization, lowercase: self.lowercase }
+        Preprocessing { tokenization, lowercase: self.lowercase }
     }
 
     fn signature(&self, reference_count: usize) -> String {

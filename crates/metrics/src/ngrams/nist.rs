@@ -8,7 +8,7 @@ use std::array;
 use rustc_hash::FxHashMap;
 
 use super::trie::{NgramId, advance};
-use crate::{Metric, Reading};
+use crate::{Metric, Preprocessing};
 
 const MAX_NGRAM_ORDER: usize = 5;
 /// The id of the empty n-gram. It is the prefix of every unigram, and counts all reference words.
@@ -26,7 +26,7 @@ struct Ngram {
 
 /// The NIST metric, with the information weights of one test set.
 pub(crate) struct Nist {
-    preprocessing: Reading,
+    preprocessing: Preprocessing,
     unigrams: FxHashMap<Box<str>, NgramId>,
     /// The edges of the trie: an n-gram and the next word map to the n-gram that is one longer.
     extensions: FxHashMap<(NgramId, NgramId), NgramId>,
@@ -36,7 +36,10 @@ pub(crate) struct Nist {
 
 impl Nist {
     /// Counts the n-grams of all the `references` of all segments.
-    pub fn new<'a>(preprocessing: Reading, references: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(
+        preprocessing: Preprocessing,
+        references: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         let (mut unigrams, mut extensions) = (FxHashMap::default(), FxHashMap::default());
         let mut ngrams = vec![Ngram { prefix: EMPTY, order: 0, count: 0 }];
         for reference in references {
@@ -88,7 +91,7 @@ impl Metric for Nist {
         "NIST"
     }
 
-    fn preprocessing(&self) -> Reading {
+    fn preprocessing(&self) -> Preprocessing {
         self.preprocessing
     }
 

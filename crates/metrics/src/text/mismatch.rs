@@ -7,9 +7,9 @@
 
 use std::array;
 
-use hiero_tokenize::ENTITIES;
+use hiero_tokenize::MOSES_ENTITIES;
 
-use crate::{Reading, Tokenization};
+use crate::{Preprocessing, Tokenization};
 
 /// The fewest votes that can decide a symptom. With fewer, a difference may be chance.
 const MIN_LINES: usize = 3;
@@ -26,7 +26,7 @@ struct Symptom {
     label: &'static str,
     /// Whether a line has the symptom. It is `None` if the line gives no evidence, or if the
     /// metric's own preprocessing removes the difference.
-    test: fn(Reading, &str) -> Option<bool>,
+    test: fn(Preprocessing, &str) -> Option<bool>,
     /// The text lacks the symptom if at most this percentage of the votes are for it.
     absent_up_to: usize,
     /// The text has the symptom if at least this percentage of the votes are for it.
@@ -68,7 +68,7 @@ impl Symptom {
     }
 }
 
-impl Reading {
+impl Preprocessing {
     /// Returns a warning if `hypotheses` and `references` were tokenized, escaped or cased
     /// differently in a way that this preprocessing does not remove. They need not have the same
     /// number of lines.
@@ -129,14 +129,14 @@ impl Reading {
     }
 }
 
-fn splits_final_stop(preprocessing: Reading, line: &str) -> Option<bool> {
+fn splits_final_stop(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     if preprocessing.tokenization != Tokenization::None {
         return None;
     }
     Some(line.trim_end().strip_suffix(['.', '?', '!'])?.trim_end_matches('.').ends_with(' '))
 }
 
-fn splits_at_apostrophe(preprocessing: Reading, line: &str) -> Option<bool> {
+fn splits_at_apostrophe(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     if !preprocessing.keeps_inner_punctuation() {
         return None;
     }
@@ -154,7 +154,7 @@ fn splits_at_apostrophe(preprocessing: Reading, line: &str) -> Option<bool> {
 
 /// Whether the line's hyphens between words have spaces around them. A single unsplit compound
 /// outweighs any number of spaced hyphens, which may be dashes.
-fn splits_at_hyphen(preprocessing: Reading, line: &str) -> Option<bool> {
+fn splits_at_hyphen(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     if !preprocessing.keeps_inner_punctuation() {
         return None;
     }
@@ -172,7 +172,7 @@ fn splits_at_hyphen(preprocessing: Reading, line: &str) -> Option<bool> {
 
 /// Whether Chinese or Japanese text is segmented into words. Those are a few characters long,
 /// whereas unsegmented text has long runs without a space.
-fn splits_unspaced_script(preprocessing: Reading, line: &str) -> Option<bool> {
+fn splits_unspaced_script(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     const MIN_CHARACTERS: usize = 6;
     const MAX_MEAN_WORD_LENGTH: usize = 3;
     let is_unspaced = |c: &char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
@@ -190,15 +190,15 @@ fn splits_unspaced_script(preprocessing: Reading, line: &str) -> Option<bool> {
 
 /// Whether the line has a mark that `hiero tokenize`, Moses or a subword tool leaves where it
 /// splits a word.
-fn has_joiner(_: Reading, line: &str) -> Option<bool> {
+fn has_joiner(_: Preprocessing, line: &str) -> Option<bool> {
     Some(line.contains('￭') || line.contains('@') && (line.contains("@-@") || line.contains("@@ ")))
 }
 
 /// Whether the line has Moses' entities, rather than the characters that they stand for.
-fn is_escaped(preprocessing: Reading, line: &str) -> Option<bool> {
+fn is_escaped(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     // An entity that the tokenizer unescapes scores the same as its character, so it is harmless.
     let harmless = preprocessing.tokenization.unescaped_entities();
-    let mut entities = ENTITIES.iter().filter(|&entity| !harmless.contains(entity));
+    let mut entities = MOSES_ENTITIES.iter().filter(|&entity| !harmless.contains(entity));
     if line.contains('&') && entities.clone().any(|(entity, _)| line.contains(entity)) {
         return Some(true);
     }
@@ -206,7 +206,7 @@ fn is_escaped(preprocessing: Reading, line: &str) -> Option<bool> {
     entities.any(|&(_, character)| character != "&" && line.contains(character)).then_some(false)
 }
 
-fn is_lowercased(preprocessing: Reading, line: &str) -> Option<bool> {
+fn is_lowercased(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     if preprocessing.lowercase {
         return None;
     }

@@ -4,14 +4,14 @@ use crate::Tokenization;
 
 /// A metric's preprocessing: sacreBLEU's `tokenize` and `lowercase` options.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Reading {
+pub struct Preprocessing {
     /// The tokenizer that splits segments into words.
     pub tokenization: Tokenization,
     /// Whether case is ignored.
     pub lowercase: bool,
 }
 
-impl Reading {
+impl Preprocessing {
     /// Calls `visit` with each preprocessed word of `segment`, in order.
     pub(crate) fn for_each_word(self, segment: &str, visit: impl FnMut(&str)) {
         if self.lowercase {

@@ -44,7 +44,7 @@ enum CharClass {
 impl Tokenization {
     /// The tokenizer with which to score a model's output against `references`: `none` if the model
     /// is `pretokenized`, and otherwise the default for the references' script.
-    pub fn of_output<'a>(
+    pub fn for_model_output<'a>(
         pretokenized: bool,
         references: impl IntoIterator<Item = &'a str>,
     ) -> Self {
@@ -113,7 +113,7 @@ impl Tokenization {
     /// The XML entities that this tokenizer unescapes, each with its character, in the order in
     /// which they are replaced.
     ///
-    /// This is sacreBLEU's own rule for 13a, and must not be replaced by `hiero_tokenize::ENTITIES`
+    /// This is sacreBLEU's own rule for 13a, and must not be replaced by `hiero_tokenize::MOSES_ENTITIES`
     /// or `unescape`, or the scores would differ from published ones. 13a knows only four of Moses'
     /// entities, and replaces them one after another, so `&amp;lt;` ends as `<` but `&amp;quot;`
     /// ends as `&quot;`.

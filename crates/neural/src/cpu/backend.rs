@@ -14,10 +14,10 @@ use super::layers::WeightSource;
 use super::network::Network;
 use crate::backend::{Backend, ForcedSubword, SentencePair};
 use crate::batching::{batch_ranges, map_in_sorted_order};
-use crate::beam::{Hypothesis, Predictions, Search};
+use crate::beam::{BeamSearch, Hypothesis, Predictions};
 use crate::model::Model;
 use crate::shape::TagPosition;
-use crate::vocabulary::{EOS, Id};
+use crate::vocabulary::{EOS, SubwordId};
 
 /// The size of one batch in subwords. Search counts a source's length times the beam size, and
 /// forced decoding counts the longer side of a pair.
@@ -38,7 +38,10 @@ impl CpuBackend {
     }
 
     /// Encodes `sources`, each with the tag of its target language, and returns a decoder for them.
-    fn decoder<'a>(&self, sources: impl Iterator<Item = (&'a [Id], Id)>) -> TrieDecoder<'_> {
+    fn decoder<'a>(
+        &self,
+        sources: impl Iterator<Item = (&'a [SubwordId], SubwordId)>,
+    ) -> TrieDecoder<'_> {
         let source = |(ids, tag)| Source {
             ids: self.tag_position.encoder_input(ids, tag),
             tag: (self.tag_position == TagPosition::Decoder).then_some(tag),
@@ -47,7 +50,7 @@ impl CpuBackend {
     }
 
     /// The node for the decoder's first input.
-    fn root(&self, source: usize, tag: Id) -> Node {
+    fn root(&self, source: usize, tag: SubwordId) -> Node {
         Node { parent: Parent::Source(source), id: self.tag_position.first_decoder_input(tag) }
     }
 
@@ -58,7 +61,7 @@ impl CpuBackend {
         let (mut nodes, mut node_indices, mut results) = (Vec::new(), HashMap::new(), Vec::new());
         // For each node, the index of every pair whose target passes through it, with the subword
         // that comes next in that target.
-        let mut pairs_at_node: Vec<Vec<(usize, Id)>> = Vec::new();
+        let mut pairs_at_node: Vec<Vec<(usize, SubwordId)>> = Vec::new();
         for (source, list) in lists.clone().enumerate() {
             for pair in list {
                 let mut node = self.root(source, pair.tag);
@@ -94,17 +97,17 @@ impl CpuBackend {
 impl Backend for CpuBackend {
     fn search(
         &self,
-        search: Search,
-        sources: &[&[Id]],
-        tag: Id,
-        banned: &[Id],
+        search: BeamSearch,
+        sources: &[&[SubwordId]],
+        tag: SubwordId,
+        banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>> {
-        let search_batch = |sources: &[&[Id]]| {
+        let search_batch = |sources: &[&[SubwordId]]| {
             let mut decoder = self.decoder(sources.iter().map(|&source| (source, tag)));
             // The nodes of the previous step are consecutive, so its row r is node `first_leaf +
             // r`.
             let mut first_leaf = 0;
-            search.run(&Search::max_output_lengths(sources), |step| {
+            search.run(&BeamSearch::max_output_lengths(sources), |step| {
                 let nodes = match step {
                     None => (0..sources.len()).map(|source| self.root(source, tag)).collect_vec(),
                     Some(step) => {
@@ -114,7 +117,7 @@ impl Backend for CpuBackend {
                             .map(|&row| Parent::Node(first_leaf + row as usize));
                         parents
                             .zip(step.new_ids)
-                            .map(|(parent, &id)| Node { parent, id: id as Id })
+                            .map(|(parent, &id)| Node { parent, id: id as SubwordId })
                             .collect()
                     }
                 };
@@ -130,7 +133,7 @@ impl Backend for CpuBackend {
                 predictions
             })
         };
-        let size = |source: &&[Id]| (source.len() + 1) * search.beam;
+        let size = |source: &&[SubwordId]| (source.len() + 1) * search.beam;
         map_in_sorted_order(sources, size, |sorted| in_batches(sorted, size, search_batch))
     }
 

@@ -1,7 +1,7 @@
 //! Checks that different ways of computing the same result agree, on random sentences.
 
 use hiero_cli::nmt::Precision;
-use hiero_neural::{Id, Language, Search, SentencePair, Shape, Translator};
+use hiero_neural::{BeamSearch, Language, SentencePair, Shape, SubwordId, Translator};
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -17,15 +17,15 @@ use crate::model::Model;
 
 const TOLERANCE: f32 = 1e-4;
 
-fn random_sentences(model: &Model, count: usize) -> Vec<Vec<Id>> {
+fn random_sentences(model: &Model, count: usize) -> Vec<Vec<SubwordId>> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(count as u64);
-    let ids = Language(3).tag()..model.core.vocabulary.size() as Id;
+    let ids = Language(3).tag()..model.core.vocabulary.size() as SubwordId;
     let sentence =
         |_| (0..random.random_range(1..12)).map(|_| random.random_range(ids.clone())).collect();
     (0..count).map(sentence).collect()
 }
 
-fn pairs(sentences: &[Vec<Id>]) -> Vec<SentencePair<'_>> {
+fn pairs(sentences: &[Vec<SubwordId>]) -> Vec<SentencePair<'_>> {
     let tags = (0..3).map(|language| Language(language).tag()).cycle();
     let both = sentences.iter().tuples().zip(tags);
     both.map(|((source, target), tag)| SentencePair { source, target, tag }).collect()
@@ -41,8 +41,8 @@ fn translators(model: &Model, weights: &Tensor) -> [Translator; 2] {
     [Translator { model: model.core.clone(), backend }, model.translator(weights)]
 }
 
-fn with_beam(beam: usize) -> Search {
-    Search { beam, ..Search::default() }
+fn with_beam(beam: usize) -> BeamSearch {
+    BeamSearch { beam, ..BeamSearch::default() }
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn the_trie_decoder_agrees_with_libtorch() {
         let pairs =
             pairs.map(|(target, (source, tag))| SentencePair { source, target, tag }).collect_vec();
         let [(expected, lines), (found, same)] = translators(&model, &weights).map(|translator| {
-            let search = Search { restrict: true, ..Search::default() };
+            let search = BeamSearch { restrict: true, ..BeamSearch::default() };
             (forced(&translator, &pairs), translator.best(&sentences, Language(1), search))
         });
         assert_near(&found, &expected, TOLERANCE);

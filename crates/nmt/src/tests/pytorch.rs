@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use hiero_cli::nmt::Precision;
 use hiero_neural::recipe::{AlignmentLoss, Objective};
-use hiero_neural::{Id, Scores, SentencePair, TensorFile};
+use hiero_neural::{Scores, SentencePair, SubwordId, TensorFile};
 use itertools::Itertools;
 use serde_json::{Value, from_value, json};
 use tch::Tensor;
@@ -31,7 +31,7 @@ fn expected(model: &Model, name: &str) -> Vec<f32> {
 }
 
 /// Each pair's two sentences, with their languages' tags.
-fn sentences(model: &Model) -> Vec<[(Id, Vec<Id>); 2]> {
+fn sentences(model: &Model) -> Vec<[(SubwordId, Vec<SubwordId>); 2]> {
     let side = |language: &str, text: &str| {
         (model.core.manifest.language(language).unwrap().tag(), model.core.vocabulary.encode(text))
     };
@@ -39,7 +39,7 @@ fn sentences(model: &Model) -> Vec<[(Id, Vec<Id>); 2]> {
     pairs.iter().map(|[from, source, to, target]| [side(from, source), side(to, target)]).collect()
 }
 
-fn examples(sentences: &[[(Id, Vec<Id>); 2]]) -> Vec<Example<'_>> {
+fn examples(sentences: &[[(SubwordId, Vec<SubwordId>); 2]]) -> Vec<Example<'_>> {
     sentences
         .iter()
         .map(|[(source_tag, source), (tag, target)]| Example {

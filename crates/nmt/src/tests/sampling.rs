@@ -1,13 +1,13 @@
 //! Tests of temperature sampling and batching.
 
-use hiero_neural::{Id, Language};
+use hiero_neural::{Language, SubwordId};
 use itertools::Itertools;
 
 use crate::training::data::{DirectedCorpus, batches};
 
 /// A corpus of `pairs` distinct pairs, with one to seven subwords each.
 fn direction(pairs: usize, to: usize) -> DirectedCorpus {
-    let ids = (0..pairs).map(|line| vec![line as Id; 1 + line % 7]).collect_vec();
+    let ids = (0..pairs).map(|line| vec![line as SubwordId; 1 + line % 7]).collect_vec();
     DirectedCorpus::of_usable_pairs((Language(0), ids.clone()), (Language(to), ids))
 }
 

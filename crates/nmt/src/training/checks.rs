@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hiero_cli::Console;
 use hiero_corpus::Corpus;
-use hiero_corpus::checks::{Refusal, check_dev, check_training, form_warning, seen_pairs};
+use hiero_corpus::checks::{Refusal, check_dev, check_training, preprocessing_warning, seen_pairs};
 use hiero_io::Result;
 use hiero_metrics::Document;
 use hiero_neural::LanguageFile;
@@ -45,8 +45,10 @@ pub fn check(
             ));
             if !std::mem::replace(&mut is_checked[set], true) {
                 check_dev(dev_source, reference, Some(&lexicon))?;
-                let warnings =
-                    [form_warning(&source, dev_source), form_warning(&target, reference)];
+                let warnings = [
+                    preprocessing_warning(&source, dev_source),
+                    preprocessing_warning(&target, reference),
+                ];
                 warnings.iter().flatten().for_each(|warning| console.warn(warning));
             }
         }

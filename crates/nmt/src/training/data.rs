@@ -6,7 +6,9 @@
 use std::rc::Rc;
 
 use hiero_io::{Error, Result};
-use hiero_neural::{Id, Language, MAX_SUBWORDS, Search, SentencePair, Translator, batch_ranges};
+use hiero_neural::{
+    BeamSearch, Language, MAX_SUBWORDS, SentencePair, SubwordId, Translator, batch_ranges,
+};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -18,7 +20,7 @@ use super::losses::Example;
 #[derive(Clone)]
 pub struct Sentences {
     pub language: Language,
-    pub ids: Rc<[Vec<Id>]>,
+    pub ids: Rc<[Vec<SubwordId>]>,
 }
 
 /// A parallel corpus in one translation direction. No sentence is empty or over [`MAX_SUBWORDS`].
@@ -30,8 +32,8 @@ pub struct DirectedCorpus {
 impl DirectedCorpus {
     /// Builds a corpus of the pairs that satisfy [`is_usable`].
     pub fn of_usable_pairs(
-        (from, sources): (Language, Vec<Vec<Id>>),
-        (to, targets): (Language, Vec<Vec<Id>>),
+        (from, sources): (Language, Vec<Vec<SubwordId>>),
+        (to, targets): (Language, Vec<Vec<SubwordId>>),
     ) -> Self {
         let (sources, targets): (Vec<_>, Vec<_>) = sources
             .into_iter()
@@ -63,7 +65,7 @@ impl DirectedCorpus {
 }
 
 /// Whether a pair can be trained on: neither side is empty or too long.
-pub fn is_usable(source: &[Id], target: &[Id]) -> bool {
+pub fn is_usable(source: &[SubwordId], target: &[SubwordId]) -> bool {
     [source, target].iter().all(|ids| (1..=MAX_SUBWORDS).contains(&ids.len()))
 }
 
@@ -91,7 +93,10 @@ pub fn synthesize(
     {
         for &language in others.iter().filter(|&&language| language != other_side.language) {
             synthetic.push(DirectedCorpus::of_usable_pairs(
-                (language, translator.to_pivot(&hub_side.ids, language, Search::GREEDY)),
+                (
+                    language,
+                    translator.translate_to_pivot(&hub_side.ids, language, BeamSearch::GREEDY),
+                ),
                 (other_side.language, other_side.ids.to_vec()),
             ));
         }

@@ -3,7 +3,7 @@
 use hiero_cli::Console;
 use hiero_io::{Error, Result};
 use hiero_metrics::Document;
-use hiero_neural::{Id, LanguageFile, MAX_SUBWORDS};
+use hiero_neural::{LanguageFile, MAX_SUBWORDS, SubwordId};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -14,8 +14,8 @@ use crate::model::Model;
 struct EncodedPair {
     /// Its index in the corpus.
     index: usize,
-    source: Vec<Id>,
-    target: Vec<Id>,
+    source: Vec<SubwordId>,
+    target: Vec<SubwordId>,
 }
 
 /// Encodes the two tokenized sides in `corpus`. Warns of skipped pairs, and fails if none is left.
@@ -47,7 +47,7 @@ pub fn encode(
     report(&unusable, pairs.len(), reason)?;
 
     // Search never outputs the unknown token, so a model must not learn to predict it.
-    let has_unknown = |ids: &[Id]| ids.contains(&vocabulary.unknown());
+    let has_unknown = |ids: &[SubwordId]| ids.contains(&vocabulary.unknown());
     let with_unknown = pairs
         .extract_if(.., |pair| has_unknown(&pair.source) || has_unknown(&pair.target))
         .collect_vec();

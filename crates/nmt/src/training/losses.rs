@@ -5,7 +5,7 @@
 //! consistency are means over target tokens, and Ω is a mean over pairs.
 
 use hiero_neural::recipe::{AlignmentLoss, Objective};
-use hiero_neural::{Id, SentencePair, TagPosition};
+use hiero_neural::{SentencePair, SubwordId, TagPosition};
 use tch::{Kind, Reduction, Tensor};
 
 use crate::batch::{TargetBatch, encoder_input};
@@ -53,7 +53,7 @@ impl Discriminator {
 pub struct Example<'a> {
     pub pair: SentencePair<'a>,
     /// The tag of its source's language.
-    pub source_tag: Id,
+    pub source_tag: SubwordId,
 }
 
 /// The unweighted losses of one batch.
@@ -71,7 +71,7 @@ pub struct Losses {
 pub fn batch_losses(
     objective: Objective,
     network: &Transformer,
-    adversary: Option<(&Discriminator, Id)>,
+    adversary: Option<(&Discriminator, SubwordId)>,
     examples: &[Example],
     placement: Placement,
 ) -> Losses {

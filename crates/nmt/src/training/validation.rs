@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hiero_metrics::BleuStatistics;
 use hiero_neural::analysis::context_distances;
-use hiero_neural::{EncodedText, Search, SentencePair};
+use hiero_neural::{BeamSearch, EncodedText, SentencePair};
 use itertools::Itertools;
 use tch::Tensor;
 
@@ -66,7 +66,7 @@ impl DevSets {
         let mut totals = BTreeMap::<String, BleuStatistics>::new();
         for (from, to) in self.directions() {
             let statistics = translator.bleu_statistics(
-                &translator.best(&from.ids, to.language, Search::GREEDY),
+                &translator.best(&from.ids, to.language, BeamSearch::GREEDY),
                 &to.lines,
             );
             *totals

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hiero_io::visible;
+use hiero_io::escape_controls;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -55,7 +55,7 @@ impl<'a> BrowserData<'a> {
             let wrong_language = results.wrong_language.as_ref().map(|wrong| {
                 let named = |(line, &language): (usize, &Option<usize>)| {
                     let (name, _) = &wrong.languages[language?];
-                    Some((line, visible(name)))
+                    Some((line, escape_controls(name)))
                 };
                 wrong.lines.iter().enumerate().filter_map(named).collect()
             });

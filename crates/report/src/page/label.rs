@@ -1,7 +1,7 @@
 //! A system's name, with the colour and marker shape that identify it throughout the page.
 
 use askama::Template;
-use hiero_io::visible;
+use hiero_io::escape_controls;
 use itertools::{Itertools, chain};
 
 use crate::Report;
@@ -36,6 +36,6 @@ impl<'a> Palette<'a> {
         // After every ten names the colours repeat, so the shapes are offset to keep each pair
         // distinct.
         let shape = (index + index / STYLE_COUNT) % STYLE_COUNT;
-        Label { name: visible(name), colour: index % STYLE_COUNT, shape }
+        Label { name: escape_controls(name), colour: index % STYLE_COUNT, shape }
     }
 }

@@ -19,7 +19,7 @@ use std::io::{self, Write};
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use hiero_io::visible;
+use hiero_io::escape_controls;
 use itertools::Itertools;
 use label::Palette;
 use overview::Overview;
@@ -66,8 +66,12 @@ impl<'a> Page<'a> {
         let test_sets =
             report.comparisons.iter().map(|comparison| TestSet::new(comparison, &palette));
         Self {
-            title: visible(&report.title),
-            notes: report.notes.iter().map(|note| note.lines().map(visible).join("\n")).collect(),
+            title: escape_controls(&report.title),
+            notes: report
+                .notes
+                .iter()
+                .map(|note| note.lines().map(escape_controls).join("\n"))
+                .collect(),
             overview: Overview::new(&report.comparisons, &palette),
             test_sets: test_sets.collect(),
             training: Training::new(report, &palette),

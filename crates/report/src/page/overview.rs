@@ -1,7 +1,7 @@
 //! The table of BLEU by system and direction, for a report of several comparisons.
 
 use askama::Template;
-use hiero_io::visible;
+use hiero_io::escape_controls;
 use itertools::Itertools;
 
 use super::label::{Label, Palette};
@@ -44,7 +44,10 @@ impl Overview {
             }
         });
         (comparisons.len() > 1).then(|| Self {
-            directions: comparisons.iter().map(|comparison| visible(&comparison.title)).collect(),
+            directions: comparisons
+                .iter()
+                .map(|comparison| escape_controls(&comparison.title))
+                .collect(),
             rows: rows.collect(),
         })
     }

@@ -1,8 +1,8 @@
 //! The plots of one comparison: intervals, BLEU by length, n-gram precisions and wrong language.
 
 use askama::Template;
-use hiero_io::visible;
-use hiero_metrics::{BleuDetails, Figures, Interval};
+use hiero_io::escape_controls;
+use hiero_metrics::{BleuDetails, Interval, MetricScore};
 use itertools::{Itertools, izip};
 
 use super::axis::{Axis, Tick};
@@ -92,14 +92,14 @@ impl Plots {
             lengths,
             systems,
             wrong_language: wrong_language_rows.collect(),
-            languages: languages.map(|(name, _)| visible(name)).collect(),
+            languages: languages.map(|(name, _)| escape_controls(name)).collect(),
         }
     }
 }
 
 impl IntervalPlot {
-    fn new(results: &[&Figures], labels: &[Label]) -> Self {
-        let values = results.iter().map(|&&Figures { score, interval, .. }| {
+    fn new(results: &[&MetricScore], labels: &[Label]) -> Self {
+        let values = results.iter().map(|&&MetricScore { score, interval, .. }| {
             let Interval { low, high } = interval.unwrap_or(Interval { low: score, high: score });
             [low, score, high]
         });
@@ -109,7 +109,7 @@ impl IntervalPlot {
             let value = format!("{:.*}", figures.kind.digits(), figures.score);
             IntervalRow { label: label.clone(), value, low, score, high }
         });
-        let Figures { label: metric, lower_is_better, .. } = *results[0];
+        let MetricScore { label: metric, lower_is_better, .. } = *results[0];
         Self { metric, lower_is_better, ticks: axis.ticks(), rows: rows.collect() }
     }
 }

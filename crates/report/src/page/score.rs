@@ -1,7 +1,7 @@
 //! A score in a table, with its interval and its difference from the baseline.
 
 use askama::Template;
-use hiero_metrics::{Figures, Interval, PairedTestResult};
+use hiero_metrics::{Interval, MetricScore, PairedTestResult};
 
 use crate::comparison::is_significant;
 
@@ -24,7 +24,10 @@ pub(super) struct Change {
 
 impl Score {
     /// `all_systems` has every system's result under the same metric, to decide which is best.
-    pub fn new<'a>(figures: &Figures, mut all_systems: impl Iterator<Item = &'a Figures>) -> Self {
+    pub fn new<'a>(
+        figures: &MetricScore,
+        mut all_systems: impl Iterator<Item = &'a MetricScore>,
+    ) -> Self {
         let digits = figures.kind.digits();
         let is_gain = |difference: f64| {
             if figures.lower_is_better { difference < 0.0 } else { difference > 0.0 }

@@ -2,8 +2,8 @@
 //! sentence browser.
 
 use askama::Template;
-use hiero_io::visible;
-use hiero_metrics::{Figures, PairedTest};
+use hiero_io::escape_controls;
+use hiero_metrics::{MetricScore, PairedTest};
 use itertools::Itertools;
 
 use super::browser_data::BrowserData;
@@ -20,7 +20,7 @@ pub(super) struct TestSet<'a> {
     comparison: &'a Comparison,
     warnings: Vec<String>,
     /// The baseline's results, which are used only for the column headings.
-    columns: &'a [Figures],
+    columns: &'a [MetricScore],
     rows: Vec<Row>,
     plots: Plots,
 }
@@ -42,9 +42,13 @@ impl<'a> TestSet<'a> {
             Row { label: label.clone(), scores: scores.collect() }
         });
         Self {
-            title: visible(&comparison.title),
+            title: escape_controls(&comparison.title),
             comparison,
-            warnings: comparison.warnings().iter().map(|warning| visible(warning)).collect(),
+            warnings: comparison
+                .warnings()
+                .iter()
+                .map(|warning| escape_controls(warning))
+                .collect(),
             columns: &comparison.systems[0].metrics,
             rows: rows.collect(),
             plots: Plots::new(comparison, &labels),

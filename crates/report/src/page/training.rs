@@ -1,7 +1,7 @@
 //! The neural models' training curves, one plot for each quantity, and their context distances.
 
 use askama::Template;
-use hiero_io::visible;
+use hiero_io::escape_controls;
 use itertools::Itertools;
 
 use super::axis::Axis;
@@ -66,7 +66,7 @@ impl Training {
         (!groups.is_empty() || !distances.is_empty()).then(|| Self {
             models: report.curves.iter().map(|curves| palette.label(&curves.model)).collect(),
             groups,
-            distance_names: names.map(|name| visible(name)).collect(),
+            distance_names: names.map(|name| escape_controls(name)).collect(),
             distances,
         })
     }
@@ -108,7 +108,7 @@ impl<'a> Plotter<'a> {
                 .map(|(step, value)| Point { x: axis.position(step as f64), value });
             (self.palette.label(model), positioned.collect())
         });
-        Some(LineChart::new(visible(title), "step", axis.ticks(), lines.collect()))
+        Some(LineChart::new(escape_controls(title), "step", axis.ticks(), lines.collect()))
     }
 }
 

@@ -49,7 +49,11 @@ type Occurrences = Vec<u32>;
 
 impl<'a> List<'a> {
     /// Extracts the features of `groups`. Without `tables`, those of AL are left out.
-    pub fn describe(self, groups: &[Group], tables: Option<&LexicalTables>) -> ListFeatures {
+    pub fn extract_features(
+        self,
+        groups: &[Group],
+        tables: Option<&LexicalTables>,
+    ) -> ListFeatures {
         let wants = |group| groups.contains(&group);
         let (target_words, sentences) = self.intern_target_words();
         let mut lengths = sentences.iter().map(Vec::len).chain([self.source.len()]);
@@ -109,7 +113,7 @@ impl<'a> List<'a> {
     /// Each candidate's Model 1 scores minus the first candidate's. They are 0 if a sentence is too
     /// long to align.
     pub fn model1_scores(self, tables: &LexicalTables) -> Vec<Model1Scores> {
-        let dense = self.describe(&[Group::Alignment], Some(tables)).matrix.dense;
+        let dense = self.extract_features(&[Group::Alignment], Some(tables)).matrix.dense;
         let scores = |row: ArrayView1<f32>| match row.iter().copied().collect_array() {
             Some([target_given_source, source_given_target]) => {
                 Model1Scores { target_given_source, source_given_target }

@@ -2,7 +2,7 @@
 
 use hiero_corpus::Vocabulary;
 use hiero_learn::{ApproximatedBleu, Example};
-use hiero_metrics::{Criterion, Reading, Statistics, TuningMetric, Wer};
+use hiero_metrics::{Criterion, Preprocessing, Statistics, TuningMetric, Wer};
 
 use crate::features::extraction::ListFeatures;
 
@@ -18,7 +18,7 @@ pub struct ScoredList {
 
 impl ListFeatures {
     /// Scores the candidates, whose detokenized forms are `texts`, against `references`.
-    pub fn judged(
+    pub fn score_against(
         self,
         criterion: Criterion,
         references: &[impl AsRef<str>],
@@ -27,7 +27,7 @@ impl ListFeatures {
         // The paper updates only towards candidates with no higher WER. Under chrF that condition is
         // dropped, since it would exclude what chrF is meant to reward: words that are nearly right.
         let word_errors = if criterion.metric == TuningMetric::Bleu {
-            let Reading { tokenization, lowercase } = criterion.reading;
+            let Preprocessing { tokenization, lowercase } = criterion.preprocessing;
             let wer =
                 Wer { tokenization, lowercase }.references(references.iter().map(AsRef::as_ref));
             texts.iter().map(|text| wer.statistics(text).edits as f32).collect()

@@ -16,7 +16,7 @@ pub struct Report {
     /// The number of lists in all sets.
     pub lists: usize,
     /// The score of the first set without reranking.
-    pub first_score: f64,
+    pub baseline_score: f64,
     /// The score of the first set with the best candidate of each list.
     pub oracle_score: f64,
     /// The cross-validated gain of the best hyperparameters, over all sets. It is `None` if the
@@ -32,7 +32,7 @@ impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("lists", &self.lists)?;
-        map.serialize_entry(&format!("first_{}", self.metric.name()), &self.first_score)?;
+        map.serialize_entry(&format!("first_{}", self.metric.name()), &self.baseline_score)?;
         map.serialize_entry(&format!("oracle_{}", self.metric.name()), &self.oracle_score)?;
         map.serialize_entry("unseen_gain", &self.unseen_gain)?;
         map.serialize_entry("choice", &self.hyperparameters)?;

@@ -38,7 +38,7 @@ pub fn train(
     let report = Report {
         metric: settings.metric,
         lists: list_count,
-        first_score: baseline_statistics(&lists.sets[0]).score(),
+        baseline_score: baseline_statistics(&lists.sets[0]).score(),
         oracle_score: oracle_score(&lists.sets[0]),
         unseen_gain,
         hyperparameters,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use hiero_decoder::{MAX_LANGUAGE_MODELS, default_weights, read_any_weights, write_peer_weights};
 use hiero_engine::internal::{Manifest, WEIGHTS, file_path};
-use hiero_grammar::{Grammar, RuleSource, Speller, Toolkit, write_text};
+use hiero_grammar::{Escaper, Grammar, RuleSource, Toolkit, write_text};
 use hiero_io::{Error, LineReader, Result};
 use hiero_lm::LanguageModel;
 use hiero_nbest::Weights;
@@ -131,8 +131,8 @@ impl Export {
         }
         if let Some((out, lm)) = lm_out.zip(lm) {
             out.write(|out| {
-                let speller = Speller::new(toolkit, grammar.target_words());
-                lm.write_arpa_spelled(|word| speller.spelling(word), out)?;
+                let escaper = Escaper::new(toolkit, grammar.target_words());
+                lm.write_arpa_spelled(|word| escaper.spelling(word), out)?;
                 Ok(lm.check_unchanged()?)
             })?;
         }

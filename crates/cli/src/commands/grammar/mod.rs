@@ -93,7 +93,7 @@ impl Filter {
         let inputs = files.iter().chain([&self.src]);
         let lock = lock_model_with_same_grammar(&self.out, &grammar)?;
         let out = match lock {
-            Some(_) => OutputFile::apart_from(&self.out, inputs)?,
+            Some(_) => OutputFile::create_distinct_from(&self.out, inputs)?,
             None => output_file(&self.out, inputs)?,
         };
         let text = manifest.map_or(TextProcessing::NONE, |manifest| manifest.text);

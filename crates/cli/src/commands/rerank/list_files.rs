@@ -68,43 +68,43 @@ pub(crate) fn read_training_lists(
     // No reference line is dropped here, since a list's id is its line index.
     let references = Document::read_references(references)?;
     for (first, second) in references.iter().tuple_combinations() {
-        check_pairing(first.extent(), second.extent())?;
+        check_pairing(first.summary(), second.summary())?;
     }
     let shortest = references.iter().min_by_key(|reference| reference.lines.len());
     let shortest = shortest.expect("clap requires a reference");
-    let extent = shortest.extent();
-    if extent.count == 0 {
-        return Err(Error::file(extent.name, "the file is empty"));
+    let summary = shortest.summary();
+    if summary.count == 0 {
+        return Err(Error::file(summary.name, "the file is empty"));
     }
-    file.check_ahead(extent)?;
+    file.check_ahead(summary)?;
     let mut batch = file.next_batch()?;
     let groups = choose_groups(&batch, wanted, tables.is_some(), observer)?;
     let (mut lists, mut first_candidates) = (TrainingLists::default(), Vec::new());
     while !batch.is_empty() {
         batch.retain(|list| {
-            let is_surplus = list.id >= extent.count && list.is_blank();
-            !is_surplus && !extent.outline.is_missing(list.id)
+            let is_surplus = list.id >= summary.count && list.is_blank();
+            !is_surplus && !summary.outline.is_missing(list.id)
         });
         for list in &mut batch {
             list.restore_ranking();
             check_groups(&file, list, &groups)?;
-            file.check_within(list, extent)?;
-            first_candidates.push(list.shown[0].clone());
+            file.check_within(list, summary)?;
+            first_candidates.push(list.detokenized[0].clone());
         }
         let with_metric_statistics = |list: &NbestList| {
-            with_list(list, |view| view.describe(&groups, tables)).judged(
+            with_list(list, |view| view.extract_features(&groups, tables)).score_against(
                 criterion,
                 &references.iter().map(|file| file.lines[list.id].as_str()).collect_vec(),
-                &list.shown,
+                &list.detokenized,
             )
         };
         lists.add(0, batch.par_iter().map(with_metric_statistics).collect::<Vec<_>>());
         batch = file.next_batch()?;
     }
-    file.check_end(extent)?;
-    file.check_source(extent)?;
+    file.check_end(summary)?;
+    file.check_source(summary)?;
     if let Some(warning) = criterion
-        .reading
+        .preprocessing
         .mismatch_warning(first_candidates.iter().map(String::as_str), shortest.iter())
     {
         observer(Event::Warning(&warning));
@@ -148,7 +148,7 @@ pub(crate) fn apply(
     (name, out): (&str, &mut impl Write),
     observer: Observer,
 ) -> Result<()> {
-    let mut unseen: BTreeSet<&String> = reranker.scores().iter().collect();
+    let mut unseen: BTreeSet<&String> = reranker.decoder_feature_names().iter().collect();
     let mut written = 0;
     while let Some(mut list) = file.next_list()? {
         if reranker.has_decoder_weights() {
@@ -170,14 +170,14 @@ pub(crate) fn apply(
             };
             order.iter().zip(&list.candidates).map(line).join("\n")
         } else {
-            "\n".repeat(list.id - written) + &list.shown[order[0]]
+            "\n".repeat(list.id - written) + &list.detokenized[order[0]]
         };
         writeln!(out, "{text}")
             .and_then(|()| out.flush())
             .map_err(|cause| Error::io(name, cause))?;
         written = list.id + 1;
     }
-    if written > 0 && 2 * unseen.len() > reranker.scores().len() {
+    if written > 0 && 2 * unseen.len() > reranker.decoder_feature_names().len() {
         let names = unseen.iter().take(5).join(", ");
         observer(Event::Warning(&format!(
             "the lists lack most of the scores that the reranker learned, such as {names}; are they from another system?"
@@ -195,7 +195,7 @@ pub(crate) fn merge(
     observer: Observer,
 ) -> Result<()> {
     let (names, text) = (merged_feature_names(&system), system.text);
-    let engine = Engine::new(Model::of_system(system));
+    let engine = Engine::new(Model::from_system(system));
     while let lists = file.next_batch()?
         && !lists.is_empty()
     {

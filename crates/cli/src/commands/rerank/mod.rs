@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_engine::TrainSettings;
-use hiero_engine::internal::{Parts, System};
+use hiero_engine::internal::{LoadScope, System};
 use hiero_grammar::Grammar;
 use hiero_io::Result;
-use hiero_metrics::{Criterion, Reading, Tokenization, TuningMetric};
+use hiero_metrics::{Criterion, Preprocessing, Tokenization, TuningMetric};
 use hiero_nbest::ListFile;
 use hiero_rerank::{Combination, Group, Objective, Reranker, Settings};
 use itertools::Itertools;
@@ -138,7 +138,7 @@ impl Rerank {
         match self {
             Self::Train(command) => command.run(console),
             Self::Merge(Merge { model, src, nbest }) => {
-                let system = System::open(&model, None, Parts::Statistical)?;
+                let system = System::open(&model, None, LoadScope::Statistical)?;
                 let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
                 merge(
                     system,
@@ -166,8 +166,9 @@ impl Train {
         )?;
         let grammar = self.grammar.as_deref().map(Grammar::open).transpose()?;
         let tables = grammar.as_ref().map(Grammar::lexical_tables);
-        let reading = Reading { tokenization: self.tokenize, lowercase: self.lowercase };
-        let criterion = Criterion { metric: self.metric, reading };
+        let preprocessing =
+            Preprocessing { tokenization: self.tokenize, lowercase: self.lowercase };
+        let criterion = Criterion { metric: self.metric, preprocessing };
         console.start_stage("read");
         let file = ListFile::open_checked(nbest, src.as_deref())?;
         let (groups, lists) = read_training_lists(
@@ -194,20 +195,20 @@ impl Train {
         out.write(|out| reranker.write(out))?;
 
         let groups = settings.groups.iter().map(|group| group.name()).collect_vec();
-        let heaviest = reranker.heaviest(SHOWN_FEATURES);
+        let largest_weights = reranker.largest_weights(SHOWN_FEATURES);
         let signature = criterion.scorer().signature(self.references.len());
         let note = format!(
             "features  {}\n{:10}{:.2} as ranked, {:.2} by the oracle ({signature})\nreranker  {}{}",
             groups.join(", "),
             self.metric,
-            report.first_score,
+            report.baseline_score,
             report.oracle_score,
             report,
-            heaviest.iter().map(|(name, weight)| format!("\n{weight:+9.4} {name}")).join(""),
+            largest_weights.iter().map(|(name, weight)| format!("\n{weight:+9.4} {name}")).join(""),
         );
         let mut results = json!(report);
         (results["groups"], results["heaviest"], results["signature"]) =
-            (json!(groups), json!(heaviest), json!(signature));
+            (json!(groups), json!(largest_weights), json!(signature));
         console.summarize(self.json, &results, &note, &self.out)
     }
 }

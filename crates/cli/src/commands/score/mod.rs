@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use files::Files;
 use hiero_corpus::Side;
 use hiero_io::Result;
-use hiero_metrics::{Document, Figures, Scores};
+use hiero_metrics::{Document, MetricScore, Scores};
 use itertools::{Itertools, chain};
 use report::Report;
 
@@ -63,7 +63,7 @@ impl Score {
         for (system, metric) in systems.clone().cartesian_product(&metrics) {
             system.check(&**metric, &references)?;
         }
-        let mismatches = systems.flat_map(|system| system.mismatches(&metrics, &references));
+        let mismatches = systems.flat_map(|system| system.mismatch_warnings(&metrics, &references));
         for warning in self.metrics.unused_flag_warnings(&kinds).chain(mismatches) {
             console.warn(&warning);
         }
@@ -73,7 +73,7 @@ impl Score {
             let score = |system| Scores::new(&**metric, system, &references);
             let (scores, baseline) =
                 (score(&hypotheses)?, baseline.as_ref().map(score).transpose()?);
-            let figures = Figures::new(kind, &scores, baseline.as_ref(), resampling)?;
+            let figures = MetricScore::new(kind, &scores, baseline.as_ref(), resampling)?;
             reports.push(Report { figures, scores });
         }
         report::show(&reports, self.json, self.sentences, console)

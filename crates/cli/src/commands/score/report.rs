@@ -1,7 +1,7 @@
 //! Prints the results of `hiero score`, as text or as JSON.
 
 use hiero_io::Result;
-use hiero_metrics::{Figures, Scores};
+use hiero_metrics::{MetricScore, Scores};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ use crate::console::{Console, print};
 
 /// The results of one metric.
 pub(super) struct Report<'a> {
-    pub figures: Figures,
+    pub figures: MetricScore,
     pub scores: Scores<'a>,
 }
 

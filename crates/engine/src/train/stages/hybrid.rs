@@ -36,7 +36,7 @@ impl HybridReport {
     /// The hybrid's score, as estimated by cross-validation.
     pub fn cross_validated_score(&self) -> f64 {
         let gain = self.reranker.hyperparameters.and(self.reranker.unseen_gain);
-        self.reranker.first_score + gain.unwrap_or(0.0)
+        self.reranker.baseline_score + gain.unwrap_or(0.0)
     }
 }
 
@@ -50,10 +50,11 @@ impl Serialize for HybridReport {
 
 impl fmt::Display for HybridReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { neural_score, reranker: reranker @ Report { first_score, metric, .. } } = self;
+        let Self { neural_score, reranker: reranker @ Report { baseline_score, metric, .. } } =
+            self;
         write!(
             f,
-            "from {first_score:.2} {metric}, beside the Transformer's {neural_score:.2}: {reranker}"
+            "from {baseline_score:.2} {metric}, beside the Transformer's {neural_score:.2}: {reranker}"
         )
     }
 }
@@ -93,8 +94,8 @@ pub(crate) fn train_hybrid(
                     .map(|candidate| system.text.output(&candidate.text))
                     .collect_vec();
                 List { source: &[], names: &names, candidates: &merged.candidates }
-                    .describe(&[Group::Scores], None)
-                    .judged(dev.criterion, &sentence.references, &texts)
+                    .extract_features(&[Group::Scores], None)
+                    .score_against(dev.criterion, &sentence.references, &texts)
             });
         lists.add(0, scored);
     }
@@ -107,10 +108,10 @@ pub(crate) fn train_hybrid(
     };
     let (reranker, report) = hiero_rerank::train(&lists, &settings, None)?;
     let report = HybridReport { neural_score: neural_statistics.score(), reranker: report };
-    if 3.0 * report.neural_score < report.reranker.first_score {
+    if 3.0 * report.neural_score < report.reranker.baseline_score {
         observer(Event::Warning(&format!(
             "the Transformer has a dev {metric} of {:.2}, and the statistical system {:.2}; is it trained, and are --from and --to right?",
-            report.neural_score, report.reranker.first_score
+            report.neural_score, report.reranker.baseline_score
         )));
     }
     Ok((Hybrid { transformer, reranker: reranker.into() }, report))

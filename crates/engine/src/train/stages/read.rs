@@ -2,7 +2,9 @@
 //! work, and separates the dev set from the training text.
 
 use hiero_align::{Alignment, Link};
-use hiero_corpus::checks::{check_language_model, check_monolingual, check_training, form_warning};
+use hiero_corpus::checks::{
+    check_language_model, check_monolingual, check_training, preprocessing_warning,
+};
 use hiero_corpus::{Corpus, ParallelCorpus, SentenceReader, Side};
 use hiero_io::{Error, Result};
 use hiero_lm::LanguageModel;
@@ -139,7 +141,7 @@ fn read_monolingual(
         if !training.skip_checks {
             check_monolingual(&sample, tokens.source(), target)?;
         }
-        form_warning(target, &sample).inspect(|warning| observer(Event::Warning(warning)));
+        preprocessing_warning(target, &sample).inspect(|warning| observer(Event::Warning(warning)));
     }
     Ok(all_target)
 }
@@ -156,7 +158,7 @@ fn with_keys(
     let keys: Vec<Option<String>> =
         source_tokens.vocabulary().iter().map(|token| text.key(token)).collect();
     let source =
-        source_tokens.respell(source_tokens.sentences(), |token| keys[token.index()].as_deref());
+        source_tokens.map_words(source_tokens.sentences(), |token| keys[token.index()].as_deref());
     let source = source.with_outline(source_tokens.outline());
     let mut shifted = vec![Alignment::default(); alignments.len()];
     for (line, sentence) in source_tokens.sentences().enumerate() {

@@ -179,8 +179,8 @@ fn add_lists(
                 let (keys, names) =
                     (source.keys(system.text, &system.grammar), system.decoder.weights().names());
                 List { source: &keys.forms(), names, candidates: &candidates }
-                    .describe(&Group::ALL, Some(system.grammar.lexical_tables()))
-                    .judged(criterion, references, &texts)
+                    .extract_features(&Group::ALL, Some(system.grammar.lexical_tables()))
+                    .score_against(criterion, references, &texts)
             })
         })?;
         lists.add(set, scored);

@@ -3,7 +3,7 @@
 
 use hiero_decoder::Request;
 use hiero_io::{Error, Result};
-use hiero_neural::{CandidateList, DETAILED_SCORES, Id, NEURAL_SCORES, Search};
+use hiero_neural::{BeamSearch, CandidateList, DETAILED_SCORES, NEURAL_SCORES, SubwordId};
 use itertools::{Itertools, izip};
 
 use crate::model::system::{DirectedTransformer, System};
@@ -21,13 +21,13 @@ pub(crate) const HYBRID_BATCH_LINES: usize = 256;
 /// Transformer.
 pub(crate) struct HybridInput {
     pub line: SourceLine,
-    subwords: Vec<Id>,
+    subwords: Vec<SubwordId>,
 }
 
 impl HybridInput {
     pub fn new(line: SourceLine, transformer: &DirectedTransformer) -> Result<Self> {
         let model = &transformer.translator.model;
-        let subwords = model.subwords(&model.manifest.text.retokenized(&line.joined()));
+        let subwords = model.encode_line(&model.manifest.text.retokenized(&line.joined()));
         Ok(Self { line, subwords: subwords.map_err(Error::Invalid)? })
     }
 }
@@ -54,7 +54,7 @@ pub(crate) fn hybrid_lists<'a>(
     request: Request,
 ) -> Vec<HybridList<'a>> {
     let sources = inputs.iter().map(|input| input.subwords.clone()).collect_vec();
-    let search = Search { beam: NEURAL_CANDIDATES, ..Search::default() };
+    let search = BeamSearch { beam: NEURAL_CANDIDATES, ..BeamSearch::default() };
     let translations = translator.translate(&sources, *to, search);
 
     let model = &translator.model;

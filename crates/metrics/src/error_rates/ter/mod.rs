@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use crate::error_rates::word_ids::{EncodedReferences, WordId};
-use crate::{EditStatistics, Metric, Reading, Tokenization};
+use crate::{EditStatistics, Metric, Preprocessing, Tokenization};
 use edit_distance::{Alignment, BeamEditDistance};
 
 /// The most words that one shift may move.
@@ -30,8 +30,8 @@ impl Metric for Ter {
         "TER"
     }
 
-    fn preprocessing(&self) -> Reading {
-        Reading { tokenization: Tokenization::None, lowercase: true }
+    fn preprocessing(&self) -> Preprocessing {
+        Preprocessing { tokenization: Tokenization::None, lowercase: true }
     }
 
     fn signature(&self, reference_count: usize) -> String {

@@ -52,7 +52,7 @@ impl Resampling {
 /// A system's corpus score under one metric, with its signature and, if they were requested, its
 /// confidence interval and its test against a baseline.
 #[derive(Clone, Debug, Serialize)]
-pub struct Figures {
+pub struct MetricScore {
     /// The metric that gave the score.
     #[serde(skip)]
     pub kind: MetricKind,
@@ -110,7 +110,7 @@ impl PairedTestResult {
     }
 }
 
-impl Figures {
+impl MetricScore {
     /// Summarizes `scores`, and tests them against `baseline` if there is one. Both must come from
     /// a metric of this `kind`.
     pub fn new(
@@ -154,7 +154,7 @@ impl Figures {
     }
 }
 
-impl fmt::Display for Figures {
+impl fmt::Display for MetricScore {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let digits = self.kind.digits();
         write!(out, "{} {:.digits$} ", self.label, self.score)?;

@@ -2,7 +2,7 @@
 //! text that follows it.
 
 /// `text` with its control characters written as escapes, such as `\u{1b}`.
-pub fn visible(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         // The line and paragraph separators, and the bidirectional embeddings, overrides and
@@ -16,7 +16,7 @@ pub fn visible(text: &str) -> String {
     escaped
 }
 
-/// Like [`visible`], but text that has right-to-left characters is put between left-to-right marks.
+/// Like [`escape_controls`], but text that has right-to-left characters is put between left-to-right marks.
 /// Without them, a terminal would draw the numbers that follow it in reverse order.
 pub fn for_terminal(text: &str) -> String {
     let is_right_to_left = |c| {
@@ -24,5 +24,5 @@ pub fn for_terminal(text: &str) -> String {
             | '\u{fe70}'..='\u{fefc}' | '\u{10800}'..='\u{10fff}' | '\u{1e800}'..='\u{1efff}')
     };
     let mark = if text.chars().any(is_right_to_left) { "\u{200e}" } else { "" };
-    format!("{mark}{}{mark}", visible(text))
+    format!("{mark}{}{mark}", escape_controls(text))
 }
