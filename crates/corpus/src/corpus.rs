@@ -45,7 +45,8 @@ impl Corpus {
         corpus
     }
 
-    /// Reads a `side` of a file, and applies `tokenize` to each sentence.
+    /// Reads a file, and applies `tokenize` to each sentence. `side` chooses among the source,
+    /// references and systems' outputs, if the file has several of them.
     pub(crate) fn read(
         path: &Path,
         side: Side,

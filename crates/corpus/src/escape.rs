@@ -6,7 +6,8 @@
 
 use std::borrow::Cow;
 
-/// Whether `word` is syntax, after any leading backslashes. Such backslashes must be escaped too,
+/// Whether `word`, after any leading backslashes, would be read as an LM's special token, a field
+/// separator or a nonterminal such as `[X,1]`. A word with such backslashes must be escaped too,
 /// for escaping to be reversible: `<s>` becomes `\<s>`, so `\<s>` must become `\\<s>`.
 fn is_reserved(word: &str) -> bool {
     let bare = word.trim_start_matches('\\');

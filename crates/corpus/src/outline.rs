@@ -20,7 +20,8 @@ pub struct Outline {
 pub(crate) struct DocumentId {
     pub docid: Option<String>,
     pub talkid: Option<String>,
-    /// The document's number in a `<dataset>`, where ids may repeat.
+    /// The document's number in a file of WMT's `<dataset>` format, where ids may repeat. It is
+    /// counted from 1, and is 0 in any other file.
     pub ordinal: usize,
 }
 
@@ -33,6 +34,7 @@ struct SegmentPosition {
     /// The id in the file. If there is none, `number` serves as the id.
     id: Option<Box<str>>,
     line: usize,
+    /// Whether this is an empty placeholder for a translation that the file lacks.
     is_missing: bool,
 }
 
@@ -79,7 +81,7 @@ impl Outline {
         self.segments.get(index).is_some_and(|segment| segment.is_missing)
     }
 
-    /// Records that the missing sentence at `index` has been found elsewhere.
+    /// Records that the caller has filled the placeholder at `index` with text from elsewhere.
     pub fn set_found(&mut self, index: usize) {
         self.segments[index].is_missing = false;
     }

@@ -19,6 +19,7 @@ pub struct FileSummary<'a> {
 }
 
 impl FileSummary<'_> {
+    /// Whether this is an IWSLT or WMT file, whose sentences are segments of documents.
     fn has_markup(&self) -> bool {
         self.count > 0 && self.outline.segment_count() == self.count
     }

@@ -1,5 +1,6 @@
-//! Reads sentences: the lines of a plain file, or one [side](Side) of an
-//! [IWSLT or WMT file](crate::iwslt_wmt).
+//! Reads sentences: the lines of a plain file, or one [side](Side) of an [IWSLT or WMT
+//! file](crate::iwslt_wmt). Such a file has *markup*, and may hold several *texts*: a source,
+//! references and systems' outputs. The side says which of them is wanted.
 //!
 //! A plain line or a source segment is returned as soon as it has arrived, since a program may be
 //! waiting for its translation. Other sides are known only once the whole file has been read.
@@ -18,10 +19,12 @@ const MAX_UNDECIDED_LINES: usize = 64;
 enum Mode {
     Plain,
     /// A pipe that is read as plain text, although its lines so far could be the start of markup.
-    /// They are kept here, so that this mistake can be reported if it turns out to be one.
+    /// Those lines are kept here, so that an error can be reported if later ones show that they
+    /// were markup.
     Undecided(String),
-    /// A file named `train.tags.*` that has had no tag yet. It is read as plain text until one
-    /// comes, since files that were derived from a real one often keep its name.
+    /// A file named `train.tags.*`, as IWSLT's training files are, that has had no tag yet. It is
+    /// read as plain text until one comes, since files that were derived from IWSLT's often keep
+    /// the name.
     NamedTrainTags,
     /// Markup that is read as it arrives.
     Streamed(Box<MarkupParser>),
@@ -42,6 +45,7 @@ pub struct SentenceReader {
     trailing_blanks: usize,
     /// The `count` at which reading stops, for a shard.
     limit: usize,
+    /// In `Mode::Collected`, where `lines` is an empty stand-in, whether NFC changed the file.
     was_normalized: bool,
 }
 

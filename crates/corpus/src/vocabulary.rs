@@ -1,4 +1,5 @@
 //! Words and their ids: a growing table for training, and a memory-mapped one for stored models.
+//! The latter is kept in a [`Store`], hiero's binary file of named sections.
 
 use std::io::{self, Write};
 

@@ -16,8 +16,9 @@ pub fn escape_controls(text: &str) -> String {
     escaped
 }
 
-/// Like [`escape_controls`], but text that has right-to-left characters is put between left-to-right marks.
-/// Without them, a terminal would draw the numbers that follow it in reverse order.
+/// Like [`escape_controls`], but text that has right-to-left characters is put between
+/// left-to-right marks. Without them, a terminal would draw the numbers that follow it in reverse
+/// order.
 pub fn for_terminal(text: &str) -> String {
     let is_right_to_left = |c| {
         matches!(c, '\u{590}'..='\u{8ff}' | '\u{200f}' | '\u{fb1d}'..='\u{fdff}'

@@ -2,7 +2,8 @@
 //! out.
 //!
 //! The lock is an advisory file lock. It ends with its process, so a killed run never blocks the
-//! next. Readers take no lock.
+//! next. Readers take no lock. A *marker* is a file, named by the caller, that shows that a
+//! directory belongs to such a run.
 
 use std::fs::{self, File};
 use std::io;

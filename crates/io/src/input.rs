@@ -69,6 +69,7 @@ impl Input {
                            or save it as text";
             return Err(Error::file(&input.name, message));
         }
+        // Text can have "ustar" at this offset too, but only a tar header also has NUL bytes.
         if head.get(TAR_MAGIC_OFFSET..).is_some_and(|rest| rest.starts_with(b"ustar"))
             && head.contains(&0)
         {

@@ -2,7 +2,7 @@
 //!
 //! Only `\n` ends a line. Lines are returned in NFC, without the line end or a byte order mark. A
 //! line of a pipe is returned as soon as its `\n` has arrived, since the writer may be waiting for
-//! a reply.
+//! a reply. Here a *pipe* is any input but a regular file or text in memory.
 
 use std::borrow::Cow;
 use std::io::BufRead;
@@ -16,7 +16,8 @@ use crate::{Error, Input, Result, normalize_line, trim_line_end_and_bom};
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// How much of a file may be read ahead to detect its format.
 const PREVIEW_BYTES: usize = 1 << 16;
-/// If the first line of a pipe has more CRs than this, they are taken to be CR line ends.
+/// If the first line of a pipe has more CRs than this inside it, the input is refused as having
+/// lines that end in CR alone.
 const MAX_STRAY_CRS: usize = 3;
 const CR_LINE_ENDS: &str =
     "the lines end in CR alone, as on old Macs; save the file with LF or CRLF line ends";
@@ -26,6 +27,7 @@ const CR_LINE_ENDS: &str =
 enum Remaining {
     More,
     End,
+    /// Bytes that are not valid in the encoding.
     Malformed,
 }
 
@@ -160,6 +162,8 @@ impl LineReader {
         let raw = &self.decoded[self.start..self.start + length];
         let inner_crs = || trim_line_end_and_bom(raw).matches('\r').count();
         if !raw.ends_with('\n') {
+            // This is the last line, and it has no LF. Its CRs are line ends if it is also the
+            // first line, or if it ends in a CR.
             return Ok(inner_crs() > 0 && (self.line_number == 1 || raw.ends_with('\r')));
         }
         // An editor or `echo` may have added one LF at the very end of such a file. On a pipe we
@@ -215,6 +219,8 @@ impl LineReader {
         let Input { name, bytes, .. } = &mut self.input;
         let buffered = bytes.fill_buf().map_err(|cause| Error::io(name, cause))?;
         let is_last = buffered.is_empty();
+        // The decoder writes only into spare capacity. UTF-16 grows by at most half as UTF-8, and a
+        // character may be left over from the last call.
         self.decoded.reserve(2 * buffered.len() + 16);
         let (result, read) =
             self.decoder.decode_to_string_without_replacement(buffered, &mut self.decoded, is_last);

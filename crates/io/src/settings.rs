@@ -50,6 +50,7 @@ pub fn read_settings<T: DeserializeOwned>(
 ) -> Result<T> {
     let path = directory.join(file);
     if !path.exists() {
+        // If the directory itself is missing, that is the error to report.
         directory.metadata().map_err(|cause| Error::io(directory.display(), cause))?;
         return Err(Error::file(
             directory.display(),

@@ -1,5 +1,6 @@
-//! Joins tokens into text. A mark decides whether there is a space between two tokens, and without
-//! one their default spacing does.
+//! Joins tokens into text. A token may have a *mark* on either side: the joiner `￭` for no space,
+//! or the spacer `▁` for a space. Between two tokens without one, the default for their
+//! [`SpacingClass`]es applies: a comma, for example, attaches to the word before it.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -25,8 +26,8 @@ pub(crate) fn detokenize_with_offsets(
     let mut previous: Option<(SpacingClass, Option<Mark>)> = None;
     for token in tokens.split_ascii_whitespace() {
         let token = MarkedToken::parse(if token == "@-@" { "￭-￭" } else { token });
-        // Of our own tokens, only a URL can hold what looks like an entity, and it must stay as it
-        // is.
+        // Of the tokens of hiero's tokenizer, only a URL can hold what looks like an entity, and it
+        // must stay as it is.
         let text = match unescape(token.text) {
             Cow::Owned(_) if may_hold_address(token.text) => token.text.into(),
             text => text,
@@ -36,7 +37,8 @@ pub(crate) fn detokenize_with_offsets(
             class = quotes.resolve(&text, class, &line);
         }
         if let Some((left_class, left_mark)) = previous {
-            // A translation can put opposite marks side by side. A space does less harm.
+            // A translation can put a joiner beside a spacer. The spacer, which is the greater,
+            // wins, since a wrong space does less harm.
             let mark = left_mark.max(token.before);
             if mark.map_or_else(|| left_class.is_spaced_from(class), |mark| mark == Mark::Spacer) {
                 line.push(' ');

@@ -1,4 +1,5 @@
-//! The syntax of *marks*, which record where text departs from the default spacing.
+//! The syntax of *marks*, which record where text departs from the default spacing, such as no
+//! space before a comma. The *joiner* `￭` stands for no space, and the *spacer* `▁` for a space.
 //!
 //! A token has at most one mark on each side, and its text is never empty. So `￭-￭` is a hyphen
 //! with no space on either side, and `▁` alone is that character with no mark.

@@ -10,8 +10,8 @@ use unicode_segmentation::UnicodeSegmentation;
 /// A token as a model reads it, and its position in the user's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
-    /// The token, which has no white space. Unlike the text at `range`, it may be lowercased,
-    /// unescaped or marked.
+    /// The token, which has no white space. Unlike the text at `range`, it may be lowercased, have
+    /// its entities decoded, or carry the spacing marks `￭` and `▁`.
     pub text: String,
     /// The bytes of the user's text that the token was made from.
     pub range: Range<usize>,
@@ -66,8 +66,9 @@ impl<'a> Rewritten<'a> {
         Self { text, replacements }
     }
 
-    /// `line` as [`hiero_io::clean`] returns it: in NFC, without a line end or a byte order mark.
-    pub fn cleaned(line: &'a str) -> Self {
+    /// `line` as [`hiero_io::normalize_line`] returns it: in NFC, without a line end or a byte
+    /// order mark.
+    pub fn normalized(line: &'a str) -> Self {
         let inner = trim_line_end_and_bom(line);
         let Range { start, end } = range_in(line, inner);
         let removed = |range: Range<usize>| (!range.is_empty()).then(|| (range, String::new()));

@@ -1,4 +1,5 @@
-//! The default spacing of tokens.
+//! The default spacing of tokens. Where a text departs from it, the tokenizer adds a *mark* to a
+//! token: `￭` for no space, or `▁` for a space.
 //!
 //! A token's spacing class follows from its text alone, and the default between two tokens follows
 //! from their two classes. The tokenizer and the detokenizer thus always agree, and no mark depends

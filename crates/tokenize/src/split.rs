@@ -14,8 +14,8 @@ use crate::spacing::{APOSTROPHES, is_negation, is_unspaced};
 /// English clitics, which follow an apostrophe: `it's` is split into `it 's`.
 const CLITICS: [&str; 6] = ["s", "m", "d", "re", "ve", "ll"];
 
-/// `can't`, `won't`, `shan't` and `ain't` stay whole, since these stems are not words without
-/// `n't`.
+/// The stems of `can't`, `won't`, `shan't` and `ain't`. They are not words without `n't`, so these
+/// four are not split.
 const BOUND_STEMS: [&str; 4] = ["ca", "wo", "sha", "ai"];
 
 /// French, Italian and Catalan words that lose their vowel to an apostrophe.
@@ -81,6 +81,7 @@ fn is_word_character(c: char) -> bool {
 fn is_word_internal(word: &str, cluster: &str, rest: &str) -> bool {
     let Some(next) = rest.chars().next().filter(|&c| is_word_character(c)) else { return false };
     let in_number = word.ends_with(char::is_numeric) && next.is_numeric();
+    // An initial is a letter that stands alone, like the `S` of `U.S`.
     let ends_in_initial = || {
         let mut backwards = word.chars().rev();
         backwards.next().is_some_and(char::is_alphabetic)

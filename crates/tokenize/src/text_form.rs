@@ -1,5 +1,5 @@
 //! A model's preprocessing and postprocessing: whether it tokenizes text, and whether it lowercases
-//! it. The two systems of a hybrid must agree on both.
+//! it. A statistical system and a Transformer that are joined as a hybrid must agree on both.
 
 use serde::{Deserialize, Serialize};
 
@@ -20,15 +20,16 @@ pub struct TextForm {
 
 impl TextForm {
     /// The model's tokens for `line`, each with its byte range in `line`. The line is first
-    /// normalized as by [`hiero_io::clean`], so it may have a line end or decomposed accents.
+    /// normalized as by [`hiero_io::normalize_line`], so it may have a line end or decomposed
+    /// accents.
     pub fn tokens_with_offsets(self, line: &str) -> Vec<Token> {
-        let cleaned = Rewritten::cleaned(line);
+        let normalized = Rewritten::normalized(line);
         let mut tokens = match self.pretokenized {
-            true => whitespace_tokens(&cleaned.text),
-            false => tokenize_with_offsets(&cleaned.text),
+            true => whitespace_tokens(&normalized.text),
+            false => tokenize_with_offsets(&normalized.text),
         };
         for token in &mut tokens {
-            token.range = cleaned.original_range(token.range.clone());
+            token.range = normalized.original_range(token.range.clone());
             if self.lowercase {
                 token.text = token.text.to_lowercase();
             }
@@ -44,7 +45,8 @@ impl TextForm {
     }
 
     /// Converts the output of any tokenizer, such as a candidate of an N-best list, to the model's
-    /// tokens.
+    /// tokens. If the model is pretokenized, the tokens are kept, less hiero's spacing marks `￭`
+    /// and `▁`.
     pub fn retokenized(self, tokens: &str) -> String {
         self.tokens(&if self.pretokenized {
             map_words(tokens, unmarked)

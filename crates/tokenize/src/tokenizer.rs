@@ -1,9 +1,11 @@
-//! Splits raw text into tokens, and marks those whose spacing is not the default.
+//! Splits raw text into tokens, and marks those whose spacing is not the default. A *mark* is the
+//! joiner `￭` for no space, or the spacer `▁` for a space, on one side of a token. The default
+//! follows from the [`SpacingClass`]es of the two neighbours.
 //!
-//! Two kinds of token are marked even where the default is right. An ambiguous quote always has a
-//! mark, so that one without is known to come from another tokenizer. A token that begins or ends
-//! with a literal mark character gets a mark on both sides, so that the character is not read as
-//! one: the `▁` of `a▁b` becomes `￭▁￭`.
+//! Two kinds of token are marked even where the default is right. A quote that could either open or
+//! close always has a mark, so that an unmarked quote is known to come from another tokenizer. A
+//! token that begins or ends with a literal `￭` or `▁` gets a mark on both sides, so that this
+//! character is not read as a mark: the `▁` of `a▁b` becomes `￭▁￭`.
 
 use crate::entities::{EntitySet, decode_entities_with_offsets, unescape};
 use crate::marks::{MARK_CHARACTERS, Mark, MarkedToken};
@@ -19,7 +21,9 @@ struct RawToken<'a> {
     has_space_before: bool,
 }
 
-/// The mark after `left` and the mark before `right`. At most one of the two is needed.
+/// The mark after `left` and the mark before `right`. At most one of the two is needed. It goes on
+/// the token that attaches to the other by default, or else on the one whose class is later in
+/// [`SpacingClass`]. `right` wins a tie.
 fn marks_between(left: RawToken, right: RawToken) -> (Option<Mark>, Option<Mark>) {
     let has_space = right.has_space_before;
     if left.class.is_spaced_from(right.class) == has_space {

@@ -28,7 +28,8 @@ pub(super) enum Column {
 }
 
 impl Column {
-    /// The column's index, counted from 0, if `row` is the table's header.
+    /// The column's index, counted from 0. A name is looked up in `row`, the table's header, and
+    /// gives `None` if it is not there.
     pub fn index(&self, row: &Row) -> Option<usize> {
         match self {
             Self::Number(number) => Some(number - 1),

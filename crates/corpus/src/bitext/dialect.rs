@@ -1,15 +1,15 @@
 //! Detects a table's *dialect*: what separates its fields, and whether quotes are syntax or text.
 //!
-//! Quotes are always syntax in CSV, and never in a file with `|||`. A file with tabs may come from
-//! a spreadsheet, which quotes fields, or from `paste`, whose sentences merely have quotation
-//! marks.
+//! Quotes are always syntax in CSV, and never in a file with *bars*, `|||`. A file with tabs may
+//! come from a spreadsheet, which quotes fields, or from `paste`, whose sentences merely have
+//! quotation marks.
 
 use super::rows::{Field, Row, Separator, plain_rows, quoted_rows, spaced_bars, usual_width};
 
 pub(super) struct Dialect {
     pub separator: Separator,
-    /// Whether quotes are syntax. `None` until the first quote is seen.
-    is_quoted: Option<bool>,
+    /// Whether quotes are syntax. `None` in a file with tabs, until its first quote is seen.
+    quotes_are_syntax: Option<bool>,
 }
 
 /// How well a separator fits a sample.
@@ -30,8 +30,9 @@ impl SeparatorFit {
         if !sample.contains(separator.text()) {
             return None;
         }
-        let is_quoted = (separator != Separator::Tab).then_some(separator != Separator::Bars);
-        let mut dialect = Dialect { separator, is_quoted };
+        let quotes_are_syntax =
+            (separator != Separator::Tab).then_some(separator != Separator::Bars);
+        let mut dialect = Dialect { separator, quotes_are_syntax };
         dialect.detect_quoting(sample, is_whole_file);
         let rows = dialect.rows(sample);
         let usual = usual_width(&rows)?;
@@ -57,13 +58,15 @@ impl Dialect {
     /// says whether the sample is all of it.
     pub fn detect(name: &str, sample: &str, is_whole_file: bool) -> Result<Self, String> {
         let fit = |separator| SeparatorFit::new(separator, sample, is_whole_file);
-        let plain = match (fit(Separator::Bars), fit(Separator::Tab)) {
+        let non_csv = match (fit(Separator::Bars), fit(Separator::Tab)) {
             (Some(bars), Some(tabs)) => Some(Self::bars_or_tabs(bars, tabs, sample)?),
             (bars, tabs) => bars.or(tabs),
         };
-        let best = match plain {
-            Some(plain) if plain.covers_most_rows() => Some(plain),
-            plain => Self::csv(name, [Separator::Comma, Separator::Semicolon].map(fit))?.or(plain),
+        let best = match non_csv {
+            Some(non_csv) if non_csv.covers_most_rows() => Some(non_csv),
+            non_csv => {
+                Self::csv(name, [Separator::Comma, Separator::Semicolon].map(fit))?.or(non_csv)
+            }
         };
         best.map(|fit| fit.dialect).ok_or_else(|| {
             let Some(first) = sample.lines().find(|line| !line.trim_ascii().is_empty()) else {
@@ -77,15 +80,18 @@ impl Dialect {
         })
     }
 
+    /// Chooses the separator that fits more rows. In a tie, tabs win if fewer lines than that have
+    /// `|||` as a whole word, and otherwise the separator that gives fewer fields wins.
     fn bars_or_tabs(
         bars: SeparatorFit,
         tabs: SeparatorFit,
         sample: &str,
     ) -> Result<SeparatorFit, String> {
-        let spaced = sample.lines().filter(|line| spaced_bars(line).next().is_some()).count();
+        let lines_with_spaced_bars =
+            sample.lines().filter(|line| spaced_bars(line).next().is_some()).count();
         if bars.fitting_rows != tabs.fitting_rows {
             Ok(if bars.fitting_rows > tabs.fitting_rows { bars } else { tabs })
-        } else if spaced < tabs.fitting_rows {
+        } else if lines_with_spaced_bars < tabs.fitting_rows {
             Ok(tabs)
         } else if bars.width != tabs.width {
             Ok(if bars.width < tabs.width { bars } else { tabs })
@@ -114,13 +120,13 @@ impl Dialect {
 
     /// Decides whether quotes are syntax, if that is still unknown and `text` has any.
     pub fn detect_quoting(&mut self, text: &str, is_whole_file: bool) {
-        if self.is_quoted.is_none() && text.contains('"') {
-            self.is_quoted = Some(has_quoted_fields(text, self.separator, is_whole_file));
+        if self.quotes_are_syntax.is_none() && text.contains('"') {
+            self.quotes_are_syntax = Some(has_quoted_fields(text, self.separator, is_whole_file));
         }
     }
 
     pub fn rows<'a>(&self, text: &'a str) -> Vec<Row<'a>> {
-        match self.is_quoted {
+        match self.quotes_are_syntax {
             Some(true) => quoted_rows(text, self.separator),
             Some(false) | None => plain_rows(text, self.separator),
         }
@@ -131,6 +137,7 @@ impl Dialect {
 /// the quotes are not just quotation marks around whole sentences.
 fn has_quoted_fields(text: &str, separator: Separator, is_whole_file: bool) -> bool {
     let mut rows = quoted_rows(text, separator);
+    // The sample may end inside a quoted field of its last row.
     rows.pop_if(|_| !is_whole_file);
     let fields = || rows.iter().flat_map(|row| &row.fields).filter(|field| !field.is_blank());
     let quoted = || fields().filter(|field| field.is_quoted);
@@ -147,6 +154,8 @@ fn has_quoted_fields(text: &str, separator: Separator, is_whole_file: bool) -> b
         };
         return irregular_rows(&rows) < irregular_rows(&plain_rows(text, separator));
     }
+    // Each of these is a spreadsheet's habit: doubling a quote inside a field, quoting every field
+    // but numbers, and quoting the fields that have a comma.
     let has_comma = |field: &Field| field.text.contains(',');
     let doubles_quotes = quoted().any(|field| field.text.contains('"'));
     let quotes_all_text = unquoted().all(|field| field.text.parse::<f64>().is_ok());

@@ -62,7 +62,7 @@ pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) ->
     let names: Vec<_> = cells.iter().filter_map(|cell| canonical_name(cell)).collect();
     let has_different_names = names.iter().any(|name| *name != names[0]);
     // In a header such as "es, aym", one cell is a known language and the other only looks like a
-    // code.
+    // code. Such a row is a header if most rows below it have a field of several words.
     let is_code =
         |cell: &&str| cell.len() <= 3 && cell.bytes().all(|byte| byte.is_ascii_lowercase());
     let has_sentences = || {
@@ -71,6 +71,8 @@ pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) ->
         2 * below.iter().filter(is_sentence).count() > below.len()
     };
     let has_codes = names.len() == 1 && cells.iter().all(is_code) && has_sentences();
+    // A column other than the two chosen ones, such as an id, has only numbers below this row, and
+    // no number in it.
     let labels_numeric_column = (0..row.fields.len()).any(|index| {
         let is_number = |text: &str| text.trim().parse::<f64>().is_ok();
         let mut column = below.iter().filter(|row| !row.is_blank()).peekable();
@@ -86,12 +88,14 @@ pub(super) fn is_header(row: &Row, chosen: Option<[usize; 2]>, below: &[Row]) ->
 /// The words of `cell` in a form in which synonyms are equal, so that "Deutsch" and "German" give
 /// the same result. `None` unless every word could be part of a column's name.
 fn canonical_name(cell: &str) -> Option<Vec<String>> {
+    // A dot divides words, as in `text.de`, unless the cell ends in one, as a sentence does.
     let is_divider = |c: char| {
         c.is_whitespace() || "_-()[]:#".contains(c) || (c == '.' && !cell.trim_end().ends_with('.'))
     };
     let mut canonical = Vec::new();
     for word in cell.split(is_divider).filter(|word| !word.is_empty()) {
         let lowercase = word.to_lowercase();
+        // Trailing digits, as in `ref2`, are set aside for the look-up, and put back afterwards.
         let stem = lowercase.trim_end_matches(|c: char| c.is_ascii_digit());
         let entry = COLUMN_NAMES.iter().find(|entry| entry.split(' ').any(|name| name == stem));
         let entry = entry.copied().or_else(|| other_language(word));
@@ -100,6 +104,7 @@ fn canonical_name(cell: &str) -> Option<Vec<String>> {
             && !cell.contains(' ')
             && matches!(word.len(), 2 | 4)
             && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+        // As in `Portuguese (Brazil)`.
         let is_region = !canonical.is_empty() && cell.contains(&format!("({word})"));
         let is_number = stem.is_empty() && cell.contains(char::is_alphabetic);
         if entry.is_none() && !FILLERS.contains(&stem) && !is_subtag && !is_region && !is_number {

@@ -1,7 +1,8 @@
 //! Finds the header of a table and the columns of its two sides, and extracts each row's pair.
 //!
 //! A row that does not fit the layout is an error, since a stray separator would otherwise shift
-//! text into the wrong side.
+//! text into the wrong side. A table's usual *width* is its most common number of fields, not
+//! counting blank fields that pad a pair. A *title* is a row above the header.
 
 use hiero_io::escape_controls;
 
@@ -21,8 +22,9 @@ pub(super) struct Layout {
     chosen: Option<[usize; 2]>,
     /// The most fields that a row may fill. More would mean that a sentence contains the separator.
     max_width: Option<usize>,
-    /// Whether most rows have a blank field after their pair. Text in such a field is then a note,
-    /// and must not be taken for a side.
+    /// Whether most rows have text in their second field, and further fields after it. If the user
+    /// chose no columns, text in those further fields is then a note, and must not be taken for a
+    /// side.
     has_spare_column: bool,
 }
 
@@ -35,10 +37,12 @@ impl Layout {
     ) -> Result<Self, String> {
         let width = usual_width(rows).map_or(2, |usual| usual.width);
         // A title fills one field at most.
-        let is_full = |row: &Row| row.fields.iter().filter(|field| !field.is_blank()).count() > 1;
+        let fills_several_fields =
+            |row: &Row| row.fields.iter().filter(|field| !field.is_blank()).count() > 1;
         let wanted = || columns.into_iter().flat_map(Columns::both);
-        let is_named = wanted().any(|column| matches!(column, Column::Name(_)));
-        let has_names = |row: &Row| is_named && wanted().all(|column| column.index(row).is_some());
+        let columns_are_named = wanted().any(|column| matches!(column, Column::Name(_)));
+        let has_names =
+            |row: &Row| columns_are_named && wanted().all(|column| column.index(row).is_some());
         let named_row = rows.iter().take(MAX_HEADER_ROWS).position(has_names);
         // A title of two cells looks like a pair, but a blank row and a header follow it.
         let below_title = (2..rows.len().min(MAX_HEADER_ROWS)).find(|&row_index| {
@@ -47,11 +51,13 @@ impl Layout {
         });
         let is_padded = |row: &&Row| row.fields.len() > 2 && !row.fields[1].is_blank();
         let has_spare_column = 2 * rows.iter().filter(is_padded).count() > rows.len();
-        let Some(row_index) = named_row.or(below_title).or_else(|| rows.iter().position(is_full))
+        let Some(row_index) =
+            named_row.or(below_title).or_else(|| rows.iter().position(fills_several_fields))
         else {
             let (chosen, max_width) = (None, None);
             return Ok(Self { separator, header_rows: 0, chosen, max_width, has_spare_column });
         };
+        // The header, or the first pair if there is no header.
         let first = &rows[row_index];
         let describe_fields = || {
             let fields = first.fields.iter().zip(1..).take(10);
@@ -69,7 +75,7 @@ impl Layout {
                 ));
             }
             None => None,
-            Some(_) if is_named && first.fields.len() < width => {
+            Some(_) if columns_are_named && first.fields.len() < width => {
                 return Err(format!(
                     "its header names {} columns and its rows have {width}, as when R writes row \
                      names, so the names do not tell their places; give --columns as numbers",
@@ -90,7 +96,7 @@ impl Layout {
                 }
             }
         };
-        let has_header = is_named
+        let has_header = columns_are_named
             || (row_index < MAX_HEADER_ROWS
                 && header::is_header(first, chosen, &rows[row_index + 1..]));
         let is_csv = matches!(separator, Separator::Comma | Separator::Semicolon);

@@ -1,4 +1,6 @@
-//! Reads a parallel corpus. A table is read in batches, so that its whole text is never in memory.
+//! Reads a parallel corpus from two files, or from a *table*: one file with `|||`, tabs, commas or
+//! semicolons between its columns. A table is read in batches, so that its whole text is never in
+//! memory.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -65,6 +67,7 @@ pub fn read_table(
     loop {
         dialect.detect_quoting(&batch.text, batch.is_last);
         let mut rows = dialect.rows(&batch.text);
+        // The row's line in the file, for errors.
         let line_of = |row: &Row| reader.outline().line(batch.lines_before + row.line);
         // A quoted field of the last row may continue in the next batch, so that row is parsed
         // again with it.
@@ -84,6 +87,7 @@ pub fn read_table(
             blocks.iter().for_each(|block| side.extend(block));
         }
         let Some(row) = unfinished else { break };
+        // A row that is longer than the longest line, with its `\n`, must span several lines.
         if batch.text.len() - row.start > MAX_LINE_BYTES + 1 {
             return Err(Error::line(&name, line_of(&row), "a quote opens here, and never closes"));
         }

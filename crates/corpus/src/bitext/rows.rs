@@ -58,7 +58,9 @@ impl Row<'_> {
         self.fields.iter().all(Field::is_blank)
     }
 
-    /// The source and target of a row with two fields. Blank fields may pad them.
+    /// The source and target, if the row is just a pair: exactly two fields have text, or there are
+    /// at least two fields and none after the second has any. So `a,,b` and `a,,` are pairs, and
+    /// `a,b,c` is not.
     pub fn only_pair(&self) -> Option<[&str; 2]> {
         let mut filled = self.fields.iter().filter(|field| !field.is_blank());
         match (&self.fields[..], filled.next(), filled.next(), filled.next()) {

@@ -1,6 +1,6 @@
 //! Sentence fingerprints, for finding duplicates. Two sentences have the same fingerprint if they
-//! have the same letters and digits in the same order, whatever their case, spacing, punctuation,
-//! spacing marks and Moses escapes.
+//! have the same letters and digits in the same order. Case, spacing and punctuation are ignored,
+//! as are Moses' escapes and the marks `￭` and `▁`, with which hiero's tokenizer records spacing.
 //!
 //! Grammars store fingerprints, so **their values must never change**. That is why the hash and the
 //! list of ignored characters are written out here. The only table taken from Rust is that of lower
@@ -49,9 +49,9 @@ fn multiply_add(a: u64, b: u64, c: u64) -> u64 {
     ((wide as u64 & MODULUS) + (wide >> 61) as u64) % MODULUS
 }
 
-/// Whether `c` is white space, punctuation or a symbol, in the Unicode blocks that tokenizers
-/// rewrite.
-pub(super) fn is_ignored(c: char) -> bool {
+/// Whether `c` is punctuation, a symbol or white space, in the Unicode blocks that tokenizers
+/// rewrite. Fingerprints ignore these characters.
+pub(super) fn is_punctuation_or_symbol(c: char) -> bool {
     match u32::from(c) {
         0..=0x7f => !c.is_ascii_alphanumeric(),
         0x80..=0xbf | 0xd7 | 0xf7 => true,
@@ -69,7 +69,7 @@ pub(super) fn is_ignored(c: char) -> bool {
 
 /// `text` in lower case, with the same result if any other tool has lowercased it first. This takes
 /// care because Greek has two small sigmas, and because `I` and `İ` become `ı` and `i` in Turkish
-/// but `i` and `i̇` elsewhere.
+/// but `i` and `i̇` elsewhere. (U+0307 is the combining dot of that `i̇`.)
 pub(super) fn case_folded(text: &str) -> impl Iterator<Item = char> {
     text.chars().flat_map(char::to_lowercase).filter(|&c| c != '\u{307}').map(|c| match c {
         'ς' => 'σ',
@@ -79,7 +79,7 @@ pub(super) fn case_folded(text: &str) -> impl Iterator<Item = char> {
 }
 
 fn hash_letters(text: &str) -> TextHash {
-    TextHash::of(case_folded(&unescape(text)).filter(|&c| !is_ignored(c)))
+    TextHash::of(case_folded(&unescape(text)).filter(|&c| !is_punctuation_or_symbol(c)))
 }
 
 /// The fingerprint of a line of raw or tokenized text, or `None` if it has no letter or digit.
@@ -105,7 +105,8 @@ pub(super) fn sentence_hashes(
     })
 }
 
-/// One fingerprint for a sentence pair, from those of its sides. It must never change either.
+/// One fingerprint for a sentence pair, from those of its sides. It must never change either. The
+/// source's bits are mixed first, so that swapping the sides gives another value.
 pub fn pair_fingerprint(source: u64, target: u64) -> u64 {
     source.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31) ^ target
 }

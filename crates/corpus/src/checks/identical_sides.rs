@@ -1,4 +1,8 @@
 //! Detects that the same text was given as both sides of a corpus.
+//!
+//! A pair is an *exact* copy if its sides have the same characters, apart from spaces, Moses'
+//! escapes and the tokenizer's spacing marks (`￭`, `▁`). It is a *loose* copy if they have the same
+//! fingerprint, which also ignores case and punctuation.
 
 use hiero_tokenize::{unescape, unmarked};
 
@@ -10,7 +14,7 @@ use crate::Corpus;
 /// corpora of corrections, stay well below it.
 const MIN_COPIED_SHARE: f64 = 0.9;
 
-/// Sides that differ in case or punctuation need this many copies to be refused.
+/// A refusal for loose copies also needs at least this many of them.
 const MIN_LOOSE_COPIES: usize = 100;
 
 struct CopyCounts {

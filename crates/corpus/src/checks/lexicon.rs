@@ -1,5 +1,6 @@
 //! A rough bilingual lexicon, learned from the co-occurrence of stems in a sample of sentence
-//! pairs.
+//! pairs. A [*stem*](super::stems) is the first few letters of a lowercased word, a punctuation
+//! mark, or one East Asian character.
 //!
 //! A lexicon would confirm any pair that it had been learned from, even a wrong one. So, as in
 //! cross-validation, the lines are split into two folds, and each line is scored with the lexicon
@@ -18,9 +19,10 @@ const SAMPLE_PAIRS: usize = 16_000;
 /// topic.
 const FOLD_LINES: usize = 8;
 
-/// Most of the corpus may be misaligned, so these offsets of the target are tried too, on a sample
-/// of `TRIAL_PAIRS`. The lexicon is learned at the best of them if its total association is more
-/// than `OTHER_OFFSET_MARGIN` times that of offset 0.
+/// At the *offset* k, source line N is paired with target line N + k. Most of the corpus may be
+/// misaligned, so these offsets are tried besides 0, on a sample of `TRIAL_PAIRS`. The lexicon is
+/// learned at the best of them if its total association (see `MIN_ASSOCIATION`) is more than
+/// `OTHER_OFFSET_MARGIN` times that of offset 0.
 const OTHER_OFFSETS: [isize; 6] = [1, -1, 2, -2, 3, -3];
 const TRIAL_PAIRS: usize = 2_000;
 const OTHER_OFFSET_MARGIN: f32 = 1.5;
@@ -119,12 +121,16 @@ impl FoldLexicon {
 
         // One source stem is counted at a time, so no table of all pairs of stems is needed.
         let mut joint_counts = vec![0u32; STEM_ID_COUNT];
-        for (&source, pairs) in occurrences.iter().sorted_unstable_by_key(|&(stem, _)| stem) {
-            let targets = || pairs.iter().flat_map(|pair| &pair.target);
+        for (&source, pairs_with_source) in
+            occurrences.iter().sorted_unstable_by_key(|&(stem, _)| stem)
+        {
+            let targets = || pairs_with_source.iter().flat_map(|pair| &pair.target);
             targets().for_each(|&stem| joint_counts[stem as usize] += 1);
             let share_of_text = targets().count() as f32 / fold.target_total.max(1) as f32;
             let mut candidates = Vec::new();
             for &stem in targets() {
+                // Taking the count resets it for the next source stem, and skips this stem's
+                // repeats.
                 let joint = std::mem::take(&mut joint_counts[stem as usize]) as f32;
                 let by_chance = fold.target_counts[stem as usize] as f32 * share_of_text;
                 if joint < 2.0 || joint <= by_chance {
@@ -134,13 +140,13 @@ impl FoldLexicon {
                 // left out, since any two stems of one sentence pair have it.
                 let association = (joint - 1.0) * (joint / by_chance).ln() - (joint - by_chance);
                 if association >= MIN_ASSOCIATION {
-                    let probability = (joint - by_chance) / (pairs.len() + 1) as f32;
+                    let probability = (joint - by_chance) / (pairs_with_source.len() + 1) as f32;
                     candidates.push((association, Translation { stem, probability }));
                 }
             }
             candidates.sort_by(|(a, _), (b, _)| b.total_cmp(a));
             candidates.truncate(TRANSLATIONS_PER_STEM);
-            if !candidates.is_empty() || pairs.len() >= RARE_SENTENCES {
+            if !candidates.is_empty() || pairs_with_source.len() >= RARE_SENTENCES {
                 let (associations, translations): (Vec<f32>, _) = candidates.into_iter().unzip();
                 fold.association += associations.iter().sum::<f32>();
                 fold.translations.insert(source, translations);
@@ -156,8 +162,8 @@ impl FoldLexicon {
         learned.into_iter().flatten().copied().chain(copy)
     }
 
-    /// The share of the target's stems that are this one. It is smoothed so as to be small but not
-    /// zero for an unseen stem, however small the sample.
+    /// The relative frequency of `stem` in the target. Adding 1 to its count and 1000 to the total
+    /// makes this small but not zero for an unseen stem, however small the sample.
     pub fn target_frequency(&self, stem: StemId) -> f32 {
         (self.target_counts[stem as usize] + 1) as f32 / (self.target_total + 1000) as f32
     }

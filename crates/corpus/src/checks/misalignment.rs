@@ -50,7 +50,8 @@ const MAX_FAR_OFFSET: usize = 2_000;
 const MIN_UNRELATED_SHARE: f64 = 1.0 / 3.0;
 /// That test samples up to this many lines, and scores each with its own target and a distant one.
 const UNRELATED_SAMPLE: usize = 5_000;
-/// Lines with fewer stems than this are left out of the test.
+/// Source lines with fewer distinct stems (truncated words, or punctuation marks) than this are
+/// left out of the test.
 const MIN_SENTENCE_STEMS: usize = 5;
 /// With fewer usable lines than this, the test passes.
 const MIN_UNRELATED_SENTENCES: usize = 200;
@@ -67,10 +68,13 @@ struct Run {
 }
 
 /// The shortest misaligned stretch that is refused in a file of `line_count` lines. Real corpora
-/// have short ones, where a sentence aligner erred, but those end before the file does.
+/// have short ones, where a sentence aligner erred, but those end before the file does. So a
+/// stretch that reaches the end needs only 12 lines. Any other also needs a tenth of the file or
+/// 200 lines, whichever is less, and a thousandth of the file.
 fn min_misaligned_lines(line_count: usize, reaches_end: bool) -> usize {
-    let share = if reaches_end { 0 } else { (line_count / 10).min(200).max(line_count / 1000) };
-    share.max(12)
+    let by_file_size =
+        if reaches_end { 0 } else { (line_count / 10).min(200).max(line_count / 1000) };
+    by_file_size.max(12)
 }
 
 pub(super) fn check(
@@ -188,6 +192,7 @@ impl OffsetSearch<'_> {
             let Some(offset) = run.offset.or_else(|| self.far_offset(&run.lines)) else { continue };
             if self.is_shifted(&run.lines, offset) {
                 shifted_lines += run.lines.len();
+                // The message's example is a line some way into the run, not at its very start.
                 first_shift
                     .get_or_insert((run.lines.start + run.lines.len().min(FAR_LINES) / 2, offset));
             }
@@ -227,6 +232,7 @@ impl OffsetSearch<'_> {
         self.evidence(lines, offset) >= needed && self.evidence(lines, 0) < 0.0
     }
 
+    /// The total evidence of `lines` for `offset`, in the band that is centred on it.
     fn evidence(&mut self, lines: &Range<usize>, offset: isize) -> f64 {
         let mut sum = 0.0;
         self.for_each_band(lines.clone(), offset, |_, band| sum += f64::from(band[BAND_RADIUS]));

@@ -35,8 +35,8 @@ pub fn check_training(source: &Corpus, target: &Corpus) -> Result<Lexicon, Refus
 }
 
 /// Like [`check_training`], for a dev or test source and one of its references. The training
-/// corpus's `lexicon` makes the check more sensitive. Without it, a lexicon is learned from the set
-/// itself.
+/// corpus's `lexicon` makes the check more sensitive. If none is given, one is learned from
+/// `source` and `reference`.
 pub fn check_dev(
     source: &Corpus,
     reference: &Corpus,

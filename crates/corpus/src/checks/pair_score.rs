@@ -2,7 +2,8 @@
 //!
 //! The score is a log-likelihood ratio against two unrelated lines, from their lengths (after Gale
 //! and Church 1993) and from their words (after IBM Model 1). Only differences between the scores
-//! of one source line are meaningful.
+//! of one source line are meaningful. Words are compared as [*stems*](super::stems): lowercased,
+//! and cut to their first few letters.
 
 use std::ops::Range;
 
@@ -12,8 +13,11 @@ use super::lexicon::Lexicon;
 use super::sampling::evenly_spaced;
 use super::stems::{STEM_ID_COUNT, StemId, StemmedCorpus};
 
-/// How many lines the model of lengths is fitted to, and at which offsets of the target.
+/// How many lines the model of lengths is fitted to.
 const LENGTH_SAMPLE: usize = 2_000;
+/// The files may be misaligned, so source line N is compared with target line N + k for each of
+/// these offsets k. The offset with the least mean difference stands for translations, and the
+/// median one for unrelated lines.
 const LENGTH_OFFSETS: Range<isize> = -4..5;
 
 /// The mean length difference of translations is capped at this share of that of unrelated lines.
@@ -63,6 +67,7 @@ impl LengthModel {
 /// A target line in the form that is scored.
 pub(super) struct TargetLine {
     stems: Vec<StemId>,
+    /// The square root of the number of characters.
     root_length: f32,
 }
 
@@ -107,6 +112,8 @@ impl<'a> PairScorer<'a> {
         // The model is a mixture: each target stem is either one of these translations, or is drawn
         // from the target's unigram distribution.
         let total: f32 = translations.iter().map(|translation| translation.probability).sum();
+        // The lexicon's weight in the mixture is `scale * total`. It is below the maximum if the
+        // probabilities sum to less than one for each source stem.
         let scale = MAX_LEXICON_WEIGHT / total.max(stems.len() as f32).max(1.0);
         let unigram_weight = 1.0 - scale * total;
         for translation in &translations {

@@ -3,15 +3,20 @@
 //! A *convention*, such as the treatment of hyphens, is a choice between a few *styles*. Two texts
 //! differ in a convention only if each clearly prefers a different style, so too little evidence
 //! gives no warning.
+//!
+//! Besides Moses' `@-@` and BPE's `@@`, words may carry the marks of hiero's tokenizer: `￭` where
+//! there was no space, and `▁` where there was an unusual one. [`unmarked`] strips those two.
 
 use hiero_tokenize::{unescape, unmarked};
 use itertools::Itertools;
 
 use crate::Corpus;
 
-/// A text prefers a style if it has this share of the tokens that show any style of the convention,
-/// and at least `MIN_OBSERVATIONS` of them.
+/// A text prefers a style if, of its tokens that show any style of the convention, at least this
+/// share show that one.
 const MIN_SHARE: f64 = 0.8;
+/// The fewest tokens that must show a preferred style. It is also the fewest lines from which
+/// capitals, subwords and word lengths are judged.
 const MIN_OBSERVATIONS: usize = 10;
 
 /// A text lacks a kind of word, such as capitalized ones, if less than this share of its lines have

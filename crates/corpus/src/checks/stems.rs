@@ -6,7 +6,7 @@
 
 use hiero_tokenize::{unescape, unmarked};
 
-use super::fingerprint::{TextHash, case_folded, is_ignored};
+use super::fingerprint::{TextHash, case_folded, is_punctuation_or_symbol};
 use crate::Corpus;
 
 /// A stem's hash, reduced to below [`STEM_ID_COUNT`]. Different stems may collide.
@@ -33,10 +33,11 @@ pub(super) struct StemmedCorpus<'a> {
 impl<'a> StemmedCorpus<'a> {
     pub fn new(corpus: &'a Corpus) -> Self {
         let mut stems = Self { corpus, ids: Vec::new(), bounds: vec![0], word_lengths: Vec::new() };
-        let stands_alone = |c: char| is_ignored(c) || c >= FIRST_EAST_ASIAN;
+        let stands_alone = |c: char| is_punctuation_or_symbol(c) || c >= FIRST_EAST_ASIAN;
         let mut characters = Vec::new();
         for word in corpus.vocabulary().iter() {
             characters.clear();
+            // The tokenizer's spacing marks (`￭`, `▁`) and Moses' escapes are undone first.
             characters.extend(case_folded(&unescape(unmarked(word))));
             for run in characters.chunk_by(|&a, &b| !stands_alone(a) && !stands_alone(b)) {
                 let hash = TextHash::of(run.iter().copied().take(STEM_LETTERS));

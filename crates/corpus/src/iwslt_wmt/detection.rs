@@ -1,4 +1,5 @@
-//! Detects from a file's first lines whether it has markup.
+//! Detects from a file's first lines whether it has *markup*: the tags of an IWSLT or WMT dev or
+//! test set, or of one of IWSLT's `train.tags` training files.
 //!
 //! Mistaking plain text for markup would drop the lines that look like metadata, while the opposite
 //! mistake drops nothing. So a file counts as markup only if it begins as the real files do: with a
@@ -18,7 +19,8 @@ pub(crate) fn is_train_tags_markup(line: &str) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum DetectedFormat {
     Plain,
-    /// Plain text, unless the lines that follow turn these into the start of another format.
+    /// The lines so far could begin another format. They are plain text unless the next lines
+    /// complete such a beginning.
     Undecided,
     /// An XML declaration, whose root element has not come yet.
     Prolog,
@@ -73,6 +75,7 @@ impl DetectedFormat {
         }
     }
 
+    /// Detects the block of whole-line elements, such as `<url>…</url>`, that begins an IWSLT talk.
     fn of_metadata(text: &str) -> Self {
         let (mut has_url, mut has_talk_id) = (false, false);
         for line in text.lines().map(str::trim_ascii).filter(|line| !line.is_empty()) {
@@ -86,8 +89,8 @@ impl DetectedFormat {
         Self::Undecided
     }
 
-    /// Distinguishes plain text from a PO file, which begins with any comments, a `msgid` and its
-    /// `msgstr`.
+    /// Distinguishes plain text from a gettext PO file, which begins with any comments, a `msgid`
+    /// and its `msgstr`.
     fn of_untagged(text: &str) -> Self {
         let mut has_message = false;
         for line in text.lines().map(str::trim_ascii) {
@@ -111,6 +114,7 @@ fn skip_prolog(mut text: &str) -> Option<&str> {
         let end = if text.starts_with("<!--") {
             "-->"
         } else if text.starts_with("<?") || text.starts_with("<!DOCTYPE") {
+            // A DOCTYPE's internal subset, in brackets, may have `>` inside it.
             let has_subset = text.split('>').next().is_some_and(|head| head.contains('['));
             if has_subset { "]>" } else { ">" }
         } else {

@@ -1,4 +1,7 @@
-//! Feeds a file's lines to the parser for its layout, and returns the segments of one side.
+//! Feeds a file's lines to the parser for its layout, and returns the segments of one side. The
+//! *layout* is that of a dev or test set, or of IWSLT's `train.tags` files. A set may hold several
+//! *texts*, each with a [`Role`]: a source, references and systems' outputs. The [`Side`] says
+//! which of them a command wants.
 //!
 //! A side is streamed where that is possible, since a program may be waiting for the translation of
 //! each segment. Otherwise the whole file is read first, and the side is selected from it.
@@ -50,7 +53,8 @@ impl MarkupParser {
     }
 
     /// Reads up to the first segment, and returns whether `side` can be streamed. It can if that
-    /// segment has no role, or if it is the wanted source and the file is not a `<dataset>`.
+    /// segment has no role, as in a `train.tags` file. It also can if both that segment and `side`
+    /// are the source, unless the file is in WMT's `<dataset>` format.
     pub fn start_streaming(&mut self, lines: &mut LineReader, side: &Side) -> Result<bool> {
         self.fill_queue(lines)?;
         let first_origin = self.queue.segments.front().and_then(|first| first.origin.as_ref());
@@ -63,6 +67,7 @@ impl MarkupParser {
     /// The next segment of a side that is streamed.
     pub fn next_streamed(&mut self, lines: &mut LineReader) -> Result<Option<Segment>> {
         while let Some(ParsedSegment { segment, origin }) = self.next_segment(lines)? {
+            // Only the first segment of a document carries an origin, which gives the role.
             self.current_role = origin.map_or(self.current_role, |origin| origin.role);
             if !self.streams_source_only || matches!(self.current_role, None | Some(Role::Source)) {
                 return Ok(Some(segment));
@@ -72,7 +77,7 @@ impl MarkupParser {
     }
 
     /// Reads the whole file, and returns the segments of each text of `side`, such as each
-    /// reference.
+    /// reference. More than one text is an error unless `allows_several` is true.
     pub fn read_side(
         mut self,
         lines: &mut LineReader,
@@ -112,6 +117,7 @@ impl MarkupParser {
         if self.layout == Layout::TestSet {
             return self.test_set.parse_line(line, line_number, &mut self.queue);
         }
+        // A blank line before any document is not a sentence.
         if self.layout == Layout::Unknown && line.is_empty() && self.queue.new_document.is_none() {
             return Ok(());
         }

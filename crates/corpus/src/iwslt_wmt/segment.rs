@@ -1,4 +1,6 @@
-//! What the parsers produce: a queue of segments, with the document and the origin of each.
+//! What the parsers of IWSLT's and WMT's files produce: a queue of *segments* (sentences), with the
+//! document and the origin of each. One file may hold several *texts*: a source, references and
+//! systems' outputs. An [`Origin`] is the file's label for the text that a document belongs to.
 //!
 //! Only the first segment of a document carries the document's ids and origin. The segments after
 //! it belong to the same document, up to the next one that carries its own.
@@ -31,8 +33,9 @@ pub(super) enum Role {
     Source,
     Reference,
     Hypothesis,
-    /// Notes on the source, such as its terms, which no command reads.
-    Supplement,
+    /// A `<supplemental>` element of WMT's `<dataset>` format: notes on the source, such as its
+    /// terms. No command reads them.
+    SourceNotes,
 }
 
 /// What distinguishes the texts of one file, such as "the reference in German by translator A".
@@ -43,7 +46,8 @@ pub(super) struct Origin {
     /// The translator or the system.
     pub author: Option<String>,
     pub language: Option<String>,
-    /// How many earlier sets of the file had the same opening tag.
+    /// How many earlier `<srcset>`, `<refset>` or `<tstset>` elements had the same `setid`, role,
+    /// author and language. This keeps apart two references that are labelled alike.
     pub repeat: usize,
 }
 
@@ -54,7 +58,7 @@ impl Origin {
             Some(Role::Source) => "a source",
             Some(Role::Reference) => "a reference",
             Some(Role::Hypothesis) => "an output",
-            Some(Role::Supplement) | None => "a text",
+            Some(Role::SourceNotes) | None => "a text",
         });
         text.extend(self.language.iter().map(|language| format!(" in {language}")));
         text.extend(self.author.iter().map(|author| format!(" by {author:?}")));

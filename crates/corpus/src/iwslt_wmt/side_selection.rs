@@ -1,9 +1,14 @@
 //! Groups the segments of a dev or test set by document, and selects the texts of one side.
 //!
-//! A set may hold each document several times: as a source, as references and as systems' outputs.
-//! Each of these is a *version* of the document. Reference N of the set consists of the Nth
-//! reference of each document, whoever translated it, since translators often divide a set between
-//! them.
+//! A *text* is one complete source, reference or system's output, across all the documents. The
+//! [`Side`] says which texts a command wants. The file is either in the format of NIST's mteval
+//! (`<srcset>`, `<refset>`, `<tstset>`), or is a `<dataset>`, WMT's format since 2021.
+//!
+//! A file may hold each document several times: as a source, as references and as systems' outputs.
+//! Each of these is a *version* of the document, and its [`Origin`] is the file's label for it:
+//! which of those three roles it has, its author and its language. One text may have several
+//! origins. Reference N of the set consists of the Nth reference of each document, whoever
+//! translated it, since translators often divide a set between them.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
@@ -30,15 +35,19 @@ impl Version {
 /// A whole dev or test set: its documents, each as the list of its versions.
 pub(super) struct TestSet {
     documents: Vec<Vec<Version>>,
-    /// Whether the file is WMT's `<dataset>`, whose texts are read only as the side that they are
-    /// labelled with.
+    /// Whether the file is a `<dataset>`, and not in mteval's format. In a `<dataset>`, a text is
+    /// read only in the role that it is labelled with, a document's source fixes its segments, and
+    /// its other versions may reorder or omit them.
     is_dataset: bool,
 }
 
 impl TestSet {
+    /// Groups `segments`, which are in the file's order, into versions, and those into documents.
     pub fn new(segments: Vec<ParsedSegment>, is_dataset: bool) -> Self {
         let mut versions: Vec<Version> = Vec::new();
         for ParsedSegment { mut segment, origin } in segments {
+            // Only the first segment of a version carries an origin, so one without continues the
+            // last version.
             match versions.last_mut().filter(|_| origin.is_none()) {
                 Some(version) => version.segments.push(segment),
                 None => versions.push(Version {
@@ -48,11 +57,14 @@ impl TestSet {
                 }),
             }
         }
-        versions.retain(|version| version.origin.role != Some(Role::Supplement));
+        // A `<dataset>` may have notes on a source, such as its terms. They belong to no text.
+        versions.retain(|version| version.origin.role != Some(Role::SourceNotes));
         let (mut documents, mut id_uses) = (IndexMap::<_, Vec<_>>::new(), FxHashMap::default());
         for version in versions {
-            // Ids may repeat. The Nth use of an id in one text corresponds to its Nth use in
-            // another.
+            // Versions with the same key are one document. In a `<dataset>` they share a `<doc>`
+            // element, whose number is the key. In mteval's format each has a `<doc>` of its own,
+            // and they are matched by `docid`. Ids may repeat, so the Nth use of an id under one
+            // origin is matched with its Nth use under another.
             let docid = version.id.docid.clone();
             let uses = id_uses.entry((version.origin.clone(), docid.clone())).or_insert(0);
             *uses += 1;
@@ -63,7 +75,8 @@ impl TestSet {
     }
 
     /// The segments of each text of `side`. All these texts have the same segment ids in the same
-    /// order.
+    /// order. It is an error if the file has segments but none for `side`, or has several texts for
+    /// it and `allows_several` is false.
     pub fn select(
         &self,
         side: &Side,
@@ -75,23 +88,28 @@ impl TestSet {
         let chosen_count = |document: &[Version]| {
             document.iter().filter(|version| chosen.contains(&version.origin)).count()
         };
-        let count = self.documents.iter().map(|document| chosen_count(document)).max().unwrap_or(0);
+        let text_count =
+            self.documents.iter().map(|document| chosen_count(document)).max().unwrap_or(0);
+        // Several texts must be alike, as references in one language are. Only in a `<dataset>` are
+        // their languages compared.
         let is_mixed = chosen.iter().any(|origin| {
             origin.role != chosen[0].role
                 || (self.is_dataset && origin.language != chosen[0].language)
         });
-        if count == 0 && !origins.is_empty() {
+        if text_count == 0 && !origins.is_empty() {
             return Err(text_count_error("no", side, &origins));
         }
-        if is_mixed || (count > 1 && !allows_several) {
+        if is_mixed || (text_count > 1 && !allows_several) {
             return Err(text_count_error("more than one", side, &origins));
         }
         let has_references = origins.iter().any(|origin| origin.role == Some(Role::Reference));
-        let mut texts = vec![Vec::new(); count.max(1)];
+        let mut texts = vec![Vec::new(); text_count.max(1)];
         for document in &self.documents {
             let mut versions = document.iter().filter(|version| chosen.contains(&version.origin));
             let source = document.iter().find(|version| version.has_role(Role::Source));
-            // The template is the version that fixes the document's segments and their order.
+            // The *template* is the version that fixes the document's segments and their order. It
+            // is the source in a `<dataset>` that has one, and otherwise the first chosen version.
+            // A document without a template is left out.
             let Some(template) = source.filter(|_| self.is_dataset).or(versions.clone().next())
             else {
                 continue;
@@ -100,11 +118,11 @@ impl TestSet {
             // system's output may lack them.
             let is_scored =
                 !has_references || document.iter().any(|version| version.has_role(Role::Reference));
-            let needs_text = matches!(side, Side::Hypothesis(_)) && is_scored;
+            let must_be_complete = matches!(side, Side::Hypothesis(_)) && is_scored;
             for text in &mut texts {
                 let segments = self.arrange_like(versions.next(), template)?;
                 if let Some(placeholder) =
-                    segments.iter().find(|segment| needs_text && segment.is_missing)
+                    segments.iter().find(|segment| must_be_complete && segment.is_missing)
                 {
                     let message = "the system's output has no translation of this segment";
                     return Err(MarkupError::at(placeholder.line, message));
@@ -126,6 +144,8 @@ impl TestSet {
             !self.is_dataset && origins.iter().all(|origin| origin.role == origins[0].role);
         let has_role = |origin: &Origin, role| is_any_side || origin.role == Some(role);
         match side {
+            // The caller expects the file to have only one text, whatever its role. All origins are
+            // returned, so that `select` refuses a file that has several.
             Side::Only => origins.clone(),
             Side::Source => origins_where(&|origin| has_role(origin, Role::Source)),
             Side::Target => origins_where(&|origin| has_role(origin, Role::Reference)),
@@ -133,6 +153,7 @@ impl TestSet {
                 is_any_side
                     || (origin.role != Some(Role::Hypothesis) && origin.is_in_language(code))
             }),
+            // The output of the system called `name`, or all outputs if no system has that name.
             Side::Hypothesis(name) => {
                 let is_output = |origin: &Origin| has_role(origin, Role::Hypothesis);
                 let named = origins_where(&|origin| {

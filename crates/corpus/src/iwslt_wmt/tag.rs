@@ -1,5 +1,5 @@
-//! A lenient parser of tags. The files are SGML, or XML that is not well formed, and an XML parser
-//! would refuse or lose the text after a bare `&` or `<`.
+//! A lenient parser of tags. IWSLT's and WMT's files are SGML, or XML that is not well formed, and
+//! an XML parser would refuse or lose the text after a bare `&` or `<`.
 
 /// The elements that hold metadata about a talk, and none of its sentences.
 pub(super) const METADATA_ELEMENTS: &[&str] =

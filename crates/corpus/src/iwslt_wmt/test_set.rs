@@ -1,6 +1,11 @@
 //! Parses dev and test sets: IWSLT's XML and WMT's SGML, which follow NIST's mteval, and the
 //! `<dataset>` format that WMT has used since 2021.
 //!
+//! Each document is given an [`Origin`]: its *role* (source, reference or system's output), author
+//! and language. In mteval's format these come from the *set element*, such as `<refset>`, that
+//! encloses the documents. In a `<dataset>` they come from the `<src>`, `<ref>` and `<hyp>`
+//! elements inside each `<doc>`.
+//!
 //! Everything between `<seg>` and `</seg>` is text, whatever it looks like. Elements may share a
 //! line or span several, but each tag must be on one line.
 
@@ -19,7 +24,7 @@ const DATASET_ROLES: [(&str, Role); 4] = [
     ("src", Role::Source),
     ("ref", Role::Reference),
     ("hyp", Role::Hypothesis),
-    ("supplemental", Role::Supplement),
+    ("supplemental", Role::SourceNotes),
 ];
 
 /// Whether `line`, which precedes any sentence, shows that the file is a test set and not a
@@ -32,6 +37,7 @@ pub(super) fn is_test_set_markup(line: &str) -> bool {
         } else if tag.is("seg") {
             !tag.is_closing && tag.attribute("id").is_some()
         } else {
+            // A paragraph or a headline.
             tag.name_among(&["p", "hl", "h1"]).is_some()
                 && (is_alone || find_seg_tag(rest).is_some())
         }
@@ -177,6 +183,8 @@ impl TestSetParser {
         *times_opened += 1;
     }
 
+    /// Handles an opening tag that is neither a set element nor a `<seg>`. Only `<doc>` and the
+    /// elements of `DATASET_ROLES` have an effect.
     fn begin_element(&mut self, tag: &Tag, queue: &mut SegmentQueue) {
         match &mut self.dataset_doc {
             None if tag.is("doc") => {

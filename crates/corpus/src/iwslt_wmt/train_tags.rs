@@ -37,6 +37,8 @@ impl TrainTagsParser {
         }
         if let Some((name, text)) = parse_metadata(line) {
             match name {
+                // `new_document` is a talk that has no sentence yet, so that `<doc>`, `<url>` and
+                // `<talkid>` in a row begin only one talk.
                 "url" => _ = queue.new_document.get_or_insert_default(),
                 "talkid" => {
                     queue.new_document.get_or_insert_default().talkid =

@@ -8,6 +8,8 @@
 /// in each thread's arena. Low thresholds cost page faults, so they are set in proportion to the
 /// limit.
 pub fn return_large_buffers(limit: usize) {
+    // All threads' thresholds add up to 1/256 of the limit. The bounds are glibc's initial
+    // threshold and the highest that it raises it to.
     let _threshold = (limit / 256 / rayon::current_num_threads()).clamp(128 << 10, 32 << 20) as i32;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: mallopt only sets the allocator's parameters.
@@ -17,7 +19,7 @@ pub fn return_large_buffers(limit: usize) {
     }
 }
 
-/// Returns free heap pages to the system. Dropped chunks leave holes that larger ones cannot reuse.
+/// Returns free heap pages to the system. Freed arrays leave holes that larger ones cannot reuse.
 pub(super) fn trim_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: malloc_trim only releases free memory.

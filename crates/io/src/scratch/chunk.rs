@@ -1,4 +1,6 @@
-//! An immutable array that is held in memory or in a file, and is read a range at a time.
+//! A *chunk* is an immutable array that is held in memory or in a file, and is read a range at a
+//! time. [`Scratch`](super::Scratch) keeps working data in chunks, and puts them in files once
+//! their share of the memory limit is full.
 
 use std::borrow::Cow;
 use std::fs::File;

@@ -1,4 +1,5 @@
-//! A long array that is stored as a sequence of chunks, any of which may have been spilled to disk.
+//! A *column* is a long array that is stored as a sequence of *chunks*: immutable arrays, each of
+//! which is in memory or has been spilled to disk.
 
 use std::borrow::Cow;
 use std::io::{self, Write};

@@ -1,4 +1,5 @@
-//! Builds a column of bytes through [`Write`], so that a long output can be spilled to disk.
+//! Builds a [`Column`] of bytes through [`Write`]. A column is one long array in *chunks*, each of
+//! which [`Scratch`] keeps in memory or spills to disk, so the output may exceed the memory limit.
 
 use std::io::{self, Write};
 

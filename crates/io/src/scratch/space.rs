@@ -1,4 +1,5 @@
-//! Divides a memory limit, and spills the chunks that exceed their share of it.
+//! Divides a memory limit, and spills the chunks that exceed their share of it. A *chunk* is an
+//! immutable array of working data, and to *spill* it is to keep it in a temporary file.
 //!
 //! *Resident* data, which cannot be spilled, is subtracted from the limit first. What is left is
 //! the *room*. Half of the room is for chunks, and half is the threads' working memory. With a
@@ -32,7 +33,8 @@ pub struct Scratch {
     limit: Option<usize>,
     /// The bytes of the data that cannot be spilled.
     resident: usize,
-    /// Whether [`Self::validated_for_job`] has validated the limit, so that no later stage may fail on it.
+    /// Whether [`Self::validated_for_job`] has validated the limit, so that no later stage may fail
+    /// on it. The room is then never less than `MIN_THREAD_BYTES`.
     is_validated: bool,
     /// The total size of the chunks in memory.
     bytes_in_memory: Arc<AtomicUsize>,
@@ -59,7 +61,8 @@ impl Scratch {
     /// Fails if that leaves too little room.
     pub fn with_resident(&self, bytes: usize, what: &str) -> Result<Self> {
         let resident = self.resident + bytes;
-        // With less room, chunks would be so small and many that their indexes would not fit.
+        // The room must be as large as the resident data, or 1000 MB if that is less. With less
+        // room, chunks would be so small and many that their indexes would not fit.
         let needed = resident + resident.min(1000 * MEGABYTE);
         if !self.is_validated && self.limit.is_some_and(|limit| limit < needed) {
             return Err(Error::Invalid(format!(

@@ -1,5 +1,7 @@
-//! The byte layout of a store's header, section table and trailer. The header and trailer reveal a
-//! file that is truncated, of another kind, or too new.
+//! The byte layout of a *store*, a binary file of named sections. The header has the magic, the
+//! kind (padded with spaces) and the version. The sections follow, and then their table. The
+//! trailer has the table's offset, a CRC-32 of all the bytes before it, and the magic again. The
+//! header and trailer reveal a file that is truncated, of another kind, or too new.
 
 use std::ops::Range;
 

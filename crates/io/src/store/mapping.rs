@@ -1,4 +1,5 @@
-//! The memory mapping of a store, and the detection of writes to its file by other programs.
+//! The memory mapping of a *store* (one of hiero's binary files, which end with their checksum),
+//! and the detection of writes to that file by other programs.
 //!
 //! hiero replaces a file by renaming, which leaves a mapping of the old one as it was. But `cp`
 //! writes into the existing file, and the mapping changes with it. So a reader must call
@@ -31,6 +32,7 @@ pub(super) struct Mapping {
 
 struct SourceFile {
     file: File,
+    /// Turns a read past the end of a truncated file into zeros and a flag, instead of a crash.
     guard: TruncationGuard,
     /// The file's stamp when its checksum last matched. `None` for good after a mismatch.
     verified: Mutex<Option<FileStamp>>,

@@ -1,4 +1,5 @@
-//! Opens a store, verifies it, and finds its sections by name.
+//! Opens a store, verifies it, and finds its sections by name. A [*store*](super) is a binary file
+//! of named sections, which are memory-mapped and read in place.
 
 use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
@@ -34,7 +35,7 @@ impl Store {
         Self::read(Input::open(path)?, known)
     }
 
-    /// Maps `input` if it is a plain file, and otherwise reads it into memory.
+    /// Maps `input` if it is a regular, uncompressed file, and otherwise reads it into memory.
     pub fn from_input(input: Input, format: Format) -> Result<Self> {
         Self::read(input, &[format])
     }
@@ -78,8 +79,9 @@ impl Store {
         Self::new(mapping.map_err(|cause| scratch.disk_error(&cause))?, &[format])
     }
 
-    /// Opens the store at `path`, and also returns its section `name` as a chunk. A chunk is read
-    /// from the file and not from the mapping, so a large section does not become resident.
+    /// Opens the store at `path`, and also returns its section `name` as a [`Chunk`]: an array
+    /// whose ranges are read from the file and not from the mapping, so that a large section does
+    /// not become resident.
     pub fn open_with_chunk(path: &Path, format: Format, name: &str) -> Result<(Self, Chunk<u8>)> {
         let input = Input::open(path)?;
         let io_error = |cause| Error::io(path.display(), cause);

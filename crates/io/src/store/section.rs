@@ -1,5 +1,5 @@
-//! A section of a mapped store as a typed slice. Its bounds and alignment are checked once, on
-//! creation, since searches index it very often.
+//! One named section of a [*store*](super), hiero's memory-mapped binary file, as a typed slice.
+//! Its bounds and alignment are checked once, on creation, since searches index it very often.
 
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;

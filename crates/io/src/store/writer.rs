@@ -1,4 +1,6 @@
 //! Writes a store in one pass, without seeking, so that the output may be a pipe or be compressed.
+//! A [*store*](super) is a binary file of named sections, which are memory-mapped and read in
+//! place.
 
 use std::io::{self, Write};
 

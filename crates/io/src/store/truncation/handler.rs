@@ -1,5 +1,6 @@
-//! The SIGBUS handler. It replaces a registered mapping that has faulted by pages of zeros, and
-//! leaves a fault at any other address to the handler that was installed before it.
+//! The handler of SIGBUS, which a read of a mapped file raises if the file has been truncated. If
+//! the address is in a mapping of the [`registry`], the handler flags that mapping and replaces it
+//! by pages of zeros. It leaves any other fault to the handler that was installed before it.
 #![expect(unsafe_code, reason = "FFI")]
 
 use std::ffi::{c_int, c_void};

@@ -1,4 +1,5 @@
-//! The address ranges of the guarded mappings.
+//! The address ranges of the *guarded* mappings: those that the SIGBUS handler replaces by zeros if
+//! they are read after their file has been truncated.
 //!
 //! A signal handler may not take a lock, so the ranges are kept in a linked list of atomic slots.
 //! The list only grows: a slot is never freed, but is reused once its mapping is gone.
