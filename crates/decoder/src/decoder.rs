@@ -20,7 +20,8 @@ pub struct Decoder {
     weights: Weights,
     /// Where each of a rule's feature values goes in a feature vector.
     pub(crate) rule_features: Vec<FeatureIndex>,
-    /// It changes with the weights.
+    /// It changes whenever the weights are set, which tells workers that their cached scores are
+    /// stale.
     pub(crate) revision: Revision,
     /// How much of the search space is searched.
     pub limits: Limits,
@@ -104,15 +105,16 @@ impl Decoder {
         self.limits.max_span.clamp(1, u8::MAX.into()) as u8
     }
 
-    /// The furthest position at which a rule that is applied to `span` may end. Only a gap that is
-    /// last in both the source and the target may reach beyond it.
+    /// The furthest source position at which a rule may end, when it is applied to the untranslated
+    /// `span`. Only a gap that is last in both the source and the target may reach beyond it.
     #[inline]
     pub(crate) fn max_rule_end(&self, span: Span) -> u8 {
         span.end.min(span.start.saturating_add(self.max_span()))
     }
 
-    /// It is capped at [`Self::max_span`], so every span is at most that wide, except for those
-    /// that end the sentence.
+    /// The most words that a phrase may jump over. Those words become an untranslated span, so the
+    /// limit is capped at [`Self::max_span`]. Every span is then at most that wide, except for
+    /// those that end the sentence.
     #[inline]
     pub(crate) fn max_jump(&self) -> u8 {
         self.limits.max_jump.min(self.max_span().into()) as u8

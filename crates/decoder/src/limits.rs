@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
-    /// The hypotheses tried for each number of source words covered.
+    /// The most hypotheses tried for each number of source words covered: cube pruning's pop limit.
     pub beam: usize,
     /// The most source words that one rule may cover. A gap at the rule's end does not count.
     pub max_span: usize,
-    /// The most source words that a phrase may jump over.
+    /// The most untranslated source words that a phrase (a rule without gaps) may jump over.
     pub max_jump: usize,
     /// The translations kept for each source side.
     pub max_translations: usize,
@@ -56,8 +56,9 @@ impl Limits {
         }
     }
 
-    /// The beam threshold, in units of the LMs' summed weights. It grows with the beam size, so
-    /// that `beam` alone trades speed for search errors, up to an exact search.
+    /// How far below the best of its beam a hypothesis may score, as a multiple of the sum of the
+    /// LMs' absolute weights. It grows with the beam size, so that `beam` alone trades speed for
+    /// search errors, up to an exact search.
     pub(crate) fn relative_threshold(&self) -> f32 {
         (self.beam as f32).powf(0.25)
     }

@@ -17,7 +17,7 @@ pub(crate) type LmStates = PerLm<LmState>;
 /// Where one LM is in one word sequence.
 #[derive(Clone, Copy)]
 pub(crate) struct LmCursor {
-    /// The index, in the caller's batch, of the item that the sequence belongs to.
+    /// The caller's index for what the sequence belongs to, such as a rule in a batch of rules.
     pub item: u32,
     /// The index of the LM.
     pub lm: u32,

@@ -7,7 +7,7 @@ use hiero_nbest::Candidate;
 pub struct SourceWord<'a> {
     /// The form that is looked up in the grammar.
     pub key: &'a str,
-    /// The form that is copied if there is no rule for it.
+    /// The form that is copied to the output if the grammar has no translation of `key`.
     pub surface: &'a str,
 }
 
@@ -20,7 +20,7 @@ impl<'a> From<&'a str> for SourceWord<'a> {
 /// What is wanted of one line.
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
-    /// The most candidates.
+    /// The most candidates (translations) to return.
     pub nbest: usize,
     /// Whether they come with their derivations.
     pub derivations: bool,
@@ -34,13 +34,15 @@ impl Default for Request {
     }
 }
 
-/// A second ranking of the N-best list. A long line is searched in segments, and each has its own.
+/// A second ranking of the N-best list. A long line is searched in segments, and each segment's
+/// list is reranked separately.
 #[derive(Clone, Copy)]
 pub struct Reranking<'a> {
     /// How many of the best candidates are reranked. They are found, with their derivations,
     /// however few were requested.
     pub head: usize,
-    /// Takes a segment's words and its whole list, in which positions are those in the segment. It may
-    /// reorder the head and rewrite any score, and must leave the scores in descending order.
+    /// Takes a segment's words and its whole list, whose derivations count source positions from
+    /// the segment's start. It may reorder the first `head` candidates and rewrite any score, and
+    /// must leave the scores in descending order.
     pub rerank: &'a dyn Fn(&[SourceWord], &mut [Candidate]),
 }

@@ -33,25 +33,27 @@ impl Span {
     }
 }
 
-/// Up to three spans. They are packed into one number so that they can stay in a register.
+/// A list of up to three spans, which is as many as one rule leaves untranslated. They are packed
+/// into one number so that they can stay in a register: 16 bits each, with the last span lowest. No
+/// span in the list is empty, so none packs to 0.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Spans(u64);
 
 impl Spans {
-    /// These and then the span from `start` to `end`, unless it is empty.
+    /// This list with the span from `start` to `end` appended, unless that span is empty.
     #[inline(always)]
     pub fn and(self, start: u8, end: u8) -> Self {
         let longer = self.0 << 16 | u64::from(u16::from_le_bytes([start, end]));
         Self(if start < end { longer } else { self.0 })
     }
 
-    /// With the last two in each other's places.
+    /// This list with its last two spans exchanged.
     #[inline(always)]
     pub fn swapped(self) -> Self {
         Self(self.0 >> 32 << 32 | u64::from((self.0 as u32).rotate_left(16)))
     }
 
-    /// The last, and those before it.
+    /// The last span and the list before it, unless the list is empty.
     #[inline(always)]
     pub fn split_last(self) -> Option<(Span, Self)> {
         let [start, end] = (self.0 as u16).to_le_bytes();

@@ -30,8 +30,8 @@ impl Default for Worker {
 }
 
 impl Worker {
-    /// A worker that empties its cache between sentences once it holds more translation options
-    /// than `capacity`.
+    /// A worker whose cache of translation options (scored rules) is emptied between sentences once
+    /// it holds more than `capacity` of them.
     pub fn with_cache_capacity(capacity: usize) -> Self {
         let (chart, search, kbest) = Default::default();
         Self { options: OptionCache::with_capacity(capacity), chart, search, kbest }
@@ -39,9 +39,10 @@ impl Worker {
 
     /// The best distinct translations of `words`, the best first. There is always at least one.
     ///
-    /// A long line is searched in segments, and each of its translations is put together only when
-    /// it is taken, so that the whole list need never be in memory. After `reranking`, the score of
-    /// such a line is the sum of its segments' scores.
+    /// A long line is cut into segments, such as its sentences, which are searched separately. A
+    /// translation of the whole line is put together only when the iterator yields it, so that the
+    /// whole list need never be in memory. After `reranking`, the score of such a line is the sum
+    /// of its segments' scores.
     pub fn translate<'d, R: RuleSource>(
         &mut self,
         decoder: &'d Decoder,
@@ -78,6 +79,7 @@ impl Worker {
         reranking: Option<Reranking>,
     ) -> Vec<SegmentCandidate> {
         let Self { options, chart, search, kbest } = self;
+        // A segment has at most 120 words.
         let (source, length) = (&line[segment.clone()], segment.len() as u8);
         options.begin_sentence(decoder, rules);
         chart.matches.fill(decoder, rules, options, source, request.drop_unknown);

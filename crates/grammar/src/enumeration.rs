@@ -1,6 +1,10 @@
 //! Enumerates the rules of one aligned sentence pair, as in Chiang (2005) but only those in target
 //! normalized form.
 //!
+//! A *tight pair* is a phrase pair that is consistent with the alignment, and whose edge words are
+//! all aligned. An *initial phrase* is a tight pair, extended over zero or more of the unaligned
+//! words next to it.
+//!
 //! A rule is an initial phrase in which up to two smaller phrase pairs are replaced by gaps.
 //! - In the target, the gaps are adjacent and reach the end of the initial phrase. At least one
 //!   aligned word is left before them.
@@ -29,10 +33,11 @@ const MAX_GAPPED_SOURCE_SYMBOLS: usize = 5;
 
 /// Receives the occurrences of rules.
 pub(crate) trait RuleSink {
-    /// The buffer to which the key of the next rule is appended.
+    /// The buffer to which the next rule is appended as a key: its encoding as bytes.
     fn key_buffer(&mut self) -> &mut Vec<u8>;
 
-    /// Records an occurrence of the rule whose key has just been appended.
+    /// Records an occurrence of the rule whose key has just been appended. `count` is its share of
+    /// its initial phrase's count, where [`COUNT_UNIT`] is 1.
     fn add_occurrence(&mut self, count: u64, orientation: Orientation);
 }
 
@@ -46,7 +51,8 @@ struct GapChoice {
 
 const NO_GAP: Range<usize> = 0..0;
 
-/// Gives every rule of `pair` to `sink`. Returns the boundary counts of each source position.
+/// Gives every rule of `pair` to `sink`. Returns, for each source position, the orientations of the
+/// rules without gaps that have it at or beside an edge.
 pub(crate) fn enumerate_rules(
     pair: &AlignedPair,
     max_gaps: usize,
@@ -90,7 +96,8 @@ fn find_gap_choices(
     let mut add_choices = |first: &PhrasePair, second_source: &Range<usize>| {
         let removed_symbols = first.source.len() - 1 + second_source.len().saturating_sub(1);
         if initial.source.len() - removed_symbols <= MAX_GAPPED_SOURCE_SYMBOLS {
-            // The unaligned target words before the first gap are divided between it and the rule.
+            // The unaligned target words before the first gap may go to the gap or stay words of
+            // the rule. Each place to divide them gives one rule.
             let min_end = pair.skip_unaligned_before(first.target.start);
             let max_end = first.target.start.min(initial.target.start + MAX_TARGET_WORDS);
             choices.extend((min_end..=max_end).map(|target_words_end| GapChoice {

@@ -3,8 +3,10 @@
 //! - The log relative frequencies p(e|f) and p(f|e).
 //! - The log lexical weights in both directions (Koehn et al. 2003).
 //! - The insertion and deletion models of Watanabe et al. (2006): the number of target words, and
-//!   of source words, that no word on the rule's other side explains. `lexicon` defines the term.
-//! - Two measures of rarity: whether the rule is a singleton, and one over its occurrences.
+//!   of source words, that no word on the rule's other side *explains*. A word explains those words
+//!   that the corpus links it to at least a tenth as often as to its most frequent translation.
+//! - Two measures of rarity: whether the rule was extracted at most once, and the reciprocal of the
+//!   number of times that it was.
 
 use smallvec::SmallVec;
 
@@ -37,12 +39,15 @@ pub(crate) fn untuned_weight(name: &str) -> Option<f32> {
 
 /// How frequent a rule and its two sides are in the corpus.
 pub(crate) struct RuleStatistics {
-    /// The rule's fractional count, in fixed point.
-    pub count: u64,
-    /// The sum of `count` over all rules with the same source side, and with the same target side.
+    /// The sum of the rule's shares, in fixed point. Each extracted phrase pair shares a count of 1
+    /// among the rules that are made from it.
+    pub fractional_count: u64,
+    /// The sum of the fractional counts of all rules with the same source side, and of all with the
+    /// same target side.
     pub totals: PerSide<u64>,
-    /// The number of times that the rule was extracted, averaged over the alignments.
-    pub occurrences: f32,
+    /// The number of times that the rule was extracted, averaged over the corpus's word alignments,
+    /// of which there may be several.
+    pub mean_occurrences: f32,
 }
 
 pub(crate) fn rule_features(
@@ -50,8 +55,9 @@ pub(crate) fn rule_features(
     statistics: &RuleStatistics,
     lexicon: &Lexicon,
 ) -> [f32; FEATURES.len()] {
-    let &RuleStatistics { count, totals, occurrences } = statistics;
-    let log_relative_frequency = |total: u64| ((count as f64 / total as f64) as f32).ln();
+    let &RuleStatistics { fractional_count, totals, mean_occurrences } = statistics;
+    let log_relative_frequency =
+        |total: u64| ((fractional_count as f64 / total as f64) as f32).ln();
     let lexical = lexical_scores(key, lexicon);
     [
         log_relative_frequency(totals.source),
@@ -60,8 +66,8 @@ pub(crate) fn rule_features(
         lexical.source.log_weight(),
         lexical.target.unexplained_words,
         lexical.source.unexplained_words,
-        f32::from(occurrences <= 1.0),
-        1.0 / occurrences,
+        f32::from(mean_occurrences <= 1.0),
+        1.0 / mean_occurrences,
     ]
 }
 

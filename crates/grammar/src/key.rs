@@ -45,6 +45,7 @@ pub(crate) fn words(bytes: &[u8]) -> impl Iterator<Item = WordId> {
 }
 
 /// Appends the fields that lie between the source side, which `key` must end with, and the links.
+/// `swapped` says that the rule's two gaps change places in the target.
 #[inline]
 pub(crate) fn push_target(
     key: &mut Vec<u8>,
@@ -96,6 +97,7 @@ impl<'a> RuleKey<'a> {
 }
 
 /// Whether `key` has all its fields, and neither side exceeds [`MAX_SYMBOLS`] symbols or 255 bytes.
+/// Extraction's indexes store the length of a source side in one byte.
 pub(crate) fn is_well_formed(key: &[u8]) -> bool {
     let mut fields = key.splitn(3, |&byte| byte == SEPARATOR);
     let [Some(source), Some([_gaps, target @ ..]), Some([_swapped, ..])] =

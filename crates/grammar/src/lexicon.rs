@@ -1,7 +1,8 @@
 //! Estimates the lexical translation tables t(e|f) and t(f|e), as the relative frequencies of the
 //! links of a corpus (Koehn et al. 2003). An unaligned word counts as linked to the empty word.
 //!
-//! The result is a hash table, in which rules are scored. `lexical_tables` has the stored form.
+//! The result is a hash table, which serves to score rules during extraction. `lexical_tables` has
+//! the stored form.
 
 use std::ops::Range;
 
@@ -115,6 +116,7 @@ impl Marginals {
         Self(vec![Marginal::default(); vocabulary_size + 1])
     }
 
+    /// The empty word's id is `u32::MAX`, so the minimum sends it to the last entry.
     fn index(&self, word: WordId) -> usize {
         word.index().min(self.0.len() - 1)
     }

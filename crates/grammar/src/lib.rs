@@ -1,8 +1,9 @@
-//! Hierarchical rules in target normalized form (Watanabe et al. 2006).
+//! Hierarchical rules in target normalized form (Watanabe et al. 2006): a rule's target side is
+//! some words, followed only by nonterminals, which are called *gaps* here.
 //!
-//! The modules at the top are independent of how rules are kept. They define the rule, the
-//! [`RuleSource`] trait through which the decoder finds rules, the enumeration of the rules of a
-//! sentence pair, and a rule's features. The folders build on them:
+//! The modules outside the folders are independent of how rules are stored. They define the rule,
+//! the [`RuleSource`] trait through which the decoder finds rules, the enumeration of the rules of
+//! a sentence pair, and a rule's features. The folders build on them:
 //!
 //! - `extraction` counts and scores all the rules of a corpus, and writes them as a table.
 //! - `table` reads, writes and filters that table, which is a [`Grammar`].

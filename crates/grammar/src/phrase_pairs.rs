@@ -104,6 +104,7 @@ impl<'a> AlignedPair<'a> {
             - self.source_links[..source.start].iter().rev().take_while(has_no_links).count();
         let max_end =
             source.end + self.source_links[source.end..].iter().take_while(has_no_links).count();
+        // No rule has more target words than the limit, so a longer extension would give none.
         let min_target_start = self
             .skip_unaligned_before(target.start)
             .max(target.start.saturating_sub(MAX_TARGET_WORDS));

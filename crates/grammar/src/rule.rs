@@ -25,7 +25,7 @@ pub(crate) const COUNT_UNIT: u64 = 55_440;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct StoredRule<'a> {
     swapped: bool,
-    /// The target words, encoded as in a key.
+    /// The target words' ids, as the varints of [`key::word_bytes`].
     #[serde(serialize_with = "as_bytes")]
     target: &'a [u8],
     /// One byte for each link, from [`key::pack_link`].
@@ -98,13 +98,14 @@ impl<'a> TargetNormalizedRule<'a> {
         FxBuildHasher.hash_one(self.stored.target)
     }
 
-    /// The links, as (source, target) positions within the rule. A gap counts as one source
-    /// position.
+    /// The word alignment links, as (source, target) positions within the rule. A gap counts as one
+    /// source position.
     pub fn links(&self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
         self.stored.links.iter().map(|&link| key::unpack_link(link))
     }
 
-    /// The fractional count: each initial phrase divides a count of 1 equally among its rules.
+    /// The fractional count: each extracted phrase pair divides a count of 1 equally among the
+    /// rules that are made from it. It is 0 in an imported grammar.
     pub fn count(&self) -> f64 {
         self.stored.count as f64 / COUNT_UNIT as f64
     }

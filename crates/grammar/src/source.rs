@@ -18,8 +18,9 @@ use crate::symbol::Symbol;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceSide(pub u64);
 
-/// Identifies one state of a model's component within this process. A cache of values that were
-/// computed from the component is valid as long as the component's revision is the same.
+/// Identifies one state of a component, such as a grammar or a decoder's weights, within this
+/// process. A cache of values that were computed from the component is valid as long as the
+/// component's revision is the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Revision(u64);
 
@@ -51,7 +52,8 @@ pub trait RuleSource {
     /// A hint that the rules of `side` will soon be listed.
     fn prefetch(&self, _side: SourceSide) {}
 
-    /// The rules of `side`, the most frequent first. The decoder may stop before the last.
+    /// The rules of `side`, the most promising first, which for extracted rules means the most
+    /// frequent. The decoder may stop before the last.
     fn rules(&self, side: SourceSide) -> impl Iterator<Item = TargetNormalizedRule<'_>>;
 
     /// The name of each feature of a rule, in the order of its values, with its untuned weight.
@@ -69,7 +71,8 @@ pub trait RuleSource {
     /// The likeliest translation of a source `word`, for use when it has no rule of its own.
     fn best_translation(&self, word: WordId) -> Option<WordId>;
 
-    /// Whether there are orientation counts. An imported grammar has none.
+    /// Whether there are orientation counts, which are those of the lexicalized reordering model. A
+    /// grammar that was imported from another toolkit has none.
     fn has_orientations(&self) -> bool;
 
     /// How often each orientation occurs among all phrases of the training text, in the order of

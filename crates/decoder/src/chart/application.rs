@@ -1,10 +1,13 @@
-//! Earley's prediction: the ways to apply a match to a span, and the features of each.
+//! Earley's prediction: the ways to apply a match to a span, and the features of each. A *match* is
+//! a source side found in the sentence, and its *extent* reaches from its first word to its last. A
+//! *span* is a run of untranslated source words.
 //!
 //! Applying a rule translates its words, and leaves *children*: the spans that are still to be
 //! translated, in target order.
 //!
 //! - A rule with gaps begins where the span begins. Its gaps are children.
-//! - A phrase may stand anywhere in the span. The parts on its two sides are children, in either order.
+//! - A phrase, which is a rule without gaps, may stand anywhere in the span. The parts on its two
+//!   sides are children, in either order.
 //! - Any rule may end before the span does. The rest is then the last child, which does the work of
 //!   Hiero's glue rule. A gap that is last in both the source and the target takes in that rest.
 //!
@@ -82,8 +85,8 @@ pub(super) struct MatchInSpan<'a> {
 }
 
 impl<'a> MatchInSpan<'a> {
-    /// For a match within `widest`, which is the widest of those spans. `None` if the limits of the
-    /// search forbid it there.
+    /// `widest` is the widest of the spans, and must contain the match. Returns `None` if the
+    /// limits of the search forbid the match there, or if its leading gap would be empty.
     #[inline(always)]
     pub fn new(decoder: &Decoder, id: MatchId, matched: &'a Match, widest: Span) -> Option<Self> {
         let (extent, max_rule_end) = (matched.pattern.extent, decoder.max_rule_end(widest));
@@ -139,8 +142,8 @@ impl<'a> MatchInSpan<'a> {
         is_possible.then(|| self.application(span_end, span_end))
     }
 
-    /// The application in which the words from its last word up to `rule_end` are one child, and
-    /// those from there up to `span_end` are the last child. Either may be empty.
+    /// The application in which the words between the match's extent and `rule_end` are one child,
+    /// and those from there up to `span_end` are the last child. Either may be empty.
     #[inline(always)]
     fn application(&self, rule_end: u8, span_end: u8) -> Application {
         let (start, pattern) = (self.span_start, &self.matched.pattern);

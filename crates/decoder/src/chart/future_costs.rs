@@ -1,9 +1,13 @@
 //! Future costs: for each span, the best score of translating it, with gaps and reordering but
 //! without LM context across rules. They are scores, so higher is better.
 //!
-//! They are found by dynamic programming from narrow spans to wide ones. The features of an open
-//! application do not depend on how far its last child reaches. So it is scored once for all the
-//! spans that share a start, and each of those spans adds the cost of its own last child.
+//! An *application* places a *match* (a source side found in the sentence) in a span, and leaves
+//! *children*: the spans that are still to be translated, in target order. It is *open* if its last
+//! child ends where the span does, and otherwise *closed*.
+//!
+//! The costs are found by dynamic programming from narrow spans to wide ones. The features of an
+//! open application do not depend on how far its last child reaches. So it is scored once for all
+//! the spans that share a start, and each of those spans adds the cost of its own last child.
 
 use std::ops::Range;
 
@@ -17,10 +21,12 @@ use crate::span::{Span, Spans};
 pub(crate) struct FutureCosts {
     /// By [`Span::index`].
     costs: Vec<f32>,
-    /// A row for each span. Column `n - 1` has its best cost if the first rule has `n` source words.
+    /// A row for each span. Column `n - 1` has its best cost if the first rule has `n` source
+    /// words.
     by_word_count: Vec<f32>,
-    /// For the span start being worked on, such a row for each position at which the last child of
-    /// an open application may start. The cost of that child is left out.
+    /// The best scores of the open applications to spans with the current start, without the cost
+    /// of their last child. There is a row for each position at which that child may start, with
+    /// the same columns as `by_word_count`.
     open: Vec<f32>,
     row_length: usize,
 }
@@ -38,12 +44,15 @@ impl FutureCosts {
             let widest = Span::new(start, length);
             self.open.clear();
             self.open.resize(usize::from(widest.width()) * self.row_length, f32::NEG_INFINITY);
+            // An anchored match must have its first word at the span's start. A floating one may
+            // have it later.
             self.add_matches(decoder, matches, matches.anchored(start), widest);
             for end in start + 1..=decoder.max_rule_end(widest) {
                 self.add_matches(decoder, matches, matches.floating(end - 1), widest);
                 if end < length {
-                    // A span that does not end the sentence nearly always has a later sibling, so
-                    // each rule in it is expected to add 1 to the backtrack height.
+                    // `BacktrackHeight` sums the heights of the subtrees that have a later sibling.
+                    // A span that does not end the sentence nearly always has one, so each rule in
+                    // it is expected to add 1.
                     self.complete(Span::new(start, end), height_weight);
                 }
             }
@@ -79,7 +88,8 @@ impl FutureCosts {
         }
     }
 
-    /// The best estimate of an application, with the future costs of these of its `children`.
+    /// The score of an application with its best rule, plus the future costs of `children`, which
+    /// may be only some of the application's children.
     #[inline(always)]
     fn estimate(
         &self,
@@ -93,7 +103,8 @@ impl FutureCosts {
             + self.of_all(children)
     }
 
-    /// Adds the open applications to the row of `span`, which has its closed ones, and sets its cost.
+    /// Adds the open applications to the row of `span`, which already has the closed ones. The
+    /// span's cost is then the best of that row plus `backtrack_score`.
     #[inline]
     fn complete(&mut self, span: Span, backtrack_score: f32) {
         let row = &mut self.by_word_count[span.index() * self.row_length..][..self.row_length];

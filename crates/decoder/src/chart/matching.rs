@@ -1,7 +1,8 @@
 //! Earley's scan: finds every place in the sentence at which the words of a source side occur.
 //!
 //! A match fixes the words and the gaps between them. How far a gap at either edge reaches depends
-//! on the span that the rule is applied to, and is left to `application`.
+//! on the span of untranslated words that the rule is applied to, and is left to the module
+//! `application`.
 
 use std::ops::Range;
 
@@ -49,8 +50,9 @@ impl Pattern {
         usize::from(self.inner_gap_count + u8::from(self.left_gap) + u8::from(self.right_gap))
     }
 
-    /// Whether it only applies to spans that start at its first word, as a rule with gaps does that
-    /// begins with a word. Other patterns are *floating*: the span may start earlier.
+    /// Whether the pattern is *anchored*: it applies only to spans that start at its first word.
+    /// That holds for a rule that has gaps and begins with a word. Other patterns are *floating*:
+    /// the span may start earlier.
     fn is_anchored(&self) -> bool {
         !self.left_gap && self.gap_count() > 0
     }
@@ -69,16 +71,18 @@ impl Pattern {
     }
 }
 
-/// A group of options at one place in the sentence.
+/// A group of options at one place in the sentence. An option is a scored rule, and the options of
+/// a group share their source side and their order of gaps.
 #[derive(Clone, Copy)]
 pub(crate) struct Match {
     pub pattern: Pattern,
     /// Whether its two gaps change places in the target.
     pub swapped: bool,
     pub group: GroupId,
-    /// The weighted orientation features of the words at and beside its edges.
+    /// The weighted lexicalized reordering features of the words at and beside its edges, for each
+    /// orientation in which it may be applied.
     pub context_scores: PerOrientation<f32>,
-    /// Those plus the estimated score of its best option.
+    /// `context_scores` plus the score of its best option with no LM context.
     pub best_estimates: PerOrientation<f32>,
 }
 
@@ -251,7 +255,7 @@ impl Matches {
         let best_estimates = PerOrientation::from_fn(|orientation| {
             context_scores[orientation] + group.best_estimates[orientation]
         });
-        // A damaged rule may claim to swap gaps that it does not have.
+        // A rule from a damaged file may claim to swap gaps that it does not have.
         let swapped = group.swapped && pattern.gap_count() == MAX_GAPS;
         self.all.push(Match { pattern, swapped, group: id, context_scores, best_estimates });
     }

@@ -1,9 +1,11 @@
 //! Lexicalized reordering. A rule's orientation says which of its neighbouring source words are
 //! still untranslated when it is applied, and which of them comes next.
 //!
-//! The five orientations are modelled as three yes-or-no events, each conditioned on the rule and
-//! on the words at its edges. A span is a run of untranslated words, so a rule's position in its
-//! span gives its orientation, and the features need no state.
+//! The five orientations are modelled as three yes-or-no events: whether the left neighbour remains
+//! untranslated, whether the right one does, and, if both do, whether the left comes first. Each
+//! event is conditioned on the rule, and separately on the words at and beside its edges. A span is
+//! a run of untranslated words, so a rule's position in its span gives its orientation, and the
+//! features need no state.
 
 use std::ops::{Index, IndexMut};
 
@@ -13,7 +15,9 @@ use hiero_grammar::{Boundary, Orientation, OrientationCounts, RuleSource};
 use super::vector::{Feature, FeatureSink};
 use crate::span::Span;
 
-/// The weight of the prior in an estimate, as a number of occurrences.
+/// The weight of the prior, as a number of occurrences, in the estimates for the whole corpus, for
+/// one rule and for one word. The corpus's prior is uniform, and its estimate is the prior of the
+/// other two.
 const CORPUS_SMOOTHING: f32 = 2.0;
 const RULE_SMOOTHING: f32 = 1.0;
 const WORD_SMOOTHING: f32 = 5.0;
@@ -178,7 +182,8 @@ struct WordEvents {
 /// The [`WordEvents`] of a sentence.
 #[derive(Default)]
 pub(crate) struct WordOrientations {
-    /// Word `i` is at `i + 1`. The entries at both ends are for the sentence's edges, and are all 0.
+    /// Word `i` is at `i + 1`. The entries at both ends are for the sentence's edges, and are all
+    /// 0.
     padded: Vec<WordEvents>,
 }
 

@@ -2,10 +2,12 @@
 //!
 //! A peer has other names and units for some of hiero's features, and an [`Alias`] converts each.
 //! The peers reorder only by their rules, and lack hiero's other search features. An exported file
-//! keeps the weights of those in *hidden* lines, which a peer reads as comments.
+//! keeps the weights of those features in *hiero-only* lines, which begin with `# hiero: `, so that
+//! a peer reads them as comments.
 //!
-//! hiero and Moses copy a source word only if it has no rule, so the penalty for that can be mild.
-//! cdec and Joshua can copy any word, so they get a penalty that makes a copy lose to every rule.
+//! `PassThrough` counts the source words that are handled without a rule. hiero and Moses copy a
+//! word only if it has no rule, so their penalty for that can be mild. cdec and Joshua can copy any
+//! word, so they get a penalty that makes a copy lose to every rule.
 
 use std::f64::consts::{LN_10, LOG10_E};
 use std::io::{self, Write};
@@ -94,14 +96,16 @@ fn find_alias(peer_name: &str) -> Option<&'static Alias> {
 /// Reads a weights file of hiero or of a peer, for a system whose untuned weights are `untuned`.
 ///
 /// A feature that the file leaves out gets the weight 0. The exception is a peer's file without
-/// hidden lines: there, the jump features and `PassThrough` default to their untuned weights,
-/// rescaled to the file's LM weight.
+/// hiero-only lines: there, `PassThrough` and the features that penalize a phrase's jumps
+/// ([`Feature::OF_JUMPS`]) default to their untuned weights, rescaled to the file's LM weight.
 pub fn read_any_weights(untuned: &Weights, reader: &mut LineReader) -> Result<Weights> {
     let written = read_weights(reader)?;
     let is_known = |name: &str| untuned.names().iter().any(|known| known == name);
     let is_peer_file =
         written.iter().any(|weight| find_alias(&weight.name).is_some() && !is_known(&weight.name));
     let mut values = vec![None::<f64>; untuned.names().len()];
+    // The weight of hiero's own `PassThrough`, which an export for cdec has under another name, and
+    // one for Joshua in a hiero-only line.
     let mut exported_pass_through = None;
     for WrittenWeight { name, value, line, is_hiero_only } in &written {
         if name == Toolkit::CDEC_LEXICAL_PASS_THROUGH && !is_known(name)
@@ -126,8 +130,8 @@ pub fn read_any_weights(untuned: &Weights, reader: &mut LineReader) -> Result<We
         for feature in features {
             match untuned.names().iter().position(|known| known == feature) {
                 Some(index) => *values[index].get_or_insert(0.0) += factor * value,
-                // A hidden weight may belong to an LM that was not exported, and a peer's feature
-                // with the weight 0 has no effect.
+                // A hiero-only weight may belong to an LM that was not exported, and a peer's
+                // feature with the weight 0 has no effect.
                 None if *is_hiero_only || (is_peer_file && *value == 0.0) => {}
                 None => {
                     let message = untuned.unknown_feature_message(
@@ -166,6 +170,7 @@ pub fn write_peer_weights(
     grammar: &Grammar,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    // A column is one of the features that each exported rule has.
     let columns = exported_features(grammar, toolkit);
     let weight = |name: &str| weights.position(name).map_or(0.0, |index| weights.values()[index]);
     let equals = if toolkit == Moses { "=" } else { "" };
@@ -188,6 +193,7 @@ pub fn write_peer_weights(
         // Adding 0 turns -0 into 0.
         writeln!(out, "{}{equals} {}", alias.peer_name, value / alias.factor + 0.0)?;
     }
+    // The rules' values were divided by `scale`, to fit Moses' range.
     let mut values = columns.iter().map(|column| weight(column.feature) * column.scale);
     if toolkit == Moses {
         writeln!(out, "TranslationModel0= {}", values.join(" "))?;
@@ -207,7 +213,7 @@ pub fn write_peer_weights(
     }
     let groups = feature_groups();
     let orientations = groups.iter().filter(|group| group.name == "orientation");
-    let not_hidden = aliases
+    let not_hiero_only = aliases
         .iter()
         .map(|alias| alias.main_feature())
         .chain(columns.iter().map(|column| column.feature))
@@ -216,7 +222,7 @@ pub fn write_peer_weights(
     for (index, (name, &value)) in weights.names().iter().zip(weights.values()).enumerate() {
         // A jump feature is written even at 0, so that reading does not give it its untuned weight.
         let is_jump = Feature::OF_JUMPS.iter().any(|&feature| feature as usize == index);
-        if (value != 0.0 || is_jump) && !not_hidden.contains(&name.as_str()) {
+        if (value != 0.0 || is_jump) && !not_hiero_only.contains(&name.as_str()) {
             writeln!(out, "{HIERO_ONLY_PREFIX}{name} {value}")?;
         }
     }

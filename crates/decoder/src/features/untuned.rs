@@ -7,13 +7,15 @@ use super::vector::SEARCH_FEATURES;
 
 /// The sum of the LMs' weights. The other untuned weights are in balance with it.
 const TOTAL_LM_WEIGHT: f32 = 2.15;
-/// The relative shares in that sum: of the first LM over words, the first over classes, and any other.
+/// The relative shares in that sum: of the first LM over words, of the first LM over word classes,
+/// and of any other LM.
 const WORD_LM_SHARE: f32 = 1.0;
 const CLASS_LM_SHARE: f32 = 0.45;
 const FURTHER_LM_SHARE: f32 = 0.2;
 
 /// The untuned weights of a system. `lms_over_classes` says for each LM whether it is over word
 /// classes, and `rule_features` has the name and untuned weight of each feature of a rule.
+/// `has_orientations` says whether the grammar has the counts for lexicalized reordering.
 pub fn default_weights<'a>(
     lms_over_classes: impl Iterator<Item = bool>,
     rule_features: impl Iterator<Item = (&'a str, f32)>,

@@ -1,5 +1,10 @@
 //! The feature vector: the search's own features, then two for each LM, then the rules' features.
-//! A rule's feature that has the name of an earlier one is added to that one.
+//! If a rule's feature has the name of an earlier feature, the two share one position, and their
+//! values are added.
+//!
+//! A rule is applied to a *span*, a run of untranslated source words. A *phrase* is a rule without
+//! gaps. A rule's *neighbours* are the source words just left and right of its own words, and its
+//! *orientation* says which of them are still untranslated, and which comes first.
 
 /// A feature of the search, with the weight that tuning starts from.
 pub(super) struct SearchFeature {
@@ -33,10 +38,11 @@ features! {
     RuleCount = [-0.25, -0.25],
     /// Source words for which there was no rule.
     PassThrough = [-0.9, -0.9],
-    /// The paper's backtrack penalty by height: the sum of the heights of the subtrees that are
-    /// followed by a sibling, since the decoder must climb out of each to reach that sibling.
+    /// The backtrack penalty by height of Watanabe et al. (2006): the sum of the heights of the
+    /// derivation's subtrees that are followed by a sibling, since the decoder must climb out of
+    /// each to reach that sibling.
     BacktrackHeight = [-0.02, -0.02],
-    /// Its penalty by width: the source words that the same subtrees cover.
+    /// The backtrack penalty by width: the source words that the same subtrees cover.
     BacktrackWidth = [-0.1, -0.1],
     /// Rules with gaps.
     GappedRule = [-0.2, -0.2],
@@ -48,15 +54,17 @@ features! {
     Glue = [0.25, 0.25],
     /// Phrases that jump over the first words of their span.
     GlueJump = [-0.2, -1.5],
-    /// Those of them after which the words on their right are translated before those on their left.
+    /// Jumping phrases after which the words on their right are translated before those on their
+    /// left.
     GlueSwap = [0.05, 0.0],
-    /// The distance jumped in the source by those phrases.
+    /// The distance jumped in the source by all the phrases that `GlueJump` counts.
     GlueDistortion = [0.01, -0.15],
     /// The log probability, given the rule, that its left neighbour is translated or not.
     RuleLeft = [0.45, 0.0],
     /// The same for its right neighbour.
     RuleRight = [0.45, 0.0],
-    /// The log probability, given the rule, of which neighbour is translated first when both remain.
+    /// The log probability, given the rule, of which neighbour is translated first when both
+    /// remain.
     RuleOrder = [0.45, 0.0],
     /// As `RuleLeft`, given the rule's first word.
     FirstWordLeft = [0.1, 0.0],
@@ -75,7 +83,7 @@ impl Feature {
     pub const OF_JUMPS: [Self; 3] = [Self::GlueJump, Self::GlueSwap, Self::GlueDistortion];
 }
 
-/// Several features under one name, which `--without` takes.
+/// Several features under one name, so that the flag `--without` can hold all their weights at 0.
 pub struct FeatureGroup {
     /// The group's name.
     pub name: &'static str,

@@ -1,5 +1,9 @@
-//! The option cache. The rules of a source side are scored and cut to the best ones once, and then
+//! The cache of translation options. An option is a rule with all the scores that do not depend on
+//! the sentence. The rules of a source side are scored and cut to the best ones once, and then
 //! serve all later sentences.
+//!
+//! An option's *estimate* is its score with no LM context. It has one for each *orientation*, which
+//! says which of the rule's neighbouring source words are still untranslated.
 //!
 //! What is cached depends only on a [`CacheKey`], and the cache is emptied when that changes, so it
 //! never changes a result. It has its own copy of each rule that it keeps.
@@ -26,7 +30,8 @@ use crate::lm_cursors::LmStates;
 pub(crate) const DEFAULT_CAPACITY: usize = 400_000;
 /// Rules are listed by frequency, and this many are scored for each one that is kept.
 const SCORED_PER_KEPT: usize = 4;
-/// About the rules in a batch. The LM data that they prefetch must fit in the CPU's cache.
+/// A batch takes no further source side once it has this many rules. The LM data that they prefetch
+/// must fit in the CPU's cache.
 const BATCH_RULES: usize = 64;
 
 define_index_type! {
@@ -58,7 +63,8 @@ pub(crate) struct OptionGroup {
     pub swapped: bool,
     /// The estimated score of the best of them.
     pub best_estimates: PerOrientation<f32>,
-    /// Where their ranking ends in [`OptionCache::rankings`], once it has been needed.
+    /// Where their ranking ends in [`OptionCache::rankings`], once it has been needed. An end,
+    /// unlike a start, is never 0.
     ranking_ends: PerOrientation<Option<NonZeroU32>>,
 }
 
@@ -75,6 +81,7 @@ pub(crate) struct OptionCache {
     requested: Vec<SourceSide>,
     pub groups: IndexVec<GroupId, OptionGroup>,
     pub options: IndexVec<OptionId, TranslationOption>,
+    /// The target words of all options, once for each LM.
     pub words: Vec<ScoredWord>,
     rules: RuleList,
     /// Runs of the options of one group, each sorted for one orientation.
@@ -87,7 +94,8 @@ impl OptionCache {
         Self { capacity, ..Self::default() }
     }
 
-    /// Empties the cache if it is over its capacity, or was filled for other rules, weights or limits.
+    /// Empties the cache if it is over its capacity, or was filled for other rules, weights or
+    /// limits.
     pub fn begin_sentence(&mut self, decoder: &Decoder, rules: &impl RuleSource) {
         let key = Some(CacheKey {
             rules: rules.revision(),
@@ -232,7 +240,7 @@ impl OptionCache {
         self.rankings[end - ids.len() + rank..end].iter().map(|&id| (id, &self.options[id]))
     }
 
-    /// The rule of an option, unless it is a pass-through.
+    /// The rule of an option. A pass-through option, which a word without a rule gets, has none.
     #[inline]
     pub fn rule(&self, option: OptionId) -> Option<TargetNormalizedRule<'_>> {
         self.options[option].rule.map(|offset| self.rules.get(offset))

@@ -1,4 +1,8 @@
 //! Turns rules into translation options, a batch at a time so that the LMs' cache misses overlap.
+//!
+//! An option is a rule with all the scores that do not depend on the sentence. Its lexicalized
+//! reordering score depends on its *orientation* (which of its neighbouring source words are still
+//! untranslated), so it has a score for each orientation.
 
 use std::ops::Range;
 
@@ -14,7 +18,8 @@ use crate::lm_cursors::{LmCursors, PerLm, Sequence};
 /// Scores are capped, so that their sums stay finite whatever values a stored rule has.
 const MAX_SCORE: f32 = 1e25;
 
-/// The orientation scores of rules that occur at most this often are cached.
+/// The orientation scores of rules that occurred at most this often in training are cached by their
+/// orientation counts.
 const MAX_RARE_COUNT: u64 = 8;
 
 /// A rule as the search needs it.
@@ -82,7 +87,7 @@ pub(super) struct OptionScorer {
     pub words: Vec<ScoredWord>,
     /// Each LM's id for the target words met so far.
     lm_words: FxHashMap<WordId, PerLm<LmWord>>,
-    /// Most rules are rare, and so have one of a few patterns of counts.
+    /// Most rules are rare, and so many have the same orientation counts.
     rare_orientation_scores: FxHashMap<OrientationCounts, PerOrientation<f32>>,
     /// The target words of the option being added.
     target: Vec<PerLm<LmWord>>,
@@ -90,7 +95,8 @@ pub(super) struct OptionScorer {
 }
 
 impl OptionScorer {
-    /// It serves only this source of rules, and one decoder's LMs and weights.
+    /// The scorer caches word ids and scores, so it must be used only with these `rules`, and with
+    /// one decoder's LMs and weights.
     pub fn new(rules: &impl RuleSource) -> Self {
         Self { orientation_model: OrientationModel::new(rules), ..Self::default() }
     }

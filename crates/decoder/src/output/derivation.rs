@@ -1,4 +1,8 @@
 //! Reads a path of the lattice: its target words, its feature values and its derivation.
+//!
+//! An arc names an *application*, which says where a source side lies in an untranslated span, and
+//! an *option*, which is one translation of that side. A word without a rule has a *pass-through*
+//! option: it is translated by the lexical tables, or else copied or dropped.
 
 use hiero_corpus::WordId;
 use hiero_grammar::{RuleSource, source_text, target_text};
@@ -24,6 +28,7 @@ pub(crate) struct PathReader<'a, R> {
 }
 
 impl<R: RuleSource> PathReader<'_, R> {
+    /// Where the words and gaps of the arc's source side lie in the sentence.
     fn pattern(&self, arc: &Arc) -> &Pattern {
         &self.matches.all[self.search.application(arc.application).match_id].pattern
     }
@@ -107,6 +112,7 @@ impl<R: RuleSource> PathReader<'_, R> {
             Some(rule) => rule.links().collect(),
             None => self.pass_through(arc).target_word().map(|_| (0, 0)).into_iter().collect(),
         };
+        // Turns a link's positions within the rule into positions within the sentence.
         let in_sentence =
             |(symbol, word)| Some((pattern.symbols().nth(symbol)??, target_start + word));
         let source_words = pattern.symbols().map(|it| it.map(|position| self.source[position].key));

@@ -1,8 +1,8 @@
 //! The k best paths of the lattice that have distinct strings, found exactly.
 //!
 //! A* runs backwards from the goal, with each node's best score as its exact heuristic. A node is
-//! expanded once for each target suffix: a later, worse path from the same node with the same suffix
-//! could only repeat strings.
+//! expanded once for each target suffix: a later, worse path from the same node with the same
+//! suffix could only repeat strings.
 
 use std::collections::BinaryHeap;
 
@@ -38,7 +38,8 @@ struct PartialPath {
     loss: f32,
 }
 
-/// A node's incoming arcs, which end where those of the next node start.
+/// Where a node's incoming arcs start in [`KBest::arcs`]. They end where those of the next node
+/// start.
 #[derive(Clone, Copy)]
 struct Incoming {
     start: ArcId,

@@ -12,7 +12,8 @@ use crate::options::OptionId;
 use crate::request::Reranking;
 use crate::search::{ApplicationId, Arc};
 
-/// All that a derivation step depends on. Candidates share the steps that have equal keys.
+/// All that a derivation step, the use of one rule, depends on. Candidates share the steps that
+/// have equal keys.
 #[derive(PartialEq, Eq, Hash)]
 struct StepKey {
     application: ApplicationId,
@@ -28,10 +29,12 @@ pub(crate) fn segment_list(
     reranking: Option<Reranking>,
 ) -> Vec<SegmentCandidate> {
     let mut candidates: Vec<_> = paths.iter().map(|path| reader.candidate(path)).collect();
-    // These scores are summed in another order than the search's, and rounding must not unsort them.
+    // These scores are summed in another order than the search's, and rounding must not unsort
+    // them.
     for rank in 1..candidates.len() {
         candidates[rank].score = candidates[rank].score.min(candidates[rank - 1].score);
     }
+    // Only the first `head` candidates are reranked, and the reranker needs their derivations.
     let head = reranking.map_or(0, |reranking| reranking.head);
     for (candidate, path) in candidates.iter_mut().zip(paths).take(head) {
         let steps = reader.with_target_starts(path).map(|(arc, start)| reader.step(arc, start));

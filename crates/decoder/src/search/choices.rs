@@ -1,9 +1,16 @@
-//! The second axis of a cube. A *choice* is an application with one of its options. For a span and a
-//! number of source words, this module lists all choices by their estimated scores. A list is
-//! started when the search first reads it, and is extended only as far as the search reads.
+//! The ways to extend a hypothesis, which are the columns of a cube in cube pruning.
 //!
-//! A rule with gaps often has the same target words and the same children as a phrase with glue.
-//! Only the better of the two is listed, since the other would add no new state and no new string.
+//! An *application* places a source side in an untranslated span, and leaves *children*: the spans
+//! that are still to be translated. An *option* is one scored translation of that source side. A
+//! *choice* is an application with one of its options.
+//!
+//! For a span and a number of source words, this module lists all choices by their estimated
+//! scores. A list is started when the search first reads it, and is extended only as far as the
+//! search reads.
+//!
+//! A rule with gaps often has the same target words and the same children as a phrase with glue:
+//! `das [X,1] → the [X,1]` does the same as `das → the` followed by the rest of the span. Only the
+//! better of the two is listed, since the other would add no new state and no new string.
 
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
@@ -26,7 +33,8 @@ define_index_type! {
     DISABLE_MAX_INDEX_CHECK = true;
 }
 
-/// What the search of one sentence reads. The options are mutable because they are ranked on demand.
+/// What the search of one sentence reads. The options are mutable because they are ranked on
+/// demand.
 pub(crate) struct SearchSpace<'a> {
     pub decoder: &'a Decoder,
     pub chart: &'a Chart,
@@ -37,7 +45,8 @@ pub(crate) struct SearchSpace<'a> {
 pub(super) struct Choice {
     pub application: ApplicationId,
     pub option: OptionId,
-    /// Its weighted features, without the LMs and the backtrack height, which depend on the hypothesis.
+    /// Its weighted features, without the LMs' log probabilities and `BacktrackHeight`, which
+    /// depend on the hypothesis.
     pub score: f32,
     /// The sum of the future costs of its children.
     pub future_cost: f32,
@@ -45,7 +54,8 @@ pub(super) struct Choice {
     pub estimate: f32,
 }
 
-/// How far the options of an application have been listed, and what it adds to each of them.
+/// How far the options of an application have been listed, with the score and the future cost that
+/// the application adds to each option.
 struct OptionCursor {
     score: f32,
     future_cost: f32,
@@ -77,9 +87,10 @@ pub(super) struct Choices {
     pub applications: IndexVec<ApplicationId, Application>,
     cursors: IndexVec<ApplicationId, OptionCursor>,
     list_ids: FxHashMap<ListKey, ListId>,
-    /// Only the first `list_ids.len()` are in use. The others keep their memory for later sentences.
+    /// Only the first `list_ids.len()` are in use. The others keep their memory for later
+    /// sentences.
     lists: IndexVec<ListId, ChoiceList>,
-    /// Those of all choices that have been listed.
+    /// The effects of all choices that have been listed.
     effects: FxHashSet<Effect>,
 }
 
@@ -91,7 +102,8 @@ impl Choices {
         self.effects.clear();
     }
 
-    /// The list of the choices that translate `word_count` words of `span`. Its first choice is ready.
+    /// The list of the choices that translate `word_count` words of `span`. Its first choice is
+    /// ready.
     pub fn list(&mut self, space: &mut SearchSpace, span: Span, word_count: u8) -> ListId {
         let new_id = ListId::new(self.list_ids.len());
         let id = *self.list_ids.entry(ListKey { span, word_count }).or_insert(new_id);

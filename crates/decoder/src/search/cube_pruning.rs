@@ -1,9 +1,14 @@
 //! Beam search by cube pruning, with a beam for each number of source words covered.
 //!
+//! A hypothesis has a stack of untranslated source spans, and is extended by a *choice*: one rule,
+//! placed in the top span in one way. An *estimate* is a score plus the future cost of what stays
+//! untranslated. Future costs are scores too, so higher is better.
+//!
 //! A cube has a row for each hypothesis of one beam that has a given span on top of its stack, and
-//! a column for each choice that translates a given number of words of that span. Both are sorted by
-//! their estimates. The cells of all cubes that lead into a beam are popped from one queue, and are
-//! only then scored by the LMs, a batch at a time, so that the LMs' cache misses overlap.
+//! a column for each choice that translates a given number of words of that span. Rows and columns
+//! are sorted by their estimates. The cells of all cubes that lead into a beam are popped from one
+//! queue, and are only then scored by the LMs, a batch at a time, so that the LMs' cache misses
+//! overlap.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -25,7 +30,7 @@ use crate::features::{Feature, FeatureIndex, FeatureSink};
 use crate::lm_cursors::LmStates;
 use crate::span::Span;
 
-/// The cells that the LMs score together.
+/// The number of cells that the LMs score together.
 const BATCH_CELLS: usize = 16;
 
 define_index_type! {
@@ -43,7 +48,8 @@ struct Hypothesis {
     node: NodeId,
     lms: LmStates,
     stack: PoppedStack,
-    /// Its score, with the backtrack height that any next rule will add.
+    /// Its score, with the weighted `BacktrackHeight` of the next rule, which depends only on the
+    /// stack and is the same for any rule.
     score: f32,
     /// The future costs of the spans below the top of its stack.
     future_cost: f32,
@@ -60,7 +66,7 @@ impl Hypothesis {
 struct Row {
     /// The first is this row's hypothesis. The others are those of the cube's later rows.
     hypotheses: Range<HypothesisId>,
-    /// The source words that each of the cube's choices translates.
+    /// The number of source words that each of the cube's choices translates.
     word_count: u8,
     /// Those choices, once they have been needed.
     choices: Option<ListId>,
@@ -125,7 +131,7 @@ impl Search {
         }
     }
 
-    /// The application of one of the lattice's arcs.
+    /// How the rule of one of the lattice's arcs was placed in its span.
     pub fn application(&self, id: ApplicationId) -> &Application {
         &self.choices.applications[id]
     }
@@ -202,7 +208,8 @@ impl Search {
     }
 
     /// Moves the frontier's best cell to the batch, unless it is below `cutoff`, and queues the
-    /// cell's neighbours: the next in its row and, from the first column, the first of the next row.
+    /// cell's neighbours: the next in its row and, from the first column, the first of the next
+    /// row.
     #[inline]
     fn pop_cell(
         &mut self,

@@ -17,6 +17,7 @@ define_index_type! {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct State {
     pub lms: LmStates,
+    /// The source spans that are still untranslated, the next one on top.
     pub stack: SpanStack,
 }
 
@@ -24,16 +25,18 @@ pub(crate) struct Node {
     pub state: State,
     /// The score of the best path to it.
     pub score: f32,
-    /// The sum of the future costs of the spans on its stack.
+    /// The sum of the future costs of the spans on its stack. It is a score, so higher is better.
     pub future_cost: f32,
 }
 
-/// One rule application.
+/// One step of a derivation: a rule applied to the top span of `from`.
 #[derive(Clone, Copy)]
 pub(crate) struct Arc {
     pub from: NodeId,
     pub to: NodeId,
+    /// Where the rule's source side lies in that span, and which spans it leaves.
     pub application: ApplicationId,
+    /// Which translation of that source side is used.
     pub option: OptionId,
     /// The score of the best path to `to` that ends in this arc.
     pub score: f32,

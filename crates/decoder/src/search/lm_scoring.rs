@@ -1,4 +1,5 @@
-//! Scores the target words of options in the context of hypotheses, a batch at a time.
+//! Scores the target words of translation options (scored rules) in the context of hypotheses, a
+//! batch at a time.
 //!
 //! Hypotheses that differ only in their untranslated spans make the same LM queries, so recent
 //! results are cached.
@@ -38,7 +39,7 @@ pub(super) struct LmResult {
 pub(super) struct LmScorer {
     /// One for each query of the batch. They are complete after [`Self::finish`].
     pub results: Vec<LmResult>,
-    /// The queries that were not in the cache, each after the index of its result.
+    /// The queries that were not in the cache, each with its index in `results`.
     misses: Vec<(usize, LmQuery)>,
     /// The latest query for each slot, with its result.
     cache: Vec<Option<(LmQuery, LmResult)>>,
@@ -83,8 +84,9 @@ impl LmScorer {
             let result = &mut self.results[cursor.item as usize];
             result.scores[lm] += score;
             if state == word.state {
-                // The state no longer depends on the hypothesis, so the remaining words score as
-                // they did without context.
+                // `word.state` is the state that the option's words reach with no context. From
+                // here on the hypothesis makes no difference, so the remaining words have the score
+                // that was cached with the option.
                 result.scores[lm] += word.suffix_score;
                 result.states[lm] = words[cursor.last_word as usize].state;
                 return None;

@@ -1,4 +1,5 @@
-//! The search, which grows hypotheses from left to right in the target and records them in a lattice.
+//! The search, which grows hypotheses from left to right in the target and records them in a
+//! lattice.
 
 mod choices;
 mod cube_pruning;

@@ -1,12 +1,16 @@
 //! Stacks of untranslated spans, interned so that equal stacks are one number.
 //!
+//! A rule is applied to the top span, and replaces it by its *children*: the spans that the rule
+//! leaves untranslated. The rules that translate one child form a subtree of the derivation.
+//!
 //! The stacks also compute the feature `BacktrackHeight`: the sum of the heights of the *inner*
 //! subtrees, those that have a later sibling. Their heights are known only when they are finished,
 //! but the search needs scores early, so each rule is charged for the inner subtrees that it makes
 //! taller. The counters for that are kept in the stack entry of each rule's last child.
 //!
-//! Say a rule leaves the children A and B. The first rule in A costs 1, since A now has height 1. If
-//! that rule leaves A1 and A2, then a phrase that covers A1 costs 2: A1 has height 1, and A grows to
+//! Say a rule leaves the children A and B. The first rule in A costs 1, since A now has height 1.
+//! If that rule leaves A1 and A2, then a phrase that covers A1 costs 2: A1 has height 1, and A
+//! grows to
 //! 2. A phrase that covers A2 then costs nothing: A2 is a last child, and A has been paid for to
 //! that depth. That is the `paid_depth` of A2.
 
@@ -25,9 +29,11 @@ impl SpanStack {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct StackEntry {
     span: Span,
-    /// The levels, from its own down, for which the nearest enclosing inner subtree has been charged.
+    /// How many levels of rules this span can take before it makes the nearest enclosing inner
+    /// subtree taller than has been charged for.
     paid_depth: u8,
-    /// For a last child, the height of the sibling being translated; `None` for other children.
+    /// For a last child, the height so far of the earlier sibling that is being translated; `None`
+    /// for other children.
     sibling_height: Option<u8>,
     below: SpanStack,
 }
@@ -103,7 +109,9 @@ impl SpanStacks {
     }
 
     /// Adds a level to the inner subtree whose later siblings are on top of `stack`, and to each
-    /// enclosing one that this makes taller. `is_new` if this is its first level. `grown` counts them.
+    /// enclosing one that this makes taller. `is_new` says that this is the subtree's first level.
+    /// `grown` is raised by 1 for each subtree that grows. Returns `stack` with its counters
+    /// updated.
     fn grow(&mut self, stack: SpanStack, is_new: bool, grown: &mut u8) -> SpanStack {
         let mut entry = self.entries[stack.0 as usize];
         let Some(height) = entry.sibling_height else {

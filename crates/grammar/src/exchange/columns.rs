@@ -1,7 +1,9 @@
 //! The columns of an exported grammar: which feature values each rule has, and in what order.
 //!
-//! They are the grammar's own features, then `PassThrough` and the shape features, which another
-//! decoder would not compute. The exported rules and the exported weights both follow this list.
+//! They are the grammar's own features, then those that hiero's decoder computes and another would
+//! not: `PassThrough`, for a word that is translated without a rule, and the *shape features*
+//! `RuleCount`, `GappedRule` and `Swap`, which follow from a rule's gaps. The exported rules and
+//! the exported weights both follow this list.
 
 use std::convert::Infallible;
 use std::ops::RangeInclusive;
@@ -26,7 +28,8 @@ pub struct Column<'a> {
     pub feature: &'a str,
     /// The feature's name in the toolkit's weights file, and in cdec's rules.
     pub name: String,
-    /// A power of two that the values are divided by, and the weight is multiplied by.
+    /// A power of two that the values are divided by, and the weight is multiplied by. It is 1
+    /// unless the values are too large to be written for Moses as `exp(value)`.
     pub scale: f32,
     /// The feature's index among the grammar's own features, if it is one of them.
     pub(super) stored_index: Option<usize>,

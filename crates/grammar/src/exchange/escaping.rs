@@ -1,7 +1,8 @@
 //! Escapes the words that a toolkit would read as syntax, such as `|||` or `[X]`.
 //!
 //! Moses and Joshua have escape sequences of their own, and a word of a grammar matches their input
-//! only if it uses the same ones. cdec has none, so its words get hiero's backslash.
+//! only if it uses the same ones. cdec has none, so it gets hiero's own escape: [`escape`] puts a
+//! backslash before a reserved word, as in `\|||`, `\[X]` or `\<s>`.
 //!
 //! An escape sequence can also be a word in its own right: a corpus that was prepared for Moses has
 //! the word `&#124;`, which import must not turn into `|`. Export therefore marks each word that it
@@ -36,8 +37,8 @@ impl<'a> Escaper<'a> {
     /// Reads the whole `vocabulary`, to find out whether its corpus was already escaped for Moses.
     pub fn new(toolkit: Toolkit, vocabulary: &'a StoredVocabulary) -> Self {
         // An escaped corpus may have a few stray special characters, so the majority decides: a
-        // word with entities votes for it, and a word with an unescaped special character votes
-        // against.
+        // word with entities, such as `&amp;`, votes for "escaped", and a word with an unescaped
+        // special character votes against.
         let vote = |word: &str| match is_escaped_for_moses(word) {
             true => isize::from(word.contains('&')),
             false => -1,
@@ -47,7 +48,7 @@ impl<'a> Escaper<'a> {
     }
 
     /// The form of `word` in the exported grammar and LM. It has the toolkit's escapes if it needs
-    /// them, and otherwise hiero's backslash if it needs that.
+    /// them, and otherwise a leading backslash if it is a reserved word.
     pub fn spelling<'w>(&self, word: &'w str) -> Cow<'w, str> {
         self.with_toolkit_escapes(word).map_or_else(|| escape(word), Cow::from)
     }

@@ -1,7 +1,19 @@
 //! Writes a grammar in the text format of another toolkit.
 //!
-//! hiero translates a word that has no rule of its own by its best entry in the lexical tables. The
-//! text formats cannot hold those tables, so each such word gets a pass-through rule instead.
+//! If no rule has a source word as its whole source side, hiero translates that word by its best
+//! entry in the lexical tables. The text formats cannot hold those tables, so export writes each
+//! such translation as a one-word rule. The rule has the feature `PassThrough`, which hiero charges
+//! for any word without a rule, whether the word is then translated or copied.
+//!
+//! The *shape features* are `RuleCount`, `GappedRule` and `Swap`, whose values follow from a rule's
+//! gaps alone. hiero computes them in its search and does not store them, so export adds them to
+//! each rule.
+//!
+//! A word that would be read as syntax is escaped in one of two ways:
+//! - By the toolkit's own escapes, such as Moses' `&#124;` for `|`. The rule then gets a *mark*: a
+//!   sparse feature, such as `EscapedTarget0`, that tells import which word to unescape.
+//! - By [`escape`], which puts a backslash before a reserved word such as `<s>`, `|||` or `[X]`.
+//!   This needs no mark, and is not done for Moses.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -23,13 +35,18 @@ pub fn source_text<'a>(symbols: impl Iterator<Item = Option<&'a str>>) -> String
     symbols.filter_map(|symbol| symbol.map(escape).or_else(|| gaps.next().map(Cow::from))).join(" ")
 }
 
-/// Formats a target side, such as `the [X,1]`: its `words`, followed by that many `gaps`.
-pub fn target_text<'a>(words: impl Iterator<Item = &'a str>, gaps: usize, swapped: bool) -> String {
+/// Formats a target side, such as `the [X,1]`: its `words`, followed by `gap_count` gaps. Gaps are
+/// numbered in source order, and `swapped` says that the target has them as `[X,2] [X,1]`.
+pub fn target_text<'a>(
+    words: impl Iterator<Item = &'a str>,
+    gap_count: usize,
+    swapped: bool,
+) -> String {
     let mut names = GAP_NAMES;
     if swapped {
         names.reverse();
     }
-    words.map(escape).chain(names.into_iter().take(gaps).map(Cow::from)).join(" ")
+    words.map(escape).chain(names.into_iter().take(gap_count).map(Cow::from)).join(" ")
 }
 
 /// Writes the rules of `grammar`, one to a line, in the format of `toolkit`.
@@ -56,7 +73,8 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
         })
     })?;
     for word in (0..source_words.len() as u32).map(WordId) {
-        if let (None, Some(best)) = (grammar.side_of_word(word), grammar.best_translation(word)) {
+        let has_own_rule = grammar.side_of_word(word).is_some();
+        if let (false, Some(best)) = (has_own_rule, grammar.best_translation(word)) {
             let value = |column: &Column| (column.feature == PASS_THROUGH).then_some(1.0);
             writer.write(ExportedRule {
                 source: &[Some(&source_words[word.index()])],
@@ -71,9 +89,10 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
 }
 
 struct ExportedWord<'a> {
-    /// The text has the toolkit's own escapes. hiero's backslash is added when a side is formatted.
+    /// The word with the toolkit's own escapes. [`source_text`] and [`target_text`] add any
+    /// backslash later.
     text: Cow<'a, str>,
-    /// Whether the toolkit's escapes changed the word, so that its rules need a mark.
+    /// Whether the toolkit's escapes changed the word. If so, each rule that has the word marks it.
     is_escaped: bool,
 }
 
@@ -97,9 +116,10 @@ struct ExportedRule<'a> {
     /// `None` is a gap.
     source: &'a [Option<&'a ExportedWord<'a>>],
     target: Vec<&'a ExportedWord<'a>>,
+    /// Whether the source's second gap comes first in the target.
     swapped: bool,
-    /// The value of each column, before the shape features are added. `None` is written as 0,
-    /// except for cdec, whose features are sparse.
+    /// The value of each column (each exported feature), before the shape features are added.
+    /// `None` is written as 0, or left out for cdec, whose features are sparse.
     values: Vec<Option<f32>>,
     links: Vec<(usize, usize)>,
 }
@@ -134,6 +154,8 @@ impl RuleWriter<'_> {
             }
         }
         let values = self.columns.iter().zip(values);
+        // Moses' values are written as exponentials, so a feature whose values are too large for
+        // that is scaled down, and its exported weight is scaled up to match. Other scales are 1.
         let dense = values.clone().map(|(column, value)| value.unwrap_or(0.0) / column.scale);
         let (values, sparse_fields) = match self.toolkit {
             Toolkit::Cdec => {
@@ -184,6 +206,9 @@ fn format_probability(log: f32) -> String {
     if log == 0.0 {
         return "1".to_owned();
     }
+    // An `f32` needs 9 significant digits, so 8 decimals. An `f64` has no use for more than 17.
     let digits = 8 + (-log.abs().log10()).ceil().clamp(0.0, 9.0) as usize;
+    // The exponential of more than about 709 is infinite, which import would refuse. The cap is
+    // well below `f64::MAX`, so the number stays finite however its digits are rounded.
     format!("{:.digits$e}", f64::from(log).exp().min(f64::MAX / 2.0))
 }

@@ -3,10 +3,11 @@
 //! The text has no counts. An imported grammar therefore has no orientation counts, and its lexical
 //! tables are estimated from the links of its rules.
 //!
-//! A grammar that hiero exported has columns for the shape features, which the decoder also
-//! computes itself. So that such a feature does not count twice, its column is dropped if it has
-//! the feature's name. A numbered column, as for Joshua and Moses, is kept and starts with the
-//! weight 0.
+//! The *shape features* are `RuleCount`, `GappedRule` and `Swap`, which the decoder computes from a
+//! rule's gaps. A grammar that hiero exported lists them among each rule's values too, and they
+//! must not count twice. So a feature that equals a shape feature in every rule is dropped if it
+//! also has that feature's name. If it has only a number, as for Joshua and Moses, it is kept and
+//! starts with the weight 0.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -49,7 +50,7 @@ pub struct Import {
     /// A feature's id here is its index in each rule's values.
     feature_names: Vocabulary,
     links: LinkCounts,
-    /// The keys of all rules, concatenated.
+    /// The keys of all rules, concatenated. A key is a rule's sides and links, encoded as bytes.
     keys: Vec<u8>,
     /// The feature values of all rules, concatenated.
     values: Vec<f32>,

@@ -1,7 +1,7 @@
 //! Imports and exports grammars in the text formats of cdec, Joshua and Moses.
 //!
-//! On import, `parser` reads a rule of any shape, `normal_form` decides whether the decoder can use
-//! it, and `import` stores the usable rules with the weights that `starting_weights` guesses.
+//! On import, `parser` reads any well-formed rule, `normal_form` decides whether the decoder can
+//! use it, and `import` stores the usable rules with the weights that `starting_weights` guesses.
 //!
 //! On export, `columns` lists the feature values that a rule gets, `escaping` protects the words
 //! that the toolkit would read as syntax, and `export` writes the lines.

@@ -1,5 +1,6 @@
 //! Decides which rules of another toolkit can be imported: a rule must be in target normalized
-//! form, and within the limits of the table's encoding.
+//! form, and within the limits of the table's encoding. In that form, the target side is one or
+//! more words followed only by gaps (nonterminals).
 
 use std::fmt;
 

@@ -15,7 +15,8 @@ use super::toolkit::{PASS_THROUGH, Toolkit};
 
 /// Moses raises any lower log probability to this one.
 const MOSES_MIN_LOG: f64 = -100.0;
-/// The limit is far above any useful value, and low enough that no sentence's score overflows.
+/// The greatest magnitude of a feature value. It is far above any useful value, and low enough that
+/// no sentence's score overflows.
 const MAX_VALUE: f64 = 1e9;
 
 pub(super) enum Token<'a> {
@@ -143,6 +144,7 @@ fn parse_cdec_or_joshua<'a>(
     for text in field(fields, 3).flat_map(|text| text.split(';')).filter(|text| !text.is_empty()) {
         values.push(match (text.split_once('='), toolkit) {
             (Some((name, value)), _) => {
+                // Export renames hiero's `PassThrough` for cdec, which has its own of that name.
                 let name =
                     if name == Toolkit::CDEC_LEXICAL_PASS_THROUGH { PASS_THROUGH } else { name };
                 (FeatureName::Given(name), check_magnitude(parse_number(value)?)?)
@@ -156,6 +158,7 @@ fn parse_cdec_or_joshua<'a>(
                 let value = check_magnitude(parse_number(text)?)?;
                 let name =
                     FeatureName::Numbered(toolkit, unnamed_indices.next().unwrap_or_default());
+                // Subtraction gives 0 for 0, where negation would give -0.
                 (name, if toolkit == Toolkit::Joshua { 0.0 - value } else { value })
             }
         });
@@ -219,7 +222,9 @@ fn parse_moses<'a>(fields: &[&[&'a str]]) -> Result<ParsedRule<'a>, String> {
     )
 }
 
-/// Undoes the escapes of `toolkit` in the words that export has marked, and drops the marks.
+/// Undoes the escapes of `toolkit`, such as Moses' `&#124;`, in the words that hiero's export has
+/// marked, and drops the marks. A mark is a sparse feature that names a word by its position, such
+/// as `EscapedTarget0`.
 fn unescape_marked_words(mut rule: ParsedRule, toolkit: Toolkit) -> Result<ParsedRule, String> {
     for (prefix, side) in
         [(SOURCE_MARK_PREFIX, &mut rule.source), (TARGET_MARK_PREFIX, &mut rule.target)]
@@ -239,7 +244,9 @@ fn unescape_marked_words(mut rule: ParsedRule, toolkit: Toolkit) -> Result<Parse
     Ok(rule)
 }
 
-/// `gap_number` is called with the position and the label of each nonterminal, from left to right.
+/// Parses one side of a rule, and removes the backslash that hiero writes before a reserved word
+/// such as `<s>`. `gap_number` is called with the position and the label of each nonterminal, from
+/// left to right.
 fn parse_side<'a>(
     tokens: &[&'a str],
     mut gap_number: impl FnMut(usize, &'a str) -> Result<usize, String>,

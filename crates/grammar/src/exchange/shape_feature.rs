@@ -24,7 +24,8 @@ impl ShapeFeature {
         }
     }
 
-    /// Whether the feature is 1 for a rule of this shape.
+    /// Whether the feature is 1 for a rule of this shape. `swapped` says that the rule has two
+    /// gaps, which change places in the target.
     pub fn fires(self, has_gaps: bool, swapped: bool) -> bool {
         match self {
             Self::RuleCount => true,

@@ -4,7 +4,8 @@
 //! The features of hiero's and cdec's extractors are recognized by name, and have known weights.
 //! Any other feature is taken for a log probability if it is never positive, and gets a positive
 //! weight. It is taken for a cost if it is never negative, and gets a negative weight. A feature
-//! gets the weight 0 if it is constant, has values of both signs, or duplicates a shape feature.
+//! gets the weight 0 if it is constant, has values of both signs, or duplicates a *shape feature*:
+//! `RuleCount`, `GappedRule` or `Swap`, which the decoder computes itself from a rule's gaps.
 
 use itertools::izip;
 

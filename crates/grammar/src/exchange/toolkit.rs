@@ -1,7 +1,8 @@
 //! The toolkits with which grammars and weights are exchanged, and their names for features.
 
-/// The decoder's feature for a source word that has no rule. An exported grammar has a pass-through
-/// rule for such a word, in which this feature is 1.
+/// The decoder's feature for a source word that has no rule. hiero translates such a word by the
+/// lexical tables, or else copies it. Export writes each translation of the first kind as a
+/// one-word rule, in which this feature is 1.
 pub(super) const PASS_THROUGH: &str = "PassThrough";
 
 /// A toolkit whose grammars and weights hiero reads and writes.
@@ -18,8 +19,8 @@ pub enum Toolkit {
 
 impl Toolkit {
     /// The name that hiero's `PassThrough` has in a grammar for cdec. cdec has a feature of that
-    /// name itself, and would penalize a rule from the lexical tables as if it copied the source
-    /// word.
+    /// name itself, and would penalize the one-word rules from the lexical tables as if they copied
+    /// the source word.
     pub const CDEC_LEXICAL_PASS_THROUGH: &str = "LexicalPassThrough";
 
     /// The name that the toolkit's weights file has for a rule's unnamed value at `index`.

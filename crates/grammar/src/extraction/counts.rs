@@ -25,19 +25,22 @@ const LINES_PER_BLOCK: usize = 2000;
 
 pub(super) struct Counts {
     pub settings: ExtractSettings,
-    /// The number of alignments that are pooled. Each sentence pair is counted once under each.
+    /// The number of word alignments of the corpus. Each sentence pair is counted once under each.
     pub alignment_count: usize,
     /// The vocabularies of the whole corpus, so that word ids agree between shards.
     pub vocabularies: PerSide<StoredVocabulary>,
     pub links: LinkCounts,
-    /// The boundary counts of each source word, by its id.
+    /// For each source word by its id, the orientations of the phrases that had it at or beside an
+    /// edge.
     pub boundaries: Vec<BoundaryCounts>,
+    /// The rules' counts, as sorted lists. A rule may be in several of them.
     pub runs: Vec<Run>,
-    /// The fingerprints of the sentence pairs that were counted.
+    /// The hashes of the sentence pairs that were counted.
     pub pair_fingerprints: Vec<u64>,
 }
 
-/// The memory for the boundary counts and the lexical tables, which cannot spill to disk.
+/// The memory for the boundary counts and the lexical tables, which cannot spill to disk. The
+/// boundary counts are budgeted twice, for their atomic form and their plain one.
 pub(super) fn table_bytes(source_words: usize, linked_word_pairs: usize) -> usize {
     2 * source_words * size_of::<BoundaryCounts>() + linked_word_pairs * BYTES_PER_WORD_PAIR
 }

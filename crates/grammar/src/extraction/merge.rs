@@ -1,9 +1,10 @@
-//! Merges sorted runs into partitions, and sums the records of each rule.
+//! Merges sorted runs into partitions, and sums the records of each rule. A record has a rule's
+//! counts and its key: the rule encoded as bytes, its source side first and its word links last.
 //!
-//! A partition is a run that has all the records of one range of source sides, so the partitions
-//! can be merged, and later scored, in parallel. As in sample sort, the splitters between the
-//! ranges are drawn from a sample of the keys: the marks of the runs' sparse indexes. Each mark
-//! represents [`RECORDS_PER_MARK`] records, so sizes here are counted in marks.
+//! A partition is a run that has all the records whose source sides sort between two splitters, so
+//! the partitions can be merged, and later scored, in parallel. As in sample sort, the splitters
+//! are drawn from a sample. The sample is the *marks*: the entries of the runs' sparse indexes, one
+//! for every [`RECORDS_PER_MARK`] records. Sizes here are counted in marks too.
 
 use hiero_io::Result;
 use hiero_io::scratch::Scratch;

@@ -31,19 +31,21 @@ const SCORING_PROGRESS: u64 = TOTAL_PROGRESS - COUNTING_PROGRESS;
 /// The counted rules of a corpus, ready to be scored and written.
 pub struct Extraction<'a> {
     vocabularies: PerSide<StoredVocabulary>,
+    /// For each source word, the orientations of the phrases that had it at or beside an edge.
     boundaries: Vec<BoundaryCounts>,
-    /// The merged counts, in ascending ranges of source sides.
+    /// The counts of all rules, sorted by source side and cut between sides into partitions.
     partitions: Vec<Run>,
+    /// The sorted hashes of the sentence pairs that were counted.
     pair_fingerprints: Vec<u64>,
-    /// The parts that the counts come from, if any. They must not change until the table is
-    /// written.
+    /// If the corpus was counted in shards, the files of their counts. They must not change until
+    /// the table is written.
     part_files: Vec<Store>,
     scorer: Scorer,
     scratch: Scratch,
     progress: Progress<'a>,
 }
 
-/// Counts the rules of `corpus` under each of its `alignments`, and pools the counts.
+/// Counts the rules of `corpus` under each of its word `alignments`, and adds up the counts.
 pub fn extract<'a>(
     corpus: &ParallelCorpus,
     alignments: &[Alignment],
@@ -119,8 +121,8 @@ impl<'a> Extraction<'a> {
     }
 }
 
-/// Scores the `partitions` in batches. The index must be built in order, so one thread writes a
-/// batch while the others score the next.
+/// Scores the `partitions` in batches. The table's index of source sides must be built in order, so
+/// one thread writes a batch while the others score the next.
 fn score_and_write(
     partitions: Vec<Run>,
     scorer: &Scorer,

@@ -1,4 +1,5 @@
-//! Sorted runs: sequences of rule counts in the order of their keys.
+//! Sorted runs: sequences of rule counts in the order of their keys. A key is a rule encoded as
+//! bytes, with its source side first.
 //!
 //! Records vary in length, so a run has a sparse index that lets a reader start in the middle. An
 //! entry of that index is a mark. A run of 600 records has marks at records 0, 256 and 512, and a
@@ -15,14 +16,16 @@ use crate::orientation::OrientationCounts;
 
 pub(super) const RECORDS_PER_MARK: usize = 256;
 
-/// The greatest sum of counts that a stored part may have, so that adding parts does not overflow.
+/// The greatest sum of counts that a part (the stored counts of one shard of the corpus) may have,
+/// so that adding parts does not overflow.
 pub(super) const MAX_TOTAL_COUNT: u64 = 1 << 54;
 
-/// The counts of a rule with one particular set of links.
+/// The counts of a rule with one particular set of word links.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Record<'a> {
     pub key: &'a [u8],
-    /// The fractional count, in fixed point.
+    /// The fractional count, in fixed point: each extracted phrase pair divides a count of 1 among
+    /// its rules. [`Self::occurrences`] counts each extraction as 1 instead.
     pub count: u64,
     pub orientations: OrientationCounts,
 }

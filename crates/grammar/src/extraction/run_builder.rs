@@ -1,5 +1,6 @@
 //! Run formation: buffers the occurrences of rules on one thread, and whenever the buffer is full,
-//! sorts it and sums equal keys into a run.
+//! sorts it and sums equal keys into a run. A key is a rule encoded as bytes, and a run is a sorted
+//! list of records, each with one key and its counts.
 
 use hiero_io::Result;
 use hiero_io::scratch::Scratch;
@@ -8,6 +9,8 @@ use super::run::{RECORDS_PER_MARK, Record, Run, RunWriter, sort_prefix};
 use crate::enumeration::RuleSink;
 use crate::orientation::Orientation;
 
+/// A run's index has an entry for every [`RECORDS_PER_MARK`] records. Shorter runs would multiply
+/// those entries, which stay in memory.
 const MIN_OCCURRENCES_PER_RUN: usize = RECORDS_PER_MARK;
 /// Few enough to be sorted within the processor's cache.
 const MAX_OCCURRENCES_PER_RUN: usize = 1 << 18;
@@ -19,6 +22,8 @@ struct Occurrence {
     prefix: u128,
     key_start: u32,
     key_end: u32,
+    /// This occurrence's share, in fixed point, of the count of 1 that a phrase pair divides among
+    /// its rules.
     count: u32,
     orientation: Orientation,
 }

@@ -1,5 +1,12 @@
 //! Turns one partition of merged counts into rules of the table: it prunes the rare rules, orders
-//! the rest by frequency within each source side, and computes their features.
+//! the rest within each source side, and computes their features. A partition has one record for
+//! each rule of some consecutive source sides, in sorted order.
+//!
+//! A record has two measures of a rule's frequency:
+//! - `occurrences()` is the number of times that the rule was extracted. It decides pruning, and
+//!   gives the features of rarity.
+//! - `count` is fractional: each extracted phrase pair divides a count of 1 among the rules that
+//!   are made from it. It gives the relative frequencies and the order of the rules.
 
 use std::cmp::Reverse;
 
@@ -20,7 +27,8 @@ use crate::table::EncodedRules;
 pub(super) struct Scorer {
     pub lexicon: Lexicon,
     pub target_totals: TargetTotals,
-    /// The number of alignments that are pooled.
+    /// The number of word alignments of the corpus. Rules were extracted under each, and their
+    /// counts added up.
     pub alignment_count: usize,
     pub settings: ExtractSettings,
 }
@@ -31,21 +39,24 @@ struct CountedRule<'a> {
     record: Record<'a>,
 }
 
-/// A rule that survives pruning, with the total counts of its two sides before pruning.
+/// A rule that survives pruning.
 struct KeptRule<'a> {
     rule: &'a CountedRule<'a>,
+    /// The sum of the fractional counts of all rules with its source side, and of all with its
+    /// target side. Pruned rules are included.
     totals: PerSide<u64>,
 }
 
 impl Scorer {
-    /// Scores and encodes `partition`, which must be the one that the merge returned at `index`.
-    pub fn score(&self, index: usize, partition: &Run) -> Result<EncodedRules> {
+    /// Scores and encodes `partition`. `partition_index` is its position among all the partitions,
+    /// by which its target totals are looked up.
+    pub fn score(&self, partition_index: usize, partition: &Run) -> Result<EncodedRules> {
         let bytes = partition.read()?;
         let rules = records(&bytes)
             .map(|record| CountedRule { key: RuleKey::parse(record.key), record })
             .collect_vec();
         let target_sides = rules.iter().map(|rule| rule.key.target_side);
-        let target_totals = self.target_totals.for_partition(index, target_sides)?;
+        let target_totals = self.target_totals.for_partition(partition_index, target_sides)?;
         Ok(self.encode(&self.prune_and_sort(&rules, target_totals)))
     }
 
@@ -76,8 +87,9 @@ impl Scorer {
         for same_source in rules.chunk_by(|a, b| a.rule.key.source == b.rule.key.source) {
             encoded.begin_side(same_source[0].rule.key.source, same_source.len());
             for &KeptRule { rule: CountedRule { key, record }, totals } in same_source {
-                let occurrences = record.occurrences() as f32 / self.alignment_count as f32;
-                let statistics = RuleStatistics { count: record.count, totals, occurrences };
+                let mean_occurrences = record.occurrences() as f32 / self.alignment_count as f32;
+                let statistics =
+                    RuleStatistics { fractional_count: record.count, totals, mean_occurrences };
                 let features = rule_features(key, &statistics, &self.lexicon);
                 encoded.push(&StoredRule::new(key, record.count, record.orientations, &features));
             }

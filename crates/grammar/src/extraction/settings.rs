@@ -11,10 +11,10 @@ use crate::rule::MAX_GAPS;
 pub struct ExtractSettings {
     /// The most gaps in a rule: 0 gives a phrase table.
     pub max_gaps: usize,
-    /// A rule with gaps is pruned if it has fewer occurrences than this, summed over all
-    /// alignments.
+    /// A rule with gaps is pruned if it was extracted fewer times than this. If the corpus has
+    /// several word alignments, the times under all of them are added up.
     pub min_gapped_count: usize,
-    /// Any rule is pruned if it has fewer occurrences than this, summed over all alignments. Rules
+    /// The same threshold for all rules, with or without gaps. Rules
     /// whose source is a single word are exempt, so that no word loses all its translations.
     pub min_count: usize,
 }

@@ -1,7 +1,8 @@
 //! Extraction in shards. A shard is a range of lines, and a part is the file of its raw counts.
 //!
-//! A part is neither pruned nor scored, and keeps every set of links of a rule. Merging all the
-//! parts therefore gives the same bytes as one extraction from the whole corpus.
+//! A part is neither pruned nor scored. If a rule was seen with different word links, the part
+//! counts each set of links separately. Merging all the parts therefore gives the same bytes as one
+//! extraction from the whole corpus.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -30,7 +31,7 @@ pub const PART_FORMAT: Format = Format { kind: "grammar part", version: 2 };
 struct Header {
     shard: Shard,
     settings: ExtractSettings,
-    /// The number of alignments that are pooled.
+    /// The number of word alignments of the corpus. Each sentence pair is counted once under each.
     alignments: usize,
     /// The checksum of the whole corpus and its alignments, which all parts must agree on.
     checksum: u32,
@@ -81,7 +82,8 @@ impl Part {
         store.section("links", links.sorted_unstable_by_key(word_pair).as_slice())?;
         store.section("boundaries", &boundaries)?;
         store.section("pairs", &pair_fingerprints)?;
-        // The runs are merged into ascending partitions, so their concatenation is one run.
+        // A run is a sorted list of rule counts. `extract` has merged the runs so that each sorts
+        // wholly before the next, so their concatenation is one run.
         store.begin("records")?;
         let mut index = SparseIndex::default();
         for run in runs {
@@ -196,7 +198,8 @@ impl<'a> PartFile<'a> {
         })
     }
 
-    /// Adds this part's link counts, boundary counts and fingerprints to `sum`.
+    /// Adds all but the rule counts to `sum`: the counts of word links, the orientation counts of
+    /// each source word (`boundaries`), and the hashes of the sentence pairs.
     fn add_to(&self, sum: &mut Counts) -> Result<()> {
         let boundaries = self.store.section::<BoundaryCounts>("boundaries")?;
         for link in self.links.iter() {

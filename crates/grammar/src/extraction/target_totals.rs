@@ -1,13 +1,14 @@
 //! Sums the counts of each target side, which gives the denominator of p(f|e).
 //!
-//! The rules are partitioned by source side, so the rules of one target side are scattered. They
-//! are therefore hash-partitioned by target side, and each target partition is summed alone.
+//! The rules arrive sorted by source side and cut into *source partitions*, so the rules of one
+//! target side are scattered. Their counts are therefore hash-partitioned by target side, and each
+//! *target partition* is summed alone.
 //!
-//! The totals are stored without their keys, in the order of the rules that need them. Suppose that
-//! a source partition has rules with the target sides `a b a c`, of which `a` and `c` hash to
-//! target partition 0 and `b` to target partition 1. Then it gets two lists, with the totals of
-//! `a a c` and of `b`. Scoring hashes each rule's target side again, and takes the next total from
-//! that list.
+//! The totals are stored without their target sides, in the order of the rules that need them.
+//! Suppose that a source partition has rules with the target sides `a b a c`, of which `a` and `c`
+//! hash to target partition 0 and `b` to target partition 1. Then it gets two lists, with the
+//! totals of `a a c` and of `b`. Scoring hashes each rule's target side again, and takes the next
+//! total from that list.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -36,7 +37,8 @@ struct TargetCount<'a> {
 }
 
 fn target_partition(target_side: &[u8], target_partitions: usize) -> usize {
-    // A partition's hash table uses the lowest and the highest bits, so these are from the middle.
+    // The hash table in `sum_counts` uses the lowest and the highest bits of the hash, so the
+    // partition is chosen by bits from the middle.
     let bits = (FxBuildHasher.hash_one(target_side) >> 24) as u32;
     ((u64::from(bits) * target_partitions as u64) >> 32) as usize
 }

@@ -17,7 +17,8 @@ use crate::key;
 use crate::source::{RuleSource, SourcePrefix, SourceSide};
 use crate::symbol::Symbol;
 
-/// Source sides in the order of their keys, which is the order that the writer needs.
+/// Source sides by their keys (their symbols encoded as bytes). The writer needs them in this
+/// order.
 type SidesByKey = BTreeMap<Vec<u8>, SourceSide>;
 
 /// Writes `grammar` with only the source sides that match in `sentences`, whose unknown words are

@@ -3,12 +3,12 @@
 //! | section | contents |
 //! |---|---|
 //! | `source`, `target`, `lexicon` | the vocabularies and the lexical tables |
-//! | `boundaries` | the boundary counts of each source word; empty in an imported grammar |
+//! | `boundaries` | each source word's orientation counts at phrase edges; empty if imported |
 //! | `rules` | for each source side, its number of rules and then the rules, the best first |
-//! | `index` | an fst from each source side's key to its offset in `rules` |
+//! | `index` | an fst from each source side, encoded as bytes, to its offset in `rules` |
 //! | `header` | the [`Header`] |
 //! | `weights` | the starting weights; only in an imported grammar |
-//! | `pairs` | the sorted fingerprints of the training pairs |
+//! | `pairs` | the sorted hashes of the training sentence pairs |
 //! | `origin` | the checksum of the unfiltered grammar; only in a filtered grammar |
 
 use hiero_io::store::Format;
@@ -22,6 +22,7 @@ pub(super) struct Header {
     /// The file names its own features, so a reader assumes nothing about their number.
     pub feature_names: Vec<String>,
     pub rule_count: u64,
-    /// How often each orientation occurs among all phrases of the training text.
+    /// How often each [`Orientation`](crate::Orientation) occurs among all phrases of the training
+    /// text.
     pub orientations: [u64; 5],
 }

@@ -1,8 +1,9 @@
 //! Reads the rule table in place, from a memory-mapped file whose layout `format` describes.
 //!
-//! An fst (a minimal finite-state transducer) maps the key of each source side to the offset of its
-//! rules. The fst serves as the trie of a [`RuleSource`]: a prefix is one of its nodes, and a
-//! [`SourceSide`] is such an offset. Rules are decoded only when they are listed.
+//! An fst (a minimal finite-state transducer) maps the key of each source side, which is its
+//! symbols encoded as bytes, to the offset of its rules. The fst serves as the trie of a
+//! [`RuleSource`]: a prefix is one of its nodes, and a [`SourceSide`] is such an offset. Rules are
+//! decoded only when they are listed.
 
 use std::path::Path;
 
@@ -30,10 +31,11 @@ pub struct Grammar {
     tables: LexicalTables,
     index: Fst<Section<u8>>,
     rules: Section<u8>,
+    /// For each source word, the orientations of the phrases that had it at or beside an edge.
     pub(super) boundaries: Section<BoundaryCounts>,
     /// The starting weights of an imported grammar.
     pub(super) weights: Option<Vec<f32>>,
-    /// The sorted fingerprints of the training pairs, if the file records them.
+    /// The sorted hashes of the training sentence pairs, if the file records them.
     pub(super) pair_fingerprints: Option<Section<u64>>,
     origin: u32,
     revision: Revision,
@@ -118,7 +120,7 @@ impl Grammar {
         &self.tables
     }
 
-    /// Whether the source `word` was ever linked to a target word.
+    /// Whether the source `word` was ever aligned to a target word in training.
     pub fn is_translated(&self, word: WordId) -> bool {
         self.tables.translations(word).next().is_some()
     }

@@ -1,6 +1,8 @@
 //! Writes a grammar's file in one pass, without holding its rules in memory.
 //!
-//! Source sides must arrive in the order of their keys, since the fst is built incrementally.
+//! The file's index is an fst (a finite-state transducer) from each source side's key, its encoding
+//! as bytes, to the offset of its rules. The fst is built incrementally, so source sides must
+//! arrive in the order of their keys. `format` describes the file's sections.
 
 use std::io::{self, Write};
 
@@ -57,7 +59,7 @@ pub(crate) struct GrammarMetadata<'a> {
     pub feature_names: Vec<String>,
     /// The starting weights of an imported grammar.
     pub weights: Option<&'a [f32]>,
-    /// The sorted fingerprints of the training pairs; empty if they are not known.
+    /// The sorted hashes of the training sentence pairs; empty if they are not known.
     pub pair_fingerprints: &'a [u64],
     /// For a filtered grammar, the checksum of the unfiltered one.
     pub origin: Option<u32>,
@@ -126,7 +128,9 @@ impl<W: Write> GrammarWriter<W> {
     }
 }
 
-/// Each phrase has exactly one first word, so the sum over that boundary counts every phrase once.
+/// How often each orientation occurs among all phrases. `boundaries` has, for each source word, the
+/// orientations of the phrases that had it at or beside an edge. Each phrase has exactly one first
+/// word, so the sum over first words counts every phrase once.
 fn orientation_totals(boundaries: &[BoundaryCounts]) -> [u64; 5] {
     std::array::from_fn(|orientation| {
         let as_first_word = boundaries.iter().map(|word| &word[Boundary::First as usize]);
