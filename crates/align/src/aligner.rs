@@ -32,7 +32,8 @@ pub struct AlignSettings {
     pub seed: u64,
 }
 
-/// Aligns the words of `corpus`. A pair that training skips gets an empty list.
+/// Aligns the words of `corpus`. Training skips a pair that has an empty or overlong side, and such
+/// a pair gets no links.
 ///
 /// The result is the same at any thread count.
 pub fn align(corpus: &ParallelCorpus, settings: &AlignSettings, progress: Progress) -> Alignment {
@@ -55,7 +56,8 @@ pub(crate) fn symmetrize(
     symmetrization.combine_lines(corpus, links, &|_, _| {})
 }
 
-/// Trains the diagonal model in both directions at once, and returns the links of each.
+/// Trains the diagonal model in both directions at once, and returns the links of each: first those
+/// of P(source | target), then those of P(target | source).
 pub(crate) fn align_diagonally(corpus: &ParallelCorpus, progress: Progress) -> PerSide<Alignment> {
     // The counter has a lock and is not an atomic, so that the reports arrive in order.
     let iterations_done = Mutex::new(0);

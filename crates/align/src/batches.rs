@@ -6,8 +6,8 @@ use rayon::prelude::*;
 /// The number of lines in a batch. Only one batch of results is in memory at a time.
 const BATCH_LINES: usize = 1 << 13;
 
-/// Yields `work(buffers, line)` for each line, or the default value if training skips the line.
-/// Each thread reuses its own `Buffers`.
+/// Yields `work(buffers, line)` for each line, or the default value if training skips the line
+/// because a side is empty or overlong. Each thread reuses its own `Buffers`.
 pub(crate) fn map_pairs<Buffers: Default, T: Default + Send>(
     corpus: &ParallelCorpus,
     work: impl Fn(&mut Buffers, usize) -> T + Sync,

@@ -1,6 +1,7 @@
 //! Hand-made alignments, and the accuracy of other alignments against them (Och and Ney 2003).
 //!
-//! Every sure link is possible too. Pairs that training skips are left out of all figures.
+//! Every sure link is possible too. Training skips pairs with an empty or overlong side, and they
+//! are left out of all figures.
 
 use hiero_corpus::ParallelCorpus;
 use hiero_io::{Error, LineReader, Result};

@@ -15,8 +15,9 @@ use crate::alignment::{Alignment, Link};
 impl Alignment {
     /// Reads the alignment of `corpus` in Pharaoh format: `0-0 1-2 2-1`.
     ///
-    /// The result has a list for every line, and every link lies inside its pair. The lists of
-    /// pairs that training skips are empty, whatever links the file gives them.
+    /// The result has a list for every line, and every link lies inside its pair. Training skips
+    /// pairs with an empty or overlong side. Their lists are empty, whatever links the file gives
+    /// them.
     pub fn read(reader: &mut LineReader, corpus: &ParallelCorpus) -> Result<Self> {
         read_links(reader, corpus, Dialect::Plain).map(|links| links.sure)
     }

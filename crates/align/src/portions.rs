@@ -39,8 +39,8 @@ pub struct Portions<'a> {
 }
 
 impl<'a> Portions<'a> {
-    /// Splits `corpus` into about the fewest portions for which training `model` fits in the memory
-    /// that `scratch` has left beside the corpus and its links.
+    /// Splits `corpus` into about the fewest portions for which training `model` fits within the
+    /// memory limit of `scratch`, less what the corpus and its links take.
     pub fn new(
         corpus: &'a ParallelCorpus,
         model: AlignmentModel,
@@ -56,6 +56,8 @@ impl<'a> Portions<'a> {
             && largest > room
             && portions.count < corpus.len()
         {
+            // This assumes that a portion's memory is proportional to its lines. The loop checks
+            // the result.
             portions.count = (portions.count * largest).div_ceil(room).min(corpus.len());
         }
         Ok(portions)
@@ -89,8 +91,8 @@ impl<'a> Portions<'a> {
             };
             let [source, target] =
                 [self.corpus.source(), self.corpus.target()].map(|side| side.select(lines.clone()));
-            // This is an error if training skips every pair of the portion. Its lines then get no
-            // links.
+            // `ParallelCorpus::new` fails if every pair of the portion has an empty or overlong
+            // side. The portion's lines then get no links.
             let links =
                 ParallelCorpus::new(source, target).map(|portion| align(&portion, &progress));
             for line in 0..lines.len() {

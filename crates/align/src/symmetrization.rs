@@ -1,6 +1,8 @@
 //! Combines the links that the two directions give one pair (Koehn, Och and Marcu 2003).
 //!
-//! Every method keeps all links of the intersection, and adds none from outside the union.
+//! The *forward* links are those of P(target | source), and the *backward* links those of P(source
+//! | target). Every method keeps all links of the intersection, and adds none from outside the
+//! union.
 
 use hiero_corpus::ParallelCorpus;
 use hiero_io::Progress;
@@ -10,7 +12,7 @@ use crate::alignment::{Alignment, Link};
 use crate::batches::map_pairs;
 use crate::side::PerSide;
 
-const LINES_PER_REPORT: usize = 1 << 10;
+const LINES_PER_PROGRESS_REPORT: usize = 1 << 10;
 
 /// How the links of the two directions are combined.
 // A saved aligner stores the index of its variant, so the variants must keep their order.
@@ -56,8 +58,8 @@ impl Symmetrization {
     }
 
     /// Symmetrizes a whole corpus. `links` returns the backward and the forward links of a line,
-    /// and is called only for lines that training does not skip. Each thread reuses its own
-    /// `Buffers`.
+    /// and is called only for lines whose sides are neither empty nor overlong. Each thread reuses
+    /// its own `Buffers`.
     pub(crate) fn combine_lines<Buffers: Default, L: AsRef<[Link]>>(
         self,
         corpus: &ParallelCorpus,
@@ -71,7 +73,9 @@ impl Symmetrization {
         let mut alignment = Alignment::default();
         for links in map_pairs(corpus, combine) {
             alignment.push(links);
-            if alignment.len().is_multiple_of(LINES_PER_REPORT) || alignment.len() == corpus.len() {
+            if alignment.len().is_multiple_of(LINES_PER_PROGRESS_REPORT)
+                || alignment.len() == corpus.len()
+            {
                 progress(alignment.len() as u64, corpus.len() as u64);
             }
         }

@@ -25,7 +25,7 @@ const SYMMETRIZATION: &str = "symmetrization";
 ///
 /// A pair from the training corpus gets the links that training gave it. Any other pair is aligned
 /// by an HMM. If the aligner was trained with [`AlignmentModel::Diagonal`], the HMM's counts are
-/// collected from that model's links.
+/// collected from the diagonal model's links.
 pub struct TrainedAligner {
     vocabularies: PerSide<Vocabulary>,
     model: Model,
@@ -62,8 +62,8 @@ impl TrainedAligner {
     /// Aligns `corpus`, which may have unknown words.
     ///
     /// On the training corpus, the result is that of [`align`](crate::align) with this
-    /// `symmetrization`. The links of a new pair do not depend on the other pairs. A pair that
-    /// training would skip gets an empty list.
+    /// `symmetrization`. The links of a new pair do not depend on the other pairs. A pair with an
+    /// empty or overlong side gets an empty list.
     pub fn apply(
         &self,
         corpus: &ParallelCorpus,

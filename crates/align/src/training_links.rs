@@ -1,9 +1,10 @@
 //! The links of the training pairs, which a saved aligner returns when it sees those pairs again.
 //!
 //! These links cannot be derived from the saved counts: the HMM's links depend on the sampler's
-//! last state, and the diagonal model is not saved at all. So each word's aligned position is kept
-//! in one byte. Both directions are kept, so that any symmetrization can be applied later. A pair
-//! is recognized by a hash of its words.
+//! last state, and the diagonal model is not saved at all. So each word's *aligned position*, that
+//! of the word on the other side that it is linked to, is kept in one byte. Both directions are
+//! kept, so that any symmetrization can be applied later. A pair is recognized by a hash of its
+//! words.
 //!
 //! The sampler may align two copies of a pair differently, so copies are matched in order. If
 //! training had two copies with the links A and B, then three copies in a new text get A, B and A:
@@ -44,7 +45,8 @@ pub(crate) struct TrainingPair {
 }
 
 impl TrainingLinks {
-    /// Records the `links` that the two directions gave `corpus`.
+    /// Records the `links` that the two directions gave `corpus`. `links[side]` has at most one
+    /// link for each word of that side.
     pub fn new(corpus: &ParallelCorpus, links: &PerSide<Alignment>) -> Self {
         let hashed = |line| {
             let pair: PerSide<_> = corpus.pair(line)?.into();

@@ -1,8 +1,9 @@
 //! The query structure: a back-off automaton in which each state visited costs one cache line.
 //!
-//! A state stands for a context that has an extension or a non-zero backoff, and its number is the
-//! address of its own arcs. Those lie in the same line as its backoff and its suffix, so a miss
-//! reads no more than a hit, and a state that is asked for many words stays in the cache.
+//! A state stands for a context that has an extension (an n-gram that is one word longer) or a
+//! non-zero backoff, and its number is the address of its own arcs. Those lie in the same line as
+//! its backoff weight and the state that it backs off to, so a miss reads no more than a hit, and a
+//! state that is asked for many words stays in the cache.
 //!
 //! - The empty context is an array indexed by word.
 //! - A state with at most one arc, as most are, is a [`SingleArcState`], a third of a line.
@@ -136,6 +137,8 @@ pub(crate) fn overflow_bit(word: LmWord) -> u64 {
 #[inline]
 pub(crate) fn probe(buckets: &Range<usize>, word: LmWord, attempt: usize) -> usize {
     let size = buckets.end - buckets.start;
+    // Fibonacci hashing: the constant is 2³² divided by the golden ratio, and the product's top
+    // bits choose the bucket.
     let home = (u64::from(word.0.wrapping_mul(0x9e37_79b9)) * size as u64) >> 32;
     buckets.start + ((home as usize + attempt) & (size - 1))
 }
@@ -147,17 +150,17 @@ pub struct Lookup {
     pub(crate) word: LmWord,
     /// The sum of the backoff weights of the states that did not have the word.
     backoff_sum: f32,
-    backoff_count: u32,
+    times_backed_off: u32,
 }
 
 impl Lookup {
     #[inline]
     pub(crate) fn new(state: LmState, word: LmWord) -> Self {
-        Self { state, word, backoff_sum: 0.0, backoff_count: 0 }
+        Self { state, word, backoff_sum: 0.0, times_backed_off: 0 }
     }
 }
 
-/// The three tables of states, read in place from a store.
+/// The three tables of states, read in place from a store, which is hiero's binary container.
 pub(crate) struct Automaton {
     pub unigrams: Section<Transition>,
     singles: Section<SingleArcLine>,
@@ -200,9 +203,9 @@ impl Automaton {
             Ok(transition) => Some((lookup.backoff_sum + transition.score, transition.next)),
             Err(backoff) => {
                 lookup.backoff_sum += backoff.score;
-                lookup.backoff_count += 1;
+                lookup.times_backed_off += 1;
                 // Only a damaged table can back off more often than the highest order.
-                let is_cyclic = lookup.backoff_count as usize >= MAX_ORDER;
+                let is_cyclic = lookup.times_backed_off as usize >= MAX_ORDER;
                 lookup.state = if is_cyclic { LmState::EMPTY } else { backoff.next };
                 None
             }

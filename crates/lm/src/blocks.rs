@@ -1,11 +1,15 @@
-//! Parallel operations on columns, which are arrays in scratch space that may lie on disk.
+//! Parallel operations on columns, which are arrays in *scratch space*: memory up to a limit, and
+//! disk beyond it.
 //!
 //! A column is processed in *blocks* of consecutive items, and random access never goes beyond one
 //! block. An operation that needs arbitrary indices first sorts them by the block that they fall
 //! in. This suits the processor's caches as well as a disk.
 //!
-//! Many columns consist of consecutive *groups*, such as the extensions of each context. These are
-//! processed in [`Partition`]s, which never split a group.
+//! Many columns consist of consecutive *groups*, such as the n-grams that share a context. These
+//! are processed in [`Partition`]s, which never split a group.
+//!
+//! A [`Grid`] is a table of lists that is written by rows and read by columns. `Grid::column`
+//! returns one list from each row, and has nothing to do with a [`Column`].
 
 use std::ops::Range;
 

@@ -1,12 +1,19 @@
-//! Compiles n-gram tables into the automaton, one order at a time.
+//! Compiles n-gram tables into the back-off automaton that answers queries, one order at a time.
+//! The *context* of the n-gram "a b c" is "a b", and its *suffix* is "b c". It is an *extension* of
+//! its context.
 //!
 //! Every n-gram becomes an arc from the state of its context. The arc's *destination* is the
 //! n-gram's own state if it has one, and otherwise the destination of its suffix. For example, if
 //! "a b" has no extension and no backoff weight, the arc on "b" from the state "a" leads to the
 //! state "b". This is KenLM's state minimization, done in advance.
 //!
-//! States of one size lie in the order of their n-grams, so each table is written from front to
-//! back.
+//! A state with at most one arc is a *single*. Any other is a hash table of *buckets*, and its
+//! *size* is their number. States of one size are stored in the same sequence as their n-grams, so
+//! each of the automaton's tables is written from front to back.
+//!
+//! A [`Column`] is an array that may lie on disk, and is processed in *blocks* of consecutive
+//! items. A [`Partition`] is a range of contexts (`groups`) with the range of their extensions
+//! (`items`).
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -27,7 +34,7 @@ use crate::ngram::NgramTable;
 use crate::{FORMAT, LmState, LmWord};
 
 /// A state of buckets has 2⁰, 2¹, 2² or more of them. This is the number of such sizes.
-const SIZE_CLASSES: usize = 32;
+const STATE_SIZES: usize = 32;
 const SINGLES_PER_WRITE: usize = 4096 * SINGLES_PER_LINE;
 
 /// The kind of state that an n-gram needs as a context.
@@ -65,13 +72,13 @@ fn state_layouts(order: &NgramTable, range: Range<usize>) -> Result<Vec<StateLay
 struct StateAllocator {
     next_single: usize,
     /// The first free bucket for states of each size.
-    next_bucket: [usize; SIZE_CLASSES],
+    next_bucket: [usize; STATE_SIZES],
 }
 
 impl StateAllocator {
     /// Reserves a region of buckets for each size of state that the contexts of `orders` need.
     fn new(orders: &[NgramTable], blocks: &Blocks) -> Result<Self> {
-        let mut next_bucket = [0; SIZE_CLASSES];
+        let mut next_bucket = [0; STATE_SIZES];
         for order in orders {
             for range in blocks.ranges(order.extension_counts.len()) {
                 for layout in state_layouts(order, range)? {
@@ -134,7 +141,7 @@ pub(crate) struct CompiledModel {
     unigrams: Column<Transition>,
     singles: Column<SingleArcState>,
     /// Indexed by the log2 of a state's number of buckets.
-    buckets: [Column<Bucket>; SIZE_CLASSES],
+    buckets: [Column<Bucket>; STATE_SIZES],
 }
 
 impl CompiledModel {
@@ -148,21 +155,23 @@ impl CompiledModel {
         let (unigrams, singles, buckets) = Default::default();
         let mut compiled = Self { counts, words, classes, unigrams, singles, buckets };
         let mut allocator = StateAllocator::new(&orders[1..], blocks)?;
-        // These hold the destinations of the latest order's n-grams, and of their suffixes. The
-        // latter are the backoff states of the next order's contexts.
+        // `destinations` has one entry for each n-gram of the order that was compiled last.
+        // `backoff_states` has the destination of each one's suffix, to which it backs off when it
+        // is a context of the next order.
         let mut destinations = blocks.scratch.column(vec![LmState::EMPTY])?;
         let mut backoff_states = Column::default();
         let mut orders = orders.into_iter().enumerate().peekable();
         while let Some((index, order)) = orders.next() {
-            let of_suffixes = blocks.gather(&destinations, &order.suffixes)?;
+            let suffix_destinations = blocks.gather(&destinations, &order.suffixes)?;
             // The n-grams of the highest order have no states of their own.
-            let (of_ngrams, of_suffixes) = match orders.peek() {
-                Some((_, higher)) => {
-                    (allocator.destinations(&of_suffixes, higher, blocks)?, of_suffixes)
-                }
-                None => (of_suffixes, Column::default()),
+            let (ngram_destinations, suffix_destinations) = match orders.peek() {
+                Some((_, higher)) => (
+                    allocator.destinations(&suffix_destinations, higher, blocks)?,
+                    suffix_destinations,
+                ),
+                None => (suffix_destinations, Column::default()),
             };
-            destinations = of_ngrams;
+            destinations = ngram_destinations;
             if index == 0 {
                 let transition = |score, next| Some(Transition { score, next });
                 compiled.unigrams =
@@ -180,7 +189,7 @@ impl CompiledModel {
                     izip!(&mut compiled.buckets, buckets).for_each(|(all, more)| all.push(more));
                 }
             }
-            backoff_states = of_suffixes;
+            backoff_states = suffix_destinations;
         }
         Ok(compiled)
     }
@@ -230,7 +239,7 @@ fn build_states(
         (order.probabilities.read(items)?, order.extension_counts.read(groups.clone())?);
     let (backoffs, backoff_states) =
         (order.context_backoffs.read(groups.clone())?, backoff_states.read(groups)?);
-    let (mut singles, mut buckets) = (Vec::new(), vec![Vec::new(); SIZE_CLASSES]);
+    let (mut singles, mut buckets) = (Vec::new(), vec![Vec::new(); STATE_SIZES]);
     for (group, &score, &backoff_state) in izip!(group_ranges(&sizes), &*backoffs, &*backoff_states)
     {
         let (layout, backoff) = (

@@ -20,6 +20,7 @@ use crate::{LmState, LmWord};
 pub(crate) struct KenLm {
     model: Model,
     path: PathBuf,
+    /// The state after `<s>`.
     pub begin: LmState,
     contexts: RwLock<Contexts>,
 }
@@ -57,6 +58,7 @@ impl KenLm {
         Ok(Self { model, path: path.to_owned(), begin, contexts: contexts.into() })
     }
 
+    /// Writes the bytes of the file that the model was read from.
     pub fn copy(&self, out: &mut dyn io::Write) -> io::Result<()> {
         io::copy(&mut File::open(&self.path)?, out).map(drop)
     }
@@ -64,8 +66,9 @@ impl KenLm {
     /// Returns KenLM's id for a word of text. Its id for the unknown word is 0, as ours is.
     pub fn word(&self, word: &str) -> LmWord {
         let escaped = escape(word);
-        // Other tools do not escape words, so the unescaped spelling is tried too, unless it could
-        // be mistaken for a marker or for an escaped word.
+        // hiero's ARPA text *escapes* a word that looks like syntax, such as `[X]` or a literal
+        // `<s>`, with a backslash. Other tools do not, so the unescaped spelling is tried too,
+        // unless it could be mistaken for `<s>`, `</s>`, `<unk>` or an escaped word.
         let unescaped =
             Some(word).filter(|word| *word != escaped && !word.starts_with(['<', '\\']));
         let mut ids = [&*escaped]
@@ -91,6 +94,8 @@ impl KenLm {
         let mut after = before.clone();
         let found = self.model.base_full_score(before, word.0, &mut after);
         let found = found.expect("the states are this model's");
+        // The next state depends only on the matched n-gram, cut to its last order − 1 words.
+        // `matched` always includes `word`, even in a unigram model.
         let context_length = found.ngram_length.min(self.model.order() - 1).max(1);
         let matched =
             [&words[(words.len() + 1).saturating_sub(context_length.into())..], &[word.0]].concat();

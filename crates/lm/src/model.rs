@@ -26,6 +26,7 @@ const KENLM_MAGIC: &[u8] = b"mmap lm http://kheafield.com/code";
 pub struct LanguageModel(Backend);
 
 enum Backend {
+    /// hiero's own binary form, into which ARPA text is compiled too.
     Stored(StoredModel),
     #[cfg(feature = "kenlm")]
     KenLm(crate::kenlm::KenLm),
@@ -115,7 +116,8 @@ impl LanguageModel {
         self.stored().map(|lm| lm.store.checksum())
     }
 
-    /// Checks that its file has not been overwritten, as [`Store::check_unchanged`] does.
+    /// Checks that the model's memory-mapped file has not been overwritten since it was opened, as
+    /// [`Store::check_unchanged`] does.
     pub fn check_unchanged(&self) -> Result<()> {
         self.stored().map_or(Ok(()), |lm| lm.store.check_unchanged())
     }
@@ -134,8 +136,8 @@ impl LanguageModel {
         }
     }
 
-    /// The number of n-grams of each order, from 1 up, including the markers and any n-grams that
-    /// were filled in. It is empty for a KenLM binary.
+    /// The number of n-grams of each order, from 1 up, including the markers `<unk>`, `<s>` and
+    /// `</s>`, and any n-grams that [`Self::from_arpa`] filled in. It is empty for a KenLM binary.
     pub fn ngram_counts(&self) -> &[u64] {
         self.stored().map_or(&[], |lm| &lm.counts)
     }

@@ -1,9 +1,10 @@
-//! The forms in which estimation and the ARPA reader pass a model to the compiler.
+//! The forms in which estimation and the ARPA reader pass a model to `compile`, which builds the
+//! structure that answers queries.
 //!
 //! A model has one list of n-grams for each order, and a unigram's index is its word id. An
-//! n-gram's context and its suffix are always in the list of the order below: if "a b c" is listed,
-//! so are "a b" and "b c". Order 0 has a single empty n-gram, which is the context and suffix of
-//! every unigram.
+//! n-gram's *context* (all words but the last) and its *suffix* (all but the first) are always in
+//! the list of the order below: if "a b c" is listed, so are "a b" and "b c". Order 0 has a single
+//! empty n-gram, which is the context and suffix of every unigram.
 
 use hiero_io::Result;
 use hiero_io::scratch::{Column, Scratch};
@@ -51,7 +52,8 @@ impl Ngram {
     }
 }
 
-/// Sorts each order's list by context, with a counting sort, and renumbers the references to it.
+/// Sorts each order's list by context, with a counting sort, and updates the next order's context
+/// and suffix indices to match.
 pub(crate) fn group_by_context(
     lists: Vec<Vec<Ngram>>,
     scratch: &Scratch,

@@ -1,4 +1,5 @@
-//! A model in hiero's binary form: an automaton and its vocabulary, read in place from a store.
+//! A model in hiero's binary form: a back-off automaton and its vocabulary, read in place from a
+//! *store*, the container of hiero's binary formats.
 
 use hiero_io::Result;
 use hiero_io::store::{Format, Store};

@@ -1,7 +1,8 @@
 //! A model's vocabulary.
 //!
-//! Words are stored escaped, as ARPA text spells them, so that the three markers never collide with
-//! words of the text. For example, a literal `<s>` in the text is stored as `\<s>`.
+//! Words are stored escaped, as ARPA text spells them, so that the *markers* `<unk>`, `<s>` and
+//! `</s>` never collide with words of the text. For example, a literal `<s>` in the text is stored
+//! as `\<s>`.
 
 use bytemuck::{Pod, Zeroable};
 use hiero_corpus::{StoredVocabulary, Vocabulary, WordId, escape};

@@ -165,7 +165,8 @@ impl Statistics {
         }
     }
 
-    /// The [`objective`](Self::objective) of one segment, for which BLEU uses the effective order.
+    /// The [`objective`](Self::objective) of one segment, for which BLEU leaves out the n-gram
+    /// orders that the hypothesis is too short to have.
     pub fn sentence_objective(&self) -> f64 {
         match self {
             Self::Bleu(statistics) => statistics.sentence_score(),

@@ -1,7 +1,9 @@
 //! The files of a test set, and the checks that they are parallel before they are scored.
 //!
 //! Files *pair up* if they have the same segments in the same order: equally many, and with the
-//! same talks and segment ids where the format has those.
+//! same document and segment ids where the format has those, as IWSLT's and WMT's XML do. A file's
+//! [`Outline`] records these ids, and which segments are *missing*: empty placeholders for a
+//! translation that the file lacks.
 
 use std::path::Path;
 
@@ -18,14 +20,16 @@ pub struct Document {
     pub name: String,
     /// The text of each segment.
     pub lines: Vec<String>,
-    /// The talks and ids of the segments, if the file's format has any.
+    /// The line number of each segment, and its document and segment id if the file's format has
+    /// any.
     pub outline: Outline,
     /// Whether Unicode normalization to NFC changed the text.
     pub was_normalized: bool,
 }
 
 impl Document {
-    /// Reads a `side` of `path`, which may be compressed, or of standard input if it is `-`.
+    /// Reads `path`, which may be compressed, or standard input if it is `-`. If the file holds
+    /// several texts, `side` chooses the source, the reference or a system's output.
     pub fn read(path: &Path, side: Side) -> Result<Self> {
         Self::from_reader(SentenceReader::open(path, side)?)
     }
@@ -80,8 +84,8 @@ impl Document {
     /// Checks that `documents` pair up and are not empty, and gives them all the same length.
     ///
     /// Two kinds of line are removed: trailing blank lines that make one file longer than another,
-    /// and segments for which a WMT set has no reference. A plain file may include the latter or
-    /// omit them.
+    /// and segments for which a WMT set has no reference. A plain file may either have lines for
+    /// the segments without a reference, or omit them.
     pub fn pair_up<'a>(documents: impl IntoIterator<Item = &'a mut Self>) -> Result<()> {
         let mut all = documents.into_iter().collect_vec();
         while let Some(with_missing) = all.iter().find(|document| document.has_missing()) {
@@ -186,6 +190,7 @@ impl Document {
     /// Checks that no segment has more words than `metric` can score.
     fn check_lengths(&self, metric: &dyn Metric) -> Result<()> {
         let Some(limit) = metric.max_words() else { return Ok(()) };
+        // A word has at least one byte, so only lines of more than `limit` bytes are tokenized.
         for (index, line) in self.iter().enumerate().filter(|(_, line)| line.len() > limit) {
             let mut words = 0;
             metric.preprocessing().for_each_word(line, |_| words += 1);

@@ -22,7 +22,7 @@ pub enum MetricKind {
     Nist,
     /// METEOR with the parameters of 2005, as the mean over segments.
     Meteor,
-    /// WordId error rate against the nearest reference (mWER).
+    /// Word error rate against the nearest reference (mWER).
     Wer,
     /// Position-independent error rate against the nearest reference (mPER).
     Per,

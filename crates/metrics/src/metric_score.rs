@@ -30,12 +30,15 @@ impl Default for Resampling {
 }
 
 impl Resampling {
-    /// The number of samples and the seed for `method`. Confidence intervals use the bootstrap's.
+    /// The number of samples and the seed for `method`. Confidence intervals use those for
+    /// [`PairedTest::Bootstrap`].
     pub fn sampling(self, method: PairedTest) -> Sampling {
         Sampling { samples: self.samples.unwrap_or(method.default_samples()), seed: self.seed }
     }
 
-    /// The fields that resampling adds to a signature, such as `|bs:1000|ar:10000|seed:1`.
+    /// The fields that resampling adds to a signature, such as `|bs:1000|ar:10000|seed:1`: the
+    /// samples of the bootstrap and of approximate randomization. `is_tested` says that there is a
+    /// baseline to test against.
     fn signature(self, is_tested: bool) -> String {
         let methods = [(self.intervals, PairedTest::Bootstrap), (is_tested, self.test)];
         let methods = methods.into_iter().filter(|(is_used, _)| *is_used).dedup();
@@ -106,6 +109,7 @@ pub struct PairedTestResult {
 impl PairedTestResult {
     /// The p-value, rounded up to four decimals so that a small one is not printed as 0.
     pub fn rounded_p_value(&self) -> f64 {
+        // The 1e-9 keeps a rounding error from raising a value that has exactly four decimals.
         (self.p_value * 1e4 - 1e-9).ceil() / 1e4
     }
 }
@@ -134,6 +138,7 @@ impl MetricScore {
             .then(|| BleuStatistics::from_row(&scores.corpus_statistics()));
         let fields = resampling.signature(baseline.is_some()) + "|";
         let signature = metric.signature(scores.reference_count).replacen('|', &fields, 1);
+        // If reading a file changed its text to Unicode NFC, the signature says so.
         let was_normalized = baseline.into_iter().chain([scores]).any(|it| it.was_normalized);
         let bootstrap = resampling.sampling(PairedTest::Bootstrap);
         Ok(Self {

@@ -1,4 +1,5 @@
-//! A metric applied to a whole test set, which gives one row of statistics for each segment.
+//! A metric applied to a whole test set, which gives one *row* for each segment: its sufficient
+//! statistics, such as n-gram matches and lengths.
 //!
 //! Rows are computed in parallel but always summed in order, so no score depends on the number of
 //! threads.

@@ -91,6 +91,7 @@ impl Scores<'_> {
     pub fn interval(&self, sampling: Sampling) -> Interval {
         let mut scores = self.bootstrap(sampling);
         scores.sort_by(f64::total_cmp);
+        // A fortieth is the 2.5% that the interval leaves out at each end.
         let tail = scores.len() / 40;
         Interval { low: scores[tail], high: scores[scores.len() - 1 - tail] }
     }

@@ -22,7 +22,9 @@ pub(crate) fn is_significant(test: &PairedTestResult) -> bool {
 pub struct Comparison {
     pub(crate) title: String,
     pub(crate) sentences: usize,
+    /// The first system's name.
     baseline: String,
+    /// The sentences, grouped by the length of their first reference.
     pub(crate) lengths: Vec<LengthGroup>,
     /// The scores of each system, in the order of `inputs.systems`. There is at least one.
     pub(crate) systems: Vec<SystemScores>,
@@ -44,6 +46,8 @@ pub(crate) struct SystemScores {
     pub metrics: Vec<MetricScore>,
     /// The BLEU of each of the comparison's length groups.
     pub bleu_by_length: Vec<f64>,
+    /// How much of the output is not in the references' language. It is `None` if there is no
+    /// usable text in another language to compare with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrong_language: Option<WrongLanguage>,
     /// For each metric, the score of each sentence.
@@ -55,7 +59,7 @@ fn serialize_by_name<S: Serializer>(
     metrics: &[MetricScore],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(metrics.iter().map(|figures| (figures.kind.name(), figures)))
+    serializer.collect_map(metrics.iter().map(|result| (result.kind.name(), result)))
 }
 
 impl SystemScores {
@@ -135,6 +139,6 @@ impl Comparison {
     /// baseline's signature lacks the significance test.
     pub(crate) fn signatures(&self) -> impl Iterator<Item = (&str, &str)> {
         let metrics = self.systems.last().into_iter().flat_map(|system| &system.metrics);
-        metrics.map(|figures| (figures.label, &*figures.signature))
+        metrics.map(|result| (result.label, &*result.signature))
     }
 }

@@ -1,7 +1,8 @@
 //! A derivation, laid out for drawing: one row for each rule, in the order of the translation.
 //!
-//! The rules that fill a rule's gaps are drawn one level deeper. The spans that a rule leaves to
-//! glue stay on its own level; otherwise the indentation would grow with nearly every rule.
+//! The rules that fill a rule's gaps are drawn one level deeper. A rule may also leave the rest of
+//! its span to be translated after it, which is called *glue*. The rules for those spans stay on
+//! its own level; otherwise the indentation would grow with nearly every rule.
 
 use hiero_corpus::unescape;
 use hiero_io::words;
@@ -18,10 +19,12 @@ pub struct Derivation {
     rows: Vec<Row>,
 }
 
-/// One step of a derivation, as the decoder's JSON gives it.
+/// One rule of a derivation, as the decoder's JSON gives it.
 #[derive(Deserialize)]
 pub(crate) struct Step {
     span: Span,
+    /// The rule's target side. A gap is written `[X,1]`, and a word that looks like one has a
+    /// backslash before it.
     target: String,
     /// The spans that the rule leaves: its gaps in target order, and then those left to glue.
     children: Vec<Span>,
@@ -61,7 +64,8 @@ impl Derivation {
                 return Err(format!("[{start}, {end}] is not a span of {length} source words"));
             }
             // The stack holds the depth of each span that is still to be translated. It is empty at
-            // the start of each segment of a long line.
+            // the start of the line, and of each part of a long line that the decoder searched
+            // alone.
             let depth = pending_depths.pop().unwrap_or(0);
             let (gaps, target_words): (Vec<_>, Vec<_>) =
                 words(&target).partition(|word| word.starts_with("[X,") && word.ends_with(']'));

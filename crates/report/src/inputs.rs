@@ -29,7 +29,8 @@ pub struct Settings<'a> {
     pub kinds: Vec<MetricKind>,
     /// The settings that the metrics share.
     pub metrics: MetricSettings<'a>,
-    /// The test, the number of samples and the seed.
+    /// The significance test, whether to compute confidence intervals, the number of samples and
+    /// the seed.
     pub resampling: Resampling,
 }
 
@@ -52,7 +53,7 @@ impl Settings<'_> {
 
 impl Inputs {
     /// Checks that the files of the test set are parallel, and removes the segments that are not
-    /// scored.
+    /// scored: surplus blank lines at the end, and those for which a WMT set has no reference.
     pub(crate) fn pair_up(&mut self) -> Result<()> {
         let line_numbers = |system: &System| {
             let Document { lines, outline, .. } = &system.translations;

@@ -1,5 +1,5 @@
-//! Finds the spans of a translation that match its references, for the sentence browser to
-//! highlight.
+//! Finds the spans of a translation that match its references, for the HTML report's list of
+//! sentences to highlight.
 //!
 //! The highlighted words are BLEU's matching unigrams, so a word's matches are clipped to its count
 //! in one reference. Two adjacent words share a span only if they are adjacent in a reference too.
@@ -53,8 +53,8 @@ impl Matcher {
                 position.checked_sub(1).and_then(|before| words[before].zip(*words.get(position)?));
             pair.is_some_and(|pair| self.bigrams.contains(&pair))
         };
-        // When a word's matches are clipped, the occurrences that are in matching bigrams come
-        // first.
+        // If the line has a word more often than any reference does, the occurrences that are in
+        // the most matching bigrams are highlighted first.
         let unmatched_bigrams =
             |&position: &usize| (!ends_bigram(position) as u8) + (!ends_bigram(position + 1) as u8);
         let (mut remaining, mut matched) = (self.max_counts.clone(), vec![false; words.len()]);

@@ -14,7 +14,7 @@ pub struct Report {
     pub comparisons: Vec<Comparison>,
     /// The training curves of each neural model. A model with a system's name shares its colour.
     pub curves: Vec<Curves>,
-    /// The final context distances of each neural model, which make one row of a table.
+    /// The context distances of each trained neural model, which make one row of a table.
     pub context_distances: Vec<ContextDistances>,
     /// Lines of text, such as warnings and budgets. Each comparison shows its own warnings.
     pub notes: Vec<String>,
@@ -31,7 +31,7 @@ pub struct Curves {
     pub dev_loss: Vec<(u64, f64)>,
     /// BLEU on the dev set of each direction.
     pub dev_bleu: Vec<Series>,
-    /// One curve for each measured distance between the encoder's context vectors.
+    /// One curve for each of the model's [`ContextDistances`].
     pub context_distances: Vec<Series>,
 }
 
@@ -44,11 +44,15 @@ pub struct Series {
     pub points: Vec<(u64, f64)>,
 }
 
-/// How far apart one trained encoder puts the context vectors of different languages.
+/// How differently one trained model treats its source languages. A *context distance* is the mean
+/// cosine distance between the decoder's context vectors (the output of its last attention to the
+/// source) for the same sentences in two source languages, while the same translation is
+/// force-decoded.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ContextDistances {
     /// The model's name.
     pub model: String,
-    /// Each distance's name and final value.
+    /// Each distance's name and value. `de,en-fr` compares German and English sources of a French
+    /// translation.
     pub values: Vec<(String, f64)>,
 }

@@ -37,7 +37,7 @@ impl System {
     }
 
     /// Reads plain text or the decoder's JSON. From N-best lists it takes each sentence's first
-    /// candidate.
+    /// candidate. In a WMT file with several systems' outputs, `name` chooses one.
     pub fn read(name: &str, path: &Path) -> Result<Self> {
         let file = Document::read(path, Side::Hypothesis(Some(name.to_owned())))?;
         if !file.iter().next().is_some_and(is_decoder_json) {

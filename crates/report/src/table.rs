@@ -10,6 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::Comparison;
 use crate::comparison::{SIGNIFICANCE_LEVEL, is_significant};
 
+/// The last column holds the `*` of a significant difference.
 const HEADER: [&str; 7] = ["metric", "system", "score", "95% interval", "difference", "p", ""];
 /// The number of leading columns that hold names. The numbers after them are aligned right.
 const LEFT_ALIGNED: usize = 2;
@@ -40,7 +41,9 @@ impl fmt::Display for Comparison {
 }
 
 impl Comparison {
-    /// The header, and then a block for each metric with a row for each system and an empty row.
+    /// The header, and then a block for each metric with a row for each system and an empty row. A
+    /// last block has the share of lines that are not in the references' language, if that was
+    /// measured.
     fn rows(&self) -> Vec<Row> {
         let mut rows = vec![HEADER.map(str::to_owned)];
         let mut add_block = |label: String, mut block: Vec<Row>| {
@@ -70,15 +73,15 @@ impl Comparison {
     }
 }
 
-fn score_row(figures: &MetricScore) -> Row {
-    let digits = figures.kind.digits();
+fn score_row(result: &MetricScore) -> Row {
+    let digits = result.kind.digits();
     let mut row = Row::default();
     let [_, _, score, interval, difference, p_value, mark] = &mut row;
-    *score = format!("{:.digits$}", figures.score);
-    if let Some(Interval { low, high }) = figures.interval {
+    *score = format!("{:.digits$}", result.score);
+    if let Some(Interval { low, high }) = result.interval {
         *interval = format!("[{low:.digits$}, {high:.digits$}]");
     }
-    match &figures.baseline {
+    match &result.baseline {
         None => difference.push_str("baseline"),
         Some(test) => {
             *difference = format!("{:+.digits$}", test.difference);

@@ -1,8 +1,9 @@
 //! Finds output in the wrong language, by naive Bayes over the character n-grams of words.
 //!
-//! The references are the training text for the right language. The source and the user's samples
-//! are the training text for wrong languages. A sample is used only if a test on held-out lines
-//! shows that the classifier can tell it from the samples already in use.
+//! The references are the training text for the right language. The source, and the texts that the
+//! user gives in `Inputs::other_languages`, are the training text for wrong languages. A *sample*
+//! is the lines taken from one such text. A sample is used only if a test on held-out lines shows
+//! that the classifier can tell it from the samples already in use.
 
 use hiero_corpus::LanguageIdentifier;
 use hiero_metrics::Document;
@@ -23,8 +24,8 @@ const MIN_ACCURACY: f64 = 0.85;
 /// The cap on one word's log odds. Without it, a long word that a system left untranslated would
 /// outweigh the sentence around it.
 const MAX_WORD_LOG_ODDS: f64 = 8.0;
-/// The log odds by which a wrong language must beat the right one. It is below the cap for one
-/// word, because a line in a script without spaces may be a single word.
+/// The log odds by which a wrong language must beat the right one, summed over a line's words. It
+/// is below the cap for one word, because a line in a script without spaces may be a single word.
 const MIN_LOG_ODDS: f64 = 6.0;
 const SOURCE_NAME: &str = "source";
 
@@ -62,7 +63,7 @@ impl WrongLanguageDetector {
         let candidates = chain(named, inputs.source.iter().map(|text| (SOURCE_NAME, text, false)));
         let mut samples = vec![sample(inputs.references.first()?)];
         let mut wrong_languages: Vec<String> = Vec::new();
-        for (name, text, is_named) in candidates {
+        for (name, text, is_users_sample) in candidates {
             let lines = sample(text);
             let reason = if lines.len().min(samples[0].len()) < MIN_LINES {
                 format!("it and the references need {MIN_LINES} lines each")
@@ -77,7 +78,7 @@ impl WrongLanguageDetector {
                 wrong_languages.push(name.to_owned());
                 continue;
             };
-            if is_named {
+            if is_users_sample {
                 warnings.push(format!("the sample of the language `{name}` is not used: {reason}"));
             }
         }

@@ -1,5 +1,5 @@
-//! The expected counts behind the translation table t(f | e), in one column for each generated word
-//! f.
+//! The expected counts behind the translation table t(f | e), in one column for each word f. The
+//! model is *given* the word e, and *generates* f.
 //!
 //! In Model 2, a word's link does not depend on the other links of its sentence. So an iteration
 //! can go through the corpus by word type instead of by sentence, and all occurrences of a word
@@ -45,7 +45,8 @@ impl Column {
     }
 }
 
-/// For each given word and for NULL, the reciprocal of the denominator of t(f | e).
+/// For each given word and for NULL, the reciprocal of the denominator of t(f | e), which is
+/// computed from the sum of its counts over all columns.
 pub(super) struct Normalizers {
     pub words: Vec<f32>,
     pub null: f32,

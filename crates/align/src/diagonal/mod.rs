@@ -1,8 +1,11 @@
 //! The model of fast_align (Dyer, Chahuneau and Smith 2013), in one direction: IBM Model 2 with a
-//! diagonal prior and a learned tension, trained by variational Bayes.
+//! diagonal prior and a learned tension, trained by variational Bayes. The *tension* says how
+//! strongly the prior favours links near the diagonal.
 //!
-//! Each thread takes a block of the translation table's columns. The blocks depend only on the
-//! corpus, and sums over them are taken in block order, so the thread count changes nothing.
+//! The table t(f | e) has a *column* for each *generated* word type f, which holds its expected
+//! counts with the *given* words e, and the places where f occurs. Each thread takes a block of
+//! columns. The blocks depend only on the corpus, and sums over them are taken in block order, so
+//! the thread count changes nothing.
 
 mod column;
 mod prior;
@@ -50,9 +53,10 @@ pub(crate) fn align(
 /// Builds a column for each generated word, in the order of their ids, and groups the columns into
 /// blocks with about equally many occurrences.
 fn column_blocks(corpus: &ParallelCorpus, generated: &Corpus) -> Vec<Vec<Column>> {
-    let mut frequencies = vec![0; generated.vocabulary().len()];
-    generated.tokens().iter().for_each(|word| frequencies[word.index()] += 1);
-    let mut columns: Vec<Column> = frequencies.into_iter().map(Column::with_capacity).collect();
+    let mut occurrence_counts = vec![0; generated.vocabulary().len()];
+    generated.tokens().iter().for_each(|word| occurrence_counts[word.index()] += 1);
+    let mut columns: Vec<Column> =
+        occurrence_counts.into_iter().map(Column::with_capacity).collect();
     for line in (0..corpus.len()).filter(|&line| corpus.pair(line).is_some()) {
         let sentence = generated.sentence(line);
         let (line, length) = (line as u32, sentence.len() as Position);

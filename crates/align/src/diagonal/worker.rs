@@ -1,4 +1,6 @@
-//! The E step and the Viterbi links of the diagonal model, for one column at a time.
+//! The E step and the Viterbi links of the diagonal model, for one column at a time. A *column* of
+//! the table t(f | e) belongs to one *generated* word type f. It holds the places where f occurs,
+//! and how often each *given* word e is expected to generate f.
 //!
 //! A worker scatters a sparse column into a dense array indexed by given word, so that its inner
 //! loop needs no hashing. It resets those entries before it takes the next column.
@@ -10,7 +12,7 @@ use super::prior::{Prior, TensionStatistics};
 use crate::direction::Position;
 
 /// The prior probability that a word is aligned to NULL: p₀ in Dyer et al. (2013).
-const NULL_PROBABILITY: f32 = 0.12;
+const NULL_PRIOR: f32 = 0.12;
 
 /// Smaller expected counts are dropped, since variational Bayes would give them almost no weight.
 const MIN_COUNT: f64 = 0.01;
@@ -22,7 +24,8 @@ const PROBABILITY_FLOOR: f32 = 1e-12;
 pub(super) struct Worker<'a> {
     given: &'a Corpus,
     prior: &'a Prior,
-    /// This is `None` in the first iteration, when all translations are equally likely.
+    /// The factor for each given word that turns its counts into t(f | e). It is `None` in the
+    /// first iteration, when all translations are equally likely.
     normalizers: Option<&'a Normalizers>,
     /// t(f | e) for the loaded word f, indexed by the given word e.
     probabilities: Vec<f32>,
@@ -34,6 +37,8 @@ pub(super) struct Worker<'a> {
     /// For each position of the given sentence, the unnormalized posterior of linking the current
     /// occurrence to it.
     scores: Vec<f32>,
+    /// Summed over all occurrences that this worker has reestimated. They update the *tension*,
+    /// which is how strongly the prior favours the diagonal.
     pub tension_statistics: TensionStatistics,
 }
 
@@ -60,16 +65,18 @@ impl<'a> Worker<'a> {
         for &occurrence in &column.occurrences {
             let sentence = self.given.sentence(occurrence.line as usize);
             let sums = self.score_links(occurrence, sentence, null_probability);
-            let normalizer = (sums.null + sums.linked).recip();
-            null_count += f64::from(sums.null * normalizer);
-            self.tension_statistics.excess_distance += f64::from(sums.excess_distance * normalizer);
-            self.tension_statistics.variance += f64::from(sums.variance * sums.linked * normalizer);
+            let inverse_total = (sums.null + sums.linked).recip();
+            null_count += f64::from(sums.null * inverse_total);
+            self.tension_statistics.excess_distance +=
+                f64::from(sums.excess_distance * inverse_total);
+            self.tension_statistics.variance +=
+                f64::from(sums.variance * sums.linked * inverse_total);
             for (&word, score) in sentence.iter().zip(&self.scores) {
                 let count = &mut self.counts[word.index()];
                 if *count == 0.0 {
                     self.nonzero_words.push(word);
                 }
-                *count += f64::from(score * normalizer);
+                *count += f64::from(score * inverse_total);
             }
         }
         self.unload(column);
@@ -117,7 +124,8 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Fills `scores` for one occurrence, whose given sentence is `sentence`.
+    /// Fills `scores` for one occurrence, whose given sentence is `sentence`. `null_probability` is
+    /// t(f | NULL).
     ///
     /// The NULL score is multiplied by the prior's normalizing constant. That gives the same
     /// posteriors as dividing every other score by it, and saves those divisions.
@@ -151,7 +159,7 @@ impl<'a> Worker<'a> {
             linked += *score;
             scored_distance_sum += *score * distance;
         }
-        let null = null_probability * weight_sum * (NULL_PROBABILITY / (1.0 - NULL_PROBABILITY));
+        let null = null_probability * weight_sum * (NULL_PRIOR / (1.0 - NULL_PRIOR));
         let mean = distance_sum / weight_sum;
         let variance = squared_distance_sum / weight_sum - mean * mean;
         LinkSums { null, linked, excess_distance: scored_distance_sum - linked * mean, variance }

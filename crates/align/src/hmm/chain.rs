@@ -4,6 +4,11 @@
 //! batch are sampled in parallel under the same counts, and their changes are applied to the counts
 //! after the batch. The batches and each block's random numbers depend only on the corpus and the
 //! seed, so the thread count changes nothing.
+//!
+//! Both directions are sampled, so every word has an *aligned position*: that of a word in the
+//! other sentence of its pair, which is the *given* sentence, or NULL. The *lexicon* counts how
+//! often each two words are linked. A sweep's [`ModelLevel`] is IBM Model 1, the HMM, or the HMM
+//! with fertility.
 
 use hiero_corpus::ParallelCorpus;
 use rand::{Rng, SeedableRng};
@@ -51,7 +56,8 @@ pub(super) fn random_aligned_position(given_length: usize, rng: &mut impl Rng) -
     AlignedPosition::at(rng.random_range(0..given_length))
 }
 
-/// Yields the index and the words of each line that training does not skip.
+/// Yields the index and the words of each line that training does not skip. Training skips a pair
+/// that has an empty or overlong side.
 pub(super) fn training_pairs(corpus: &ParallelCorpus) -> impl Iterator<Item = (usize, Pair<'_>)> {
     (0..corpus.len()).filter_map(|line| Some((line, corpus.pair(line)?.into())))
 }
@@ -132,6 +138,8 @@ impl<'a> Chain<'a> {
 
     /// Starts the chain with a random alignment.
     pub fn random(corpus: &'a ParallelCorpus, seed: u64) -> Self {
+        // The seed is inverted, so that these numbers differ from those of the chain's own
+        // generator.
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
         Self::new(corpus, seed, |line, side, _| {
             let given = [corpus.target(), corpus.source()][side].sentence(line);
@@ -145,6 +153,7 @@ impl<'a> Chain<'a> {
         let seed: u64 = self.rng.random();
         for (batch_index, batch) in lines.chunks(batch_size(lines.len())).enumerate() {
             let sample_block = |worker: &mut Worker, (block, lines): (usize, &[usize])| {
+                // A batch has fewer than `MAX_BATCH_SIZE` blocks, so no two blocks share a seed.
                 let seed = seed.wrapping_add((batch_index * MAX_BATCH_SIZE + block) as u64);
                 self.sample_block(
                     worker,
@@ -206,7 +215,8 @@ impl<'a> Chain<'a> {
         SampledBlock { aligned_positions, changes }
     }
 
-    /// Returns the links of `line` in each direction. It must not be a line that training skips.
+    /// Returns the links of `line` in each direction, chosen by their averaged posteriors. It must
+    /// not be a line that training skips.
     pub fn decode_posteriors(&self, worker: &mut Worker, line: usize) -> PerSide<Vec<Link>> {
         self.load(worker, ModelLevel::Fertility, line);
         worker.decode_posteriors(
@@ -216,6 +226,7 @@ impl<'a> Chain<'a> {
         )
     }
 
+    /// Loads the pair of `line` into `worker`, and returns the pair with its current links.
     fn load(
         &self,
         worker: &mut Worker,

@@ -1,7 +1,8 @@
-//! The jump and fertility distributions of one direction.
+//! The jump and fertility distributions of one direction. Each word of the *generated* side is
+//! aligned to one word of the *given* side, or to NULL.
 //!
-//! Their counts are dense and change slowly, so they are recounted after each sweep and are not
-//! updated during it.
+//! Their counts are dense and change slowly, so they are recounted after each sweep of the sampler
+//! over the corpus, and are not updated during it.
 //!
 //! An HMM *state* is a given position plus one. State 0 is the start of the sentence, and the state
 //! after the last word is its end. A *jump* is the difference between the states of two consecutive
@@ -22,8 +23,9 @@ const MAX_JUMP: usize = MAX_TRAINING_WORDS + LANES;
 /// The length of one jump distribution. A jump of `d` has the index `MAX_JUMP + d`.
 const JUMP_BINS: usize = 2 * MAX_JUMP + 1;
 
-/// The most jump distributions. Each of the most frequent words has a class of its own, and all
-/// other words share class 0.
+/// The most jump distributions. A jump's distribution is chosen by the *class* of the last
+/// generated word that has a link. Each of the most frequent words has a class of its own. All
+/// other words share class 0, and so does the start of the sentence.
 const JUMP_CLASSES: usize = 256;
 
 /// A word that is rarer than this has too few jumps to get a class of its own.
@@ -34,7 +36,8 @@ const MIN_CLASS_FREQUENCY: u32 = 100;
 const JUMP_CONCENTRATION: f32 = 400.0;
 const FERTILITY_CONCENTRATION: f32 = 4.0;
 
-/// The value of P(φ + 1) / P(φ) when the fertility φ is in the last bin.
+/// The value of P(φ + 1) / P(φ) when the fertility φ is in the last bin, where the counts cannot
+/// give it.
 const TOP_BIN_RATIO: f32 = 1e-3;
 
 /// Bounds the memory of both directions' jump tables, for a corpus of this many tokens and types.
@@ -120,11 +123,11 @@ pub(super) struct JumpFertilityModel {
 impl JumpFertilityModel {
     pub fn new(counts: JumpFertilityCounts) -> Self {
         // These pseudo-counts favour jumps near +1. A few sentences of real counts outweigh them.
-        let mut shared: [f32; JUMP_BINS] =
+        let mut pooled_counts: [f32; JUMP_BINS] =
             std::array::from_fn(|jump| 2.0 / (1 + jump.abs_diff(MAX_JUMP + 1)) as f32);
         let rows = counts.jumps.as_chunks::<JUMP_BINS>().0;
-        rows.iter().for_each(|row| accumulate(&mut shared, row));
-        let prior = scaled(shared, JUMP_CONCENTRATION);
+        rows.iter().for_each(|row| accumulate(&mut pooled_counts, row));
+        let prior = scaled(pooled_counts, JUMP_CONCENTRATION);
         let (mut jumps, mut reversed) = (Vec::new(), Vec::new());
         for row in rows {
             let mut weights = prior;
@@ -134,9 +137,14 @@ impl JumpFertilityModel {
             reversed.extend(probabilities.iter().rev());
         }
         // These pseudo-counts favour a fertility of 1.
-        let mut shared = std::array::from_fn(|n| 0.25f32.powi(n.abs_diff(1) as i32));
-        counts.fertilities.iter().for_each(|row| accumulate(&mut shared, row));
-        Self { counts, jumps, reversed, fertility_prior: scaled(shared, FERTILITY_CONCENTRATION) }
+        let mut pooled_counts = std::array::from_fn(|n| 0.25f32.powi(n.abs_diff(1) as i32));
+        counts.fertilities.iter().for_each(|row| accumulate(&mut pooled_counts, row));
+        Self {
+            counts,
+            jumps,
+            reversed,
+            fertility_prior: scaled(pooled_counts, FERTILITY_CONCENTRATION),
+        }
     }
 
     pub fn class(&self, word: WordId) -> usize {

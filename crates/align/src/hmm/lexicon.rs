@@ -1,4 +1,5 @@
-//! The lexical counts: how often each word generates each other word, in both directions.
+//! The lexical counts: how often each word generates each other word, in both directions. Each word
+//! of the *generated* side is aligned to one word of the *given* side, or to NULL.
 //!
 //! Only word pairs that are currently linked have an entry, so there are never more entries than
 //! tokens. The two directions share an entry, so that one hash lookup serves both.
@@ -68,7 +69,8 @@ fn row_index(source: WordId, rows: usize) -> usize {
 /// Estimates the peak memory of a row that starts with this number of `entries`.
 ///
 /// A hash table has a power of two of slots, each with a control byte, and fills at most seven in
-/// eight. A table that is nearly full doubles while the first sweep replaces its entries.
+/// eight. A table that is nearly full doubles while the sampler's first sweep replaces its entries,
+/// so the estimate allows 3 slots for every 2 entries.
 pub(super) fn row_bytes(entries: usize) -> usize {
     const SLOT_BYTES: usize = size_of::<(WordId, PerSide<u32>)>() + 1;
     const ALLOCATION_BYTES: usize = 32;
@@ -118,6 +120,8 @@ impl Lexicon {
             {
                 let (side, Some(given)) = (usize::from(side), given) else { continue };
                 let (source, target) = if side == SOURCE { (word, given) } else { (given, word) };
+                // A row before this thread's range wraps to a huge index, so `get_mut` finds only
+                // the thread's own rows.
                 if let Some(row) = rows
                     .get_mut(row_index(source, row_count).wrapping_sub(thread * rows_per_thread))
                 {

@@ -6,7 +6,8 @@
 /// The number of floats that are processed together.
 pub(super) const LANES: usize = 4;
 
-/// A row-major matrix. Usually a row is a generated word, and a column is a given position.
+/// A row-major matrix. Usually a row is a word to be aligned, and a column is a position in the
+/// other sentence.
 #[derive(Default)]
 pub(super) struct Matrix {
     cells: Vec<f32>,

@@ -1,8 +1,10 @@
-//! Estimates the peak memory of training, which is reached in the first sweep.
+//! Estimates the peak memory of training, which is reached in the sampler's first sweep over the
+//! corpus.
 //!
-//! Most of that memory is the lexicon of the random initial links. Its size depends on how often
-//! the same two words are linked again, which differs widely between corpora. So this module draws
-//! such links, and counts the distinct ones with a bit set that takes one byte for each token.
+//! Most of that memory is the *lexicon* of the random initial links: a hash table, or *row*, for
+//! each source word, which counts its links to each target word. Its size depends on how often the
+//! same two words are linked again, which differs widely between corpora. So this module draws such
+//! links, and counts the distinct ones with a bit set that takes one byte for each token.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -23,8 +25,9 @@ use crate::side::{SOURCE, TARGET};
 const TYPE_BYTES: usize = 120;
 /// The bytes for each line: its index, and the offset of its alignment variables.
 const LINE_BYTES: usize = 16;
-/// The bytes for each token of a batch: one change for its old link and one for its new link, in
-/// vectors whose capacity is about one and a half times their length.
+/// The bytes for each token of a *batch*, the pairs that are sampled between two updates of the
+/// lexicon. A token has one change of count for its old link and one for its new link, in vectors
+/// whose capacity is about one and a half times their length.
 const CHANGE_BYTES: usize = 3 * size_of::<CountChange>();
 
 /// Estimates the peak for these `lines` of `corpus`, which have this many `tokens` and `types`.
@@ -35,6 +38,7 @@ pub(crate) fn training_bytes(
     types: usize,
 ) -> usize {
     let batch_tokens = tokens * batch_size(lines.len()) / lines.len().max(1);
+    // A token's link takes one byte.
     let aligned_position_bytes = tokens;
     let beside_lexicon = aligned_position_bytes
         + lines.len() * LINE_BYTES

@@ -9,8 +9,10 @@ use crate::side::PerSide;
 
 /// The counts of both directions.
 pub(crate) struct Model {
+    /// How often each word is linked to each other word, and to NULL.
     pub(super) lexicon: Lexicon,
     pub(super) jump_fertility: PerSide<JumpFertilityModel>,
-    /// The seed of training. Decoding restarts its random numbers from it for every pair.
+    /// The seed of training. Choosing a pair's final links also samples, and starts from this seed
+    /// for every pair.
     pub(super) seed: u64,
 }

@@ -22,6 +22,7 @@ pub(crate) struct NewPairAligner<'a> {
     corpus: &'a ParallelCorpus,
     /// Maps each word id of the corpus to the model's id. All unknown words of a side share one id.
     pub model_ids: PerSide<Vec<WordId>>,
+    /// Finds the source and target words that are spelled the same, whose links are favoured.
     identical_words: IdenticalWords,
 }
 
@@ -41,8 +42,8 @@ impl<'a> NewPairAligner<'a> {
         Self { model, corpus, model_ids, identical_words: IdenticalWords::new(corpus) }
     }
 
-    /// Returns the links of `line` in each direction. It must not be a line that training would
-    /// skip.
+    /// Returns the links of `line` in each direction. Neither of its sides may be empty or
+    /// overlong.
     pub fn links(&self, worker: &mut Worker, line: usize) -> PerSide<Vec<Link>> {
         let Self { model, corpus, model_ids, identical_words } = self;
         let pair = [corpus.source(), corpus.target()].map(|side| side.sentence(line));

@@ -9,11 +9,11 @@ use crate::alignment::Link;
 use crate::direction::Position;
 use crate::side::{PerSide, SOURCE};
 
-/// The words of a pair that training does not skip.
+/// The words of a pair. Each side has from 1 to [`MAX_TRAINING_WORDS`].
 pub(super) type Pair<'a> = PerSide<&'a [WordId]>;
 
-/// A generated word's alignment variable, aⱼ in Brown et al. (1993): the position of the given word
-/// that it is aligned to, counted from 0, or NULL.
+/// A word's alignment variable, aⱼ in Brown et al. (1993): the position in the other sentence that
+/// it is aligned to, counted from 0, or NULL.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct AlignedPosition(Position);
 const _: () = assert!(MAX_TRAINING_WORDS < Position::MAX as usize);

@@ -1,9 +1,14 @@
-//! Gibbs sampling of the links of one sentence pair, in one direction.
+//! Gibbs sampling of the links of one sentence pair, in one direction. Each word of the *generated*
+//! side is aligned to one word of the *given* side, or to NULL.
 //!
-//! Each generated word's link is drawn given all the other links. The weight of a given position is
-//! the product of four factors: the translation probability, the change in the probability of that
-//! position's fertility, the jump to it from the previous link, and the jump from it to the next
-//! link. Words that are aligned to NULL make no jumps. IBM Model 1 uses only the first factor.
+//! Each generated word's link is drawn conditioned on all the other links. The weight of a given
+//! position is the product of four factors: the translation probability, the change in the
+//! probability of that position's fertility, the jump to it from the previous link, and the jump
+//! from it to the next link. Words that are aligned to NULL make no jumps. IBM Model 1 uses only
+//! the first factor.
+//!
+//! With *agreement*, a draw also favours the links that the model of the other direction finds
+//! likely (Liang, Taskar and Klein 2006).
 
 use hiero_corpus::WordId;
 use rand::Rng;
@@ -40,8 +45,8 @@ pub(super) struct Sampler {
     pub translations: Matrix,
     /// t(f | NULL) for each generated word f.
     pub null_probabilities: Vec<f32>,
-    /// The other direction's posterior of each link, from its last sweep. It has the shape of
-    /// `translations`.
+    /// The other direction's posterior of each link, from when it was last resampled. It has the
+    /// shape of `translations`.
     pub reverse_posteriors: Matrix,
     /// For each generated word, the class that selects the distribution of the jump after it.
     jump_classes: Vec<usize>,
@@ -97,7 +102,7 @@ impl Sampler {
     /// If `with_agreement` is set, the draws are also weighted by the other direction's posteriors.
     /// The posteriors that are written never include that factor, since each direction would
     /// otherwise get its own beliefs back as evidence.
-    pub fn sweep(
+    pub fn resample(
         &mut self,
         jump_fertility: &JumpFertilityModel,
         level: ModelLevel,
@@ -112,6 +117,8 @@ impl Sampler {
             let mut null = NULL_ODDS * self.null_probabilities[word];
             if level == ModelLevel::Model1 {
                 self.weights.copy_from_slice(self.translations.row(word));
+                // Model 1 gives each position the probability 1 / length. NULL's weight is
+                // multiplied by the length instead.
                 null *= given_length as f32;
             } else {
                 let next_position = self.aligned_positions[word + 1..]

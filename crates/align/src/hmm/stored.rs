@@ -1,8 +1,9 @@
-//! Writes a model's counts as sections of a store, and reads them back.
+//! Writes a model's counts as sections of a store, which is hiero's binary container, and reads
+//! them back.
 //!
-//! Each direction has a sorted list of `[generated word, given word, count]`, in which `u32::MAX`
-//! stands for NULL, and a record of its jump and fertility counts. Everything else is derived from
-//! these when the model is opened.
+//! Each direction has a sorted list of *events* `[f, e, count]`, which say how often the word f is
+//! aligned to the *given* word e, and in which `u32::MAX` stands for NULL, and a record of its jump
+//! and fertility counts. Everything else is derived from these when the model is opened.
 
 use std::io::{self, Write};
 
@@ -39,6 +40,7 @@ impl Model {
 
     /// Reads a model, and checks its word ids against the `vocabulary_sizes`.
     pub fn open(store: &Store, vocabulary_sizes: PerSide<usize>) -> Result<Self> {
+        // Each side has one extra word id, which stands for all unknown words.
         let sizes_with_unknown = vocabulary_sizes.map(|size| size + 1);
         let mut lexicon = Lexicon::new(sizes_with_unknown);
         let mut open = |side: usize| {

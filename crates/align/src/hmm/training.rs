@@ -1,6 +1,8 @@
-//! Trains the HMM aligner: runs the chain through its schedule of sweeps, and decodes the links.
+//! Trains the HMM aligner: runs the Gibbs sampler's Markov chain, and then chooses each pair's
+//! links by their posteriors.
 //!
-//! The schedule is n sweeps of IBM Model 1, n of the HMM, and 2n of the HMM with fertility.
+//! A *sweep* resamples every link of the corpus. The schedule is n sweeps of IBM Model 1, n of the
+//! HMM, and 2n of the HMM with fertility. n is 900 / √pairs, kept between 2 and 25.
 
 use hiero_corpus::ParallelCorpus;
 use hiero_io::Progress;
@@ -45,6 +47,7 @@ pub(crate) fn train(
 }
 
 /// Builds a model from the counts of the directional `links` that another aligner found.
+/// `links[side]` has at most one link for each word of that side.
 pub(crate) fn model_from_links(
     corpus: &ParallelCorpus,
     seed: u64,

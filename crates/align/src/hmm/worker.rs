@@ -1,8 +1,14 @@
-//! Samples and decodes one pair at a time, in both directions, while the model stays fixed.
+//! Samples the links of one pair at a time and chooses its final links, in both directions, while
+//! the model stays fixed.
 //!
 //! The translation tables are collapsed: t(f | e) = (count(f, e) + α) / (count(e) + α × vocabulary
 //! size). The counts are those of all *other* pairs. If the pair's own links were counted, a rare
 //! word would attract the links of its neighbours (the "garbage collector" effect of Brown et al.).
+//!
+//! Each word of the *generated* side is aligned to one word of the *given* side, or to NULL. A
+//! direction is indexed by the side that it generates. With *agreement*, a link's weight is
+//! multiplied by its *agreement factor*: [`AGREEMENT_FLOOR`] plus the link's posterior in the other
+//! direction.
 
 use hiero_corpus::WordId;
 use rand::Rng;
@@ -21,8 +27,8 @@ const ALPHA: f32 = 0.001;
 /// The extra pseudo-count for a translation that is spelled the same, as names and numbers are.
 const IDENTICAL_WORD_COUNT: f32 = 1.0;
 
-/// A link's posterior times its agreement factor must exceed this. A word that has no such link
-/// stays unaligned.
+/// To be among a pair's final links, a link's posterior times its agreement factor must exceed
+/// this. A word that has no such link stays unaligned.
 const POSTERIOR_THRESHOLD: f32 = 0.05;
 
 /// The buffers that one thread needs to sample a pair.
@@ -129,6 +135,8 @@ impl Worker {
             *count -= 1.0;
             *total -= 1.0;
         }
+        // `null_counts` has an entry for each generated word type, so its length is the vocabulary
+        // size.
         let prior_mass = ALPHA * lexicon.null_counts[side].len() as f32;
         totals.iter_mut().for_each(|total| *total = (*total + prior_mass).recip());
         for (word, &first) in first_occurrences.iter().enumerate() {
@@ -151,13 +159,13 @@ impl Worker {
     /// Resamples all links of the loaded pair, starting with a randomly chosen direction.
     pub(super) fn resample(&mut self, model: &Model, level: ModelLevel, rng: &mut impl Rng) {
         let first_side = usize::from(rng.random::<bool>());
-        self.sweep(model, level, first_side, false, rng);
+        self.resample_direction(model, level, first_side, false, rng);
         // The posteriors of Model 1 are too flat for agreement to help.
         let with_agreement = level != ModelLevel::Model1;
-        self.sweep(model, level, 1 - first_side, with_agreement, rng);
+        self.resample_direction(model, level, 1 - first_side, with_agreement, rng);
         if with_agreement {
             // The direction that went first had no reverse posteriors yet, so it is sampled again.
-            self.sweep(model, level, first_side, true, rng);
+            self.resample_direction(model, level, first_side, true, rng);
         }
     }
 
@@ -168,7 +176,7 @@ impl Worker {
         }
     }
 
-    fn sweep(
+    fn resample_direction(
         &mut self,
         model: &Model,
         level: ModelLevel,
@@ -177,7 +185,7 @@ impl Worker {
         rng: &mut impl Rng,
     ) {
         let [sampler, other] = self.samplers.get_disjoint_mut([side, 1 - side]).expect("two sides");
-        sampler.sweep(
+        sampler.resample(
             &model.jump_fertility[side],
             level,
             with_agreement,
@@ -206,7 +214,7 @@ impl Worker {
         }
         for round in 0..rounds {
             for side in [SOURCE, TARGET] {
-                self.sweep(model, ModelLevel::Fertility, side, round > 0, rng);
+                self.resample_direction(model, ModelLevel::Fertility, side, round > 0, rng);
                 self.posterior_sums[side].add(&self.samplers[1 - side].reverse_posteriors);
             }
         }

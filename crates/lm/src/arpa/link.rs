@@ -1,5 +1,6 @@
-//! Finds the context and the suffix of each n-gram of an ARPA file, and fills in those that pruning
-//! has removed. KenLM calls such missing n-grams *blanks*.
+//! *Links* each n-gram of an ARPA file: finds its context (all words but the last) and its suffix
+//! (all but the first), and fills in those that pruning has removed. KenLM calls such missing
+//! n-grams *blanks*.
 //!
 //! For example, a file may list "a b c" without "b c". Then "b c" is added with the probability
 //! that backing off gives it, backoff("b") + p("c") in logs, and with no backoff weight. So no
@@ -30,7 +31,7 @@ pub(super) struct NgramLinker {
     duplicate: Option<Duplicate>,
 }
 
-/// Identifies an n-gram within its order.
+/// Identifies an n-gram within its order, by the index of its context and its last word.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct NgramKey {
     context: u32,
@@ -59,6 +60,7 @@ impl NgramLinker {
 
     /// Adds an n-gram of two or more words.
     pub fn add(&mut self, words: &[LmWord], probability: f32, backoff: f32, line: usize) {
+        // The context starts as the first word alone. `link_batch` extends it word by word.
         let (context, word) = (words[0].0, words[words.len() - 1]);
         let ngram = Ngram { context, suffix: 0, word, probability, backoff };
         self.batch.push(PendingNgram { ngram, line });

@@ -3,6 +3,9 @@
 //! The parser is lenient about layout: it accepts any white space, blank lines, and text before and
 //! after the model. It is strict about content, so that a damaged file is never taken for a model.
 //! The header's counts are checked against the sections, but are not trusted to reserve memory.
+//!
+//! hiero *escapes* a word of text that looks like syntax, such as `<s>` or `[X]`, by putting a
+//! backslash before it. The *markers* are the real `<unk>`, `<s>` and `</s>`.
 
 use std::borrow::Cow;
 
@@ -22,7 +25,7 @@ const ROUNDING_TOLERANCE: f32 = 1e-3;
 /// The content of an ARPA file.
 pub(crate) struct ArpaModel {
     pub vocabulary: Vocabulary,
-    /// The n-grams of each order, with the blanks filled in.
+    /// The n-grams of each order, with the shorter n-grams that a pruned file lacks filled in.
     pub ngrams: Vec<Vec<Ngram>>,
 }
 
@@ -167,8 +170,8 @@ fn read_section(
             (_, false) => parse_entry(line, line_number, order, &mut add),
         };
         if let Err(message) = outcome {
-            let is_complete = line == "\\end\\";
-            return Err(if is_complete {
+            let is_end_line = line == "\\end\\";
+            return Err(if is_end_line {
                 reader.error(message)
             } else {
                 bad_line(reader, message)
@@ -197,6 +200,8 @@ fn parse_entry(
     order: usize,
     add: impl FnOnce(Entry) -> Result<(), String>,
 ) -> Result<(), String> {
+    // There is room for a probability, the words, a backoff, and one field more, which shows that a
+    // line is too long.
     let mut fields = [""; MAX_ORDER + 3];
     let length = fields.iter_mut().zip(words(line)).map(|(field, text)| *field = text).count();
     if !(order + 1..=order + 2).contains(&length) {

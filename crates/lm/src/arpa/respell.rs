@@ -15,8 +15,9 @@ use crate::LanguageModel;
 use crate::vocabulary::MARKERS;
 
 impl LanguageModel {
-    /// Writes the model as ARPA text, with each word spelled as `spell` returns it. The markers
-    /// keep their spellings.
+    /// Writes the model as ARPA text, with each word spelled as `spell` returns it. `spell` gets
+    /// the word as text has it, without the backslash that hiero's ARPA text puts before words such
+    /// as `[X]`. The markers `<unk>`, `<s>` and `</s>` keep their spellings.
     pub fn write_arpa_spelled(
         &self,
         spell: impl Fn(&str) -> Cow<'_, str>,

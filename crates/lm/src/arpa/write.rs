@@ -1,4 +1,6 @@
-//! Writes the automaton as ARPA text, with one depth-first traversal for each order.
+//! Writes a model's back-off automaton as ARPA text, with one depth-first traversal for each order.
+//! A state stands for a context, and each of its arcs for an n-gram that extends the context by one
+//! word.
 //!
 //! N-grams come out sorted by their word ids. A weight is written with the fewest digits that read
 //! back exactly, and a backoff of 0 is left out.
@@ -9,6 +11,7 @@ use crate::LmState;
 use crate::automaton::{Automaton, WordArc};
 use crate::vocabulary::LmVocabulary;
 
+/// `counts` has the number of n-grams of each order.
 pub(crate) fn write(
     words: &LmVocabulary,
     automaton: &Automaton,
@@ -40,8 +43,9 @@ impl Traversal<'_> {
     fn write_from(&mut self, state: LmState, remaining_words: usize) -> io::Result<()> {
         let (automaton, length) = (self.automaton, self.context.len());
         for WordArc { word, transition } in automaton.arcs(state) {
-            // An n-gram has a state of its own unless its arc leads to the same state as its
-            // suffix's arc.
+            // An n-gram that no longer one extends and that has no backoff weight gets no state of
+            // its own. Its arc then leads to the same state as the arc of its suffix, the n-gram
+            // without its first word.
             let suffix_destination = automaton.backoff(state).map(|backoff| {
                 let (_, next) = automaton.score(backoff.next, word);
                 next

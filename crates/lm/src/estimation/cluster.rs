@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 /// The number of times that each word is reassigned.
 const PASSES: usize = 6;
+/// The estimated memory that clustering needs for each distinct word bigram.
 const BYTES_PER_BIGRAM: usize = 64;
 /// n ln n is precomputed for counts below this.
 const N_LN_N_TABLE_SIZE: usize = 1 << 16;
@@ -48,14 +49,14 @@ pub(super) fn cluster(corpus: &Corpus, classes: usize) -> Vec<usize> {
             counts.add(class_of[word], class_of[other], count as i64)
         });
     }
-    let mut sums = vec![0; classes + 1];
+    let mut count_by_class = vec![0; classes + 1];
     for &word in std::iter::repeat_n(&by_frequency, PASSES).flatten() {
         let mut by_class = |side: &Neighbours| {
-            side[word]
-                .iter()
-                .filter(|neighbour| neighbour.id != word)
-                .for_each(|&Neighbour { id: other, count }| sums[class_of[other]] += count);
-            sums.iter_mut()
+            side[word].iter().filter(|neighbour| neighbour.id != word).for_each(
+                |&Neighbour { id: other, count }| count_by_class[class_of[other]] += count,
+            );
+            count_by_class
+                .iter_mut()
                 .map(std::mem::take)
                 .enumerate()
                 .filter(|&(_, count)| count > 0)
@@ -83,6 +84,7 @@ pub(super) fn bytes_in_memory(corpus: &Corpus) -> usize {
     count_bigrams(corpus, corpus.vocabulary().len()).len() * BYTES_PER_BIGRAM
 }
 
+/// `boundary` is the id of the extra word that stands before and after each sentence.
 fn count_bigrams(corpus: &Corpus, boundary: usize) -> FxHashMap<Bigram, u64> {
     let mut bigrams: FxHashMap<Bigram, u64> = FxHashMap::default();
     for sentence in corpus.sentences() {
@@ -177,10 +179,10 @@ impl ClassCounts {
             .collect();
         // The count N(c, c) grows through both the preceding and the following words, so its
         // increment is summed before f is applied.
-        let mut within = vec![word.self_bigrams; classes + 1];
+        let mut own_class_increments = vec![word.self_bigrams; classes + 1];
         for (side, rows) in [(&word.before, &self.by_first), (&word.after, &self.by_second)] {
             for &Neighbour { id: other, count } in side {
-                within[other] += count;
+                own_class_increments[other] += count;
                 for (class, gain) in
                     gains.iter_mut().enumerate().filter(|&(class, _)| class != other)
                 {
@@ -189,7 +191,8 @@ impl ClassCounts {
             }
         }
         let total = |class: usize| {
-            gains[class] + self.n_ln_n_increase(self.by_first[class][class], within[class])
+            gains[class]
+                + self.n_ln_n_increase(self.by_first[class][class], own_class_increments[class])
         };
         (0..classes)
             .map(|class| (class, total(class)))

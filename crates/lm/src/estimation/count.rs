@@ -1,13 +1,18 @@
 //! Counts a corpus's n-grams, one order at a time.
 //!
-//! An n-gram is identified by the indices of its context and its suffix in the order below, so
-//! every order sorts keys of the same small size. The text is kept as the index of the n-gram that
-//! starts at each position, and two neighbouring entries form a key of the next order. For example,
-//! if "a b" is bigram 7 and "b c" is bigram 9, then the text "a b c" is [7, 9] and its trigram has
-//! the key [7, 9].
+//! An n-gram is identified by the indices of its *context* (all words but the last) and its
+//! *suffix* (all but the first) in the order below, so every order sorts keys of the same small
+//! size. The text is kept as the index of the n-gram that starts at each position, and two
+//! neighbouring entries form a key of the next order. For example, if "a b" is bigram 7 and "b c"
+//! is bigram 9, then the text "a b c" is [7, 9] and its trigram has the key [7, 9].
 //!
 //! The keys are partitioned by context, and each partition is sorted alone. So the n-grams come out
 //! sorted by their words.
+//!
+//! A [`Column`] is an array that may lie on disk, and is processed in *blocks* of consecutive
+//! items. A [`Partition`] is a range of contexts (`groups`) that occur about one block's worth of
+//! times. A [`Grid`] is a table of lists that is written by rows and read by columns: here it
+//! regroups keys from blocks of the text to partitions, and their n-grams' indices back.
 
 use std::borrow::Cow;
 
@@ -19,8 +24,8 @@ use itertools::{Itertools, chain};
 use crate::blocks::{Blocks, Partition, group_ranges};
 use crate::{LmWord, MAX_NGRAMS};
 
-/// The most tokens in a corpus, including two markers for each line. It keeps every count within a
-/// `u32`.
+/// The most tokens in a corpus, including `<s>` and `</s>` for each line. It keeps every count
+/// within a `u32`.
 const MAX_TOKENS: usize = 4_000_000_000;
 /// Marks a position of the text at which no n-gram starts. One follows each sentence, so that no
 /// n-gram crosses into the next.
@@ -29,11 +34,13 @@ const NO_NGRAM: u32 = u32::MAX;
 /// The indices of an n-gram's context and suffix, in the order below.
 type NgramKey = [u32; 2];
 
-/// The n-grams of one order with their raw counts. The other fields are those of an
-/// [`NgramTable`](crate::ngram::NgramTable).
+/// The n-grams of one order, sorted by context, with their raw counts.
 pub(super) struct NgramCounts {
+    /// For each n-gram of the order below, the number of n-grams here that have it as context.
     pub extension_counts: Column<u32>,
+    /// For each n-gram, the index of its suffix in the order below.
     pub suffixes: Column<u32>,
+    /// For each n-gram, its last word.
     pub words: Column<LmWord>,
     /// How often each n-gram occurs. The unigram `<s>` has the count 0, since it is never
     /// predicted.
@@ -189,7 +196,7 @@ fn count_next_order(
 struct DistinctNgrams {
     /// For each key of the input, the index of its n-gram within the partition.
     ngram_indices: Vec<u32>,
-    /// For each context of the partition, the number of its distinct extensions.
+    /// For each context of the partition, the number of distinct words that follow it.
     extension_counts: Vec<u32>,
     suffixes: Vec<u32>,
     counts: Vec<u32>,

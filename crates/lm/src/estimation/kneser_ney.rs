@@ -4,6 +4,11 @@
 //! Unigrams are interpolated with the uniform distribution over all words but `<s>`. The unknown
 //! word gets only its part of that uniform mass. A pruned n-gram gives its whole count to the
 //! backoff weight of its context.
+//!
+//! The *context* of the n-gram "a b c" is "a b", and its *suffix* is "b c". It is an *extension* of
+//! its context. A [`Column`] is an array that may lie on disk, and is processed in *blocks* of
+//! consecutive items. A [`Partition`] is a range of contexts (`groups`) with the range of their
+//! extensions (`items`).
 
 use std::f32::consts::LOG10_E;
 
@@ -25,8 +30,8 @@ impl Discounts {
     const FALLBACK: Self = Self([0.0, 0.5, 1.0, 1.5]);
 
     /// Applies Chen and Goodman's equation 26. `counts_of_counts[k]` is the number of n-grams whose
-    /// adjusted count is k. Returns `None` unless every discount is positive, since a context could
-    /// otherwise have no mass to back off with.
+    /// [adjusted count](adjusted_counts) is k. Returns `None` unless every discount is positive,
+    /// since a context could otherwise have no mass to back off with.
     fn estimate(counts_of_counts: [u64; 6]) -> Option<Self> {
         if counts_of_counts[1..=3].contains(&0) {
             return None;
@@ -56,6 +61,7 @@ pub(super) fn smooth(
     pruning: &Pruning,
     blocks: &Blocks,
 ) -> Result<Smoothed> {
+    // The 1 is `<s>`, which is never predicted.
     let uniform = 1.0 / (counted[0].words.len() - 1) as f32;
     // These are the probabilities of the order below, and not their logs. Order 0 is the uniform
     // distribution.
@@ -78,7 +84,7 @@ pub(super) fn smooth(
             (blocks.gather(&lower_probabilities, &suffixes)?, pruning.keeps(index));
         let smooth_partition = |partition: Partition| {
             let adjusted = adjusted.read(partition.items.clone())?;
-            let discounted = izip!(&*adjusted, &*counts.read(partition.items.clone())?)
+            let subtracted = izip!(&*adjusted, &*counts.read(partition.items.clone())?)
                 .map(|(&count, &raw)| if keeps(raw) { discounts.of(count) } else { count.into() })
                 .collect_vec();
             let mut linear = suffix_probabilities.read(partition.items)?.into_owned();
@@ -87,7 +93,7 @@ pub(super) fn smooth(
                     interpolate(
                         &mut linear[group.clone()],
                         &adjusted[group.clone()],
-                        &discounted[group],
+                        &subtracted[group],
                     )
                 })
                 .collect();
@@ -147,15 +153,16 @@ fn count_counts(counts: &Column<u32>, blocks: &Blocks) -> Result<[u64; 6]> {
 /// Interpolates the extensions of one context, and returns the context's log10 backoff weight.
 ///
 /// On entry `probabilities` holds those of the extensions' suffixes, and on return their own.
-/// `counts` are their adjusted counts, and `discounted` is the amount subtracted from each.
-fn interpolate(probabilities: &mut [f32], counts: &[u32], discounted: &[f64]) -> f32 {
+/// `counts` are their adjusted counts, and `subtracted` is the amount taken from each: its
+/// discount, or all of it if the n-gram is pruned.
+fn interpolate(probabilities: &mut [f32], counts: &[u32], subtracted: &[f64]) -> f32 {
     if counts.is_empty() {
         return 0.0;
     }
     let normalizer = 1.0 / counts.iter().copied().map(f64::from).sum::<f64>();
-    let backoff_mass: f64 = discounted.iter().sum();
-    for (probability, &count, discounted) in izip!(probabilities, counts, discounted) {
-        let mass = f64::from(count) - discounted + backoff_mass * f64::from(*probability);
+    let backoff_mass: f64 = subtracted.iter().sum();
+    for (probability, &count, subtracted) in izip!(probabilities, counts, subtracted) {
+        let mass = f64::from(count) - subtracted + backoff_mass * f64::from(*probability);
         *probability = (mass * normalizer) as f32;
     }
     log10((backoff_mass * normalizer) as f32)

@@ -51,7 +51,8 @@ impl LmSettings {
     }
 }
 
-/// The memory of `corpus`, and of the model's escaped copy of its vocabulary.
+/// The memory of `corpus`, and of the model's copy of its vocabulary. That copy is *escaped*: a
+/// word such as a literal `<s>` gets a backslash, to tell it from the marker.
 fn text_bytes(corpus: &Corpus) -> usize {
     corpus.bytes_in_memory() + 2 * corpus.vocabulary().bytes_in_memory()
 }
@@ -86,6 +87,8 @@ impl Estimate {
         } else if corpus.tokens().is_empty() {
             return Err(Error::file(corpus.name(), "no words to estimate a language model from"));
         }
+        // Under a limit on memory, this fails early if clustering's data, which cannot go to disk,
+        // would not fit.
         if classes > 0 && scratch.room().is_some() {
             let what = "the text and the bigrams that word classes come from";
             scratch.with_resident(settings.resident_bytes(corpus), what)?;
@@ -98,6 +101,7 @@ impl Estimate {
         };
         let ModelIds { ids, vocabulary_size } = ModelIds::new(&class_of);
 
+        // Progress has one unit for counting each order, one for smoothing and one for compiling.
         let finished = |done: usize| progress(done as u64, order as u64 + 2);
         let (compiled, fallback_orders) = scratch.install(|| {
             let blocks = Blocks::new(&scratch, corpus.tokens().len());
@@ -115,7 +119,8 @@ impl Estimate {
         Ok(Self { fallback_orders, compiled, scratch })
     }
 
-    /// The number of n-grams of each order, from 1 up, including the markers.
+    /// The number of n-grams of each order, from 1 up, including the markers `<unk>`, `<s>` and
+    /// `</s>`.
     pub fn ngram_counts(&self) -> &[u64] {
         &self.compiled.counts
     }
@@ -133,7 +138,7 @@ impl Estimate {
     }
 }
 
-/// The ids under which the automaton knows the words.
+/// The ids under which the model counts and scores the words. Words of one class share an id.
 struct ModelIds {
     /// The id of each marker, and then of each word of the corpus.
     ids: Vec<LmWord>,

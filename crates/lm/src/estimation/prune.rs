@@ -26,7 +26,8 @@ pub(super) struct UnprunedOrder {
 /// threshold, and the last threshold holds for all higher orders. So `0,0,1` removes the singletons
 /// of order 3 and up.
 ///
-/// The thresholds never decrease, so the context and the suffix of a kept n-gram are kept too.
+/// The thresholds never decrease, so if "a b c" is kept, its context "a b" and its suffix "b c" are
+/// kept too.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pruning(Vec<u32>);
 
@@ -49,6 +50,7 @@ impl Pruning {
     /// Returns the test of whether an n-gram of order `index + 1` is kept, given its raw count.
     pub(super) fn keeps(&self, index: usize) -> impl Fn(u32) -> bool + Copy + use<> {
         let threshold = self.0.get(index).or(self.0.last()).copied().unwrap_or(0);
+        // A threshold of 0 also keeps the unigrams `<unk>` and `<s>`, whose count is 0.
         move |count| threshold == 0 || count > threshold
     }
 

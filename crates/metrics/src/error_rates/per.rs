@@ -34,6 +34,7 @@ impl Metric for Per {
         let nearest = EditStatistics::against_nearest(&encoded, words.len(), |reference| {
             let mut unmatched = vec![0u32; encoded.id_count()];
             reference.iter().for_each(|&word| unmatched[word as usize] += 1);
+            // The errors are the length of the longer side, less the words that the two share.
             let mut errors = words.len().max(reference.len());
             for &word in &words {
                 if let Some(remaining) = unmatched[word as usize].checked_sub(1) {

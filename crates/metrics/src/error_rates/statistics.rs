@@ -30,6 +30,8 @@ impl EditStatistics {
         }
     }
 
+    /// The statistics as the list of numbers that [`Metric::statistics`](crate::Metric::statistics)
+    /// returns.
     pub(crate) fn to_row(self) -> Vec<f64> {
         vec![self.edits as f64, self.reference_length]
     }

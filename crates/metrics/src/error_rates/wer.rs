@@ -1,4 +1,4 @@
-//! WordId error rate against the nearest of several references (mWER).
+//! Word error rate against the nearest of several references (mWER).
 //!
 //! The edit distance is computed by the bit-vector algorithm of Myers (1999), which handles 64
 //! reference words at once.

@@ -43,6 +43,7 @@ impl EncodedReferences {
 
     /// The word ids of `hypothesis`.
     pub fn encode(&self, hypothesis: &str) -> Vec<WordId> {
+        // The capacity guesses one word for every four bytes.
         let mut encoded = Vec::with_capacity(hypothesis.len() / 4);
         self.preprocessing.for_each_word(hypothesis, |word| {
             encoded.push(self.ids.get(word).copied().unwrap_or(UNKNOWN_WORD));

@@ -17,7 +17,9 @@ pub use wordnet::WordNet;
 
 /// The weight of recall in the harmonic mean.
 const ALPHA: f64 = 0.9;
-/// The exponent of the fragmentation in the penalty.
+/// The exponent of the *fragmentation* in the penalty, which is the number of chunks divided by
+/// that of matched words. A *chunk* is a run of matches that are adjacent and in the same order on
+/// both sides.
 const BETA: i32 = 3;
 /// The largest fragmentation penalty.
 const GAMMA: f64 = 0.5;
@@ -97,6 +99,7 @@ impl<'a> Alignment<'a> {
         let is_same_chunk =
             |pair: &&[_]| matches!(pair, [Some(one), Some(next)] if one + 1 == *next);
         let chunks = matches - self.links.windows(2).filter(is_same_chunk).count() as f64;
+        // `matches / length` is the weighted harmonic mean of precision and recall.
         let length =
             ALPHA * self.reference.len() as f64 + (1.0 - ALPHA) * self.hypothesis.len() as f64;
         100.0 * matches / length * (1.0 - GAMMA * (chunks / matches).powi(BETA))
@@ -126,7 +129,7 @@ impl Metric for Meteor<'_> {
         self.preprocessing().signature(reference_count, &settings)
     }
 
-    /// The row holds the segment's score and a 1, so that a sum of rows gives the mean.
+    /// Returns the segment's score and a 1, so that the sums over a corpus give the mean.
     fn statistics(&self, hypothesis: &str, references: &[&str]) -> Vec<f64> {
         let words = self.words(hypothesis);
         let scores = references.iter().map(|line| self.segment_score(&words, &self.words(line)));

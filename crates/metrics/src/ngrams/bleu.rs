@@ -81,7 +81,8 @@ type Ngrams = [Option<NgramId>; MAX_NGRAM_ORDER];
 pub struct BleuReferences {
     bleu: Bleu,
     unigrams: FxHashMap<Box<str>, NgramId>,
-    /// The edges of the trie: an n-gram and the next word map to the n-gram that is one longer.
+    /// The edges of the trie: the ids of an n-gram and of the next word's unigram map to the id of
+    /// the n-gram that is one longer.
     extensions: FxHashMap<(NgramId, NgramId), NgramId>,
     /// For each n-gram, its highest count in any one reference. Matches are clipped to this.
     max_counts: Vec<u32>,

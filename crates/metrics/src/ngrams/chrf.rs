@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Metric, Preprocessing, Tokenization};
 
+/// A character's symbol is its code point plus 1, which fits in 21 bits.
 const CHARACTERS: Packing = Packing { orders: 6, symbol_bits: 21 };
 const WORDS: Packing = Packing { orders: 2, symbol_bits: 32 };
 const TOTAL_ORDERS: usize = CHARACTERS.orders + WORDS.orders;
@@ -49,7 +50,7 @@ impl Packing {
         symbols
     }
 
-    /// The counts of the n-grams of one `order`, from the windows of two segments.
+    /// The counts of the n-grams of one `order`, from the sorted windows of two segments.
     fn count(&self, hypothesis: &[u128], reference: &[u128], order: usize) -> NgramCounts {
         // sacreBLEU ignores the hypothesis's n-grams of an order that the reference is too short to
         // have.
@@ -221,6 +222,8 @@ impl Metric for Chrf {
     }
 
     fn preprocessing(&self) -> Preprocessing {
+        // Plain chrF ignores white space, which `Characters` expresses. `Chrf::windows` takes only
+        // the case from here.
         let tokenization =
             if self.with_word_ngrams { Tokenization::None } else { Tokenization::Characters };
         Preprocessing { tokenization, lowercase: self.lowercase }

@@ -21,6 +21,7 @@ struct Ngram {
     /// This n-gram without its last word.
     prefix: NgramId,
     order: u8,
+    /// How often it occurs in all references of the test set.
     count: u64,
 }
 
@@ -28,7 +29,8 @@ struct Ngram {
 pub(crate) struct Nist {
     preprocessing: Preprocessing,
     unigrams: FxHashMap<Box<str>, NgramId>,
-    /// The edges of the trie: an n-gram and the next word map to the n-gram that is one longer.
+    /// The edges of the trie: the ids of an n-gram and of the next word's unigram map to the id of
+    /// the n-gram that is one longer.
     extensions: FxHashMap<(NgramId, NgramId), NgramId>,
     /// Every n-gram of the references, indexed by its id.
     ngrams: Vec<Ngram>,
@@ -59,8 +61,8 @@ impl Nist {
                 }
             });
         }
-        // mteval treats the prefix `0` as the empty prefix, because both are false in Perl. This
-        // copies that bug, so that the scores agree.
+        // mteval treats a prefix that is the single word "0" as the empty prefix, because both are
+        // false in Perl. This copies that bug, so that the scores agree.
         if let Some(&zero) = unigrams.get("0") {
             ngrams
                 .iter_mut()
@@ -108,12 +110,16 @@ impl Metric for Nist {
             references.iter().map(|reference| self.known_ngrams(reference)).unzip();
         let mut information = [0.0; MAX_NGRAM_ORDER];
         for repeats in hypothesis_ngrams.chunk_by(NgramId::eq) {
-            let occurrences = |ids: &Vec<NgramId>| {
+            let count_in_reference = |ids: &Vec<NgramId>| {
                 ids.partition_point(|&id| id <= repeats[0])
                     - ids.partition_point(|&id| id < repeats[0])
             };
-            let matches =
-                reference_ngrams.iter().map(occurrences).max().unwrap_or(0).min(repeats.len());
+            let matches = reference_ngrams
+                .iter()
+                .map(count_in_reference)
+                .max()
+                .unwrap_or(0)
+                .min(repeats.len());
             let ngram = &self.ngrams[repeats[0] as usize];
             let inverse_probability =
                 self.ngrams[ngram.prefix as usize].count as f64 / ngram.count as f64;

@@ -6,9 +6,20 @@ use std::array;
 pub(crate) type NgramId = u32;
 
 /// Moves one word to the right: returns the ids of the n-grams that end at `word`, shortest first,
-/// given those that end at the `previous` word. `None` marks an n-gram that no reference has.
+/// given those that end at the `previous` word. `None` marks an n-gram that no reference has, or
+/// that would start before the segment does.
 ///
-/// For example, `[b, a b, None]` and the word `c` give `[c, extend(b, c), extend(a b, c)]`.
+/// `ORDER` is the highest n-gram order, and entry `n` is the n-gram of `n + 1` words. `extend`
+/// takes the ids of an n-gram and of a word, and returns the id of that n-gram followed by the
+/// word.
+///
+/// For example, with `ORDER` = 3 and the text "x a b c", where no reference has "x a b":
+///
+/// ```text
+/// previous  [id("b"), id("a b"), None]
+/// word      id("c")
+/// result    [id("c"), extend(id("b"), id("c")), extend(id("a b"), id("c"))]
+/// ```
 pub(crate) fn advance<const ORDER: usize>(
     previous: [Option<NgramId>; ORDER],
     word: Option<NgramId>,

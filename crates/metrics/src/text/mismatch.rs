@@ -2,8 +2,8 @@
 //! lowers every score.
 //!
 //! A *symptom* is a visible trace of such processing, for example a space before the final period.
-//! Each line votes for a symptom, votes against it, or abstains. There is a mismatch when one side
-//! nearly always has the symptom and the other nearly never.
+//! Each line votes for a symptom, votes against it, or abstains. There is a mismatch when only one
+//! of the two texts has the symptom, by that symptom's thresholds on the votes.
 
 use std::array;
 
@@ -12,7 +12,7 @@ use hiero_tokenize::MOSES_ENTITIES;
 use crate::{Preprocessing, Tokenization};
 
 /// The fewest votes that can decide a symptom. With fewer, a difference may be chance.
-const MIN_LINES: usize = 3;
+const MIN_VOTES: usize = 3;
 
 /// What follows the apostrophe in English contractions.
 const CLITICS: [&str; 7] = ["s", "t", "m", "d", "re", "ve", "ll"];
@@ -61,10 +61,10 @@ impl Symptom {
     /// Whether a text with these votes has the symptom, or `None` if that is unclear.
     fn is_present(&self, Votes { present, absent }: Votes) -> Option<bool> {
         let total = present + absent;
-        if present >= MIN_LINES && 100 * present >= self.present_from * total {
+        if present >= MIN_VOTES && 100 * present >= self.present_from * total {
             return Some(true);
         }
-        (absent >= MIN_LINES && 100 * present <= self.absent_up_to * total).then_some(false)
+        (absent >= MIN_VOTES && 100 * present <= self.absent_up_to * total).then_some(false)
     }
 }
 
@@ -129,6 +129,8 @@ impl Preprocessing {
     }
 }
 
+/// Whether a space precedes the final `.`, `?` or `!`. Every tokenizer but `none` splits these off
+/// itself.
 fn splits_final_stop(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     if preprocessing.tokenization != Tokenization::None {
         return None;
@@ -136,6 +138,8 @@ fn splits_final_stop(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     Some(line.trim_end().strip_suffix(['.', '?', '!'])?.trim_end_matches('.').ends_with(' '))
 }
 
+/// Whether the line's first apostrophe is in a split contraction or elision, such as `it 's`,
+/// `do n't` or `l' eau`. Any other use of an apostrophe is no evidence.
 fn splits_at_apostrophe(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     if !preprocessing.keeps_inner_punctuation() {
         return None;
@@ -175,6 +179,7 @@ fn splits_at_hyphen(preprocessing: Preprocessing, line: &str) -> Option<bool> {
 fn splits_unspaced_script(preprocessing: Preprocessing, line: &str) -> Option<bool> {
     const MIN_CHARACTERS: usize = 6;
     const MAX_MEAN_WORD_LENGTH: usize = 3;
+    // These are the kana and the Han characters.
     let is_unspaced = |c: &char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
     if line.is_ascii() || line.chars().filter(is_unspaced).count() < MIN_CHARACTERS {
         return None;

@@ -43,7 +43,8 @@ enum CharClass {
 
 impl Tokenization {
     /// The tokenizer with which to score a model's output against `references`: `none` if the model
-    /// is `pretokenized`, and otherwise the default for the references' script.
+    /// is `pretokenized`, which means that it reads and writes tokenized text, and otherwise the
+    /// default for the references' script.
     pub fn for_model_output<'a>(
         pretokenized: bool,
         references: impl IntoIterator<Item = &'a str>,

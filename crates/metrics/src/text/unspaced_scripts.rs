@@ -65,6 +65,7 @@ impl Tokenization {
         // A word has about two Han or kana characters, and five letters of any other script.
         let unspaced_words = (han + kana) as f64 / 2.0 + abugida as f64 / 5.0;
         let is_segmented = inner_spaces as f64 > unspaced_words / 2.0;
+        // The second test holds if at most a third of the words are in unspaced scripts.
         if is_segmented || 2.0 * unspaced_words <= other_letters as f64 / 5.0 {
             Self::V13a
         } else if han > 10 * (kana + abugida) {

@@ -22,7 +22,7 @@ impl Axis {
     /// finite.
     pub fn around(values: impl IntoIterator<Item = f64>) -> Self {
         let (min, max) = values.into_iter().minmax().into_option().unwrap_or_default();
-        // If the values are all nearly equal, padding gives the axis a length.
+        // If the values are equal but for rounding errors, padding gives the axis a length.
         let padding = if max - min > 1e-9 * max.abs() { 0.0 } else { (max.abs() / 10.0).max(0.5) };
         // Padding must not give negative ticks to values that are not negative.
         let (min, max) = ((min - padding).max(min.min(0.0)), max + padding);

@@ -1,4 +1,6 @@
-//! The data of the sentence browser, as `assets/browser.js` reads it.
+//! The data of the *sentence browser*, the part of the page that shows each sentence with its
+//! references and every system's translation. It is embedded as JSON, which `assets/browser.js`
+//! reads.
 
 use std::ops::Range;
 
@@ -29,12 +31,17 @@ struct Metric {
 #[serde(rename_all = "camelCase")]
 struct System<'a> {
     lines: &'a [String],
-    /// For each line, the boundaries of its matching spans: start, end, start, end and so on.
+    /// For each line, the runs of words that also occur in a reference of that sentence, which the
+    /// browser highlights. They are flattened to start, end, start, end and so on. Offsets are in
+    /// UTF-16 code units, and ends are exclusive. Against the reference `saw twice the cat`, the
+    /// line `saw the cat` has `[0, 3, 4, 11]`.
     matches: Vec<Vec<usize>>,
-    /// For each metric, each line's score in hundredths.
+    /// For each metric, each line's score times 100, rounded: a BLEU of 36.42 is 3642.
     scores: Vec<Vec<i64>>,
-    /// The index of each line that is in a wrong language, with the name of that language.
+    /// The index of each line that is not in the references' language, with the name of the
+    /// language that it is in. It is `None` if no such check was made.
     wrong_language: Option<Vec<(usize, String)>>,
+    /// The rules that produced each line. It is empty if the output was plain text.
     derivations: &'a [Derivation],
 }
 

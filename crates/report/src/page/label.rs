@@ -17,7 +17,8 @@ pub(super) struct Label {
     pub shape: usize,
 }
 
-/// The names of the systems and models, in order of appearance.
+/// The names of the compared systems and of the neural models whose training is shown, in order of
+/// appearance. A name's index decides its colour and shape.
 pub(super) struct Palette<'a>(Vec<&'a String>);
 
 impl<'a> Palette<'a> {
@@ -33,8 +34,8 @@ impl<'a> Palette<'a> {
 
     pub fn label(&self, name: &str) -> Label {
         let index = self.0.iter().position(|known| *known == name).unwrap_or(0);
-        // After every ten names the colours repeat, so the shapes are offset to keep each pair
-        // distinct.
+        // After every ten names the colours repeat, so the shapes are offset to give each of the
+        // first hundred names its own combination.
         let shape = (index + index / STYLE_COUNT) % STYLE_COUNT;
         Label { name: escape_controls(name), colour: index % STYLE_COUNT, shape }
     }

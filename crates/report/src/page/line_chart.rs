@@ -21,11 +21,14 @@ pub(super) struct LineChart {
 
 struct Line {
     label: Label,
-    /// The `points` attribute of the SVG polyline.
+    /// The `points` attribute of the SVG polyline. Its y values are negated, because the origin is
+    /// at the bottom left and SVG's y axis points down.
     points: String,
     markers: Vec<Marker>,
 }
 
+/// The symbol drawn at a point. `x` and `y` are percentages of the axes, and `value` is shown in
+/// its tooltip.
 struct Marker {
     x: f64,
     y: f64,

@@ -12,6 +12,7 @@ use crate::comparison::SystemScores;
 #[derive(Template)]
 #[template(path = "overview.html")]
 pub(super) struct Overview {
+    /// The column headings: each comparison's title, which names its test set or direction.
     directions: Vec<String>,
     rows: Vec<Row>,
 }
@@ -19,8 +20,8 @@ pub(super) struct Overview {
 struct Row {
     label: Label,
     scores: Vec<Option<Score>>,
-    /// The mean BLEU over all directions. It is `None` if the system lacks one, since means over
-    /// different directions are not comparable.
+    /// The mean BLEU over all directions. It is `None` if the system is absent from any direction,
+    /// since means over different directions are not comparable.
     mean: Option<f64>,
 }
 

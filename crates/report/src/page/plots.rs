@@ -1,4 +1,5 @@
-//! The plots of one comparison: intervals, BLEU by length, n-gram precisions and wrong language.
+//! The plots of one comparison: confidence intervals, BLEU by reference length, n-gram precisions,
+//! and the share of lines that are not in the references' language.
 
 use askama::Template;
 use hiero_io::escape_controls;
@@ -23,7 +24,8 @@ pub(super) struct Plots {
     languages: Vec<String>,
 }
 
-/// One length group, as a column of the table of BLEU by length.
+/// The sentences whose references lie in one range of lengths, as a column of the table of BLEU by
+/// length.
 struct LengthColumn {
     /// The lengths in the group, such as `5–9`.
     range: String,
@@ -38,8 +40,8 @@ struct IntervalPlot {
     rows: Vec<IntervalRow>,
 }
 
-/// One system's score and interval. `low`, `score` and `high` are positions on the axis. The first
-/// row of a plot is the baseline's.
+/// One system's score and interval. `low`, `score` and `high` are positions on the axis, as
+/// percentages, and `value` is the score as printed. The first row of a plot is the baseline's.
 struct IntervalRow {
     label: Label,
     value: String,
@@ -104,9 +106,9 @@ impl IntervalPlot {
             [low, score, high]
         });
         let axis = Axis::around(values.clone().flatten());
-        let rows = izip!(labels, results, values).map(|(label, figures, values)| {
+        let rows = izip!(labels, results, values).map(|(label, result, values)| {
             let [low, score, high] = values.map(|value| axis.position(value));
-            let value = format!("{:.*}", figures.kind.digits(), figures.score);
+            let value = format!("{:.*}", result.kind.digits(), result.score);
             IntervalRow { label: label.clone(), value, low, score, high }
         });
         let MetricScore { label: metric, lower_is_better, .. } = *results[0];
@@ -119,6 +121,7 @@ fn length_range(group: &LengthGroup) -> String {
 }
 
 fn length_chart(lengths: &[LengthColumn], systems: &[SystemBleu]) -> LineChart {
+    // Each group gets an equal share of the axis, and lies at that share's middle.
     let positions = (0..lengths.len()).map(|group| ((100 * group + 50) / lengths.len()) as f64);
     let ticks = positions
         .clone()

@@ -25,12 +25,12 @@ pub(super) struct Change {
 impl Score {
     /// `all_systems` has every system's result under the same metric, to decide which is best.
     pub fn new<'a>(
-        figures: &MetricScore,
+        result: &MetricScore,
         mut all_systems: impl Iterator<Item = &'a MetricScore>,
     ) -> Self {
-        let digits = figures.kind.digits();
+        let digits = result.kind.digits();
         let is_gain = |difference: f64| {
-            if figures.lower_is_better { difference < 0.0 } else { difference > 0.0 }
+            if result.lower_is_better { difference < 0.0 } else { difference > 0.0 }
         };
         let interval = |Interval { low, high }| format!("{low:.digits$} – {high:.digits$}");
         let change = |test: PairedTestResult| Change {
@@ -43,10 +43,10 @@ impl Score {
             },
         };
         Self {
-            value: format!("{:.digits$}", figures.score),
-            interval: figures.interval.map(interval).unwrap_or_default(),
-            is_best: !all_systems.any(|other| is_gain(other.score - figures.score)),
-            change: figures.baseline.map(change),
+            value: format!("{:.digits$}", result.score),
+            interval: result.interval.map(interval).unwrap_or_default(),
+            is_best: !all_systems.any(|other| is_gain(other.score - result.score)),
+            change: result.baseline.map(change),
         }
     }
 }

@@ -1,5 +1,5 @@
 //! The section of the page for one comparison: its table of scores, its plots, and the data for the
-//! sentence browser.
+//! *sentence browser*, which shows each sentence with every system's translation.
 
 use askama::Template;
 use hiero_io::escape_controls;
@@ -38,7 +38,7 @@ impl<'a> TestSet<'a> {
         let rows = comparison.systems.iter().zip(&labels).map(|(system, label)| {
             let scores = system.metrics.iter().zip(comparison.by_metric());
             let scores =
-                scores.map(|(figures, all_systems)| Score::new(figures, all_systems.into_iter()));
+                scores.map(|(result, all_systems)| Score::new(result, all_systems.into_iter()));
             Row { label: label.clone(), scores: scores.collect() }
         });
         Self {

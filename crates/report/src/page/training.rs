@@ -1,4 +1,8 @@
 //! The neural models' training curves, one plot for each quantity, and their context distances.
+//!
+//! A *context distance* is the mean cosine distance between the decoder's context vectors (the
+//! output of its last attention to the source) for the same sentences in two source languages,
+//! while the same translation is force-decoded.
 
 use askama::Template;
 use hiero_io::escape_controls;
@@ -27,7 +31,7 @@ struct ChartGroup {
     charts: Vec<LineChart>,
 }
 
-/// One model's row in the table of final context distances.
+/// One model's row in the table of the trained models' context distances.
 struct DistanceRow {
     label: Label,
     /// The value for each of `distance_names`, if the model has it.

@@ -2,8 +2,9 @@
 //! around the diagonal of the dynamic-programming matrix.
 //!
 //! Row `i`, column `j` is the distance between the first `i` words of the hypothesis and the first
-//! `j` of the reference. Only the band is stored, so memory is linear in the length. After a shift,
-//! only the rows from the first changed word on are computed again.
+//! `j` of the reference. Only the band is stored, so memory is linear in the length. After a
+//! *shift*, which moves a phrase of the hypothesis, only the rows from the first changed word on
+//! are computed again.
 
 use std::mem;
 use std::ops::Range;

@@ -17,8 +17,8 @@ use edit_distance::{Alignment, BeamEditDistance};
 const MAX_SHIFT_SIZE: usize = 10;
 /// The greatest distance between a shifted phrase's start in the hypothesis and in the reference.
 const MAX_SHIFT_DISTANCE: usize = 50;
-/// The search stops once it has listed this many candidate shifts, and makes none of the last
-/// round's.
+/// The search stops once it has listed this many candidate shifts over all its rounds. The round
+/// that reaches the limit makes no shift.
 const MAX_SHIFT_CANDIDATES: usize = 1000;
 
 /// TER with sacreBLEU's defaults: text is lowercased and split at white space only.
@@ -60,25 +60,29 @@ impl Metric for Ter {
     }
 }
 
-/// A move of the `length` words at `start` to before the word at `target`.
+/// A move of the `length` words at `start` to before the word at `destination`.
 #[derive(Clone, Copy)]
 struct Shift {
     start: usize,
     length: usize,
-    target: usize,
+    destination: usize,
 }
 
 impl Shift {
     /// Shifts the phrase within `words`, and returns the positions that may have changed.
     fn apply(self, words: &mut [WordId]) -> Range<usize> {
-        let Self { start, length, target } = self;
-        if target < start {
-            words[target..start + length].rotate_right(length);
-            return target..start + length;
+        let Self { start, length, destination } = self;
+        if destination < start {
+            words[destination..start + length].rotate_right(length);
+            return destination..start + length;
         }
-        // As in sacreBLEU, a target inside the phrase or just after it is an index into the words
-        // that remain once the phrase is removed.
-        let end = if target > start + length { target } else { words.len().min(target + length) };
+        // As in sacreBLEU, a destination inside the phrase or just after it is an index into the
+        // words that remain once the phrase is removed.
+        let end = if destination > start + length {
+            destination
+        } else {
+            words.len().min(destination + length)
+        };
         words[start..end].rotate_left(length);
         start..end
     }
@@ -112,7 +116,7 @@ fn count_edits(hypothesis: &[WordId], reference: &[WordId]) -> usize {
             (new_distance, shift)
         });
         let best = scored.min_by_key(|&(new_distance, shift)| {
-            (new_distance, Reverse(shift.length), shift.start, shift.target)
+            (new_distance, Reverse(shift.length), shift.start, shift.destination)
         });
         let Some((_, shift)) = best.filter(|&(new_distance, _)| new_distance < distance) else {
             return shift_count + distance;
@@ -151,8 +155,15 @@ fn shift_candidates(
                 {
                     continue;
                 }
-                let targets = hypothesis_positions[ref_start..=ref_end].chunk_by(usize::eq);
-                candidates.extend(targets.map(|run| Shift { start, length, target: run[0] }));
+                // The phrase may go after the hypothesis word that is aligned to any of its words
+                // in the reference, or to the reference word before them. Each distinct position is
+                // tried once.
+                let destinations = hypothesis_positions[ref_start..=ref_end].chunk_by(usize::eq);
+                candidates.extend(destinations.map(|run| Shift {
+                    start,
+                    length,
+                    destination: run[0],
+                }));
             }
             if candidates.len() >= limit {
                 return candidates;
