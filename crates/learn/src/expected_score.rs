@@ -1,6 +1,7 @@
-//! Minimum risk training (Smith and Eisner 2006): finds the dense weights that maximize the expected
-//! score, by full-batch Adam. With a few correlated features and a dev set's worth of lists, this is
-//! far less noisy than the perceptron's updates.
+//! Minimum risk training (Smith and Eisner 2006): finds the dense weights that maximize the
+//! *expected score*, by full-batch Adam. That is the BLEU or chrF of the corpus, computed from each
+//! list's expected sufficient statistics. With a few correlated features and a dev set's worth of
+//! lists, this is far less noisy than the perceptron's updates.
 
 use hiero_metrics::TuningMetric;
 use ndarray::{Array1, Array2};
@@ -13,14 +14,16 @@ const LEARNING_RATE: f32 = 0.15;
 /// Adam's decay rates for the first and the second moment of the gradient.
 const BETA_1: f32 = 0.9;
 const BETA_2: f32 = 0.99;
-/// The strength of the L2 penalty, relative to the log score times the number of lists.
+/// The strength of the L2 penalty, relative to the log of the expected score times the number of
+/// lists.
 const L2_PENALTY: f32 = 2.5;
 
-/// Returns a weight for each feature. The weighted features are to be added to the base scores.
+/// Returns a weight for each feature. A candidate's model score is its weighted features plus its
+/// *base score*, the fixed score that gives the list's original order.
 ///
-/// A candidate's probability is the softmax of its score divided by `temperature`. `scales`
-/// standardizes the features: each is the inverse of a feature's standard deviation within lists, or
-/// 0 to leave that feature out.
+/// A candidate's probability is the softmax of its model score divided by `temperature`. `scales`
+/// standardizes the features: each is the inverse of a feature's standard deviation within lists,
+/// or 0 to leave that feature out.
 pub fn maximize_expected_score(
     metric: TuningMetric,
     examples: &[&Example],
@@ -35,9 +38,10 @@ pub fn maximize_expected_score(
     let (mut parameters, mut first_moment, mut second_moment) = (zeros(), zeros(), zeros());
     let weights = |parameters: &Array1<f32>| (parameters * &scales * temperature).to_vec();
     for step in 1..=STEPS {
-        let of_score = gradient(metric, examples, &statistics, &weights(&parameters), temperature);
+        let score_gradient =
+            gradient(metric, examples, &statistics, &weights(&parameters), temperature);
         let gradient =
-            of_score * &scales - &parameters * (L2_PENALTY / examples.len().max(1) as f32);
+            score_gradient * &scales - &parameters * (L2_PENALTY / examples.len().max(1) as f32);
         first_moment = first_moment * BETA_1 + &gradient * (1.0 - BETA_1);
         second_moment = second_moment * BETA_2 + gradient.pow2() * (1.0 - BETA_2);
         let [first_bias, second_bias] = [BETA_1, BETA_2].map(|beta| 1.0 - beta.powi(step));
@@ -47,7 +51,8 @@ pub fn maximize_expected_score(
     weights(&parameters)
 }
 
-/// The gradient of the log score of the expected statistics, with respect to `weights / temperature`.
+/// The gradient of the log BLEU or chrF of the expected statistics, with respect to
+/// `weights / temperature`.
 fn gradient(
     metric: TuningMetric,
     examples: &[&Example],

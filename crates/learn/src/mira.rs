@@ -1,10 +1,12 @@
 //! k-best batch MIRA (Cherry and Foster 2012) with averaged weights.
 //!
-//! Each update moves the weights towards the *hope* candidate, which maximizes model score plus gain,
-//! and away from the *fear* candidate, which maximizes model score minus gain. A candidate's gain is
-//! its effect on the metric over a background corpus of recent 1-best translations. The background
-//! weighs about a thousand sentences, so a linear approximation will do: one dot product in place of
-//! five logarithms.
+//! Each update moves the weights towards the *hope* candidate, which maximizes model score plus
+//! gain, and away from the *fear* candidate, which maximizes model score minus gain. A candidate's
+//! gain is its effect on the metric over a background corpus of recent 1-best translations. The
+//! background counts as about a thousand sentences, so a linear approximation will do: the gain is
+//! the dot product of the candidate's sufficient statistics and the metric's gradient.
+//!
+//! A *pool* is one sentence's candidates, merged over the iterations of tuning.
 
 use hiero_metrics::TuningMetric;
 use ndarray::{Array1, ArrayView1, Zip, s};
@@ -56,6 +58,7 @@ fn feature_learning_rates(
         variance += &pool.rows.slice(s![.., ..weights.len()]).var_axis(ndarray::Axis(0), 0.0);
     }
 
+    // The 0.1 bounds the rate of a feature that hardly varies.
     let rate = |&variance: &f32, &free: &bool| {
         f32::from(free) / (variance / pools.len() as f32 + 0.1).sqrt()
     };

@@ -1,7 +1,8 @@
 //! The ranking voted perceptron of NTT's IWSLT 2006 system (Watanabe et al. 2006).
 //!
-//! Each N-best list is ranked by the weights W. A pair of candidates is *misranked* if xⱼ is ranked
-//! below xᵢ although it has a higher BLEU and no higher WER. Every such pair gives an update:
+//! Each N-best list is ranked by the weights W of its candidates' feature vectors φ. A pair of
+//! candidates is *misranked* if xⱼ is ranked below xᵢ although it has a higher BLEU and no higher
+//! WER. Every such pair gives an update:
 //!
 //! ```text
 //! W += (BLEU(xⱼ) - BLEU(xᵢ)) × (φ(xⱼ) - φ(xᵢ))
@@ -29,11 +30,13 @@ pub enum Objective {
     Sentence,
 }
 
-/// A perceptron in training. Weights of 0 give the ranking by base scores.
+/// A perceptron in training. A candidate's score is W·φ plus a fixed *base score*, so weights of 0
+/// keep a list's original order.
 pub struct VotedPerceptron<'a> {
     examples: &'a [&'a Example],
     objective: Objective,
-    /// A ring buffer, in which example `i` has the slot `i % WINDOW_SENTENCES`.
+    /// The 1-best translations of the latest examples. It is a ring buffer, in which example `i`
+    /// has the slot `i % WINDOW_SENTENCES`.
     window: ApproximatedBleu,
     /// One for each weight.
     learning_rates: Vec<f32>,
@@ -71,8 +74,9 @@ impl<'a> VotedPerceptron<'a> {
         Self { weights, ..self }
     }
 
-    /// Divides the learning rates by the mean size of an update under the current weights. A rate
-    /// then has the same effect for any objective, number of sentences and length of lists.
+    /// Divides the learning rates by the mean size of an update under the current weights. An
+    /// update's size is the sum of its positive coefficients. A rate then has the same effect for
+    /// any objective, number of sentences and length of lists.
     pub fn normalized(mut self) -> Self {
         let sizes = (0..self.examples.len()).map(|sentence| {
             let coefficients = self.update_coefficients(sentence);
@@ -142,9 +146,10 @@ impl<'a> VotedPerceptron<'a> {
     }
 }
 
-/// For candidates in ranked order, sums the differences in gain of all misranked pairs. A difference
-/// is added to the better candidate of its pair, and subtracted from the worse. With equal word
-/// errors, gains of `[0, 2, 1]` give `[-3, 2, 1]`.
+/// For candidates in ranked order, sums the differences in gain of all misranked pairs. A *gain* is
+/// a candidate's BLEU or chrF minus the top candidate's. A difference is added to the better
+/// candidate of its pair, and subtracted from the worse. With equal word errors, gains of
+/// `[0, 2, 1]` give `[-3, 2, 1]`.
 ///
 /// Each pair is visited from both ends, so that neither inner loop has a running sum, and both can
 /// be vectorized.

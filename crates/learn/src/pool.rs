@@ -11,7 +11,8 @@ use crate::statistics::{dimensions, vector};
 
 /// The distinct candidates seen for one sentence.
 pub struct CandidatePool {
-    /// A row for each candidate: its features, then the vector of its statistics.
+    /// A row for each candidate: its features, then the metric's sufficient statistics for it, such
+    /// as BLEU's n-gram counts.
     pub(crate) rows: Array2<f32>,
     pub(crate) metric: TuningMetric,
     /// The hash of the text and features of each candidate in `rows`.

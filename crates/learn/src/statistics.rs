@@ -14,6 +14,7 @@ const BLEU_TOTALS: usize = BLEU_ORDERS;
 /// Where BLEU's vector has the reference length.
 const BLEU_REFERENCE_LENGTH: usize = 2 * BLEU_ORDERS;
 const CHRF_ORDERS: usize = 6;
+/// chrF's six orders of characters, and two of words.
 const CHRF_PLUS_PLUS_ORDERS: usize = 8;
 /// Converts chrF's reference length to words, the unit of BLEU's.
 const CHARACTERS_PER_WORD: f32 = 5.0;
@@ -48,7 +49,8 @@ pub(crate) fn matrix(metric: TuningMetric, statistics: &[Statistics]) -> Array2<
         .expect("the statistics are the metric's")
 }
 
-/// The logarithm of a corpus's [`Statistics::objective`] on a scale from 0 to 1, with its gradient.
+/// The logarithm of a corpus's score on a scale from 0 to 1, with its gradient. The score is
+/// [`Statistics::objective`]: BLEU, or chrF with a penalty for overlong output.
 pub(crate) struct LogScore {
     pub value: f32,
     /// With respect to the vector of statistics.
@@ -92,6 +94,7 @@ impl LogScore {
         }
         let denominator = beta_squared * precisions + recalls;
         let score = (1.0 + beta_squared) * precisions * recalls / denominator / rows.len() as f32;
+        // The derivatives of the log score with respect to `precisions` and `recalls`.
         let precision_slope = 1.0 / precisions - beta_squared / denominator;
         let recall_slope = 1.0 / recalls - 1.0 / denominator;
         let gradient = rows.iter().flat_map(|[hypothesis, reference, matches]| {

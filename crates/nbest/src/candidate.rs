@@ -43,8 +43,8 @@ pub struct DerivationStep {
     pub source: String,
     /// The rule's target side, as in grammar text.
     pub target: String,
-    /// The source spans left to later steps, in target order: the rule's gaps, then the rest of `span`
-    /// if the rule was applied through glue.
+    /// The source spans left to later steps, in target order: the rule's gaps (nonterminals), then
+    /// any words of `span` that lie outside the rule.
     pub children: Vec<Range<usize>>,
     /// The rule's word links as (source, target) positions.
     pub links: Vec<(usize, usize)>,

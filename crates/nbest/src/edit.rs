@@ -1,5 +1,6 @@
-//! Changes the features or the score in a line of an N-best list, and keeps its dialect and its other
-//! fields. The line must be one that parses.
+//! Changes the features or the score in a line of an N-best list, and keeps its other fields and
+//! its dialect: hiero's JSON, or `id ||| text ||| features ||| score` as Moses, cdec or Joshua
+//! writes it. The line must be one that parses.
 
 use std::ops::Range;
 
@@ -16,6 +17,7 @@ pub fn with_features(line: &str, features: &[(&str, f32)]) -> String {
         return candidate.to_string();
     }
     let Range { start: from, end: to } = feature_field(line);
+    // Follow the line's own style: Moses writes `Name= 1` or `Name: 1`, and cdec `Name=1`.
     let space =
         if words(&line[from..to]).any(|word| word.ends_with(['=', ':'])) { " " } else { "" };
     let added: String =
@@ -32,6 +34,7 @@ pub fn with_score(line: &str, score: f32) -> String {
         }
         return candidate.to_string();
     }
+    // The first word after the features is the separator, and the second is the score.
     let Some(old) = words(&line[feature_field(line).end..]).nth(1) else { return line.to_owned() };
     let start = offset(old, line);
     format!("{}{score}{}", &line[..start], &line[start + old.len()..])

@@ -1,7 +1,7 @@
 //! A file of N-best lists, paired with its source text and checked against its references.
 //!
-//! A list's id is the index of its sentence's line in those files. Ids may be skipped, and the files
-//! may end in blank lines that have no list.
+//! A list's id is the index of its sentence's line in the source and reference files. Ids may be
+//! skipped, and the files may end in blank lines that have no list.
 
 use std::path::Path;
 
@@ -27,9 +27,9 @@ pub struct ListFile {
 /// How many sentences the ids of some lists span.
 #[derive(Clone, Copy, Default)]
 struct SentenceCounts {
-    /// Up to the last list.
+    /// The last list's id plus 1.
     all: usize,
-    /// Up to the last list that is not [blank](NbestList::is_blank).
+    /// The same for the last list that is not [blank](NbestList::is_blank).
     without_trailing_blanks: usize,
 }
 
@@ -74,6 +74,7 @@ impl ListFile {
             skipped.count += list.id - next_id;
         }
         if let Some(source) = &mut self.source {
+            // The source file replaces both sentences that a JSON list may carry itself.
             list.input = None;
             for _ in next_id..=list.id {
                 list.source = source.next_line()?.map(str::to_owned);
@@ -104,7 +105,7 @@ impl ListFile {
         self.lists.error(list, message)
     }
 
-    /// Checks that the `other` file has a line for `list`.
+    /// Checks that `other`, a source or reference file, has a line for `list`.
     pub fn check_within(&self, list: &NbestList, other: FileSummary) -> Result<()> {
         if list.id < other.count {
             return Ok(());
@@ -133,6 +134,7 @@ impl ListFile {
         self.check_ends_within(self.read_so_far.all, other)
     }
 
+    /// Checks that `other` has only blank lines after its first `sentences` lines.
     fn check_ends_within(&self, sentences: usize, other: FileSummary) -> Result<()> {
         if other.ends_within(sentences) {
             Ok(())

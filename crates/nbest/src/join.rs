@@ -1,4 +1,5 @@
-//! Finds the N best translations of a long line from the N-best lists of its segments.
+//! Finds the N best translations of a long line from the N-best lists of its *segments*, the parts
+//! of the line that the decoder searches alone.
 //!
 //! A *combination* takes one candidate from each segment, and its score is the sum of theirs. A
 //! candidate's *loss* is how far it scores below the best of its segment. Combinations are enumerated
@@ -44,6 +45,7 @@ impl SegmentLists {
         Self { lists: Vec::new(), count }
     }
 
+    /// The most combinations that are tried.
     fn tries(&self) -> usize {
         self.count.saturating_mul(TRIES_PER_CANDIDATE)
     }
@@ -93,6 +95,7 @@ impl SegmentLists {
     }
 }
 
+/// The loss of each candidate of one segment's `list`.
 fn losses(list: &[SegmentCandidate]) -> impl Iterator<Item = f32> {
     list.iter().map(|candidate| list[0].score - candidate.score)
 }

@@ -1,4 +1,5 @@
-//! Parses one line of an N-best list, in the text dialects of cdec, Joshua and Moses, or in our JSON.
+//! Parses one line of an N-best list, in the text dialects of cdec, Joshua and Moses, or in hiero's
+//! JSON.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -89,6 +90,7 @@ impl<'a> ParsedLine<'a> {
         else {
             return Err(expected.to_owned());
         };
+        // hiero writes a backslash before a word that would be read as syntax, such as `|||`.
         let text = text.iter().map(|word| unescape(word)).collect::<Vec<_>>().join(" ");
         let (labels, features) = parse_features(features)?;
         let candidate = Candidate {
@@ -149,7 +151,8 @@ impl<'a> ParsedLine<'a> {
     }
 }
 
-/// Parses `a=1 b=2`, `a= 1 2`, `a: 1 2` and bare numbers into labels and values.
+/// Parses `a=1 b=2`, `a= 1 2`, `a: 1 2` and bare numbers into labels and values. Numbers that come
+/// before any label get the label `feature`.
 fn parse_features<'a>(tokens: &[&'a str]) -> Result<(Vec<Label<'a>>, Vec<f32>), String> {
     let (mut labels, mut values) = (Vec::<Label>::new(), Vec::new());
     for token in tokens {

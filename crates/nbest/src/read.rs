@@ -1,4 +1,7 @@
 //! Reads a file of N-best lists, one sentence's list at a time.
+//!
+//! A *label* is a feature's name as a line gives it. In Moses' dialect one label can have several
+//! values, as in `TM= -1 -2`, and each value is then a feature.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -12,6 +15,7 @@ use crate::ranking::{permute, ranking};
 
 /// The most candidates of one sentence.
 pub const MAX_NBEST: usize = 10_000;
+/// The most distinct features of one sentence's list.
 const MAX_FEATURES: usize = 2_000;
 /// The most by which the id may rise from one list to the next.
 const MAX_ID_JUMP: usize = 10_000;
@@ -34,7 +38,8 @@ pub struct NbestList {
     pub lines: Vec<String>,
     /// The source's tokens, if the list has them.
     pub source: Option<String>,
-    /// For a pivot, the user's tokens, which the first leg translated into `source`.
+    /// If the list is from the second of two chained systems (a pivot), the user's tokens, which
+    /// the first system translated into `source`.
     pub input: Option<String>,
 }
 

@@ -1,4 +1,6 @@
 //! The translations of a long line's segments, and how they are concatenated into one for the line.
+//!
+//! A *segment* is a part of a long line that the decoder searches alone.
 
 use std::rc::Rc;
 
@@ -50,9 +52,9 @@ pub(crate) fn concatenate<'a>(segments: impl Iterator<Item = &'a SegmentCandidat
 }
 
 /// Joins the segments' `lists` where scores do not add up, so that
-/// [`SegmentLists`](crate::SegmentLists) does not apply. The nth translation takes the nth candidate
-/// of each segment, or the last of a shorter list, and duplicates are dropped. There is at least one,
-/// and their scores are left for the caller to set.
+/// [`SegmentLists`](crate::SegmentLists) does not apply. The nth translation takes the nth
+/// candidate of each segment, or the last of a shorter list, and duplicates are dropped. There is
+/// at least one translation, and the caller must set the scores.
 pub fn join_by_rank(lists: &[Vec<SegmentCandidate>]) -> Vec<Candidate> {
     let nth = |rank| concatenate(lists.iter().filter_map(|list| list.get(rank).or(list.last())));
     let longest = lists.iter().map(Vec::len).fold(1, usize::max);

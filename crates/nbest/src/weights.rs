@@ -49,7 +49,7 @@ impl Weights {
     }
 
     /// The error message for the unknown feature `name`. It suggests the nearest of the known names
-    /// and their `aliases`, if one is near enough to be what was meant.
+    /// and their `aliases`, if that takes at most one edit for every three bytes of `name`.
     pub fn unknown_feature_message<'a>(
         &'a self,
         name: &str,

@@ -44,10 +44,12 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
             );
         }
     }
+    // In a `joshua.config`, the lines with `=` are settings, and the rest are weights.
     let is_joshua_config = lines.iter().any(|line| {
         line.split_once('=').is_some_and(|(key, _)| matches!(key.trim(), "tm" | "feature-function"))
     });
     let (mut weights, mut names) = (Vec::new(), HashSet::new());
+    // An "other" section is any `[section]` of a `moses.ini` but `[weight]`.
     let (mut awaits_trailer, mut in_other_section) = (false, false);
     for (text, line) in lines.iter().zip(1..) {
         let line_error = |message| Error::line(reader.name(), line, message);
@@ -56,8 +58,8 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
             check_version(version).map_err(line_error)?;
         }
         awaits_trailer &= text != TRAILER;
-        let hidden = text.strip_prefix(HIERO_ONLY_PREFIX);
-        let content = hidden.unwrap_or(text).split('#').next().unwrap_or_default().trim_end();
+        let after_prefix = text.strip_prefix(HIERO_ONLY_PREFIX);
+        let content = after_prefix.unwrap_or(text).split('#').next().unwrap_or_default().trim_end();
         if content.starts_with('[') && content.ends_with(']') {
             if content.starts_with("[weight-") && content != "[weight-file]" {
                 let message = "this is an old moses.ini; give its weights as Moses 2 and later do, \
@@ -70,7 +72,12 @@ pub fn read_weights(reader: &mut LineReader) -> Result<Vec<WrittenWeight>> {
                 if !names.insert(name.clone()) {
                     return Err(line_error(format!("{name:.60} already has a weight")));
                 }
-                weights.push(WrittenWeight { name, value, line, is_hiero_only: hidden.is_some() });
+                weights.push(WrittenWeight {
+                    name,
+                    value,
+                    line,
+                    is_hiero_only: after_prefix.is_some(),
+                });
             }
         }
     }
@@ -90,6 +97,8 @@ fn parse_line(content: &str) -> Result<Vec<(String, f64)>, String> {
     let mut fields = fields.filter(|field| !field.is_empty());
     let Some(name) = fields.next() else { return Ok(Vec::new()) };
     let count = fields.clone().count();
+    // Several values need Moses' `=`. Each gets a copy of the name, so `MAX_LINES` also serves as a
+    // limit on the bytes of those copies.
     if count == 0 || (count > 1 && (!content.contains('=') || count * name.len() > MAX_LINES)) {
         return Err("expected a feature's name and one weight, as in \"LanguageModel 0.5\"".into());
     }

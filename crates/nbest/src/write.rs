@@ -9,7 +9,8 @@ use serde::{Serialize, Serializer};
 
 use crate::candidate::Candidate;
 
-/// Writes `id ||| text ||| Name= value ... ||| score`.
+/// Writes `id ||| text ||| Name= value ... ||| score`. A word that would be read as syntax, such as
+/// `|||` or `<s>`, gets a backslash before it.
 pub fn write_moses(
     out: &mut impl Write,
     id: usize,
@@ -63,8 +64,9 @@ fn serialize_features<S: Serializer>(
 
 /// Writes one JSON object.
 ///
-/// `source` is the tokenized sentence to which spans and links refer. For a pivot, that is the first
-/// leg's output, and `input` is the user's tokenized sentence. `text` is the detokenized candidate.
+/// `source` is the tokenized sentence to which spans and links refer. For a pivot, which chains two
+/// systems, that is the first system's output, and `input` is the user's tokenized sentence. `text`
+/// is the detokenized candidate.
 pub fn write_json(
     out: &mut impl Write,
     id: usize,

@@ -1,4 +1,5 @@
-//! The reranker's feature groups. SC, AL and RU are those of NTT's system, and NG is hiero's own.
+//! The reranker's feature groups. SC, AL and RU are those of NTT's IWSLT 2006 system (Watanabe et
+//! al. 2006), and NG is hiero's own.
 
 use std::fmt;
 use std::str::FromStr;
@@ -12,7 +13,8 @@ pub enum Group {
     Scores,
     /// AL: the word pairs of IBM Model 1's Viterbi alignments of source and candidate.
     Alignment,
-    /// RU: the rules of the derivation, their patterns, and the jumps that they make in the source.
+    /// RU: the rules of the derivation, their patterns of words and nonterminals, and the jumps
+    /// that they make in the source.
     Rules,
     /// NG: the candidate's words and bigrams, and their agreement with the rest of the list.
     Ngrams,
@@ -22,7 +24,7 @@ impl Group {
     /// Every group.
     pub const ALL: [Self; 4] = [Self::Scores, Self::Alignment, Self::Rules, Self::Ngrams];
 
-    /// Its short name, as in the NTT slides.
+    /// Its short name, such as `SC`.
     pub fn name(self) -> &'static str {
         ["SC", "AL", "RU", "NG"][self as usize]
     }

@@ -2,6 +2,10 @@
 //!
 //! A *voter* is one weight vector. A voted perceptron has one for each epoch, an averaged perceptron
 //! has one in all, and a reranker that is to leave lists as they are has none.
+//!
+//! A voter scores a candidate by its weighted features plus a *base score*, which comes from the
+//! candidate's total score in the list. The decoder's own features are the group SC, and their
+//! names here have the prefix `SC `.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -39,6 +43,7 @@ pub struct Reranker {
     feature_names: StoredVocabulary,
     /// A matrix with a row for each feature and a column for each voter, stored row by row.
     weights: Section<f32>,
+    /// For the word alignment features, if it uses those.
     tables: Option<LexicalTables>,
 }
 

@@ -2,6 +2,8 @@
 //!
 //! An LM *covers* a sentence if it has all of the sentence's n-grams of the highest order, as it
 //! does for its own training text.
+//!
+//! A check *refuses* its input with an error that `--skip-checks` overrides.
 
 use hiero_corpus::checks::Refusal;
 use hiero_io::{Result, words};
@@ -92,6 +94,7 @@ pub(crate) fn check_references_match(dev: &DevSet, system: &System) -> Result<()
     if count < MIN_COMPARED {
         return Ok(());
     }
+    // Rough translations will do, so the search is narrowed and nothing is reranked.
     let mut fast = system.clone().without_reranker();
     fast.decoder.limits = fast.decoder.limits.fast();
     let criterion = Criterion { metric: TuningMetric::Chrf, ..dev.criterion };

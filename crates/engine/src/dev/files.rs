@@ -15,7 +15,7 @@ use crate::model::system::System;
 use crate::text::processing::TextProcessing;
 use crate::text::source_line::SourceLine;
 
-/// A source and at least one reference, which have as many lines.
+/// A source and at least one reference, all with the same number of lines.
 pub struct DevFiles {
     source: Document,
     references: Vec<Document>,
@@ -99,8 +99,8 @@ impl DevFiles {
         Ok(())
     }
 
-    /// Checks that each reference translates the source line by line. The `lexicon` comes from the
-    /// training text.
+    /// Checks that each reference translates the source line by line. The `lexicon` is a rough
+    /// bilingual one, learned from the training text.
     pub fn check_pairing(&self, text: TextProcessing, lexicon: Option<&Lexicon>) -> Result<()> {
         let source = tokenized(&self.source, text);
         for reference in &self.references {
@@ -110,7 +110,8 @@ impl DevFiles {
     }
 
     /// Warns if its source is tokenized or cased differently from the source of `training`, which
-    /// consists of keys. The references are checked later, against real translations.
+    /// consists of *keys*: tokens in the form that the grammar knows, such as lower case. The
+    /// references are checked later, against real translations.
     pub fn warn_if_source_form_differs(
         &self,
         training: &ParallelCorpus,

@@ -12,8 +12,8 @@ use crate::model::system::System;
 use crate::text::source_line::SourceLine;
 use crate::translate::engine::Engine;
 
-/// Tokenized sentences to tune on, with their references and the criterion that scores against
-/// those.
+/// Tokenized sentences to tune on, with their references and the *criterion*: the metric, with its
+/// tokenizer and case.
 pub struct DevSet {
     pub sentences: Vec<DevSentence>,
     pub criterion: Criterion,
@@ -54,7 +54,8 @@ impl DevSentence {
         Self { source, prepared_references: criterion.references(&references), references }
     }
 
-    /// The fingerprint of its source as a pair with each of its references.
+    /// A hash of its source as a pair with each of its references, by which the pair is found in
+    /// training text. It ignores case, spacing and punctuation.
     pub fn pair_fingerprints(&self) -> impl Iterator<Item = u64> {
         let source = fingerprint(&self.source.joined());
         let pair =
@@ -117,6 +118,7 @@ impl DevSet {
 
     /// Warns if most source words are unknown to `system`.
     pub fn warn_if_mostly_unknown(&self, system: &System, observer: Observer) {
+        // In a pivot, it is the first of the two systems that reads the source.
         let system = system.first_leg.as_deref().unwrap_or(system);
         let vocabulary = system.grammar.source_words();
         let tokens = self.sentences.iter().flat_map(|sentence| sentence.source.words());

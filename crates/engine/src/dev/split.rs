@@ -5,6 +5,9 @@
 //! many, or if the dev set is taken from the training text, those lines are *withheld*: tuning uses
 //! a grammar and LMs that are built without them. The grammar and LMs of the final model are always
 //! built from all of the text.
+//!
+//! Overlap is found by *fingerprints*: hashes of a sentence's letters and digits, which ignore
+//! case, spacing and punctuation.
 
 use hiero_corpus::checks::{fingerprint, fingerprints, pair_fingerprints};
 use hiero_corpus::{Corpus, ParallelCorpus};
@@ -22,7 +25,7 @@ use crate::text::source_line::SourceLine;
 const PAIRS_PER_DEV_SENTENCE: usize = 10;
 const DEV_SENTENCES: usize = 1000;
 /// Such a dev set consists of this many evenly spaced blocks of consecutive lines. With single
-/// lines, the rest of the text would have too much of their documents.
+/// lines, the rest of the text would contain too much of the documents that those lines come from.
 const DEV_BLOCKS: usize = 40;
 /// Overlapping pairs are dropped if they are at most one in this many of the dev set. That saves
 /// building a second system.
@@ -79,7 +82,8 @@ impl DevSplit {
         split.warned_if_empty(observer)
     }
 
-    /// Takes a dev set from `corpus`, whose source side must consist of tokens and not of keys.
+    /// Takes a dev set from `corpus`, whose source side must still be the tokenizer's output, and
+    /// not the normalized forms that the grammar knows.
     pub fn from_training_text(
         corpus: &ParallelCorpus,
         all_target: Option<&Corpus>,
@@ -90,6 +94,7 @@ impl DevSplit {
         let usable = (0..corpus.len()).filter(|&line| corpus.pair(line).is_some()).collect_vec();
         let wanted = DEV_SENTENCES.min(usable.len() / PAIRS_PER_DEV_SENTENCE);
         let blocks = DEV_BLOCKS.min(wanted);
+        // Block b begins in the middle of the bth of `blocks` equal stretches of the usable lines.
         let lines = (0..wanted).map(|index| {
             let block = index % blocks;
             usable[(2 * block + 1) * usable.len() / (2 * blocks) + index / blocks]

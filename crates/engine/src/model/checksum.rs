@@ -6,8 +6,9 @@ use std::path::Path;
 use hiero_io::{Result, read_text, text_checksum};
 use serde::{Deserialize, Serialize};
 
-/// The comment by which a weights file declares that the manifest has its checksum. While a file
-/// has this line, any change to it is an error. A user deletes the line to edit the weights.
+/// The comment by which a weights file declares that the manifest, `model.toml`, has its checksum.
+/// While a file has this line, any change to it is an error. A user deletes the line to edit the
+/// weights.
 pub(crate) const WEIGHTS_SEAL: &str =
     "# model.toml has a checksum of these weights; to edit them, delete this line";
 

@@ -1,9 +1,9 @@
 //! Detects weights that were edited by hand in a model of format 1, which has no checksum of them.
 //!
 //! Tuning either leaves a weight at its initial value or gives it about seven digits, and it writes
-//! `model.toml` last. So the weights count as edited if their file is newer than the manifest, and
-//! one of them has a short value, such as 0.25, that is not its initial one. Either sign alone
-//! could be chance.
+//! `model.toml` last. So the weights count as edited if their file is newer than `model.toml`, and
+//! one weight has a short value, such as 0.25, that is not its initial one. Either sign alone could
+//! be chance.
 
 use std::path::Path;
 
@@ -27,7 +27,9 @@ pub(crate) fn look_edited(
         |name| file_path(directory, name).metadata().and_then(|file| file.modified()).ok();
     // The untuned weights of the LMs depend on which there are.
     let is_class_lm = lm_names.iter().map(|name| name == CLASS_LM);
-    let untuned = default_weights(is_class_lm, hiero_grammar::extracted_features(), true);
+    let has_orientations = true;
+    let untuned =
+        default_weights(is_class_lm, hiero_grammar::extracted_features(), has_orientations);
     let is_typed = |WrittenWeight { name, value, .. }: &WrittenWeight| {
         let is_changed =
             untuned.position(name).is_ok_and(|index| untuned.values()[index] != *value as f32);

@@ -16,7 +16,7 @@ pub const MONOLINGUAL_LM: &str = "mono-lm.bin";
 pub const WEIGHTS: &str = "weights.txt";
 /// The reranker of the decoder's lists.
 pub const RERANKER: &str = "reranker.bin";
-/// The reranker of a hybrid's merged lists.
+/// The reranker with which a *hybrid* chooses among the decoder's and a Transformer's candidates.
 pub const HYBRID: &str = "hybrid.bin";
 /// The files that tuning changes.
 pub const TUNED_FILES: [&str; 4] = [RERANKER, HYBRID, WEIGHTS, MANIFEST];

@@ -1,4 +1,5 @@
-//! Replaces the tuned files of a model in place. The change is atomic, and it can be undone.
+//! Replaces the *tuned files* of a model in place: its weights, its rerankers and its manifest,
+//! `model.toml`. The change is atomic, and it can be undone.
 //!
 //! It works like a database's rollback journal. The old files are first copied to
 //! `earlier-tunings/rollback`, and while that directory exists, readers take them from there. The
@@ -32,6 +33,8 @@ pub struct LockedModel {
 impl LockedModel {
     /// Locks the model in `directory`, and rolls back a change that was interrupted.
     pub fn open(directory: &Path) -> Result<Self> {
+        // A pivot model holds its first system in a subdirectory and records that system's
+        // checksum, which a change here would break.
         let as_first_leg = directory.canonicalize().ok().filter(|path| path.ends_with(FIRST_LEG));
         if as_first_leg
             .is_some_and(|path| Manifest::read(&path.join("..")).is_ok_and(|outer| outer.pivots))
@@ -122,6 +125,7 @@ impl LockedModel {
 /// Checks that the [`TUNED_FILES`] in `directory` are undamaged and belong together.
 fn check_tuned_files(directory: &Path) -> Result<()> {
     let manifest = Manifest::read(directory)?;
+    // Only the error matters here: it reports damaged weights.
     manifest.has_edited_weights(directory)?;
     let rerankers = [(RERANKER, manifest.reranked), (HYBRID, manifest.hybrid.is_some())];
     rerankers.into_iter().filter(|&(_, is_used)| is_used).try_for_each(|(name, _)| {

@@ -1,5 +1,8 @@
 //! Describes the files of a model, for `hiero info`. Each file is read to its end, and verified as
 //! far as its format allows.
+//!
+//! The *manifest* is `model.toml`, which lists the other files. A *hybrid* is a statistical system
+//! with a Transformer, and a *first leg* is a pivot model's system into the pivot language.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,6 +22,7 @@ use crate::model::manifest::{FORMAT_KEY, Manifest};
 use crate::model::opening::LoadScope;
 use crate::model::system::System;
 
+/// The kinds of file that use hiero's checksummed binary format, the *store*.
 const STORE_FORMATS: [Format; 5] = [
     hiero_grammar::FORMAT,
     hiero_grammar::PART_FORMAT,
@@ -89,6 +93,7 @@ fn inspect_model_file(path: &Path, system: Option<&System>) -> Result<Inspected>
         WEIGHTS => {
             let weights = system.expect("only a system has this file").decoder.weights();
             let names = weights.names().iter().cloned();
+            // Through decimal text, since widening to `f64` would turn 0.1 into 0.10000000149….
             let values = weights.values().iter().map(|value| value.to_string().parse::<f64>().ok());
             Description {
                 kind: "feature weights",
@@ -139,10 +144,17 @@ impl Description {
         Self { kind, version: version.map(|version| version as u32), contents: settings }
     }
 
-    fn of_file(self, path: &Path, checksum: bool) -> Result<Inspected> {
+    fn of_file(self, path: &Path, has_checksum: bool) -> Result<Inspected> {
         let Self { kind, version, contents } = self;
         let bytes = path.metadata().map_err(|cause| Error::io(path.display(), cause))?.len();
-        Ok(Inspected { file: path.display().to_string(), kind, version, bytes, checksum, contents })
+        Ok(Inspected {
+            file: path.display().to_string(),
+            kind,
+            version,
+            bytes,
+            checksum: has_checksum,
+            contents,
+        })
     }
 }
 
@@ -157,6 +169,7 @@ fn inspect_binary_or_arpa(path: &Path) -> Result<Inspected> {
     };
     if !Input::open(path)?.starts_with(store::MAGIC)? {
         let contents = lm_contents()?;
+        // Only a KenLM binary gives no counts of n-grams.
         let (kind, contents) = match contents["ngrams"][0] {
             Value::Null => ("KenLM binary, whose contents cannot be checked", json!({})),
             _ => (hiero_lm::FORMAT.kind, contents),

@@ -1,4 +1,7 @@
 //! `model.toml`: a model directory's format version, its settings, and its files' checksums.
+//!
+//! A *hybrid* has a Transformer and a second reranker beside its statistical system. A *pivot* has
+//! a *first leg*, a system that translates the input into the grammar's source language.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -143,7 +146,8 @@ impl Manifest {
     }
 
     /// Whether the weights differ from those that the model was written with. If they differ
-    /// although their file still has the comment about its checksum, that is an error.
+    /// although their file still has the comment [`WEIGHTS_SEAL`], which a user deletes in order to
+    /// edit it, that is an error.
     pub fn has_edited_weights(&self, directory: &Path) -> Result<bool> {
         let path = file_path(directory, WEIGHTS);
         // Parsing comes first, so that a truncated or newer file gets its own, more precise error.
@@ -164,6 +168,7 @@ impl Manifest {
         }
         Ok(match expected {
             Some(&expected) => expected != actual.checksum,
+            // Format 1 has no checksum, so the file's time and values must tell.
             None => look_edited(&weights, directory, &self.parts.language_models, &self.without),
         })
     }

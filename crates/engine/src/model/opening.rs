@@ -1,4 +1,8 @@
 //! Opens a model's directory as a [`System`], and checks each file against the manifest.
+//!
+//! The *manifest* is `model.toml`. A *hybrid* has a Transformer and a second reranker beside its
+//! statistical system. A *pivot* has a *first leg*, a system that translates the input into the
+//! grammar's source language.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -24,7 +28,7 @@ const ATTEMPTS: usize = 5;
 pub enum LoadScope {
     /// Everything.
     All,
-    /// Everything but a hybrid's Transformer and its reranker.
+    /// Everything but a hybrid's Transformer and second reranker.
     Statistical,
     /// Only what the decoder needs: no Transformer and no reranker.
     Decoder,
@@ -107,7 +111,8 @@ impl System {
         Ok(system)
     }
 
-    /// The names and checksums of its grammar and LMs, which are in `directory`.
+    /// The names and checksums of its grammar and LMs, which are in `directory`. A filtered grammar
+    /// gives the checksum of its unfiltered origin, so that it may take that file's place.
     fn component_checksums(
         &self,
         directory: &Path,

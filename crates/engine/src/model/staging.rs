@@ -91,6 +91,7 @@ impl StagedDirectory {
         Ok(())
     }
 
+    /// Renames the new model to the destination. An old model there ends up in the work directory.
     fn swap(&self) -> io::Result<()> {
         if self.destination.exists() {
             #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -120,6 +121,7 @@ impl StagedDirectory {
         fs::remove_dir(&self.work)
     }
 
+    /// The subdirectories that the work directory may have.
     fn contents(&self) -> [PathBuf; 3] {
         [self.stage_cache(), self.path(), self.work.join(REPLACED)]
     }
@@ -154,7 +156,8 @@ fn lock_replaceable(directory: &Path) -> Result<Option<DirectoryLock>> {
     check_replaceable(directory).map(|()| lock)
 }
 
-/// Checks that `directory` holds nothing but the files that its manifest lists, and their history.
+/// Checks that `directory` holds nothing but the files that its manifest lists, and the earlier
+/// versions that tuning keeps in [`HISTORY`].
 fn check_replaceable(directory: &Path) -> Result<()> {
     let names =
         Manifest::read_unchecked(directory).and_then(|manifest| manifest.file_names(directory));

@@ -1,5 +1,8 @@
 //! A statistical system in memory: a grammar and a decoder, with any reranker, first leg or
 //! Transformer that is joined to them.
+//!
+//! A *pivot* chains two systems through a third language, and its *first leg* is the one that reads
+//! the input. A *hybrid* adds a Transformer's candidates to the decoder's.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
@@ -40,6 +43,7 @@ pub struct System {
     /// In a pivot model, the system that translates the input into the grammar's source language.
     pub(crate) first_leg: Option<Arc<System>>,
     pub(crate) hybrid: Option<Hybrid>,
+    /// The languages of its input and its output, if the user gave them.
     pub(crate) languages: Option<Languages>,
 }
 

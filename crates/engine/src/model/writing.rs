@@ -1,4 +1,6 @@
 //! Writes the files of a new model into its directory.
+//!
+//! The *manifest* is `model.toml`, which has the model's settings and its files' checksums.
 
 use std::fs;
 use std::path::Path;

@@ -1,8 +1,9 @@
 //! Tokenization and casing, which must be the same in training and in translation.
 //!
-//! A source line becomes *tokens*, which keep their case and have marks for their spacing. The
-//! grammar knows a token under its *key*, which for raw text is its lower case without those marks.
-//! Target tokens are used as they are, so that the output can be detokenized.
+//! A source line becomes *tokens*, which keep their case and have marks where their spacing is not
+//! the default: `￭-￭` is a hyphen with no space on either side. The grammar knows a token under its
+//! *key*, which for raw text is its lower case without those marks. Target tokens are used as they
+//! are, so that the output can be detokenized.
 
 use std::path::Path;
 
@@ -48,7 +49,7 @@ impl TextProcessing {
         Self { pretokenized, lowercase, ..Self::NONE }
     }
 
-    /// The settings on which the legs of a pivot, or a hybrid's system and Transformer, must agree.
+    /// The settings on which two models must agree to be combined, as in a pivot or a hybrid.
     pub fn form(&self) -> TextForm {
         TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase }
     }
@@ -58,8 +59,9 @@ impl TextProcessing {
         self.form().tokens(line)
     }
 
-    /// The form under which the grammar knows a source token, unless it is ignored. The spacing and
-    /// case of raw source text say little about its translation, and would only split the counts.
+    /// The form under which the grammar knows a source token. It is `None` for punctuation in
+    /// `spoken` text. The spacing and case of raw source text say little about its translation, and
+    /// would only split the counts.
     pub fn key(&self, token: &str) -> Option<String> {
         let word = if self.pretokenized { token } else { unmarked(token) };
         if self.spoken {
@@ -127,7 +129,7 @@ impl TextProcessing {
         )
     }
 
-    /// The criterion that computes `metric` on the output as a user would, against these
+    /// `metric`, with the tokenizer and case with which a user would score the output against these
     /// `references`.
     pub fn criterion<'a>(
         &self,

@@ -1,4 +1,7 @@
 //! A line to translate: the user's tokens, and the words that the decoder is given for them.
+//!
+//! Those words are *keys*: the forms under which the grammar knows the tokens, such as their lower
+//! case.
 
 use std::ops::Range;
 
@@ -43,7 +46,7 @@ impl SourceLine {
     }
 
     /// The keys to look up in `grammar`. A token gives one key, several if it is a compound that is
-    /// split, or none if it is ignored.
+    /// split, or none if it is punctuation and the model is for speech.
     pub fn keys(&self, text: TextProcessing, grammar: &Grammar) -> Keys<'_> {
         let mut keys = Vec::new();
         for (token_index, token) in self.words().enumerate() {

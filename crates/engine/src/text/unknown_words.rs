@@ -23,8 +23,8 @@ const MAX_SHARP_S: usize = 3;
 /// The lengths, in characters, of the words that may be split. Shorter ones are too often names.
 const COMPOUND_LENGTH: RangeInclusive<usize> = 7..=48;
 
-/// The keys to look up in place of `word`. That is `word` itself if it is known, or if no known
-/// replacement is found.
+/// The words to look up in the grammar in place of `word`. A compound is split only if `split` is
+/// set. The result is `word` itself if it is known, or if no known replacement is found.
 pub(crate) fn known_forms(grammar: &Grammar, word: String, split: bool) -> Vec<String> {
     if frequency(grammar, &word).is_some() {
         return vec![word];
@@ -61,7 +61,7 @@ fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u64)> {
     [word.to_uppercase()]
         .into_iter()
         .chain(spellings)
-        .filter_map(|form| frequency(grammar, &form).map(|count| (form, count)))
+        .filter_map(|form| frequency(grammar, &form).map(|frequency| (form, count)))
         .max_by_key(|&(_, count)| count)
 }
 
@@ -75,6 +75,7 @@ struct Split {
 /// Splits a compound by dynamic programming. It prefers few constituents and little filler, and
 /// then frequent constituents.
 fn split_compound(grammar: &Grammar, word: &str) -> Option<Vec<String>> {
+    // The character boundaries, but only enough of them to see that a word is too long.
     let offsets = word
         .char_indices()
         .map(|(offset, _)| offset)
@@ -91,14 +92,14 @@ fn split_compound(grammar: &Grammar, word: &str) -> Option<Vec<String>> {
     for start in 0..length {
         let Some(Split { cost, constituents: before }) = best[start].clone() else { continue };
         for end in start + MIN_CONSTITUENT_LENGTH..=length {
-            let Some((constituent, count)) =
+            let Some((constituent, frequency)) =
                 in_known_case(grammar, &word[offsets[start]..offsets[end]])
             else {
                 continue;
             };
             for (filler, slot) in best[end..].iter_mut().enumerate().take(MAX_FILLER_LENGTH + 1) {
                 let cost =
-                    cost + CONSTITUENT_COST + FILLER_COST * filler as f64 - (count as f64).ln();
+                    cost + CONSTITUENT_COST + FILLER_COST * filler as f64 - (frequency as f64).ln();
                 if slot.as_ref().is_none_or(|cheapest| cost < cheapest.cost) {
                     let constituents = before.iter().chain([&constituent]).cloned().collect();
                     *slot = Some(Split { cost, constituents });

@@ -12,7 +12,8 @@ use crate::text::processing::TextProcessing;
 
 /// The number of lines that are sampled.
 const SAMPLE_LINES: usize = 2000;
-/// An alignment is refused only if this many of those lines have more tokens than words.
+/// An alignment is refused only if at least this many of those lines have more tokens than words
+/// between spaces.
 const MIN_SPLIT_LINES: usize = 20;
 
 /// Refuses links that count the words between spaces.

@@ -1,8 +1,9 @@
 //! Divides a training run's limit on memory among its stages.
 //!
-//! Some data cannot be spilled to disk, above all the training text. A stage's scratch space gets
-//! what is left beside that. A limit that is too small for any stage is refused right after the text
-//! is read, with one figure that is enough for all of them.
+//! Some data is *resident*: it cannot be spilled to disk. That is above all the training text. The
+//! rest of the limit goes to a stage's *scratch space*, which spills what does not fit. A limit
+//! that is too small for any stage is refused right after the text is read, with one figure that is
+//! enough for all of them.
 
 use hiero_corpus::Corpus;
 use hiero_io::Result;
@@ -65,6 +66,7 @@ fn largest_stage_bytes(
     text_bytes: usize,
     rerank_bytes: usize,
 ) -> usize {
+    // Only the memory for word clustering is wanted of these settings, so any order will do.
     let over_classes = LmSettings { classes: training.classes, ..LmSettings::of_order(1) };
     let table_bytes = hiero_grammar::expected_table_bytes(&data.corpus)
         .max(over_classes.resident_bytes(data.corpus.target()));

@@ -1,5 +1,7 @@
 //! Combines trained models into one: two systems that are chained through a pivot language, a
 //! system and a Transformer, or all three.
+//!
+//! The two chained systems are the *legs* of a pivot. A system with a Transformer is a *hybrid*.
 
 use std::path::{Path, PathBuf};
 
@@ -128,9 +130,9 @@ fn check_chain(first: Leg, second: Leg) -> Result<()> {
         )));
     }
     first.system.text.check_same(second.system.text.form(), second.path)?;
-    let shared = |written: &StoredVocabulary, read: &StoredVocabulary| {
-        let words = (0..written.len() as u32).map(|id| written.word(WordId(id)));
-        words.filter(|word| read.id(word).is_some()).count()
+    let shared = |one: &StoredVocabulary, other: &StoredVocabulary| {
+        let words = (0..one.len() as u32).map(|id| one.word(WordId(id)));
+        words.filter(|word| other.id(word).is_some()).count()
     };
     let [into_pivot, from_pivot] = [first, second].map(|leg| &leg.system.grammar);
     // The legs may have no record of their languages. Any two vocabularies share names and numbers,

@@ -47,7 +47,7 @@ impl BuildContext<'_> {
     }
 }
 
-/// A component that has been built, but is not yet in the model's directory.
+/// A grammar or an LM that has been built, but is not yet in the model's directory.
 pub(crate) struct ComponentFile {
     /// The name that it will have in the model.
     pub name: &'static str,

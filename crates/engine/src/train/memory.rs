@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use hiero_io::Result;
 use hiero_io::scratch::{Scratch, return_large_buffers};
 
+/// The lowest limit that a user may set, in bytes.
 pub(crate) const MIN_MEMORY: usize = 64_000_000;
 /// The memory that the process takes before it has read anything.
 const PROGRAM_BYTES: usize = 12_000_000;
@@ -18,7 +19,9 @@ pub fn parse_memory(text: &str) -> Result<usize, String> {
 }
 
 /// The scratch space for a job that writes `out`. What does not fit in `memory` goes to `temp_dir`,
-/// or else beside `out`, since the system's own temporary directory is often in memory.
+/// or else to the nearest existing directory above `out`, since the operating system's temporary
+/// directory is often in memory. If `out` is a device or a pipe, or has no such directory, the
+/// current directory is used.
 pub fn scratch_for(out: &Path, memory: Option<usize>, temp_dir: Option<&Path>) -> Result<Scratch> {
     let is_device = out.exists() && !out.is_file() && !out.is_dir();
     let beside = out.ancestors().skip(1).find(|directory| directory.is_dir() && !is_device);
@@ -26,8 +29,9 @@ pub fn scratch_for(out: &Path, memory: Option<usize>, temp_dir: Option<&Path>) -
     limited_scratch(memory, |limit| Scratch::new(limit, directory))
 }
 
-/// Calls `scratch` with the limit on `memory`, and subtracts what the program itself takes. Without
-/// a limit, the result is unbounded.
+/// The scratch space that `scratch` makes for the limit `memory`, less what the program itself
+/// takes. Without a limit, it is unbounded. A limit also makes glibc's allocator return large
+/// buffers to the operating system.
 pub fn limited_scratch(
     memory: Option<usize>,
     scratch: impl FnOnce(usize) -> Result<Scratch>,

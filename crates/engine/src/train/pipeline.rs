@@ -1,8 +1,9 @@
 //! The training pipeline: runs the stages in order, and writes the model.
 //!
 //! It works with two systems. The *final* system is built from all of the text, and is the one that
-//! is written. The *tuning* system has not seen the dev set, and every weight that is learned on the
-//! dev set is learned with it. If the training text has no dev pairs, they share their components.
+//! is written. The *tuning* system has not seen the dev set, and every weight that is learned on
+//! the dev set is learned with it. Unless some training lines are *withheld* from it because they
+//! overlap the dev set, the two share their grammar and LMs.
 
 use std::path::Path;
 use std::time::Instant;
@@ -49,14 +50,14 @@ impl Training {
 }
 
 fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<Summary> {
-    let memory_limit = scratch_for(out, training.memory, training.temp_dir.as_deref())?;
+    let scratch = scratch_for(out, training.memory, training.temp_dir.as_deref())?;
     let transformer = open_transformer(training)?;
     let staged = StagedDirectory::create(out)?;
     let cache = &staged.stage_cache();
     let mut stages = StageLog { observer, finished: Vec::new() };
 
     let mut data = stages.run("read", || TrainingData::read(training, observer))?;
-    let budget = MemoryBudget::new(&memory_limit, training, &data)?;
+    let budget = MemoryBudget::new(&scratch, training, &data)?;
 
     if data.alignments.is_empty() {
         let context = BuildContext { training, cache, scratch: &budget.for_aligning()?, observer };
@@ -77,6 +78,7 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
     let mut tuning_system = if data.withheld.is_empty() {
         final_system.clone()
     } else {
+        // If the user's LM has seen the dev set, the tuning system estimates one in its place.
         let lm = data.given_lm.as_ref().filter(|lm| !lm_overlaps_dev(lm, &data.dev, data.text));
         stages.run("hold out", || {
             system_without(context.silent(), &data.withheld, lm, &final_system, &data)

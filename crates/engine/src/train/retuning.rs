@@ -2,8 +2,11 @@
 //!
 //! Weights always gain on the lines that they were tuned on, so they are tested by
 //! cross-validation: each fold of the dev set is translated with weights that were tuned on the
-//! other folds. Only if those translations are significantly better than the model's own is it
-//! tuned on the whole dev set.
+//! other folds. Only if those translations are significantly better than the model's own is the
+//! model tuned on the whole dev set.
+//!
+//! A *hybrid* is a model with a Transformer, and with a second reranker that chooses among the
+//! candidates of both. That reranker is trained again too.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -41,7 +44,8 @@ pub struct Retuning {
     pub metric: Option<TuningMetric>,
     /// A file of weights to start from, or `None` for the model's own.
     pub start: Option<PathBuf>,
-    /// The search limits that were given. All are used while tuning, and all but `fast` are stored.
+    /// The search limits that were given. All are used while tuning, and all but `fast` are stored
+    /// in the model.
     pub limits: LimitChanges,
     /// Whether the dev set is checked for pairing up and for fitting the model.
     pub checks: bool,
@@ -117,6 +121,8 @@ impl Retuning {
         let mut reranker = old.reranked.then(|| "kept as it was".to_owned());
         if old.reranked && system.reranker.is_none() {
             reranker = Some("removed, since it was learned for other weights".to_owned());
+            // A hybrid, present or planned (`spares_dev`), learns on the dev set how far to trust
+            // the reranker, so the reranker must not have seen that set.
             if !old.spares_dev && old.hybrid.is_none() && dev.sentences.len() >= MIN_RERANKER_LISTS
             {
                 observer(Event::Step("rerank"));

@@ -108,7 +108,8 @@ pub struct TrainSettings {
     /// About how many training sentences are held out and translated, for the reranker to learn
     /// from. The final model is trained on them too. The default is 10,000.
     pub held_out: usize,
-    /// Do not train the reranker on the dev set, so that a hybrid can later be trained on it.
+    /// Do not train the reranker on the dev set, so that a hybrid of this model and a Transformer
+    /// can later be trained on that set.
     pub spare_dev: bool,
 
     /// Make the narrow search of [`Options::fast`](crate::Options::fast) the model's default.
@@ -218,8 +219,10 @@ impl TrainSettings {
             [Some(false), (self.classes > 0).then_some(true), has_monolingual.then_some(false)];
         let (lms, rule_features) =
             (is_class_lm.into_iter().flatten(), hiero_grammar::extracted_features());
+        // This fails if `without` names a feature that the model will not have.
+        let has_orientations = true;
         self.tuning()
-            .free_features(&hiero_decoder::default_weights(lms, rule_features, true))
+            .free_features(&hiero_decoder::default_weights(lms, rule_features, has_orientations))
             .map(drop)
     }
 

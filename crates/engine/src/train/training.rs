@@ -30,8 +30,9 @@ pub struct Training {
     /// The file of a language model, to use in place of the one that is estimated from the target
     /// text.
     pub language_model: Option<PathBuf>,
-    /// The directory of a trained Transformer, which makes the model a hybrid. A hybrid needs a dev
-    /// set and a reranker, and both languages must be set as the Transformer names them.
+    /// The directory of a trained Transformer, which makes the model a *hybrid*: one that chooses
+    /// among the decoder's and the Transformer's translations. A hybrid needs a dev set and a
+    /// reranker, and both languages must be set as the Transformer names them.
     pub transformer: Option<PathBuf>,
     /// All other settings.
     pub settings: TrainSettings,
@@ -126,7 +127,7 @@ impl Training {
             Bitext::Table { path, columns } => {
                 Bitext::Table { path, columns: self.columns.clone().or(columns) }
             }
-            apart => apart,
+            two_files => two_files,
         }
     }
 

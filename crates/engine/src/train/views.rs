@@ -1,6 +1,6 @@
 //! Views: differently preprocessed copies of a corpus. Each is aligned, and its links are mapped
-//! back to the original words. Their errors differ, so the rules pooled from all of them are better
-//! than those of any one.
+//! back to the original words. The alignments' errors differ, so the rules pooled from all of them
+//! are better than those of any one.
 
 use hiero_align::{AlignSettings, Alignment, AlignmentModel, Link, align};
 use hiero_corpus::{Corpus, ParallelCorpus, WordId};
@@ -76,7 +76,8 @@ impl View {
         alignment
     }
 
-    /// The form of `word` in this view, or `None` if the view leaves it out.
+    /// The form of `word` in this view, without the tokenizer's spacing marks, or `None` if the
+    /// view leaves it out.
     fn form(&self, word: &str) -> Option<String> {
         let word = unmarked(word);
         (self.keeps_punctuation || !is_punctuation(word))

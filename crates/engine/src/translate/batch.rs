@@ -2,6 +2,10 @@
 //!
 //! The decoder takes one line at a time. A Transformer or a hybrid takes many together. A line that
 //! is invalid gets its own error, and does not affect the others.
+//!
+//! A *hybrid* merges a Transformer's candidates with the decoder's, and reranks them together. A
+//! *pivot* translates through a third language, and its *first leg* is the system into that
+//! language.
 
 use hiero_io::{Error, Result};
 use hiero_nbest::Candidate;
@@ -39,10 +43,10 @@ impl Call {
 
     /// Tokenizes one of the user's lines.
     pub fn tokenize(&self, line: &str) -> Result<SourceLine> {
-        SourceLine::new(line, self.text())
+        SourceLine::new(line, self.text_processing())
     }
 
-    fn text(&self) -> TextProcessing {
+    fn text_processing(&self) -> TextProcessing {
         match &self.kind {
             CallKind::Statistical(call) => call.system.text,
             CallKind::Transformer(call) => {
@@ -86,7 +90,7 @@ impl Call {
                     Ok(TransformerInput { line, subwords: subwords.map_err(Error::Invalid)? })
                 };
                 let translate = |batch: &[(usize, &TransformerInput)]| {
-                    Ok(call.translate(batch, self.text(), render))
+                    Ok(call.translate(batch, self.text_processing(), render))
                 };
                 in_batches(inputs, TRANSFORMER_BATCH_LINES, with_subwords, translate)
             }
@@ -165,6 +169,7 @@ impl StatisticalCall {
         workers.map(indices.into_iter().zip(lists), |_, (index, list)| {
             let DecodedLine { input, pivot, mut candidates } = list.merged;
             let unknown_positions = candidates[0].unknown_positions().collect();
+            // This reranker uses only the candidates' feature values, and so needs no source.
             hybrid.reranker.rerank(&[], &names, &mut candidates);
             if self.marks_unknown {
                 mark_unknown(&mut candidates);

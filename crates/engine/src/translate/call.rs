@@ -29,6 +29,7 @@ pub(crate) struct StatisticalCall {
     /// The model's system, with the search limits of this call.
     pub system: Arc<System>,
     pub request: Request,
+    /// Whether to find each translation's word alignment.
     pub wants_links: bool,
     pub marks_unknown: bool,
 }
@@ -36,6 +37,7 @@ pub(crate) struct StatisticalCall {
 pub(crate) struct TransformerCall {
     pub translator: Arc<Translator>,
     pub search: BeamSearch,
+    /// A language to translate into first, and from there into `to`.
     pub pivot: Option<Language>,
     pub to: Language,
     pub nbest: usize,

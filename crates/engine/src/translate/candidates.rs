@@ -1,5 +1,8 @@
 //! One line's tokenized candidates from any kind of model, and their conversion to a
 //! [`Translation`].
+//!
+//! A *pivot* chains two systems, its *legs*, through a third language. A *link* is one point of a
+//! word alignment.
 
 use std::collections::HashSet;
 
@@ -102,7 +105,8 @@ impl<'a> Candidates<'a> {
         if !candidate.derivation.is_empty() {
             return candidate.alignment();
         }
-        // This is a hybrid's candidate that the decoder did not find, so Model 1 aligns it.
+        // The decoder did not find this candidate: a hybrid got it from its Transformer, in whole
+        // or in part. So IBM Model 1 aligns it.
         let keys = self.source().keys(self.text, grammar);
         let links = model1_links(
             grammar.lexical_tables(),

@@ -153,8 +153,8 @@ impl Engine {
             .collect()
     }
 
-    /// Calls `work` with its statistical system and its workers. This is for callers that need
-    /// whole N-best lists.
+    /// Calls `work` with the engine's statistical system and its workers, which hold each thread's
+    /// decoding caches. This is for callers that need whole N-best lists.
     pub(crate) fn with_workers<T: Send>(
         &self,
         work: impl FnOnce(&System, Workers) -> T + Send,

@@ -20,8 +20,9 @@ pub enum UnknownWords {
 /// The options of one call of an [`Engine`](crate::Engine). Start from [`Options::default`], and
 /// set the fields that should differ.
 ///
-/// Some options apply only to statistical models, which include pivots and hybrids, and some only
-/// to Transformers. Setting one for the other kind of model is an error.
+/// Some options apply only to statistical models, which include pivots and hybrids (see
+/// [`Model`](crate::Model)), and some only to Transformers. Setting one for the other kind of model
+/// is an error.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {

@@ -1,7 +1,8 @@
 //! The only module that spreads translation over threads.
 //!
 //! The threads are rayon's. A *worker* is the state that a thread needs to decode, above all its
-//! option cache. The pool keeps its workers from call to call, so that their caches stay warm.
+//! cache of scored rules. The pool keeps its workers from call to call, so that their caches stay
+//! warm.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 #[derive(Default)]
 pub(crate) struct Worker {
     pub decoder: hiero_decoder::Worker,
-    /// For the first leg of a pivot, which has other rules and so needs its own cache.
+    /// For the first of a pivot's two systems, which has other rules and so needs its own cache.
     pub first_leg: hiero_decoder::Worker,
 }
 

@@ -1,5 +1,8 @@
 //! Translates one line with a statistical system: a pivot's first leg, then the search, and then
 //! the reranker.
+//!
+//! A *pivot* chains two systems through a third language, and its *first leg* is the one that reads
+//! the input.
 
 use hiero_decoder::{Request, Reranking, SourceWord};
 use hiero_nbest::Candidate;
@@ -42,8 +45,9 @@ impl Worker {
 }
 
 /// Decodes `source`, which is in the grammar's source language. There is at least one candidate,
-/// and the best comes first. Candidates are built lazily, and their derivations count tokens, not
-/// keys.
+/// and the best comes first. Candidates are built lazily, and the positions in their derivations
+/// count the tokens of `source`. The decoder's own positions count *keys*, the words that it looks
+/// up, of which a split compound gives several.
 pub(crate) fn search<'a>(
     worker: &mut hiero_decoder::Worker,
     system: &'a System,
@@ -68,8 +72,9 @@ pub(crate) fn search<'a>(
     )
 }
 
-/// Reranks only the head of `list`, so that the best candidate does not depend on the size of the
-/// list that was asked for. The tail keeps its order, and its scores are shifted to follow the head's.
+/// Reranks only the *head* of `list`, its first [`RERANKED_CANDIDATES`], so that the best candidate
+/// does not depend on the size of the list that was asked for. The tail keeps its order, and its
+/// scores are shifted to follow the head's.
 fn rerank(reranker: &Reranker, names: &[String], words: &[SourceWord], list: &mut [Candidate]) {
     let source = words.iter().map(|word| word.key).collect_vec();
     let (head, tail) = list.split_at_mut(RERANKED_CANDIDATES.min(list.len()));

@@ -37,7 +37,8 @@ impl Batching {
     /// threads.
     const DECODER: Self =
         Self { max_lines: 16, max_bytes: 2 << 10, max_wait: Duration::ZERO, is_shared: false };
-    /// The batches in flight for each thread: enough that one long line does not idle the others.
+    /// The batches *in flight*, which are started but whose results the caller has not taken, for
+    /// each thread: enough that one long line does not idle the others.
     const BATCHES_PER_THREAD: usize = 4;
 
     fn of(call: &Call) -> Self {
@@ -109,7 +110,9 @@ where
     let (receiver_sender, receivers) = sync_channel(in_flight - 1);
     spawn(move || {
         for number in 0.. {
-            // The first batches are small, so that a short input is spread over all threads.
+            // The first batches are small, so that a short input is spread over all threads. The
+            // limit doubles after every `in_flight` batches, and the 16 keeps the shift from
+            // overflowing.
             let limit =
                 if batching.is_shared { usize::MAX } else { 1 << (number / in_flight).min(16) };
             let Some(batch) = batching.next_batch(&lines, limit.min(batching.max_lines)) else {

@@ -6,6 +6,9 @@
 //! Every value is relative to the first candidate's. That does not change a ranking, and it makes the
 //! matrix far sparser. If the first candidate is `a big cat` and the second `a fat cat`, the first row
 //! is all 0, and the second has the unigrams `fat` = 1 and `big` = -1, and neither `a` nor `cat`.
+//!
+//! The features come in groups: SC is the decoder's features, AL is from word alignments by IBM
+//! Model 1, RU is from the derivation's rules, and NG is from the candidate's n-grams.
 
 use hiero_grammar::LexicalTables;
 use hiero_io::words;
@@ -157,6 +160,7 @@ struct Agreement {
 /// ranks weigh more. A candidate's agreement is the sum of its n-grams' posteriors, each minus 0.5 so
 /// that length alone gains nothing.
 fn ngram_agreements(rows: &[Occurrences], features: &Interner<SparseFeature>) -> Vec<Agreement> {
+    // The 5 flattens the weights at the top: the second candidate weighs 5/6 of the first.
     let weight = |rank: usize| 1.0 / (rank + 5) as f32;
     let total: f32 = (0..rows.len()).map(weight).sum();
     let mut mean_counts = vec![0.0f32; features.len()];

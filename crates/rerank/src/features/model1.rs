@@ -24,9 +24,9 @@ pub struct Model1Scores {
     pub source_given_target: f32,
 }
 
-/// Links each word of `target` to the word of `source` that most probably generates it. A word that
-/// has none is linked to a source word of which it is a copy, if there is one. The links are
-/// (source, target) positions.
+/// Links each word of `target` to the word of `source` that most probably generates it. If that is
+/// the empty word (NULL), the target word is linked to a source word of which it is a copy, if
+/// there is one. The links are (source, target) positions.
 pub fn model1_links(
     tables: &LexicalTables,
     source: &[&str],

@@ -1,4 +1,5 @@
-//! The sparse features of the groups AL, RU and NG. Each counts an event in a candidate.
+//! The sparse features of the groups AL (word alignments by IBM Model 1), RU (the derivation's
+//! rules) and NG (n-grams). Each counts an event in a candidate.
 //!
 //! Each `add_` function calls `add` once for each occurrence of a feature.
 
@@ -43,7 +44,8 @@ pub(super) enum SparseFeature<'a> {
 impl SparseFeature<'_> {
     /// The name that identifies it across lists, and under which its weight is stored.
     pub fn name(self, source_words: &[&str], target_words: &Interner<&str>) -> String {
-        // A model of raw text sees its source in lower case, while its list files have it as written.
+        // A system for raw text reranks with its source in lower case, while its N-best files have
+        // the source as written. A feature must get the same name from both.
         let source_word =
             |position: u32| source_words.get(position as usize).unwrap_or(&"∅").to_lowercase();
         let target_word =

@@ -1,8 +1,10 @@
 //! A grid search for the perceptron's hyperparameters, by k-fold cross-validation.
 //!
-//! Each set of lists is cut into folds of consecutive lists, which keeps a document's sentences
-//! together. Each fold is reranked by perceptrons that were trained on the other folds. One run for
-//! each fold and step size is enough, since it is evaluated after every epoch, with both combinations.
+//! The N-best lists come in *sets*, such as a dev set and held-out training text. Each set is cut
+//! into folds of consecutive lists, which keeps a document's sentences together. Each fold is
+//! reranked by perceptrons that were trained on the other folds. One run for each fold and step
+//! size is enough, since it is evaluated after every epoch, with both ways to combine its weight
+//! vectors: voting and averaging.
 
 use hiero_learn::{Example, argmax, vote};
 use hiero_metrics::Statistics;
@@ -15,11 +17,13 @@ use crate::training::trainer::{RunInput, Trainer};
 
 const FOLDS: usize = 3;
 const STEP_SIZES: [f32; 3] = [2.0, 8.0, 20.0];
-/// These are tried too after a warm start, which leaves less to learn.
+/// These are tried too after a warm start, in which minimum risk training sets the dense weights
+/// first and leaves less to learn.
 const SMALL_STEP_SIZES: [f32; 2] = [0.05, 0.25];
 const MAX_EPOCHS: usize = 6;
 
-/// A point of the grid, and how much it gains over the lists' original ranking on all folds together.
+/// A point of the grid, and how many points of the metric it gains over the lists' original ranking
+/// on all folds together.
 pub(super) struct Trial {
     pub hyperparameters: Hyperparameters,
     pub gain: f64,

@@ -24,8 +24,9 @@ impl ListFeatures {
         references: &[impl AsRef<str>],
         texts: &[String],
     ) -> ScoredList {
-        // The paper updates only towards candidates with no higher WER. Under chrF that condition is
-        // dropped, since it would exclude what chrF is meant to reward: words that are nearly right.
+        // Watanabe et al. (2006) update only towards candidates with no higher WER. Under chrF that
+        // condition is dropped, since it would exclude what chrF is meant to reward: words that are
+        // nearly right.
         let word_errors = if criterion.metric == TuningMetric::Bleu {
             let Preprocessing { tokenization, lowercase } = criterion.preprocessing;
             let wer =

@@ -13,7 +13,8 @@ use crate::training::settings::{Combination, Hyperparameters};
 pub struct Report {
     /// The metric of the scores.
     pub metric: TuningMetric,
-    /// The number of lists in all sets.
+    /// The number of N-best lists in all *sets*. A set, such as a dev set or held-out training
+    /// text, is a group of lists that is scored as one corpus.
     pub lists: usize,
     /// The score of the first set without reranking.
     pub baseline_score: f64,

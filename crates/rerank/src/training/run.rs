@@ -16,8 +16,8 @@ pub fn chance_gain(lists: usize) -> f64 {
     (5.0 / (lists as f64).sqrt()).max(0.1)
 }
 
-/// Trains on `lists`, whose first set must not be empty. If the reranker uses AL, it keeps a copy of
-/// `tables` to align with.
+/// Trains on `lists`, whose first set (usually the dev set) must not be empty. If the reranker uses
+/// AL, the word alignment features, it keeps a copy of `tables` to align with.
 pub fn train(
     lists: &TrainingLists,
     settings: &Settings,

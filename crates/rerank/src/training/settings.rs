@@ -26,7 +26,7 @@ pub struct Settings {
     pub metric: TuningMetric,
     /// Whether updates follow approximated BLEU or sentence BLEU.
     pub objective: Objective,
-    /// Start from the dense weights that maximize the expected score, and not from 0.
+    /// Start from the dense weights that minimum risk training finds, and not from 0.
     pub warm_start: bool,
     /// See [`Hyperparameters::step`].
     pub step: Option<f32>,
@@ -37,18 +37,19 @@ pub struct Settings {
     /// The seed with which the lists are shuffled.
     pub seed: u64,
     /// The decoder's weights that gave the lists their scores. If given, they are added to the
-    /// reranker's SC weights, and it ignores the total scores of later lists. So it stays valid when
-    /// the decoder is tuned again.
+    /// reranker's own weights for the decoder's features (the group SC), and the reranker ignores
+    /// the total scores in the lists that it reranks. So it stays valid when the decoder is tuned
+    /// again.
     pub base_weights: Option<Weights>,
 }
 
 /// The settings that cross-validation can choose.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Hyperparameters {
-    /// The step size: the summed size of an epoch's updates, in standard deviations of the base
-    /// score within a list.
+    /// The step size: the summed size of an epoch's updates, in standard deviations of the
+    /// candidates' original scores within a list.
     pub step: f32,
-    /// The number of passes over the lists, which is the paper's T.
+    /// The number of passes over the lists, which is T in Watanabe et al. (2006).
     pub epochs: usize,
     /// Voting or averaging.
     pub combination: Combination,

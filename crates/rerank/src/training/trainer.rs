@@ -1,6 +1,9 @@
 //! Runs the perceptron on some of the lists, with a learning rate that is scaled to each feature.
 //!
 //! All scales are measured *within* lists, since only differences within a list affect a ranking.
+//!
+//! A candidate's *base score* is its score under weights of 0, and gives the list's original order.
+//! A *warm start* sets the dense weights by minimum risk training before the perceptron runs.
 
 use hiero_learn::{Example, VotedPerceptron, maximize_expected_score};
 use itertools::Itertools;

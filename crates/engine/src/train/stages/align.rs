@@ -1,4 +1,5 @@
-//! The `align` stage: makes one word alignment for each view of the corpus.
+//! The `align` stage: makes one word alignment for each *view*, a copy of the corpus that is
+//! preprocessed in one way, such as by cutting words to a prefix.
 
 use std::path::{Path, PathBuf};
 
@@ -35,8 +36,8 @@ pub(crate) fn align_views(
     read_alignments(&paths, corpus)
 }
 
-/// Cuts `corpus` into portions that can each be aligned within the limit on memory. Warns if that
-/// takes more than one.
+/// Cuts `corpus` into *portions*, ranges of lines that can each be aligned within the limit on
+/// memory. Warns if that takes more than one.
 pub fn cut_for_aligning<'a>(
     corpus: &'a ParallelCorpus,
     model: AlignmentModel,

@@ -17,10 +17,11 @@ pub(crate) fn extract_grammar(
 ) -> Result<ComponentFile> {
     let TrainSettings { max_gaps, min_gapped_count, min_count, views, .. } =
         context.training.settings;
-    // A rule with gaps that occurs in one pair, and only in some of its views, adds to the grammar's
-    // size and not to its quality.
-    let by_default = if context.training.alignments.is_empty() { views } else { 1 };
-    let min_gapped_count = min_gapped_count.unwrap_or(by_default);
+    // Each view is a differently preprocessed copy of the corpus, with an alignment of its own. A
+    // rule with gaps (nonterminals) that only some views find, and in one sentence pair, adds to
+    // the grammar's size and not to its quality.
+    let default_gapped_count = if context.training.alignments.is_empty() { views } else { 1 };
+    let min_gapped_count = min_gapped_count.unwrap_or(default_gapped_count);
     let settings = ExtractSettings { max_gaps, min_gapped_count, min_count };
     let path = context.cached(GRAMMAR, (corpus, alignments, settings), |path| {
         let progress = progress(context.observer);

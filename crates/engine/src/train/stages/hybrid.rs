@@ -35,6 +35,7 @@ pub struct HybridReport {
 impl HybridReport {
     /// The hybrid's score, as estimated by cross-validation.
     pub fn cross_validated_score(&self) -> f64 {
+        // Without hyperparameters the gain was taken for chance, and no list is reranked.
         let gain = self.reranker.hyperparameters.and(self.reranker.unseen_gain);
         self.reranker.baseline_score + gain.unwrap_or(0.0)
     }

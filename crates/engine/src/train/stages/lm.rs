@@ -1,7 +1,7 @@
 //! The `lm` stage: estimates up to three language models.
 //!
-//! They are over the target side's words, over its word classes, and over the words of the target
-//! side together with the monolingual text. The decoder's features are in that order.
+//! One is over the target side's words, one over its word classes, and one over the words of the
+//! target side together with the monolingual text. The decoder's features are in that order.
 
 use std::path::Path;
 
@@ -19,8 +19,8 @@ use crate::train::settings::TrainSettings;
 /// The order of the LM over word classes.
 const CLASS_ORDER: usize = 7;
 
-/// Builds the LMs. `all_target` is `target` followed by the monolingual text, if there is any. A
-/// `given` LM takes the place of the first.
+/// Builds the LMs. `all_target` is `target` followed by the monolingual text, if there is any. The
+/// user's own LM, `given`, takes the place of the LM over the words of `target`.
 pub(crate) fn build_language_models(
     context: BuildContext,
     target: &Corpus,
@@ -54,7 +54,7 @@ pub(crate) fn build_language_models(
     let over_classes = LmSettings { classes, ..LmSettings::of_order(CLASS_ORDER) };
     let build_class_lm = || (classes > 0).then(|| build(CLASS_LM, target, &over_classes));
     // Word clustering uses only one thread, so the word LMs are built meanwhile. Under a limit on
-    // memory they wait, since each LM may use all of the room.
+    // memory they wait, since each LM may use all of the memory that is left.
     let (class_lm, word_lms) = match context.scratch.room() {
         None => rayon::join(build_class_lm, build_word_lms),
         Some(_) => (build_class_lm(), build_word_lms()),

@@ -1,5 +1,8 @@
 //! The `read` stage: reads, tokenizes and checks all the input of a training run, before any long
 //! work, and separates the dev set from the training text.
+//!
+//! A *key* is the form under which the grammar knows a source token, such as its lower case.
+//! Punctuation has no key in a model for speech.
 
 use hiero_align::{Alignment, Link};
 use hiero_corpus::checks::{
@@ -30,7 +33,8 @@ pub(crate) struct TrainingData {
     /// The text processing, with `capitalize` learned from the target side.
     pub text: TextProcessing,
     pub dev: DevSet,
-    /// The lines that the tuning system must not see, as in [`DevSplit::withheld`].
+    /// Whether each line is withheld from the system that is tuned on `dev`, as in
+    /// [`DevSplit::withheld`].
     pub withheld: Vec<bool>,
     /// The user's word alignments. If there are none, the `align` stage fills this in.
     pub alignments: Vec<Alignment>,
@@ -41,8 +45,8 @@ pub(crate) struct TrainingData {
 }
 
 impl TrainingData {
-    /// The memory that it takes. If it has no alignments yet, this includes an estimate for so many
-    /// `views`.
+    /// The memory that it takes. If it has no alignments yet, this includes an estimate for `views`
+    /// of them: one for each preprocessed copy of the corpus that will be aligned.
     pub fn bytes_in_memory(&self, views: usize) -> usize {
         let future_alignments = if self.alignments.is_empty() { views } else { 0 };
         self.corpus.bytes_in_memory()
@@ -89,7 +93,8 @@ impl TrainingData {
             ),
             Some((files, dev)) => {
                 files.warn_if_source_form_differs(&corpus, text, observer);
-                // A Transformer cannot be rebuilt without some pairs, so a hybrid must drop them.
+                // A Transformer cannot be rebuilt without some pairs, so a hybrid drops the pairs
+                // that overlap from the dev set.
                 let may_withhold = training.transformer.is_none();
                 let (name, all_target) = (files.name(), all_target.as_ref());
                 let split =
@@ -97,8 +102,8 @@ impl TrainingData {
                 if !may_withhold && split.dev.sentences.is_empty() {
                     return Err(full_overlap_error(name));
                 }
-                // Neither can the user's LM, so the dev sentences that it has seen are dropped. If
-                // lines are withheld, the `hold out` stage replaces such an LM instead.
+                // The user's LM cannot be rebuilt either, so the dev sentences that it has seen are
+                // dropped. If lines are withheld, the `hold out` stage replaces such an LM instead.
                 match lm.as_ref().filter(|_| !training.skip_checks && split.withheld.is_empty()) {
                     Some(lm) if lm_overlaps_dev(lm, &split.dev, text) => {
                         let unseen = without_lm_overlap(&split.dev, [lm], text);

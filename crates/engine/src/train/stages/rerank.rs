@@ -21,10 +21,11 @@ use crate::train::training::Training;
 use crate::translate::engine::Engine;
 use crate::translate::statistical::{RERANKED_CANDIDATES, search};
 
-/// A fold has at most one line in this many, so that its system stays like the final one.
+/// A fold has at most one line in this many, so that its system stays like the final one. It is
+/// also the most folds, since that many full ones hold out every line.
 const MIN_LINES_PER_HELD_OUT: usize = 5;
-/// Lines are held out in blocks of this many. With single lines, the rest of the text would have
-/// more of their documents than it has of new ones.
+/// Lines are held out in blocks of this many. With single lines, the rest of the text would contain
+/// much of the documents that those lines come from, so they would be easier than new text.
 const BLOCK_LINES: usize = 200;
 /// Longer held-out sentences are not decoded, since they cost more time than they are worth.
 const MAX_WORDS: usize = 50;
@@ -54,6 +55,7 @@ pub(crate) fn train_reranker(
     data: &TrainingData,
 ) -> Result<Option<Report>> {
     let mut folds = make_folds(data.corpus.len(), context.training.held_out);
+    // A fold must leave some pair to build its system from.
     folds.retain(|is_held_out| {
         (0..is_held_out.len()).any(|line| !is_held_out[line] && data.corpus.pair(line).is_some())
     });
@@ -64,6 +66,8 @@ pub(crate) fn train_reranker(
     };
     let mut lists = TrainingLists::default();
     let criterion = data.dev.criterion;
+    // The dev set is *spared* if a hybrid is to be trained on it. If it is used, its lists are set
+    // 0 and those of the folds are set 1. The metric is computed on each set separately.
     let uses_dev = !context.training.spares_dev() && !data.dev.sentences.is_empty();
     if uses_dev {
         add_lists(&mut lists, 0, tuning_system, criterion, dev_sentences(&data.dev))?;
@@ -74,7 +78,7 @@ pub(crate) fn train_reranker(
         let fold_system = system_without(context.silent(), is_held_out, None, system, data)?;
         report_progress(2 * fold + 2);
         let (source, target) = (data.corpus.source(), data.corpus.target());
-        // Withheld lines belong to the dev set, and must not be used a second time.
+        // Withheld lines are those that overlap the dev set, and must not be used a second time.
         let is_usable = |&line: &usize| {
             is_held_out[line]
                 && data.withheld.get(line) != Some(&true)

@@ -1,5 +1,7 @@
 //! The `tune` stage. Each iteration decodes the dev set, merges the N-best lists with the earlier
 //! ones, and runs MIRA on them. The weights whose own decoding scored best are kept.
+//!
+//! A *pool* is one sentence's merged lists.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -63,8 +65,8 @@ impl Tuning {
         Ok(())
     }
 
-    /// Tunes the weights of `system`, starting from its current ones. Returns their scores on
-    /// `dev`.
+    /// Tunes the weights of `system`, starting from its current ones. Returns the scores of the
+    /// tuned weights on `dev`.
     pub fn run(&self, system: &mut System, dev: &DevSet, observer: Observer) -> Result<DevScores> {
         let free = self.free_features(system.decoder.weights())?;
         self.zero_disabled_features(system)?;
@@ -100,6 +102,7 @@ impl Tuning {
                 total.length_ratio()
             )));
             // A tie goes to the later weights, which were learned from more candidates.
+            // The objective is the score, except that chrF is penalized for overlong output.
             if total.objective() >= best_score {
                 (best_score, best_weights, best_outputs) =
                     (total.objective(), weights.clone(), outputs);

@@ -1,5 +1,6 @@
 //! Builds the lists that a hybrid chooses from: the decoder's and the Transformer's candidates, all
-//! scored by the Transformer in both directions.
+//! scored by the Transformer in both directions: the candidate given the source, and the source
+//! given the candidate.
 
 use hiero_decoder::Request;
 use hiero_io::{Error, Result};

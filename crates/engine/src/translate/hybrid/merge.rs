@@ -2,6 +2,9 @@
 //!
 //! The other system's candidates have no derivation, and so none of the decoder's features. The
 //! merged list has new features, which can be computed for any candidate.
+//!
+//! The list also gets *splices*, which take some stretches of words from one system's 1-best and
+//! the rest from the other's.
 
 use std::collections::HashSet;
 
@@ -25,18 +28,24 @@ const KEPT_CANDIDATES: usize = 20;
 /// The most splices of the two systems' best translations that join a list.
 const MAX_SPLICES: usize = 16;
 
-/// The names of a merged list's features. One for each LM follows them.
+/// The names of a merged list's features. The log probability under each LM follows them.
 const FEATURE_NAMES: [&str; 13] = [
+    // Indicators. A candidate may be from both systems.
     "FromDecoder",
     "FromOther",
     "Spliced",
+    // The statistical system's score, minus that of its 1-best.
     "DecoderScore",
+    // How well its n-grams agree with each system's list.
     "DecoderAgreement",
     "OtherAgreement",
+    // The scores from the sparse word-pair and n-gram features of the system's own reranker.
     "AlignedWords",
     "Ngrams",
+    // IBM Model 1's log probabilities.
     "Model1TargetGivenSource",
     "Model1SourceGivenTarget",
+    // The counts of its words, of those that the first LM lacks, and of those in the source.
     "Words",
     "UnseenWords",
     "CopiedWords",
@@ -45,13 +54,15 @@ const FEATURE_NAMES: [&str; 13] = [
 /// A line's candidates, the best first, and the source that their derivations refer to.
 pub(crate) struct DecodedLine<'a> {
     pub input: &'a SourceLine,
+    /// `input` in the pivot language, if the system translates through one.
     pub pivot: Option<PivotLine>,
     pub candidates: Vec<Candidate>,
 }
 
 impl<'a> DecodedLine<'a> {
     /// Decodes `input`, with derivations. If the system has a reranker, the list is sorted by the
-    /// mean score of its voters, since a count of votes would not be a useful feature.
+    /// mean score of the reranker's weight vectors (its voters), since a count of votes would not
+    /// be a useful feature.
     pub fn new(
         worker: &mut Worker,
         system: &System,

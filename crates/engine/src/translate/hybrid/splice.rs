@@ -15,6 +15,8 @@ pub(super) fn splices<'a>(own: &'a str, other: &'a str) -> impl Iterator<Item = 
     let [own, other] = [own, other].map(|text| words(text).collect_vec());
     let hunks = capture_diff_slices(Algorithm::Myers, &own, &other);
     let differing = hunks.iter().positions(|hunk| hunk.tag() != DiffTag::Equal).collect_vec();
+    // Each choice is two hunks (the same one twice, for a single hunk), and whether it is those or
+    // all the rest that come from `other`.
     let choices = chain!(
         differing.clone().into_iter().map(|one| ([one; 2], true)),
         differing.clone().into_iter().map(|one| ([one; 2], false)),
