@@ -1,5 +1,5 @@
-//! The command line of `hiero` and of `hiero-nmt`. It is the only crate that prints or exits.
-//! This crate is internal: programs should depend on `hiero`.
+//! The command line of `hiero` and of `hiero-nmt`. Apart from `hiero-nmt`'s panic hook, it is the
+//! only code that prints or exits. This crate is internal: programs should depend on `hiero`.
 
 mod commands;
 mod console;

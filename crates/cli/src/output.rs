@@ -6,13 +6,14 @@ use std::path::Path;
 use hiero_engine::internal::is_part_of_model;
 use hiero_io::{Error, OutputFile, Result};
 
-/// Checks that `path` can be written, that it is none of the command's `others` files, and that it
-/// is not part of a model. A model would no longer open if one of its files were replaced.
+/// Checks that `path` can be written, that it is none of the `other_files` that the command reads
+/// or writes, and that it is not part of a model. A model would no longer open if one of its files
+/// were replaced.
 pub(crate) fn output_file(
     path: &Path,
-    others: impl IntoIterator<Item = impl AsRef<Path>>,
+    other_files: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<OutputFile> {
-    let output = OutputFile::create_distinct_from(path, others)?;
+    let output = OutputFile::create_distinct_from(path, other_files)?;
     if output.resolved_path().is_some_and(is_part_of_model) {
         return Err(Error::file(
             path.display(),

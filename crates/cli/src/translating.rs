@@ -35,8 +35,8 @@ impl AsRef<str> for InputLine {
     }
 }
 
-/// Writes each line's translations as soon as they and all earlier ones are ready. If a line is
-/// invalid, the lines before it are still written.
+/// Writes each line's translations as soon as that line and all earlier lines are translated. If a
+/// line is invalid, the lines before it are still written.
 pub(crate) fn translate_file(
     engine: &Engine,
     options: &Options,
@@ -44,6 +44,8 @@ pub(crate) fn translate_file(
     format: OutputFormat,
 ) -> Result<()> {
     let name = input.name().to_owned();
+    // The engine reads `lines` on a thread of its own. A read error ends the iterator, and comes
+    // back through this channel.
     let (error_sender, read_error) = mpsc::channel();
     let lines = std::iter::from_fn(move || {
         let text = input.next_line().map_err(|error| error_sender.send(error)).ok()??.to_owned();
@@ -75,6 +77,8 @@ fn write_candidates(
     candidates: Candidates,
     out: &mut impl Write,
 ) -> io::Result<()> {
+    // A pivot model has two sources: `source` is the first system's translation, which the second
+    // read, and `input` is the user's line. Any other model has only `source`.
     let (source, input) =
         (candidates.source(), candidates.pivot_source().map(|_| candidates.input));
     let Candidates { feature_names, text, list, .. } = candidates;

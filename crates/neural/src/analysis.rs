@@ -2,7 +2,9 @@
 //! text.
 //!
 //! It measures how often the output is in the wrong language, how direct translation compares with
-//! pivoting, and how much the decoder's context vectors depend on the source language.
+//! pivoting, and how much the decoder's context vectors depend on the source language. A *context
+//! vector* is the output of the last decoder layer's attention over the source, at one target
+//! position. The *hub* is the language that all others are paired with in training.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +29,7 @@ const COMPARED_SENTENCES: usize = 100;
 pub struct DirectionAnalysis {
     /// Its name, such as `de-fr`.
     pub direction: String,
-    /// For each language, the percentage of the translations that are in it.
+    /// For each language, the percentage of the nonempty translations that are in it.
     pub languages: BTreeMap<String, f64>,
     /// The BLEU of all sentences.
     pub bleu: f64,
@@ -103,10 +105,10 @@ pub fn analyze_direction(
 /// compares German and English sources with a French target.
 pub fn context_distances(translator: &Translator, sides: &[EncodedText]) -> BTreeMap<String, f64> {
     let manifest = &translator.model.manifest;
-    let is_usable =
+    let has_scorable_lengths =
         |&line: &usize| sides.iter().all(|side| (1..=MAX_SUBWORDS).contains(&side.ids[line].len()));
     let lines = (0..sides.first().map_or(0, |side| side.ids.len()))
-        .filter(is_usable)
+        .filter(has_scorable_lengths)
         .take(COMPARED_SENTENCES)
         .collect_vec();
     let mut distances = BTreeMap::new();
@@ -136,6 +138,7 @@ pub fn context_distances(translator: &Translator, sides: &[EncodedText]) -> BTre
 /// The mean cosine distance between corresponding rows of `a` and `b`, which have `width` columns.
 fn mean_cosine_distance(a: &[f32], b: &[f32], width: usize) -> f64 {
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(&x, &y)| f64::from(x * y)).sum::<f64>();
+    // The floor avoids a division by zero.
     let norm = |row| dot(row, row).sqrt().max(1e-8);
     let cosines =
         a.chunks(width).zip(b.chunks(width)).map(|(a, b)| dot(a, b) / (norm(a) * norm(b)));

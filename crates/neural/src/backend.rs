@@ -2,6 +2,8 @@
 //!
 //! Translating and scoring use only this trait, so they work alike with our CPU kernels and with
 //! libtorch.
+//!
+//! A *tag* is the token that tells the network its target language.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 

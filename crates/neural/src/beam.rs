@@ -189,6 +189,7 @@ impl BeamSearch {
         for (rank, extension) in extensions.into_iter().enumerate() {
             let Extension { log_probability, parent_row: row, id } = extension;
             let ids = &active[row - first_row].ids;
+            // An extension by EOS counts only if it is among the best `beam` extensions.
             if id == EOS && rank < self.beam {
                 finished.push(Hypothesis { ids: ids.clone(), log_probability });
             } else if id != EOS && parents.len() < self.beam {

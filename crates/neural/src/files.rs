@@ -5,7 +5,7 @@ use std::path::Path;
 use hiero_io::{Error, Result, read_text, text_checksum};
 use serde_json::{Value, json};
 
-/// The file of the [`crate::Manifest`].
+/// The file of the [`crate::Manifest`]: the model's languages, text settings and architecture.
 pub const MANIFEST: &str = "nmt.toml";
 /// The manifest's key for the format version, and the newest version.
 pub const FORMAT: (&str, u32) = ("hiero_nmt_format", 1);
@@ -34,10 +34,10 @@ pub(crate) fn checksums(directory: &Path) -> Result<Value> {
     Ok(json!({MANIFEST: of(MANIFEST)?, VOCABULARY: of(VOCABULARY)?}))
 }
 
-/// Checks that the weights whose metadata is `details` were trained with the manifest and the
-/// vocabulary in `directory`. Older weights record no checksums, and always pass.
-pub fn check_weights_match(directory: &Path, details: &Value) -> Result<()> {
-    let Some(expected) = details.get(CHECKSUMS) else { return Ok(()) };
+/// Checks that the weights with this `metadata` were trained with the manifest and the vocabulary
+/// in `directory`. Weights whose metadata has no checksums always pass.
+pub fn check_weights_match(directory: &Path, metadata: &Value) -> Result<()> {
+    let Some(expected) = metadata.get(CHECKSUMS) else { return Ok(()) };
     let found = checksums(directory)?;
     let differing = [VOCABULARY, MANIFEST].into_iter().find(|name| found[name] != expected[name]);
     differing.map_or(Ok(()), |name| {

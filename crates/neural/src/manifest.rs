@@ -1,4 +1,5 @@
-//! `nmt.toml`: a model's format version, languages, text settings and shape.
+//! `nmt.toml`: a model's format version, languages, text settings and *shape*, which is its
+//! architecture.
 
 use std::path::Path;
 
@@ -44,7 +45,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// Writes it into `directory`.
+    /// Writes the manifest into `directory`.
     pub fn write(&self, directory: &Path) -> Result<()> {
         let text = toml::to_string(self).expect("the manifest is plain data");
         write_file(&directory.join(MANIFEST), |out| out.write_all(text.as_bytes()))
@@ -69,7 +70,7 @@ impl Manifest {
         self.languages.iter().position(|known| known == name).map(Language).ok_or_else(unknown)
     }
 
-    /// The names of the languages that it can translate into.
+    /// The names of the languages that the model can translate into.
     pub fn targets(&self) -> impl Iterator<Item = &String> {
         self.languages.iter().filter(|name| !self.only_sources.contains(name))
     }

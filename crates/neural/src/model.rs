@@ -1,5 +1,7 @@
 //! Reads and writes a Transformer's directory, and checks that its weights match its manifest and
 //! its vocabulary.
+//!
+//! The *manifest* is the model's settings file, `nmt.toml`.
 
 use std::path::Path;
 
@@ -12,8 +14,8 @@ use crate::manifest::Manifest;
 use crate::tensor_file::TensorFile;
 use crate::vocabulary::{SubwordId, Vocabulary};
 
-/// The most subwords that a line may have. A line within the limit on words reaches it only if its
-/// words are far longer than those of any language.
+/// The most subwords that a line may have. A line that passes [`check_word_count`] has this many
+/// only if its words are far longer than those of any language.
 const MAX_LINE_SUBWORDS: usize = 200_000;
 /// The key, in the metadata of the weights, for the [`Vocabulary::checksum`].
 const SUBWORDS_CHECKSUM: &str = "subwords_checksum";
@@ -58,15 +60,15 @@ impl Model {
             return Err(Error::file(directory.display(), message));
         }
         let file = TensorFile::read(&path)?;
-        files::check_weights_match(directory, &file.details)?;
-        if file.details[SUBWORDS_CHECKSUM] != self.vocabulary.checksum() {
+        files::check_weights_match(directory, &file.metadata)?;
+        if file.metadata[SUBWORDS_CHECKSUM] != self.vocabulary.checksum() {
             return Err(file.error(format!("it is from another model than the {VOCABULARY}")));
         }
         Ok(file)
     }
 
     /// The metadata to store with weights in `directory`, which [`Self::read_weights`] checks.
-    pub fn weight_details(&self, directory: &Path) -> Result<Value> {
+    pub fn metadata_for_weights(&self, directory: &Path) -> Result<Value> {
         Ok(
             json!({SUBWORDS_CHECKSUM: self.vocabulary.checksum(), CHECKSUMS: files::checksums(directory)?}),
         )

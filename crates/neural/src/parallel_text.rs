@@ -33,6 +33,7 @@ pub fn read_parallel(files: &[LanguageFile]) -> Result<Vec<Document>> {
     if let Some(language) = files.iter().map(|file| &file.language).duplicates().next() {
         return Err(Error::Invalid(format!("two sides of one parallel text are in {language}")));
     }
+    // If a file holds several languages, as a WMT XML set does, this selects the one to read.
     let side = |file: &LanguageFile| hiero_corpus::Side::Language(file.language.clone());
     Document::read_parallel(files.iter().map(|file| (file.path.as_path(), side(file))))
 }

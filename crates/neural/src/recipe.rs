@@ -2,6 +2,9 @@
 //!
 //! They are defined here, without libtorch, because the command line fills them in and `hiero-nmt`
 //! does the training.
+//!
+//! *The paper* is Arivazhagan et al. (2019). The *hub* is the language that all others are paired
+//! with in training.
 
 use std::path::PathBuf;
 
@@ -118,10 +121,11 @@ pub struct TrainingRun {
     pub pairs: Vec<[LanguageFile; 2]>,
     /// The dev sets.
     pub dev: Vec<[LanguageFile; 2]>,
-    /// A multi-way parallel text in three or more languages, whose context distances are logged at
-    /// each validation. It may be empty.
+    /// A multi-way parallel text in three or more languages, or no files. Each validation logs its
+    /// [context distances](crate::analysis::context_distances).
     pub multiway_text: Vec<LanguageFile>,
-    /// The manifest of the new model, or that of the `init` model when fine-tuning.
+    /// The languages, text settings and architecture of the new model, or those of the `init` model
+    /// when fine-tuning.
     pub manifest: Manifest,
     /// The directory of a model to fine-tune.
     pub init: Option<PathBuf>,
@@ -133,7 +137,8 @@ pub struct TrainingRun {
     pub out: PathBuf,
     /// Whether to continue from the checkpoint in `out`, if there is one.
     pub resume: bool,
-    /// Whether to accept text that the checks of a corpus refuse.
+    /// Whether to skip the checks of [`hiero_corpus::checks`], such as that two sides are aligned
+    /// line by line. Dev pairs that occur in the training text are then kept too.
     pub skip_checks: bool,
 }
 

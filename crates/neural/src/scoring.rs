@@ -12,7 +12,8 @@ use crate::vocabulary::{Language, SubwordId};
 /// The names of the features that rescoring adds: log P(candidate | source) and log P(source |
 /// candidate).
 pub const NEURAL_SCORES: [&str; 2] = ["NmtTargetGivenSource", "NmtSourceGivenTarget"];
-/// The feature names of [`Scores::details`]. A hybrid system uses them beside [`NEURAL_SCORES`].
+/// The feature names of [`Scores::details`]. A hybrid, which joins a statistical system and a
+/// Transformer, uses them beside [`NEURAL_SCORES`].
 pub const DETAILED_SCORES: [&str; 3] = ["NmtWholeWords", "NmtExpectedSubwords", "NmtObjection"];
 
 /// A source and candidate translations of it, as subwords.
@@ -84,12 +85,14 @@ impl Translator {
         pairs.iter().map(|pair| scores.by_ref().take(segment_count(pair)).sum()).collect()
     }
 
-    /// The scores of each candidate of all `lists` given its source. `to` is the candidates' language.
+    /// The scores of each candidate of all `lists` given its source. `to` is the candidates'
+    /// language.
     pub fn score_candidates(&self, lists: &[CandidateList], to: Language) -> Vec<Scores> {
         self.score(&pairs(lists, to).collect_vec())
     }
 
-    /// For each candidate, the scores of its source given it. `from` is the sources' language.
+    /// For each candidate, the scores of the source given that candidate. `from` is the sources'
+    /// language.
     pub fn score_sources(&self, lists: &[CandidateList], from: Language) -> Vec<Scores> {
         let reversed = |SentencePair { source, target, tag }| SentencePair {
             source: target,

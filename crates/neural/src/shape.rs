@@ -9,8 +9,8 @@ use crate::vocabulary::{EOS, SubwordId};
 
 /// The most subwords that a sentence may have to be trained on, or to be scored as one segment.
 pub const MAX_SUBWORDS: usize = 250;
-/// The number of positional encodings. It covers the longest translation of [`MAX_SUBWORDS`]
-/// subwords, with the decoder's first input and EOS.
+/// The number of positional encodings. Search translates n subwords into at most 2n + 10. This
+/// covers that length for n = [`MAX_SUBWORDS`], plus the decoder's first input and EOS.
 const MAX_POSITIONS: usize = 2 * MAX_SUBWORDS + 12;
 
 /// Where the network is given the tag, the token that names the target language.

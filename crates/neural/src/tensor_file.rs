@@ -16,10 +16,11 @@ struct Tensor {
 
 /// The tensors of a file that have not been taken yet.
 pub struct TensorFile {
+    /// The file's path, for error messages.
     name: String,
     tensors: HashMap<String, Tensor>,
     /// The JSON metadata that was stored with the tensors.
-    pub details: serde_json::Value,
+    pub metadata: serde_json::Value,
 }
 
 impl TensorFile {
@@ -31,7 +32,7 @@ impl TensorFile {
         let tensor = |StoredTensor { name, shape, bytes }: StoredTensor| {
             (name, Tensor { shape, values: bytemuck::pod_collect_to_vec(bytes) })
         };
-        Ok(Self { tensors: tensors.into_iter().map(tensor).collect(), name, details })
+        Ok(Self { tensors: tensors.into_iter().map(tensor).collect(), name, metadata: details })
     }
 
     /// Removes the tensor `name`, which must have this `shape`, and returns its values in row-major
@@ -46,7 +47,7 @@ impl TensorFile {
     }
 
     /// Checks that every tensor was taken.
-    pub fn finish(&self) -> Result<()> {
+    pub fn check_all_taken(&self) -> Result<()> {
         self.tensors.keys().min().map_or(Ok(()), |name| {
             Err(self.error(format!(
                 "the model has no use for its tensor {name}; is it from another one?"

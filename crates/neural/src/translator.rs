@@ -1,7 +1,7 @@
 //! Translates lines with a trained model.
 //!
 //! A long line is split into segments, which are searched separately, and their N-best lists are
-//! joined rank by rank.
+//! joined rank by rank: the line's kth translation is made of each segment's kth.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ impl Translator {
         let model = Model::open(directory)?;
         let mut file = model.read_weights(directory)?;
         let backend = CpuBackend::new(&model, &mut |name, shape| file.take(name, shape))?;
-        file.finish()?;
+        file.check_all_taken()?;
         Ok(Self { model: model.into(), backend: Box::new(backend) })
     }
 
@@ -126,7 +126,7 @@ impl Translator {
         search: BeamSearch,
     ) -> Vec<Vec<Hypothesis>> {
         let vocabulary = &self.model.vocabulary;
-        let is_banned = |&id: &SubwordId| !vocabulary.is_output(id, search.restrict.then_some(to));
+        let is_banned = |&id: &SubwordId| !vocabulary.may_output(id, search.restrict.then_some(to));
         let banned = (0..vocabulary.size() as SubwordId).filter(is_banned).collect_vec();
         self.backend.search(search, sources, to.tag(), &banned)
     }

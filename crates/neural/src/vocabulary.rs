@@ -1,7 +1,9 @@
 //! The BPE vocabulary that all languages share, with each language's subword counts.
 //!
 //! With two languages, the ids are 0 for padding, 1 for EOS, 2 and 3 for the tags, 4 for the
-//! unknown token, and 5 onwards for the subwords.
+//! unknown token, and 5 onwards for the subwords. A *tag* is the token that asks for a translation
+//! into one language. The `BPE` model has its own ids, which begin with 0 for the unknown token, so
+//! ours are greater by [`Vocabulary::unknown`].
 //!
 //! A word's first subword begins with a space. No word contains a space or a newline, so no input
 //! text can be mistaken for a word boundary or for a special token.
@@ -131,9 +133,9 @@ impl Vocabulary {
             .join(" ")
     }
 
-    /// Whether search may output `id`. It may output EOS and any subword, or, if a `language` is
-    /// given, only the subwords seen in that language's training text.
-    pub fn is_output(&self, id: SubwordId, language: Option<Language>) -> bool {
+    /// Whether search may output `id`. EOS is always allowed, and the other special tokens never.
+    /// If a `language` is given, a subword is allowed only if that language's training text has it.
+    pub fn may_output(&self, id: SubwordId, language: Option<Language>) -> bool {
         let is_used = language.is_none_or(|language| self.counts[language.0][id as usize] > 0);
         id == EOS || (id > self.unknown() && is_used)
     }

@@ -1,5 +1,7 @@
 //! Beam search and forced decoding with libtorch, in padded batches. This back end serves GPUs, and
 //! bf16 on any device.
+//!
+//! A *tag* is the token that tells the network its target language.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -11,11 +13,12 @@ use itertools::Itertools;
 use tch::{Kind, Tensor};
 
 use crate::batch::{TargetBatch, encoder_input};
-use crate::device::{Placement, download};
+use crate::device::{Placement, copy_to_host};
 use crate::transformer::{DecoderOutput, Transformer};
 
-/// The size of a batch: its source subwords times the beam size. A CPU is fastest with a batch that
-/// fits in its cache.
+/// The size of a batch in search: its source subwords times the beam size. Forced decoding gets
+/// half of this, counted by [`SentencePair::batch_tokens`]. A CPU is fastest with a batch that fits
+/// in its cache.
 const CPU_BATCH_TOKENS: usize = 4_000;
 const GPU_BATCH_TOKENS: usize = 32_000;
 
@@ -55,7 +58,7 @@ impl Backend for TorchBackend {
 
     fn context_vectors(&self, pairs: &[SentencePair]) -> Vec<f32> {
         let (decoded, _) = self.lock().decode(pairs);
-        download(&decoded.contexts)
+        copy_to_host(&decoded.contexts)
     }
 }
 
@@ -71,7 +74,8 @@ impl InferenceNetwork {
         tag: SubwordId,
         banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>> {
-        let banned = self.placement.upload(&banned.iter().copied().map(i64::from).collect_vec());
+        let banned =
+            self.placement.copy_to_device(&banned.iter().copied().map(i64::from).collect_vec());
         let size = |source: &&[SubwordId]| (source.len() + 1) * search.beam;
         map_in_sorted_order(sources, size, |sorted| {
             let batches = batch_ranges(sorted.iter().map(size), self.batch_tokens()).into_iter();
@@ -92,22 +96,27 @@ impl InferenceNetwork {
         let (tag_position, count) = (network.shape.tag, sources.len());
         let input =
             encoder_input(sources.iter().map(|&source| (source, tag)), tag_position, placement);
-        let mut cache = network
-            .new_cache(&network.encode(&input), &placement.upload(&vec![i64::from(tag); count]));
+        let mut cache = network.new_cache(
+            &network.encode(&input),
+            &placement.copy_to_device(&vec![i64::from(tag); count]),
+        );
         let top_k = network.weights.embedding.size()[0].min(search.top_k() as i64);
         let mut active_count = count;
         search.run(&BeamSearch::max_output_lengths(sources), |step| {
             let input_ids = match step {
                 None => {
-                    placement.upload(&vec![i64::from(tag_position.first_decoder_input(tag)); count])
+                    placement.copy_to_device(&vec![
+                        i64::from(tag_position.first_decoder_input(tag));
+                        count
+                    ])
                 }
                 Some(BeamStep { active_sentences, parent_rows, new_ids }) => {
                     if active_sentences.len() != active_count {
                         active_count = active_sentences.len();
-                        cache.select_sources(&placement.upload(active_sentences));
+                        cache.select_sources(&placement.copy_to_device(active_sentences));
                     }
-                    cache.select_rows(&placement.upload(parent_rows));
-                    placement.upload(new_ids)
+                    cache.select_rows(&placement.copy_to_device(parent_rows));
+                    placement.copy_to_device(new_ids)
                 }
             };
             let states = network.decode(&input_ids.unsqueeze(1), &mut cache).states;
@@ -117,10 +126,11 @@ impl InferenceNetwork {
                 f64::NEG_INFINITY,
             );
             let (best, ids) = log_probabilities.topk(top_k, 1, true, true);
-            // Each download waits for the device, so the three results go in one tensor. An `f32`
-            // represents any id exactly.
+            // Each copy to the host waits for the device, so the three results go in one tensor. An
+            // `f32` represents any id exactly.
             let results = [ids.to_kind(Kind::Float), best, log_probabilities.select(1, EOS.into())];
-            let mut values: Vec<f32> = download(&Tensor::cat(&results.map(|it| it.view(-1)), 0));
+            let mut values: Vec<f32> =
+                copy_to_host(&Tensor::cat(&results.map(|it| it.view(-1)), 0));
             let eos_log_probabilities = values.split_off(2 * ids.numel());
             let top_log_probabilities = values.split_off(ids.numel());
             let top_ids = values.into_iter().map(|id| id as i64).collect();
@@ -154,7 +164,7 @@ impl InferenceNetwork {
             log_probabilities.gather(1, &batch.labels.unsqueeze(1), false),
             log_probabilities.amax([1], true),
         ];
-        let rows = download::<f32>(&Tensor::cat(&columns, 1)).into_iter().tuples();
+        let rows = copy_to_host::<f32>(&Tensor::cat(&columns, 1)).into_iter().tuples();
         let mut rows = rows.map(|(log_probability, best_log_probability)| ForcedSubword {
             log_probability,
             best_log_probability,
@@ -179,6 +189,9 @@ impl InferenceNetwork {
             .flat_map(|(&(repeats, _), row)| std::iter::repeat_n(row, repeats))
             .collect_vec();
         let batch = TargetBatch::new(pairs, tag_position, placement);
-        (self.network.force_decode(&encoded.select(&placement.upload(&rows)), &batch), batch)
+        (
+            self.network.force_decode(&encoded.select(&placement.copy_to_device(&rows)), &batch),
+            batch,
+        )
     }
 }

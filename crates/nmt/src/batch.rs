@@ -1,4 +1,7 @@
 //! Turns sentences of subword ids into padded tensors for the encoder and the decoder.
+//!
+//! A *tag* is the token that tells the network its target language. Depending on the model's
+//! [`TagPosition`], it precedes the source or is the decoder's first input.
 
 use hiero_neural::{EOS, PAD, SentencePair, SubwordId, TagPosition};
 use tch::Tensor;
@@ -9,7 +12,7 @@ fn padded(rows: Vec<Vec<SubwordId>>, placement: Placement) -> Tensor {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     let padded =
         rows.iter().flat_map(|row| (0..width).map(|at| i64::from(*row.get(at).unwrap_or(&PAD))));
-    placement.upload(&padded.collect::<Vec<_>>()).view([rows.len() as i64, -1])
+    placement.copy_to_device(&padded.collect::<Vec<_>>()).view([rows.len() as i64, -1])
 }
 
 /// The encoder's input for sentences, each with the tag of the language to translate it into.
@@ -24,7 +27,8 @@ pub fn encoder_input<'a>(
 /// The target side of a batch, prepared for teacher forcing.
 ///
 /// For the targets `a b` and `c`, `decoder_input` is `[[BOS, a, b], [BOS, c, PAD]]`,
-/// `label_positions` is `[0, 1, 2, 3, 4]` and `labels` is `[a, b, EOS, c, EOS]`.
+/// `label_positions` is `[0, 1, 2, 3, 4]` and `labels` is `[a, b, EOS, c, EOS]`. BOS stands for the
+/// decoder's first input, which is the tag or EOS.
 pub struct TargetBatch {
     /// The targets, shifted right by the decoder's first input: `[pairs, positions]`.
     pub decoder_input: Tensor,
@@ -54,9 +58,9 @@ impl TargetBatch {
             pairs.iter().flat_map(|pair| pair.target.iter().chain([&EOS])).map(|&id| i64::from(id));
         Self {
             tags: placement
-                .upload(&pairs.iter().map(|pair| i64::from(pair.tag)).collect::<Vec<_>>()),
-            label_positions: placement.upload(&label_positions.collect::<Vec<_>>()),
-            labels: placement.upload(&labels.collect::<Vec<_>>()),
+                .copy_to_device(&pairs.iter().map(|pair| i64::from(pair.tag)).collect::<Vec<_>>()),
+            label_positions: placement.copy_to_device(&label_positions.collect::<Vec<_>>()),
+            labels: placement.copy_to_device(&labels.collect::<Vec<_>>()),
             decoder_input,
         }
     }

@@ -41,7 +41,7 @@ impl Placement {
     }
 
     /// Copies `values` to the device, without waiting for the work that is queued there.
-    pub fn upload<T: Element>(self, values: &[T]) -> Tensor {
+    pub fn copy_to_device<T: Element>(self, values: &[T]) -> Tensor {
         let tensor = Tensor::from_slice(values);
         if !self.device.is_cuda() {
             return tensor;
@@ -53,7 +53,7 @@ impl Placement {
 }
 
 /// Copies the values of `tensor` to the host, in row-major order. This waits for the device.
-pub fn download<T: Element + Copy>(tensor: &Tensor) -> Vec<T> {
+pub fn copy_to_host<T: Element + Copy>(tensor: &Tensor) -> Vec<T> {
     Vec::try_from(tensor.detach().to_kind(T::KIND).reshape(-1))
         .expect("it is a vector of this kind")
 }

@@ -1,7 +1,8 @@
 //! The Transformer's post-norm sublayers, in libtorch.
 //!
-//! Hidden states have the shape `[rows, positions, width]`, where a row is a sentence or a
-//! hypothesis.
+//! Hidden states have the dimensions `[rows, positions, width]`, where a row is a sentence or a
+//! hypothesis. [`Shape`] is the model's architecture. A constructor gets each of its parameter
+//! tensors by name from the [`Initializer`] callback.
 
 use hiero_neural::Shape;
 use rand::{Rng, SeedableRng};
@@ -14,6 +15,7 @@ use crate::parameters::{Initialization, Initializer};
 /// The settings of a forward pass that are not part of the model.
 #[derive(Clone, Copy)]
 pub struct ForwardMode {
+    /// The element type for linear layers and attention.
     pub matmul_kind: Kind,
     /// The dropout rate, which is 0 outside training.
     pub dropout: f64,
@@ -31,6 +33,7 @@ impl ForwardMode {
         let seed = Tensor::randint(i64::MAX, [], INT64_CPU).int64_value(&[]);
         let mut draws = vec![0u16; states.numel()];
         Xoshiro256PlusPlus::seed_from_u64(seed as u64).fill(draws.as_mut_slice());
+        // A draw is uniform over the 65,536 values of a `u16`.
         let (threshold, scale) =
             ((self.dropout * 65_536.0) as u16, (1.0 - self.dropout).recip() as f32);
         let mask: Vec<f32> =
@@ -60,7 +63,8 @@ impl Linear {
     }
 }
 
-/// The end of every sublayer: its output projection and dropout, and then the paper's "Add & Norm".
+/// The end of every sublayer: its output projection and dropout, and then the "Add & Norm" of
+/// Vaswani et al. (2017).
 struct AddAndNorm {
     output: Linear,
     gain: Tensor,
@@ -203,7 +207,8 @@ impl SourceAttention {
         KeysValues { keys, values }
     }
 
-    /// Returns the new states and the context vectors.
+    /// Returns the new states, and the context vectors: the attention's output, before its
+    /// projection.
     ///
     /// `states` may have several consecutive rows for each source, as in a beam. Their queries are
     /// reshaped into one row, so that the source's keys and values need not be copied.

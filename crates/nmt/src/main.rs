@@ -45,6 +45,8 @@ fn main() -> ExitCode {
     // tch reports libtorch's errors, such as a GPU out of memory, by panicking.
     std::panic::set_hook(Box::new(|panic| {
         let message = panic.payload_as_str().unwrap_or_default();
+        // tch formats the error with `Debug`, which writes a newline as a backslash and `n`. Only
+        // the first line is shown.
         eprintln!("error: {}", message.split("\\n").next().unwrap_or_default());
         std::process::exit(1);
     }));

@@ -2,7 +2,7 @@
 //! and checkpoint averaging are one operation each.
 //!
 //! A network's constructor asks an [`Initializer`] for each parameter. [`Layout::of`] runs the
-//! constructor once to record the names and shapes. [`Layout::build`] runs it again and answers
+//! constructor once to record the names and dimensions. [`Layout::build`] runs it again and answers
 //! with views of a flat vector.
 
 use rand::{Rng, SeedableRng};
@@ -17,24 +17,24 @@ pub enum Initialization {
     Uniform(f32),
 }
 
-/// A callback that returns the parameter with a given name and shape. A network's constructor must
-/// always ask for its parameters in the same order.
+/// A callback that returns the parameter with a given name and dimensions. A network's constructor
+/// must always ask for its parameters in the same order.
 pub type Initializer<'a> = &'a mut dyn FnMut(String, &[i64], Initialization) -> Tensor;
 
 pub struct Parameter {
     pub name: String,
-    pub shape: Vec<i64>,
+    pub dimensions: Vec<i64>,
     initialization: Initialization,
 }
 
 impl Parameter {
     pub fn size(&self) -> i64 {
-        self.shape.iter().product()
+        self.dimensions.iter().product()
     }
 
     /// Whether this is the weight matrix of a linear layer. The embedding does not count.
     pub fn is_linear(&self) -> bool {
-        self.shape.len() == 2 && self.name.ends_with(".weight")
+        self.dimensions.len() == 2 && self.name.ends_with(".weight")
     }
 }
 
@@ -47,8 +47,8 @@ impl Layout {
     /// Records the parameters that the constructor `build` asks for.
     pub fn of<T>(build: impl FnOnce(Initializer) -> T) -> Self {
         let mut parameters = Vec::new();
-        build(&mut |name, shape, initialization| {
-            parameters.push(Parameter { name, shape: shape.to_vec(), initialization });
+        build(&mut |name, dimensions, initialization| {
+            parameters.push(Parameter { name, dimensions: dimensions.to_vec(), initialization });
             Tensor::new()
         });
         Self { parameters }
@@ -67,6 +67,7 @@ impl Layout {
             values.extend((0..parameter.size()).map(|_| match parameter.initialization {
                 Initialization::Constant(value) => value,
                 Initialization::Uniform(variance) => {
+                    // The uniform distribution on ±a has the variance a²/3.
                     random.random_range(-1.0..1.0) * (3.0 * variance).sqrt()
                 }
             }));
@@ -81,7 +82,7 @@ impl Layout {
         slices
             .iter()
             .zip(&self.parameters)
-            .map(|(slice, parameter)| slice.view(&parameter.shape[..]))
+            .map(|(slice, parameter)| slice.view(&parameter.dimensions[..]))
             .collect()
     }
 

@@ -8,18 +8,18 @@ use hiero_neural::TensorFile;
 use itertools::Itertools;
 use tch::Tensor;
 
-use crate::device::download;
+use crate::device::copy_to_host;
 
-/// Writes named tensors atomically, with `details` as their metadata.
-pub fn write(path: &Path, tensors: &[(String, Tensor)], details: serde_json::Value) -> Result<()> {
-    let values: Vec<Vec<f32>> = tensors.iter().map(|(_, tensor)| download(tensor)).collect();
+/// Writes named tensors atomically, together with `metadata`.
+pub fn write(path: &Path, tensors: &[(String, Tensor)], metadata: serde_json::Value) -> Result<()> {
+    let values: Vec<Vec<f32>> = tensors.iter().map(|(_, tensor)| copy_to_host(tensor)).collect();
     let stored = tensors.iter().zip(&values).map(|((name, tensor), values)| StoredTensor {
         name: name.clone(),
         shape: tensor.size().iter().map(|&size| size as usize).collect(),
         bytes: bytemuck::cast_slice(values),
     });
     let stored = stored.collect();
-    write_file(path, |out| tensors::write(stored, details, out))
+    write_file(path, |out| tensors::write(stored, metadata, out))
 }
 
 /// Takes the tensor `name`, which must have this `shape`, out of `file`.

@@ -2,6 +2,9 @@
 //!
 //! All languages share one encoder and one decoder. One embedding matrix serves the encoder's
 //! input, the decoder's input and the output layer.
+//!
+//! A *tag* is the token that tells the network its target language. [`Shape`] is the architecture.
+//! A *row* of a batch is a sentence, or in beam search a hypothesis.
 
 use hiero_neural::{PAD, Shape, TagPosition};
 use tch::{Kind, Tensor};
@@ -191,8 +194,8 @@ impl Transformer {
         DecoderOutput { states, contexts }
     }
 
-    /// Runs the decoder with teacher forcing. The result has a row for each of `batch.labels`, and
-    /// none for padding.
+    /// Runs the decoder with teacher forcing. The results are `[labels, width]`: a vector for each
+    /// of `batch.labels`, and none for padding.
     pub fn force_decode(&self, encoded: &EncoderOutput, batch: &TargetBatch) -> DecoderOutput {
         let DecoderOutput { states, contexts } =
             self.decode(&batch.decoder_input, &mut self.new_cache(encoded, &batch.tags));

@@ -75,6 +75,8 @@ impl Align {
         let model_out =
             self.save_model.as_ref().map(|path| output_file(path, inputs())).transpose()?;
         let saved = self.model.as_deref().map(TrainedAligner::open).transpose()?;
+        // This only carries the `--memory` limit. A corpus that exceeds it is aligned in portions,
+        // which are ranges of lines.
         let scratch = limited_scratch(self.memory, |limit| Ok(Scratch::without_disk(limit)))?;
         let corpus = self.bitext.read(console)?;
         let gold =

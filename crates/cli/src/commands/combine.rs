@@ -1,4 +1,7 @@
 //! `hiero combine`: builds a pivot or a hybrid from trained models.
+//!
+//! A *pivot* chains two statistical systems, its *legs*, through a third language. A *hybrid* is a
+//! system or a pivot whose candidates a Transformer adds to and rescores.
 
 use std::path::{Path, PathBuf};
 

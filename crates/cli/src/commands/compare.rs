@@ -51,7 +51,8 @@ pub(super) struct Compare {
     json: bool,
 }
 
-/// A parser for a name and a path, split at the first `separator`. Its error calls the path `file`.
+/// A parser for a name and a path, split at the first `separator`. `file` is the placeholder for
+/// the path in the error message.
 fn named_file_parser(
     separator: char,
     file: &'static str,
@@ -79,6 +80,7 @@ impl Compare {
         let settings = Settings {
             kinds: self.metrics.kinds(),
             metrics: self.metrics.settings(tokenization, wordnet.as_ref()),
+            // A comparison always has confidence intervals.
             resampling: self.sampling.resampling(true),
         };
         let comparison = Comparison::new(inputs, &settings)?;

@@ -1,4 +1,6 @@
 //! `hiero decode`: translates a file with any kind of model.
+//!
+//! A *hybrid* is a statistical system whose candidates a Transformer adds to and rescores.
 
 use std::path::PathBuf;
 
@@ -9,7 +11,7 @@ use hiero_io::{Error, Result};
 use hiero_nbest::MAX_NBEST;
 use hiero_neural::files::is_transformer;
 
-use crate::console::within;
+use crate::console::integer_within;
 use crate::flags::system::SystemFlags;
 use crate::translating::{OutputFormat, translate_file};
 
@@ -22,7 +24,7 @@ pub(super) struct Decode {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Write up to N distinct translations of each line, tokenized and with their features
-    #[arg(long, value_name = "N", value_parser = within(1..=MAX_NBEST))]
+    #[arg(long, value_name = "N", value_parser = integer_within(1..=MAX_NBEST))]
     nbest: Option<usize>,
     /// The output format
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -84,6 +86,7 @@ impl Decode {
                 Err(Error::Usage("--weights does not apply to a Transformer".to_owned()))
             }
             Some(directory) => Model::open(directory),
+            // This scope loads neither the reranker nor a hybrid's Transformer.
             None if self.no_rerank || has_weights => {
                 self.system.open(LoadScope::Decoder).map(Model::from_system)
             }

@@ -55,7 +55,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
         }
     };
     // On so few and such regular sentences, the diagonal aligner links words by position alone, so
-    // only the first view is used.
+    // only one alignment is made: the first of the `views`, by the HMM on lowercased words.
     let mut training =
         Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]);
     training.views = 1;
@@ -84,6 +84,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     }
 
     let sentences = derivations.len();
+    // `[X,1]` is the first nonterminal, or gap, of a rule.
     let gapped_rule_count = |steps: &[hiero_nbest::DerivationStep]| {
         steps.iter().filter(|step| step.source.contains("[X,1]")).count()
     };

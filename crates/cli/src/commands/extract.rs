@@ -1,4 +1,7 @@
-//! `hiero extract`: extracts a grammar, or the part for one shard of the corpus.
+//! `hiero extract`: extracts a grammar from an aligned corpus.
+//!
+//! With `--shard`, it extracts the rules of one *shard*, the Kth of N ranges of lines, and writes
+//! their counts to a *part*: a file that `hiero grammar merge` joins with the other shards' parts.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -81,7 +84,7 @@ pub(super) fn write_grammar(
     console.summarize(json, &json!({"rules": rules}), &format!("{rules} rules"), path)
 }
 
-/// Writes a grammar to `out`, and passes on the number of rules that `write` returns.
+/// Writes a grammar to `out`, and returns the number of rules that `write` reports.
 pub(super) fn write_rules(
     out: OutputFile,
     write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<u64>,

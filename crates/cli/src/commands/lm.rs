@@ -10,7 +10,7 @@ use hiero_lm::{LanguageModel, LmSettings, MAX_CLASSES, MAX_ORDER, Pruning, TextS
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::console::{Console, observer, print, within};
+use crate::console::{Console, integer_within, observer, print};
 use crate::flags::memory::MemoryFlags;
 use crate::output::output_file;
 
@@ -32,10 +32,10 @@ pub(super) struct Build {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// The n-gram order
-    #[arg(long, value_name = "N", default_value_t = TrainSettings::DEFAULT_ORDER, value_parser = within(1..=MAX_ORDER))]
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::DEFAULT_ORDER, value_parser = integer_within(1..=MAX_ORDER))]
     order: usize,
     /// Group the words into N classes, and model the sequence of classes
-    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, value_parser = within(0..=MAX_CLASSES))]
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, value_parser = integer_within(0..=MAX_CLASSES))]
     classes: usize,
     /// Prune n-grams with at most these counts, one count per order; the last also applies to
     /// higher orders
@@ -110,6 +110,8 @@ impl Score {
     fn run(self) -> Result<()> {
         let mut reader = SentenceReader::open(&self.text, Side::Target)?;
         let lm = LanguageModel::open(&self.lm)?;
+        // The LM is memory-mapped, so a score is reported only after `check_unchanged` has found
+        // that no other program overwrote the file.
         let mut total = TextScore::default();
         while let Some(line) = reader.next_line()? {
             let score = lm.score_sentence(words(line));

@@ -1,4 +1,6 @@
 //! `hiero tokenize` and `hiero detokenize`.
+//!
+//! Both are a [`Filter`]: they read a file, convert each line and print it.
 
 use std::path::PathBuf;
 

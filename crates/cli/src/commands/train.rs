@@ -1,4 +1,6 @@
 //! `hiero train`: runs the whole training pipeline, and prints its summary.
+//!
+//! A *hybrid* is a statistical system whose candidates a Transformer adds to and rescores.
 
 use std::path::{Path, PathBuf};
 
@@ -66,6 +68,8 @@ impl Train {
     }
 }
 
+/// The summary as text. Its `steps` are the pipeline's stages, and its `dev_score` is the dev set's
+/// score by the tuning metric, if that is not BLEU.
 pub(super) fn describe(summary: &Summary, model: &Path) -> String {
     let times =
         summary.steps.iter().map(|step| format!("{} {:.1} s", step.name, step.seconds)).join(", ");

@@ -71,6 +71,7 @@ impl Tune {
     }
 
     fn write_weights(&self, path: &Path, console: &Console) -> Result<()> {
+        // Only the decoder is tuned, so no Transformer is loaded and the reranker is dropped.
         let mut system = self.system.open(LoadScope::Statistical)?;
         system.reranker = None;
         system.decoder.limits = self.system.search.changes().applied_to(system.decoder.limits);
@@ -78,6 +79,8 @@ impl Tune {
         let out = output_file(path, inputs.iter().chain([self.source()]).chain(&self.references))?;
         let manifest = self.system.model.as_deref().map(Manifest::read).transpose()?;
         let mut tuning = self.tuning.tuning();
+        // `without` names the features whose weights stay at 0. Those that the model was trained
+        // without are added to the flag's.
         tuning.without.extend(manifest.iter().flat_map(|manifest| manifest.without.clone()));
         let metric = self.tuning.metric.or(manifest.map(|manifest| manifest.metric));
         let observer = observer(console);

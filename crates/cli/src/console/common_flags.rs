@@ -7,14 +7,14 @@ use std::sync::Mutex;
 
 use hiero_io::{Error, Result};
 
-use super::parsers::within;
+use super::parsers::integer_within;
 use super::terminal::Console;
 
 /// The flags of every command.
 #[derive(clap::Args, Clone, Copy)]
 pub struct CommonFlags {
     /// The number of threads [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = within(1..=1024), display_order = 900)]
+    #[arg(long, global = true, value_name = "N", value_parser = integer_within(1..=1024), display_order = 900)]
     pub threads: Option<usize>,
     /// Show no progress or summaries, only warnings and errors
     #[arg(long, global = true, display_order = 901)]

@@ -6,6 +6,6 @@ mod progress_log;
 mod terminal;
 
 pub(crate) use common_flags::CommonFlags;
-pub(crate) use parsers::{real_within, within};
+pub(crate) use parsers::{integer_within, real_within};
 pub use terminal::Console;
 pub(crate) use terminal::{STDOUT, observer, print};

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use clap::builder::RangedU64ValueParser;
 
 /// Parses a count that must lie in `range`.
-pub fn within(range: RangeInclusive<usize>) -> RangedU64ValueParser<usize> {
+pub fn integer_within(range: RangeInclusive<usize>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(*range.start() as u64..=*range.end() as u64)
 }
 

@@ -1,4 +1,5 @@
-//! Progress lines for a long stage, used when standard error is not a terminal and has no bar.
+//! Progress lines for a long *stage*, a named part of a command's work such as `align`. They
+//! replace the progress bar when standard error is not a terminal.
 //!
 //! [`RunningStage`] decides when a line is due. A background thread polls it, so that even a stage
 //! that reports no progress is logged.

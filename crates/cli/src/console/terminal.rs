@@ -2,6 +2,9 @@
 //!
 //! A terminal gets a progress bar. A log file gets a line when a stage starts, and more lines while
 //! it runs.
+//!
+//! A *stage* is one named part of a command's work, such as `align`. The library announces one by
+//! [`Event::Step`].
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -39,7 +42,8 @@ pub fn observer(console: &Console) -> impl Fn(Event) + Sync {
 pub struct Console {
     quiet: bool,
     bar: ProgressBar,
-    /// Takes the place of the bar when that is hidden, except under `--quiet`.
+    /// Reports progress when standard error is not a terminal, and so has no bar. `--quiet` turns
+    /// off both.
     log: ProgressLog,
 }
 
@@ -95,8 +99,9 @@ impl Console {
         self.bar.finish_and_clear();
     }
 
-    /// Prints the `results` of a command that wrote its data to `out`. They go to standard output,
-    /// unless the data went there.
+    /// Prints the `results` of a command that wrote its data to `out`. The results go to standard
+    /// output, or to standard error if `out` is `-`. A caller with no such data may pass an empty
+    /// path.
     pub fn report(&self, results: &str, out: &Path) -> Result<()> {
         self.clear();
         if out != Path::new("-") {

@@ -1,4 +1,8 @@
 //! The experiment's TOML file: its checks, and the systems and models that each direction needs.
+//!
+//! A *set* is one parallel text, with a file for each of its languages. A *system* is a way of
+//! translating that the report compares, and a *variant* is a way of training a Transformer. The
+//! *hub* is the language that pivot systems translate through.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -45,7 +49,7 @@ pub(super) struct Config {
     /// The flags for the Transformers that are fine-tuned from another.
     #[serde(default)]
     fine_tuning: Flags,
-    /// Flags for single Transformers, which override the two tables above.
+    /// Flags for individual variants, which override `transformer` and `fine_tuning`.
     #[serde(default)]
     pub models: BTreeMap<TransformerVariant, Flags>,
     /// Transformers that were trained elsewhere, and are used as they are.
@@ -65,7 +69,8 @@ pub(super) fn sets_for_direction(sets: &[ParallelFiles], direction: &Direction) 
 }
 
 impl Config {
-    /// Reads and checks the config. Its paths are relative to `data`, or else to its own directory.
+    /// Reads and checks the config. The paths in it are relative to the directory `data`, or
+    /// without one, to the directory of `path`.
     pub fn read(path: &Path, data: Option<&Path>) -> Result<Self> {
         let file = TomlFile::read(path)?;
         let mut config = Self { name: file.name.clone(), ..file.parse("")? };
@@ -121,13 +126,13 @@ impl Config {
         }
         let hub_pairs =
             self.pairs().into_iter().filter(|pair| pair.sides().contains(&&self.hub)).count();
-        for (model, minimum) in
+        for (variant, minimum) in
             [(TransformerVariant::Adversarial, 1), (TransformerVariant::ZeroResource, 2)]
         {
-            if hub_pairs < minimum && self.transformer_variants().contains(&model) {
+            if hub_pairs < minimum && self.transformer_variants().contains(&variant) {
                 return Err(format!(
                     "{} needs the hub, {}, paired with {minimum} or more languages",
-                    model.name(),
+                    variant.name(),
                     self.hub
                 ));
             }
@@ -151,9 +156,9 @@ impl Config {
 
     /// The directions for which some model needs a dev set.
     fn directions_needing_dev(&self) -> Vec<Direction> {
-        let is_trained =
-            self.transformer_variants().iter().any(|model| !self.trained.contains_key(model));
-        let mut needed = if is_trained { self.pairs() } else { Vec::new() };
+        let trains_a_transformer =
+            self.transformer_variants().iter().any(|variant| !self.trained.contains_key(variant));
+        let mut needed = if trains_a_transformer { self.pairs() } else { Vec::new() };
         for direction in &self.directions {
             for system in self.systems(direction) {
                 if matches!(system, System::Smt | System::Reranked | System::Hybrid) {
@@ -206,25 +211,26 @@ impl Config {
     /// The Transformers that are needed, each after the one that it is fine-tuned from.
     pub fn transformer_variants(&self) -> Vec<TransformerVariant> {
         let used = self.systems.iter().filter_map(|system| system.neural());
-        let parent = |model: TransformerVariant| {
-            model.parent().filter(|_| !self.trained.contains_key(&model))
+        let parent = |variant: TransformerVariant| {
+            variant.parent().filter(|_| !self.trained.contains_key(&variant))
         };
-        used.flat_map(|model| parent(model).into_iter().chain([model])).unique().collect()
+        used.flat_map(|variant| parent(variant).into_iter().chain([variant])).unique().collect()
     }
 
-    /// The config's flags for training `model`.
-    pub fn flags(&self, model: TransformerVariant) -> Flags {
-        let shared = match model.parent() {
+    /// The config's flags for training `variant`.
+    pub fn flags(&self, variant: TransformerVariant) -> Flags {
+        let shared = match variant.parent() {
             None => self.transformer.clone(),
             Some(_) => self
                 .transformer
                 .filtered(|name| INHERITED_FLAGS.split(' ').contains(name))
                 .overridden_by(&self.fine_tuning),
         };
-        let shared = shared.filtered(|name| !model.sets_flag(name));
-        self.models.get(&model).map_or_else(|| shared.clone(), |own| shared.overridden_by(own))
+        let shared = shared.filtered(|name| !variant.sets_flag(name));
+        self.models.get(&variant).map_or_else(|| shared.clone(), |own| shared.overridden_by(own))
     }
 
+    /// A line for each direction, with the systems that will translate it.
     pub fn plan(&self) -> String {
         let line =
             |direction| format!("{direction}: {}", self.systems(direction).iter().join(", "));

@@ -1,8 +1,10 @@
 //! The experiment's corpora.
 //!
-//! They are checked before any work starts, and copied into the workspace as plain lines. A copy is
-//! named after the checksum of its lines. So renaming, compressing or splitting the user's files
-//! does not cause anything to be trained again.
+//! A *set* is one parallel text of the config, and a *side* is its text in one language. The sets
+//! are checked before any work starts. They are copied into the *workspace*, the experiment's
+//! output directory, as plain lines without markup. A copy is named after the checksum of its
+//! lines. So renaming, compressing or splitting the user's files does not cause anything to be
+//! trained again.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -21,12 +23,12 @@ const NO_TEXT: &str = "the file has no text";
 pub(super) struct Corpora {
     /// Each side, by its set and its language. A path cannot be the key, since one file may hold
     /// both sides of a set.
-    texts: HashMap<(ParallelFiles, Language), Text>,
+    texts: HashMap<(ParallelFiles, Language), SideText>,
     pub warnings: Vec<String>,
 }
 
 /// One side of a set, without any trailing blank lines that the other sides lack.
-struct Text {
+struct SideText {
     /// The checksum of its plain copy.
     checksum: crc32fast::Hasher,
     line_count: usize,
@@ -53,10 +55,12 @@ impl Corpora {
         }
 
         let held_out = distinct_sides(config.test.iter().chain(&config.dev));
+        // For each language, the fingerprints of the dev and test sentences that no training set
+        // has had so far. A fingerprint is a hash of a line that ignores case and tokenization.
         let mut unseen = BTreeMap::<_, HashSet<u64>>::new();
         for &(set, language) in &held_out {
-            let keys = corpora.document(set, language).iter().filter_map(fingerprint);
-            unseen.entry(language).or_default().extend(keys);
+            let hashes = corpora.document(set, language).iter().filter_map(fingerprint);
+            unseen.entry(language).or_default().extend(hashes);
         }
         let mut lexicons = HashMap::new();
         for set in &config.train {
@@ -85,8 +89,9 @@ impl Corpora {
             }
         }
         for (set, language) in held_out {
-            corpora
-                .warn_of_overlap(set, language, "training", |key| !unseen[language].contains(key));
+            corpora.warn_of_overlap(set, language, "training", |hash| {
+                !unseen[language].contains(hash)
+            });
         }
         for (set, language) in distinct_sides(&config.test) {
             let dev = config.dev.iter().filter(|set| set.contains_key(language));
@@ -94,12 +99,12 @@ impl Corpora {
                 .flat_map(|set| corpora.document(set, language).iter())
                 .filter_map(fingerprint)
                 .collect();
-            corpora.warn_of_overlap(set, language, "dev", |key| dev.contains(key));
+            corpora.warn_of_overlap(set, language, "dev", |hash| dev.contains(hash));
         }
         Ok(corpora)
     }
 
-    fn text(&self, set: &ParallelFiles, language: &Language) -> &Text {
+    fn text(&self, set: &ParallelFiles, language: &Language) -> &SideText {
         &self.texts[&(set.clone(), language.clone())]
     }
 
@@ -154,7 +159,7 @@ impl Corpora {
             let mut checksum = crc32fast::Hasher::new();
             document.iter().for_each(|line| checksum.update(plain_line(line).as_bytes()));
             let text =
-                Text { checksum, line_count: document.lines.len(), document: Some(document) };
+                SideText { checksum, line_count: document.lines.len(), document: Some(document) };
             self.texts.insert((set.clone(), language.clone()), text);
         }
         Ok(())
@@ -193,9 +198,11 @@ impl Corpora {
         let line_count = files.iter().map(|(reader, _)| reader.line_number()).min().unwrap_or(0);
         for (language, (reader, mut checksum)) in set.keys().zip(files) {
             let summary = reader.summary();
+            // The checksum stops at the last sentence, but the copy has `line_count` lines, so the
+            // blank lines up to there are added.
             (summary.count - summary.trailing_blanks..line_count)
                 .for_each(|_| checksum.update(b"\n"));
-            let text = Text { checksum, line_count, document: None };
+            let text = SideText { checksum, line_count, document: None };
             self.texts.entry((set.clone(), language.clone())).or_insert(text);
         }
         Ok(sides)
@@ -244,6 +251,7 @@ impl Corpora {
     }
 }
 
+/// Selects the text in `language`, in case a file holds several.
 fn side(language: &Language) -> Side {
     Side::Language(language.to_string())
 }

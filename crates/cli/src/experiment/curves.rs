@@ -1,4 +1,7 @@
 //! Reads a Transformer's training log into the curves that the report plots.
+//!
+//! A *context distance* measures how much the output of the decoder's attention depends on the
+//! source language: see [`hiero_neural::analysis::context_distances`].
 
 use std::collections::BTreeMap;
 use std::path::Path;

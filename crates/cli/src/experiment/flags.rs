@@ -54,7 +54,8 @@ impl Flags {
         self.0.keys().map(String::as_str)
     }
 
-    /// Checks that `A` defines each of these flags. The error suggests the most similar name.
+    /// Checks that the clap arguments `A` include each of these flags. The error suggests the most
+    /// similar name.
     pub fn check_names<A: clap::Args>(&self) -> Result<()> {
         let command = A::augment_args(clap::Command::default());
         for name in self.names() {

@@ -38,9 +38,13 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// Reads and checks `config` and all the files that it names, which are under `data` or else
-    /// beside it. `program` is the path of `hiero`. With `skip_checks`, text that only looks wrong
-    /// is accepted.
+    /// Reads and checks the file `config` and all the files that it names. Their paths are relative
+    /// to the directory `data`, or without one, to the directory of `config`. `program` is the path
+    /// of the `hiero` executable.
+    ///
+    /// `skip_checks` turns off the heuristic checks of the corpora, such as that two sides are
+    /// translations of each other line by line. An unreadable file, or sides with different numbers
+    /// of sentences, are still errors.
     pub fn open(
         config: &Path,
         data: Option<&Path>,
@@ -62,7 +66,7 @@ impl Experiment {
     }
 
     /// Makes the artifacts that `out` lacks, and writes the results there. Each command is given
-    /// the `common` flags.
+    /// the `common` flags: `--threads` and `--quiet`, if the user gave them.
     pub fn run(self, out: &Path, common: Vec<String>, console: &Console) -> Result<Report> {
         let Self { config, corpora, program, skip_checks } = self;
         let workspace = Workspace::open(out, program, common, skip_checks, console)?;

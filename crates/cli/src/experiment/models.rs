@@ -1,4 +1,8 @@
 //! Builds and runs the commands that train each model, and that translate with each system.
+//!
+//! An [`Artifact`] is a file or directory that a command made in the [`Workspace`], which skips a
+//! command whose artifact exists. A *pivot* chains two statistical systems through the hub
+//! language. A *hybrid* is a statistical system or a pivot, combined with a Transformer.
 
 use std::collections::HashMap;
 
@@ -79,22 +83,26 @@ impl<'a> Models<'a> {
         })
     }
 
-    pub fn neural(&mut self, model: TransformerVariant) -> Result<TrainedModel> {
-        self.get_or_make(model.name().to_owned(), |models, _| {
-            let Some(path) = models.config.trained.get(&model) else { return models.train(model) };
+    /// The Transformer of `variant`: the one that the config's `[trained]` table names, or else one
+    /// that the experiment trains.
+    pub fn neural(&mut self, variant: TransformerVariant) -> Result<TrainedModel> {
+        self.get_or_make(variant.name().to_owned(), |models, _| {
+            let Some(path) = models.config.trained.get(&variant) else {
+                return models.train(variant);
+            };
             let absolute = path.canonicalize().map_err(|cause| Error::io(path.display(), cause))?;
             models
                 .workspace
-                .trained(Artifact(absolute.display().to_string()), Invocation::default())
+                .with_checksum(Artifact(absolute.display().to_string()), Invocation::default())
         })
     }
 
     /// Trains a Transformer. It is validated only on the pairs that have training text, so that the
     /// other directions stay zero-shot.
-    fn train(&mut self, model: TransformerVariant) -> Result<TrainedModel> {
+    fn train(&mut self, variant: TransformerVariant) -> Result<TrainedModel> {
         let (config, corpora, workspace) = (self.config, self.corpora, self.workspace);
-        let mut invocation = transformer_training(config, model);
-        if let Some(parent) = model.parent() {
+        let mut invocation = transformer_training(config, variant);
+        if let Some(parent) = variant.parent() {
             invocation = invocation.model("init", &self.neural(parent)?);
         }
         for pair in config.pairs() {
@@ -105,7 +113,8 @@ impl<'a> Models<'a> {
             }
         }
         let languages = config.languages();
-        // The first dev set with three or more of the languages is used for context distances.
+        // The first dev set with three or more of the languages is given as `--text`, on which
+        // training logs how much the decoder's context vectors depend on the source language.
         let mut dev_sides = config.dev.iter().map(|set| {
             set.keys().filter(|language| languages.contains(language)).map(move |it| (set, it))
         });
@@ -117,7 +126,7 @@ impl<'a> Models<'a> {
                 format!("{language}:{}", corpora.concatenated(&[set], language, workspace)?),
             );
         }
-        workspace.transformer(model.name(), invocation)
+        workspace.transformer(variant.name(), invocation)
     }
 
     /// Translates the test set with `system`. The output is JSON if the system has derivations, and
@@ -129,11 +138,11 @@ impl<'a> Models<'a> {
             System::Reranked => decode(self.statistical(direction)?),
             System::SmtPivot => decode(self.pivot(direction)?),
             System::Hybrid => decode(self.hybrid(direction)?),
-            System::Direct(model) | System::Pivot(model) => {
+            System::Direct(variant) | System::Pivot(variant) => {
                 let invocation = Invocation::new("nmt translate").flag("to", &direction.to);
-                let pivot = (system == System::Pivot(model))
+                let pivot = (system == System::Pivot(variant))
                     .then(|| format!("--pivot={}", self.config.hub));
-                invocation.args(pivot).model("model", &self.neural(model)?)
+                invocation.args(pivot).model("model", &self.neural(variant)?)
             }
         };
         let test = &self.config.test[sets_for_direction(&self.config.test, direction)[0]];

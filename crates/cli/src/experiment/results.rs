@@ -1,5 +1,8 @@
 //! Scores the systems' translations, and writes the report, `results.json` and plain copies of the
 //! translations.
+//!
+//! The *workspace* is the experiment's output directory. An *artifact* is a model or a translation
+//! that is cached there.
 
 use std::fs;
 
@@ -102,6 +105,7 @@ fn compare(
 ) -> Result<Comparison> {
     let test = &config.test[sets_for_direction(&config.test, direction)[0]];
     let [source, reference] = direction.sides().map(|side| corpora.document(test, side).clone());
+    // A sample of each language but the target, for detecting output in the wrong language.
     let sets = config.dev.iter().chain(&config.test);
     let samples = sets.flat_map(|set| set.keys().map(move |language| (set, language)));
     let samples = samples.filter(|(_, language)| **language != direction.to);

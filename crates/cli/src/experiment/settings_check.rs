@@ -16,14 +16,14 @@ use crate::nmt::{DeviceChoice, DeviceFlags, TransformerSettings, find_program, m
 pub(super) fn check(config: &Config) -> Result<()> {
     let refusal = |table: &str, error| Error::file(&config.name, format!("{table}: {error}"));
     check_statistical(config).map_err(|error| refusal("[smt]", error))?;
-    for model in
+    for variant in
         config.transformer_variants().into_iter().chain(config.models.keys().copied()).unique()
     {
-        let outcome = match config.trained.get(&model) {
-            Some(directory) => check_trained(config, directory),
-            None => check_training(config, model),
+        let outcome = match config.trained.get(&variant) {
+            Some(directory) => check_pretrained(config, directory),
+            None => check_training_flags(config, variant),
         };
-        outcome.map_err(|error| refusal(model.name(), error))?;
+        outcome.map_err(|error| refusal(variant.name(), error))?;
     }
     Ok(())
 }
@@ -33,16 +33,17 @@ fn check_statistical(config: &Config) -> Result<()> {
     config.smt.parse::<TrainSettings>()?.check()
 }
 
-fn check_training(config: &Config, model: TransformerVariant) -> Result<()> {
-    let flags = config.flags(model);
+fn check_training_flags(config: &Config, variant: TransformerVariant) -> Result<()> {
+    let flags = config.flags(variant);
     let is_device_flag = |name: &str| ["device", "precision"].contains(&name);
     let DeviceFlags { device, .. } = flags.parse()?;
     flags.filtered(|name| !is_device_flag(name)).check_names::<TransformerSettings>()?;
     let settings: TransformerSettings = flags.parse()?;
-    settings.check(model.parent().is_some())?;
+    settings.check(variant.parent().is_some())?;
     let is_on_gpu = device != DeviceChoice::Cpu && may_have_gpu();
+    // The architecture is built only to check it.
     settings.shape(settings.preset(is_on_gpu), config.languages().len())?;
-    if let Some(name) = flags.names().find(|name| model.sets_flag(name)) {
+    if let Some(name) = flags.names().find(|name| variant.sets_flag(name)) {
         return Err(Error::Usage(format!(
             "{name} cannot be set for this model, whose name fixes that flag"
         )));
@@ -51,10 +52,13 @@ fn check_training(config: &Config, model: TransformerVariant) -> Result<()> {
             "device is cuda, but there is no GPU, or no NVIDIA driver".to_owned(),
         ));
     }
+    // Training needs the `hiero-nmt` program.
     find_program().map(drop)
 }
 
-fn check_trained(config: &Config, directory: &Path) -> Result<()> {
+/// Checks that the Transformer in `directory` opens, and has the config's languages and text
+/// settings.
+fn check_pretrained(config: &Config, directory: &Path) -> Result<()> {
     let manifest = &Translator::open(directory)?.model.manifest;
     config
         .languages()

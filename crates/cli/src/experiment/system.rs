@@ -1,4 +1,7 @@
 //! The names in a config: systems, Transformer variants, languages and directions.
+//!
+//! The *hub* is the language that all others are paired with, usually English. An *alignment loss*
+//! makes the encoder represent a sentence and its translation alike.
 
 use std::fmt;
 
@@ -29,7 +32,7 @@ impl TransformerVariant {
         ["nmt", "vanilla", "cosine", "adversarial", "zero-resource"][self as usize]
     }
 
-    /// The model that it is fine-tuned from.
+    /// The variant that this one is fine-tuned from.
     pub fn parent(self) -> Option<Self> {
         match self {
             Self::Nmt | Self::Vanilla => None,
@@ -86,7 +89,7 @@ impl System {
         match self {
             Self::Smt | Self::Reranked | Self::SmtPivot => None,
             Self::Hybrid => Some(TransformerVariant::Nmt),
-            Self::Direct(model) | Self::Pivot(model) => Some(model),
+            Self::Direct(variant) | Self::Pivot(variant) => Some(variant),
         }
     }
 }
@@ -98,8 +101,8 @@ impl fmt::Display for System {
             Self::Reranked => f.write_str("reranked"),
             Self::SmtPivot => f.write_str("smt-pivot"),
             Self::Hybrid => f.write_str("hybrid"),
-            Self::Direct(model) => f.write_str(model.name()),
-            Self::Pivot(model) => write!(f, "{}-pivot", model.name()),
+            Self::Direct(variant) => f.write_str(variant.name()),
+            Self::Pivot(variant) => write!(f, "{}-pivot", variant.name()),
         }
     }
 }

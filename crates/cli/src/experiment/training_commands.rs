@@ -10,16 +10,17 @@ fn with_text_flags(invocation: Invocation, config: &Config) -> Invocation {
         .args(config.lowercase.then_some("--lowercase"))
 }
 
-/// The `hiero train` command. It always has `--spare-dev`, so that a hybrid can be added later
-/// without training the system again.
+/// The `hiero train` command. It always has `--spare-dev`, which keeps the dev set out of the
+/// reranker's training. The system can then be combined with a Transformer on that dev set later,
+/// without being trained again.
 pub(super) fn statistical_training(config: &Config) -> Invocation {
     with_text_flags(Invocation::new("train --spare-dev"), config).args(config.smt.arguments())
 }
 
-/// The `hiero nmt train` command for `model`.
-pub(super) fn transformer_training(config: &Config, model: TransformerVariant) -> Invocation {
+/// The `hiero nmt train` command for `variant`.
+pub(super) fn transformer_training(config: &Config, variant: TransformerVariant) -> Invocation {
     with_text_flags(Invocation::new("nmt train"), config)
         .flag("hub", &config.hub)
-        .args(model.flags().iter().copied())
-        .args(config.flags(model).arguments())
+        .args(variant.flags().iter().copied())
+        .args(config.flags(variant).arguments())
 }

@@ -1,6 +1,7 @@
 //! The experiment's output directory, which caches the artifacts of `hiero` commands.
 //!
-//! An artifact gets its final name only when it is complete, and is never deleted.
+//! An *artifact* is a file or directory whose name includes a checksum of what it was made from. It
+//! gets that name only when it is complete, and is never deleted.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -65,7 +66,8 @@ impl Invocation {
         self
     }
 
-    /// Adds a flag that names a `model`. The key takes in the model's checksum instead of its path.
+    /// Adds the flag `--{name}` with the path of `model`. The model's checksum, not its path, is
+    /// hashed into `key`.
     pub fn model(mut self, name: &str, model: &TrainedModel) -> Self {
         self.key.update(format!("{name} {}\n", model.checksum).as_bytes());
         self.arguments.push(format!("--{name}={}", model.artifact));
@@ -138,15 +140,15 @@ impl<'a> Workspace<'a> {
         Ok(artifact)
     }
 
-    /// The model that `invocation` makes, which is run unless the model exists. The command must
-    /// create its `--out` atomically, as `train` and `combine` do.
+    /// Runs `invocation` unless its model exists, and returns the model. The command must create
+    /// its `--out` atomically, as `train` and `combine` do.
     pub fn model(&self, name: &str, invocation: Invocation) -> Result<TrainedModel> {
         let (entry, artifact) = self.entry(&format!("models/{name}"), &invocation);
         entry.reuse_or_make(|_| {
             self.record_version(&artifact, VERSION)?;
             self.run(name, self.with_skip_checks(&invocation).flag("out", &artifact), Stdio::null())
         })?;
-        self.trained(artifact, invocation)
+        self.with_checksum(artifact, invocation)
     }
 
     /// The Transformer that `invocation` trains. An interrupted training resumes from its
@@ -154,6 +156,8 @@ impl<'a> Workspace<'a> {
     pub fn transformer(&self, name: &str, invocation: Invocation) -> Result<TrainedModel> {
         let (entry, artifact) = self.entry(&format!("models/{name}"), &invocation);
         let train = |partial: &str| {
+            // `partial` is the directory that training writes to until it is complete. If another
+            // version of hiero began it, both versions are recorded.
             let begun_by = self.version_of(&artifact)?.filter(|_| self.path(partial).exists());
             match begun_by {
                 None => self.record_version(&artifact, VERSION)?,
@@ -169,7 +173,7 @@ impl<'a> Workspace<'a> {
             )
         };
         entry.reuse_or_stage(train)?;
-        self.trained(artifact, invocation)
+        self.with_checksum(artifact, invocation)
     }
 
     /// Adds `--skip-checks` if the experiment has it. This happens after the artifact is named,
@@ -199,7 +203,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Computes the checksum of the model at `artifact`, which the command `origin` made.
-    pub fn trained(&self, artifact: Artifact, origin: Invocation) -> Result<TrainedModel> {
+    pub fn with_checksum(&self, artifact: Artifact, origin: Invocation) -> Result<TrainedModel> {
         let mut checksum = origin.key;
         let paths = LEARNED_FILES.map(|name| self.path(&artifact.0).join(name));
         for path in paths.iter().filter(|path| path.exists()) {
@@ -208,7 +212,8 @@ impl<'a> Workspace<'a> {
         Ok(TrainedModel { artifact, checksum: checksum.finalize() })
     }
 
-    /// A file with the standard output of `invocation`, which is run unless the file exists.
+    /// Runs `invocation` unless its standard output is already cached, and returns the file with
+    /// that output.
     pub fn output(&self, name: &str, mut invocation: Invocation) -> Result<Artifact> {
         invocation.key.update(VERSION.as_bytes());
         let (entry, artifact) = self.entry(&format!("outputs/{name}"), &invocation);

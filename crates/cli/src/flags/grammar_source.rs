@@ -8,7 +8,7 @@ use hiero_io::Result;
 
 pub(crate) struct GrammarSource {
     pub grammar: Grammar,
-    /// The model's manifest, if a model was named.
+    /// The model's settings and the checksums of its files, if a model was named.
     pub manifest: Option<Manifest>,
     /// The grammar's file, or all the model's files. A command must not overwrite them.
     pub files: Vec<PathBuf>,
@@ -25,6 +25,8 @@ impl GrammarSource {
         }
         let manifest = Manifest::read(path)?;
         let grammar = Grammar::open(&path.join(GRAMMAR))?;
+        // `origin` is the checksum before any filtering, so a filtered copy of the grammar passes
+        // too.
         manifest.check_file(path, GRAMMAR, grammar.origin())?;
         Ok(Self { grammar, files: manifest.files(path)?, manifest: Some(manifest) })
     }

@@ -11,7 +11,7 @@ use hiero_metrics::{
 };
 use itertools::Itertools;
 
-use crate::console::{Console, within};
+use crate::console::{Console, integer_within};
 
 #[derive(clap::Args)]
 pub struct MetricFlags {
@@ -118,7 +118,7 @@ pub struct SamplingFlags {
     test: PairedTest,
     /// The number of samples to draw [default: 1000 for the bootstrap, 10000 for randomization]
     #[arg(long, value_name = "N",
-        value_parser = within(1..=1_000_000).try_map(NonZeroUsize::try_from))]
+        value_parser = integer_within(1..=1_000_000).try_map(NonZeroUsize::try_from))]
     samples: Option<NonZeroUsize>,
     /// The random seed for sampling
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -126,6 +126,7 @@ pub struct SamplingFlags {
 }
 
 impl SamplingFlags {
+    /// The settings of the significance test, and of confidence intervals if `intervals` is set.
     pub fn resampling(&self, intervals: bool) -> Resampling {
         Resampling { intervals, test: self.test, samples: self.samples, seed: self.seed }
     }

@@ -1,4 +1,7 @@
 //! The flags that name a system and limit its search, which several commands share.
+//!
+//! A *system* is a grammar, LMs and weights, with any reranker or Transformer joined to them. A
+//! *model* is a directory that holds one.
 
 use std::path::PathBuf;
 
@@ -6,7 +9,7 @@ use hiero_decoder::Limits;
 use hiero_engine::internal::{LimitChanges, LoadScope, Manifest, System};
 use hiero_io::Result;
 
-use crate::console::within;
+use crate::console::integer_within;
 
 /// A model directory, or the components of a system.
 #[derive(clap::Args)]
@@ -29,10 +32,11 @@ pub(crate) struct SystemFlags {
 }
 
 impl SystemFlags {
-    /// Opens the system. It has its own search limits: the search flags are not applied.
-    pub fn open(&self, parts: LoadScope) -> Result<System> {
+    /// Opens the system, loading as much of a model as `scope` says. The search flags are not
+    /// applied: the caller does that with [`SearchFlags::changes`].
+    pub fn open(&self, scope: LoadScope) -> Result<System> {
         if let Some(directory) = &self.model {
-            return System::open(directory, self.weights.as_deref(), parts);
+            return System::open(directory, self.weights.as_deref(), scope);
         }
         let grammar = self.grammar.as_ref().expect("clap requires one of the two");
         let mut system = System::from_files(grammar, &self.lm)?;
@@ -55,13 +59,13 @@ pub(crate) struct SearchFlags {
     /// Narrow the search: about three times as fast, at some cost in quality
     #[arg(long)]
     fast: bool,
-    #[arg(long, help = limit("The beam size: hypotheses tried for each number of source words covered", Limits::default().beam), value_name = "K", value_parser = within(Limits::BEAM))]
+    #[arg(long, help = limit("The beam size: hypotheses tried for each number of source words covered", Limits::default().beam), value_name = "K", value_parser = integer_within(Limits::BEAM))]
     beam: Option<usize>,
-    #[arg(long, help = limit("The most source words that one rule may cover", Limits::default().max_span), value_name = "N", value_parser = within(Limits::SPAN))]
+    #[arg(long, help = limit("The most source words that one rule may cover", Limits::default().max_span), value_name = "N", value_parser = integer_within(Limits::SPAN))]
     max_span: Option<usize>,
-    #[arg(long, help = limit("The most source words that a phrase may jump over", Limits::default().max_jump), value_name = "N", value_parser = within(Limits::JUMP))]
+    #[arg(long, help = limit("The most source words that a phrase may jump over", Limits::default().max_jump), value_name = "N", value_parser = integer_within(Limits::JUMP))]
     max_jump: Option<usize>,
-    #[arg(long, help = limit("The most translation options to keep for each source side", Limits::default().max_translations), value_name = "N", value_parser = within(Limits::TRANSLATIONS))]
+    #[arg(long, help = limit("The most translation options to keep for each source side", Limits::default().max_translations), value_name = "N", value_parser = integer_within(Limits::TRANSLATIONS))]
     max_translations: Option<usize>,
 }
 

@@ -8,7 +8,7 @@ use super::memory::MemoryFlags;
 use super::rules::RuleFlags;
 use super::system::SearchFlags;
 use super::tuning::TuningFlags;
-use crate::console::within;
+use crate::console::integer_within;
 
 #[derive(clap::Args)]
 pub(crate) struct SettingsFlags {
@@ -25,16 +25,16 @@ pub(crate) struct SettingsFlags {
     spoken: bool,
     /// The number of alignments whose rules are pooled; each is of a differently preprocessed view
     /// of the corpus, or by another aligner
-    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().views, value_parser = within(ranges::VIEWS), conflicts_with = "align")]
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().views, value_parser = integer_within(ranges::VIEWS), conflicts_with = "align")]
     views: usize,
-    #[arg(long, help = format!("The n-gram order of the language models over words [default: {}]", TrainSettings::DEFAULT_ORDER), value_name = "N", value_parser = within(ranges::ORDER))]
+    #[arg(long, help = format!("The n-gram order of the language models over words [default: {}]", TrainSettings::DEFAULT_ORDER), value_name = "N", value_parser = integer_within(ranges::ORDER))]
     order: Option<usize>,
     /// In the language models over words, prune n-grams with at most these counts, one count per
     /// order; the last also applies to higher orders
     #[arg(long, value_name = "0,0,1")]
     prune: Option<Pruning>,
     /// The number of word classes for the class language model; 0 for no such model
-    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().classes, value_parser = within(ranges::CLASSES))]
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().classes, value_parser = integer_within(ranges::CLASSES))]
     classes: usize,
     /// Do not split unknown words into known ones
     #[arg(long)]
@@ -50,7 +50,7 @@ pub(crate) struct SettingsFlags {
     no_rerank: bool,
     /// The number of training sentences to hold out and translate, as training data for the
     /// reranker
-    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().held_out, value_parser = within(ranges::HELD_OUT), conflicts_with = "no_rerank")]
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().held_out, value_parser = integer_within(ranges::HELD_OUT), conflicts_with = "no_rerank")]
     held_out: usize,
     /// Do not train the reranker on the dev set, so that a later `hiero combine --nmt` can use it;
     /// --nmt implies this

@@ -5,7 +5,7 @@ use hiero_engine::TrainSettings;
 use hiero_engine::internal::{Tuning, ranges};
 use hiero_metrics::TuningMetric;
 
-use crate::console::within;
+use crate::console::integer_within;
 
 #[derive(clap::Args)]
 pub(crate) struct TuningFlags {
@@ -13,7 +13,7 @@ pub(crate) struct TuningFlags {
     #[arg(long, value_name = "NAME", value_parser = metric_parser())]
     pub metric: Option<TuningMetric>,
     /// The number of tuning iterations, each of which decodes the dev set and runs MIRA
-    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().iterations, value_parser = within(ranges::ITERATIONS))]
+    #[arg(long, value_name = "N", default_value_t = TrainSettings::default().iterations, value_parser = integer_within(ranges::ITERATIONS))]
     iterations: usize,
     /// Features whose weights stay at 0, separated by commas; distortion, rarity and orientation
     /// each name a group of features

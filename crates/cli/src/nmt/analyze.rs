@@ -1,4 +1,7 @@
 //! `hiero nmt analyze`: prints the results of [`hiero_neural::analysis`].
+//!
+//! A *context vector* is the output of the last decoder layer's attention over the source, at one
+//! target position.
 
 use hiero_io::{Error, Result};
 use hiero_neural::analysis::{DirectionAnalysis, analyze_direction, context_distances};
@@ -38,7 +41,8 @@ impl Analyze {
         }
         let model = &translator.model;
         let hub = match model.manifest.languages.as_slice() {
-            // With two languages, there is nothing to pivot through.
+            // With two languages, there is nothing to pivot through. Either one serves as the hub,
+            // since a direction that includes the hub is not pivoted.
             [first, _] => first,
             _ => &self.hub,
         };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use hiero_neural::{BeamSearch, LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY};
 use serde::Deserialize;
 
-use crate::console::{real_within, within};
+use crate::console::{integer_within, real_within};
 
 /// The value of `--device`.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
@@ -55,7 +55,7 @@ pub(super) struct ModelFlag {
 #[derive(clap::Args)]
 pub(super) struct SearchFlags {
     /// The beam size; 1 is greedy search
-    #[arg(long, value_name = "K", default_value_t = BeamSearch::default().beam, value_parser = within(1..=MAX_BEAM))]
+    #[arg(long, value_name = "K", default_value_t = BeamSearch::default().beam, value_parser = integer_within(1..=MAX_BEAM))]
     beam: usize,
     /// The length penalty: a translation's score is its log probability divided by its length to
     /// this power
@@ -88,8 +88,8 @@ pub(super) fn language_file(text: &str) -> Result<LanguageFile, &'static str> {
     Ok(LanguageFile { language: language.to_owned(), path: path.into() })
 }
 
-/// Parses `de:FILE,en:FILE`. A file name may contain commas and colons, unless the text can then be
-/// split in two ways.
+/// Parses `de:FILE,en:FILE`. A file name may contain commas and colons, unless that makes it
+/// ambiguous which comma separates the two files.
 pub(super) fn two_files(text: &str) -> Result<[LanguageFile; 2], &'static str> {
     let split = |(at, _)| {
         Some([language_file(&text[..at]).ok()?, language_file(text[at + 1..].trim_start()).ok()?])

@@ -21,10 +21,10 @@ const GPU_DEVICE_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
 
 /// The operations that `hiero-nmt` provides to the `nmt` commands.
 pub trait Libtorch {
-    /// Whether it computes on a GPU.
+    /// Whether libtorch computes on a GPU.
     fn is_on_gpu(&self) -> bool;
 
-    /// Opens the Transformer in `directory` on its device.
+    /// Opens the Transformer in `directory` on the device that `--device` chose.
     fn open(&self, directory: &Path) -> Result<Translator>;
 
     /// Trains the model that `run` describes.

@@ -1,4 +1,5 @@
-//! The `hiero nmt` commands, which both programs contain.
+//! The `hiero nmt` commands, which both `hiero` and `hiero-nmt` contain. Only the latter links
+//! libtorch.
 //!
 //! `hiero` runs them itself on a CPU, and delegates to `hiero-nmt` for training, a GPU or bf16.
 

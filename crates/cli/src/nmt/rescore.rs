@@ -49,6 +49,7 @@ fn subwords(model: &Model, list: &NbestList) -> Result<CandidateList, String> {
         return Err(format!("the list has {name} already"));
     }
     let subwords = |tokens: &str| model.encode_line(&model.manifest.text.retokenized(tokens));
+    // A pivot's list has the user's text in `input`, and the intermediate translation in `source`.
     let source = list
         .input
         .as_ref()
@@ -98,7 +99,7 @@ impl Rescore {
             }
         }
         out.flush().map_err(|cause| Error::io(STDOUT, cause))?;
-        file.finish()?.into_iter().for_each(|gaps| console.warn(&gaps));
+        file.finish()?.into_iter().for_each(|warning| console.warn(&warning));
         Ok(())
     }
 }

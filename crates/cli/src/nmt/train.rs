@@ -1,4 +1,8 @@
 //! `hiero nmt train`: turns the flags into a [`TrainingRun`] for `hiero-nmt`.
+//!
+//! A model's *shape* is its architecture, which its *manifest* records with its languages and text
+//! settings. A *preset* is a set of defaults, `tiny` or `base`. A *context distance* measures how
+//! much the output of the decoder's attention depends on the source language.
 
 use std::path::PathBuf;
 

@@ -1,5 +1,8 @@
 //! The settings of a Transformer's training. The command line and an experiment's tables both fill
 //! this one type, which checks itself and supplies the defaults of each preset.
+//!
+//! The *shape* is the architecture. The *tag* is the token that tells the network its target
+//! language. The *recipe* is the hyperparameters that the trained weights depend on.
 
 use std::fmt::Debug;
 use std::ops::RangeInclusive;

@@ -8,7 +8,7 @@ use hiero_io::Result;
 use hiero_neural::{BeamSearch, MAX_BEAM, Translator};
 
 use super::flags::{ModelFlag, SearchFlags};
-use crate::console::within;
+use crate::console::integer_within;
 use crate::translating::{OutputFormat, translate_file};
 
 /// Translate from any of the model's languages into one of them
@@ -24,7 +24,7 @@ pub(super) struct Translate {
     #[arg(long, value_name = "LANGUAGE")]
     pivot: Option<String>,
     /// Write up to N distinct translations of each line, tokenized, as an N-best list
-    #[arg(long, value_name = "N", value_parser = within(1..=MAX_BEAM))]
+    #[arg(long, value_name = "N", value_parser = integer_within(1..=MAX_BEAM))]
     nbest: Option<usize>,
     #[command(flatten)]
     search: SearchFlags,

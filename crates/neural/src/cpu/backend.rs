@@ -2,6 +2,9 @@
 //!
 //! Sentences are sorted by length and split into batches, and each of rayon's threads works on one
 //! batch at a time.
+//!
+//! The decoder stores target prefixes in a trie for each source, and a [`Node`] is one target
+//! position in it. A *tag* is the token that tells the network its target language.
 
 use std::collections::HashMap;
 
@@ -104,8 +107,8 @@ impl Backend for CpuBackend {
     ) -> Vec<Vec<Hypothesis>> {
         let search_batch = |sources: &[&[SubwordId]]| {
             let mut decoder = self.decoder(sources.iter().map(|&source| (source, tag)));
-            // The nodes of the previous step are consecutive, so its row r is node `first_leaf +
-            // r`.
+            // Beam search calls each active hypothesis a row. The nodes of the previous step are
+            // consecutive, so row r of that step is node `first_leaf + r`.
             let mut first_leaf = 0;
             search.run(&BeamSearch::max_output_lengths(sources), |step| {
                 let nodes = match step {

@@ -15,7 +15,8 @@ use super::network::Network;
 pub struct Source {
     /// The encoder's input, which has at least one id.
     pub ids: Vec<u32>,
-    /// The target language's tag, if the decoder adds its embedding at every position.
+    /// The token that names the target language, if the decoder adds that token's embedding at
+    /// every position.
     pub tag: Option<u32>,
 }
 
@@ -71,7 +72,8 @@ pub struct TrieDecoder<'n> {
     caches: Vec<LayerCache>,
     /// A buffer for the logits of one block of nodes.
     logits: Vec<f32>,
-    /// The context vectors of the nodes in the last call of [`Self::forward`].
+    /// The context vectors of the nodes in the last call of [`Self::forward`]: the output of the
+    /// last layer's attention over the source.
     contexts: Vec<f32>,
 }
 
@@ -144,6 +146,7 @@ impl<'n> TrieDecoder<'n> {
         for (layer, cache) in network.decoder.iter().zip(&mut self.caches) {
             let source_attention = &layer.source_attention;
             // Self-attention: each node attends to itself and its ancestors.
+            // Each row of `projected` is a node's query, key and value.
             let projected = layer.self_attention.input.apply(&states);
             let mut contexts = vec![0.0; states.len()];
             let rows = projected.chunks(3 * width);

@@ -90,6 +90,7 @@ impl WithSimd for AddAndNormKernel<'_> {
             add_multiple(simd, state, 1.0, output);
             let mean = sum(simd, state) / width as f32;
             state.iter_mut().for_each(|value| *value -= mean);
+            // 1e-5 is layer normalization's ε, the same as in the libtorch back end.
             let scale = (dot(simd, state, state) / width as f32 + 1e-5).sqrt().recip();
             for ((value, gain), bias) in state.iter_mut().zip(gain).zip(bias) {
                 *value = *value * scale * gain + bias;
@@ -131,11 +132,12 @@ impl WithSimd for AttentionKernel<'_> {
         let Self { attention: Attention { heads, scores }, query, keys_values, context } = self;
         let (width, head_size) = (query.len(), query.len() / *heads);
         let scale = (head_size as f32).sqrt().recip();
+        // Each head's scores are padded with −∞ to a whole number of SIMD vectors.
         let padded = keys_values.len().next_multiple_of(S::F32_LANES);
         scores.clear();
         scores.resize(*heads * padded, f32::NEG_INFINITY);
         // The loop over heads is the inner one, so that each row is read once and in order. Most
-        // rows are not in the cache.
+        // rows are not in the processor's cache.
         for (at, row) in keys_values.iter().enumerate() {
             for head in 0..*heads {
                 let (query, key) = (

@@ -43,6 +43,7 @@ pub struct Network {
 }
 
 impl Network {
+    /// Loads a network with the architecture `shape`, asking `weights` for each tensor by name.
     pub fn new(shape: Shape, vocabulary_size: usize, weights: WeightSource) -> Result<Self> {
         let [width, heads, hidden] =
             [shape.width, shape.heads, shape.feed_forward].map(|it| it as usize);

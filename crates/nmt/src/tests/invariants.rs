@@ -11,7 +11,7 @@ use tch::{Kind, Tensor};
 use super::{TAG_POSITIONS, assert_near, open};
 use crate::backend::TorchBackend;
 use crate::batch::{TargetBatch, encoder_input};
-use crate::device::download;
+use crate::device::copy_to_host;
 use crate::layers::ForwardMode;
 use crate::model::Model;
 
@@ -19,7 +19,8 @@ const TOLERANCE: f32 = 1e-4;
 
 fn random_sentences(model: &Model, count: usize) -> Vec<Vec<SubwordId>> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(count as u64);
-    let ids = Language(3).tag()..model.core.vocabulary.size() as SubwordId;
+    // The fixture has three languages, so this range begins just after their tags.
+    let ids = Language(3).tag()..model.definition.vocabulary.size() as SubwordId;
     let sentence =
         |_| (0..random.random_range(1..12)).map(|_| random.random_range(ids.clone())).collect();
     (0..count).map(sentence).collect()
@@ -31,6 +32,7 @@ fn pairs(sentences: &[Vec<SubwordId>]) -> Vec<SentencePair<'_>> {
     both.map(|((source, target), tag)| SentencePair { source, target, tag }).collect()
 }
 
+/// The log probability of each pair's target, by forced decoding.
 fn forced(translator: &Translator, pairs: &[SentencePair]) -> Vec<f32> {
     translator.score(pairs).iter().map(|scores| scores.log_probability).collect()
 }
@@ -38,7 +40,7 @@ fn forced(translator: &Translator, pairs: &[SentencePair]) -> Vec<f32> {
 /// Two translators with the same weights: one on libtorch, and one on our own CPU back end.
 fn translators(model: &Model, weights: &Tensor) -> [Translator; 2] {
     let backend = Box::new(TorchBackend::new(model.inference_network(weights)));
-    [Translator { model: model.core.clone(), backend }, model.translator(weights)]
+    [Translator { model: model.definition.clone(), backend }, model.translator(weights)]
 }
 
 fn with_beam(beam: usize) -> BeamSearch {
@@ -62,7 +64,7 @@ fn cached_decoding_equals_uncached() {
             .iter()
             .map(|ids| network.decode(ids, &mut cache).states)
             .collect_vec();
-        assert_near(&download(&Tensor::cat(&steps, 1)), &download(&whole), TOLERANCE);
+        assert_near(&copy_to_host(&Tensor::cat(&steps, 1)), &copy_to_host(&whole), TOLERANCE);
     }
 }
 
@@ -143,9 +145,10 @@ fn both_back_ends_give_the_same_context_vectors() {
 fn widths_that_are_no_multiple_of_the_simd_width_agree_with_libtorch() {
     for (width, heads, feed_forward) in [(2, 2, 1), (22, 2, 50), (38, 1, 7), (120, 3, 33)] {
         let (stored, _) = open(TAG_POSITIONS[1], Precision::F32);
-        let mut core = hiero_neural::Model::clone(&stored.core);
-        core.manifest.shape = Shape { width, heads, feed_forward, ..core.manifest.shape };
-        let model = Model::new(core, stored.placement);
+        let mut definition = hiero_neural::Model::clone(&stored.definition);
+        definition.manifest.shape =
+            Shape { width, heads, feed_forward, ..definition.manifest.shape };
+        let model = Model::new(definition, stored.placement);
         let sentences = random_sentences(&model, 10);
         let [expected, found] = translators(&model, &model.layout.initial(1))
             .map(|translator| forced(&translator, &pairs(&sentences)));

@@ -20,12 +20,12 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/nmt-1").join(name)
 }
 
-/// Opens the fixture's model and weights, with the tag moved to `tag_position`.
+/// Opens the fixture's model and weights, with the target language's tag moved to `tag_position`.
 fn open(tag_position: TagPosition, precision: Precision) -> (Model, Tensor) {
     tch::set_num_threads(1);
     let placement = Placement::new(DeviceChoice::Cpu, precision).unwrap();
     let mut model = Model::open(&fixture("model"), placement).unwrap();
-    Arc::make_mut(&mut model.core).manifest.shape.tag = tag_position;
+    Arc::make_mut(&mut model.definition).manifest.shape.tag = tag_position;
     let weights = model.read_weights(&fixture("model")).unwrap();
     (model, weights)
 }

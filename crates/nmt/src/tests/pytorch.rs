@@ -11,7 +11,7 @@ use serde_json::{Value, from_value, json};
 use tch::Tensor;
 
 use super::{TAG_POSITIONS, assert_near, fixture, open};
-use crate::device::download;
+use crate::device::copy_to_host;
 use crate::model::Model;
 use crate::parameters::{Initializer, Layout};
 use crate::training::losses;
@@ -25,15 +25,20 @@ fn oracle() -> Value {
     serde_json::from_slice(&std::fs::read(fixture("pytorch.json")).unwrap()).unwrap()
 }
 
+/// PyTorch's result called `name`, for the position at which `model` gets the target language's
+/// tag.
 fn expected(model: &Model, name: &str) -> Vec<f32> {
-    let value = oracle()[json!(model.core.manifest.shape.tag).as_str().unwrap()][name].take();
+    let value = oracle()[json!(model.definition.manifest.shape.tag).as_str().unwrap()][name].take();
     value.as_f64().map_or_else(|| from_value(value.clone()).unwrap(), |one| vec![one as f32])
 }
 
 /// Each pair's two sentences, with their languages' tags.
 fn sentences(model: &Model) -> Vec<[(SubwordId, Vec<SubwordId>); 2]> {
     let side = |language: &str, text: &str| {
-        (model.core.manifest.language(language).unwrap().tag(), model.core.vocabulary.encode(text))
+        (
+            model.definition.manifest.language(language).unwrap().tag(),
+            model.definition.vocabulary.encode(text),
+        )
     };
     let pairs: Vec<[String; 4]> = from_value(oracle()["pairs"].take()).unwrap();
     pairs.iter().map(|[from, source, to, target]| [side(from, source), side(to, target)]).collect()
@@ -67,9 +72,9 @@ fn log_probabilities_match_in_both_precisions() {
         let pairs = examples(&sentences).iter().map(|example| example.pair).collect_vec();
         let (decoded, batch) = model.inference_network(&weights).decode(&pairs);
         let all = model.network(&weights, 0.0).log_probabilities(&decoded.states);
-        assert_near(&download(&all.get(0)), &expected(&model, "first"), tolerance);
+        assert_near(&copy_to_host(&all.get(0)), &expected(&model, "first"), tolerance);
         let forced = all.gather(1, &batch.labels.unsqueeze(1), false);
-        assert_near(&download(&forced), &expected(&model, "forced"), tolerance);
+        assert_near(&copy_to_host(&forced), &expected(&model, "forced"), tolerance);
     }
 }
 
@@ -88,7 +93,7 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
     let kinds = [AlignmentLoss::Cosine, AlignmentLoss::Adversarial, AlignmentLoss::Contrastive];
     for (tag_position, alignment) in TAG_POSITIONS.into_iter().cartesian_product(kinds) {
         let (model, weights) = open(tag_position, Precision::F32);
-        let shape = model.core.manifest.shape;
+        let shape = model.definition.manifest.shape;
         let build = |initializer: Initializer| {
             Discriminator::new(initializer, shape.width, shape.feed_forward)
         };
@@ -98,7 +103,8 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
             crate::tensor_file::take(&mut checkpoint, "discriminator.weights", &[layout.size()])
                 .unwrap();
         let discriminator = layout.build(&flat, build);
-        let adversary = Some((&discriminator, model.core.manifest.language("en").unwrap().tag()));
+        let adversary =
+            Some((&discriminator, model.definition.manifest.language("en").unwrap().tag()));
 
         let sentences = sentences(&model);
         let examples = examples(&sentences);
@@ -120,7 +126,7 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
             ("consistency", losses.consistency, tokens),
             (&name, losses.alignment, examples.len()),
         ] {
-            assert_near(&download(&(sum / count as f64)), &expected(&model, name), TOLERANCE);
+            assert_near(&copy_to_host(&(sum / count as f64)), &expected(&model, name), TOLERANCE);
         }
 
         // The gradient norm of a later step matches only if the earlier gradients, clipping and
@@ -129,7 +135,7 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
         let step = |number| {
             losses::weighted_total(objective, &losses_of(&adam.weights), tokens, examples.len())
                 .backward();
-            download::<f32>(&adam.step(number, 0.01, 0.0).unwrap())
+            copy_to_host::<f32>(&adam.step(number, 0.01, 0.0).unwrap())
         };
         let norms = (1..=3).flat_map(step).collect_vec();
         assert_near(&norms, &expected(&model, &format!("{name}_gradient_norms")), 1e-3);
@@ -153,6 +159,6 @@ fn three_steps_of_muon_with_weight_decay_match() {
             model.layout.parameters.iter().position(|parameter| parameter.name == name).unwrap();
         // PyTorch's Muon orthogonalizes in bf16, so its matrices are less precise.
         let tolerance = if model.layout.parameters[index].is_linear() { 0.05 } else { 1e-3 };
-        assert_near(&download(&moves[index])[..expected.len()], &expected, tolerance);
+        assert_near(&copy_to_host(&moves[index])[..expected.len()], &expected, tolerance);
     }
 }

@@ -41,10 +41,12 @@ pub struct Progress {
 /// The whole state of a training run.
 pub struct Checkpoint {
     pub progress: Progress,
+    /// The Transformer's weights, with the optimizer's state for them.
     pub network: Optimizer,
+    /// The same for the discriminator of the adversarial loss, if that loss is used.
     pub discriminator: Option<Optimizer>,
-    /// The running average of the network's weights. If there is one, it is validated in their
-    /// place.
+    /// The running average of the network's weights. If there is one, validation uses it instead of
+    /// the current weights.
     pub running_average: Option<Tensor>,
     /// The weights at the latest validations, oldest first and on the CPU, for checkpoint
     /// averaging.
@@ -53,7 +55,7 @@ pub struct Checkpoint {
 
 /// The metadata of a checkpoint file.
 #[derive(Deserialize)]
-struct Details {
+struct Metadata {
     #[serde(rename = "standing")]
     progress: Progress,
     /// The length of [`Checkpoint::recent_weights`].
@@ -105,31 +107,31 @@ impl Checkpoint {
         )
     }
 
-    /// Overwrites this newly built state with the checkpoint at `path`. Fails if that was written
-    /// with a different `recipe`.
+    /// Overwrites this newly built state with the checkpoint at `path`. Fails if the checkpoint was
+    /// written with a different `recipe`.
     pub fn restore(&mut self, path: &Path, recipe: &Value) -> Result<()> {
         let mut file = TensorFile::read(path)?;
-        let details = Details::deserialize(&file.details)
+        let metadata = Metadata::deserialize(&file.metadata)
             .map_err(|cause| file.error(format!("not a checkpoint: {cause}")))?;
-        let mut names = [&details.recipe, recipe].into_iter().flat_map(Value::as_object).flatten();
-        if let Some((name, _)) = names.find(|(name, _)| details.recipe[name] != recipe[name]) {
-            let was = &details.recipe[name];
+        let mut names = [&metadata.recipe, recipe].into_iter().flat_map(Value::as_object).flatten();
+        if let Some((name, _)) = names.find(|(name, _)| metadata.recipe[name] != recipe[name]) {
+            let was = &metadata.recipe[name];
             return Err(file.error(format!(
                 "the run had {name} {was}, and now has {}; resume with the same command, or start from it with --init",
                 recipe[name]
             )));
         }
-        self.progress = details.progress;
+        self.progress = metadata.progress;
         for (name, mut tensor) in self.tensors() {
             tensor.copy_(&tensor_file::take(&mut file, &name, &tensor.size())?);
         }
-        for at in 0..details.recent {
+        for at in 0..metadata.recent {
             self.recent_weights.push_back(tensor_file::take(
                 &mut file,
                 &format!("recent.{at}"),
                 &self.network.weights.size(),
             )?);
         }
-        file.finish()
+        file.check_all_taken()
     }
 }

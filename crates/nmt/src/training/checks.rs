@@ -11,21 +11,25 @@ use hiero_neural::LanguageFile;
 use hiero_tokenize::TextForm;
 use itertools::Itertools;
 
-/// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from `pairs` and `dev`.
-/// It also removes from the dev sets any pair that occurs in the training text.
+/// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from the files `pairs`
+/// and `dev`. Each corpus and each dev set is two documents, one for each side. It also removes
+/// from the dev sets any pair that occurs in the training text.
 pub fn check(
     (pairs, corpora): (&[[LanguageFile; 2]], &[Vec<Document>]),
     (dev, dev_texts): (&[[LanguageFile; 2]], &mut [Vec<Document>]),
-    text: TextForm,
+    text_form: TextForm,
     console: &Console,
 ) -> Result<()> {
     let tokenized = |side: &Document| {
-        let lines = side.iter().map(|line| text.tokens(line));
+        let lines = side.iter().map(|line| text_form.tokens(line));
         Corpus::from_lines(&side.name, lines).with_outline(&side.outline)
     };
     let dev_sides = dev_texts.iter().map(|sides| sides.iter().map(tokenized).collect_vec());
     let dev_sides = dev_sides.collect_vec();
+    // For each dev set, the indices of its pairs that occur in a training corpus.
     let mut seen = vec![BTreeSet::new(); dev.len()];
+    // Each dev set is checked once: with the lexicon learned from the first corpus in its two
+    // languages, or after the loop if there is no such corpus.
     let mut is_checked = vec![false; dev.len()];
     for (files, sides) in pairs.iter().zip(corpora) {
         let [source, target] = [&sides[0], &sides[1]]
@@ -63,7 +67,7 @@ pub fn check(
 }
 
 /// Removes the `seen` lines from both `sides` of a dev set. The dev set selects the best weights,
-/// and training sentences in it would favour the most overfitted.
+/// and training sentences in it would favour the weights that overfit most.
 fn remove_seen_lines(
     sides: &mut [Document],
     seen: &BTreeSet<usize>,

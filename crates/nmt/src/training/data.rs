@@ -30,15 +30,15 @@ pub struct DirectedCorpus {
 }
 
 impl DirectedCorpus {
-    /// Builds a corpus of the pairs that satisfy [`is_usable`].
-    pub fn of_usable_pairs(
+    /// Builds a corpus of the pairs that satisfy [`has_trainable_lengths`].
+    pub fn of_trainable_pairs(
         (from, sources): (Language, Vec<Vec<SubwordId>>),
         (to, targets): (Language, Vec<Vec<SubwordId>>),
     ) -> Self {
         let (sources, targets): (Vec<_>, Vec<_>) = sources
             .into_iter()
             .zip(targets)
-            .filter(|(source, target)| is_usable(source, target))
+            .filter(|(source, target)| has_trainable_lengths(source, target))
             .unzip();
         Self {
             source: Sentences { language: from, ids: sources.into() },
@@ -65,15 +65,16 @@ impl DirectedCorpus {
 }
 
 /// Whether a pair can be trained on: neither side is empty or too long.
-pub fn is_usable(source: &[SubwordId], target: &[SubwordId]) -> bool {
+pub fn has_trainable_lengths(source: &[SubwordId], target: &[SubwordId]) -> bool {
     [source, target].iter().all(|ids| (1..=MAX_SUBWORDS).contains(&ids.len()))
 }
 
-/// Makes the synthetic data of the paper's zero-resource baseline.
+/// Makes the synthetic data of the zero-resource baseline in Arivazhagan et al. (2019).
 ///
-/// The hub's side of each corpus is translated into every third language, and the result is paired
-/// with the corpus's other side. So with English as the hub, an English-French corpus yields pairs
-/// of synthetic German and real French.
+/// The `hub` is the language that all others are paired with. Its side of each corpus is translated
+/// into each language that the corpus lacks, and the result is paired with the corpus's other side.
+/// So with English as the hub, an English-French corpus yields pairs of synthetic German and real
+/// French.
 pub fn synthesize(
     corpora: &[DirectedCorpus],
     hub: Language,
@@ -92,7 +93,7 @@ pub fn synthesize(
         .filter(|(side, _)| side.language == hub)
     {
         for &language in others.iter().filter(|&&language| language != other_side.language) {
-            synthetic.push(DirectedCorpus::of_usable_pairs(
+            synthetic.push(DirectedCorpus::of_trainable_pairs(
                 (
                     language,
                     translator.translate_to_pivot(&hub_side.ids, language, BeamSearch::GREEDY),
@@ -112,9 +113,9 @@ pub fn synthesize(
 
 /// An endless sequence of batches, each of sentences with similar lengths.
 ///
-/// An epoch has as many pairs as all the directions together. A direction's share of them is
-/// proportional to its size to the power 1 / `temperature`: at a temperature of 2, corpora of 900
-/// and 100 pairs contribute 750 and 250.
+/// Each of `directions` is a corpus in one direction. An epoch has as many pairs as all of them
+/// together. A corpus's share of the epoch is proportional to its size to the power 1 /
+/// `temperature`: at a temperature of 2, corpora of 900 and 100 pairs contribute 750 and 250.
 pub fn batches(
     directions: &[DirectedCorpus],
     temperature: f64,

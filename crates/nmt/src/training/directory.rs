@@ -24,6 +24,7 @@ impl RunDirectory {
         if path == Path::new("-") {
             return refuse("a model is a directory; name one");
         }
+        // `path` may not exist yet, so writing is tried in its nearest ancestor that does.
         let nearest = path.ancestors().find(|directory| directory.exists());
         let probe = nearest.unwrap_or(Path::new(".")).join(MANIFEST);
         if OutputFile::create(&probe).is_err() {
@@ -45,6 +46,7 @@ impl RunDirectory {
             (false, _) if has(WEIGHTS) => refuse(
                 "it holds a model without a checkpoint; name a new directory, and give this one as --init",
             ),
+            // A run creates its log before it writes the vocabulary.
             (false, _) if has(VOCABULARY) && !has(LOG) => {
                 refuse("its vocabulary.json is not from a run; name a new or empty directory")
             }
@@ -57,7 +59,8 @@ impl RunDirectory {
         }
     }
 
-    /// Locks `path` and opens its log. `has_checkpoint` is the result of [`Self::check`].
+    /// Locks `path` through its log file, which is created if it is missing, and opens the log.
+    /// `has_checkpoint` is the result of [`Self::check`].
     pub fn open(path: &Path, has_checkpoint: bool) -> Result<Self> {
         // Another run may have written a checkpoint and finished since the check.
         let lock = DirectoryLock::through_marker(path, LOG)?
@@ -88,7 +91,8 @@ impl RunDirectory {
         self.log.metadata().map(|found| found.len()).map_err(|cause| self.log_error(cause))
     }
 
-    /// Removes the log entries after the checkpoint, since a resumed run repeats their steps.
+    /// Cuts the log to `bytes`, its length at the checkpoint, since a resumed run repeats the later
+    /// steps.
     pub fn truncate_log(&self, bytes: u64) -> Result<()> {
         self.log.set_len(bytes.min(self.log_bytes()?)).map_err(|cause| self.log_error(cause))
     }

@@ -7,7 +7,7 @@ use hiero_neural::{LanguageFile, MAX_SUBWORDS, SubwordId};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::data::{DirectedCorpus, is_usable};
+use super::data::{DirectedCorpus, has_trainable_lengths};
 use crate::model::Model;
 
 /// A pair as subwords.
@@ -25,7 +25,7 @@ pub fn encode(
     corpus: Vec<Document>,
     console: &Console,
 ) -> Result<DirectedCorpus> {
-    let vocabulary = &model.core.vocabulary;
+    let vocabulary = &model.definition.vocabulary;
     let encode = |side: usize| corpus[side].lines.par_iter().map(|line| vocabulary.encode(line));
     let pair = |(index, (source, target))| EncodedPair { index, source, target };
     let mut pairs: Vec<EncodedPair> = encode(0).zip(encode(1)).enumerate().map(pair).collect();
@@ -41,8 +41,9 @@ pub fn encode(
         }
         Ok(())
     };
-    let unusable =
-        pairs.extract_if(.., |pair| !is_usable(&pair.source, &pair.target)).collect_vec();
+    let unusable = pairs
+        .extract_if(.., |pair| !has_trainable_lengths(&pair.source, &pair.target))
+        .collect_vec();
     let reason = format!("a side that is empty or has over {MAX_SUBWORDS} subwords");
     report(&unusable, pairs.len(), reason)?;
 
@@ -51,6 +52,8 @@ pub fn encode(
     let with_unknown = pairs
         .extract_if(.., |pair| has_unknown(&pair.source) || has_unknown(&pair.target))
         .collect_vec();
+    // A few of the unknown characters, for the message. Only the vocabulary of an `--init` model
+    // can lack any, since a new one is learned from this text.
     let examples = with_unknown
         .iter()
         .flat_map(|pair| corpus.iter().flat_map(move |side| side.lines[pair.index].chars()))
@@ -63,6 +66,6 @@ pub fn encode(
     report(&with_unknown, pairs.len(), reason)?;
 
     let (sources, targets) = pairs.into_iter().map(|pair| (pair.source, pair.target)).unzip();
-    let language = |side: usize| model.core.manifest.language(&files[side].language);
-    Ok(DirectedCorpus::of_usable_pairs((language(0)?, sources), (language(1)?, targets)))
+    let language = |side: usize| model.definition.manifest.language(&files[side].language);
+    Ok(DirectedCorpus::of_trainable_pairs((language(0)?, sources), (language(1)?, targets)))
 }

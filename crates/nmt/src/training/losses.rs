@@ -3,6 +3,9 @@
 //! The alignment loss Ω makes the encoder represent a sentence and its translation alike. An
 //! optional consistency loss does the same for the decoder's predictions. Cross-entropy and
 //! consistency are means over target tokens, and Ω is a mean over pairs.
+//!
+//! A *tag* is the token that tells the network its target language. The *hub* is the language that
+//! all others are paired with.
 
 use hiero_neural::recipe::{AlignmentLoss, Objective};
 use hiero_neural::{SentencePair, SubwordId, TagPosition};
@@ -79,9 +82,10 @@ pub fn batch_losses(
         (network.shape.tag, || Tensor::zeros([], (Kind::Float, placement.device)));
     let mut pairs: Vec<SentencePair> = examples.iter().map(|example| example.pair).collect();
     let (count, has_consistency) = (pairs.len(), objective.consistency > 0.0);
-    // These losses also need the targets' encodings, so each pair is repeated with its target as
-    // its source. One batch for both halves the kernel launches on a GPU. The copy keeps the pair's
-    // tag, or else the discriminator could tell the language from the tag.
+    // The consistency and alignment losses also need the targets' encodings, so each pair is
+    // repeated with its target as its source. One batch for both halves the kernel launches on a
+    // GPU. The copy keeps the pair's tag, or else the discriminator could tell the language from
+    // the tag.
     if has_consistency || objective.alignment != AlignmentLoss::None {
         pairs.extend_from_within(..);
         pairs[count..].iter_mut().for_each(|pair| pair.source = pair.target);
@@ -92,6 +96,7 @@ pub fn batch_losses(
     let decoded = if has_consistency { &pairs } else { &pairs[..count] };
     let batch = TargetBatch::new(decoded, tag_position, placement);
     let states = network.force_decode(&encoded.first_rows(decoded.len() as i64), &batch).states;
+    // With the consistency loss there are two passes: from the sources, and from the targets.
     let passes = (decoded.len() / count) as i64;
     let (states, labels) = (states.chunk(passes, 0), batch.labels.chunk(passes, 0));
     let log_probabilities = network.log_probabilities(&states[0]);
@@ -117,10 +122,11 @@ pub fn batch_losses(
                 .iter()
                 .map(|example| example.source_tag)
                 .chain(examples.iter().map(|example| example.pair.tag));
-            let is_hub =
-                placement.upload(&tags.map(|tag| f32::from(tag == hub)).collect::<Vec<_>>());
+            let is_hub = placement
+                .copy_to_device(&tags.map(|tag| f32::from(tag == hub)).collect::<Vec<_>>());
             let logits = discriminator
                 .logits(&reverse_gradient(&pooled(max_pool), objective.lambda), network.mode);
+            // Halving gives each pair the mean over its two sentences.
             logits.binary_cross_entropy_with_logits::<Tensor>(&is_hub, None, None, Reduction::Sum)
                 / 2.0
         }
@@ -129,6 +135,8 @@ pub fn batch_losses(
             let lengths = means.norm_scalaropt_dim(2, [1], true).clamp_min(1e-8);
             let [sources, targets] = split_sides(&(means / lengths));
             let similarities = sources.matmul(&targets.tr()) / CONTRASTIVE_TEMPERATURE;
+            // The mean of two cross-entropies: of finding each target's source in the batch, and
+            // each source's target.
             (similarities.log_softmax(0, None) + similarities.log_softmax(1, None))
                 .diagonal(0, 0, 1)
                 .sum(None)

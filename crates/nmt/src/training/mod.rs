@@ -2,6 +2,9 @@
 //!
 //! This module prepares a run: it reads and checks the text, learns or loads the vocabulary, and
 //! encodes the corpora. [`trainer`] has the training loop.
+//!
+//! The model's *manifest* holds its languages, text settings and architecture. The *recipe* is the
+//! hyperparameters. The *hub* is the language that all others are paired with.
 
 mod checkpoint;
 mod checks;
@@ -30,7 +33,7 @@ use serde_json::json;
 use trainer::Trainer;
 use validation::DevSets;
 
-use crate::device::{Placement, download};
+use crate::device::{Placement, copy_to_host};
 use crate::model::Model;
 
 /// The two sides of a parallel corpus.
@@ -50,6 +53,7 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         resume,
         skip_checks,
     } = run;
+    // From here on, `resume` also means that there is a checkpoint to resume from.
     let resume = RunDirectory::check(&out, resume)?;
     pairs
         .iter()
@@ -71,16 +75,16 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
     };
     let (mut corpora, mut dev_texts, multiway_documents) =
         (read_all(&pairs)?, read_all(&dev)?, read_parallel(&multiway_text)?);
-    let text = manifest.text;
+    let text_form = manifest.text;
     corpora
         .iter_mut()
         .flatten()
-        .for_each(|side| side.lines.par_iter_mut().for_each(|line| *line = text.tokens(line)));
+        .for_each(|side| side.lines.par_iter_mut().for_each(|line| *line = text_form.tokens(line)));
     let mut run_settings = run_settings(&recipe, &manifest, corpora.iter().chain(&dev_texts));
     let files = pairs.iter().chain(&dev).flatten();
     run_settings["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
     if !skip_checks {
-        checks::check((&pairs, &corpora), (&dev, &mut dev_texts), text, console)?;
+        checks::check((&pairs, &corpora), (&dev, &mut dev_texts), text_form, console)?;
     }
     let mut model = match if resume { Some(&out) } else { init.as_ref() } {
         Some(directory) => Model::open(directory, placement)?,
@@ -90,7 +94,7 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
             Model::new(hiero_neural::Model { manifest, vocabulary }, placement)
         }
     };
-    run_settings["subwords with the checksum"] = json!(model.core.vocabulary.checksum());
+    run_settings["subwords with the checksum"] = json!(model.definition.vocabulary.checksum());
     let mut directions = pairs
         .iter()
         .zip(corpora)
@@ -99,25 +103,29 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
     // A resumed run's vocabulary already has the counts of this text.
     if !resume {
         for side in directions.iter().flat_map(|corpus| [&corpus.source, &corpus.target]) {
-            Arc::make_mut(&mut model.core).vocabulary.count(side.language, &side.ids);
+            Arc::make_mut(&mut model.definition).vocabulary.count(side.language, &side.ids);
         }
     }
     let sets = dev
         .iter()
         .zip(dev_texts)
-        .map(|(files, texts)| EncodedText::encode_all(&model.core, files, texts))
+        .map(|(files, texts)| EncodedText::encode_all(&model.definition, files, texts))
         .collect::<Result<_>>()?;
     let dev = DevSets {
         sets,
         one_way: recipe.one_way,
-        multiway_text: EncodedText::encode_all(&model.core, &multiway_text, multiway_documents)?,
+        multiway_text: EncodedText::encode_all(
+            &model.definition,
+            &multiway_text,
+            multiway_documents,
+        )?,
     };
 
     let weights = match &init {
         Some(directory) => model.read_weights(directory)?,
         None => model.layout.initial(recipe.seed).to(placement.device),
     };
-    let checksum = || crc32fast::hash(bytemuck::cast_slice(&download::<f32>(&weights)));
+    let checksum = || crc32fast::hash(bytemuck::cast_slice(&copy_to_host::<f32>(&weights)));
     run_settings["--init with the checksum"] = json!(init.is_some().then(checksum));
     let mut synthetic = Vec::new();
     if let Some(hub) = hub.filter(|_| recipe.synthesize) {
@@ -128,21 +136,23 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         directions.extend(directions.iter().map(DirectedCorpus::reversed).collect_vec());
     }
     directions.extend(synthetic);
+    // `only_sources` lists the languages that the model cannot translate into.
     for DirectedCorpus { target, .. } in &directions {
-        let Manifest { languages, only_sources, .. } = &mut Arc::make_mut(&mut model.core).manifest;
+        let Manifest { languages, only_sources, .. } =
+            &mut Arc::make_mut(&mut model.definition).manifest;
         only_sources.retain(|name| *name != languages[target.language.0]);
     }
     console.note(&format!(
         "{} weights, {} subwords, on {:?} in {:?}; pairs: {}",
         model.layout.size(),
-        model.core.vocabulary.size(),
+        model.definition.vocabulary.size(),
         placement.device,
         placement.matmul_kind,
         directions
             .iter()
             .map(|corpus| format!(
                 "{} {}",
-                model.core.manifest.direction(corpus.source.language, corpus.target.language),
+                model.definition.manifest.direction(corpus.source.language, corpus.target.language),
                 corpus.pair_count()
             ))
             .join(", "),
@@ -170,7 +180,8 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
 }
 
 /// The settings that a resumed run must share with its checkpoint, as a JSON object. Its keys are
-/// stored, and are worded to fit the error that reports a difference.
+/// stored in the checkpoint, and are worded to fit the error "the run had KEY OLD, and now has
+/// NEW".
 fn run_settings<'a>(
     recipe: &Recipe,
     manifest: &Manifest,

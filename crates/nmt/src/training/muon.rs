@@ -16,27 +16,29 @@ const ITERATIONS: usize = 5;
 /// The root mean square of an update at a learning rate of 1.
 const UPDATE_RMS: f64 = 0.2;
 
-/// The weight matrices of one shape, which are orthogonalized as a batch.
+/// The weight matrices with the same dimensions, which are orthogonalized as a batch.
 pub struct MuonGroup {
-    /// The indices of their weights in the flat vector, as `[matrices, rows, columns]`. A matrix
-    /// with more rows than columns is transposed.
+    /// The indices of their weights in the flat vector that holds all the network's weights, as
+    /// `[matrices, rows, columns]`. A matrix with more rows than columns is transposed.
     pub indices: Tensor,
     matmul_kind: Kind,
 }
 
 impl MuonGroup {
-    /// Groups the weight matrices of all linear layers by shape.
+    /// Groups the weight matrices of all linear layers by their dimensions.
     pub fn of_linear_layers(layout: &Layout, placement: Placement) -> Vec<Self> {
         let indices = layout.views(&Tensor::arange(layout.size(), (Kind::Int64, placement.device)));
         let matrices = indices
             .into_iter()
             .zip(&layout.parameters)
             .filter(|(_, parameter)| parameter.is_linear())
-            .map(
-                |(indices, parameter)| {
-                    if parameter.shape[0] > parameter.shape[1] { indices.tr() } else { indices }
-                },
-            );
+            .map(|(indices, parameter)| {
+                if parameter.dimensions[0] > parameter.dimensions[1] {
+                    indices.tr()
+                } else {
+                    indices
+                }
+            });
         let groups = matrices.into_group_map_by(Tensor::size).into_values();
         groups
             .map(|group| Self {
@@ -55,6 +57,7 @@ impl MuonGroup {
                 let gram = orthogonal.bmm(&orthogonal.transpose(1, 2));
                 orthogonal.baddbmm(&gram.baddbmm(&gram, &gram, b, c), &orthogonal, a, 1.0)
             });
+        // A matrix with orthonormal rows has a root mean square of 1/√columns.
         orthogonal.to_kind(Kind::Float) * (UPDATE_RMS * (momentum.size()[2] as f64).sqrt())
     }
 }

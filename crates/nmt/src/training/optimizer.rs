@@ -18,6 +18,7 @@ type Pointer = *const C_tensor;
 
 #[expect(unsafe_code, reason = "FFI")]
 unsafe extern "C" {
+    /// Defined in `shim.cpp`. Returns null, or an error message.
     fn hiero_fused_adam(
         weights: Pointer,
         gradient: Pointer,
@@ -59,7 +60,8 @@ impl Optimizer {
         let norm = gradient.dot(&gradient).sqrt();
         let divisor = (&norm / MAX_GRADIENT_NORM).clamp_min(1.0);
         // The fused AdamW updates all weights, and its first moment is also Muon's momentum. So
-        // Muon's matrices are saved here, and afterwards overwrite AdamW's results.
+        // Muon's matrices and their clipped gradients are copied here. Muon's update is then
+        // applied to the copies, which overwrite AdamW's results.
         let before = self
             .muon_groups
             .iter()

@@ -18,7 +18,7 @@ use super::losses::{Discriminator, Example};
 use super::muon::MuonGroup;
 use super::optimizer::Optimizer;
 use super::validation::DevSets;
-use crate::device::download;
+use crate::device::copy_to_host;
 use crate::model::Model;
 use crate::parameters::{Initializer, Layout};
 
@@ -29,9 +29,11 @@ const STEPS_PER_REPORT: u64 = 50;
 pub struct Trainer<'a> {
     pub model: &'a Model,
     pub recipe: &'a Recipe,
-    /// The settings that a checkpoint must match: the recipe, the shape and checksums of the data.
+    /// The settings that a checkpoint must match: the hyperparameters, the architecture and
+    /// checksums of the data.
     pub run_settings: Value,
-    /// The hub language, if the recipe needs one.
+    /// The language that all others are paired with, if the adversarial loss or `--synthesize`
+    /// needs it.
     pub hub: Option<Language>,
     pub dev: &'a DevSets,
     pub directory: RunDirectory,
@@ -41,7 +43,8 @@ pub struct Trainer<'a> {
 /// Training statistics, accumulated since the last log entry.
 struct Statistics {
     /// The sums of the cross-entropy, the consistency loss, the alignment loss and the gradient
-    /// norm, in that order. They stay on the device until they are logged.
+    /// norm, in that order. The last includes the norm of the discriminator's gradient, if there is
+    /// one. They stay on the device until they are logged.
     sums: Tensor,
     tokens: usize,
     pairs: usize,
@@ -63,7 +66,7 @@ impl Statistics {
 
 impl Trainer<'_> {
     fn discriminator(&self, initializer: Initializer) -> Discriminator {
-        let shape = self.model.core.manifest.shape;
+        let shape = self.model.definition.manifest.shape;
         Discriminator::new(initializer, shape.width, shape.feed_forward)
     }
 
@@ -98,13 +101,13 @@ impl Trainer<'_> {
             self.console.note(&format!("resuming after step {}", state.progress.step));
             self.write_weights_if_best(&state)?;
         } else {
-            self.model.core.write(&self.directory.path)?;
+            self.model.definition.write(&self.directory.path)?;
         }
         self.directory.truncate_log(state.progress.log_bytes)?;
 
         let mut batches = batches(directions, recipe.temperature, recipe.batch_tokens, recipe.seed)
             .skip(state.progress.step as usize * recipe.accumulate);
-        let (first, start) = (state.progress.step, Instant::now());
+        let (first_step, start) = (state.progress.step, Instant::now());
         let mut statistics = Statistics::new(device);
         self.console.start_stage("train");
         while state.progress.step < stopping.max_steps
@@ -117,18 +120,19 @@ impl Trainer<'_> {
                 &mut statistics,
             )?;
             let step = state.progress.step;
-            let is_due = step.is_multiple_of(recipe.validate_every) || step == stopping.max_steps;
-            if is_due || step.is_multiple_of(STEPS_PER_REPORT) {
-                let left = start
+            let is_validation_due =
+                step.is_multiple_of(recipe.validate_every) || step == stopping.max_steps;
+            if is_validation_due || step.is_multiple_of(STEPS_PER_REPORT) {
+                let time_left = start
                     .elapsed()
-                    .mul_f64((stopping.max_steps - step) as f64 / (step - first) as f64);
+                    .mul_f64((stopping.max_steps - step) as f64 / (step - first_step) as f64);
                 let summary = self.report(step, &statistics)?;
-                let minutes = left.as_secs().div_ceil(60);
+                let minutes = time_left.as_secs().div_ceil(60);
                 self.console.status(
                     step as f64 / stopping.max_steps as f64,
                     &format!("step {step}: {summary}, at most {minutes} min left"),
                 );
-                if is_due {
+                if is_validation_due {
                     self.validate(&mut state)?;
                 }
                 statistics = Statistics::new(device);
@@ -177,6 +181,7 @@ impl Trainer<'_> {
                 optimizer.step(number, recipe.learning_rate_at(number), recipe.weight_decay)?;
         }
         if let Some(running_average) = &mut state.running_average {
+            // The average covers about the last `recipe.running_average × number` steps.
             let rate = (recipe.running_average * number as f64).recip().min(1.0);
             *running_average = running_average.lerp(&state.network.weights.detach(), rate);
         }
@@ -201,7 +206,7 @@ impl Trainer<'_> {
 
     /// Writes `statistics` to the log, and returns a summary for the console.
     fn report(&mut self, step: u64, statistics: &Statistics) -> Result<String> {
-        let sums: Vec<f64> = download(&statistics.sums);
+        let sums: Vec<f64> = copy_to_host(&statistics.sums);
         if !sums.iter().all(|sum| sum.is_finite()) {
             return Err(self.diverged(step));
         }
@@ -224,7 +229,7 @@ impl Trainer<'_> {
     }
 
     /// Validates the current weights or the average of the recent checkpoints, whichever has the
-    /// lower dev loss. Then it updates the early stopping state and writes a checkpoint.
+    /// lower dev loss. Then updates the early stopping state and writes a checkpoint.
     fn validate(&mut self, state: &mut Checkpoint) -> Result<()> {
         let model = self.model;
         let current = state.running_average.as_ref().unwrap_or(&state.network.weights);
@@ -247,6 +252,8 @@ impl Trainer<'_> {
             return Err(self.diverged(progress.step));
         }
         let validation = self.dev.validate(model, &weights, loss);
+        // On a tie in BLEU the later weights are kept, but the tie is no improvement for early
+        // stopping.
         let is_best = progress.best.is_none_or(|best| validation.mean_bleu() >= best.bleu);
         let has_improved = progress.best.is_none_or(|best| validation.mean_bleu() > best.bleu)
             || progress.best_dev_loss.is_none_or(|best| loss < best);

@@ -1,4 +1,7 @@
 //! Evaluates weights on the dev sets: loss, BLEU and context distances.
+//!
+//! A *context distance* measures how much the decoder's attention output depends on the source
+//! language: see [`context_distances`].
 
 use std::collections::BTreeMap;
 
@@ -70,7 +73,7 @@ impl DevSets {
                 &to.lines,
             );
             *totals
-                .entry(model.core.manifest.direction(from.language, to.language))
+                .entry(model.definition.manifest.direction(from.language, to.language))
                 .or_default() += statistics.into_iter().sum();
         }
         let bleu =

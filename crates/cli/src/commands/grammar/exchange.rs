@@ -1,5 +1,9 @@
 //! `hiero grammar import` and `hiero grammar export`: rules, weights and LMs in the text formats of
 //! cdec, Moses and Joshua.
+//!
+//! In *target normalized form* (Watanabe et al. 2006), the only form that hiero decodes, a rule's
+//! target side is words followed by nonterminals. A model's *manifest* is the file that lists its
+//! settings, its files and their checksums.
 
 use std::path::PathBuf;
 
@@ -106,6 +110,7 @@ impl Export {
             return Err(Error::Usage("only one of the files can go to standard output".into()));
         }
         let GrammarSource { grammar, manifest, files } = GrammarSource::open(&self.grammar)?;
+        // Opens one of `outputs`, which must differ from the inputs and from the other outputs.
         let create = |index: usize| {
             let others = outputs.into_iter().enumerate().filter(|&(other, _)| other != index);
             let inputs = files.iter().chain(&self.weights).chain(&self.lm);
@@ -149,8 +154,8 @@ impl Export {
         let (None, Some(manifest)) = (&self.weights, manifest) else {
             return Ok(self.weights.clone());
         };
-        // The call fails on a damaged file. Weights that the user has edited are fine here, since
-        // no reranker that depends on them is exported.
+        // The call is made for its error, which reports a damaged weights file. Weights that the
+        // user has edited are fine here, since no reranker that depends on them is exported.
         manifest.has_edited_weights(&self.grammar)?;
         Ok(Some(file_path(&self.grammar, WEIGHTS)))
     }
@@ -177,10 +182,13 @@ impl Export {
     }
 }
 
-/// Reads the weights in the `given` file, which may name any LMs. Without a file, returns the
-/// untuned weights for one LM over words.
+/// Reads the weights in the `given` file, which may have weights for any of the LMs that a system
+/// can have, over words or over classes. Without a file, returns the untuned weights for one LM
+/// over words.
 fn weights_to_export(grammar: &Grammar, given: Option<PathBuf>) -> Result<Weights> {
     let Some(path) = given else {
+        // The first argument says of each LM whether it is over classes. The last says whether
+        // orientations (lexicalized reordering) are scored.
         return Ok(default_weights([false].into_iter(), grammar.starting_weights(), false));
     };
     let all_lm_kinds = [false, true]

@@ -101,11 +101,13 @@ impl Filter {
         let mut sentences = Vec::new();
         while let Some(line) = reader.next_line()? {
             let line = SourceLine::new(line, text).map_err(|message| reader.error(message))?;
+            // A key is the form under which the grammar knows a token, such as its lower case.
             let keys = line.keys(text, &grammar);
             sentences.push(
                 keys.words().iter().map(|word| grammar.source_words().id(word.key)).collect(),
             );
         }
+        // No `--max-span` can exceed this, so the filtered grammar serves any search.
         let max_gap = *Limits::SPAN.end();
 
         write_grammar(
@@ -118,8 +120,9 @@ impl Filter {
 }
 
 /// If `path` is the grammar file of a model, and that grammar has the same origin as `grammar`,
-/// locks the model. This is the one case in which a command may overwrite a model's file: a
-/// filtered grammar can replace the grammar that it came from.
+/// locks the model. The *origin* is the checksum of a grammar before any filtering. This is the one
+/// case in which a command may overwrite a model's file: a filtered grammar can replace the grammar
+/// that it came from.
 fn lock_model_with_same_grammar(path: &Path, grammar: &Grammar) -> Result<Option<DirectoryLock>> {
     let model = Path::new(".").join(path).with_file_name("");
     let is_copy = path.ends_with(GRAMMAR)

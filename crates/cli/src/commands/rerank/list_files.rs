@@ -1,4 +1,7 @@
 //! Reads and writes the files of N-best lists for `hiero rerank train`, `apply` and `merge`.
+//!
+//! The reranker's features come in *groups*. Two need more than the list: AL, the aligned word
+//! pairs, needs the source and a grammar's lexical tables, and RU, the rules, needs derivations.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -23,7 +26,8 @@ fn check_groups(file: &ListFile, list: &NbestList, groups: &[Group]) -> Result<(
         .map_or(Ok(()), |problem| Err(file.error(list, problem)))
 }
 
-/// Closes `file`. If some sentences had no list, warns of that and of its `consequence`.
+/// Closes `file`. If its ids have gaps, because some sentences had no list, warns of that and of
+/// its `consequence`.
 fn finish(file: ListFile, consequence: &str, observer: Observer) -> Result<()> {
     if let Some(gaps) = file.finish()? {
         observer(Event::Warning(&format!("{gaps}; {consequence}")));
@@ -72,23 +76,25 @@ pub(crate) fn read_training_lists(
     }
     let shortest = references.iter().min_by_key(|reference| reference.lines.len());
     let shortest = shortest.expect("clap requires a reference");
-    let summary = shortest.summary();
-    if summary.count == 0 {
-        return Err(Error::file(summary.name, "the file is empty"));
+    let reference_summary = shortest.summary();
+    if reference_summary.count == 0 {
+        return Err(Error::file(reference_summary.name, "the file is empty"));
     }
-    file.check_ahead(summary)?;
+    file.check_ahead(reference_summary)?;
     let mut batch = file.next_batch()?;
     let groups = choose_groups(&batch, wanted, tables.is_some(), observer)?;
     let (mut lists, mut first_candidates) = (TrainingLists::default(), Vec::new());
     while !batch.is_empty() {
+        // Two kinds of list are dropped: blank ones beyond the end of the references, and those of
+        // segments that a WMT set has no reference for.
         batch.retain(|list| {
-            let is_surplus = list.id >= summary.count && list.is_blank();
-            !is_surplus && !summary.outline.is_missing(list.id)
+            let is_surplus = list.id >= reference_summary.count && list.is_blank();
+            !is_surplus && !reference_summary.outline.is_missing(list.id)
         });
         for list in &mut batch {
             list.restore_ranking();
             check_groups(&file, list, &groups)?;
-            file.check_within(list, summary)?;
+            file.check_within(list, reference_summary)?;
             first_candidates.push(list.detokenized[0].clone());
         }
         let with_metric_statistics = |list: &NbestList| {
@@ -98,11 +104,12 @@ pub(crate) fn read_training_lists(
                 &list.detokenized,
             )
         };
+        // All the lists go into one training set, number 0.
         lists.add(0, batch.par_iter().map(with_metric_statistics).collect::<Vec<_>>());
         batch = file.next_batch()?;
     }
-    file.check_end(summary)?;
-    file.check_source(summary)?;
+    file.check_end(reference_summary)?;
+    file.check_source(reference_summary)?;
     if let Some(warning) = criterion
         .preprocessing
         .mismatch_warning(first_candidates.iter().map(String::as_str), shortest.iter())
@@ -145,12 +152,14 @@ pub(crate) fn apply(
     reranker: &Reranker,
     mut file: ListFile,
     write_lists: bool,
-    (name, out): (&str, &mut impl Write),
+    (out_name, out): (&str, &mut impl Write),
     observer: Observer,
 ) -> Result<()> {
+    // The reranker's decoder features that no list has had so far.
     let mut unseen: BTreeSet<&String> = reranker.decoder_feature_names().iter().collect();
-    let mut written = 0;
+    let mut next_id = 0;
     while let Some(mut list) = file.next_list()? {
+        // Such a reranker expects the decoder's own scores and order.
         if reranker.has_decoder_weights() {
             list.undo_reranking();
         }
@@ -170,14 +179,15 @@ pub(crate) fn apply(
             };
             order.iter().zip(&list.candidates).map(line).join("\n")
         } else {
-            "\n".repeat(list.id - written) + &list.detokenized[order[0]]
+            // Each skipped id gets an empty line.
+            "\n".repeat(list.id - next_id) + &list.detokenized[order[0]]
         };
         writeln!(out, "{text}")
             .and_then(|()| out.flush())
-            .map_err(|cause| Error::io(name, cause))?;
-        written = list.id + 1;
+            .map_err(|cause| Error::io(out_name, cause))?;
+        next_id = list.id + 1;
     }
-    if written > 0 && 2 * unseen.len() > reranker.decoder_feature_names().len() {
+    if next_id > 0 && 2 * unseen.len() > reranker.decoder_feature_names().len() {
         let names = unseen.iter().take(5).join(", ");
         observer(Event::Warning(&format!(
             "the lists lack most of the scores that the reranker learned, such as {names}; are they from another system?"
@@ -191,7 +201,7 @@ pub(crate) fn apply(
 pub(crate) fn merge(
     system: System,
     mut file: ListFile,
-    (name, out): (&str, &mut impl Write),
+    (out_name, out): (&str, &mut impl Write),
     observer: Observer,
 ) -> Result<()> {
     let (names, text) = (merged_feature_names(&system), system.text);
@@ -208,15 +218,16 @@ pub(crate) fn merge(
         for (list, (source, _), candidates) in izip!(&lists, &inputs, engine.merge_lists(&inputs)?)
         {
             for mut candidate in candidates {
-                // Derivations are dropped, because the other system's candidates have none and a
-                // pivot's do not refer to this source.
+                // Derivations are dropped, because the other system's candidates have none and
+                // those of a pivot, which chains two systems, refer to the intermediate
+                // translation.
                 candidate.derivation.clear();
                 let output = text.output(&candidate.text);
                 write_json(out, list.id, &names, (&source.joined(), None), &output, &candidate)
-                    .map_err(|cause| Error::io(name, cause))?;
+                    .map_err(|cause| Error::io(out_name, cause))?;
             }
         }
     }
-    out.flush().map_err(|cause| Error::io(name, cause))?;
+    out.flush().map_err(|cause| Error::io(out_name, cause))?;
     finish(file, "they are left out", observer)
 }

@@ -1,4 +1,8 @@
 //! `hiero rerank train`, `apply` and `merge`.
+//!
+//! The reranker is the voted perceptron of Watanabe et al. (2006). Its features come in *groups*,
+//! which `--features` lists. A *splice* is the model's best translation with the other system's
+//! words in some of the places where the two differ.
 
 mod list_files;
 
@@ -16,7 +20,7 @@ use itertools::Itertools;
 use list_files::{apply, merge, read_training_lists};
 use serde_json::json;
 
-use crate::console::{Console, STDOUT, observer, real_within, within};
+use crate::console::{Console, STDOUT, integer_within, observer, real_within};
 use crate::flags::tuning::metric_parser;
 use crate::output::output_file;
 
@@ -78,7 +82,7 @@ pub(super) struct Train {
     #[arg(long)]
     warm_start: bool,
     /// The number of passes over the lists [default: chosen on held-out lists]
-    #[arg(long, value_name = "N", value_parser = within(1..=100))]
+    #[arg(long, value_name = "N", value_parser = integer_within(1..=100))]
     epochs: Option<usize>,
     /// How to combine the weights of the epochs [default: chosen on held-out lists]
     #[arg(long, value_name = "HOW",
@@ -138,6 +142,8 @@ impl Rerank {
         match self {
             Self::Train(command) => command.run(console),
             Self::Merge(Merge { model, src, nbest }) => {
+                // No other weights are given, and the scope leaves out any Transformer that the
+                // model has.
                 let system = System::open(&model, None, LoadScope::Statistical)?;
                 let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
                 merge(

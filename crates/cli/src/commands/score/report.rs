@@ -9,7 +9,9 @@ use crate::console::{Console, print};
 
 /// The results of one metric.
 pub(super) struct Report<'a> {
+    /// The corpus score, with any confidence interval and significance test.
     pub figures: MetricScore,
+    /// The statistics of each sentence.
     pub scores: Scores<'a>,
 }
 

@@ -60,7 +60,8 @@ impl WithSimd for NormalizerKernel<'_> {
     }
 }
 
-/// Finds the `count` largest logits. It skips each chunk whose maximum is too small to enter.
+/// Finds the `count` largest logits. It skips each chunk whose maximum does not exceed the smallest
+/// of the best logits so far.
 struct TopKKernel<'a> {
     logits: &'a [f32],
     count: usize,

@@ -48,6 +48,7 @@ impl Linear {
         let width = TILE_VECTORS * arch.dispatch(Lanes);
         let size = outputs.next_multiple_of(width) * (inputs + 1);
         let mut panels = vec![0.0; size + CACHE_LINE_BYTES / size_of::<f32>()];
+        // The number of floats before the first cache line boundary.
         let start = panels.as_ptr().addr().wrapping_neg() % CACHE_LINE_BYTES / size_of::<f32>();
         for (output, (row, bias)) in weights.chunks(inputs).zip(biases).enumerate() {
             let first = start + output / width * width * (inputs + 1) + output % width;

@@ -59,6 +59,8 @@ pub(crate) fn exp(power: f32) -> f32 {
     /// ln 2 as a sum of two terms (Cody and Waite). Small multiples of the first are exact in
     /// `f32`.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    // e⁻⁸⁷ is just above the smallest normal `f32`. For a much lower power, n would not fit in the
+    // exponent bits.
     let power = if power < -87.0 { -87.0 } else { power };
     let rounded = power * LOG2_E + ROUNDER;
     let exponent = rounded - ROUNDER;
