@@ -1,5 +1,5 @@
-//! No module may import itself through others, so that each can be read after those that it uses.
-//! Cargo checks this between crates, and this test within each.
+//! No file or folder may import itself through others, so that each can be read after those that it
+//! uses. Cargo checks this between crates, and this test within each.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -79,15 +79,28 @@ fn definer<'a>(modules: &'a BTreeMap<ModulePath, Module>, path: &[String]) -> &'
     export.map_or(own, |export| definer(modules, export))
 }
 
-/// The modules that are on a circle of imports, or lead to one.
+/// Each module's name, and the names of those that it imports.
+type Graph = BTreeMap<String, BTreeSet<String>>;
+
+/// The files, and then the folders, that are on a circle of imports.
 fn in_circles(sources: &BTreeMap<ModulePath, String>) -> Vec<String> {
-    let modules =
+    let modules: BTreeMap<_, _> =
         sources.iter().map(|(path, source)| (path.clone(), parse(path, source))).collect();
-    let imported = |(path, module): (&ModulePath, &Module)| {
-        let others = module.imports.iter().map(|it| definer(&modules, it)).filter(|it| *it != path);
-        (path.join("::"), others.map(|it| it.join("::")).collect())
-    };
-    let mut graph: BTreeMap<String, BTreeSet<String>> = modules.iter().map(imported).collect();
+    let (mut files, mut siblings) = (Graph::new(), Graph::new());
+    for (own, module) in &modules {
+        for other in module.imports.iter().map(|it| definer(&modules, it)).filter(|it| *it != own) {
+            files.entry(own.join("::")).or_default().insert(other.join("::"));
+            // An import from `a::b::c` to `a::d::e` is also one from `a::b` to its sibling `a::d`.
+            if let Some(depth) = own.iter().zip(other).position(|(one, other)| one != other) {
+                let [own, other] = [own, other].map(|path| path[..=depth].join("::"));
+                siblings.entry(own).or_default().insert(other);
+            }
+        }
+    }
+    [files, siblings].into_iter().flat_map(only_circles).collect()
+}
+
+fn only_circles(mut graph: Graph) -> Vec<String> {
     // Take away modules that import nothing, or that nothing imports, until none is left.
     loop {
         let before = graph.clone();
@@ -114,7 +127,7 @@ fn no_crate_has_a_circle_of_imports() {
 }
 
 #[test]
-fn a_circle_is_found_through_a_re_export() {
+fn a_circle_is_found_through_a_re_export_and_between_folders() {
     let with = |first: &str| {
         let files = [
             ("", "pub use a::A;\npub use b::inner::B;"),
@@ -126,6 +139,8 @@ fn a_circle_is_found_through_a_re_export() {
         let path = |name: &str| name.split_whitespace().map(String::from).collect();
         in_circles(&files.map(|(name, source)| (path(name), source.to_owned())).into())
     };
-    assert_eq!(with("fn f(_: super::B) {}").len(), 2);
+    assert_eq!(with("fn f(_: super::B) {}").len(), 4);
     assert_eq!(with("use crate::c::C;\n// crate::B").len(), 0);
+    // No file is on a circle here, but `a` and the folder `b` are.
+    assert_eq!(with("use crate::b::Other;").len(), 2);
 }

@@ -35,7 +35,7 @@ pub use extraction::{
 };
 pub use features::extracted_features;
 pub use lexical_tables::{LexicalRow, LexicalTables};
-pub use orientation::{Boundary, Orientation, OrientationCounts};
+pub use orientation::{Boundary, Orientation, OrientationCounts, PerOrientation};
 pub use rule::{MAX_GAPS, TargetNormalizedRule};
 pub use rule_list::{RuleList, RuleOffset};
 pub use source::{Revision, RuleSource, SourcePrefix, SourceSide};

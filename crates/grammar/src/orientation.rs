@@ -7,6 +7,7 @@
 //!
 //! Orientations are counted for each rule, and for each source word at a [`Boundary`] of a phrase.
 
+use std::ops::{Index, IndexMut};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use bytemuck::{Pod, Zeroable};
@@ -45,6 +46,45 @@ impl Orientation {
             (Some(left), Some(right)) if left <= right => Self::LeftThenRight,
             (Some(_), Some(_)) => Self::RightThenLeft,
         }
+    }
+}
+
+/// A value for each orientation.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct PerOrientation<T>([T; Orientation::ALL.len()]);
+
+impl<T> PerOrientation<T> {
+    /// Calls `value` for each orientation.
+    #[inline]
+    pub fn from_fn(value: impl FnMut(Orientation) -> T) -> Self {
+        Self(Orientation::ALL.map(value))
+    }
+
+    /// Applies `change` to each value.
+    #[inline]
+    pub fn map<U>(self, change: impl FnMut(T) -> U) -> PerOrientation<U> {
+        PerOrientation(self.0.map(change))
+    }
+
+    /// The values, in the order of [`Orientation::ALL`].
+    pub fn values(self) -> impl Iterator<Item = T> {
+        self.0.into_iter()
+    }
+}
+
+impl<T> Index<Orientation> for PerOrientation<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, orientation: Orientation) -> &T {
+        &self.0[orientation as usize]
+    }
+}
+
+impl<T> IndexMut<Orientation> for PerOrientation<T> {
+    #[inline]
+    fn index_mut(&mut self, orientation: Orientation) -> &mut T {
+        &mut self.0[orientation as usize]
     }
 }
 

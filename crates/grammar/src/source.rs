@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hiero_corpus::WordId;
 
-use crate::orientation::{Boundary, OrientationCounts};
+use crate::orientation::{Boundary, OrientationCounts, PerOrientation};
 use crate::rule::TargetNormalizedRule;
 use crate::symbol::Symbol;
 
@@ -75,9 +75,8 @@ pub trait RuleSource {
     /// grammar that was imported from another toolkit has none.
     fn has_orientations(&self) -> bool;
 
-    /// How often each orientation occurs among all phrases of the training text, in the order of
-    /// [`Orientation::ALL`](crate::Orientation::ALL).
-    fn orientation_totals(&self) -> [u64; 5];
+    /// How often each orientation occurs among all phrases of the training text.
+    fn orientation_totals(&self) -> PerOrientation<u64>;
 
     /// The orientation counts of the phrases that had the source `word` at `boundary`.
     fn boundary_counts(&self, word: WordId, boundary: Boundary) -> OrientationCounts;

@@ -16,6 +16,7 @@
 //! | `compile`, `automaton`, `stored` | building, querying and opening the binary form |
 //! | `kenlm` | querying KenLM's own binary files |
 //! | `model`, `text_score` | the interface for queries, and perplexity |
+//! | `respelling` | ARPA text with another toolkit's spelling of words |
 //!
 //! ```
 //! use hiero_lm::{Estimate, LmSettings};
@@ -41,6 +42,7 @@ mod estimation;
 mod kenlm;
 mod model;
 mod ngram;
+mod respelling;
 mod stored;
 mod text_score;
 mod vocabulary;

@@ -7,11 +7,11 @@
 use std::ops::Range;
 
 use hiero_corpus::WordId;
-use hiero_grammar::{MAX_GAPS, RuleSource, SourcePrefix, Symbol};
+use hiero_grammar::{MAX_GAPS, PerOrientation, RuleSource, SourcePrefix, Symbol};
 use index_vec::{IndexVec, define_index_type};
 
 use crate::decoder::Decoder;
-use crate::features::{PerOrientation, WordOrientations};
+use crate::features::WordOrientations;
 use crate::options::{GroupId, OptionCache, SideId};
 use crate::request::SourceWord;
 use crate::span::{Span, Spans};

@@ -7,10 +7,8 @@
 //! a run of untranslated words, so a rule's position in its span gives its orientation, and the
 //! features need no state.
 
-use std::ops::{Index, IndexMut};
-
 use hiero_corpus::WordId;
-use hiero_grammar::{Boundary, Orientation, OrientationCounts, RuleSource};
+use hiero_grammar::{Boundary, Orientation, OrientationCounts, PerOrientation, RuleSource};
 
 use super::vector::{Feature, FeatureSink};
 use crate::span::Span;
@@ -21,37 +19,6 @@ use crate::span::Span;
 const CORPUS_SMOOTHING: f32 = 2.0;
 const RULE_SMOOTHING: f32 = 1.0;
 const WORD_SMOOTHING: f32 = 5.0;
-
-/// A value for each orientation.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct PerOrientation<T>([T; Orientation::ALL.len()]);
-
-impl<T> PerOrientation<T> {
-    #[inline]
-    pub fn from_fn(value: impl FnMut(Orientation) -> T) -> Self {
-        Self(Orientation::ALL.map(value))
-    }
-
-    pub fn values(self) -> impl Iterator<Item = T> {
-        self.0.into_iter()
-    }
-}
-
-impl<T> Index<Orientation> for PerOrientation<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, orientation: Orientation) -> &T {
-        &self.0[orientation as usize]
-    }
-}
-
-impl<T> IndexMut<Orientation> for PerOrientation<T> {
-    #[inline]
-    fn index_mut(&mut self, orientation: Orientation) -> &mut T {
-        &mut self.0[orientation as usize]
-    }
-}
 
 /// The outcomes of the three events in one orientation.
 struct Outcomes {
@@ -110,10 +77,11 @@ struct Events {
 }
 
 impl Events {
-    /// `counts` are in the order of [`Orientation::ALL`].
     #[inline]
-    fn posterior(&self, counts: [f32; 5], smoothing: f32) -> Self {
-        let [closed, left, right, left_first, right_first] = counts;
+    fn posterior(&self, counts: PerOrientation<f32>, smoothing: f32) -> Self {
+        use Orientation::{Closed, Left, LeftThenRight, Right, RightThenLeft};
+        let (closed, left, right) = (counts[Closed], counts[Left], counts[Right]);
+        let (left_first, right_first) = (counts[LeftThenRight], counts[RightThenLeft]);
         let both = left_first + right_first;
         Self {
             left_remains: self.left_remains.posterior(closed + right, left + both, smoothing),
@@ -124,7 +92,8 @@ impl Events {
 
     #[inline]
     fn log_posterior(&self, OrientationCounts(counts): OrientationCounts, smoothing: f32) -> Self {
-        let posterior = self.posterior(counts.map(|count| count as f32), smoothing);
+        let posterior =
+            self.posterior(PerOrientation::from_fn(|it| counts[it as usize] as f32), smoothing);
         Self {
             left_remains: posterior.left_remains.ln(),
             right_remains: posterior.right_remains.ln(),

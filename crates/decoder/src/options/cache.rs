@@ -13,7 +13,7 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use hiero_grammar::{
-    Orientation, Revision, RuleList, RuleSource, SourceSide, TargetNormalizedRule,
+    Orientation, PerOrientation, Revision, RuleList, RuleSource, SourceSide, TargetNormalizedRule,
 };
 use hiero_nbest::Ranked;
 use index_vec::{IndexVec, define_index_type};
@@ -23,7 +23,7 @@ use super::scoring::{
     OptionScorer, PendingOption, ScoredWord, TranslationOption, add_rule_features,
 };
 use crate::decoder::Decoder;
-use crate::features::{FeatureIndex, FeatureSink, OrientationModel, PerOrientation};
+use crate::features::{FeatureIndex, FeatureSink, OrientationModel};
 use crate::lm_cursors::LmStates;
 
 /// The options that a cache holds before it is emptied.

@@ -7,12 +7,14 @@
 use std::ops::Range;
 
 use hiero_corpus::WordId;
-use hiero_grammar::{Orientation, OrientationCounts, RuleOffset, RuleSource, TargetNormalizedRule};
+use hiero_grammar::{
+    Orientation, OrientationCounts, PerOrientation, RuleOffset, RuleSource, TargetNormalizedRule,
+};
 use hiero_lm::{LmState, LmWord};
 use rustc_hash::FxHashMap;
 
 use crate::decoder::Decoder;
-use crate::features::{Feature, FeatureIndex, FeatureSink, OrientationModel, PerOrientation};
+use crate::features::{Feature, FeatureIndex, FeatureSink, OrientationModel};
 use crate::lm_cursors::{LmCursors, PerLm, Sequence};
 
 /// Scores are capped, so that their sums stay finite whatever values a stored rule has.

@@ -251,7 +251,8 @@ impl<'a> BruteForce<'a> {
         let right_outcome = Outcome::new(right.is_some(), &[2, 3, 4], &[0, 1]);
         let order = left.zip(right).map(|(left, right)| Outcome::new(left < right, &[3], &[4]));
         let log_probability = |counts: [u32; 5], outcome: Outcome, strength: f64| {
-            let totals = grammar.orientation_totals().map(|count| count as f64);
+            let totals = grammar.orientation_totals().values().map(|count| count as f64);
+            let totals = totals.collect::<Vec<_>>().try_into().unwrap();
             let prior = outcome.probability(totals, 2.0, 0.5);
             outcome.probability(counts.map(f64::from), strength, prior).ln()
         };

@@ -6,8 +6,8 @@ use std::cell::Cell;
 use hiero_corpus::WordId;
 use hiero_decoder::{Limits, Worker};
 use hiero_grammar::{
-    Boundary, Grammar, OrientationCounts, Revision, RuleList, RuleOffset, RuleSource, SourcePrefix,
-    SourceSide, Symbol, TargetNormalizedRule,
+    Boundary, Grammar, OrientationCounts, PerOrientation, Revision, RuleList, RuleOffset,
+    RuleSource, SourcePrefix, SourceSide, Symbol, TargetNormalizedRule,
 };
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
@@ -102,7 +102,7 @@ impl RuleSource for ListedRules<'_> {
         self.grammar.has_orientations()
     }
 
-    fn orientation_totals(&self) -> [u64; 5] {
+    fn orientation_totals(&self) -> PerOrientation<u64> {
         self.grammar.orientation_totals()
     }
 

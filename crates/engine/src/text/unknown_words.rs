@@ -61,7 +61,7 @@ fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u64)> {
     [word.to_uppercase()]
         .into_iter()
         .chain(spellings)
-        .filter_map(|form| frequency(grammar, &form).map(|frequency| (form, count)))
+        .filter_map(|form| frequency(grammar, &form).map(|frequency| (form, frequency)))
         .max_by_key(|&(_, count)| count)
 }
 

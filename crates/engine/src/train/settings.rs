@@ -15,7 +15,6 @@ use serde::{Deserialize, Deserializer};
 use crate::model::system::Languages;
 use crate::text::processing::TextProcessing;
 use crate::train::memory::{MIN_MEMORY, parse_memory};
-use crate::train::stages::tune::Tuning;
 use crate::translate::options::LimitChanges;
 
 /// The values that the numeric settings may have. The commands that run one stage share them.
@@ -240,10 +239,6 @@ impl TrainSettings {
         let Self { fast, beam, max_span, max_jump, max_translations, .. } = *self;
         LimitChanges { fast, beam, max_span, max_jump, max_translations }
             .applied_to(Limits::default())
-    }
-
-    pub(crate) fn tuning(&self) -> Tuning {
-        Tuning { iterations: self.iterations, seed: self.seed, without: self.without.clone() }
     }
 }
 

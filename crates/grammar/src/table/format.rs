@@ -14,6 +14,8 @@
 use hiero_io::store::Format;
 use serde::{Deserialize, Serialize};
 
+use crate::orientation::PerOrientation;
+
 /// The format that a grammar is stored in. Version 1 lacks the sections `pairs` and `origin`.
 pub const FORMAT: Format = Format { kind: "grammar", version: 2 };
 
@@ -24,5 +26,5 @@ pub(super) struct Header {
     pub rule_count: u64,
     /// How often each [`Orientation`](crate::Orientation) occurs among all phrases of the training
     /// text.
-    pub orientations: [u64; 5],
+    pub orientations: PerOrientation<u64>,
 }

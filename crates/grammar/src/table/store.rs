@@ -17,7 +17,7 @@ use super::format::{FORMAT, Header};
 use crate::features::untuned_weight;
 use crate::key;
 use crate::lexical_tables::LexicalTables;
-use crate::orientation::{Boundary, BoundaryCounts, OrientationCounts};
+use crate::orientation::{Boundary, BoundaryCounts, OrientationCounts, PerOrientation};
 use crate::rule::TargetNormalizedRule;
 use crate::source::{Revision, RuleSource, SourcePrefix, SourceSide};
 use crate::symbol::Symbol;
@@ -208,7 +208,7 @@ impl RuleSource for Grammar {
         !self.boundaries.is_empty()
     }
 
-    fn orientation_totals(&self) -> [u64; 5] {
+    fn orientation_totals(&self) -> PerOrientation<u64> {
         self.header.orientations
     }
 

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::format::{FORMAT, Header};
 use crate::lexical_tables::{LexicalEntry, write_lexical_tables};
-use crate::orientation::{Boundary, BoundaryCounts};
+use crate::orientation::{Boundary, BoundaryCounts, PerOrientation};
 use crate::per_side::PerSide;
 use crate::rule::StoredRule;
 
@@ -72,7 +72,7 @@ pub(crate) struct GrammarWriter<W> {
     /// The length so far of the section `rules`.
     rule_bytes: u64,
     rule_count: u64,
-    orientation_totals: [u64; 5],
+    orientation_totals: PerOrientation<u64>,
 }
 
 impl<W: Write> GrammarWriter<W> {
@@ -131,10 +131,10 @@ impl<W: Write> GrammarWriter<W> {
 /// How often each orientation occurs among all phrases. `boundaries` has, for each source word, the
 /// orientations of the phrases that had it at or beside an edge. Each phrase has exactly one first
 /// word, so the sum over first words counts every phrase once.
-fn orientation_totals(boundaries: &[BoundaryCounts]) -> [u64; 5] {
-    std::array::from_fn(|orientation| {
+fn orientation_totals(boundaries: &[BoundaryCounts]) -> PerOrientation<u64> {
+    PerOrientation::from_fn(|orientation| {
         let as_first_word = boundaries.iter().map(|word| &word[Boundary::First as usize]);
-        as_first_word.map(|counts| u64::from(counts.0[orientation])).sum()
+        as_first_word.map(|counts| u64::from(counts.0[orientation as usize])).sum()
     })
 }
 

@@ -2,7 +2,6 @@
 
 mod link;
 mod read;
-mod respell;
 mod write;
 
 pub(crate) use read::{ArpaModel, read};

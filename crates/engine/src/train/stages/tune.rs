@@ -15,6 +15,7 @@ use itertools::Itertools;
 use crate::dev::set::{DevScores, DevSentence, DevSet};
 use crate::event::{Event, Observer};
 use crate::model::system::System;
+use crate::train::settings::TrainSettings;
 use crate::translate::engine::Engine;
 
 const NBEST: usize = 100;
@@ -29,6 +30,12 @@ pub struct Tuning {
     pub seed: u64,
     /// The features, or groups of them, that are held at 0.
     pub without: Vec<String>,
+}
+
+impl TrainSettings {
+    pub(crate) fn tuning(&self) -> Tuning {
+        Tuning { iterations: self.iterations, seed: self.seed, without: self.without.clone() }
+    }
 }
 
 impl Tuning {
