@@ -103,6 +103,22 @@ fn the_german_vietnamese_config_is_sound() {
 }
 
 #[test]
+fn a_missing_gpu_or_a_broken_hiero_nmt_is_found_before_any_work() {
+    let sandbox = prepared("iwslt-de-en-vi");
+    let check = "experiment config.toml --data data --check";
+    sandbox.write("hiero-nmt", "#!/bin/sh\necho 'libtorch_cpu.so: cannot open' >&2\nexit 127\n");
+    sandbox
+        .shell("cp hiero-nmt copy && mv copy hiero-nmt && chmod +x hiero-nmt && cp \"$HIERO\" .")
+        .succeeds();
+    sandbox.shell(&format!("./hiero {check}")).fails(&["libtorch_cpu.so", "scripts/setup-nmt"]);
+
+    let on_gpu =
+        sandbox.text("config.toml").replace("[transformer]", "[transformer]\ndevice = \"cuda\"");
+    sandbox.write("config.toml", on_gpu);
+    sandbox.shell(&format!("CUDA_VISIBLE_DEVICES= \"$HIERO\" {check}")).fails(&["--device cuda"]);
+}
+
+#[test]
 fn another_transformer_leaves_the_statistical_side_as_it_is() {
     let sandbox = prepared("multi30k");
     assert_eq!(sizes(&run(&sandbox)), [4]);

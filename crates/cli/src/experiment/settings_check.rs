@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::config::Config;
 use super::system::TransformerVariant;
 use crate::flags::train_settings::SettingsFlags;
-use crate::nmt::{DeviceChoice, DeviceFlags, TransformerSettings, find_program, may_have_gpu};
+use crate::nmt::{DeviceFlags, TransformerSettings, would_use_gpu};
 
 pub(super) fn check(config: &Config) -> Result<()> {
     let refusal = |table: &str, error| Error::file(&config.name, format!("{table}: {error}"));
@@ -40,20 +40,14 @@ fn check_training_flags(config: &Config, variant: TransformerVariant) -> Result<
     flags.filtered(|name| !is_device_flag(name)).check_names::<TransformerSettings>()?;
     let settings: TransformerSettings = flags.parse()?;
     settings.check(variant.parent().is_some())?;
-    let is_on_gpu = device != DeviceChoice::Cpu && may_have_gpu();
-    // The architecture is built only to check it.
-    settings.shape(settings.preset(is_on_gpu), config.languages().len())?;
     if let Some(name) = flags.names().find(|name| variant.sets_flag(name)) {
         return Err(Error::Usage(format!(
             "{name} cannot be set for this model, whose name fixes that flag"
         )));
-    } else if device == DeviceChoice::Cuda && !is_on_gpu {
-        return Err(Error::Invalid(
-            "device is cuda, but there is no GPU, or no NVIDIA driver".to_owned(),
-        ));
     }
-    // Training needs the `hiero-nmt` program.
-    find_program().map(drop)
+    // The architecture is built only to check it.
+    let preset = settings.preset(would_use_gpu(device)?);
+    settings.shape(preset, config.languages().len()).map(drop)
 }
 
 /// Checks that the Transformer in `directory` opens, and has the config's languages and text

@@ -14,15 +14,16 @@ mod translate;
 use std::process::ExitCode;
 
 use clap::Parser;
-use hiero_io::Result;
+use hiero_io::{Error, Result};
 use hiero_neural::Translator;
 
 pub use flags::{DeviceChoice, DeviceFlags, Precision};
 pub use libtorch::Libtorch;
-pub(crate) use libtorch::{find_program, may_have_gpu};
+pub(crate) use libtorch::would_use_gpu;
 pub(crate) use train_settings::TransformerSettings;
 
-use crate::console::{CommonFlags, Console};
+use crate::console::{CommonFlags, Console, print};
+use libtorch::{check_starts, find_program, may_have_gpu};
 
 #[derive(clap::Args)]
 #[command(version)]
@@ -39,6 +40,9 @@ enum Command {
     Translate(translate::Translate),
     Rescore(rescore::Rescore),
     Analyze(analyze::Analyze),
+    /// Print the device that --device selects. `hiero experiment` asks this before any training.
+    #[command(hide = true)]
+    Device,
 }
 
 impl Nmt {
@@ -51,8 +55,13 @@ impl Nmt {
             || precision == Precision::Bf16;
         let program = if needs_libtorch {
             Some(find_program()?)
-        } else if device == DeviceChoice::Auto && may_have_gpu() {
-            find_program().ok()
+        } else if device == DeviceChoice::Auto
+            && may_have_gpu()
+            && let Ok(program) = find_program()
+        {
+            check_starts(&program)
+                .map_err(|error| Error::Invalid(format!("{error}, or add --device cpu")))?;
+            Some(program)
         } else {
             None
         };
@@ -72,6 +81,10 @@ impl Nmt {
             Command::Translate(command) => command.run(open(&command.model)?),
             Command::Rescore(command) => command.run(&open(&command.model)?, console),
             Command::Analyze(command) => command.run(&open(&command.model)?, console),
+            Command::Device => {
+                let is_on_gpu = libtorch.is_some_and(Libtorch::is_on_gpu);
+                print(if is_on_gpu { libtorch::GPU } else { "cpu" })
+            }
         }
     }
 }
