@@ -29,6 +29,12 @@ OLD = ["the cat sat on the mat", "one hound ran about", "he has read the novel"]
 NEW = ["one cat lay there", "a dog ran in the park", "he has read the book"]
 
 
+def setUpModule():
+    """Builds the program, with the flags of scripts/test, so that it is never stale."""
+    flags = ["--locked", "--workspace", "--all-targets", "--all-features"]
+    subprocess.run(["cargo", "build", *flags], cwd=REPOSITORY, check=True)
+
+
 def decoded(lines, source, rules):
     """What `hiero decode --format json` writes, with the same derivation for every line."""
     keys = ["span", "target", "children"]

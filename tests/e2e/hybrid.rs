@@ -91,9 +91,12 @@ fn a_hybrid_that_gains_nothing_is_the_statistical_system_until_tuning_finds_a_us
 fn the_steps_by_hand_give_the_same_reranker_and_translations() {
     let sandbox = trained();
     for (name, call) in [
-        ("neural", "nmt translate --model model --to en --nbest 8 dev.de"),
+        ("neural", "nmt translate --device cpu --model model --to en --nbest 8 dev.de"),
         ("merged", "rerank merge --model hybrid --src dev.de --nbest neural"),
-        ("scored", "nmt rescore --model model --from de --to en --nbest merged --detailed"),
+        (
+            "scored",
+            "nmt rescore --device cpu --model model --from de --to en --nbest merged --detailed",
+        ),
     ] {
         sandbox.write(name, sandbox.ok(&format!("{call} --threads 1")));
     }
@@ -210,8 +213,9 @@ fn a_zero_shot_transformer_scores_a_chains_candidates_against_the_first_source()
     let lists = sandbox.ok("decode --model hybrid --nbest 1 dev.de");
     assert!(sandbox.bleu(&sandbox.ok("decode --model hybrid dev.de"), "--ref dev.fr") > 80.0);
     sandbox.write("lists", lists.replace("Nmt", "Own"));
-    for line in
-        sandbox.ok("nmt rescore --model model --from de --to fr --src dev.de --nbest lists").lines()
+    for line in sandbox
+        .ok("nmt rescore --device cpu --model model --from de --to fr --src dev.de --nbest lists")
+        .lines()
     {
         for score in ["TargetGivenSource", "SourceGivenTarget"] {
             let [own, nmt] =
@@ -234,7 +238,7 @@ fn a_useless_transformer_gets_a_warning_and_changes_nothing() {
     assert_eq!(chained.warnings("only its statistical system").len(), 1);
 
     sandbox.write("lists", sandbox.ok("decode --model chain --nbest 2 --format json dev.de"));
-    let rescore = "nmt rescore --model model --from de --to fr --nbest lists";
+    let rescore = "nmt rescore --device cpu --model model --from de --to fr --nbest lists";
     assert_eq!(sandbox.ok(rescore), sandbox.ok(&format!("{rescore} --src dev.de")));
     assert_eq!(sandbox.run(&format!("{rescore} --src a.de")).fails(&["a.de"]).stdout, "");
 }

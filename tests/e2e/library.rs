@@ -1,11 +1,12 @@
 //! The Rust library, on the models that the program trains and that earlier releases stored.
 
-use std::panic::{RefUnwindSafe, UnwindSafe, catch_unwind};
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, RefUnwindSafe, UnwindSafe, catch_unwind};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hiero::{Engine, ErrorKind, Model, Options, Training, Translation, Translator, UnknownWords};
 
@@ -199,10 +200,61 @@ fn a_stream_answers_a_waiting_writer_and_reads_only_a_little_ahead() {
         assert!(read.load(Ordering::SeqCst) < number + 400);
     }
 
-    let broken = std::iter::repeat_with(|| -> String { panic!("the input broke") });
-    let answers =
-        std::panic::AssertUnwindSafe(engine.translate_stream(broken, &Options::default()).unwrap());
-    assert!(catch_unwind(move || { answers }.0.count()).is_err());
+    let broken = (0..).map(|number| if number < 500 { "a" } else { panic!("the input broke") });
+    let mut answers = engine.translate_stream(broken, &Options::default()).unwrap();
+    assert_eq!(answers.by_ref().take(500).count(), 500);
+    assert!(catch_unwind(AssertUnwindSafe(|| answers.next())).is_err());
+}
+
+#[test]
+fn streams_can_be_read_on_every_thread_of_the_callers_rayon_pool() {
+    let sandbox = Sandbox::new();
+    let engine = engine(&sandbox, "model");
+    let answers = rayon::broadcast(|_| {
+        let stream = engine.translate_stream(["Paul muss das Buch lesen."], &Options::default());
+        stream.unwrap().next().unwrap().unwrap().text
+    });
+    assert!(answers.iter().all(|answer| answer == "Paul must read the book."));
+}
+
+#[test]
+fn a_deadline_stops_a_transformer_and_a_hybrid_after_a_few_lines() {
+    for (fixture, model, target) in [("nmt-1", "model", "en"), ("hybrid-1", ".", "fr")] {
+        let sandbox = Sandbox::of_fixture(fixture);
+        let engine = Engine::with_threads(Model::open(sandbox.path(model)).unwrap(), 1).unwrap();
+        let deadline = Instant::now() + Duration::from_millis(500);
+        let options = options(|it| {
+            (it.deadline, it.target_language) = (Some(deadline), Some(target.to_owned()));
+        });
+        // The first line that is translated takes until the deadline.
+        let lines = std::iter::repeat_n("zwei eins", 200);
+        let results = engine.stream_candidates(lines, &options, move |_, _| {
+            thread::sleep(deadline.saturating_duration_since(Instant::now()));
+        });
+        let errors = results.unwrap().filter_map(|(_, result)| result.err());
+        assert!(errors.filter(|error| error.kind() == ErrorKind::TimedOut).count() >= 200 - 16);
+    }
+}
+
+#[test]
+fn alternatives_differ_as_text_and_not_only_as_tokens() {
+    let sandbox = Sandbox::empty();
+    // Output is capitalized, so at the start of a line `phone` and `Phone` read the same.
+    let targets = ["We buy the phone.", "We buy the Phone.", "We sell it."];
+    let sources = ["Wir kaufen das Telefon.", "Wir kaufen das Telefon.", "Wir verkaufen es."];
+    sandbox.write_lines("a.de", &sources);
+    sandbox.write_lines("a.en", &targets);
+    sandbox.ok(
+        "train --src a.de --tgt a.en --dev-src a.de --dev-ref a.en --no-rerank --iterations 0 \
+        --skip-checks --out model",
+    );
+    let engine = engine(&sandbox, "model");
+    let tokenized = sandbox.pipe("decode --model model --nbest 50", "Telefon\n").succeeds().stdout;
+    let found = engine.translate(&["Telefon"], &options(|it| it.nbest = 50)).remove(0).unwrap();
+    let mut texts: BTreeSet<_> = found.alternatives.iter().map(|it| &it.text).collect();
+    texts.insert(&found.text);
+    assert_eq!(texts.len(), found.alternatives.len() + 1);
+    assert!(texts.len() < tokenized.lines().count(), "{tokenized}");
 }
 
 #[test]
@@ -216,7 +268,10 @@ fn a_transformer_and_a_hybrid_translate_as_the_program_does() {
     let found = translate(&transformer, &lines, &to_english);
     assert_eq!(
         texts(&found),
-        sandbox.ok("nmt translate --model model --to en dev.de").lines().collect::<Vec<_>>()
+        sandbox
+            .ok("nmt translate --device cpu --model model --to en dev.de")
+            .lines()
+            .collect::<Vec<_>>()
     );
     assert!(found.iter().all(|it| it.alternatives.len() == 2 && it.links.is_empty()));
 
@@ -266,6 +321,26 @@ fn training_has_the_settings_of_the_command() {
     let error = training.run(sandbox.path("never"), &|_| {}).unwrap_err();
     assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("views is 0"));
     assert!(!sandbox.path("never.partial").exists());
+}
+
+#[test]
+fn one_file_of_pairs_trains_the_model_that_two_files_do() {
+    let sandbox = Sandbox::new();
+    let pairs = sandbox.lines("train.de").into_iter().zip(sandbox.lines("train.en"));
+    sandbox
+        .write_lines("pairs", &pairs.map(|(de, en)| format!("{de} ||| {en}")).collect::<Vec<_>>());
+    let path = |name| sandbox.path(name);
+    let translations = [
+        Training::from_bitext(path("pairs"), path("dev.de"), [path("dev.en")]),
+        Training::new(path("train.de"), path("train.en"), path("dev.de"), [path("dev.en")]),
+    ]
+    .map(|mut training| {
+        (training.pretokenized, training.rerank, training.iterations) = (true, false, 1);
+        sandbox.remove("new");
+        training.run(path("new"), &|_| {}).unwrap();
+        sandbox.ok("decode --model new --nbest 5 dev.de")
+    });
+    assert_eq!(translations[0], translations[1]);
 }
 
 #[test]

@@ -26,6 +26,12 @@ exec {shlex.quote(str(HIERO))} "$@"
 ODD_NAME = "-my 'text' $(touch ran);.de"
 
 
+def setUpModule():
+    """Builds the program, with the flags of scripts/test, so that it is never stale."""
+    flags = ["--locked", "--workspace", "--all-targets", "--all-features"]
+    subprocess.run(["cargo", "build", *flags], cwd=REPOSITORY, check=True)
+
+
 class WorkflowTest(unittest.TestCase):
     def setUp(self):
         temporary = tempfile.TemporaryDirectory(prefix="hiero test ")

@@ -55,7 +55,8 @@ pub enum Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The caller's text, options or settings cannot be accepted. Other calls may still succeed.
+    /// The caller's text, options or settings cannot be accepted, or files that are each well
+    /// formed do not go together. Other calls may still succeed.
     InvalidInput,
     /// A file, such as a corpus or one of a model's, is malformed, damaged or unfit for its use.
     InvalidFile,

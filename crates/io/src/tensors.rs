@@ -87,14 +87,16 @@ pub fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Tensors<'a>> {
     let record = Record::deserialize(record)
         .map_err(|_| Error::file(name, "these tensors were not written by hiero"))?;
     let views = SafeTensors::deserialize(bytes).map_err(malformed)?.tensors();
-    let are_floats = views.iter().all(|(_, view)| view.dtype() == Dtype::F32);
+    if let Some((tensor, _)) = views.iter().find(|(_, view)| view.dtype() != Dtype::F32) {
+        return Err(damaged_file(name, format!("the tensor {tensor:?} is not of 32-bit floats")));
+    }
     let stored = |(name, view): (String, TensorView<'a>)| StoredTensor {
         name,
         shape: view.shape().to_vec(),
         bytes: view.data(),
     };
     let mut tensors: Vec<_> = views.into_iter().map(stored).collect();
-    if sort_and_checksum(&mut tensors) != record.checksum || !are_floats {
+    if sort_and_checksum(&mut tensors) != record.checksum {
         return Err(damaged_file(name, "its checksum does not match"));
     }
     Ok(Tensors { version: record.format, tensors, details: record.details })

@@ -77,7 +77,7 @@ impl<'a> VotedPerceptron<'a> {
     /// Divides the learning rates by the mean size of an update under the current weights. An
     /// update's size is the sum of its positive coefficients. A rate then has the same effect for
     /// any objective, number of sentences and length of lists.
-    pub fn normalized(mut self) -> Self {
+    pub fn dividing_rates_by_mean_update(mut self) -> Self {
         let sizes = (0..self.examples.len()).map(|sentence| {
             let coefficients = self.update_coefficients(sentence);
             coefficients.iter().map(|coefficient| f64::from(coefficient.max(0.0))).sum::<f64>()

@@ -66,7 +66,7 @@ enum Unknown {
 
 impl Decode {
     pub fn run(self) -> Result<()> {
-        let engine = Engine::new(self.open_model()?);
+        let engine = Engine::on_current_pool(self.open_model()?);
         let input = match self.shard {
             Some(shard) => SentenceReader::open_shard(&self.file, Side::Source, shard)?,
             None => SentenceReader::open(&self.file, Side::Source)?,

@@ -63,7 +63,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     console.clear();
     console.note(&format!("{}\n", describe(&summary, &file("model"))));
 
-    let engine = Engine::new(Model::open(file("model"))?);
+    let engine = Engine::on_current_pool(Model::open(file("model"))?);
     let [(_, test_source), (_, test_reference), ..] = FILES;
     let best = |_: &_, candidates: Candidates| {
         let best = candidates.list.next().expect("there is always one");

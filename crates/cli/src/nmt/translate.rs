@@ -45,6 +45,11 @@ impl Translate {
         options.restrict_subwords = restrict;
         let format = if self.nbest.is_some() { OutputFormat::Moses } else { OutputFormat::Plain };
         let input = SentenceReader::open(&self.file, Side::Source)?;
-        translate_file(&Engine::new(Model::from_transformer(translator)), &options, input, format)
+        translate_file(
+            &Engine::on_current_pool(Model::from_transformer(translator)),
+            &options,
+            input,
+            format,
+        )
     }
 }

@@ -125,7 +125,7 @@ impl System {
 
     /// Runs `work`, which reads this system. Fails if one of the system's files was overwritten
     /// before or during the work, even if the overwritten bytes made the work panic.
-    pub(crate) fn while_unchanged<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+    pub(crate) fn failing_if_overwritten<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         self.check_unchanged()?;
         let outcome = catch_unwind(AssertUnwindSafe(work));
         self.check_unchanged()?;

@@ -122,7 +122,7 @@ impl TextProcessing {
             |(flag, _, theirs)| {
                 let [theirs, own] = if theirs { ["with", "without"] } else { ["without", "with"] };
                 let message = format!(
-                    "it was trained {theirs} {flag}, and its partner {own}; they must agree"
+                    "it was trained {theirs} {flag}, and the system that it is joined to {own}; they must agree"
                 );
                 Err(Error::file(other.display(), message))
             },

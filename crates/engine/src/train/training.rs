@@ -32,7 +32,8 @@ pub struct Training {
     pub language_model: Option<PathBuf>,
     /// The directory of a trained Transformer, which makes the model a *hybrid*: one that chooses
     /// among the decoder's and the Transformer's translations. A hybrid needs a dev set and a
-    /// reranker, and both languages must be set as the Transformer names them.
+    /// reranker, and `source_language` and `target_language` must be two of the Transformer's
+    /// languages.
     pub transformer: Option<PathBuf>,
     /// All other settings.
     pub settings: TrainSettings,
@@ -145,7 +146,7 @@ impl Training {
             if has_lm_settings && self.language_model.is_some() && self.monolingual.is_empty() {
                 "--prune and --order cannot change the model of --lm; give them to `hiero lm build`"
             } else if self.columns.is_some() && matches!(self.text, Bitext::TwoFiles(..)) {
-                "columns can be chosen only in a bitext"
+                "columns can be chosen only when the training text is one file"
             } else if self.transformer.is_some()
                 && (self.dev.is_none() || self.languages().is_none() || !self.rerank)
             {

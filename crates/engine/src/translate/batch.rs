@@ -1,7 +1,8 @@
 //! Translates a batch of lines with any kind of model. Every public entry point calls this.
 //!
-//! The decoder takes one line at a time. A Transformer or a hybrid takes many together. A line that
-//! is invalid gets its own error, and does not affect the others.
+//! A [`Call`] is a model with the checked options of one request. The decoder takes one line at a
+//! time. A Transformer or a hybrid takes many together. A line that is invalid gets its own error,
+//! and does not affect the others.
 //!
 //! A *hybrid* merges a Transformer's candidates with the decoder's, and reranks them together. A
 //! *pivot* translates through a third language, and its *first leg* is the system into that
@@ -27,6 +28,8 @@ use crate::translate::statistical::search;
 /// The number of lines that a Transformer is given at once, and sorts into batches of similar
 /// lengths.
 const TRANSFORMER_BATCH_LINES: usize = 2000;
+/// A deadline is checked only between batches, so a call that has one uses small batches.
+const BATCH_LINES_PER_THREAD_WITH_DEADLINE: usize = 16;
 
 /// A callback that makes a line's result from its index in the batch and its candidates.
 pub(crate) type Render<'a, T> = &'a (dyn Fn(usize, Candidates) -> T + Sync);
@@ -39,6 +42,11 @@ impl Call {
             CallKind::Statistical(call) => call.system.active_hybrid().map(|_| HYBRID_BATCH_LINES),
             CallKind::Transformer(_) => Some(TRANSFORMER_BATCH_LINES),
         }
+    }
+
+    fn batch_lines(&self, preferred: usize) -> usize {
+        let with_deadline = || BATCH_LINES_PER_THREAD_WITH_DEADLINE * rayon::current_num_threads();
+        self.deadline.map_or(preferred, |_| with_deadline().min(preferred))
     }
 
     /// Tokenizes one of the user's lines.
@@ -68,16 +76,16 @@ impl Call {
             CallKind::Statistical(call) => match call.system.active_hybrid() {
                 None => workers.map(inputs.iter().enumerate(), |worker, (index, input)| {
                     let line = tokenize(input)?;
-                    call.system.while_unchanged(|| {
+                    call.system.failing_if_overwritten(|| {
                         call.translate_line(worker, &line, |candidates| render(index, candidates))
                     })
                 }),
                 Some(hybrid) => in_batches(
                     inputs,
-                    HYBRID_BATCH_LINES,
+                    self.batch_lines(HYBRID_BATCH_LINES),
                     |input| HybridInput::new(tokenize(input)?, &hybrid.transformer),
                     |batch| {
-                        call.system.while_unchanged(|| {
+                        call.system.failing_if_overwritten(|| {
                             call.translate_hybrid_batch(workers, hybrid, batch, render)
                         })
                     },
@@ -92,7 +100,12 @@ impl Call {
                 let translate = |batch: &[(usize, &TransformerInput)]| {
                     Ok(call.translate(batch, self.text_processing(), render))
                 };
-                in_batches(inputs, TRANSFORMER_BATCH_LINES, with_subwords, translate)
+                in_batches(
+                    inputs,
+                    self.batch_lines(TRANSFORMER_BATCH_LINES),
+                    with_subwords,
+                    translate,
+                )
             }
         }
     }

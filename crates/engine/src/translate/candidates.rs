@@ -58,7 +58,11 @@ impl<'a> Candidates<'a> {
         while let Some(candidate) = self.list.next() {
             alternatives.push(self.alternative(&candidate, &origins));
         }
-        let Alternative { text, score, links } = alternatives.remove(0);
+        // Different tokens can detokenize to the same text.
+        let mut alternatives = alternatives.into_iter().unique_by(|it| it.text.clone());
+        let Alternative { text, score, links } =
+            alternatives.next().expect("every line has a candidate");
+        let alternatives = alternatives.collect();
 
         let in_first_leg = self.pivot.iter().flat_map(|pivot| pivot.candidate.unknown_positions());
         let in_last_leg =
@@ -108,11 +112,9 @@ impl<'a> Candidates<'a> {
         // The decoder did not find this candidate: a hybrid got it from its Transformer, in whole
         // or in part. So IBM Model 1 aligns it.
         let keys = self.source().keys(self.text, grammar);
-        let links = model1_links(
-            grammar.lexical_tables(),
-            &keys.forms(),
-            &words(&candidate.text).collect_vec(),
-        );
+        let target = words(&candidate.text).map(without_brackets).collect_vec();
+        let target = target.iter().map(String::as_str).collect_vec();
+        let links = model1_links(grammar.lexical_tables(), &keys.forms(), &target);
         links.into_iter().map(|(source, target)| (keys.token_index(source), target)).collect()
     }
 }
@@ -142,4 +144,24 @@ pub(crate) fn mark_unknown(candidates: &mut [Candidate]) {
 fn marked(token: &str) -> String {
     let word = unmarked(token);
     token.replacen(word, &format!("⟦{word}⟧"), 1)
+}
+
+/// Undoes [`marked`], and returns any other token as it is.
+fn without_brackets(token: &str) -> String {
+    let word = unmarked(token);
+    let inner = word.strip_prefix('⟦').and_then(|rest| rest.strip_suffix('⟧'));
+    token.replacen(word, inner.unwrap_or(word), 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_brackets_of_an_unknown_word_come_off_again() {
+        for token in ["Zorro", "￭Zorro", "⟦", "⟦a⟧"] {
+            assert_eq!(without_brackets(&marked(token)), token);
+        }
+        assert_eq!(without_brackets("⟦"), "⟦");
+    }
 }

@@ -24,6 +24,10 @@ use crate::translate::translation::Translation;
 /// Create one engine and keep it: it caches the rules that it has scored, and so gets faster with
 /// use. Clones share the model and the caches. Any number of threads may call an engine at once,
 /// each with its own [`Options`]. A result depends only on the model, the line and those options.
+///
+/// A thread's cache is for one value of [`Options::max_translations`], which [`Options::fast`] also
+/// sets, and starts empty when that changes. To alternate between two values at full speed, keep an
+/// engine for each, made from clones of one model.
 #[derive(Clone)]
 pub struct Engine {
     model: Model,
@@ -31,13 +35,16 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine that runs on rayon's current thread pool. By default, that has a thread for each
-    /// core.
+    /// An engine with a thread for each core.
+    ///
+    /// # Panics
+    ///
+    /// Panics if the threads cannot be started. [`Self::with_threads`] returns an error instead.
     pub fn new(model: Model) -> Self {
-        Self { model, pool: Arc::default() }
+        Self::with_threads(model, 0).expect("the engine's threads cannot be started")
     }
 
-    /// An engine with its own pool of `threads` threads. With 0, it has one for each core.
+    /// An engine with `threads` threads. With 0, it has one for each core.
     ///
     /// # Errors
     ///
@@ -47,6 +54,13 @@ impl Engine {
         let threads =
             threads.map_err(|cause| Error::io("a new thread", io::Error::other(cause)))?;
         Ok(Self { model, pool: WorkerPool::with_threads(threads).into() })
+    }
+
+    /// An engine without threads of its own, which runs on rayon's current pool. The results of a
+    /// stream must not be taken on that pool, whose threads would then wait for themselves.
+    #[doc(hidden)]
+    pub fn on_current_pool(model: Model) -> Self {
+        Self { model, pool: Arc::default() }
     }
 
     /// The model that it translates with.
@@ -84,9 +98,6 @@ impl Engine {
     /// `lines` is read on another thread, and only a bounded number of lines ahead of the results
     /// that have been taken. So the input may be endless, and it may wait for one line's
     /// translation before it gives the next line.
-    ///
-    /// Taking a result blocks until it is ready, so do not take results on one of the engine's own
-    /// threads.
     ///
     /// # Errors
     ///
@@ -139,7 +150,7 @@ impl Engine {
 
     /// An engine for the stages of training, which have a system and no model.
     pub(crate) fn for_system(system: &System) -> Self {
-        Self::new(Model::from_system(system.clone()))
+        Self::on_current_pool(Model::from_system(system.clone()))
     }
 
     /// The best translation of each of `lines`, which are already tokenized.
@@ -162,7 +173,7 @@ impl Engine {
         let ModelKind::Statistical(system) = &self.model.kind else {
             return Err(Error::Usage("this needs a statistical system".to_owned()));
         };
-        system.while_unchanged(|| self.pool.run(|workers| work(system, workers)))
+        system.failing_if_overwritten(|| self.pool.run(|workers| work(system, workers)))
     }
 }
 

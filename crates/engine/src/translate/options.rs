@@ -28,6 +28,9 @@ pub enum UnknownWords {
 pub struct Options {
     /// The most distinct translations to return for each line: the best, and up to `nbest - 1`
     /// alternatives. The default is 1.
+    ///
+    /// A Transformer's beam is widened to at least this size, which may change its best translation.
+    /// A very long line is translated in segments, and its k-th alternative joins the k-th of each.
     pub nbest: usize,
     /// Whether to find each translation's word alignment and unknown words, which takes a little
     /// time. The default is `true`.
@@ -36,7 +39,7 @@ pub struct Options {
     pub target_language: Option<String>,
     /// If this time passes, each line that has not been started fails with
     /// [`ErrorKind::TimedOut`](crate::ErrorKind::TimedOut). Lines that have been started are
-    /// finished.
+    /// finished. A Transformer or a hybrid starts 16 lines for each thread at a time.
     pub deadline: Option<Instant>,
     /// The beam size. With `None`, a statistical model uses the size that it was trained with, and
     /// a Transformer uses 4.

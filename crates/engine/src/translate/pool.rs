@@ -1,4 +1,4 @@
-//! The only module that spreads translation over threads.
+//! Spreads the decoding of lines over threads.
 //!
 //! The threads are rayon's. A *worker* is the state that a thread needs to decode, above all its
 //! cache of scored rules. The pool keeps its workers from call to call, so that their caches stay

@@ -5,13 +5,13 @@
 //! its answer. The caller takes the batches' results in order. All queues are bounded, so memory
 //! does not grow with the input.
 //!
-//! Neither thread is joined, since the reader may be blocked on its input when the caller stops.
+//! A caller that stops early waits for neither thread, since the reader may be blocked on its input.
 //! Each ends when it next finds its queue closed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use hiero_io::{Error, Result};
@@ -51,23 +51,15 @@ impl Batching {
     }
 
     /// Waits for the next batch. It has at most `limit` lines.
-    fn next_batch<I: AsRef<str>>(
-        self,
-        lines: &Receiver<thread::Result<I>>,
-        limit: usize,
-    ) -> Option<thread::Result<Vec<I>>> {
+    fn next_batch<I: AsRef<str>>(self, lines: &Receiver<I>, limit: usize) -> Option<Vec<I>> {
         let (mut batch, mut bytes, mut next) = (Vec::new(), 0, Some(lines.recv().ok()?));
         while let Some(line) = next {
-            let line = match line {
-                Ok(line) => line,
-                Err(panic) => return Some(Err(panic)),
-            };
             bytes += line.as_ref().len();
             batch.push(line);
             let is_full = batch.len() >= limit || bytes >= self.max_bytes;
             next = if is_full { None } else { lines.recv_timeout(self.max_wait).ok() };
         }
-        Some(Ok(batch))
+        Some(batch)
     }
 }
 
@@ -89,13 +81,8 @@ where
     let in_flight = if batching.is_shared { 1 } else { threads * Batching::BATCHES_PER_THREAD };
 
     let (line_sender, lines) = sync_channel(batching.max_lines * in_flight);
-    spawn(move || {
-        while let Some(line) = catch_unwind(AssertUnwindSafe(|| inputs.next())).transpose() {
-            let has_panicked = line.is_err();
-            if line_sender.send(line).is_err() || has_panicked {
-                break;
-            }
-        }
+    let reader = spawn(move || {
+        inputs.try_for_each(|line| line_sender.send(line)).ok();
     })?;
 
     let translate = Arc::new(move |workers: Workers, batch: Vec<I>| {
@@ -120,7 +107,7 @@ where
             };
             let (sender, receiver) = sync_channel(1);
             if receiver_sender.send(receiver).is_err() {
-                break;
+                return;
             }
             let (shared_pool, translate) = (Arc::clone(&pool), Arc::clone(&translate));
             pool.spawn(move || {
@@ -128,11 +115,13 @@ where
                     true => shared_pool.run(|workers| translate(workers, batch)),
                     false => translate(shared_pool.on_this_thread(), batch),
                 };
-                sender
-                    .send(batch.and_then(|batch| catch_unwind(AssertUnwindSafe(|| work(batch)))))
-                    .ok();
+                sender.send(catch_unwind(AssertUnwindSafe(|| work(batch)))).ok();
             });
         }
+        // The input has ended. If it did so by a panic, the caller gets that after the last result.
+        let (sender, receiver) = sync_channel(1);
+        sender.send(reader.join().map(|()| Vec::new())).ok();
+        receiver_sender.send(receiver).ok();
     })?;
 
     Ok(receivers.into_iter().flat_map(|receiver| {
@@ -141,6 +130,6 @@ where
     }))
 }
 
-fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
-    thread::Builder::new().spawn(work).map(drop).map_err(|cause| Error::io("a new thread", cause))
+fn spawn(work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    thread::Builder::new().spawn(work).map_err(|cause| Error::io("a new thread", cause))
 }

@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use super::chunk::Chunk;
 use crate::Result;
 
-/// An immutable array of any length.
+/// An array of any length, which can only be appended to.
 pub struct Column<T> {
     chunks: Vec<Chunk<T>>,
     /// The index just past each chunk's last item. Chunks of 2 and 3 items give `[2, 5]`.

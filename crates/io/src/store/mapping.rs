@@ -34,7 +34,8 @@ struct SourceFile {
     file: File,
     /// Turns a read past the end of a truncated file into zeros and a flag, instead of a crash.
     guard: TruncationGuard,
-    /// The file's stamp when its checksum last matched. `None` for good after a mismatch.
+    /// The file's stamp when it was opened, or when its checksum last matched. It stays `None`
+    /// after a mismatch.
     verified: Mutex<Option<FileStamp>>,
 }
 

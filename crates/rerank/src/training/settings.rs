@@ -24,7 +24,8 @@ pub struct Settings {
     pub groups: Vec<Group>,
     /// The metric by which the lists were scored against their references.
     pub metric: TuningMetric,
-    /// Whether updates follow approximated BLEU or sentence BLEU.
+    /// Whether a candidate is scored alone, or within a document of other sentences' 1-best
+    /// translations (the *approximated BLEU* of Watanabe et al. 2006).
     pub objective: Objective,
     /// Start from the dense weights that minimum risk training finds, and not from 0.
     pub warm_start: bool,
@@ -36,18 +37,17 @@ pub struct Settings {
     pub combination: Option<Combination>,
     /// The seed with which the lists are shuffled.
     pub seed: u64,
-    /// The decoder's weights that gave the lists their scores. If given, they are added to the
-    /// reranker's own weights for the decoder's features (the group SC), and the reranker ignores
-    /// the total scores in the lists that it reranks. So it stays valid when the decoder is tuned
-    /// again.
+    /// The decoder's weights when it made the training lists. If given, the reranker stores them,
+    /// and computes each candidate's score from its features alone, ignoring the decoder's total.
+    /// Such a reranker stays valid when the decoder is tuned again.
     pub base_weights: Option<Weights>,
 }
 
 /// The settings that cross-validation can choose.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Hyperparameters {
-    /// The step size: the summed size of an epoch's updates, in standard deviations of the
-    /// candidates' original scores within a list.
+    /// The learning rate, made independent of the data's scale. A sparse feature's rate is `step`
+    /// times the standard deviation of the scores within a list, divided by the number of lists.
     pub step: f32,
     /// The number of passes over the lists, which is T in Watanabe et al. (2006).
     pub epochs: usize,

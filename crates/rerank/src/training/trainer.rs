@@ -1,8 +1,9 @@
-//! Runs the perceptron on some of the lists, with a learning rate that is scaled to each feature.
+//! Runs the perceptron on all lists, or on a cross-validation fold's training lists, with a learning
+//! rate that is scaled to each feature.
 //!
 //! All scales are measured *within* lists, since only differences within a list affect a ranking.
 //!
-//! A candidate's *base score* is its score under weights of 0, and gives the list's original order.
+//! A candidate's *base score* is the score that it came with, to which its weighted features are added.
 //! A *warm start* sets the dense weights by minimum risk training before the perceptron runs.
 
 use hiero_learn::{Example, VotedPerceptron, maximize_expected_score};
@@ -83,14 +84,15 @@ impl<'a> Trainer<'a> {
         let mut perceptron =
             VotedPerceptron::new(examples, self.settings.objective, rates.collect())
                 .starting_at(initial_weights.clone())
-                .normalized();
+                .dividing_rates_by_mean_update();
         for _ in 0..epochs {
             perceptron.epoch();
             after_epoch(&perceptron);
         }
     }
 
-    /// For each feature, the factor that puts its updates on the scale of the base scores.
+    /// For each feature, the factor that puts its updates on the scale of the base scores. A dense
+    /// feature's size counts twice, in the update and in the score, so its variance divides.
     fn relative_rates(&self) -> impl Iterator<Item = f32> {
         let sparse = self.base_deviation as f32;
         let dense = |variance: f64| DENSE_RATE * (self.base_deviation / variance) as f32;

@@ -205,7 +205,7 @@ pub(crate) fn merge(
     observer: Observer,
 ) -> Result<()> {
     let (names, text) = (merged_feature_names(&system), system.text);
-    let engine = Engine::new(Model::from_system(system));
+    let engine = Engine::on_current_pool(Model::from_system(system));
     while let lists = file.next_batch()?
         && !lists.is_empty()
     {
