@@ -62,5 +62,5 @@ fn exporting_it_as_arpa_text_is_refused_for_the_true_cause() {
     let sandbox = Sandbox::new();
     add_model(&sandbox, "probing");
     let call = "grammar export grammar.bin --format cdec --out rules --lm lm.klm --lm-out out.arpa";
-    sandbox.run(call).fails(&["a KenLM binary cannot be written as ARPA text"]);
+    sandbox.run(call).fails(&["lm.klm: a KenLM binary cannot be written as text"]);
 }

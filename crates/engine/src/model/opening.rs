@@ -100,7 +100,7 @@ impl System {
             manifest.check_file(directory, &name, checksum)?;
         }
         (system.text, system.decoder.limits) = (manifest.text, manifest.search);
-        system.languages.clone_from(&manifest.languages);
+        system.languages = manifest.languages.as_ref().or(manifest.hybrid.as_ref()).cloned();
         if manifest.pivots {
             let (name, first_leg) = first_leg_manifest(directory)?;
             manifest.check_file(directory, &name, first_leg.combined_checksum())?;
