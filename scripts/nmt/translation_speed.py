@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("to", help="the target language")
     parser.add_argument("source", type=Path)
     parser.add_argument("--nbest", type=Path, help="score these lists, and do not translate")
-    parser.add_argument("--hiero-nmt", default="hiero-nmt")
+    parser.add_argument("--hiero", default="hiero")
     parser.add_argument("--beam", type=int, default=4)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
@@ -123,7 +123,7 @@ def main() -> None:
     sources = [[name[index] for index in row] for row in rows]
     flags = ["--quiet", "--device=cpu", f"--model={options.model}", f"--to={options.to}"]
     flags += [f"--threads={options.threads}"]
-    translate = [options.hiero_nmt, "translate", f"--beam={options.beam}", *flags]
+    translate = [options.hiero, "nmt", "translate", f"--beam={options.beam}", *flags]
 
     if options.nbest is None:
         lines, results = compare_speed(
@@ -145,7 +145,7 @@ def main() -> None:
     flags += [f"--from={options.source_language}", f"--src={options.source}", "--nbest=-"]
     lines, results = compare_speed(
         translate,
-        [options.hiero_nmt, "rescore", "--forward-only", *flags],
+        [options.hiero, "nmt", "rescore", "--forward-only", *flags],
         lists,
         lambda: peer.score_batch(repeated, targets, max_batch_size=4),
     )

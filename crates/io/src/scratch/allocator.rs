@@ -20,7 +20,7 @@ pub fn return_large_buffers(limit: usize) {
 }
 
 /// Returns free heap pages to the system. Freed arrays leave holes that larger ones cannot reuse.
-pub(super) fn trim_heap() {
+pub fn trim_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: malloc_trim only releases free memory.
     unsafe {

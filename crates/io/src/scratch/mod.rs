@@ -11,7 +11,7 @@ mod column_writer;
 mod grid;
 mod space;
 
-pub use allocator::return_large_buffers;
+pub use allocator::{return_large_buffers, trim_heap};
 pub use chunk::Chunk;
 pub(crate) use chunk::SharedFile;
 pub use column::Column;

@@ -6,6 +6,7 @@
 
 use hiero_decoder::Request;
 use hiero_io::Result;
+use hiero_io::scratch::trim_heap;
 use hiero_metrics::Criterion;
 use hiero_rerank::{Group, List, Report, ScoredList, Settings, TrainingLists};
 use itertools::Itertools;
@@ -29,8 +30,10 @@ const MIN_LINES_PER_HELD_OUT: usize = 5;
 const BLOCK_LINES: usize = 200;
 /// Longer held-out sentences are not decoded, since they cost more time than they are worth.
 const MAX_WORDS: usize = 50;
-/// The number of lists that are in memory at once with the names of their features.
-const BATCH_LISTS: usize = 1000;
+/// Lists are decoded in batches, since the names of a list's features take more memory than its
+/// values until they are numbered. A batch has this many lists for each thread, up to the maximum.
+const BATCH_LISTS_PER_THREAD: usize = 125;
+const MAX_BATCH_LISTS: usize = 1000;
 
 /// The memory of a sentence's list, and of the perceptrons' weights for its features, per source
 /// word.
@@ -74,6 +77,8 @@ pub(crate) fn train_reranker(
     }
     for (fold, is_held_out) in folds.iter().enumerate() {
         report_progress(2 * fold + 1);
+        // Extraction's large arrays cannot reuse the memory that decoding has freed.
+        trim_heap();
         // The user's LM may have seen the held-out lines, so one is estimated in its place.
         let fold_system = system_without(context.silent(), is_held_out, None, system, data)?;
         report_progress(2 * fold + 2);
@@ -161,32 +166,36 @@ fn add_lists(
     criterion: Criterion,
     sentences: Vec<(&SourceLine, &[String])>,
 ) -> Result<()> {
-    let engine = Engine::for_system(system);
     let request = Request { nbest: RERANKED_CANDIDATES, derivations: true, ..Request::default() };
-    for batch in sentences.chunks(BATCH_LISTS) {
-        let scored: Vec<ScoredList> = engine.with_workers(|system, workers| {
-            workers.map(batch, |worker, &(input, references)| {
-                let pivot = worker.translate_first_leg(system, input, request);
-                let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
-                let candidates = search(
-                    &mut worker.decoder,
-                    system,
-                    source,
-                    request,
-                    system.reranker.as_deref(),
-                )
-                .collect_vec();
-                let texts = candidates
-                    .iter()
-                    .map(|candidate| system.text.output(&candidate.text))
+    let batch_lists = (BATCH_LISTS_PER_THREAD * rayon::current_num_threads()).min(MAX_BATCH_LISTS);
+    for batch in sentences.chunks(batch_lists) {
+        // Each batch has an engine of its own, whose caches are freed before the lists grow.
+        let scored: Vec<ScoredList> =
+            Engine::for_system(system).with_workers(|system, workers| {
+                workers.map(batch, |worker, &(input, references)| {
+                    let pivot = worker.translate_first_leg(system, input, request);
+                    let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
+                    let candidates = search(
+                        &mut worker.decoder,
+                        system,
+                        source,
+                        request,
+                        system.reranker.as_deref(),
+                    )
                     .collect_vec();
-                let (keys, names) =
-                    (source.keys(system.text, &system.grammar), system.decoder.weights().names());
-                List { source: &keys.forms(), names, candidates: &candidates }
-                    .extract_features(&Group::ALL, Some(system.grammar.lexical_tables()))
-                    .score_against(criterion, references, &texts)
-            })
-        })?;
+                    let texts = candidates
+                        .iter()
+                        .map(|candidate| system.text.output(&candidate.text))
+                        .collect_vec();
+                    let (keys, names) = (
+                        source.keys(system.text, &system.grammar),
+                        system.decoder.weights().names(),
+                    );
+                    List { source: &keys.forms(), names, candidates: &candidates }
+                        .extract_features(&Group::ALL, Some(system.grammar.lexical_tables()))
+                        .score_against(criterion, references, &texts)
+                })
+            })?;
         lists.add(set, scored);
     }
     Ok(())
