@@ -8,8 +8,9 @@ use isolang::Language;
 use super::rows::Row;
 
 /// Each entry lists the synonyms for one side or language that a column may be named after.
+/// Its first word is `source`, `target` or the language's two-letter code.
 /// Languages that are not listed are recognized by their English names and two-letter codes.
-const COLUMN_NAMES: &[&str] = &[
+pub const COLUMN_NAMES: &[&str] = &[
     "source src original input quelle quelltext ausgangstext origen",
     "target tgt trg translation translated output reference ref ziel zieltext übersetzung cible \
      traduction destino traducción",

@@ -4,14 +4,19 @@ use std::borrow::Cow;
 
 /// What separates the fields of a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Separator {
+pub enum Separator {
+    /// `|||`, as in the input of word aligners.
     Bars,
+    /// A tab, as in TSV.
     Tab,
+    /// A comma, as in CSV.
     Comma,
+    /// A semicolon, as in the CSV of countries that write a decimal comma.
     Semicolon,
 }
 
 impl Separator {
+    /// The separator as it stands in a file.
     pub fn text(self) -> &'static str {
         match self {
             Self::Bars => "|||",
@@ -21,6 +26,7 @@ impl Separator {
         }
     }
 
+    /// What messages call the separator.
     pub fn name(self) -> &'static str {
         match self {
             Self::Bars => "|||",
@@ -31,22 +37,28 @@ impl Separator {
     }
 }
 
-pub(super) struct Field<'a> {
+/// One cell of a row.
+pub struct Field<'a> {
+    /// The text, without the quotes that are syntax.
     pub text: Cow<'a, str>,
+    /// Whether the field stood in such quotes.
     pub is_quoted: bool,
 }
 
 impl Field<'_> {
+    /// Whether the field has only ASCII white space.
     pub fn is_blank(&self) -> bool {
         self.text.trim_ascii().is_empty()
     }
 }
 
-pub(super) struct Row<'a> {
+/// One row of a table. It spans several lines if a quoted field does.
+pub struct Row<'a> {
     /// The row's byte offset in the text.
     pub start: usize,
     /// The row's first line in the text, counted from 0.
     pub line: usize,
+    /// The fields. An empty line may have none.
     pub fields: Vec<Field<'a>>,
     /// Whether a quoted field does not end at its closing quote, or has a space before its opening
     /// quote.
@@ -54,6 +66,7 @@ pub(super) struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// Whether every field is blank.
     pub fn is_blank(&self) -> bool {
         self.fields.iter().all(Field::is_blank)
     }
@@ -79,7 +92,7 @@ impl Row<'_> {
 }
 
 /// Splits `text` into one row for each line. Quotes are ordinary characters.
-pub(super) fn plain_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
+pub fn plain_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     let mut end = 0;
     let row = |(line, text): (usize, _)| {
         let start = end;
@@ -119,7 +132,7 @@ fn split_at_bars(line: &str) -> Vec<&str> {
 
 /// Splits `text` into rows by RFC 4180: a quoted field may hold separators, line ends and doubled
 /// quotes.
-pub(super) fn quoted_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
+pub fn quoted_rows(text: &str, separator: Separator) -> Vec<Row<'_>> {
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
