@@ -72,3 +72,17 @@ pub(crate) fn decode_entities_with_offsets(text: &str, set: EntitySet) -> Rewrit
     });
     Rewritten::new(text, entities)
 }
+
+/// Whether the `words` of a corpus were all escaped by Moses' scripts: they have its entities, and
+/// none of the characters that those stand for.
+pub fn is_moses_escaped<'a>(mut words: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let has_entity = words.clone().any(|word| unescape(word) != word);
+    let is_escaped = |word: &str| {
+        let entities = word.matches('&').count();
+        let decoded = word.match_indices('&').filter(|&(offset, _)| {
+            MOSES_ENTITIES.iter().any(|(entity, _)| word[offset..].starts_with(entity))
+        });
+        !word.contains(['<', '>', '"', '\'']) && decoded.count() == entities
+    };
+    has_entity && words.all(is_escaped)
+}

@@ -17,15 +17,6 @@ pub struct Token {
     pub range: Range<usize>,
 }
 
-/// Detokenized text, with the position of each token.
-#[derive(Debug)]
-pub struct Detokenized {
-    /// The text.
-    pub text: String,
-    /// For each token, its bytes in `text`.
-    pub ranges: Vec<Range<usize>>,
-}
-
 /// The byte range of `slice` in `text`, from which it must be borrowed.
 pub(crate) fn range_in(text: &str, slice: &str) -> Range<usize> {
     let start = slice.as_ptr().addr() - text.as_ptr().addr();
@@ -81,6 +72,11 @@ impl<'a> Rewritten<'a> {
             line,
             removed(0..start).into_iter().chain(composed).chain(removed(end..line.len())),
         )
+    }
+
+    /// Where each replacement is in the rewritten text, in the order of the changes.
+    pub fn replaced_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.replacements.iter().map(|replacement| replacement.rewritten.clone())
     }
 
     /// The bytes of the original that `range` was made from. If `range` has any byte of a

@@ -5,7 +5,7 @@ use hiero_tokenize::{TextForm, unescape, unmarked};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const RAW: TextForm = TextForm { pretokenized: false, lowercase: false };
+const RAW: TextForm = TextForm::new(false, false);
 
 #[test]
 fn a_token_has_the_bytes_that_the_user_typed() {
@@ -35,7 +35,7 @@ proptest! {
 
     #[test]
     fn tokens_are_the_same_with_and_without_offsets(line in LINE, pretokenized: bool, lowercase: bool) {
-        let form = TextForm { pretokenized, lowercase };
+        let form = TextForm::new(pretokenized, lowercase);
         let texts: Vec<_> = form.tokens_with_offsets(&line).into_iter().map(|token| token.text).collect();
         prop_assert_eq!(texts.join(" "), form.tokens(&normalize_line(&line)));
     }
@@ -48,14 +48,5 @@ proptest! {
             let typed = normalize_line(&line[token.range]);
             prop_assert_eq!(unescape(&typed), unmarked(&token.text));
         }
-    }
-
-    #[test]
-    fn each_output_range_has_the_text_of_its_token(line in LINE) {
-        let tokens = RAW.tokens(&normalize_line(&line));
-        let output = RAW.output_with_offsets(&tokens);
-        prop_assert_eq!(&output.text, &RAW.output(&tokens));
-        let actual: Vec<_> = output.ranges.into_iter().map(|range| &output.text[range]).collect();
-        prop_assert_eq!(actual, tokens.split_ascii_whitespace().map(unmarked).collect::<Vec<_>>());
     }
 }

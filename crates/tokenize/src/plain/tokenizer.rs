@@ -7,11 +7,13 @@
 //! token that begins or ends with a literal `￭` or `▁` gets a mark on both sides, so that this
 //! character is not read as a mark: the `▁` of `a▁b` becomes `￭▁￭`.
 
+use std::ops::Range;
+
 use crate::entities::{EntitySet, decode_entities_with_offsets, unescape};
-use crate::marks::{MARK_CHARACTERS, Mark, MarkedToken};
 use crate::offsets::{Token, range_in};
-use crate::spacing::SpacingClass;
-use crate::split::split;
+use crate::plain::marks::{MARK_CHARACTERS, Mark, MarkedToken};
+use crate::plain::spacing::SpacingClass;
+use crate::plain::split::split;
 
 /// A token as it is in the text, before it is marked.
 #[derive(Clone, Copy)]
@@ -39,8 +41,13 @@ fn marks_between(left: RawToken, right: RawToken) -> (Option<Mark>, Option<Mark>
 
 /// Splits a line of raw text into tokens, joined by single spaces.
 pub fn tokenize(text: &str) -> String {
+    tokenize_verbatim(&unescape(text))
+}
+
+/// Like [`tokenize`], but entities are not decoded, so that detokenizing gives them back.
+pub fn tokenize_verbatim(text: &str) -> String {
     let mut line = String::with_capacity(text.len() + text.len() / 4);
-    for_each_token(&unescape(text), |token| {
+    for_each_token(text, &[], |token| {
         line.extend((!line.is_empty()).then_some(' '));
         token.write(&mut line);
     });
@@ -51,23 +58,48 @@ pub fn tokenize(text: &str) -> String {
 pub(crate) fn tokenize_with_offsets(text: &str) -> Vec<Token> {
     let unescaped = decode_entities_with_offsets(text, EntitySet::Moses);
     let mut tokens = Vec::new();
-    for_each_token(&unescaped.text, |token| {
+    for_each_token(&unescaped.text, &[], |token| {
         let range = unescaped.original_range(range_in(&unescaped.text, token.text));
-        let mut text = String::new();
-        token.write(&mut text);
-        tokens.push(Token { text, range });
+        tokens.push(Token { text: token.to_token(), range });
     });
     tokens
 }
 
-/// Visits the tokens of `text`, whose entities have been decoded.
-fn for_each_token<'a>(text: &'a str, mut visit: impl FnMut(MarkedToken<'a>)) {
-    let mut tokens = Vec::with_capacity(text.len() / 4);
+/// A part of a text that is one token, whatever is beside it. It has no white space.
+pub(crate) struct Atom {
+    pub range: Range<usize>,
+    pub class: SpacingClass,
+}
+
+/// Visits the tokens of `text`, whose entities have been decoded. `atoms` are in order.
+pub(crate) fn for_each_token<'a>(
+    text: &'a str,
+    atoms: &[Atom],
+    mut visit: impl FnMut(MarkedToken<'a>),
+) {
+    let (mut tokens, mut atoms) = (Vec::with_capacity(text.len() / 4), atoms.iter().peekable());
     for run in text.split_whitespace() {
         let mut has_space_before = true;
-        split(run, |text| {
-            tokens.push(RawToken { text, class: SpacingClass::of(text), has_space_before });
+        let mut push = |text, class| {
+            tokens.push(RawToken { text, class, has_space_before });
             has_space_before = false;
+        };
+        // The whole run is split first, so that a clitic beside an atom is found as beside a word.
+        split(run, |token| {
+            let Range { start: token_start, end } = range_in(text, token);
+            let mut start = token_start;
+            while let Some(Atom { range, class }) = atoms.next_if(|atom| atom.range.start < end) {
+                if start < range.start {
+                    split(&text[start..range.start], |part| push(part, SpacingClass::of(part)));
+                }
+                push(&text[range.clone()], *class);
+                start = range.end;
+            }
+            if start == token_start {
+                push(token, SpacingClass::of(token));
+            } else if start < end {
+                split(&text[start..end], |part| push(part, SpacingClass::of(part)));
+            }
         });
     }
 

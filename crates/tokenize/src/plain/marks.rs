@@ -51,6 +51,12 @@ impl<'a> MarkedToken<'a> {
         self.before.is_none() && self.after.is_none()
     }
 
+    pub fn to_token(&self) -> String {
+        let mut token = String::with_capacity(self.text.len());
+        self.write(&mut token);
+        token
+    }
+
     pub fn write(&self, line: &mut String) {
         line.extend(self.before.map(Mark::character));
         line.push_str(self.text);
@@ -62,4 +68,9 @@ impl<'a> MarkedToken<'a> {
 /// The result is empty only if `token` is.
 pub fn unmarked(token: &str) -> &str {
     MarkedToken::parse(token).text
+}
+
+/// `token` with its marks, and `text` between them.
+pub fn with_text(token: &str, text: &str) -> String {
+    MarkedToken { text, ..MarkedToken::parse(token) }.to_token()
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::spacing::{APOSTROPHES, is_negation, is_unspaced};
+use crate::plain::spacing::{APOSTROPHES, is_negation, is_unspaced};
 
 /// English clitics, which follow an apostrophe: `it's` is split into `it 's`.
 const CLITICS: [&str; 6] = ["s", "m", "d", "re", "ve", "ll"];
@@ -26,7 +26,7 @@ const ELISIONS: [&str; 21] = [
 
 /// URLs and e-mail addresses. A URL ends before trailing punctuation, an unpaired parenthesis,
 /// or a character of a script without spaces, since no space would end it in such text.
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+pub static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     let letter = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]";
     let last = format!(r"[{letter}/=#%~+-]");
     let inner = format!(r"[{last}.,;:!?&@$*']");
@@ -73,7 +73,8 @@ pub fn split<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
     split_clitics(&run[start..], in_word && !in_address, &mut emit);
 }
 
-fn is_word_character(c: char) -> bool {
+/// Whether `c` is a digit, or a letter of a script that has spaces between its words.
+pub fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() && !is_unspaced(c)
 }
 
