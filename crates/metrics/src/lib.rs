@@ -41,6 +41,7 @@
 //! ```
 
 mod criterion;
+mod damage;
 mod document;
 mod error_rates;
 mod kind;
@@ -53,6 +54,7 @@ mod significance;
 mod text;
 
 pub use criterion::{Criterion, MAX_LENGTH_RATIO, References, Statistics, TuningMetric};
+pub use damage::{Damage, DamageCount, DamageSettings};
 pub use document::Document;
 pub use error_rates::statistics::EditStatistics;
 pub use error_rates::wer::{Wer, WerReferences};

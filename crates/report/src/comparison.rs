@@ -1,7 +1,9 @@
 //! Scores several systems on one test set. `hiero compare --json` prints the serialized result.
 
 use hiero_io::Result;
-use hiero_metrics::{MetricScore, PairedTestResult, Preprocessing, Resampling, Scores};
+use hiero_metrics::{
+    Damage, DamageCount, MetricScore, PairedTestResult, Preprocessing, Resampling, Scores,
+};
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
@@ -50,6 +52,9 @@ pub(crate) struct SystemScores {
     /// usable text in another language to compare with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrong_language: Option<WrongLanguage>,
+    /// What the output has broken of the source, if that was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub damage: Option<Damage>,
     /// For each metric, the score of each sentence.
     #[serde(skip)]
     pub sentence_scores: Vec<Vec<f64>>,
@@ -87,6 +92,9 @@ impl Comparison {
         let systems = inputs.systems.iter().map(|system| SystemScores {
             name: system.name.clone(),
             wrong_language: detector.as_ref().map(|detector| detector.detect(&system.translations)),
+            damage: inputs.source.as_ref().map(|source| {
+                Damage::count(source, &system.translations, references, settings.damage)
+            }),
             ..SystemScores::default()
         });
         let mut systems = systems.collect_vec();
@@ -133,6 +141,16 @@ impl Comparison {
     pub(crate) fn by_metric(&self) -> impl Iterator<Item = Vec<&MetricScore>> {
         let column = |metric| self.systems.iter().map(|system| &system.metrics[metric]).collect();
         (0..self.systems[0].metrics.len()).map::<Vec<&MetricScore>, _>(column)
+    }
+
+    /// For each kind of damage that the test set can show, its label and each system's count.
+    pub(crate) fn by_damage(&self) -> Vec<(&'static str, Vec<&DamageCount>)> {
+        let systems =
+            self.systems.iter().flat_map(|system| &system.damage).map(Damage::kinds).collect_vec();
+        let labels = systems.first().into_iter().flatten().map(|&(label, _)| label);
+        let counts = |kind: usize| systems.iter().map(|kinds| kinds[kind].1).collect_vec();
+        let kinds = labels.enumerate().map(|(kind, label)| (label, counts(kind)));
+        kinds.filter(|(_, counts)| counts.iter().any(|count| count.total > 0)).collect()
     }
 
     /// Each metric's label and signature. They are taken from the last system, because the

@@ -1,7 +1,7 @@
 //! The inputs and settings of a comparison, and the checks that run before any scoring.
 
 use hiero_io::{Error, Result, escape_controls};
-use hiero_metrics::{Document, Metric, MetricKind, MetricSettings, Resampling};
+use hiero_metrics::{DamageSettings, Document, Metric, MetricKind, MetricSettings, Resampling};
 use itertools::{Itertools, chain};
 
 use crate::System;
@@ -32,6 +32,8 @@ pub struct Settings<'a> {
     /// The significance test, whether to compute confidence intervals, the number of samples and
     /// the seed.
     pub resampling: Resampling,
+    /// What translations must keep of the source, if that is given.
+    pub damage: DamageSettings<'a>,
 }
 
 impl Default for Settings<'_> {
@@ -40,6 +42,7 @@ impl Default for Settings<'_> {
             kinds: MetricKind::ALL.into(),
             metrics: MetricSettings::default(),
             resampling: Resampling::default(),
+            damage: DamageSettings::default(),
         }
     }
 }

@@ -41,9 +41,9 @@ impl fmt::Display for Comparison {
 }
 
 impl Comparison {
-    /// The header, and then a block for each metric with a row for each system and an empty row. A
-    /// last block has the share of lines that are not in the references' language, if that was
-    /// measured.
+    /// The header, and then a block for each metric with a row for each system and an empty row. The
+    /// last blocks have the damage, and the share of lines that are not in the references' language,
+    /// if those were measured.
     fn rows(&self) -> Vec<Row> {
         let mut rows = vec![HEADER.map(str::to_owned)];
         let mut add_block = |label: String, mut block: Vec<Row>| {
@@ -62,15 +62,24 @@ impl Comparison {
                 results.into_iter().map(score_row).collect(),
             );
         }
-        let wrong_language_rows =
-            self.systems.iter().flat_map(|system| &system.wrong_language).map(|wrong| {
-                let mut row = Row::default();
-                row[SCORE_COLUMN] = format!("{:.1}%", wrong.percent);
-                row
-            });
-        add_block("wrong language".to_owned(), wrong_language_rows.collect());
+        for (label, counts) in self.by_damage() {
+            add_block(
+                label.to_owned(),
+                counts.iter().map(|count| plain_row(count.to_string())).collect(),
+            );
+        }
+        let shares = self.systems.iter().flat_map(|system| &system.wrong_language);
+        let shares = shares.map(|wrong| plain_row(format!("{:.1}%", wrong.percent)));
+        add_block("wrong language".to_owned(), shares.collect());
         rows
     }
+}
+
+/// A row with no interval or test.
+fn plain_row(score: String) -> Row {
+    let mut row = Row::default();
+    row[SCORE_COLUMN] = score;
+    row
 }
 
 fn score_row(result: &MetricScore) -> Row {

@@ -10,6 +10,7 @@ use itertools::{Itertools, chain};
 use serde_json::json;
 
 use crate::console::{Console, print};
+use crate::flags::damage::DamageFlags;
 use crate::flags::metrics::{MetricFlags, SamplingFlags};
 use crate::output::output_file;
 
@@ -29,9 +30,12 @@ pub(super) struct Compare {
     /// Reference translations; repeat the flag for several
     #[arg(long = "ref", value_name = "FILE", required = true)]
     references: Vec<PathBuf>,
-    /// The source text, to show in the report and to detect output that is in the source language
+    /// The source text, to show in the report, to count damaged tags, placeholders and numbers, and to
+    /// detect output that is in the source language
     #[arg(long = "src", value_name = "FILE")]
     source: Option<PathBuf>,
+    #[command(flatten)]
+    damage: DamageFlags,
     /// Sample text in another language, to detect output that is in that language; repeat for
     /// several
     #[arg(long, value_name = "NAME:FILE", value_parser = named_file_parser(':', "FILE"))]
@@ -70,10 +74,10 @@ fn named_file_parser(
 impl Compare {
     pub fn run(self, console: &Console) -> Result<()> {
         let named_files = chain(&self.systems, &self.other_language).map(|(_, path)| path);
-        let files = chain!(named_files, &self.references, &self.source);
+        let files = chain!(named_files, &self.references, &self.source, self.damage.file());
         let html_file = self.html.as_ref().map(|path| output_file(path, files)).transpose()?;
         let wordnet = self.metrics.wordnet()?;
-        let inputs = self.read()?;
+        let (inputs, to_keep) = (self.read()?, self.damage.read()?);
         // BLEU is always reported.
         let tokenization =
             self.metrics.tokenization(&[MetricKind::Bleu], &inputs.references, console);
@@ -82,6 +86,7 @@ impl Compare {
             metrics: self.metrics.settings(tokenization, wordnet.as_ref()),
             // A comparison always has confidence intervals.
             resampling: self.sampling.resampling(true),
+            damage: to_keep.settings(),
         };
         let comparison = Comparison::new(inputs, &settings)?;
         let unused_flags = self.metrics.unused_flag_warnings(&settings.all_kinds());

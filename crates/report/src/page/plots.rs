@@ -19,6 +19,9 @@ pub(super) struct Plots {
     by_length: Option<LineChart>,
     lengths: Vec<LengthColumn>,
     systems: Vec<SystemBleu>,
+    /// The kinds of damage that each of `damage` has a count of.
+    damage_kinds: Vec<&'static str>,
+    damage: Vec<DamageRow>,
     wrong_language: Vec<WrongLanguageRow>,
     /// The wrong languages that were looked for.
     languages: Vec<String>,
@@ -57,6 +60,11 @@ struct SystemBleu {
     length_ratio: f64,
 }
 
+struct DamageRow {
+    label: Label,
+    counts: Vec<String>,
+}
+
 struct WrongLanguageRow {
     label: Label,
     percent: f64,
@@ -85,7 +93,14 @@ impl Plots {
             .iter()
             .map(|group| LengthColumn { range: length_range(group), sentences: group.sentences });
         let lengths = lengths.collect_vec();
+        let damage = comparison.by_damage();
+        let damage_row = |(system, label): (usize, &Label)| DamageRow {
+            label: label.clone(),
+            counts: damage.iter().map(|(_, counts)| counts[system].to_string()).collect(),
+        };
         Self {
+            damage_kinds: damage.iter().map(|&(kind, _)| kind).collect(),
+            damage: labels.iter().enumerate().map(damage_row).collect(),
             intervals: comparison
                 .by_metric()
                 .map(|results| IntervalPlot::new(&results, labels))

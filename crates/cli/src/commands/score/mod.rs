@@ -8,17 +8,19 @@ use std::path::PathBuf;
 use files::Files;
 use hiero_corpus::Side;
 use hiero_io::Result;
-use hiero_metrics::{Document, MetricScore, Scores};
+use hiero_metrics::{Damage, Document, MetricScore, Scores};
 use itertools::{Itertools, chain};
 use report::Report;
 
 use crate::console::Console;
+use crate::flags::damage::DamageFlags;
 use crate::flags::metrics::{MetricFlags, SamplingFlags};
 
 const EXAMPLES: &str = "Examples:
   hiero score output.en --ref test.en
   hiero score output.en --ref test.en.0 test.en.1 --metric all --confidence
-  hiero score new.en --ref test.en --metric bleu,chrf --baseline old.en";
+  hiero score new.en --ref test.en --metric bleu,chrf --baseline old.en
+  hiero score output.en --ref test.en --src test.de --glossary terms.tsv";
 
 /// Score translations against references
 #[derive(clap::Args)]
@@ -31,6 +33,11 @@ pub(super) struct Score {
     files: Files,
     #[command(flatten)]
     metrics: MetricFlags,
+    /// The source text, to count the lines with damaged tags, placeholders and numbers
+    #[arg(long = "src", value_name = "FILE")]
+    source: Option<PathBuf>,
+    #[command(flatten)]
+    damage: DamageFlags,
     /// Score each sentence, and write a line for each with a column for each metric
     #[arg(long)]
     sentences: bool,
@@ -53,7 +60,12 @@ impl Score {
         let mut hypotheses = read_output(&self.files.hypotheses)?;
         let mut references = Document::read_references(&self.files.references)?;
         let mut baseline = self.baseline.as_deref().map(read_output).transpose()?;
-        Document::pair_up(chain!([&mut hypotheses], &mut references, &mut baseline))?;
+        let read_source = |path| Document::read(path, Side::Source);
+        let mut source = self.source.as_deref().map(read_source).transpose()?;
+        Document::pair_up(chain!([&mut hypotheses], &mut references, &mut baseline, &mut source))?;
+        let to_keep = self.damage.read()?;
+        let damage = source
+            .map(|source| Damage::count(&source, &hypotheses, &references, to_keep.settings()));
         let kinds = self.metrics.kinds();
         let wordnet = self.metrics.wordnet()?;
         let tokenization = self.metrics.tokenization(&kinds, &references, console);
@@ -76,6 +88,6 @@ impl Score {
             let figures = MetricScore::new(kind, &scores, baseline.as_ref(), resampling)?;
             reports.push(Report { figures, scores });
         }
-        report::show(&reports, self.json, self.sentences, console)
+        report::show(&reports, damage.as_ref(), self.json, self.sentences, console)
     }
 }

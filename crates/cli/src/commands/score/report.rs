@@ -1,7 +1,7 @@
 //! Prints the results of `hiero score`, as text or as JSON.
 
 use hiero_io::Result;
-use hiero_metrics::{MetricScore, Scores};
+use hiero_metrics::{Damage, MetricScore, Scores};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -17,6 +17,7 @@ pub(super) struct Report<'a> {
 
 pub(super) fn show(
     reports: &[Report],
+    damage: Option<&Damage>,
     json: bool,
     sentences: bool,
     console: &Console,
@@ -24,10 +25,13 @@ pub(super) fn show(
     if json {
         let entries =
             reports.iter().map(|report| (report.figures.kind.name(), report.json(sentences)));
-        return print(entries.collect::<Value>());
+        let damage = damage.map(|damage| ("damage", json!(damage)));
+        return print(entries.chain(damage).collect::<Value>());
     }
+    let totals = reports.iter().map(|report| report.figures.to_string());
+    let mut totals = totals.chain(damage.map(Damage::to_string));
     if !sentences {
-        return print(reports.iter().map(|report| &report.figures).format("\n"));
+        return print(totals.join("\n"));
     }
     // Line N of standard output must belong to line N of the input, so everything else goes to
     // standard error.
@@ -35,7 +39,7 @@ pub(super) fn show(
         let (label, signature) = (report.figures.label, report.scores.sentence_signature());
         console.note(&format!("column {}: {label} {signature}", column + 1));
     }
-    reports.iter().for_each(|report| console.note(&report.figures.to_string()));
+    totals.for_each(|total| console.note(&total));
     let columns =
         reports.iter().map(|report| report.scores.sentences().collect_vec()).collect_vec();
     let row =
