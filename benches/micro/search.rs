@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
-use hiero_decoder::{Request, SourceWord, Worker};
+use hiero_decoder::{Input, Request, SourceWord, Worker};
 
 use crate::synthetic::{SentencePair, System};
 
@@ -24,10 +24,10 @@ pub fn bench(criterion: &mut Criterion, system: &System) {
                 // Each iteration needs a new worker, or its option cache would already have all the
                 // rules.
                 let mut worker = Worker::default();
-                for words in &sentences {
+                for input in sentences.iter().map(|words| Input::sentence(words)) {
                     let request = Request { nbest, ..Request::default() };
                     black_box(
-                        worker.translate(&decoder, &system.grammar, words, request, None).count(),
+                        worker.translate(&decoder, &system.grammar, input, request, None).count(),
                     );
                 }
             })

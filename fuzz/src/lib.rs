@@ -42,7 +42,8 @@ fn translate(grammar: Grammar) -> Result<()> {
     let word = |id| SourceWord::from(grammar.source_words().word(WordId(id)));
     let request = Request { nbest: 3, derivations: true, drop_unknown: false };
     let words = [0, 1, 2, 3, 4, 5].map(word);
-    assert!(Worker::default().translate(&decoder, &grammar, &words, request, None).count() > 0);
+    let input = hiero_decoder::Input::sentence(&words);
+    assert!(Worker::default().translate(&decoder, &grammar, input, request, None).count() > 0);
     Ok(())
 }
 

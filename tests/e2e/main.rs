@@ -39,6 +39,7 @@ mod pipeline;
 mod pipes;
 mod pivot;
 mod progress;
+mod raw_text;
 mod reading;
 mod reranking;
 mod retuning;

@@ -66,6 +66,7 @@ pages! {
     the_tutorial: "docs/tutorial.md" in Sandbox::empty(), has "Paul must read the book.";
     migrating: "docs/migrating.md" in Sandbox::empty(), has "BLEU";
     usage: "docs/usage.md" in raw_demo(), has "BLEU";
+    raw_text: "docs/raw-text.md" in Sandbox::empty(), has "{name} must read <b>the novel</b>. We have no time.";
     formats: "docs/formats.md" in tables_and_xml(), has "BLEU";
     large_corpora: "docs/large-corpora.md" in Sandbox::new(), "train.align" has "0-0";
     reranking: "docs/reranking.md" in Sandbox::new(), "output.en" has "the";

@@ -7,9 +7,9 @@ use hiero_corpus::SentenceReader;
 use hiero_engine::internal::Candidates;
 use hiero_engine::{Engine, ErrorKind, Options};
 use hiero_io::{Error, Result};
-use hiero_nbest::{write_json, write_moses};
+use hiero_nbest::{Candidate, JsonContext, write_json, write_moses};
 
-use crate::console::STDOUT;
+use crate::console::{Console, STDOUT};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum OutputFormat {
@@ -42,31 +42,41 @@ pub(crate) fn translate_file(
     options: &Options,
     mut input: SentenceReader,
     format: OutputFormat,
+    console: &Console,
 ) -> Result<()> {
     let name = input.name().to_owned();
     // The engine reads `lines` on a thread of its own. A read error ends the iterator, and comes
     // back through this channel.
     let (error_sender, read_error) = mpsc::channel();
     let lines = std::iter::from_fn(move || {
-        let text = input.next_line().map_err(|error| error_sender.send(error)).ok()??.to_owned();
+        input.next_line().map_err(|error| error_sender.send(error)).ok()??;
+        // Offsets in JSON count the bytes of the user's own text.
+        let text = input.sentence_as_written().to_owned();
         let id = input.line_number() - 1;
         Some(InputLine { text, id, line_number: input.outline().line(id) })
     });
     let render = move |line: &InputLine, candidates: Candidates| {
-        let mut bytes = Vec::new();
+        let (mut bytes, is_truncated) = (Vec::new(), candidates.is_truncated);
         write_candidates(format, line.id, candidates, &mut bytes)
             .expect("writing to memory succeeds");
-        bytes
+        (bytes, is_truncated)
     };
-    let mut out = io::stdout().lock();
+    let (mut out, mut truncated) = (io::stdout().lock(), Vec::new());
     for (line, result) in engine.stream_candidates(lines, options, render)? {
-        let bytes = result.map_err(|error| match error.kind() {
+        let (bytes, is_truncated) = result.map_err(|error| match error.kind() {
             ErrorKind::InvalidInput => Error::line(&name, line.line_number, error),
             _ => error,
         })?;
         out.write_all(&bytes)
             .and_then(|()| out.flush())
             .map_err(|cause| Error::io(STDOUT, cause))?;
+        truncated.extend(is_truncated.then_some(line.line_number));
+    }
+    if let Some(first) = truncated.first() {
+        console.warn(&format!(
+            "{name}: the Transformer reached its limit on length in {} of the lines, the first at line {first}; those translations are cut short",
+            truncated.len()
+        ));
     }
     read_error.try_recv().map_or(Ok(()), Err)
 }
@@ -81,22 +91,26 @@ fn write_candidates(
     // read, and `input` is the user's line. Any other model has only `source`.
     let (source, input) =
         (candidates.source(), candidates.pivot_source().map(|_| candidates.input));
-    let Candidates { feature_names, text, list, .. } = candidates;
-    for candidate in list {
+    let (source, input) = (source.joined(), input.map(|input| input.joined()));
+    while let Some(candidate) = candidates.list.next() {
+        let (written, names) = (candidates.write(&candidate), candidates.feature_names);
         match format {
-            OutputFormat::Plain => writeln!(out, "{}", text.output(&candidate.text))?,
-            OutputFormat::Moses => write_moses(out, id, feature_names, &candidate)?,
+            OutputFormat::Plain => writeln!(out, "{}", written.text)?,
+            OutputFormat::Moses => {
+                let text = candidates.tokens_of(&candidate, &written.text);
+                write_moses(out, id, names, &Candidate { text, ..candidate })?
+            }
             OutputFormat::Json => {
-                let (source, input) = (source.joined(), input.map(|input| input.joined()));
-                let output = text.output(&candidate.text);
-                write_json(
-                    out,
-                    id,
-                    feature_names,
-                    (&source, input.as_deref()),
-                    &output,
-                    &candidate,
-                )?
+                let links: Vec<_> =
+                    written.links.into_iter().map(|link| [link.source, link.target]).collect();
+                let context = JsonContext {
+                    source: &source,
+                    input: input.as_deref(),
+                    text: &written.text,
+                    links: &links,
+                    unknown_words: &candidates.unknown_words,
+                };
+                write_json(out, id, names, context, &candidate)?
             }
         }
     }

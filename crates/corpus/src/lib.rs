@@ -19,7 +19,9 @@ mod shard;
 mod side;
 mod vocabulary;
 
-pub use bitext::{Bitext, Columns, read_table};
+pub use bitext::{
+    Bitext, COLUMN_NAMES, Columns, Field, Row, Separator, plain_rows, quoted_rows, read_table,
+};
 pub use corpus::Corpus;
 pub use escape::{escape, unescape};
 pub use language_id::LanguageIdentifier;

@@ -14,7 +14,8 @@ const CLAUSE_ENDS: &[char] = &[',', ';', ':', '、', '，', '；', '،'];
 ///
 /// A line of up to 120 words is one segment. A longer one is split after each sentence. A sentence
 /// that is still too long is split after the last clause that fits, or failing that, at the limit.
-pub fn segments(words: &[&str]) -> Vec<Range<usize>> {
+/// A segment ends only before a position that `may_cut` accepts, if there is one within the limit.
+pub fn segments(words: &[&str], may_cut: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
     let consists_of = |punctuation: &[char], index: usize| {
         words
             .get(index)
@@ -27,9 +28,10 @@ pub fn segments(words: &[&str]) -> Vec<Range<usize>> {
         let ends_sentence =
             |&end: &usize| consists_of(SENTENCE_ENDS, end - 1) && !consists_of(SENTENCE_ENDS, end);
         let ends_clause = |&end: &usize| end == words.len() || consists_of(CLAUSE_ENDS, end - 1);
-        let sentence_end =
-            (start + 1..=limit).find(ends_sentence).filter(|_| words.len() > MAX_SEGMENT_WORDS);
-        let end = sentence_end.or_else(|| (start + 1..=limit).rfind(ends_clause)).unwrap_or(limit);
+        let ends = || (start + 1..=limit).filter(|&end| end == words.len() || may_cut(end));
+        let sentence_end = ends().find(ends_sentence).filter(|_| words.len() > MAX_SEGMENT_WORDS);
+        let end = sentence_end.or_else(|| ends().rfind(ends_clause)).or_else(|| ends().next_back());
+        let end = end.unwrap_or(limit);
         segments.push(start..end);
         start = end;
     }

@@ -199,6 +199,12 @@ impl SentenceReader {
         Ok(Some(&self.sentence))
     }
 
+    /// The sentence last read. A line of plain text is given as the file has it, and not in NFC.
+    pub fn sentence_as_written(&self) -> &str {
+        let is_plain = self.outline.segment_count() == 0;
+        self.lines.unnormalized_line().filter(|_| is_plain).unwrap_or(&self.sentence)
+    }
+
     /// All the remaining sentences.
     pub fn read_all(&mut self) -> Result<Vec<String>> {
         std::iter::from_fn(|| self.next_line().map(|line| line.map(str::to_owned)).transpose())

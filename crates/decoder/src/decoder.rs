@@ -11,6 +11,7 @@ use hiero_nbest::Weights;
 use crate::features::{Feature, FeatureIndex, FeatureSink, WeightedSum, default_weights};
 use crate::limits::Limits;
 use crate::lm_cursors::{LmStates, MAX_LANGUAGE_MODELS};
+use crate::rule_filter::RuleFilter;
 use crate::span::Span;
 
 /// The log-linear model and the limits of its search. Each thread uses it through a `Worker`.
@@ -20,7 +21,8 @@ pub struct Decoder {
     weights: Weights,
     /// Where each of a rule's feature values goes in a feature vector.
     pub(crate) rule_features: Vec<FeatureIndex>,
-    /// It changes whenever the weights are set, which tells workers that their cached scores are
+    pub(crate) filter: Option<Arc<dyn RuleFilter>>,
+    /// It changes whenever the weights or the filter are set, which tells workers that their cached scores are
     /// stale.
     pub(crate) revision: Revision,
     /// How much of the search space is searched.
@@ -45,6 +47,7 @@ impl Decoder {
             rule_features: rules.starting_weights().map(index).collect(),
             lms: lms.into(),
             weights,
+            filter: None,
             revision: Revision::unique(),
             limits: Limits::default(),
         })
@@ -67,6 +70,11 @@ impl Decoder {
         self.revision = Revision::unique();
     }
 
+    /// Sets the filter of rules. Its word ids must be those of the rules that it is used with.
+    pub fn set_filter(&mut self, filter: Option<Arc<dyn RuleFilter>>) {
+        (self.filter, self.revision) = (filter, Revision::unique());
+    }
+
     pub(crate) fn weight(&self, feature: Feature) -> f32 {
         self.weights.values()[feature as usize]
     }
@@ -77,6 +85,12 @@ impl Decoder {
         let mut sum = WeightedSum::new(self.weights.values());
         add_features(&mut sum);
         sum.score
+    }
+
+    /// Adds the probability that a user gave a forced translation. As in Moses, it counts as the first
+    /// feature of a rule, which in an extracted grammar is the probability of the target.
+    pub(crate) fn add_given_probability(&self, log_probability: f32, sink: &mut impl FeatureSink) {
+        self.rule_features.first().into_iter().for_each(|&first| sink.add(first, log_probability));
     }
 
     /// The LMs' states after `<s>`.

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `features` | the features of the log-linear model, and their weights |
 //! | `options` | rules as translation options: scored, cut to the best, and cached |
-//! | `chart` | where the rules match the sentence, and the future cost of each span |
+//! | `chart` | where the rules match the sentence, its constraints, and the future cost of each span |
 //! | `search` | cube pruning over stacks of untranslated spans, which fills a lattice |
 //! | `output` | the best distinct paths of the lattice, as candidates with derivations |
 //!
@@ -20,6 +20,7 @@ mod lm_cursors;
 mod options;
 mod output;
 mod request;
+mod rule_filter;
 mod search;
 mod span;
 mod worker;
@@ -30,5 +31,6 @@ pub use features::{
 };
 pub use limits::Limits;
 pub use lm_cursors::MAX_LANGUAGE_MODELS;
-pub use request::{Request, Reranking, SourceWord};
+pub use request::{Input, Request, Reranking, SourceWord};
+pub use rule_filter::RuleFilter;
 pub use worker::Worker;

@@ -1,6 +1,9 @@
 //! What a caller gives the decoder for one line.
 
+use std::ops::Range;
+
 use hiero_nbest::Candidate;
+use hiero_tokenize::Constraints;
 
 /// A word to translate.
 #[derive(Clone, Copy, Debug)]
@@ -9,11 +12,32 @@ pub struct SourceWord<'a> {
     pub key: &'a str,
     /// The form that is copied to the output if the grammar has no translation of `key`.
     pub surface: &'a str,
+    /// Whether it is copied even if unknown words are dropped, and does not count as one. A number
+    /// and a placeholder are literals.
+    pub is_literal: bool,
+}
+
+/// A line to translate.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    /// Its words.
+    pub words: &'a [SourceWord<'a>],
+    /// The positions of its sentences, which are translated apart. With none, it is one sentence.
+    pub sentences: &'a [Range<usize>],
+    /// What the translation must obey.
+    pub constraints: Option<&'a Constraints>,
+}
+
+impl<'a> Input<'a> {
+    /// One sentence, with no constraints.
+    pub fn sentence(words: &'a [SourceWord<'a>]) -> Self {
+        Self { words, sentences: &[], constraints: None }
+    }
 }
 
 impl<'a> From<&'a str> for SourceWord<'a> {
     fn from(word: &'a str) -> Self {
-        Self { key: word, surface: word }
+        Self { key: word, surface: word, is_literal: false }
     }
 }
 

@@ -6,7 +6,7 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `text` | converts users' text to a model's tokens, and back |
+//! | `text` | gives a line to the decoder, in words that its grammar knows |
 //! | `model` | opens, checks and writes a model's directory |
 //! | `translate` | the [`Engine`], which translates with any kind of model on many threads |
 //! | `dev` | reads and checks dev sets |
@@ -33,6 +33,7 @@ pub use train::settings::TrainSettings;
 pub use train::summary::{Step, Summary};
 pub use train::training::Training;
 pub use translate::engine::Engine;
+pub use translate::glossary::Glossary;
 pub use translate::options::{Options, UnknownWords};
 pub use translate::translation::{Alternative, Link, Translation};
 pub use translate::translator::Translator;
@@ -50,8 +51,8 @@ pub mod internal {
     pub use crate::model::manifest::Manifest;
     pub use crate::model::opening::LoadScope;
     pub use crate::model::system::{DirectedTransformer, Languages, System};
+    pub use crate::text::keys::Keys;
     pub use crate::text::processing::TextProcessing;
-    pub use crate::text::source_line::SourceLine;
     pub use crate::train::combination::Combination;
     pub use crate::train::memory::{limited_scratch, parse_memory, scratch_for};
     pub use crate::train::retuning::{Retuned, Retuning};

@@ -96,6 +96,13 @@ impl LexicalTables {
 }
 
 impl LexicalRow<'_> {
+    /// Each target word that the source word was linked to, by its id, with their
+    /// [`Self::probabilities`]. The empty word is left out.
+    pub fn translations(&self) -> impl Iterator<Item = (WordId, [f32; 2])> {
+        let entries = self.0.iter().filter(|entry| entry.target != EMPTY_WORD);
+        entries.map(|entry| (entry.target, [entry.target_given_source, entry.source_given_target]))
+    }
+
     /// `[t(target | source), t(source | target)]`, where a `target` of `None` is the empty word.
     /// Both are 0 for words that were never linked.
     pub fn probabilities(&self, target: Option<WordId>) -> [f32; 2] {

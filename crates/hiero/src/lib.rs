@@ -90,8 +90,8 @@
 //! and so do stored models.
 
 pub use hiero_engine::{
-    Alternative, Columns, Engine, Error, ErrorKind, Event, Link, Model, Options, Pruning, Result,
-    Score, Step, Summary, TrainSettings, Training, Translation, Translator, TuningMetric,
+    Alternative, Columns, Engine, Error, ErrorKind, Event, Glossary, Link, Model, Options, Pruning,
+    Result, Score, Step, Summary, TrainSettings, Training, Translation, Translator, TuningMetric,
     UnknownWords,
 };
 

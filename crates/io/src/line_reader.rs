@@ -41,6 +41,8 @@ pub struct LineReader {
     remaining: Remaining,
     /// The line last read, if normalizing it required a copy.
     line: String,
+    /// That line before it was normalized, if that changed it.
+    unnormalized: Option<String>,
     line_number: usize,
     normalizes: bool,
     was_normalized: bool,
@@ -55,6 +57,7 @@ impl From<Input> for LineReader {
             start: 0,
             remaining: Remaining::More,
             line: String::new(),
+            unnormalized: None,
             line_number: 0,
             normalizes: true,
             was_normalized: false,
@@ -109,14 +112,22 @@ impl LineReader {
         }
         let line =
             if self.normalizes { normalize_line(raw) } else { trim_line_end_and_bom(raw).into() };
+        self.unnormalized = None;
         Ok(Some(match line {
             Cow::Borrowed(line) => line,
             Cow::Owned(line) => {
-                self.was_normalized |= line != trim_line_end_and_bom(raw);
+                self.unnormalized =
+                    Some(trim_line_end_and_bom(raw)).filter(|raw| *raw != line).map(str::to_owned);
+                self.was_normalized |= self.unnormalized.is_some();
                 self.line = line;
                 &self.line
             }
         }))
+    }
+
+    /// The line last read as the file has it, if normalizing it to NFC changed it.
+    pub fn unnormalized_line(&self) -> Option<&str> {
+        self.unnormalized.as_deref()
     }
 
     /// All the remaining lines.

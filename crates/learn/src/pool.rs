@@ -30,17 +30,17 @@ impl CandidatePool {
     }
 
     /// Adds the candidates whose text or features are new, and returns how many there were.
-    /// `statistics` compares a text with the references.
+    /// `statistics` compares a candidate with the references.
     pub fn merge(
         &mut self,
         candidates: &[Candidate],
-        statistics: impl Fn(&str) -> Statistics,
+        statistics: impl Fn(&Candidate) -> Statistics,
     ) -> usize {
         let before = self.rows.nrows();
         for candidate in candidates {
             let bits: Vec<u32> = candidate.features.iter().map(|value| value.to_bits()).collect();
             if self.seen.insert(FxBuildHasher.hash_one((&candidate.text, bits))) {
-                let statistics = vector(self.metric, &statistics(&candidate.text));
+                let statistics = vector(self.metric, &statistics(candidate));
                 let row: Array1<f32> =
                     candidate.features.iter().copied().chain(statistics).collect();
                 self.rows

@@ -25,9 +25,9 @@ fn pool(list: &[Candidate], metric: TuningMetric) -> CandidatePool {
     let references =
         Criterion { metric, ..Criterion::default() }.references(&[REFERENCE.join(" ")]);
     let mut pool = CandidatePool::new(3, metric);
-    assert_eq!(pool.merge(list, |text| references.statistics(text)), list.len());
+    assert_eq!(pool.merge(list, |it| references.statistics(&it.text)), list.len());
     assert_eq!(
-        pool.merge(list, |text| references.statistics(text)),
+        pool.merge(list, |it| references.statistics(&it.text)),
         0,
         "known candidates are not added again"
     );
@@ -75,7 +75,7 @@ fn chrf_rewards_the_nearly_right_words_that_bleu_does_not() {
         let references = Criterion { metric, ..Criterion::default() }.references(&[reference]);
         let pool = |_| {
             let mut pool = CandidatePool::new(2, metric);
-            pool.merge(&list, |text| references.statistics(text));
+            pool.merge(&list, |it| references.statistics(&it.text));
             pool
         };
         let weights = batch_mira(&Vec::from_iter((0..50).map(pool)), &[0.0; 2], &[true; 2], 1);

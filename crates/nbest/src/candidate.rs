@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 /// A translation in an N-best list.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Candidate {
@@ -16,13 +18,22 @@ pub struct Candidate {
     /// The rules in the order in which their words appear in `text`, which is the pre-order of the
     /// derivation tree. Empty unless derivations were requested.
     pub derivation: Vec<DerivationStep>,
+    /// The (source, target) positions of the links that no derivation gives.
+    pub links: Vec<(usize, usize)>,
+    /// For a line that was translated in parts, the number of target words up to the end of each.
+    pub part_ends: Vec<usize>,
 }
 
 impl Candidate {
-    /// The word alignment as (source, target) positions, read off the derivation.
+    /// The word alignment as (source, target) positions.
     pub fn alignment(&self) -> Vec<(usize, usize)> {
-        let mut links: Vec<_> =
-            self.derivation.iter().flat_map(|step| &step.links).copied().collect();
+        let mut links: Vec<_> = self
+            .derivation
+            .iter()
+            .flat_map(|step| &step.links)
+            .chain(&self.links)
+            .copied()
+            .collect();
         links.sort_unstable();
         links.dedup();
         links
@@ -50,4 +61,25 @@ pub struct DerivationStep {
     pub links: Vec<(usize, usize)>,
     /// If the step copies or drops a source word that has no translation, that word's position.
     pub unknown_word: Option<usize>,
+}
+
+impl DerivationStep {
+    /// Adds `source` to its source positions, and `target` to its target positions.
+    pub fn shift(&mut self, source: usize, target: usize) {
+        for span in self.children.iter_mut().chain([&mut self.span]) {
+            *span = span.start + source..span.end + source;
+        }
+        self.links.iter_mut().for_each(|link| *link = (link.0 + source, link.1 + target));
+        self.unknown_word.iter_mut().for_each(|position| *position += source);
+    }
+}
+
+/// The links from a source to a target, given those from the source to a pivot language and those from
+/// there to the target.
+pub fn compose_links(first: &[(usize, usize)], second: &[(usize, usize)]) -> Vec<(usize, usize)> {
+    let targets = second.iter().copied().into_group_map();
+    let through = |&(source, pivot): &(usize, usize)| {
+        targets.get(&pivot).into_iter().flatten().map(move |&target| (source, target))
+    };
+    first.iter().flat_map(through).sorted_unstable().dedup().collect()
 }

@@ -97,8 +97,7 @@ impl<'a> ParsedLine<'a> {
             text: text.clone(),
             features,
             score: parse_number(score)?,
-            decoder_score: None,
-            derivation: Vec::new(),
+            ..Candidate::default()
         };
         Ok(Self { id, candidate, labels, detokenized: text, source: None, input: None })
     }
@@ -139,6 +138,7 @@ impl<'a> ParsedLine<'a> {
             score: line.score,
             decoder_score: line.decoder_score,
             derivation: line.derivation.into_iter().map(step).collect(),
+            ..Candidate::default()
         };
         Ok(Self {
             id: line.id,

@@ -5,7 +5,6 @@
 use std::rc::Rc;
 
 use hiero_io::words;
-use itertools::Itertools;
 
 use crate::candidate::{Candidate, DerivationStep};
 
@@ -27,7 +26,7 @@ pub struct SegmentCandidate {
 impl From<SegmentCandidate> for Candidate {
     fn from(SegmentCandidate { text, features, score, derivation }: SegmentCandidate) -> Self {
         let derivation = derivation.into_iter().map(Rc::unwrap_or_clone).collect();
-        Self { text, features, score, decoder_score: None, derivation }
+        Self { text, features, score, derivation, ..Self::default() }
     }
 }
 
@@ -39,7 +38,7 @@ pub(crate) fn concatenate<'a>(segments: impl Iterator<Item = &'a SegmentCandidat
         line.features.iter_mut().zip(&segment.features).for_each(|(sum, value)| *sum += value);
         line.derivation.extend(segment.derivation.iter().map(|step| {
             let mut step = DerivationStep::clone(step);
-            step.links.iter_mut().for_each(|(_, target)| *target += length);
+            step.shift(0, length);
             step
         }));
         for word in words(&segment.text) {
@@ -47,16 +46,7 @@ pub(crate) fn concatenate<'a>(segments: impl Iterator<Item = &'a SegmentCandidat
             line.text.push_str(word);
             length += 1;
         }
+        line.part_ends.push(length);
     }
     line
-}
-
-/// Joins the segments' `lists` where scores do not add up, so that
-/// [`SegmentLists`](crate::SegmentLists) does not apply. The nth translation takes the nth
-/// candidate of each segment, or the last of a shorter list, and duplicates are dropped. There is
-/// at least one translation, and the caller must set the scores.
-pub fn join_by_rank(lists: &[Vec<SegmentCandidate>]) -> Vec<Candidate> {
-    let nth = |rank| concatenate(lists.iter().filter_map(|list| list.get(rank).or(list.last())));
-    let longest = lists.iter().map(Vec::len).fold(1, usize::max);
-    (0..longest).map(nth).unique_by(|candidate| candidate.text.clone()).collect()
 }

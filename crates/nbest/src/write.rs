@@ -44,6 +44,14 @@ struct JsonCandidate<'a> {
     features: (&'a [String], &'a [f32]),
     derivation: Vec<JsonStep<'a>>,
     alignment: Vec<(usize, usize)>,
+    links: Vec<JsonLink>,
+    unknown_words: Vec<[usize; 2]>,
+}
+
+#[derive(Serialize)]
+struct JsonLink {
+    source: [usize; 2],
+    target: [usize; 2],
 }
 
 #[derive(Serialize)]
@@ -62,19 +70,31 @@ fn serialize_features<S: Serializer>(
     serializer.collect_map(names.iter().zip(*values))
 }
 
+/// What a JSON object says besides its candidate. Ranges count bytes.
+#[derive(Clone, Copy, Default)]
+pub struct JsonContext<'a> {
+    /// The tokens to which the candidate's spans and links refer. For a pivot, which chains two
+    /// systems, they are the first system's output.
+    pub source: &'a str,
+    /// For a pivot, the tokens of the user's line.
+    pub input: Option<&'a str>,
+    /// The candidate as text.
+    pub text: &'a str,
+    /// The links, each as a range of the user's line and a range of `text`.
+    pub links: &'a [[Range<usize>; 2]],
+    /// The ranges of the user's line that had no translation.
+    pub unknown_words: &'a [Range<usize>],
+}
+
 /// Writes one JSON object.
-///
-/// `source` is the tokenized sentence to which spans and links refer. For a pivot, which chains two
-/// systems, that is the first system's output, and `input` is the user's tokenized sentence. `text`
-/// is the detokenized candidate.
 pub fn write_json(
     out: &mut impl Write,
     id: usize,
     names: &[String],
-    (source, input): (&str, Option<&str>),
-    text: &str,
+    context: JsonContext,
     candidate: &Candidate,
 ) -> io::Result<()> {
+    let JsonContext { source, input, text, links, unknown_words } = context;
     let bounds = |span: &Range<usize>| [span.start, span.end];
     let steps = candidate.derivation.iter().map(|step| JsonStep {
         span: bounds(&step.span),
@@ -93,6 +113,11 @@ pub fn write_json(
         features: (names, &candidate.features),
         derivation: steps.collect(),
         alignment: candidate.alignment(),
+        links: links
+            .iter()
+            .map(|[source, target]| JsonLink { source: bounds(source), target: bounds(target) })
+            .collect(),
+        unknown_words: unknown_words.iter().map(bounds).collect(),
     };
     serde_json::to_writer(&mut *out, &line)?;
     writeln!(out)

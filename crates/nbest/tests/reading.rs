@@ -2,7 +2,7 @@
 //! model-written, and not the output of those toolkits.
 
 use hiero_io::LineReader;
-use hiero_nbest::{Candidate, NbestList, NbestReader, write_json, write_moses};
+use hiero_nbest::{Candidate, JsonContext, NbestList, NbestReader, write_json, write_moses};
 
 fn read(text: &str) -> Result<Vec<NbestList>, String> {
     let mut reader = NbestReader::new(LineReader::from_text("list", text));
@@ -22,11 +22,10 @@ fn each_dialect_gives_named_values() {
         let list = read(line).unwrap().remove(0);
         assert_eq!(list.names, names);
         let expected = Candidate {
-            decoder_score: None,
             text: "a house".into(),
             features: vec![-4.0, 1.0, 2.0],
             score: -3.5,
-            derivation: vec![],
+            ..Candidate::default()
         };
         assert_eq!(list.candidates, [expected]);
     }
@@ -48,16 +47,12 @@ fn skipped_ids_empty_candidates_and_missing_features_are_read() {
 #[test]
 fn what_we_write_reads_back() {
     let text = "||| a|||b [X,1] <s> \\||| a=b {".to_owned();
-    let candidate = Candidate {
-        decoder_score: None,
-        text,
-        features: vec![0.1, -7.0],
-        score: 1e-7,
-        derivation: vec![],
-    };
+    let candidate =
+        Candidate { text, features: vec![0.1, -7.0], score: 1e-7, ..Candidate::default() };
     let (names, mut out) = (["A".to_owned(), "B".to_owned()], Vec::new());
     write_moses(&mut out, 0, &names, &candidate).unwrap();
-    write_json(&mut out, 0, &names, ("source", None), "shown", &candidate).unwrap();
+    let context = JsonContext { source: "source", text: "shown", ..JsonContext::default() };
+    write_json(&mut out, 0, &names, context, &candidate).unwrap();
     let list = read(str::from_utf8(&out).unwrap()).unwrap().remove(0);
     assert_eq!(list.candidates, [candidate.clone(), candidate]);
 }

@@ -17,7 +17,8 @@ use crate::beam::BeamSearch;
 use crate::model::Model;
 use crate::parallel_text::EncodedText;
 use crate::shape::MAX_SUBWORDS;
-use crate::translator::Translator;
+use crate::text::direction::Direction;
+use crate::translator::{NeuralList, NeuralRequest, Translator};
 use crate::vocabulary::Language;
 
 /// The number of sentences whose context vectors are compared, as in the paper's section 5.2.
@@ -51,9 +52,13 @@ pub fn analyze_direction(
     search: BeamSearch,
 ) -> DirectionAnalysis {
     let Model { manifest, vocabulary } = &*translator.model;
-    let direct = translator.best(&from.ids, to.language, search);
+    let (lines, request) = (from.sources.iter().collect_vec(), NeuralRequest::best(search));
+    let into = |language| Direction::new(&translator.model, Some(from.language), language);
+    let direction = into(to.language);
+    let direct = translator.translate(&lines, &direction, request);
     let identifier = vocabulary.language_identifier();
-    let identify = |tokens: &String| {
+    let identify = |list: &NeuralList| {
+        let tokens = &list.candidates[0].text;
         let likelihoods = identifier.log_likelihoods(vocabulary.encode(tokens));
         let likeliest = likelihoods.into_iter().position_max_by(f64::total_cmp);
         likeliest.filter(|_| !tokens.is_empty()).map(Language)
@@ -64,8 +69,8 @@ pub fn analyze_direction(
         100.0 * *counts.get(&Language(language)).unwrap_or(&0) as f64
             / counts.values().sum::<usize>().max(1) as f64
     };
-    let scores = |tokens: &[String]| {
-        let statistics = translator.bleu_statistics(tokens, &to.lines);
+    let scores = |lists: &[NeuralList]| {
+        let statistics = translator.bleu_statistics(&lines, lists, &direction, &to.lines);
         let on_target = statistics
             .iter()
             .zip(&output_languages)
@@ -76,13 +81,8 @@ pub fn analyze_direction(
         (statistics.iter().copied().sum::<BleuStatistics>().score(), on_target)
     };
     let (bleu, on_target_bleu) = scores(&direct);
-    let pivot = (hub != from.language && hub != to.language).then(|| {
-        scores(&translator.best(
-            &translator.translate_to_pivot(&from.ids, hub, search),
-            to.language,
-            search,
-        ))
-    });
+    let pivot = (hub != from.language && hub != to.language)
+        .then(|| scores(&translator.translate_through(&lines, &into(hub), to.language, request)));
     DirectionAnalysis {
         direction: manifest.direction(from.language, to.language),
         languages: manifest

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 /// The file of the [`crate::Manifest`]: the model's languages, text settings and architecture.
 pub const MANIFEST: &str = "nmt.toml";
 /// The manifest's key for the format version, and the newest version.
-pub const FORMAT: (&str, u32) = ("hiero_nmt_format", 1);
+pub const FORMAT: (&str, u32) = ("hiero_nmt_format", 2);
 /// The file of the [`crate::Vocabulary`].
 pub const VOCABULARY: &str = "vocabulary.json";
 /// The weights with the best dev BLEU so far.

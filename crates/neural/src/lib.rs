@@ -8,6 +8,7 @@
 //! `hiero-nmt` has one over libtorch, for GPUs. This crate is internal: programs should depend on
 //! `hiero`.
 
+mod alignment;
 pub mod analysis;
 mod backend;
 mod batching;
@@ -21,6 +22,7 @@ pub mod recipe;
 mod scoring;
 mod shape;
 mod tensor_file;
+mod text;
 mod translator;
 mod vocabulary;
 
@@ -34,5 +36,7 @@ pub use parallel_text::{EncodedText, LanguageFile, read_parallel};
 pub use scoring::{CandidateList, DETAILED_SCORES, NEURAL_SCORES, Scores};
 pub use shape::{MAX_SUBWORDS, Shape, TagPosition};
 pub use tensor_file::TensorFile;
-pub use translator::{TRANSLATION_FEATURES, Translator};
+pub use text::direction::Direction;
+pub use text::training::{TrainingCorpus, learn_conventions, unescape_corpora};
+pub use translator::{NeuralList, NeuralRequest, TRANSLATION_FEATURES, Translator};
 pub use vocabulary::{EOS, Language, PAD, SubwordId, Vocabulary};

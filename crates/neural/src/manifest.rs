@@ -1,15 +1,17 @@
 //! `nmt.toml`: a model's format version, languages, text settings and *shape*, which is its
 //! architecture.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use hiero_io::{Error, Result, read_settings, write_file};
 use hiero_metrics::{Bleu, Tokenization};
-use hiero_tokenize::TextForm;
+use hiero_tokenize::{Conventions, TextForm};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{FORMAT, MANIFEST};
 use crate::shape::Shape;
+use crate::text::number_words::NumberWords;
 use crate::vocabulary::Language;
 
 /// A Transformer's settings.
@@ -24,6 +26,11 @@ pub struct Manifest {
     pub only_sources: Vec<String>,
     /// How the model tokenizes and cases its text.
     pub text: TextForm,
+    /// How each language is written, by its name. Version 1 of the format has none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) conventions: BTreeMap<String, Conventions>,
+    #[serde(default, skip_serializing_if = "NumberWords::is_empty")]
+    pub(crate) number_words: NumberWords,
     /// The network's sizes.
     pub shape: Shape,
 }
@@ -32,7 +39,15 @@ impl Manifest {
     /// The manifest of an untrained model. All its languages are in `only_sources` until training
     /// uses them as targets.
     pub fn new(languages: Vec<String>, text: TextForm, shape: Shape) -> Self {
-        Self { hiero_nmt_format: FORMAT.1, only_sources: languages.clone(), languages, text, shape }
+        Self {
+            hiero_nmt_format: FORMAT.1,
+            only_sources: languages.clone(),
+            languages,
+            text,
+            conventions: BTreeMap::new(),
+            number_words: NumberWords::default(),
+            shape,
+        }
     }
 
     /// Reads and checks the manifest of the model in `directory`.
@@ -54,9 +69,14 @@ impl Manifest {
     /// The BLEU settings that suit this model's output and these `references`, so that scores agree
     /// with those that users compute.
     pub fn bleu(&self, references: &[String]) -> Bleu {
-        let TextForm { pretokenized, lowercase } = self.text;
+        let TextForm { pretokenized, lowercase, .. } = self.text;
         let references = references.iter().map(String::as_str);
         Bleu { tokenization: Tokenization::for_model_output(pretokenized, references), lowercase }
+    }
+
+    /// How `language` is written, as far as the model has stored that.
+    pub fn conventions(&self, language: Language) -> Conventions {
+        self.conventions.get(&self.languages[language.0]).cloned().unwrap_or_default()
     }
 
     /// Looks up a language by `name`. The error lists the model's languages.

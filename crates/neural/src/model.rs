@@ -7,6 +7,7 @@ use std::path::Path;
 
 use hiero_corpus::check_word_count;
 use hiero_io::{Error, Result, read_text, words, write_file};
+use hiero_tokenize::{Conventions, Line, Reader};
 use serde_json::{Value, json};
 
 use crate::files::{self, CHECKSUMS, VOCABULARY, WEIGHTS};
@@ -72,6 +73,26 @@ impl Model {
         Ok(
             json!({SUBWORDS_CHECKSUM: self.vocabulary.checksum(), CHECKSUMS: files::checksums(directory)?}),
         )
+    }
+
+    /// Fails if `line` is too long to translate.
+    pub fn check_length(&self, line: &Line) -> Result<(), String> {
+        // A subword has at least one byte, so most lines need not be encoded.
+        match line.token_texts().map(|token| token.len() + 1).sum::<usize>() {
+            ..=MAX_LINE_SUBWORDS => check_word_count(line.tokens.len()),
+            _ => self.encode_line(&line.joined()).map(drop),
+        }
+    }
+
+    /// The subwords of `tokens`, which are written by `conventions` and come from any tokenizer. Fails if the line
+    /// is too long.
+    pub fn encode_retokenized(
+        &self,
+        tokens: &str,
+        conventions: &Conventions,
+    ) -> Result<Vec<SubwordId>, String> {
+        let form = self.manifest.text;
+        self.encode_line(&Reader::new(form, conventions).tokens(&form.text_of(tokens)))
     }
 
     /// Encodes a line's space-separated `tokens` as subwords. Fails if the line is too long.

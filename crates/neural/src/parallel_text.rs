@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use hiero_io::{Error, Result};
 use hiero_metrics::Document;
+use hiero_tokenize::{Line, Reader};
 use itertools::Itertools;
 
 use crate::model::Model;
@@ -24,6 +25,8 @@ pub struct EncodedText {
     pub language: Language,
     /// The lines as written.
     pub lines: Vec<String>,
+    /// The lines, ready to be translated.
+    pub sources: Vec<Line>,
     /// The subwords of each line.
     pub ids: Vec<Vec<SubwordId>>,
 }
@@ -46,13 +49,21 @@ impl EncodedText {
         texts: Vec<Document>,
     ) -> Result<Vec<Self>> {
         let side = |(file, Document { name, lines, outline, .. }): (&LanguageFile, Document)| {
+            let language = model.manifest.language(&file.language)?;
+            let conventions = model.manifest.conventions(language);
+            let reader = Reader::new(model.manifest.text, &conventions);
             let subwords = |(at, line): (usize, &String)| {
                 model
-                    .encode_line(&model.manifest.text.tokens(line))
+                    .encode_line(&reader.tokens(line))
                     .map_err(|message| Error::line(&name, outline.line(at), message))
             };
             let ids = lines.iter().enumerate().map(subwords).collect::<Result<_>>()?;
-            Ok(Self { language: model.manifest.language(&file.language)?, lines, ids })
+            Ok(Self {
+                language,
+                sources: lines.iter().map(|line| reader.read(line)).collect(),
+                lines,
+                ids,
+            })
         };
         files.iter().zip(texts).map(side).collect()
     }

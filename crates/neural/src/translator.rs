@@ -1,21 +1,25 @@
 //! Translates lines with a trained model.
 //!
-//! A long line is split into segments, which are searched separately, and their N-best lists are
-//! joined rank by rank: the line's kth translation is made of each segment's kth.
+//! Each sentence is searched alone, and a long one in segments. Their N-best lists are joined rank by
+//! rank: a line's kth translation is made of each part's kth.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use hiero_corpus::segments;
 use hiero_io::Result;
 use hiero_metrics::BleuStatistics;
-use hiero_nbest::{Candidate, SegmentCandidate, join_by_rank};
+use hiero_nbest::{Candidate, compose_links, join_by_rank};
+use hiero_tokenize::{Draft, Line};
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use crate::backend::Backend;
+use crate::alignment::word_links;
+use crate::backend::{Backend, SentencePair};
 use crate::beam::{BeamSearch, Hypothesis};
 use crate::cpu::CpuBackend;
 use crate::model::Model;
+use crate::text::direction::Direction;
+use crate::text::source::{NeuralSource, Segment};
 use crate::vocabulary::{Language, SubwordId};
 
 /// The feature names of a translation: its log probability, and its length in subwords, counting
@@ -27,94 +31,233 @@ pub struct Translator {
     /// The settings and subwords.
     pub model: Arc<Model>,
     /// The back end that runs the network.
-    pub backend: Box<dyn Backend>,
+    pub backend: Arc<dyn Backend>,
+    /// The network whose attention links the words. Without one, translations have no links.
+    pub aligner: Option<Arc<CpuBackend>>,
 }
+
+/// What is wanted of each line.
+#[derive(Clone, Copy)]
+pub struct NeuralRequest {
+    /// How to search.
+    pub search: BeamSearch,
+    /// The most translations to return.
+    pub nbest: usize,
+    /// Whether they must have links even if the line can be written without.
+    pub links: bool,
+}
+
+/// The translations of one line.
+pub struct NeuralList {
+    /// At least one, the best first, with their [`TRANSLATION_FEATURES`]. Their `part_ends` are the
+    /// ends of the sentences.
+    pub candidates: Vec<Candidate>,
+    /// Whether the best reached the limit on length, and so was cut short.
+    pub is_truncated: bool,
+}
+
+/// One translation of a sentence: a hypothesis for each of its segments.
+type Choice<'a> = Vec<&'a Hypothesis>;
 
 impl Translator {
     /// Opens the Transformer in `directory`, to run on the CPU.
     pub fn open(directory: &Path) -> Result<Self> {
         let model = Model::open(directory)?;
         let mut file = model.read_weights(directory)?;
-        let backend = CpuBackend::new(&model, &mut |name, shape| file.take(name, shape))?;
+        let backend = Arc::new(CpuBackend::new(&model, &mut |name, shape| file.take(name, shape))?);
         file.check_all_taken()?;
-        Ok(Self { model: model.into(), backend: Box::new(backend) })
+        Ok(Self { model: model.into(), backend: backend.clone(), aligner: Some(backend) })
     }
 
-    /// For each line, its distinct translations with their [`TRANSLATION_FEATURES`], the best
-    /// first. There is at least one.
+    /// Translates `lines`. Every candidate has each protected span, forced translation and number of
+    /// its line exactly once.
     pub fn translate(
         &self,
-        lines: &[Vec<SubwordId>],
-        to: Language,
-        search: BeamSearch,
-    ) -> Vec<Vec<Candidate>> {
-        let vocabulary = &self.model.vocabulary;
-        let split_into_segments = |ids: &Vec<SubwordId>| {
-            let subwords = ids.iter().map(|&id| vocabulary.subword_text(id)).collect_vec();
-            segments(&subwords.iter().map(|subword| subword.trim_start()).collect_vec())
+        lines: &[&Line],
+        direction: &Direction,
+        request: NeuralRequest,
+    ) -> Vec<NeuralList> {
+        let sentences = |line: &&Line| {
+            let needs_links = request.links || line.needs_links();
+            line.sentences
+                .iter()
+                .map(|span| {
+                    (NeuralSource::new(line.sentence(span.clone()), direction), needs_links)
+                })
+                .collect_vec()
         };
-        let line_segments = lines.iter().map(split_into_segments).collect_vec();
-        let sources = (lines.iter().zip(&line_segments))
-            .flat_map(|(ids, segments)| segments.iter().map(|segment| &ids[segment.clone()]))
+        let sources = lines.iter().flat_map(sentences).collect_vec();
+        let segments = sources
+            .iter()
+            .flat_map(|(source, _)| &source.segments)
+            .map(|segment| &segment.subwords[..]);
+        let mut found =
+            self.hypotheses(&segments.collect_vec(), direction.to, request.search).into_iter();
+        let found = sources
+            .iter()
+            .map(|(source, _)| found.by_ref().take(source.segments.len()).collect_vec())
             .collect_vec();
-        let mut lists = self.hypotheses(&sources, to, search).into_iter();
-        let join =
-            |segments: &Vec<_>| self.join_segments(lists.by_ref().take(segments.len()), search);
-        line_segments.iter().map(join).collect()
-    }
-
-    /// The tokens of each line's best translation.
-    pub fn best(&self, lines: &[Vec<SubwordId>], to: Language, search: BeamSearch) -> Vec<String> {
-        let lists = self.translate(lines, to, search).into_iter();
-        lists.map(|mut list| list.swap_remove(0).text).collect()
-    }
-
-    /// The first leg of pivoting: translates each line into `pivot`, and encodes the best
-    /// translation as the source for the second leg.
-    pub fn translate_to_pivot(
-        &self,
-        lines: &[Vec<SubwordId>],
-        pivot: Language,
-        search: BeamSearch,
-    ) -> Vec<Vec<SubwordId>> {
-        let translations = self.best(lines, pivot, search);
-        translations.iter().map(|tokens| self.model.vocabulary.encode(tokens)).collect()
-    }
-
-    /// The BLEU statistics of each tokenized translation. It is detokenized first, because the
-    /// `references` are as the user wrote them.
-    pub fn bleu_statistics(&self, tokens: &[String], references: &[String]) -> Vec<BleuStatistics> {
-        let (text, bleu) = (self.model.manifest.text, self.model.manifest.bleu(references));
-        let statistics = |(tokens, reference): (&String, &String)| {
-            bleu.references([reference.as_str()]).statistics(&text.output(tokens))
+        let list = |((source, needs_links), found): (&(NeuralSource, bool), &Vec<_>)| {
+            self.sentence_list(
+                source,
+                found,
+                direction,
+                NeuralRequest { links: *needs_links, ..request },
+            )
         };
-        tokens.iter().zip(references).map(statistics).collect()
-    }
-
-    /// Joins the N-best lists of a line's segments into one. Length-normalized scores do not add up
-    /// over segments, so each score is recomputed from the summed features.
-    fn join_segments(
-        &self,
-        lists: impl Iterator<Item = Vec<Hypothesis>>,
-        search: BeamSearch,
-    ) -> Vec<Candidate> {
-        let candidate = |Hypothesis { ids, log_probability }| SegmentCandidate {
-            text: self.model.vocabulary.decode(&ids),
-            features: vec![log_probability, (ids.len() + 1) as f32],
-            score: search.score(log_probability, ids.len() + 1),
-            derivation: Vec::new(),
-        };
-        let lists = lists.map(|list| list.into_iter().map(candidate).collect()).collect_vec();
-        let mut joined = join_by_rank(&lists);
-        for candidate in &mut joined {
-            // An empty line has no segments, and its translation is EOS alone.
-            if candidate.features.is_empty() {
-                candidate.features = vec![0.0, 1.0];
+        let mut lists = sources.par_iter().zip(&found).map(list).collect::<Vec<_>>().into_iter();
+        let join = |line: &&Line| {
+            let lists = lists.by_ref().take(line.sentences.len()).collect_vec();
+            let is_truncated = lists.iter().any(|list| list.is_truncated);
+            let parts = line
+                .sentences
+                .iter()
+                .zip(&lists)
+                .map(|(span, list)| (span.start, &list.candidates[..]));
+            let mut candidates = join_by_rank(&parts.collect_vec());
+            // Length-normalized scores do not add up, so each is recomputed from the summed features.
+            for candidate in &mut candidates {
+                // Where nothing was searched, the translation is EOS alone.
+                let [log_probability, length] =
+                    [0, 1].map(|index| candidate.features.get(index).copied().unwrap_or(0.0));
+                candidate.features = vec![log_probability, length.max(1.0)];
+                candidate.score = request.search.score(log_probability, length.max(1.0) as usize);
             }
-            let (log_probability, length) = (candidate.features[0], candidate.features[1]);
-            candidate.score = search.score(log_probability, length as usize);
+            NeuralList { candidates, is_truncated }
+        };
+        lines.iter().map(join).collect()
+    }
+
+    /// Like [`Self::translate`], by way of the pivot language that `first` translates into. The links
+    /// join each line to its final translations.
+    pub fn translate_through(
+        &self,
+        lines: &[&Line],
+        first: &Direction,
+        to: Language,
+        request: NeuralRequest,
+    ) -> Vec<NeuralList> {
+        let first_lines = lines.iter().map(|line| line.for_first_leg()).collect_vec();
+        let links = request.links || lines.iter().any(|line| line.needs_links());
+        let first_lists = self.translate(
+            &first_lines.iter().collect_vec(),
+            first,
+            NeuralRequest { nbest: 1, links, ..request },
+        );
+        let pivots = lines
+            .iter()
+            .zip(&first_lists)
+            .map(|(line, list)| line.for_second_leg(draft(line, &list.candidates[0])))
+            .collect_vec();
+        let second = Direction::new(&self.model, Some(first.to), to);
+        let mut lists = self.translate(
+            &pivots.iter().map(|(line, _)| line).collect_vec(),
+            &second,
+            NeuralRequest { links, ..request },
+        );
+        for ((list, first_list), (_, first_links)) in
+            lists.iter_mut().zip(&first_lists).zip(&pivots)
+        {
+            list.is_truncated |= first_list.is_truncated;
+            list.candidates.iter_mut().for_each(|candidate| {
+                candidate.links = compose_links(first_links, &candidate.links)
+            });
         }
-        joined
+        lists
+    }
+
+    /// The candidates of one sentence, from the hypotheses that were `found` for its segments.
+    fn sentence_list(
+        &self,
+        source: &NeuralSource,
+        found: &[Vec<Hypothesis>],
+        direction: &Direction,
+        request: NeuralRequest,
+    ) -> NeuralList {
+        let ranks = found.iter().map(Vec::len).fold(1, usize::max);
+        let choice = |rank: usize| {
+            found.iter().filter_map(|list| list.get(rank).or(list.last())).collect_vec()
+        };
+        let repaired = |choice: &Choice, links: &[(usize, usize)]| {
+            let mut tokens = choice
+                .iter()
+                .map(|hypothesis| self.model.vocabulary.decode(&hypothesis.ids))
+                .join(" ");
+            if source.segments.is_empty() {
+                tokens = source.line.joined();
+            }
+            let mut draft = Draft::new(&source.line, &tokens, links, &[]);
+            let mut is_changed = draft.satisfy(&source.line);
+            if !self.model.manifest.text.pretokenized {
+                is_changed |= draft.keep_numbers(&source.line, &direction.numbers(&source.line));
+            }
+            (draft, is_changed)
+        };
+        // A hypothesis that obeys the constraints by itself reads better than one that is repaired.
+        let (obedient, others): (Vec<_>, Vec<_>) =
+            (0..ranks).map(choice).partition(|choice| !repaired(choice, &[]).1);
+        let needs_links = request.links || obedient.is_empty();
+        let choices = if obedient.is_empty() { others } else { obedient };
+        let candidate = |choice: &Choice| {
+            let links =
+                if needs_links { self.links(source, choice, direction.to) } else { Vec::new() };
+            let (draft, _) = repaired(choice, &links);
+            let log_probability = choice.iter().map(|hypothesis| hypothesis.log_probability).sum();
+            let length = choice.iter().map(|hypothesis| hypothesis.ids.len() + 1).sum::<usize>();
+            Candidate {
+                text: draft.tokens(),
+                links: draft.links(),
+                features: vec![log_probability, length as f32],
+                ..Candidate::default()
+            }
+        };
+        let is_at_limit = |(segment, hypothesis): (&Segment, &&Hypothesis)| {
+            hypothesis.ids.len() == BeamSearch::max_output_lengths(&[&segment.subwords])[0]
+        };
+        NeuralList {
+            candidates: choices
+                .iter()
+                .map(candidate)
+                .unique_by(|it| it.text.clone())
+                .take(request.nbest)
+                .collect(),
+            is_truncated: source.segments.iter().zip(&choices[0]).any(is_at_limit),
+        }
+    }
+
+    /// The links between the tokens of `source` and the words of one of its translations.
+    fn links(&self, source: &NeuralSource, choice: &Choice, to: Language) -> Vec<(usize, usize)> {
+        if source.segments.is_empty() {
+            return (0..source.line.tokens.len()).map(|position| (position, position)).collect();
+        }
+        let (mut links, mut words) = (Vec::new(), 0);
+        for (aligner, (segment, hypothesis)) in
+            self.aligner.iter().cartesian_product(source.segments.iter().zip(choice).collect_vec())
+        {
+            let pair =
+                SentencePair { source: &segment.subwords, target: &hypothesis.ids, tag: to.tag() };
+            let own = word_links(aligner, &self.model.vocabulary, pair, &segment.origins);
+            links.extend(own.into_iter().map(|(source, target)| (source, words + target)));
+            words += hiero_io::words(&self.model.vocabulary.decode(&hypothesis.ids)).count();
+        }
+        links
+    }
+
+    /// The BLEU statistics of the best of each of `lists`, which translate `lines`, against the
+    /// `references` as the user wrote them.
+    pub fn bleu_statistics(
+        &self,
+        lines: &[&Line],
+        lists: &[NeuralList],
+        direction: &Direction,
+        references: &[String],
+    ) -> Vec<BleuStatistics> {
+        let (writer, bleu) = (direction.writer(), self.model.manifest.bleu(references));
+        let statistics = |(line, list, reference): (&&Line, &NeuralList, &String)| {
+            let written = writer.write(line, draft(line, &list.candidates[0]));
+            bleu.references([reference.as_str()]).statistics(&written.text)
+        };
+        itertools::izip!(lines, lists, references).map(statistics).collect()
     }
 
     /// Runs beam search on `sources` without splitting them, and returns each one's hypotheses,
@@ -130,4 +273,15 @@ impl Translator {
         let banned = (0..vocabulary.size() as SubwordId).filter(is_banned).collect_vec();
         self.backend.search(search, sources, to.tag(), &banned)
     }
+}
+
+impl NeuralRequest {
+    /// The best translation alone.
+    pub fn best(search: BeamSearch) -> Self {
+        Self { search, nbest: 1, links: false }
+    }
+}
+
+fn draft(line: &Line, candidate: &Candidate) -> Draft {
+    Draft::new(line, &candidate.text, &candidate.links, &candidate.part_ends)
 }

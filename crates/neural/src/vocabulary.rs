@@ -79,6 +79,16 @@ impl Vocabulary {
         sentences.iter().flatten().for_each(|&id| self.counts[language.0][id as usize] += 1);
     }
 
+    /// How often the training text of `language` has the subword `id`.
+    pub(crate) fn frequency(&self, id: SubwordId, language: Language) -> u64 {
+        self.counts[language.0][id as usize]
+    }
+
+    /// How often all the training text has the subword `id`.
+    pub(crate) fn total_frequency(&self, id: SubwordId) -> u64 {
+        self.counts.iter().map(|counts| counts[id as usize]).sum()
+    }
+
     /// A CRC-32 of the texts of all ids, which ties a file of weights to this vocabulary.
     pub fn checksum(&self) -> u32 {
         crc32fast::hash(

@@ -33,7 +33,11 @@ impl Libtorch for Placement {
 
     fn open(&self, directory: &Path) -> Result<Translator> {
         let model = Model::open(directory, *self)?;
-        Ok(model.translator(&model.read_weights(directory)?))
+        let weights = model.read_weights(directory)?;
+        Ok(Translator {
+            aligner: Some(model.cpu_backend(&weights).into()),
+            ..model.translator(&weights)
+        })
     }
 
     fn train(&self, run: TrainingRun, console: &Console) -> Result<TrainingOutcome> {

@@ -95,16 +95,16 @@ impl Model {
     /// Builds a translator with the weights `flat`. On a CPU in `f32` it uses [`CpuBackend`], which
     /// is faster than libtorch.
     pub fn translator(&self, flat: &Tensor) -> Translator {
-        let backend: Box<dyn Backend> =
+        let backend: Arc<dyn Backend> =
             if self.placement.device.is_cuda() || self.placement.matmul_kind != Kind::Float {
-                Box::new(TorchBackend::new(self.inference_network(flat)))
+                Arc::new(TorchBackend::new(self.inference_network(flat)))
             } else {
-                Box::new(self.cpu_backend(flat))
+                Arc::new(self.cpu_backend(flat))
             };
-        Translator { model: Arc::clone(&self.definition), backend }
+        Translator { model: Arc::clone(&self.definition), backend, aligner: None }
     }
 
-    fn cpu_backend(&self, flat: &Tensor) -> CpuBackend {
+    pub fn cpu_backend(&self, flat: &Tensor) -> CpuBackend {
         let weights = self.named_weights(flat);
         let backend = CpuBackend::new(&self.definition, &mut |name, _| {
             let weight = weights.iter().find(|(known, _)| known == name);

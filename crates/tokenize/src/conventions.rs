@@ -27,6 +27,10 @@ pub struct Conventions {
     pub(crate) abbreviations: BTreeSet<String>,
     /// Frequent words that have a capital only at the start of a sentence.
     pub(crate) sentence_starters: BTreeSet<String>,
+    /// Those of them that begin a sentence even where the one before it lacks its stop.
+    pub(crate) sure_starters: BTreeSet<String>,
+    /// Whether its common nouns have a capital, as German's do.
+    pub(crate) capitalizes_nouns: bool,
     /// The separators in its numbers.
     pub numbers: NumberFormat,
     pub(crate) no_break_spaces: NoBreakSpaces,
@@ -42,6 +46,8 @@ impl Conventions {
             emphasis_is_name: all().any(|it| it.emphasis_is_name),
             abbreviations: all().flat_map(|it| it.abbreviations.clone()).collect(),
             sentence_starters: all().flat_map(|it| it.sentence_starters.clone()).collect(),
+            sure_starters: all().flat_map(|it| it.sure_starters.clone()).collect(),
+            capitalizes_nouns: all().any(|it| it.capitalizes_nouns),
             numbers: all().map(|it| it.numbers).all_equal_value().unwrap_or_default(),
             ..Self::default()
         }

@@ -11,8 +11,9 @@ use hiero_io::{Error, Result};
 use hiero_nbest::MAX_NBEST;
 use hiero_neural::files::is_transformer;
 
-use crate::console::integer_within;
+use crate::console::{Console, integer_within};
 use crate::flags::system::SystemFlags;
+use crate::flags::text::TextFlags;
 use crate::translating::{OutputFormat, translate_file};
 
 /// Translate text, line by line
@@ -20,7 +21,7 @@ use crate::translating::{OutputFormat, translate_file};
 #[command(after_help = "Examples:\n  hiero decode --model model test.de > test.en\n  \
     hiero decode --grammar grammar.bin --lm lm.bin --weights weights.txt --nbest 100 test.de")]
 pub(super) struct Decode {
-    /// The text to translate, one sentence per line
+    /// The text to translate; a line may have several sentences, and inline markup
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Write up to N distinct translations of each line, tokenized and with their features
@@ -42,6 +43,8 @@ pub(super) struct Decode {
     /// of one run
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    #[command(flatten)]
+    text: TextFlags,
     #[command(flatten)]
     system: SystemFlags,
 }
@@ -65,7 +68,7 @@ enum Unknown {
 }
 
 impl Decode {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, console: &Console) -> Result<()> {
         let engine = Engine::on_current_pool(self.open_model()?);
         let input = match self.shard {
             Some(shard) => SentenceReader::open_shard(&self.file, Side::Source, shard)?,
@@ -76,7 +79,9 @@ impl Decode {
             (Format::Text, Some(_)) => OutputFormat::Moses,
             (Format::Json, _) => OutputFormat::Json,
         };
-        translate_file(&engine, &self.options(), input, format)
+        let mut options = self.options();
+        self.text.apply(engine.model(), &mut options)?;
+        translate_file(&engine, &options, input, format, console)
     }
 
     fn open_model(&self) -> Result<Model> {

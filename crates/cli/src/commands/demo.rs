@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hiero_engine::internal::Candidates;
-use hiero_engine::{Engine, Event, Model, Options, Training};
+use hiero_engine::{Engine, Event, Glossary, Model, Options, Training};
 use hiero_io::{Error, Result, write_file};
 use hiero_metrics::{Bleu, BleuStatistics};
 use itertools::Itertools;
@@ -18,6 +18,9 @@ macro_rules! corpus {
 const FILES: [(&str, &str); 6] =
     corpus!("test.de", "test.en", "train.de", "train.en", "dev.de", "dev.en");
 const SHOWN_TRANSLATIONS: usize = 6;
+/// A line as a program's messages have it, and a glossary's entry for a word that the corpus lacks.
+const MESSAGE: &str = "{name} hat <b>das Fahrrad</b> gestern nicht verkauft. Wir haben keine Zeit.";
+const TERM: (&str, &str) = ("Fahrrad", "e-bike");
 
 /// Train on a small built-in German-English corpus, and translate with the result
 #[derive(clap::Args)]
@@ -54,11 +57,8 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
             observer(event);
         }
     };
-    // On so few and such regular sentences, the diagonal aligner links words by position alone, so
-    // only one alignment is made: the first of the `views`, by the HMM on lowercased words.
-    let mut training =
+    let training =
         Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]);
-    training.views = 1;
     let summary = training.run(file("model"), &progress_only)?;
     console.clear();
     console.note(&format!("{}\n", describe(&summary, &file("model"))));
@@ -67,7 +67,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
     let [(_, test_source), (_, test_reference), ..] = FILES;
     let best = |_: &_, candidates: Candidates| {
         let best = candidates.list.next().expect("there is always one");
-        (candidates.text.output(&best.text), candidates.input.clone(), best.derivation)
+        (candidates.write(&best).text, candidates.input.clone(), best.derivation)
     };
     let results = engine.stream_candidates(test_source.lines(), &Options::default(), best)?;
     let bleu = Bleu::default();
@@ -82,6 +82,8 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
         }
         derivations.push((german, source, derivation));
     }
+
+    show_message(&engine)?;
 
     let sentences = derivations.len();
     // `[X,1]` is the first nonterminal, or gap, of a rule.
@@ -108,6 +110,15 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
         total.score(),
         bleu.signature(1)
     ))
+}
+
+/// Shows that a tag, a placeholder and a glossary's term are kept.
+fn show_message(engine: &Engine) -> Result<()> {
+    let (mut options, (term, translation)) = (Options::default(), TERM);
+    options.glossary = Some(Glossary::new([TERM]));
+    print(format!("A placeholder, a tag, and the glossary entry {term} → {translation}:\n"))?;
+    let translation = engine.translate(&[MESSAGE], &options).remove(0)?;
+    print(format!("  {MESSAGE}\n  → {}\n", translation.text))
 }
 
 /// Writes the corpus into `directory`. Fails if that would replace a file with other contents.

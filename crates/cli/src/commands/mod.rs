@@ -79,7 +79,7 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
     match cli.command {
         Command::Demo(command) => command.run(console),
         Command::Train(command) => command.run(console),
-        Command::Decode(command) => command.run(),
+        Command::Decode(command) => command.run(console),
         Command::Score(command) => command.run(console),
         Command::Info(command) => command.run(),
         Command::Combine(command) => command.run(console),

@@ -84,7 +84,7 @@ impl Config {
     }
 
     pub fn text_form(&self) -> TextForm {
-        TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase }
+        TextForm::new(self.pretokenized, self.lowercase)
     }
 
     fn check(&self) -> Result<(), String> {

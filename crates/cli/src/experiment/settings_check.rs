@@ -6,6 +6,7 @@ use std::path::Path;
 use hiero_engine::TrainSettings;
 use hiero_io::{Error, Result};
 use hiero_neural::Translator;
+use hiero_tokenize::TextForm;
 use itertools::Itertools;
 
 use super::config::Config;
@@ -59,7 +60,7 @@ fn check_pretrained(config: &Config, directory: &Path) -> Result<()> {
         .iter()
         .try_for_each(|name| manifest.language(&name.to_string()).map(drop))?;
     config.directions.iter().try_for_each(|it| manifest.target(&it.to.to_string()).map(drop))?;
-    if manifest.text != config.text_form() {
+    if TextForm::new(manifest.text.pretokenized, manifest.text.lowercase) != config.text_form() {
         return Err(Error::Invalid(
             "its pretokenized and lowercase are not the config's".to_owned(),
         ));

@@ -78,7 +78,7 @@ impl Nmt {
             Command::Train(command) => {
                 command.run(libtorch.expect("`hiero` hands training over"), console)
             }
-            Command::Translate(command) => command.run(open(&command.model)?),
+            Command::Translate(command) => command.run(open(&command.model)?, console),
             Command::Rescore(command) => command.run(&open(&command.model)?, console),
             Command::Analyze(command) => command.run(&open(&command.model)?, console),
             Command::Device => {

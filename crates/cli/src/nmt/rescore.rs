@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use hiero_io::{Error, Result};
 use hiero_nbest::{ListFile, NbestList, with_features};
 use hiero_neural::{CandidateList, DETAILED_SCORES, Model, NEURAL_SCORES, Translator};
+use hiero_tokenize::Conventions;
 use itertools::Itertools;
 
 use super::flags::ModelFlag;
@@ -41,14 +42,17 @@ pub(super) struct Rescore {
     detailed: bool,
 }
 
-/// The subwords of a list's source and of its candidates.
-fn subwords(model: &Model, list: &NbestList) -> Result<CandidateList, String> {
+/// The subwords of a list's source and of its candidates, whose languages have the two `conventions`.
+fn subwords(
+    model: &Model,
+    conventions: &[Conventions; 2],
+    list: &NbestList,
+) -> Result<CandidateList, String> {
     let is_neural_feature =
         |name: &str| NEURAL_SCORES.contains(&name) || DETAILED_SCORES.contains(&name);
     if let Some(name) = list.names.iter().find(|name| is_neural_feature(name)) {
         return Err(format!("the list has {name} already"));
     }
-    let subwords = |tokens: &str| model.encode_line(&model.manifest.text.retokenized(tokens));
     // A pivot's list has the user's text in `input`, and the intermediate translation in `source`.
     let source = list
         .input
@@ -56,11 +60,11 @@ fn subwords(model: &Model, list: &NbestList) -> Result<CandidateList, String> {
         .or(list.source.as_ref())
         .ok_or("the list does not have its source; give it with --src")?;
     Ok(CandidateList {
-        source: subwords(source)?,
+        source: model.encode_retokenized(source, &conventions[0])?,
         candidates: list
             .candidates
             .iter()
-            .map(|candidate| subwords(&candidate.text))
+            .map(|candidate| model.encode_retokenized(&candidate.text, &conventions[1]))
             .try_collect()?,
     })
 }
@@ -73,6 +77,7 @@ impl Rescore {
             let remedy = |error| Error::Invalid(format!("{error}; add --forward-only"));
             model.manifest.target(&self.from).map_err(remedy)?;
         }
+        let conventions = [from, to].map(|language| model.manifest.conventions(language));
         let mut file = ListFile::open_checked(&self.nbest, self.src.as_deref())?;
         let out = &mut BufWriter::new(io::stdout().lock());
         while let lists = file.next_batch()?
@@ -80,7 +85,9 @@ impl Rescore {
         {
             let encoded: Vec<_> = lists
                 .iter()
-                .map(|list| subwords(model, list).map_err(|message| file.error(list, message)))
+                .map(|list| {
+                    subwords(model, &conventions, list).map_err(|message| file.error(list, message))
+                })
                 .try_collect()?;
             let mut scores = vec![translator.score_candidates(&encoded, to)];
             if !self.forward_only {

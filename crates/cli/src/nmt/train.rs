@@ -82,7 +82,7 @@ impl Train {
             initial.as_ref().map_or(libtorch.is_on_gpu(), |it| it.shape.width > MAX_TINY_WIDTH);
         let preset = settings.preset(is_large);
         let recipe = settings.recipe(preset, languages.len(), init.is_some());
-        let text = TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase };
+        let text = TextForm::new(self.pretokenized, self.lowercase);
         let manifest = match initial {
             None => {
                 let shape = settings.shape(preset, languages.len())?;

@@ -8,7 +8,8 @@ use hiero_io::Result;
 use hiero_neural::{BeamSearch, MAX_BEAM, Translator};
 
 use super::flags::{ModelFlag, SearchFlags};
-use crate::console::integer_within;
+use crate::console::{Console, integer_within};
+use crate::flags::text::TextFlags;
 use crate::translating::{OutputFormat, translate_file};
 
 /// Translate from any of the model's languages into one of them
@@ -28,13 +29,15 @@ pub(super) struct Translate {
     nbest: Option<usize>,
     #[command(flatten)]
     search: SearchFlags,
-    /// The text to translate, one sentence per line
+    #[command(flatten)]
+    text: TextFlags,
+    /// The text to translate; a line may have several sentences, and inline markup
     #[arg(default_value = "-")]
     file: PathBuf,
 }
 
 impl Translate {
-    pub fn run(&self, translator: Translator) -> Result<()> {
+    pub fn run(&self, translator: Translator, console: &Console) -> Result<()> {
         let BeamSearch { beam, restrict, length_penalty } = self.search.search();
         let mut options = Options::default();
         options.target_language = Some(self.to.clone());
@@ -45,11 +48,9 @@ impl Translate {
         options.restrict_subwords = restrict;
         let format = if self.nbest.is_some() { OutputFormat::Moses } else { OutputFormat::Plain };
         let input = SentenceReader::open(&self.file, Side::Source)?;
-        translate_file(
-            &Engine::on_current_pool(Model::from_transformer(translator)),
-            &options,
-            input,
-            format,
-        )
+        let model = Model::from_transformer(translator);
+        options.links = false;
+        self.text.apply(&model, &mut options)?;
+        translate_file(&Engine::on_current_pool(model), &options, input, format, console)
     }
 }

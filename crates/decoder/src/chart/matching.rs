@@ -7,13 +7,17 @@
 use std::ops::Range;
 
 use hiero_corpus::WordId;
-use hiero_grammar::{MAX_GAPS, PerOrientation, RuleSource, SourcePrefix, Symbol};
+use hiero_grammar::{
+    MAX_GAPS, PerOrientation, RuleSource, SourcePrefix, Symbol, TargetNormalizedRule,
+};
+use hiero_tokenize::Constraints;
 use index_vec::{IndexVec, define_index_type};
+use itertools::Itertools;
 
+use super::pass_through::Segment;
 use crate::decoder::Decoder;
 use crate::features::WordOrientations;
 use crate::options::{GroupId, OptionCache, SideId};
-use crate::request::SourceWord;
 use crate::span::{Span, Spans};
 
 define_index_type! {
@@ -79,36 +83,13 @@ pub(crate) struct Match {
     /// Whether its two gaps change places in the target.
     pub swapped: bool,
     pub group: GroupId,
+    /// If the group is one translation of a forced span, that translation's index.
+    pub alternative: u32,
     /// The weighted lexicalized reordering features of the words at and beside its edges, for each
     /// orientation in which it may be applied.
     pub context_scores: PerOrientation<f32>,
     /// `context_scores` plus the score of its best option with no LM context.
     pub best_estimates: PerOrientation<f32>,
-}
-
-/// The translation of a source word that has no rule of its own.
-#[derive(Clone, Copy)]
-pub(crate) enum PassThrough<'a> {
-    /// Its best translation in the lexical tables.
-    Lexical(&'a str),
-    /// The word is unknown: it is copied, or dropped if this is `None`.
-    Unknown(Option<&'a str>),
-}
-
-impl<'a> PassThrough<'a> {
-    pub fn of(word: &SourceWord<'a>, rules: &'a impl RuleSource, drop_unknown: bool) -> Self {
-        match rules.source_word_id(word.key).and_then(|word| rules.best_translation(word)) {
-            Some(translation) => Self::Lexical(rules.target_word(translation)),
-            None => Self::Unknown((!drop_unknown).then_some(word.surface)),
-        }
-    }
-
-    pub fn target_word(self) -> Option<&'a str> {
-        match self {
-            Self::Lexical(word) => Some(word),
-            Self::Unknown(word) => word,
-        }
-    }
 }
 
 /// A source side that the scan has found.
@@ -170,10 +151,40 @@ impl<R: RuleSource> Scan<'_, R> {
 
     fn record(&mut self, prefix: &impl SourcePrefix, pattern: Pattern) {
         if let Some(side) = prefix.side() {
-            let side = self.options.request(self.rules, side);
+            let side = self.options.request(self.rules, side, || {
+                pattern.symbols().flatten().filter_map(|position| self.words[position]).collect()
+            });
             self.occurrences.push(Occurrence { pattern, side });
         }
     }
+}
+
+/// Whether `rule`, where it lies as `pattern`, covers each forced span that it touches, and has one of
+/// its translations. Such a rule fits a term into its context better than the term alone does.
+fn has_forced_translations(
+    rule: &TargetNormalizedRule,
+    pattern: &Pattern,
+    constraints: &Constraints,
+    rules: &impl RuleSource,
+) -> bool {
+    let positions = pattern.symbols().flatten().collect_vec();
+    let mut target = rule.target().map(|id| Some(rules.target_word(id))).collect_vec();
+    constraints.forced_in(&pattern.extent.range()).iter().all(|forced| {
+        let covered = positions.iter().filter(|&position| forced.span.contains(position)).count();
+        // A rule cannot weigh the probabilities that the user gave.
+        let mut translations = forced.translations.iter().filter(|it| it.log_probability == 0.0);
+        covered == 0
+            || (covered == forced.span.len()
+                && translations.any(|translation| {
+                    let words = hiero_io::words(&translation.tokens).map(Some).collect_vec();
+                    let start = (!words.is_empty())
+                        .then(|| target.windows(words.len()).position(|window| window == words));
+                    start
+                        .flatten()
+                        .map(|start| target[start..start + words.len()].fill(None))
+                        .is_some()
+                }))
+    })
 }
 
 /// The matches whose first word is at one position. Each kind is sorted by the end of the extent.
@@ -195,15 +206,16 @@ pub(crate) struct Matches {
 }
 
 impl Matches {
-    /// Finds the matches of `words`. A word that has no rule of its own gets a [`PassThrough`].
+    /// Finds the matches of `segment`. A word that has no rule of its own gets a pass-through option,
+    /// and a forced span gets one for each of its translations.
     pub fn fill(
         &mut self,
         decoder: &Decoder,
         rules: &impl RuleSource,
         options: &mut OptionCache,
-        words: &[SourceWord],
-        drop_unknown: bool,
+        segment: Segment,
     ) {
+        let Segment { words, constraints, .. } = segment;
         self.all.clear();
         self.by_first_word.clear();
         self.word_ids.clear();
@@ -215,24 +227,43 @@ impl Matches {
         options.load_requested(decoder, rules);
 
         let mut next = 0;
-        for (position, word) in (0..).zip(words) {
+        for position in 0..words.len() as u8 {
             let first = self.all.next_idx();
             while let Some(&Occurrence { pattern, side }) = self.occurrences.get(next)
                 && pattern.extent.start == position
             {
-                options
-                    .groups_of(side)
-                    .for_each(|group| self.add(decoder, options, pattern, group));
+                for group in options.groups_of(side) {
+                    let group = match constraints.forced_in(&pattern.extent.range()) {
+                        [] => Some(group),
+                        _ => options.subgroup(group, |rule| {
+                            has_forced_translations(rule, &pattern, constraints, rules)
+                        }),
+                    };
+                    group
+                        .into_iter()
+                        .for_each(|group| self.add(decoder, options, pattern, group, 0));
+                }
                 next += 1;
             }
             let is_word_alone =
                 |it: &Match| it.pattern.word_count == 1 && it.pattern.gap_count() == 0;
-            if !self.all[first..].iter().any(is_word_alone) {
-                let target = PassThrough::of(word, rules, drop_unknown).target_word();
-                let group = options.add_pass_through(decoder, target);
-                let extent = Span::new(position, position + 1);
-                let pattern = Pattern { extent, word_count: 1, ..Pattern::default() };
-                self.add(decoder, options, pattern, group);
+            let (word_count, alternatives) = match constraints.forced_at(position.into()) {
+                Some(forced) if forced.span.start == usize::from(position) => {
+                    (forced.span.len() as u8, forced.translations.len())
+                }
+                Some(_) => (0, 0),
+                None => (1, usize::from(!self.all[first..].iter().any(is_word_alone))),
+            };
+            for alternative in 0..alternatives {
+                let target = segment.pass_through(position.into(), alternative, decoder, rules);
+                let group = options.add_pass_through(
+                    decoder,
+                    target.target_words(),
+                    target.log_probability(),
+                );
+                let extent = Span::new(position, position + word_count);
+                let pattern = Pattern { extent, word_count, ..Pattern::default() };
+                self.add(decoder, options, pattern, group, alternative as u32);
             }
             let here = self.all[first..].as_raw_slice_mut();
             here.sort_by_key(|it| (!it.pattern.is_anchored(), it.pattern.extent.end));
@@ -246,7 +277,14 @@ impl Matches {
         self.max_word_count = word_counts.max().unwrap_or(1);
     }
 
-    fn add(&mut self, decoder: &Decoder, options: &OptionCache, pattern: Pattern, id: GroupId) {
+    fn add(
+        &mut self,
+        decoder: &Decoder,
+        options: &OptionCache,
+        pattern: Pattern,
+        id: GroupId,
+        alternative: u32,
+    ) {
         let context_scores = PerOrientation::from_fn(|orientation| {
             decoder
                 .score(|sum| self.word_orientations.add_features(pattern.extent, orientation, sum))
@@ -257,7 +295,14 @@ impl Matches {
         });
         // A rule from a damaged file may claim to swap gaps that it does not have.
         let swapped = group.swapped && pattern.gap_count() == MAX_GAPS;
-        self.all.push(Match { pattern, swapped, group: id, context_scores, best_estimates });
+        self.all.push(Match {
+            pattern,
+            swapped,
+            group: id,
+            alternative,
+            context_scores,
+            best_estimates,
+        });
     }
 
     /// The anchored matches whose first word is at `position`, by the end of their extent.

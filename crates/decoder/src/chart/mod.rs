@@ -2,15 +2,20 @@
 //! to its spans, and the future cost of each span.
 
 mod application;
+mod constraints;
 mod future_costs;
 mod matching;
+mod pass_through;
 
 pub(crate) use application::{Application, for_each_application};
+pub(crate) use constraints::ReorderingConstraints;
 pub(crate) use future_costs::FutureCosts;
-pub(crate) use matching::{Matches, PassThrough, Pattern};
+pub(crate) use matching::{Match, Matches};
+pub(crate) use pass_through::{PassThrough, Segment};
 
 #[derive(Default)]
 pub(crate) struct Chart {
     pub matches: Matches,
+    pub constraints: ReorderingConstraints,
     pub future_costs: FutureCosts,
 }

@@ -12,12 +12,14 @@ use std::cmp::Reverse;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
+use hiero_corpus::WordId;
 use hiero_grammar::{
     Orientation, PerOrientation, Revision, RuleList, RuleSource, SourceSide, TargetNormalizedRule,
 };
 use hiero_nbest::Ranked;
 use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::scoring::{
     OptionScorer, PendingOption, ScoredWord, TranslationOption, add_rule_features,
@@ -47,6 +49,9 @@ define_index_type! {
     pub(crate) struct OptionId = u32;
     DISABLE_MAX_INDEX_CHECK = true;
 }
+
+/// The words of a source side, without its gaps.
+type SourceWords = SmallVec<[WordId; 6]>;
 
 /// All that the cached options depend on.
 #[derive(PartialEq)]
@@ -78,7 +83,7 @@ pub(crate) struct OptionCache {
     /// The groups of each side that has been loaded.
     sides: IndexVec<SideId, Range<GroupId>>,
     /// The sides that have ids, and have yet to be loaded.
-    requested: Vec<SourceSide>,
+    requested: Vec<(SourceSide, SourceWords)>,
     pub groups: IndexVec<GroupId, OptionGroup>,
     pub options: IndexVec<OptionId, TranslationOption>,
     /// The target words of all options, once for each LM.
@@ -126,10 +131,15 @@ impl OptionCache {
     }
 
     /// The id of `side`, whose groups are available after [`Self::load_requested`].
-    pub fn request(&mut self, rules: &impl RuleSource, side: SourceSide) -> SideId {
+    pub fn request(
+        &mut self,
+        rules: &impl RuleSource,
+        side: SourceSide,
+        words: impl FnOnce() -> SourceWords,
+    ) -> SideId {
         *self.side_ids.entry(side).or_insert_with(|| {
             rules.prefetch(side);
-            self.requested.push(side);
+            self.requested.push((side, words()));
             self.sides.next_idx() + (self.requested.len() - 1)
         })
     }
@@ -139,14 +149,16 @@ impl OptionCache {
         let most_scored = decoder.limits.max_translations.saturating_mul(SCORED_PER_KEPT);
         let mut requested = std::mem::take(&mut self.requested);
         let mut sides = requested.drain(..);
-        let (mut batch, mut side_ranges) = (Vec::new(), Vec::new());
+        let (mut batch, mut side_ranges, mut listed) = (Vec::new(), Vec::new(), Vec::new());
         while sides.len() > 0 {
             self.scorer.clear();
             batch.clear();
             while let start @ ..BATCH_RULES = batch.len()
-                && let Some(side) = sides.next()
+                && let Some((side, words)) = sides.next()
             {
-                for rule in rules.rules(side).take(most_scored) {
+                listed.extend(rules.rules(side).take(most_scored));
+                decoder.filter.iter().for_each(|filter| filter.retain(&words, &mut listed));
+                for rule in listed.drain(..) {
                     self.scorer.add_rule(decoder, rules, &rule);
                     batch.push(rule);
                 }
@@ -167,10 +179,39 @@ impl OptionCache {
         (start.raw()..end.raw()).map(GroupId::from_raw)
     }
 
-    /// Adds a group whose one option has no rule, and whose target is `word` or nothing.
-    pub fn add_pass_through(&mut self, decoder: &Decoder, word: Option<&str>) -> GroupId {
+    /// Adds a group of those options of `group` whose rules `is_kept` accepts, unless there is none.
+    pub fn subgroup(
+        &mut self,
+        group: GroupId,
+        is_kept: impl Fn(&TargetNormalizedRule) -> bool,
+    ) -> Option<GroupId> {
+        let (OptionGroup { options, swapped, .. }, first) =
+            (&self.groups[group], self.options.next_idx());
+        let mut best_estimates = PerOrientation::from_fn(|_| f32::MIN);
+        for id in (options.start.raw()..options.end.raw()).map(OptionId::from_raw) {
+            if self.rule(id).is_some_and(|rule| is_kept(&rule)) {
+                let option = self.options[id];
+                best_estimates =
+                    PerOrientation::from_fn(|it| best_estimates[it].max(option.estimate(it)));
+                self.options.push(option);
+            }
+        }
+        let (options, swapped) = (first..self.options.next_idx(), *swapped);
+        let ranking_ends = PerOrientation::default();
+        (!options.is_empty()).then(|| {
+            self.groups.push(OptionGroup { options, swapped, best_estimates, ranking_ends })
+        })
+    }
+
+    /// Adds a group whose one option has no rule, and whose target is `words`.
+    pub fn add_pass_through<'w>(
+        &mut self,
+        decoder: &Decoder,
+        words: impl Iterator<Item = &'w str> + Clone,
+        log_probability: f32,
+    ) -> GroupId {
         self.scorer.clear();
-        self.scorer.add_pass_through(decoder, word);
+        self.scorer.add_pass_through(decoder, words, log_probability);
         self.scorer.finish(decoder);
         self.keep_best(decoder, 0..1, &[]).start
     }

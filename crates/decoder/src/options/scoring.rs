@@ -4,6 +4,7 @@
 //! reordering score depends on its *orientation* (which of its neighbouring source words are still
 //! untranslated), so it has a score for each orientation.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use hiero_corpus::WordId;
@@ -11,7 +12,7 @@ use hiero_grammar::{
     Orientation, OrientationCounts, PerOrientation, RuleOffset, RuleSource, TargetNormalizedRule,
 };
 use hiero_lm::{LmState, LmWord};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::decoder::Decoder;
 use crate::features::{Feature, FeatureIndex, FeatureSink, OrientationModel};
@@ -123,11 +124,20 @@ impl OptionScorer {
         self.add(decoder, Some(rule));
     }
 
-    /// Adds an option without a rule, whose target is `word` or nothing.
-    pub fn add_pass_through(&mut self, decoder: &Decoder, word: Option<&str>) {
+    /// Adds an option without a rule, whose target is `words`.
+    pub fn add_pass_through<'w>(
+        &mut self,
+        decoder: &Decoder,
+        words: impl Iterator<Item = &'w str> + Clone,
+        log_probability: f32,
+    ) {
         self.target.clear();
-        self.target.extend(word.map(|word| lm_words(decoder, word)));
+        self.target.extend(words.clone().map(|word| lm_words(decoder, word)));
         self.add(decoder, None);
+        let bonus = decoder.score(|sum| decoder.add_given_probability(log_probability, sum));
+        let PendingOption { option, .. } = self.options.last_mut().expect("it was just added");
+        option.scores = PerOrientation::from_fn(|orientation| option.scores[orientation] + bonus);
+        option.target_hash = bytemuck::cast(FxBuildHasher.hash_one(words.collect::<Vec<_>>()));
     }
 
     fn add(&mut self, decoder: &Decoder, rule: Option<&TargetNormalizedRule>) {

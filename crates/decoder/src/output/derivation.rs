@@ -4,15 +4,19 @@
 //! an *option*, which is one translation of that side. A word without a rule has a *pass-through*
 //! option: it is translated by the lexical tables, or else copied or dropped.
 
+use std::hash::BuildHasher;
+
 use hiero_corpus::WordId;
 use hiero_grammar::{RuleSource, source_text, target_text};
 use hiero_nbest::{Candidate, DerivationStep};
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
-use crate::chart::{Matches, PassThrough, Pattern};
+use crate::chart::{Match, Matches, PassThrough, Segment};
 use crate::decoder::Decoder;
 use crate::features::{Feature, FeatureSink};
 use crate::options::OptionCache;
-use crate::request::{Request, SourceWord};
+use crate::request::Request;
 use crate::search::{Arc, Search};
 use crate::span::Span;
 
@@ -23,39 +27,41 @@ pub(crate) struct PathReader<'a, R> {
     pub options: &'a OptionCache,
     pub matches: &'a Matches,
     pub search: &'a Search,
-    pub source: &'a [SourceWord<'a>],
+    pub segment: Segment<'a>,
     pub request: Request,
 }
 
 impl<R: RuleSource> PathReader<'_, R> {
-    /// Where the words and gaps of the arc's source side lie in the sentence.
-    fn pattern(&self, arc: &Arc) -> &Pattern {
-        &self.matches.all[self.search.application(arc.application).match_id].pattern
+    fn matched(&self, arc: &Arc) -> &Match {
+        &self.matches.all[self.search.application(arc.application).match_id]
     }
 
-    /// The translation of an arc that has no rule.
-    fn pass_through(&self, arc: &Arc) -> PassThrough<'_> {
-        let word = &self.source[usize::from(self.pattern(arc).extent.start)];
-        PassThrough::of(word, self.rules, self.request.drop_unknown)
+    /// The translation of the arc, if it has no rule.
+    fn pass_through(&self, arc: &Arc) -> Option<PassThrough<'_>> {
+        self.options.options[arc.option].rule.is_none().then(|| {
+            let Match { pattern, alternative, .. } = self.matched(arc);
+            self.segment.pass_through(
+                pattern.extent.start.into(),
+                *alternative as usize,
+                self.decoder,
+                self.rules,
+            )
+        })
     }
 
     fn target_words(&self, arc: &Arc) -> impl Iterator<Item = &str> {
-        let rule = self.options.rule(arc.option);
-        let passed_through = rule.is_none().then(|| self.pass_through(arc).target_word()).flatten();
-        let ids = rule.into_iter().flat_map(|rule| rule.target());
+        let ids = self.options.rule(arc.option).into_iter().flat_map(|rule| rule.target());
+        let passed_through = self.pass_through(arc).into_iter().flat_map(PassThrough::target_words);
         ids.map(|id| self.rules.target_word(id)).chain(passed_through)
     }
 
     /// Appends an id for each target word of `arc`. Words that are spelt alike get the same id.
     pub fn push_word_ids(&self, arc: &Arc, ids: &mut Vec<WordId>) {
-        if let Some(rule) = self.options.rule(arc.option) {
-            ids.extend(rule.target());
-        } else if let Some(word) = self.pass_through(arc).target_word() {
-            // A copied word that the vocabulary lacks gets an id from the top of the range, by its
-            // first position in the source.
-            let position = || self.source.iter().take_while(|other| other.surface != word).count();
-            let id = self.rules.target_word_id(word);
-            ids.push(id.unwrap_or_else(|| WordId(u32::MAX - position() as u32)));
+        ids.extend(self.options.rule(arc.option).into_iter().flat_map(|rule| rule.target()));
+        for word in self.pass_through(arc).into_iter().flat_map(PassThrough::target_words) {
+            // A word that the vocabulary lacks gets an id from the upper half of the range.
+            let by_hash = || WordId(FxBuildHasher.hash_one(word) as u32 | 1 << 31);
+            ids.push(self.rules.target_word_id(word).unwrap_or_else(by_hash));
         }
     }
 
@@ -76,6 +82,9 @@ impl<R: RuleSource> PathReader<'_, R> {
             );
             application.add_features(matched, &mut features);
             features.add(Feature::BacktrackHeight, arc.backtrack_height);
+            if let Some(PassThrough::Forced(translation)) = self.pass_through(arc) {
+                decoder.add_given_probability(translation.log_probability, &mut features);
+            }
             for word in self.target_words(arc) {
                 text.push_str(if length == 0 { "" } else { " " });
                 text.push_str(word);
@@ -107,18 +116,20 @@ impl<R: RuleSource> PathReader<'_, R> {
     /// `arc` as a step of a derivation, whose words begin at `target_start`.
     pub fn step(&self, arc: &Arc, target_start: usize) -> DerivationStep {
         let application = self.search.application(arc.application);
-        let (pattern, rule) = (self.pattern(arc), self.options.rule(arc.option));
+        let (pattern, rule) = (&self.matched(arc).pattern, self.options.rule(arc.option));
         let rule_links: Vec<_> = match rule {
             Some(rule) => rule.links().collect(),
-            None => self.pass_through(arc).target_word().map(|_| (0, 0)).into_iter().collect(),
+            None => (0..pattern.word_count.into())
+                .cartesian_product(0..self.target_words(arc).count())
+                .collect(),
         };
         // Turns a link's positions within the rule into positions within the sentence.
         let in_sentence =
             |(symbol, word)| Some((pattern.symbols().nth(symbol)??, target_start + word));
-        let source_words = pattern.symbols().map(|it| it.map(|position| self.source[position].key));
+        let source_words =
+            pattern.symbols().map(|it| it.map(|position| self.segment.words[position].key));
         let is_swapped = rule.is_some_and(|rule| rule.is_swapped());
-        let is_unknown =
-            rule.is_none() && matches!(self.pass_through(arc), PassThrough::Unknown(_));
+        let is_unknown = matches!(self.pass_through(arc), Some(PassThrough::Unknown(_)));
         let mut children: Vec<_> = application.children.backwards().map(Span::range).collect();
         children.reverse();
         DerivationStep {

@@ -41,7 +41,7 @@ pub(crate) fn segment_list(
         candidate.derivation = steps.collect();
     }
     if let Some(reranking) = reranking {
-        (reranking.rerank)(reader.source, &mut candidates);
+        (reranking.rerank)(reader.segment.words, &mut candidates);
     }
     candidates.truncate(reader.request.nbest);
 
@@ -68,10 +68,6 @@ pub(crate) fn segment_list(
 
 /// Adds `offset` to the source positions of a step.
 fn shifted(mut step: DerivationStep, offset: usize) -> DerivationStep {
-    for span in step.children.iter_mut().chain([&mut step.span]) {
-        *span = span.start + offset..span.end + offset;
-    }
-    step.links.iter_mut().for_each(|(source, _)| *source += offset);
-    step.unknown_word.iter_mut().for_each(|position| *position += offset);
+    step.shift(offset, 0);
     step
 }

@@ -103,7 +103,7 @@ impl Choices {
     }
 
     /// The list of the choices that translate `word_count` words of `span`. Its first choice is
-    /// ready.
+    /// ready, unless the constraints allow none.
     pub fn list(&mut self, space: &mut SearchSpace, span: Span, word_count: u8) -> ListId {
         let new_id = ListId::new(self.list_ids.len());
         let id = *self.list_ids.entry(ListKey { span, word_count }).or_insert(new_id);
@@ -115,13 +115,17 @@ impl Choices {
     }
 
     fn start_list(&mut self, space: &SearchSpace, id: ListId, key: ListKey) {
-        let SearchSpace { decoder, chart: Chart { matches, future_costs }, .. } = space;
+        let SearchSpace { decoder, chart: Chart { matches, constraints, future_costs }, .. } =
+            space;
         self.lists.raw.resize_with(self.lists.len().max(id.index() + 1), ChoiceList::default);
         let list = &mut self.lists[id];
         list.choices.clear();
         let mut unlisted = std::mem::take(&mut list.unlisted).into_vec();
         unlisted.clear();
         for_each_application(decoder, matches, key.span, key.word_count, |application, matched| {
+            if !constraints.is_empty() && !constraints.allows(application) {
+                return;
+            }
             let reordering = application.reordering_score(decoder, matched);
             let future_cost = future_costs.of_all(application.children);
             let estimate =
@@ -132,13 +136,14 @@ impl Choices {
         });
         list.unlisted = unlisted.into();
         debug_assert!(
-            future_costs.by_word_count(key.span).any(|(word_count, cost)| {
-                let best = list.unlisted.peek().map_or(f32::NAN, |first| first.score());
-                // Sums in another order differ by the rounding of their largest terms.
-                let terms = matches.all.iter().flat_map(|it| it.best_estimates.values());
-                let largest = terms.map(f32::abs).fold(cost.abs(), f32::max);
-                word_count == key.word_count && (best - cost).abs() <= 1e-2 + 1e-4 * largest
-            }),
+            !constraints.is_empty()
+                || future_costs.by_word_count(key.span).any(|(word_count, cost)| {
+                    let best = list.unlisted.peek().map_or(f32::NAN, |first| first.score());
+                    // Sums in another order differ by the rounding of their largest terms.
+                    let terms = matches.all.iter().flat_map(|it| it.best_estimates.values());
+                    let largest = terms.map(f32::abs).fold(cost.abs(), f32::max);
+                    word_count == key.word_count && (best - cost).abs() <= 1e-2 + 1e-4 * largest
+                }),
             "a future cost must equal the best estimate among the span's applications"
         );
     }
@@ -153,8 +158,8 @@ impl Choices {
 
     /// A choice for which [`Self::estimate`] has been called.
     #[inline]
-    pub fn get(&self, list: ListId, rank: usize) -> Choice {
-        self.lists[list].choices[rank]
+    pub fn get(&self, list: ListId, rank: usize) -> Option<Choice> {
+        self.lists[list].choices.get(rank).copied()
     }
 
     /// Adds the next best choice to a list, and returns its estimate.

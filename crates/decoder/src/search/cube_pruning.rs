@@ -222,7 +222,11 @@ impl Search {
         let hypothesis = &self.hypotheses[row.hypotheses.start];
         let list_choices = || self.choices.list(space, hypothesis.stack.span, row.word_count);
         let list = *row.choices.get_or_insert_with(list_choices);
-        let choice = self.choices.get(list, row.column);
+        let Some(choice) = self.choices.get(list, row.column) else {
+            // The constraints allow no choice, and the cube is empty.
+            PeekMut::pop(best);
+            return Some(());
+        };
         let query = LmQuery { context: hypothesis.lms, option: choice.option };
         self.lm_scorer.push(space.decoder.language_models(), space.options, query);
         self.batch.push(Cell { hypothesis: row.hypotheses.start, choice });

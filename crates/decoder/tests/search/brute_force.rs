@@ -16,6 +16,8 @@ pub type Features = BTreeMap<String, f64>;
 pub struct Derivation {
     pub text: String,
     pub features: Features,
+    /// For each source word, the index of the rule that translates it.
+    pub steps: Vec<usize>,
 }
 
 /// All the trees of each span, keyed by the span's start and end.
@@ -234,7 +236,8 @@ impl<'a> BruteForce<'a> {
             add(name, score.log10_probability);
             add(&format!("{name}Unknown"), score.oovs as f64);
         }
-        Derivation { text: words.join(" "), features }
+        let steps = (0..self.sentence.len()).filter_map(step_of).collect();
+        Derivation { text: words.join(" "), features, steps }
     }
 
     /// `left` and `right` are the steps that translate the rule's neighbours, if those are still

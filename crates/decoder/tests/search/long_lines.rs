@@ -1,7 +1,7 @@
 //! A long line is searched in segments, which end where its sentences do. Its N-best list must be
 //! the best combinations of the segments' candidates.
 
-use hiero_decoder::{Request, Reranking, SourceWord, Worker};
+use hiero_decoder::{Input, Request, Reranking, SourceWord, Worker};
 use hiero_nbest::Candidate;
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -80,7 +80,9 @@ fn a_reranked_line_of_many_sentences_is_listed_by_the_sums_of_their_new_scores()
             let words = words.iter().map(|&word| SourceWord::from(word)).collect_vec();
             let request = Request { nbest: NBEST, derivations, ..Request::default() };
             let reranking = Reranking { head: 5, rerank: &prefer_short };
-            worker.translate(&decoder, &grammar, &words, request, Some(reranking)).collect_vec()
+            worker
+                .translate(&decoder, &grammar, Input::sentence(&words), request, Some(reranking))
+                .collect_vec()
         };
         // The oracle keeps the best combinations of the sentences so far, and adds one sentence at
         // a time.

@@ -10,14 +10,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
 use crate::brute_force::{BruteForce, Derivation, Features};
-use crate::system::{System, is_close, random_system, translate};
-
-const NO_LIMITS: Limits = Limits {
-    beam: usize::MAX,
-    max_span: usize::MAX,
-    max_jump: usize::MAX,
-    max_translations: usize::MAX,
-};
+use crate::system::{NO_LIMITS, System, is_close, random_system, translate};
 
 /// Lists `features` in the order of the decoder's weights.
 fn feature_vector(decoder: &Decoder, features: &Features) -> Vec<f32> {
@@ -52,7 +45,7 @@ fn without_limits_the_nbest_list_is_the_brute_force_one() {
         };
         let by_text = derivations
             .iter()
-            .map(|Derivation { text, features }| {
+            .map(|Derivation { text, features, .. }| {
                 (text.as_str(), feature_vector(&decoder, features))
             })
             .into_group_map();

@@ -2,7 +2,7 @@
 
 use hiero_align::{Alignment, Link};
 use hiero_corpus::{Corpus, ParallelCorpus};
-use hiero_decoder::{Decoder, Request, SourceWord, Worker};
+use hiero_decoder::{Decoder, Input, Limits, Request, SourceWord, Worker};
 use hiero_grammar::{ExtractSettings, Grammar, RuleSource, extract};
 use hiero_io::scratch::Scratch;
 use hiero_lm::{Estimate, LmSettings};
@@ -14,6 +14,13 @@ use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
 pub const SOURCE_WORDS: [&str; 9] = ["a", "b", "c", "d", "e", "f", "g", "h", "."];
 const TARGET_WORDS: [&str; 6] = ["U", "V", "W", "X", "Y", "Z"];
+
+pub const NO_LIMITS: Limits = Limits {
+    beam: usize::MAX,
+    max_span: usize::MAX,
+    max_jump: usize::MAX,
+    max_translations: usize::MAX,
+};
 
 pub struct System {
     pub decoder: Decoder,
@@ -71,7 +78,7 @@ pub fn translate(
 ) -> Vec<Candidate> {
     let words = sentence.iter().map(|&word| SourceWord::from(word)).collect_vec();
     let request = Request { nbest, derivations: true, ..Request::default() };
-    worker.translate(decoder, rules, &words, request, None).collect()
+    worker.translate(decoder, rules, Input::sentence(&words), request, None).collect()
 }
 
 /// Whether two scores are equal up to the rounding of `f32` sums.

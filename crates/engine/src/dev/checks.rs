@@ -5,6 +5,8 @@
 //!
 //! A check *refuses* its input with an error that `--skip-checks` overrides.
 
+use std::ops::Range;
+
 use hiero_corpus::checks::Refusal;
 use hiero_io::{Result, words};
 use hiero_lm::LanguageModel;
@@ -13,7 +15,6 @@ use itertools::Itertools;
 
 use crate::dev::set::{DevSentence, DevSet};
 use crate::model::system::System;
-use crate::text::processing::TextProcessing;
 
 /// Coverage is evidence only from this order and this sentence length on, since shorter n-grams and
 /// sentences recur in any text.
@@ -38,34 +39,36 @@ const MAX_COMPARED: usize = 200;
 pub(crate) fn without_lm_overlap<'a>(
     dev: &DevSet,
     lms: impl IntoIterator<Item = &'a LanguageModel>,
-    text: TextProcessing,
 ) -> DevSet {
-    let lms = lms.into_iter().filter(|lm| lm_overlaps_dev(lm, dev, text)).collect_vec();
-    dev.filtered(|_, sentence| !lms.iter().any(|lm| covers(lm, sentence, text)))
+    let lms = lms.into_iter().filter(|lm| lm_overlaps_dev(lm, dev)).collect_vec();
+    dev.filtered(|_, sentence| !lms.iter().any(|lm| covers(lm, sentence)))
 }
 
 /// Whether `lm` was evidently estimated from a good part of the references of `dev`.
-pub(crate) fn lm_overlaps_dev(lm: &LanguageModel, dev: &DevSet, text: TextProcessing) -> bool {
+pub(crate) fn lm_overlaps_dev(lm: &LanguageModel, dev: &DevSet) -> bool {
     let is_long =
         |sentence: &&DevSentence| words(&sentence.references[0]).count() >= MIN_REFERENCE_WORDS;
     let long = dev.sentences.iter().filter(is_long).collect_vec();
-    let covered = long.iter().filter(|sentence| covers(lm, sentence, text)).count();
+    let covered = long.iter().filter(|sentence| covers(lm, sentence)).count();
     !lm.is_over_classes()
         && lm.order() >= MIN_LM_ORDER
         && covered >= MIN_COVERED
         && covered as f64 >= MIN_COVERED_FRACTION * long.len() as f64
 }
 
-fn covers(lm: &LanguageModel, sentence: &DevSentence, text: TextProcessing) -> bool {
-    sentence.references.iter().any(|reference| lm.covers(words(&text.tokens(reference))))
+fn covers(lm: &LanguageModel, sentence: &DevSentence) -> bool {
+    sentence.reference_lines.iter().any(|line| {
+        let is_covered = |span: &Range<usize>| lm.covers(words(&line.joined_at(span.clone())));
+        is_covered(&(0..line.tokens.len()))
+            || (line.sentences.len() > 1 && line.sentences.iter().all(is_covered))
+    })
 }
 
 /// Refuses a `system` whose first LM lacks over two thirds of those reference words that are in the
 /// grammar's target vocabulary.
 pub(crate) fn check_lm_language(dev: &DevSet, system: &System) -> Result<(), Refusal> {
     let Some(lm) = system.decoder.language_models().first() else { return Ok(()) };
-    let references =
-        dev.sentences.iter().map(|sentence| system.text.tokens(&sentence.references[0]));
+    let references = dev.sentences.iter().map(|sentence| sentence.reference_lines[0].joined());
     let references = references.collect_vec();
     let is_in_grammar = |word: &&str| {
         word.contains(char::is_alphabetic) && system.grammar.target_words().id(word).is_some()

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use hiero_corpus::checks::{Lexicon, check_dev, preprocessing_warning};
-use hiero_corpus::{Corpus, ParallelCorpus, Side};
+use hiero_corpus::{Corpus, ParallelCorpus, Side, check_word_count};
 use hiero_io::{Error, Result, words};
 use hiero_metrics::{Document, TuningMetric};
+use hiero_tokenize::{Reader, unescape};
 use itertools::{Itertools, chain};
 
 use crate::dev::checks::{check_lm_language, check_references_match, without_lm_overlap};
@@ -13,7 +14,6 @@ use crate::dev::set::{DevSentence, DevSet};
 use crate::event::{Event, Observer};
 use crate::model::system::System;
 use crate::text::processing::TextProcessing;
-use crate::text::source_line::SourceLine;
 
 /// A source and at least one reference, all with the same number of lines.
 pub struct DevFiles {
@@ -38,16 +38,29 @@ impl DevFiles {
         &self.source.name
     }
 
-    /// Tokenizes all its sentences as `text` prescribes, and prepares their references for
-    /// `metric`.
-    pub fn prepare(&self, text: TextProcessing, metric: TuningMetric) -> Result<DevSet> {
+    /// Decodes Moses' entities, for a model whose training text had them throughout.
+    pub(crate) fn unescape(&mut self) {
+        let lines =
+            chain([&mut self.source], &mut self.references).flat_map(|file| &mut file.lines);
+        lines.for_each(|line| *line = unescape(line).into_owned());
+    }
+
+    /// Reads its source with `reader`, and prepares its references for `metric` and the output of
+    /// `text`.
+    pub fn prepare(
+        &self,
+        reader: Reader,
+        text: &TextProcessing,
+        metric: TuningMetric,
+    ) -> Result<DevSet> {
         let criterion = text.criterion(metric, self.references.iter().flat_map(Document::iter));
         let sentence = |(index, line)| {
             let error =
                 |message| Error::line(self.name(), self.source.outline.line(index), message);
             let references = self.references.iter().map(|file| file.lines[index].clone());
-            let source = SourceLine::new(line, text).map_err(error)?;
-            Ok(DevSentence::new(source, references.collect(), criterion))
+            let source = reader.read(line);
+            check_word_count(source.tokens.len()).map_err(error)?;
+            Ok(DevSentence::new(source, references.collect(), text, criterion))
         };
         let sentences = self.source.iter().enumerate().map(sentence).collect::<Result<_>>()?;
         Ok(DevSet { sentences, criterion, reference_count: self.references.len() })
@@ -62,20 +75,16 @@ impl DevFiles {
         checks: bool,
         observer: Observer,
     ) -> Result<DevSet> {
-        let full_set = self.prepare(system.text, metric)?;
+        let full_set = self.prepare(system.reading_leg().text.reader(), &system.text, metric)?;
         if checks {
-            self.check_pairing(system.text, None)?;
+            self.check_pairing(&system.text, None)?;
         }
         full_set.warn_if_mostly_unknown(system, observer);
-        let grammar = &system.grammar;
-        let is_seen = |sentence: &DevSentence| {
-            sentence.pair_fingerprints().any(|pair| grammar.has_seen_pair(pair))
-        };
-        let mut unseen = full_set.filtered(|_, sentence| !is_seen(sentence));
+        let mut unseen = full_set.filtered(|_, sentence| !sentence.is_in(&system.grammar));
         if checks {
             check_lm_language(&unseen, system)?;
             check_references_match(&unseen, system)?;
-            unseen = without_lm_overlap(&unseen, system.decoder.language_models(), system.text);
+            unseen = without_lm_overlap(&unseen, system.decoder.language_models());
         }
         self.report_overlap(&full_set, &unseen, observer).map(|()| unseen)
     }
@@ -101,10 +110,10 @@ impl DevFiles {
 
     /// Checks that each reference translates the source line by line. The `lexicon` is a rough
     /// bilingual one, learned from the training text.
-    pub fn check_pairing(&self, text: TextProcessing, lexicon: Option<&Lexicon>) -> Result<()> {
-        let source = tokenized(&self.source, text);
+    pub fn check_pairing(&self, text: &TextProcessing, lexicon: Option<&Lexicon>) -> Result<()> {
+        let source = tokenized(&self.source, text.reader());
         for reference in &self.references {
-            check_dev(&source, &tokenized(reference, text), lexicon)?;
+            check_dev(&source, &tokenized(reference, text.target_reader()), lexicon)?;
         }
         Ok(())
     }
@@ -115,10 +124,11 @@ impl DevFiles {
     pub fn warn_if_source_form_differs(
         &self,
         training: &ParallelCorpus,
-        text: TextProcessing,
+        text: &TextProcessing,
         observer: Observer,
     ) {
-        let keys = |line| words(&text.tokens(line)).filter_map(|token| text.key(token)).join(" ");
+        let keys =
+            |line| words(&text.reader().tokens(line)).filter_map(|token| text.key(token)).join(" ");
         let source = Corpus::from_lines(self.name(), self.source.iter().map(keys));
         if let Some(warning) = preprocessing_warning(training.source(), &source) {
             observer(Event::Warning(&warning));
@@ -133,7 +143,7 @@ pub(crate) fn full_overlap_error(name: &str) -> Error {
     Error::file(name, message)
 }
 
-fn tokenized(document: &Document, text: TextProcessing) -> Corpus {
-    let lines = document.iter().map(|line| text.tokens(line));
+fn tokenized(document: &Document, reader: Reader) -> Corpus {
+    let lines = document.iter().map(|line| reader.tokens(line));
     Corpus::from_lines(&document.name, lines).with_outline(&document.outline)
 }

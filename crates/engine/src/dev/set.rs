@@ -2,14 +2,16 @@
 //! translations.
 
 use hiero_corpus::checks::{fingerprint, pair_fingerprint};
+use hiero_grammar::Grammar;
 use hiero_io::Result;
 use hiero_metrics::{Criterion, References, Statistics, TuningMetric};
+use hiero_tokenize::{Line, parallel_sentences};
 use itertools::Itertools;
 use serde::Serialize;
 
 use crate::event::{Event, Observer};
 use crate::model::system::System;
-use crate::text::source_line::SourceLine;
+use crate::text::processing::TextProcessing;
 use crate::translate::engine::Engine;
 
 /// Tokenized sentences to tune on, with their references and the *criterion*: the metric, with its
@@ -23,8 +25,10 @@ pub struct DevSet {
 
 #[derive(Clone)]
 pub struct DevSentence {
-    pub source: SourceLine,
+    pub source: Line,
     pub references: Vec<String>,
+    /// The references, read as the model's training text was.
+    pub reference_lines: Vec<Line>,
     /// The references, prepared for the set's criterion.
     pub prepared_references: References,
 }
@@ -50,18 +54,50 @@ pub struct DevScores {
 }
 
 impl DevSentence {
-    pub fn new(source: SourceLine, references: Vec<String>, criterion: Criterion) -> Self {
-        Self { source, prepared_references: criterion.references(&references), references }
+    pub fn new(
+        source: Line,
+        references: Vec<String>,
+        text: &TextProcessing,
+        criterion: Criterion,
+    ) -> Self {
+        let reference_lines =
+            references.iter().map(|line| text.target_reader().read_for_training(line)).collect();
+        Self {
+            source,
+            prepared_references: criterion.references(&references),
+            reference_lines,
+            references,
+        }
     }
 
     /// A hash of its source as a pair with each of its references, by which the pair is found in
     /// training text. It ignores case, spacing and punctuation.
     pub fn pair_fingerprints(&self) -> impl Iterator<Item = u64> {
-        let source = fingerprint(&self.source.joined());
-        let pair =
-            move |reference: &String| Some(pair_fingerprint(source?, fingerprint(reference)?));
-        self.references.iter().filter_map(pair)
+        self.reference_lines
+            .iter()
+            .filter_map(|reference| fingerprint_of(&self.source.joined(), &reference.joined()))
     }
+
+    /// Whether `grammar` was extracted from this pair, whole or cut into its sentences.
+    pub fn is_in(&self, grammar: &Grammar) -> bool {
+        let is_seen = |source: String, target: String| {
+            fingerprint_of(&source, &target).is_some_and(|pair| grammar.has_seen_pair(pair))
+        };
+        let source = &self.source;
+        self.reference_lines.iter().any(|reference| {
+            let is_seen_sentence =
+                |[left, right]: [_; 2]| is_seen(source.joined_at(left), reference.joined_at(right));
+            // The first tokenizer gave a protected span its own words, and no class token.
+            is_seen(source.joined(), reference.joined())
+                || is_seen(source.written_tokens(0..source.tokens.len()), reference.joined())
+                || parallel_sentences(source, reference)
+                    .is_some_and(|pairs| pairs.into_iter().all(is_seen_sentence))
+        })
+    }
+}
+
+fn fingerprint_of(source: &str, target: &str) -> Option<u64> {
+    Some(pair_fingerprint(fingerprint(source)?, fingerprint(target)?))
 }
 
 impl DevSet {
@@ -119,9 +155,9 @@ impl DevSet {
     /// Warns if most source words are unknown to `system`.
     pub fn warn_if_mostly_unknown(&self, system: &System, observer: Observer) {
         // In a pivot, it is the first of the two systems that reads the source.
-        let system = system.first_leg.as_deref().unwrap_or(system);
+        let system = system.reading_leg();
         let vocabulary = system.grammar.source_words();
-        let tokens = self.sentences.iter().flat_map(|sentence| sentence.source.words());
+        let tokens = self.sentences.iter().flat_map(|sentence| sentence.source.token_texts());
         let keys = tokens.filter_map(|token| system.text.key(token));
         let known_minus_unknown: isize =
             keys.map(|key| if vocabulary.id(&key).is_some() { 1 } else { -1 }).sum();

@@ -18,7 +18,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::dev::set::{DevSentence, DevSet};
 use crate::event::{Event, Observer};
 use crate::text::processing::TextProcessing;
-use crate::text::source_line::SourceLine;
 
 /// A dev set that is taken from the training text gets one pair in this many, up to
 /// [`DEV_SENTENCES`].
@@ -82,12 +81,12 @@ impl DevSplit {
         split.warned_if_empty(observer)
     }
 
-    /// Takes a dev set from `corpus`, whose source side must still be the tokenizer's output, and
-    /// not the normalized forms that the grammar knows.
+    /// Takes a dev set from the tokenized `corpus`. `written_pair` gives a line of it as text.
     pub fn from_training_text(
         corpus: &ParallelCorpus,
         all_target: Option<&Corpus>,
-        text: TextProcessing,
+        written_pair: impl Fn(usize) -> [String; 2],
+        text: &TextProcessing,
         metric: TuningMetric,
         observer: Observer,
     ) -> Self {
@@ -99,16 +98,13 @@ impl DevSplit {
             let block = index % blocks;
             usable[(2 * block + 1) * usable.len() / (2 * blocks) + index / blocks]
         });
-        let lines = lines.sorted().collect_vec();
-        let references =
-            lines.iter().map(|&line| text.output(&corpus.target().words(line).join(" ")));
-        let references = references.collect_vec();
-        let criterion = text.criterion(metric, references.iter().map(String::as_str));
-        let sentence = |(&line, reference)| {
-            let source = SourceLine::tokenized(&corpus.source().words(line).join(" "));
-            DevSentence::new(source, vec![reference], criterion)
+        let pairs = lines.sorted().map(written_pair).collect_vec();
+        let criterion =
+            text.criterion(metric, pairs.iter().map(|[_, reference]| reference.as_str()));
+        let sentence = |[source, reference]: [String; 2]| {
+            DevSentence::new(text.reader().read(&source), vec![reference], text, criterion)
         };
-        let sentences = lines.iter().zip(references).map(sentence).collect();
+        let sentences = pairs.into_iter().map(sentence).collect();
         let taken = DevSet { sentences, criterion, reference_count: 1 };
         let split = Overlap::find(&taken, corpus, all_target).withhold(&taken, corpus);
         if let count @ 1.. = split.dev.sentences.len() {
@@ -149,7 +145,7 @@ impl Overlap {
         };
         let pairs = by_fingerprint(|sentence| sentence.pair_fingerprints().collect());
         let references = by_fingerprint(|sentence| {
-            sentence.references.iter().filter_map(|reference| fingerprint(reference)).collect()
+            sentence.reference_lines.iter().filter_map(|line| fingerprint(&line.joined())).collect()
         });
         let in_pairs = pair_fingerprints(corpus.source(), corpus.target())
             .filter(|&(line, _)| corpus.pair(line).is_some())

@@ -84,7 +84,7 @@ impl System {
             manifest.check_transformer(directory)?;
             let reranker = reranker(HYBRID)?;
             let transformer =
-                DirectedTransformer::open(&directory.join(TRANSFORMER), &languages, system.text)?;
+                DirectedTransformer::open(&directory.join(TRANSFORMER), &languages, &system.text)?;
             system.hybrid = Some(Hybrid { transformer, reranker });
         }
         Ok(system)
@@ -99,7 +99,8 @@ impl System {
         for (name, checksum) in system.component_checksums(directory, manifest)? {
             manifest.check_file(directory, &name, checksum)?;
         }
-        (system.text, system.decoder.limits) = (manifest.text, manifest.search);
+        system.set_text(&manifest.text);
+        system.decoder.limits = manifest.search;
         system.languages = manifest.languages.as_ref().or(manifest.hybrid.as_ref()).cloned();
         if manifest.pivots {
             let (name, first_leg) = first_leg_manifest(directory)?;

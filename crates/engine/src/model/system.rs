@@ -8,14 +8,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
-use hiero_decoder::{Decoder, read_any_weights};
+use hiero_decoder::{Decoder, RuleFilter, read_any_weights};
 use hiero_grammar::Grammar;
 use hiero_io::{Error, LineReader, Result};
 use hiero_lm::LanguageModel;
-use hiero_neural::{Language, Translator};
+use hiero_neural::{Direction, Language, Translator};
 use hiero_rerank::Reranker;
+use hiero_tokenize::{Conventions, Line, Writer};
 use serde::{Deserialize, Serialize};
 
+use crate::text::case_lexicon::GrammarCase;
+use crate::text::faithful_rules::FaithfulRules;
+use crate::text::keys::Keys;
 use crate::text::processing::TextProcessing;
 
 /// A direction of translation.
@@ -36,8 +40,8 @@ pub struct System {
     pub grammar: Arc<Grammar>,
     /// The LMs, the weights and the limits of the search.
     pub decoder: Decoder,
-    /// How it reads and writes text.
-    pub text: TextProcessing,
+    /// How it reads and writes text. [`Self::set_text`] sets it.
+    pub(crate) text: TextProcessing,
     /// The reranker of the decoder's N-best lists, if there is one.
     pub reranker: Option<Arc<Reranker>>,
     /// In a pivot model, the system that translates the input into the grammar's source language.
@@ -60,13 +64,15 @@ pub(crate) struct Hybrid {
 pub struct DirectedTransformer {
     pub(crate) translator: Arc<Translator>,
     pub(crate) from: Language,
-    pub(crate) to: Language,
+    pub(crate) direction: Arc<Direction>,
+    /// How its source and its target are written.
+    pub(crate) conventions: Arc<[Conventions; 2]>,
 }
 
 impl DirectedTransformer {
     /// Opens the Transformer in `directory`. It must know both `languages`, and tokenize as `text`
     /// does.
-    pub fn open(directory: &Path, languages: &Languages, text: TextProcessing) -> Result<Self> {
+    pub fn open(directory: &Path, languages: &Languages, text: &TextProcessing) -> Result<Self> {
         let translator = Translator::open(directory)?;
         let manifest = &translator.model.manifest;
         let (from, to) = (manifest.language(&languages.from)?, manifest.target(&languages.to)?);
@@ -74,7 +80,9 @@ impl DirectedTransformer {
             return Err(Error::Invalid("--from and --to name one language".to_owned()));
         }
         text.check_same(manifest.text, directory)?;
-        Ok(Self { translator: translator.into(), from, to })
+        let direction = Direction::new(&translator.model, Some(from), to).into();
+        let conventions = [from, to].map(|language| manifest.conventions(language)).into();
+        Ok(Self { translator: translator.into(), from, direction, conventions })
     }
 }
 
@@ -87,11 +95,48 @@ impl System {
         Ok(Self {
             decoder: Decoder::new(&grammar, lms)?,
             grammar: grammar.into(),
-            text: TextProcessing::NONE,
+            text: TextProcessing::none(),
             reranker: None,
             first_leg: None,
             hybrid: None,
             languages: None,
+        })
+    }
+
+    /// Sets how it reads and writes text. For raw text, only faithful rules are then used.
+    pub(crate) fn set_text(&mut self, text: &TextProcessing) {
+        self.text = text.for_grammar(&self.grammar);
+        let filter =
+            || Arc::new(FaithfulRules::new(Arc::clone(&self.grammar))) as Arc<dyn RuleFilter>;
+        self.decoder.set_filter((!text.pretokenized).then(filter));
+    }
+
+    /// The system that reads the user's input: a pivot's first leg, or else this one.
+    pub(crate) fn reading_leg(&self) -> &Self {
+        self.first_leg.as_deref().unwrap_or(self)
+    }
+
+    /// Reads a line of the user's, with no options.
+    pub fn read(&self, line: &str) -> Line {
+        self.reading_leg().text.reader().read(line)
+    }
+
+    /// The decoder's input for `line`, which is in the source language of its grammar.
+    pub(crate) fn keys<'a>(&self, line: &'a Line) -> Keys<'a> {
+        Keys::new(line, &self.text, &self.grammar)
+    }
+
+    /// Calls `work` with the writer of its translations.
+    pub(crate) fn with_writer<T>(&self, work: impl FnOnce(Writer) -> T) -> T {
+        let Self { grammar, text, .. } = self.reading_leg();
+        let lexicon = GrammarCase { grammar, text, lm: self.decoder.language_models().first() };
+        work(Writer {
+            form: self.text.form(),
+            source: &text.source,
+            target: &self.text.target,
+            lexicon: &lexicon,
+            capitalizes: self.text.capitalize,
+            ignores_source: text.spoken,
         })
     }
 

@@ -1,16 +1,21 @@
-//! Tokenization and casing, which must be the same in training and in translation.
+//! How a statistical system reads and writes text, which must be the same in training and in
+//! translation.
 //!
-//! A source line becomes *tokens*, which keep their case and have marks where their spacing is not
-//! the default: `￭-￭` is a hyphen with no space on either side. The grammar knows a token under its
-//! *key*, which for raw text is its lower case without those marks. Target tokens are used as they
-//! are, so that the output can be detokenized.
+//! A line becomes *tokens*, which keep their case and have marks where their spacing is not the
+//! default: `￭-￭` is a hyphen with no space on either side. The grammar knows a source token under its
+//! *key*, which has no marks. Target tokens are used as they are, so that the output can be
+//! detokenized.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use hiero_corpus::Corpus;
+use hiero_corpus::{Corpus, StoredVocabulary, WordId};
+use hiero_grammar::Grammar;
 use hiero_io::{Error, Result, words};
 use hiero_metrics::{Criterion, Preprocessing, Tokenization, TuningMetric};
-use hiero_tokenize::{Detokenized, TextForm, unescape, unmarked};
+use hiero_tokenize::{
+    Conventions, Reader, TextForm, TokenizerVersion, is_class_token, unescape, unmarked,
+};
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
@@ -19,7 +24,7 @@ use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 const CAPITALS_PER_EXCEPTION: usize = 20;
 
 /// How a model reads and writes text.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TextProcessing {
     /// The text is already tokenized, so it is only split at spaces.
@@ -30,70 +35,103 @@ pub struct TextProcessing {
     pub spoken: bool,
     /// Unknown compounds are split into known words.
     pub split_unknown: bool,
-    /// The first letter of the output is capitalized, as it is in the training text.
+    /// Nearly every line of the target text begins with a capital, so the output does too where its
+    /// source cannot tell.
     pub capitalize: bool,
+    /// The tokenizer that it was trained with.
+    #[serde(default)]
+    pub tokenizer: TokenizerVersion,
+    /// How the source language is written.
+    #[serde(default, skip_serializing_if = "is_unknown")]
+    pub source: Arc<Conventions>,
+    /// How the target language is written.
+    #[serde(default, skip_serializing_if = "is_unknown")]
+    pub target: Arc<Conventions>,
+}
+
+fn is_unknown(conventions: &Arc<Conventions>) -> bool {
+    **conventions == Conventions::default()
 }
 
 impl TextProcessing {
     /// No processing. It is for commands such as `hiero extract`, which take tokenized text.
-    pub const NONE: Self = Self {
-        pretokenized: true,
-        lowercase: false,
-        spoken: false,
-        split_unknown: true,
-        capitalize: false,
-    };
-
-    /// The processing of a Transformer, which has only the two settings of a [`TextForm`].
-    pub fn of_form(TextForm { pretokenized, lowercase }: TextForm) -> Self {
-        Self { pretokenized, lowercase, ..Self::NONE }
+    pub fn none() -> Self {
+        Self {
+            pretokenized: true,
+            lowercase: false,
+            spoken: false,
+            split_unknown: true,
+            capitalize: false,
+            tokenizer: TokenizerVersion::NEWEST,
+            source: Arc::default(),
+            target: Arc::default(),
+        }
     }
 
-    /// The settings on which two models must agree to be combined, as in a pivot or a hybrid.
+    /// These settings, as they apply to `grammar`. A model of the first tokenizer has stored no
+    /// conventions, and gets those that its vocabularies show.
+    pub fn for_grammar(&self, grammar: &Grammar) -> Self {
+        if self.pretokenized || self.tokenizer != TokenizerVersion::Plain {
+            return self.clone();
+        }
+        let [source, target] =
+            [grammar.source_words(), grammar.target_words()].map(|words: &StoredVocabulary| {
+                Arc::new(Conventions::of_vocabulary(
+                    (0..words.len() as u32).map(|id| unmarked(words.word(WordId(id)))),
+                ))
+            });
+        Self { source, target, ..self.clone() }
+    }
+
+    /// What it has in common with a Transformer's settings.
     pub fn form(&self) -> TextForm {
-        TextForm { pretokenized: self.pretokenized, lowercase: self.lowercase }
+        TextForm {
+            pretokenized: self.pretokenized,
+            lowercase: self.lowercase,
+            tokenizer: self.tokenizer,
+        }
     }
 
-    /// Tokenizes a line of either language. The tokens have single spaces between them.
-    pub fn tokens(&self, line: &str) -> String {
-        self.form().tokens(line)
+    /// The reader of the source language.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { splits_sentences: !self.spoken, ..Reader::new(self.form(), &self.source) }
     }
 
-    /// The form under which the grammar knows a source token. It is `None` for punctuation in
-    /// `spoken` text. The spacing and case of raw source text say little about its translation, and
-    /// would only split the counts.
+    /// The reader of the target language, for training text and references.
+    pub(crate) fn target_reader(&self) -> Reader<'_> {
+        Reader::new(self.form(), &self.target)
+    }
+
+    /// Whether the grammar's source words have their usual case, and are not all lowercased.
+    pub(crate) fn is_truecased(&self) -> bool {
+        !(self.pretokenized || self.lowercase || self.spoken)
+            && self.tokenizer != TokenizerVersion::Plain
+    }
+
+    /// The form under which the grammar knows a source token, truecasing aside. It is `None` for
+    /// punctuation in `spoken` text. The spacing of raw source text says little about its translation,
+    /// and would only split the counts.
     pub fn key(&self, token: &str) -> Option<String> {
         let word = if self.pretokenized { token } else { unmarked(token) };
-        if self.spoken {
+        if self.spoken && (self.pretokenized || !is_class_token(word)) {
             return as_spoken(&unescape(word));
         }
-        Some(if self.pretokenized { word.to_owned() } else { word.to_lowercase() })
+        Some(if self.pretokenized || self.is_truecased() {
+            word.to_owned()
+        } else {
+            word.to_lowercase()
+        })
     }
 
-    /// Detokenizes target `tokens`.
+    /// Detokenizes target `tokens` whose source is not at hand, such as a training sentence.
     pub fn output(&self, tokens: &str) -> String {
         let text = self.form().output(tokens);
-        if self.capitalizes(tokens) { capitalized(&text) } else { text }
-    }
-
-    /// Detokenizes as [`Self::output`] does, and gives the byte range of each token in the text.
-    pub fn output_with_offsets(&self, tokens: &str) -> Detokenized {
-        let mut output = self.form().output_with_offsets(tokens);
-        if self.capitalizes(tokens) {
-            // A capital may have more or fewer bytes than its small letter.
-            let (old_length, text) = (output.text.len(), capitalized(&output.text));
-            let offsets =
-                output.ranges.iter_mut().flat_map(|range| [&mut range.start, &mut range.end]);
-            offsets.skip(1).for_each(|offset| *offset = *offset + text.len() - old_length);
-            output.text = text;
-        }
-        output
-    }
-
-    fn capitalizes(&self, tokens: &str) -> bool {
         // A word such as `iPhone` or `example.org` keeps its own case.
         let is_plain = |word: &str| unmarked(word).chars().all(char::is_lowercase);
-        self.capitalize && words(tokens).next().is_some_and(is_plain)
+        match self.capitalize && words(tokens).next().is_some_and(is_plain) {
+            true => self.target.case_mapping.capitalized(&text),
+            false => text,
+        }
     }
 
     /// These settings, with `capitalize` learned from the `target` side of the training text.
@@ -110,7 +148,7 @@ impl TextProcessing {
     /// Checks that the model at `other`, which has the given settings, tokenizes as this one does.
     pub fn check_same(
         &self,
-        TextForm { pretokenized, lowercase }: TextForm,
+        TextForm { pretokenized, lowercase, .. }: TextForm,
         other: &Path,
     ) -> Result<()> {
         let flags = [
@@ -144,11 +182,6 @@ impl TextProcessing {
     }
 }
 
-/// `text` with its first character as a capital.
-pub(crate) fn capitalized(text: &str) -> String {
-    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
-}
-
 /// `word` as a speech recognizer writes it: in lower case, and without punctuation other than
 /// apostrophes and the signs inside numbers. It is `None` if the word is all punctuation.
 fn as_spoken(word: &str) -> Option<String> {
@@ -176,7 +209,7 @@ mod tests {
 
     #[test]
     fn spoken_keys_keep_numbers_and_apostrophes() {
-        let spoken = TextProcessing { spoken: true, ..TextProcessing::NONE };
+        let spoken = TextProcessing { spoken: true, ..TextProcessing::none() };
         for (token, key) in
             [("1,2", "1,2"), ("-5.", "-5"), ("L’eau,", "l'eau"), ("&apos;s", "'s"), ("U.S.", "us")]
         {
@@ -187,12 +220,10 @@ mod tests {
 
     #[test]
     fn output_begins_with_a_capital_where_the_training_text_does() {
-        let raw = TextProcessing { pretokenized: false, ..TextProcessing::NONE };
-        let fitted = |lines: [&str; 2]| raw.fitted_to(&Corpus::from_lines("target", lines));
+        let raw = TextProcessing { pretokenized: false, ..TextProcessing::none() };
+        let fitted = |lines: [&str; 2]| raw.clone().fitted_to(&Corpus::from_lines("target", lines));
         let written = fitted(["It rains .", "We stay ."]);
         assert_eq!(written.output("élan wins ."), "Élan wins.");
-        let output = written.output_with_offsets("ırmak akar .");
-        assert_eq!((&*output.text, output.ranges), ("Irmak akar.", vec![0..5, 6..10, 10..11]));
         assert_eq!(written.output("iPods play ."), "iPods play.");
         assert_eq!(fitted(["It rains", "we stay"]).output("it is"), "it is");
     }

@@ -5,9 +5,8 @@
 use std::ops::RangeInclusive;
 
 use hiero_grammar::Grammar;
+use hiero_tokenize::casing::CaseMapping;
 use itertools::Itertools;
-
-use crate::text::processing::capitalized;
 
 /// The fewest characters in a constituent. Shorter words turn up inside others by chance.
 const MIN_CONSTITUENT_LENGTH: usize = 4;
@@ -42,7 +41,7 @@ pub(crate) fn known_forms(grammar: &Grammar, word: String, split: bool) -> Vec<S
 /// An estimate of how often `word` occurred in training, or `None` if it has no translation. An
 /// imported grammar has no counts, so this is the square of the word's number of rules, which grows
 /// about as the square root of its count.
-fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
+pub(crate) fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
     let word = grammar.source_words().id(word)?;
     let rules = || grammar.side_of_word(word).map_or(1, |side| grammar.count_rules(side) as u64);
     grammar.is_translated(word).then(|| rules().saturating_pow(2))
@@ -50,15 +49,21 @@ fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
 
 /// The most frequent known form of `word`, among lower case, capitalized and all capitals, with its
 /// frequency.
-fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u64)> {
-    let lower = word.to_lowercase();
+pub(crate) fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u64)> {
+    let lower = CaseMapping::Default.lower(word);
+    // The grammar may be of a language in which `I` is the capital of `ı`.
+    let turkic = word.contains('I').then(|| CaseMapping::Turkic.lower(word));
     // In capitals, ß is written SS.
     let with_sharp_s = lower
         .match_indices("ss")
         .take(MAX_SHARP_S)
         .map(|(offset, _)| format!("{}ß{}", &lower[..offset], &lower[offset + 2..]));
-    let spellings = with_sharp_s.chain([lower.clone()]).flat_map(|form| [capitalized(&form), form]);
-    [word.to_uppercase()]
+    let in_both_cases = |form: String| {
+        let turkic = form.starts_with('i').then(|| CaseMapping::Turkic.capitalized(&form));
+        turkic.into_iter().chain([CaseMapping::Default.capitalized(&form), form])
+    };
+    let spellings = with_sharp_s.chain(turkic).chain([lower.clone()]).flat_map(in_both_cases);
+    [word.to_uppercase(), word.to_owned()]
         .into_iter()
         .chain(spellings)
         .filter_map(|form| frequency(grammar, &form).map(|frequency| (form, frequency)))

@@ -24,10 +24,10 @@ pub(crate) fn check_token_positions(
     alignment: &Alignment,
     path: &Path,
     tokens: &ParallelCorpus,
-    text: TextProcessing,
+    text: &TextProcessing,
 ) -> Result<(), Refusal> {
     let spaced_words = |side: &Corpus, line: usize| {
-        words(&text.output(&side.words(line).collect::<Vec<_>>().join(" "))).count()
+        words(&text.form().output(&side.words(line).collect::<Vec<_>>().join(" "))).count()
     };
     let mut split_lines = 0;
     for line in (0..tokens.len()).step_by(tokens.len().div_ceil(SAMPLE_LINES)) {

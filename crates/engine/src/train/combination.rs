@@ -82,7 +82,7 @@ impl Combination {
                     "it was trained without --spare-dev, so its reranker has learned its dev set; the hybrid needs another",
                 );
             }
-            let transformer = DirectedTransformer::open(path, &languages, system.text)?;
+            let transformer = DirectedTransformer::open(path, &languages, &system.text)?;
             let dev = dev.prepare_for(&system, manifest.metric, self.checks, observer)?;
             observer(Event::Step("hybrid"));
             let (hybrid, hybrid_report) =

@@ -13,6 +13,7 @@
 mod alignment_check;
 mod budget;
 pub(crate) mod combination;
+mod companions;
 mod components;
 pub(crate) mod memory;
 mod pipeline;
@@ -20,5 +21,7 @@ pub(crate) mod retuning;
 pub(crate) mod settings;
 pub(crate) mod stages;
 pub(crate) mod summary;
+pub(crate) mod text_preparation;
 pub(crate) mod training;
+pub(crate) mod truecasing;
 mod views;

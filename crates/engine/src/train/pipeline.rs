@@ -72,14 +72,15 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
 
     let grammar =
         stages.run("extract", || extract_grammar(context, &data.corpus, &data.alignments))?;
-    let mut final_system = System { text: data.text, ..System::from_files(&grammar.path, &lms)? };
+    let mut final_system = System::from_files(&grammar.path, &lms)?;
+    final_system.set_text(&data.text);
     final_system.decoder.limits = training.limits();
 
     let mut tuning_system = if data.withheld.is_empty() {
         final_system.clone()
     } else {
         // If the user's LM has seen the dev set, the tuning system estimates one in its place.
-        let lm = data.given_lm.as_ref().filter(|lm| !lm_overlaps_dev(lm, &data.dev, data.text));
+        let lm = data.given_lm.as_ref().filter(|lm| !lm_overlaps_dev(lm, &data.dev));
         stages.run("hold out", || {
             system_without(context.silent(), &data.withheld, lm, &final_system, &data)
         })?
@@ -113,7 +114,7 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
     let bytes = write_model(training, &final_system, &lms, &grammar, &staged.path(), out)?;
     let language_models = final_system.decoder.language_models();
     let summary = Summary {
-        pairs: (0..data.corpus.len()).filter_map(|line| data.corpus.pair(line)).count(),
+        pairs: data.pair_count,
         rules: final_system.grammar.rule_count(),
         ngrams: language_models.iter().flat_map(LanguageModel::ngram_counts).sum(),
         bytes,
@@ -136,7 +137,7 @@ fn open_transformer(training: &Training) -> Result<Option<DirectedTransformer>> 
     let (Some(path), Some(languages)) = (&training.transformer, training.languages()) else {
         return Ok(None);
     };
-    DirectedTransformer::open(path, &languages, training.text_processing()).map(Some)
+    DirectedTransformer::open(path, &languages, &training.text_processing()).map(Some)
 }
 
 /// Writes all files of the model into the staging `directory`, and returns their total size. Errors
@@ -150,7 +151,7 @@ fn write_model(
     out: &Path,
 ) -> Result<u64> {
     let lm_names = lms.iter().map(|lm| lm.name.to_owned()).collect();
-    let mut manifest = Manifest::new(system.text, training.limits(), lm_names);
+    let mut manifest = Manifest::new(system.text.clone(), training.limits(), lm_names);
     (manifest.metric, manifest.without) = (training.metric, training.without.clone());
     (manifest.languages, manifest.spares_dev) = (training.languages(), training.spares_dev());
     if let Some(transformer) = &training.transformer {

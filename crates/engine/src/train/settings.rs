@@ -232,7 +232,7 @@ impl TrainSettings {
     /// The text processing that they ask for. `capitalize` is learned from the training text later.
     pub(crate) fn text_processing(&self) -> TextProcessing {
         let Self { pretokenized, lowercase, spoken, split_unknown, .. } = *self;
-        TextProcessing { pretokenized, lowercase, spoken, split_unknown, capitalize: false }
+        TextProcessing { pretokenized, lowercase, spoken, split_unknown, ..TextProcessing::none() }
     }
 
     pub(crate) fn limits(&self) -> Limits {

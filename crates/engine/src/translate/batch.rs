@@ -9,21 +9,19 @@
 //! language.
 
 use hiero_io::{Error, Result};
-use hiero_nbest::Candidate;
-use hiero_neural::TRANSLATION_FEATURES;
+use hiero_nbest::{Candidate, join_by_rank};
+use hiero_neural::{NeuralList, TRANSLATION_FEATURES, Translator};
+use hiero_tokenize::Line;
 use itertools::Itertools;
 
 use crate::model::system::Hybrid;
-use crate::text::processing::TextProcessing;
-use crate::text::source_line::SourceLine;
 use crate::translate::call::{Call, CallKind, StatisticalCall, TransformerCall};
-use crate::translate::candidates::{Candidates, mark_unknown};
-use crate::translate::hybrid::lists::{
-    HYBRID_BATCH_LINES, HybridInput, hybrid_feature_names, hybrid_lists,
-};
+use crate::translate::candidates::{Candidates, PivotLine};
+use crate::translate::hybrid::lists::{HYBRID_BATCH_LINES, hybrid_feature_names, hybrid_lists};
 use crate::translate::hybrid::merge::DecodedLine;
 use crate::translate::pool::{Worker, Workers};
-use crate::translate::statistical::search;
+use crate::translate::statistical::{request_for, search};
+use crate::translate::unknown_words::{mark_unknown, unknown_ranges};
 
 /// The number of lines that a Transformer is given at once, and sorts into batches of similar
 /// lengths.
@@ -49,29 +47,19 @@ impl Call {
         self.deadline.map_or(preferred, |_| with_deadline().min(preferred))
     }
 
-    /// Tokenizes one of the user's lines.
-    pub fn tokenize(&self, line: &str) -> Result<SourceLine> {
-        SourceLine::new(line, self.text_processing())
-    }
-
-    fn text_processing(&self) -> TextProcessing {
-        match &self.kind {
-            CallKind::Statistical(call) => call.system.text,
-            CallKind::Transformer(call) => {
-                TextProcessing::of_form(call.translator.model.manifest.text)
-            }
-        }
-    }
-
     /// Returns a result for each of `inputs`. `tokenize` gives an input's tokens.
     pub fn translate<I: Sync, T: Send>(
         &self,
         workers: Workers,
         inputs: &[I],
-        tokenize: impl Fn(&I) -> Result<SourceLine> + Sync,
+        tokenize: impl Fn(&I) -> Result<Line> + Sync,
         render: Render<T>,
     ) -> Vec<Result<T>> {
         let tokenize = |input: &I| self.check_deadline().and_then(|()| tokenize(input));
+        let tokenize_for = |translator: &Translator, input: &I| {
+            let line = tokenize(input)?;
+            translator.model.check_length(&line).map(|()| line).map_err(Error::Invalid)
+        };
         match &self.kind {
             CallKind::Statistical(call) => match call.system.active_hybrid() {
                 None => workers.map(inputs.iter().enumerate(), |worker, (index, input)| {
@@ -83,7 +71,7 @@ impl Call {
                 Some(hybrid) => in_batches(
                     inputs,
                     self.batch_lines(HYBRID_BATCH_LINES),
-                    |input| HybridInput::new(tokenize(input)?, &hybrid.transformer),
+                    |input| tokenize_for(&hybrid.transformer.translator, input),
                     |batch| {
                         call.system.failing_if_overwritten(|| {
                             call.translate_hybrid_batch(workers, hybrid, batch, render)
@@ -91,22 +79,12 @@ impl Call {
                     },
                 ),
             },
-            CallKind::Transformer(call) => {
-                let with_subwords = |input: &I| {
-                    let line = tokenize(input)?;
-                    let subwords = call.translator.model.encode_line(&line.joined());
-                    Ok(TransformerInput { line, subwords: subwords.map_err(Error::Invalid)? })
-                };
-                let translate = |batch: &[(usize, &TransformerInput)]| {
-                    Ok(call.translate(batch, self.text_processing(), render))
-                };
-                in_batches(
-                    inputs,
-                    self.batch_lines(TRANSFORMER_BATCH_LINES),
-                    with_subwords,
-                    translate,
-                )
-            }
+            CallKind::Transformer(call) => in_batches(
+                inputs,
+                self.batch_lines(TRANSFORMER_BATCH_LINES),
+                |input| tokenize_for(&call.translator, input),
+                |batch| Ok(call.translate(batch, render)),
+            ),
         }
     }
 }
@@ -140,10 +118,10 @@ impl StatisticalCall {
     fn translate_line<T>(
         &self,
         worker: &mut Worker,
-        input: &SourceLine,
+        input: &Line,
         render: impl FnOnce(Candidates) -> T,
     ) -> T {
-        let (system, request) = (&*self.system, self.request);
+        let (system, request) = (&*self.system, request_for(input, self.request));
         let pivot = worker.translate_first_leg(system, input, request);
         let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
         let mark = |candidate: &mut Candidate| {
@@ -153,87 +131,128 @@ impl StatisticalCall {
         };
         let list = search(&mut worker.decoder, system, source, request, system.reranker.as_deref());
         let list = &mut list.update(mark).peekable();
-        render(Candidates {
-            input,
-            feature_names: system.decoder.weights().names(),
-            text: system.text,
-            pivot: pivot.as_ref(),
-            grammar: self.wants_links.then_some(&system.grammar),
-            unknown_positions: list
-                .peek()
-                .into_iter()
-                .flat_map(Candidate::unknown_positions)
-                .collect(),
-            list,
+        let unknown = list.peek().into_iter().flat_map(Candidate::unknown_positions).collect();
+        self.render(input, pivot.as_ref(), unknown, system.decoder.weights().names(), list, render)
+    }
+
+    /// Calls `render` with the candidates of `list`. `unknown` has the positions of the words that the
+    /// decoder could not translate.
+    fn render<T>(
+        &self,
+        input: &Line,
+        pivot: Option<&PivotLine>,
+        unknown: Vec<usize>,
+        feature_names: &[String],
+        list: &mut dyn Iterator<Item = Candidate>,
+        render: impl FnOnce(Candidates) -> T,
+    ) -> T {
+        let wants_links = self.wants_links;
+        let unknown_words = if wants_links {
+            unknown_ranges(&self.system, input, pivot, unknown)
+        } else {
+            Vec::new()
+        };
+        self.system.with_writer(|writer| {
+            render(Candidates {
+                input,
+                feature_names,
+                list,
+                unknown_words,
+                is_truncated: false,
+                writer,
+                pivot,
+                wants_links,
+            })
         })
     }
 
-    /// Builds each line's merged list, and reranks it with the hybrid's reranker.
+    /// Builds each sentence's merged list, and reranks it with the hybrid's reranker.
     fn translate_hybrid_batch<T: Send>(
         &self,
         workers: Workers,
         hybrid: &Hybrid,
-        batch: &[(usize, &HybridInput)],
+        batch: &[(usize, &Line)],
         render: Render<T>,
     ) -> Vec<T> {
         let (system, names) = (&*self.system, hybrid_feature_names(&self.system));
-        let (indices, inputs): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
-        let lists = hybrid_lists(workers, system, &hybrid.transformer, &inputs, self.request);
-        workers.map(indices.into_iter().zip(lists), |_, (index, list)| {
-            let DecodedLine { input, pivot, mut candidates } = list.merged;
-            let unknown_positions = candidates[0].unknown_positions().collect();
-            // This reranker uses only the candidates' feature values, and so needs no source.
-            hybrid.reranker.rerank(&[], &names, &mut candidates);
-            if self.marks_unknown {
-                mark_unknown(&mut candidates);
+        let sentences = batch
+            .iter()
+            .flat_map(|(_, line)| line.sentences.iter().map(|span| line.sentence(span.clone())))
+            .collect_vec();
+        // A batch of long lines has many sentences, whose whole lists would fill the memory.
+        let mut chosen = sentences.chunks(HYBRID_BATCH_LINES).flat_map(|sentences| {
+            let lists = hybrid_lists(
+                workers,
+                system,
+                &hybrid.transformer,
+                &sentences.iter().collect_vec(),
+                self.request,
+            );
+            workers.map(lists, |_, list| {
+                let mut merged = list.merged;
+                let unknown = merged.candidates[0].unknown_positions().collect_vec();
+                // This reranker uses only the candidates' feature values, and so needs no source.
+                hybrid.reranker.rerank(&[], &names, &mut merged.candidates);
+                merged.keep_best(system, self.request.nbest, self.marks_unknown);
+                (merged, unknown)
+            })
+        });
+        let lines = batch.iter().map(|&(index, input)| {
+            (index, input, chosen.by_ref().take(input.sentences.len()).collect_vec())
+        });
+        workers.map(lines, |_, (index, input, mut sentences)| {
+            let pivots = input
+                .sentences
+                .iter()
+                .zip(&mut sentences)
+                .filter_map(|(span, (merged, _))| Some((span.start, merged.pivot.take()?)));
+            let pivot = system.first_leg.is_some().then(|| PivotLine::join(pivots));
+            let starts = pivot
+                .as_ref()
+                .map_or(input, |pivot| &pivot.source)
+                .sentences
+                .iter()
+                .map(|span| span.start);
+            let (mut lists, mut unknown) = (Vec::new(), Vec::new());
+            for (start, (DecodedLine { candidates, .. }, positions)) in starts.zip(&sentences) {
+                lists.push((start, &candidates[..]));
+                unknown.extend(positions.iter().map(|position| start + position));
             }
-            let candidates = Candidates {
-                input,
-                feature_names: &names,
-                text: system.text,
-                list: &mut candidates.into_iter().take(self.request.nbest),
-                pivot: pivot.as_ref(),
-                grammar: self.wants_links.then_some(&system.grammar),
-                unknown_positions,
-            };
-            render(index, candidates)
+            // An empty line has no sentence, and so no feature values to sum.
+            let list = &mut join_by_rank(&lists)
+                .into_iter()
+                .update(|candidate| candidate.features.resize(names.len(), 0.0));
+            self.render(input, pivot.as_ref(), unknown, &names, list, |candidates| {
+                render(index, candidates)
+            })
         })
     }
 }
 
-struct TransformerInput {
-    line: SourceLine,
-    subwords: Vec<hiero_neural::SubwordId>,
-}
-
 impl TransformerCall {
-    fn translate<T>(
-        &self,
-        batch: &[(usize, &TransformerInput)],
-        text: TextProcessing,
-        render: Render<T>,
-    ) -> Vec<T> {
-        let mut sources = batch.iter().map(|(_, input)| input.subwords.clone()).collect_vec();
-        if let Some(pivot) = self.pivot {
-            sources = self.translator.translate_to_pivot(&sources, pivot, self.search);
-        }
-        let feature_names = TRANSLATION_FEATURES.map(String::from);
-        let result = |(&(index, input), list): (&(usize, &TransformerInput), Vec<Candidate>)| {
-            let candidates = Candidates {
-                input: &input.line,
-                feature_names: &feature_names,
-                text,
-                list: &mut list.into_iter().take(self.nbest),
-                pivot: None,
-                grammar: None,
-                unknown_positions: Vec::new(),
-            };
-            render(index, candidates)
+    fn translate<T>(&self, batch: &[(usize, &Line)], render: Render<T>) -> Vec<T> {
+        let lines = batch.iter().map(|&(_, line)| line).collect_vec();
+        let lists = match &self.pivot {
+            Some(first) => {
+                self.translator.translate_through(&lines, first, self.direction.to, self.request)
+            }
+            None => self.translator.translate(&lines, &self.direction, self.request),
         };
-        batch
-            .iter()
-            .zip(self.translator.translate(&sources, self.to, self.search))
-            .map(result)
-            .collect()
+        let feature_names = TRANSLATION_FEATURES.map(String::from);
+        let result =
+            |(&(index, input), NeuralList { candidates, is_truncated }): (&(usize, &Line), _)| {
+                let candidates = Candidates {
+                    input,
+                    feature_names: &feature_names,
+                    list: &mut candidates.into_iter(),
+                    unknown_words: Vec::new(),
+                    is_truncated,
+                    writer: self.direction.writer(),
+                    pivot: None,
+                    wants_links: self.request.links,
+                };
+                render(index, candidates)
+            };
+        batch.iter().zip(lists).map(result).collect()
     }
 }

@@ -4,25 +4,34 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use hiero_corpus::check_word_count;
 use hiero_decoder::Request;
 use hiero_io::{Error, Result};
 use hiero_nbest::MAX_NBEST;
-use hiero_neural::{BeamSearch, Language, MAX_BEAM, MAX_LENGTH_PENALTY, Translator};
+use hiero_neural::{
+    BeamSearch, Direction, MAX_BEAM, MAX_LENGTH_PENALTY, NeuralRequest, Translator,
+};
+use hiero_tokenize::{Line, Patterns, Reader, Writer};
 use itertools::Itertools;
 
 use crate::model::handle::{Model, ModelKind};
 use crate::model::system::System;
+use crate::translate::glossary::Glossary;
 use crate::translate::options::{LimitChanges, Options, UnknownWords};
 
 /// A model with valid settings for one call of an engine.
 pub(crate) struct Call {
     pub kind: CallKind,
     pub deadline: Option<Instant>,
+    glossary: Option<Glossary>,
+    patterns: Patterns,
+    xml_input: bool,
+    keep_whitespace: bool,
 }
 
 pub(crate) enum CallKind {
     Statistical(StatisticalCall),
-    Transformer(TransformerCall),
+    Transformer(Box<TransformerCall>),
 }
 
 pub(crate) struct StatisticalCall {
@@ -36,11 +45,10 @@ pub(crate) struct StatisticalCall {
 
 pub(crate) struct TransformerCall {
     pub translator: Arc<Translator>,
-    pub search: BeamSearch,
-    /// A language to translate into first, and from there into `to`.
-    pub pivot: Option<Language>,
-    pub to: Language,
-    pub nbest: usize,
+    pub request: NeuralRequest,
+    pub direction: Direction,
+    /// The direction into a language to translate into first.
+    pub pivot: Option<Direction>,
 }
 
 impl Call {
@@ -50,10 +58,43 @@ impl Call {
                 CallKind::Statistical(StatisticalCall::new(system, options)?)
             }
             ModelKind::Transformer(translator) => {
-                CallKind::Transformer(TransformerCall::new(translator, options)?)
+                CallKind::Transformer(TransformerCall::new(translator, options)?.into())
             }
         };
-        Ok(Self { kind, deadline: options.deadline })
+        let Options { deadline, xml_input, keep_whitespace, .. } = *options;
+        let (glossary, patterns) =
+            (options.glossary.clone(), Patterns::new(&options.protect).map_err(Error::Usage)?);
+        let call = Self { kind, deadline, glossary, patterns, xml_input, keep_whitespace };
+        let is_pretokenized = call.with_text_path(|reader, _| reader.form.pretokenized);
+        reject_unsupported(
+            "a model of pretokenized text",
+            [("protect", is_pretokenized && !options.protect.is_empty())],
+        )?;
+        Ok(call)
+    }
+
+    /// Calls `work` with the model's reader of input and its writer of translations.
+    fn with_text_path<T>(&self, work: impl FnOnce(Reader, Writer) -> T) -> T {
+        match &self.kind {
+            CallKind::Statistical(call) => call
+                .system
+                .with_writer(|writer| work(call.system.reading_leg().text.reader(), writer)),
+            CallKind::Transformer(call) => work(call.direction.reader(), call.direction.writer()),
+        }
+    }
+
+    /// Reads one of the user's lines, unless it is too long or its XML input is malformed.
+    pub fn read(&self, text: &str) -> Result<Line> {
+        let read = |reader: Reader, writer: Writer| {
+            let reader =
+                Reader { patterns: &self.patterns, keeps_space: self.keep_whitespace, ..reader };
+            let mut line =
+                if self.xml_input { reader.read_xml_input(text)? } else { reader.read(text) };
+            check_word_count(line.tokens.len())?;
+            self.glossary.iter().for_each(|glossary| glossary.0.apply(&mut line, &writer));
+            Ok(line)
+        };
+        self.with_text_path(read).map_err(Error::Invalid)
     }
 
     /// Fails if the deadline has passed.
@@ -137,20 +178,19 @@ impl TransformerCall {
                 ))
             })?,
         };
+        let search = BeamSearch {
+            beam: beam.max(options.nbest),
+            restrict: options.restrict_subwords,
+            length_penalty,
+        };
+        let into = |name: &str| {
+            manifest.target(name).map(|to| Direction::new(&translator.model, None, to))
+        };
         Ok(Self {
             translator: Arc::clone(translator),
-            search: BeamSearch {
-                beam: beam.max(options.nbest),
-                restrict: options.restrict_subwords,
-                length_penalty,
-            },
-            to: manifest.target(to)?,
-            pivot: options
-                .pivot_language
-                .as_deref()
-                .map(|name| manifest.target(name))
-                .transpose()?,
-            nbest: options.nbest,
+            request: NeuralRequest { search, nbest: options.nbest, links: options.links },
+            direction: into(to)?,
+            pivot: options.pivot_language.as_deref().map(into).transpose()?,
         })
     }
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use hiero_decoder::Request;
 use hiero_io::{Error, Result};
 use hiero_nbest::Candidate;
+use hiero_tokenize::Line;
 
 use crate::model::handle::{Model, ModelKind};
 use crate::model::system::System;
-use crate::text::source_line::SourceLine;
 use crate::translate::call::Call;
 use crate::translate::candidates::Candidates;
 use crate::translate::hybrid::merge::DecodedLine;
@@ -87,7 +87,7 @@ impl Engine {
             Err(error) => return lines.iter().map(|_| Err(error.duplicate())).collect(),
         };
         self.pool.run(|workers| {
-            call.translate(workers, lines, |line| call.tokenize(line.as_ref()), &|_, candidates| {
+            call.translate(workers, lines, |line| call.read(line.as_ref()), &|_, candidates| {
                 candidates.into_translation()
             })
         })
@@ -135,15 +135,30 @@ impl Engine {
         stream(Arc::clone(&self.pool), Call::new(&self.model, options)?, inputs, render)
     }
 
-    /// Decodes each source, and merges its N-best list with the given translations from another
-    /// system, as a hybrid does.
+    /// Decodes each line, and merges its N-best list with the given tokenized translations from another
+    /// system, as a hybrid does. Each candidate comes with its text.
     #[doc(hidden)]
-    pub fn merge_lists(&self, lists: &[(SourceLine, Vec<String>)]) -> Result<Vec<Vec<Candidate>>> {
+    pub fn merge_lists(
+        &self,
+        lists: &[(Line, Vec<String>)],
+    ) -> Result<Vec<Vec<(Candidate, String)>>> {
         self.with_workers(|system, workers| {
-            workers.map(lists, |worker, (source, others)| {
-                let mut decoded = DecodedLine::new(worker, system, source, Request::default());
-                decoded.merge(system, others);
-                decoded.candidates
+            workers.map(lists, |worker, (input, others)| {
+                let read = |tokens: &String| match system.text.pretokenized {
+                    true => Candidate { text: tokens.clone(), ..Candidate::default() },
+                    false => {
+                        let line =
+                            system.text.target_reader().read(&system.text.form().output(tokens));
+                        let part_ends =
+                            line.sentences.iter().map(|sentence| sentence.end).collect();
+                        Candidate { text: line.joined(), part_ends, ..Candidate::default() }
+                    }
+                };
+                let mut merged = DecodedLine::new(worker, system, input, Request::default());
+                merged.merge(system, &others.iter().map(read).collect::<Vec<_>>());
+                merged.keep_best(system, usize::MAX, false);
+                let texts = merged.texts(system);
+                merged.candidates.into_iter().zip(texts).collect()
             })
         })
     }
@@ -154,10 +169,10 @@ impl Engine {
     }
 
     /// The best translation of each of `lines`, which are already tokenized.
-    pub(crate) fn translate_tokens(&self, lines: &[&SourceLine]) -> Result<Vec<String>> {
+    pub(crate) fn translate_tokens(&self, lines: &[&Line]) -> Result<Vec<String>> {
         let call = Call::new(&self.model, &Options { links: false, ..Options::default() })?;
         let best = |_, candidates: Candidates| candidates.into_translation().text;
-        let tokenize = |&line: &&SourceLine| Ok(line.clone());
+        let tokenize = |&line: &&Line| Ok(line.clone());
         self.pool
             .run(|workers| call.translate(workers, lines, tokenize, &best))
             .into_iter()

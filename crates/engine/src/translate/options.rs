@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use hiero_decoder::Limits;
 
+use crate::translate::glossary::Glossary;
+
 /// What to do with a source word that has no translation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,11 +32,22 @@ pub struct Options {
     /// alternatives. The default is 1.
     ///
     /// A Transformer's beam is widened to at least this size, which may change its best translation.
-    /// A very long line is translated in segments, and its k-th alternative joins the k-th of each.
+    /// With a Transformer or a hybrid, a line's k-th alternative joins the k-th of each sentence.
     pub nbest: usize,
     /// Whether to find each translation's word alignment and unknown words, which takes a little
     /// time. The default is `true`.
     pub links: bool,
+    /// Terms that must be translated as it prescribes.
+    pub glossary: Option<Glossary>,
+    /// Regular expressions, in the syntax of the `regex` crate, for text that must be copied unchanged.
+    /// Tags, placeholders, code and addresses need none. They do not apply to a pretokenized model.
+    pub protect: Vec<String>,
+    /// Whether to read Moses' XML markup as constraints: `<np translation="…">…</np>`, `<wall/>` and
+    /// `<zone>`. A line whose markup is malformed then fails.
+    pub xml_input: bool,
+    /// Whether the white space at the ends of a line and between its sentences is kept as it is. The
+    /// default is `true`. It does not apply to a pretokenized model.
+    pub keep_whitespace: bool,
     /// The language to translate into. Only a Transformer with several target languages needs it.
     pub target_language: Option<String>,
     /// If this time passes, each line that has not been started fails with
@@ -74,6 +87,10 @@ impl Default for Options {
         Self {
             nbest: 1,
             links: true,
+            glossary: None,
+            protect: Vec::new(),
+            xml_input: false,
+            keep_whitespace: true,
             target_language: None,
             deadline: None,
             beam: None,

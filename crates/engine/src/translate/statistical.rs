@@ -7,10 +7,10 @@
 use hiero_decoder::{Request, Reranking, SourceWord};
 use hiero_nbest::Candidate;
 use hiero_rerank::Reranker;
+use hiero_tokenize::{Draft, Line};
 use itertools::Itertools;
 
 use crate::model::system::System;
-use crate::text::source_line::SourceLine;
 use crate::translate::candidates::PivotLine;
 use crate::translate::pool::Worker;
 
@@ -18,30 +18,44 @@ use crate::translate::pool::Worker;
 pub(crate) const RERANKED_CANDIDATES: usize = 100;
 
 impl Worker {
-    /// The candidates for `input`, the best first. A hybrid's Transformer is not used.
+    /// The candidates for `input`, the best first, with the pivot's line if `system` is one. A hybrid's
+    /// Transformer is not used.
     pub fn decode(
         &mut self,
         system: &System,
-        input: &SourceLine,
+        input: &Line,
         request: Request,
-    ) -> Vec<Candidate> {
+    ) -> (Vec<Candidate>, Option<PivotLine>) {
+        let request = request_for(input, request);
         let pivot = self.translate_first_leg(system, input, request);
         let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
-        search(&mut self.decoder, system, source, request, system.reranker.as_deref()).collect()
+        let candidates =
+            search(&mut self.decoder, system, source, request, system.reranker.as_deref())
+                .collect();
+        (candidates, pivot)
     }
 
     /// Translates `input` into the pivot language. Returns `None` if `system` is not a pivot.
     pub fn translate_first_leg(
         &mut self,
         system: &System,
-        input: &SourceLine,
+        input: &Line,
         request: Request,
     ) -> Option<PivotLine> {
-        let (leg, request) = (system.first_leg.as_deref()?, Request { nbest: 1, ..request });
-        let candidate =
-            search(&mut self.first_leg, leg, input, request, leg.reranker.as_deref()).next()?;
-        Some(PivotLine { source: SourceLine::tokenized(&candidate.text), candidate })
+        let (leg, request) =
+            (system.first_leg.as_deref()?, Request { nbest: 1, derivations: true, ..request });
+        let line = input.for_first_leg();
+        let best =
+            search(&mut self.first_leg, leg, &line, request, leg.reranker.as_deref()).next()?;
+        let (source, links) =
+            input.for_second_leg(Draft::new(input, &best.text, &best.alignment(), &best.part_ends));
+        Some(PivotLine { source, links, unknown_positions: best.unknown_positions().collect() })
     }
+}
+
+/// `request`, with derivations if `input` can be written only with their links.
+pub(crate) fn request_for(input: &Line, request: Request) -> Request {
+    Request { derivations: request.derivations || input.needs_links(), ..request }
 }
 
 /// Decodes `source`, which is in the grammar's source language. There is at least one candidate,
@@ -51,19 +65,20 @@ impl Worker {
 pub(crate) fn search<'a>(
     worker: &mut hiero_decoder::Worker,
     system: &'a System,
-    source: &'a SourceLine,
+    source: &'a Line,
     request: Request,
     reranker: Option<&Reranker>,
 ) -> impl Iterator<Item = Candidate> + use<'a> {
-    let System { grammar, decoder, text, .. } = system;
-    let (keys, is_reranked) = (source.keys(*text, grammar), reranker.is_some());
+    let System { grammar, decoder, .. } = system;
+    let (keys, is_reranked) = (system.keys(source), reranker.is_some());
     let rerank = reranker.map(|reranker| {
         move |words: &[SourceWord], list: &mut [Candidate]| {
             rerank(reranker, decoder.weights().names(), words, list)
         }
     });
     let reranking = rerank.as_ref().map(|rerank| Reranking { head: RERANKED_CANDIDATES, rerank });
-    worker.translate(decoder, &**grammar, &keys.words(), request, reranking).update(
+    let words = keys.words();
+    worker.translate(decoder, &**grammar, keys.input(&words), request, reranking).update(
         move |candidate| {
             candidate.decoder_score =
                 is_reranked.then(|| decoder.weights().score(&candidate.features));

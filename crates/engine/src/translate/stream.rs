@@ -86,7 +86,7 @@ where
     })?;
 
     let translate = Arc::new(move |workers: Workers, batch: Vec<I>| {
-        let tokenize = |input: &I| call.tokenize(input.as_ref());
+        let tokenize = |input: &I| call.read(input.as_ref());
         let results = call.translate(workers, &batch, tokenize, &|index, candidates| {
             render(&batch[index], candidates)
         });

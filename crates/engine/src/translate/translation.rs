@@ -12,14 +12,17 @@ pub struct Translation {
     /// this line's alternatives.
     pub score: f32,
     /// The word alignment of `text`, sorted by position in the input. It is empty if
-    /// [`Options::links`](crate::Options::links) is off, or if the model is only a Transformer.
+    /// [`Options::links`](crate::Options::links) is off.
     pub links: Vec<Link>,
     /// The byte ranges, in the input, of the words that the statistical system could not translate.
-    /// It is empty in the same cases as `links`.
+    /// It is empty if `links` are off, or if the model is only a Transformer.
     pub unknown_words: Vec<Range<usize>>,
     /// The next best translations, the best first. With `text`, there are at most
     /// [`Options::nbest`](crate::Options::nbest).
     pub alternatives: Vec<Alternative>,
+    /// Whether a Transformer reached its limit on length in one of the sentences, which is then cut
+    /// short. The limit is twice the sentence's subwords, plus 10.
+    pub is_truncated: bool,
 }
 
 /// An entry of a line's N-best list other than the best.

@@ -31,9 +31,12 @@ impl Translator<'_> {
     ///
     /// Fails for the same reasons as [`Engine::translate`](crate::Engine::translate).
     pub fn translate(&mut self, line: &str) -> Result<String> {
-        let call = Call::new(self.model, &Options { links: false, ..Options::default() })?;
+        let call = Call::new(
+            self.model,
+            &Options { links: false, keep_whitespace: false, ..Options::default() },
+        )?;
         let workers = self.pool.on_this_thread();
-        call.translate(workers, &[line], |line| call.tokenize(line), &|_, candidates| {
+        call.translate(workers, &[line], |line| call.read(line), &|_, candidates| {
             candidates.into_translation().text
         })
         .remove(0)

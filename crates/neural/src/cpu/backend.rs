@@ -57,6 +57,24 @@ impl CpuBackend {
         Node { parent: Parent::Source(source), id: self.tag_position.first_decoder_input(tag) }
     }
 
+    /// The nodes of one pair's target, in a decoder that has only its source.
+    fn path(&self, SentencePair { target, tag, .. }: SentencePair) -> Vec<Node> {
+        let rest =
+            target.iter().enumerate().map(|(index, &id)| Node { parent: Parent::Node(index), id });
+        [self.root(0, tag)].into_iter().chain(rest).collect()
+    }
+
+    /// For each decoder layer, how much it attends to each source subword while it predicts each
+    /// target subword, and then EOS. The weights are summed over the heads.
+    pub(crate) fn source_attention(&self, pair: SentencePair) -> Vec<Vec<Vec<f32>>> {
+        let nodes = self.path(pair);
+        let rows = self.decoder([(pair.source, pair.tag)].into_iter()).attention_weights(&nodes);
+        // The encoder also reads EOS, and perhaps the tag before the source.
+        let first = usize::from(self.tag_position == TagPosition::Encoder);
+        let of_subwords = |row: &Vec<f32>| row[first..][..pair.source.len()].to_vec();
+        rows.chunks(nodes.len()).map(|layer| layer.iter().map(of_subwords).collect()).collect()
+    }
+
     /// Force-decodes `pairs`. Consecutive pairs with the same source and tag are encoded once, and
     /// their targets share the nodes of common prefixes.
     fn force_decode_batch(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {
@@ -153,13 +171,8 @@ impl Backend for CpuBackend {
     }
 
     fn context_vectors(&self, pairs: &[SentencePair]) -> Vec<f32> {
-        let of_pair = |&SentencePair { source, target, tag }: &SentencePair| {
-            let rest = target
-                .iter()
-                .enumerate()
-                .map(|(index, &id)| Node { parent: Parent::Node(index), id });
-            let nodes = [self.root(0, tag)].into_iter().chain(rest).collect_vec();
-            self.decoder([(source, tag)].into_iter()).context_vectors(&nodes)
+        let of_pair = |&pair: &SentencePair| {
+            self.decoder([(pair.source, pair.tag)].into_iter()).context_vectors(&self.path(pair))
         };
         pairs.par_iter().flat_map_iter(of_pair).collect()
     }

@@ -75,6 +75,9 @@ pub struct TrieDecoder<'n> {
     /// The context vectors of the nodes in the last call of [`Self::forward`]: the output of the
     /// last layer's attention over the source.
     contexts: Vec<f32>,
+    /// If they are being recorded, the weights of attention over the source: for each layer, a row for
+    /// each node.
+    attention_weights: Option<Vec<Vec<f32>>>,
 }
 
 impl<'n> TrieDecoder<'n> {
@@ -97,6 +100,7 @@ impl<'n> TrieDecoder<'n> {
             caches: caches.collect(),
             logits: Vec::new(),
             contexts: Vec::new(),
+            attention_weights: None,
         }
     }
 
@@ -122,6 +126,14 @@ impl<'n> TrieDecoder<'n> {
     pub fn context_vectors(&mut self, nodes: &[Node]) -> Vec<f32> {
         self.forward(nodes);
         std::mem::take(&mut self.contexts)
+    }
+
+    /// Adds `nodes`, and returns the weights of their attention over the source: for each layer, a row
+    /// for each node.
+    pub fn attention_weights(&mut self, nodes: &[Node]) -> Vec<Vec<f32>> {
+        self.attention_weights = Some(Vec::new());
+        self.forward(nodes);
+        self.attention_weights.take().unwrap_or_default()
     }
 
     /// Adds `nodes` to the tries, runs all decoder layers on them, and returns the last layer's
@@ -170,6 +182,9 @@ impl<'n> TrieDecoder<'n> {
                 keys_values
                     .extend(source_rows.map(|at| &cache.source_keys_values[2 * width * at..]));
                 attention.attend(query, &keys_values, context);
+                if let Some(weights) = &mut self.attention_weights {
+                    weights.push(attention.last_weights(keys_values.len()));
+                }
             }
             source_attention.sublayer.add_and_norm(&mut states, &contexts);
             layer.feed_forward.feed_forward(&mut states);

@@ -115,6 +115,12 @@ impl Attention {
     pub fn attend(&mut self, query: &[f32], keys_values: &[&[f32]], context: &mut [f32]) {
         Arch::new().dispatch(AttentionKernel { attention: self, query, keys_values, context });
     }
+
+    /// The weights that the last call gave its `count` positions, summed over the heads.
+    pub fn last_weights(&self, count: usize) -> Vec<f32> {
+        let heads = self.scores.chunks(self.scores.len() / self.heads);
+        (0..count).map(|position| heads.clone().map(|head| head[position]).sum()).collect()
+    }
 }
 
 struct AttentionKernel<'a> {

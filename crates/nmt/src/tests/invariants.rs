@@ -1,5 +1,7 @@
 //! Checks that different ways of computing the same result agree, on random sentences.
 
+use std::sync::Arc;
+
 use hiero_cli::nmt::Precision;
 use hiero_neural::{BeamSearch, Language, SentencePair, Shape, SubwordId, Translator};
 use itertools::Itertools;
@@ -39,8 +41,22 @@ fn forced(translator: &Translator, pairs: &[SentencePair]) -> Vec<f32> {
 
 /// Two translators with the same weights: one on libtorch, and one on our own CPU back end.
 fn translators(model: &Model, weights: &Tensor) -> [Translator; 2] {
-    let backend = Box::new(TorchBackend::new(model.inference_network(weights)));
-    [Translator { model: model.definition.clone(), backend }, model.translator(weights)]
+    let backend = Arc::new(TorchBackend::new(model.inference_network(weights)));
+    [
+        Translator { model: model.definition.clone(), backend, aligner: None },
+        model.translator(weights),
+    ]
+}
+
+/// The subwords of the best translation of each of `sources`.
+fn best(
+    translator: &Translator,
+    sources: &[Vec<SubwordId>],
+    to: Language,
+    search: BeamSearch,
+) -> Vec<Vec<SubwordId>> {
+    let lists = translator.hypotheses(&sources.iter().map(Vec::as_slice).collect_vec(), to, search);
+    lists.into_iter().map(|mut list| list.remove(0).ids).collect()
 }
 
 fn with_beam(beam: usize) -> BeamSearch {
@@ -102,8 +118,11 @@ fn a_batch_changes_neither_scores_nor_translations() {
             assert_near(&forced(translator, &pairs), &alone, tolerance);
             let alone = sentences
                 .chunks(1)
-                .flat_map(|line| translator.best(line, Language(1), with_beam(3)));
-            assert_eq!(translator.best(&sentences, Language(1), with_beam(3)), alone.collect_vec());
+                .flat_map(|line| best(translator, line, Language(1), with_beam(3)));
+            assert_eq!(
+                best(translator, &sentences, Language(1), with_beam(3)),
+                alone.collect_vec()
+            );
         }
     }
 }
@@ -123,7 +142,7 @@ fn the_trie_decoder_agrees_with_libtorch() {
             pairs.map(|(target, (source, tag))| SentencePair { source, target, tag }).collect_vec();
         let [(expected, lines), (found, same)] = translators(&model, &weights).map(|translator| {
             let search = BeamSearch { restrict: true, ..BeamSearch::default() };
-            (forced(&translator, &pairs), translator.best(&sentences, Language(1), search))
+            (forced(&translator, &pairs), best(&translator, &sentences, Language(1), search))
         });
         assert_near(&found, &expected, TOLERANCE);
         assert_eq!(same, lines);

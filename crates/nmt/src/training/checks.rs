@@ -7,8 +7,8 @@ use hiero_corpus::Corpus;
 use hiero_corpus::checks::{Refusal, check_dev, check_training, preprocessing_warning, seen_pairs};
 use hiero_io::Result;
 use hiero_metrics::Document;
-use hiero_neural::LanguageFile;
-use hiero_tokenize::TextForm;
+use hiero_neural::{LanguageFile, Manifest};
+use hiero_tokenize::Reader;
 use itertools::Itertools;
 
 /// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from the files `pairs`
@@ -17,15 +17,19 @@ use itertools::Itertools;
 pub fn check(
     (pairs, corpora): (&[[LanguageFile; 2]], &[Vec<Document>]),
     (dev, dev_texts): (&[[LanguageFile; 2]], &mut [Vec<Document>]),
-    text_form: TextForm,
+    manifest: &Manifest,
     console: &Console,
 ) -> Result<()> {
-    let tokenized = |side: &Document| {
-        let lines = side.iter().map(|line| text_form.tokens(line));
-        Corpus::from_lines(&side.name, lines).with_outline(&side.outline)
+    let tokenized = |(file, side): (&LanguageFile, &Document)| {
+        let conventions = manifest.conventions(manifest.language(&file.language)?);
+        let lines = side.iter().map(|line| Reader::new(manifest.text, &conventions).tokens(line));
+        Ok(Corpus::from_lines(&side.name, lines).with_outline(&side.outline))
     };
-    let dev_sides = dev_texts.iter().map(|sides| sides.iter().map(tokenized).collect_vec());
-    let dev_sides = dev_sides.collect_vec();
+    let dev_sides = dev
+        .iter()
+        .zip(&*dev_texts)
+        .map(|(files, sides)| files.iter().zip(sides).map(tokenized).collect());
+    let dev_sides = dev_sides.collect::<Result<Vec<Vec<_>>>>()?;
     // For each dev set, the indices of its pairs that occur in a training corpus.
     let mut seen = vec![BTreeSet::new(); dev.len()];
     // Each dev set is checked once: with the lexicon learned from the first corpus in its two

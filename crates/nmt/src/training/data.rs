@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use hiero_io::{Error, Result};
 use hiero_neural::{
-    BeamSearch, Language, MAX_SUBWORDS, SentencePair, SubwordId, Translator, batch_ranges,
+    BeamSearch, Hypothesis, Language, MAX_SUBWORDS, SentencePair, SubwordId, Translator,
+    batch_ranges,
 };
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -86,6 +87,19 @@ pub fn synthesize(
         .unique()
         .filter(|&language| language != hub)
         .collect_vec();
+    let translate = |sources: &[Vec<SubwordId>], to| {
+        let lists = translator.hypotheses(
+            &sources.iter().map(Vec::as_slice).collect_vec(),
+            to,
+            BeamSearch::GREEDY,
+        );
+        // A hypothesis may split a word otherwise than the vocabulary does.
+        let vocabulary = &translator.model.vocabulary;
+        let best = |list: Vec<Hypothesis>| {
+            list.first().map(|best| vocabulary.encode(&vocabulary.decode(&best.ids)))
+        };
+        lists.into_iter().map(|list| best(list).unwrap_or_default()).collect()
+    };
     let mut synthetic = Vec::new();
     for (hub_side, other_side) in corpora
         .iter()
@@ -94,10 +108,7 @@ pub fn synthesize(
     {
         for &language in others.iter().filter(|&&language| language != other_side.language) {
             synthetic.push(DirectedCorpus::of_trainable_pairs(
-                (
-                    language,
-                    translator.translate_to_pivot(&hub_side.ids, language, BeamSearch::GREEDY),
-                ),
+                (language, translate(&hub_side.ids, language)),
                 (other_side.language, other_side.ids.to_vec()),
             ));
         }

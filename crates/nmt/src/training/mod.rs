@@ -26,9 +26,11 @@ use hiero_cli::Console;
 use hiero_io::{Error, Result};
 use hiero_metrics::Document;
 use hiero_neural::recipe::{AlignmentLoss, Recipe, TrainingOutcome, TrainingRun};
-use hiero_neural::{EncodedText, LanguageFile, Manifest, Vocabulary, read_parallel};
+use hiero_neural::{
+    EncodedText, LanguageFile, Manifest, TrainingCorpus, Vocabulary, learn_conventions,
+    read_parallel, unescape_corpora,
+};
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde_json::json;
 use trainer::Trainer;
 use validation::DevSets;
@@ -45,7 +47,7 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         pairs,
         dev,
         multiway_text,
-        manifest,
+        mut manifest,
         init,
         recipe,
         stopping,
@@ -75,16 +77,27 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
     };
     let (mut corpora, mut dev_texts, multiway_documents) =
         (read_all(&pairs)?, read_all(&dev)?, read_parallel(&multiway_text)?);
-    let text_form = manifest.text;
-    corpora
+    // A resumed run reads its text as it began to, which may have been with an older tokenizer.
+    if resume {
+        manifest.text.tokenizer = Manifest::read(&out)?.text.tokenizer;
+    }
+    unescape_corpora(&manifest, corpora.iter_mut().chain(&mut dev_texts).flatten());
+    if init.is_none() {
+        learn_conventions(&mut manifest, &with_files(&pairs, &mut corpora));
+    }
+    let sentences = with_files(&pairs, &mut corpora)
         .iter_mut()
-        .flatten()
-        .for_each(|side| side.lines.par_iter_mut().for_each(|line| *line = text_form.tokens(line)));
+        .map(|corpus| corpus.tokenize(&manifest))
+        .collect_vec();
     let mut run_settings = run_settings(&recipe, &manifest, corpora.iter().chain(&dev_texts));
     let files = pairs.iter().chain(&dev).flatten();
     run_settings["files in the languages"] = json!(files.map(|file| &file.language).collect_vec());
     if !skip_checks {
-        checks::check((&pairs, &corpora), (&dev, &mut dev_texts), text_form, console)?;
+        checks::check((&pairs, &corpora), (&dev, &mut dev_texts), &manifest, console)?;
+    }
+    for (mut corpus, sentences) in with_files(&pairs, &mut corpora).into_iter().zip(sentences) {
+        corpus.learn_number_words(&mut manifest);
+        corpus.finish(&manifest, sentences);
     }
     let mut model = match if resume { Some(&out) } else { init.as_ref() } {
         Some(directory) => Model::open(directory, placement)?,
@@ -177,6 +190,13 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         averaged: best.averaged,
         dev_bleu: best.bleu,
     })
+}
+
+fn with_files<'a>(
+    files: &'a [[LanguageFile; 2]],
+    corpora: &'a mut [Corpus],
+) -> Vec<TrainingCorpus<'a>> {
+    files.iter().zip(corpora).map(|(files, sides)| TrainingCorpus { files, sides }).collect()
 }
 
 /// The settings that a resumed run must share with its checkpoint, as a JSON object. Its keys are

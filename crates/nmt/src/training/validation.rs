@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use hiero_metrics::BleuStatistics;
 use hiero_neural::analysis::context_distances;
-use hiero_neural::{BeamSearch, EncodedText, SentencePair};
+use hiero_neural::{BeamSearch, Direction, EncodedText, NeuralRequest, SentencePair};
 use itertools::Itertools;
 use tch::Tensor;
 
@@ -68,10 +68,13 @@ impl DevSets {
         let translator = model.translator(weights);
         let mut totals = BTreeMap::<String, BleuStatistics>::new();
         for (from, to) in self.directions() {
-            let statistics = translator.bleu_statistics(
-                &translator.best(&from.ids, to.language, BeamSearch::GREEDY),
-                &to.lines,
+            let (lines, direction) = (
+                from.sources.iter().collect_vec(),
+                Direction::new(&translator.model, Some(from.language), to.language),
             );
+            let lists =
+                translator.translate(&lines, &direction, NeuralRequest::best(BeamSearch::GREEDY));
+            let statistics = translator.bleu_statistics(&lines, &lists, &direction, &to.lines);
             *totals
                 .entry(model.definition.manifest.direction(from.language, to.language))
                 .or_default() += statistics.into_iter().sum();

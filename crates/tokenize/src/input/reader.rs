@@ -17,7 +17,7 @@ use crate::input::sentences::sentence_starts;
 use crate::invisible::without_invisible;
 use crate::numbers::{GROUP_SPACE, GROUP_SPACES};
 use crate::offsets::{Rewritten, Token, range_in};
-use crate::plain::marks::MarkedToken;
+use crate::plain::marks::{Mark, MarkedToken};
 use crate::plain::spacing::SpacingClass;
 use crate::plain::split::is_word_character;
 use crate::plain::tokenizer::{Atom, for_each_token};
@@ -184,6 +184,21 @@ impl<'a> Reader<'a> {
                     .extend((*class == Class::Positional).then_some(position));
                 class.token()
             });
+            // A negation must be a word of its own, or rules would lose it and add it with the verb.
+            if token.text.eq_ignore_ascii_case("cannot")
+                && self.form.tokenizer != TokenizerVersion::Plain
+            {
+                let (can, not) = token.text.split_at("can".len());
+                let halves = [
+                    MarkedToken { text: can, after: None, ..token },
+                    MarkedToken { text: not, before: Some(Mark::Joiner), ..token },
+                ];
+                let half = |half: MarkedToken| Token {
+                    text: half.to_token(),
+                    range: range_in(masked, half.text),
+                };
+                return line.tokens.extend(halves.map(half));
+            }
             let text =
                 MarkedToken { text: unmasked.as_deref().unwrap_or(token.text), ..token }.to_token();
             line.tokens.push(Token { text, range });

@@ -24,10 +24,34 @@ const COMMON_ABBREVIATIONS: [&str; 22] = [
     "inc", "mlle", "mme", "prof", "rev", "sra", "sig", "usw", "vol",
 ];
 
-/// The positions at which a sentence of `line` begins after another. The ranges of its tokens must be
-/// in a text without tags.
+/// The fewest words on each side of a boundary that has no stop.
+const MIN_WORDS_WITHOUT_STOP: usize = 3;
+
+/// The positions, in any order, at which a sentence of `line` begins after another. The ranges of its
+/// tokens must be in a text without tags.
 pub(crate) fn sentence_starts(line: &Line, conventions: &Conventions) -> Vec<usize> {
     let words: Vec<&str> = line.words().collect();
+    let mut starts = starts_after_stops(line, &words, conventions);
+    starts.extend(
+        (0..words.len()).filter(|&position| starts_without_stop(&words, position, conventions)),
+    );
+    starts
+}
+
+/// Whether a sentence begins at `position` although no stop comes before it, as where captions or
+/// list items were joined.
+fn starts_without_stop(words: &[&str], position: usize, conventions: &Conventions) -> bool {
+    let around = || {
+        words.get(position.checked_sub(MIN_WORDS_WITHOUT_STOP)?..position + MIN_WORDS_WITHOUT_STOP)
+    };
+    conventions.sure_starters.contains(words[position])
+        && around().is_some_and(|around| around.iter().all(|word| word.starts_with(char::is_alphabetic) || matches!(*word, "-" | ",")))
+        && words[position - 1].starts_with(char::is_alphabetic)
+        // A second capital shows a name, such as `The Hague`.
+        && (conventions.capitalizes_nouns || !starts_upper(words[position + 1]))
+}
+
+fn starts_after_stops(line: &Line, words: &[&str], conventions: &Conventions) -> Vec<usize> {
     let is_stop = |word: &str| word.chars().all(|c| STOPS.contains(&c) || TIGHT_STOPS.contains(&c));
     let all_words = LazyCell::new(|| words.iter().copied().collect::<FxHashSet<_>>());
     let (mut starts, mut start, mut end) = (Vec::new(), 0, 0);

@@ -1,4 +1,4 @@
-//! Learns which full stops end no sentence, after the manner of Punkt (Kiss and Strunk 2006).
+//! Learns which full stops end no sentence, and which words begin one, after the manner of Punkt (Kiss and Strunk 2006).
 
 use std::collections::BTreeSet;
 
@@ -11,6 +11,8 @@ use crate::input::line::Line;
 /// The most letters in an abbreviation that is known only by the stop that follows it.
 const MAX_SHORT_LETTERS: usize = 4;
 const MAX_SENTENCE_STARTERS: usize = 60;
+/// A sure starter begins this many lines for each time that it follows a word, and this many more.
+const STARTS_PER_EXCEPTION: usize = 50;
 
 /// What follows the occurrences of one word.
 #[derive(Default)]
@@ -65,4 +67,18 @@ pub(super) fn sentence_starters(lines: &[Line]) -> BTreeSet<String> {
     let by_frequency =
         starters.map(|(word, starts)| (starts, word)).k_largest(MAX_SENTENCE_STARTERS);
     by_frequency.map(|(_, word)| word.to_owned()).collect()
+}
+
+/// Those of `starters` that almost never come right after a word. A single letter may be a label.
+pub(super) fn sure_starters(lines: &[Line], starters: &BTreeSet<String>) -> BTreeSet<String> {
+    let starts = lines.iter().filter_map(|line| line.words().next()).counts();
+    let pairs = lines.iter().flat_map(|line| line.words().tuple_windows());
+    let after_word =
+        pairs.filter(|(word, next)| word.starts_with(char::is_alphabetic) && starts_upper(next));
+    let exceptions = after_word.map(|(_, next)| next).counts();
+    let is_sure = |word: &&String| {
+        let exceptions = exceptions.get(word.as_str()).copied().unwrap_or(0);
+        word.chars().count() > 1 && starts[word.as_str()] >= STARTS_PER_EXCEPTION * (exceptions + 1)
+    };
+    starters.iter().filter(is_sure).cloned().collect()
 }

@@ -19,6 +19,8 @@ use crate::text_form::TextForm;
 
 /// A language is `cased` if at least one of this many lines begins with a capital.
 const LINES_PER_CAPITAL: usize = 4;
+/// A language capitalizes its nouns if more than one of this many words has a capital.
+const WORDS_PER_NOUN: usize = 5;
 /// The fewest words in emphasis from which `emphasis_is_name` is decided.
 const MIN_EMPHASIZED_WORDS: usize = 5;
 
@@ -35,13 +37,19 @@ impl Conventions {
             .iter()
             .filter_map(|line| line.words().find(|word| word.starts_with(char::is_alphabetic)));
         let capitals = first_words.clone().filter(|word| starts_upper(word)).count();
+        let sentence_starters = abbreviations::sentence_starters(&lines);
+        let later_words = lines.iter().flat_map(|line| line.words().skip(1));
+        let later_words = later_words.filter(|word| word.starts_with(char::is_alphabetic));
+        let later_capitals = later_words.clone().filter(|word| starts_upper(word)).count();
         Self {
             cased: capitals > 0 && capitals * LINES_PER_CAPITAL >= first_words.count(),
             case_mapping: case_mapping(texts.iter().copied()),
             emphasis_is_name: false,
             quotes: most_frequent(lines.iter().flat_map(quotation_marks)),
             abbreviations: abbreviations::abbreviations(&lines),
-            sentence_starters: abbreviations::sentence_starters(&lines),
+            sure_starters: abbreviations::sure_starters(&lines, &sentence_starters),
+            sentence_starters,
+            capitalizes_nouns: later_capitals * WORDS_PER_NOUN > later_words.count(),
             numbers: number_format(lines.iter().flat_map(Line::text_words)),
             no_break_spaces: NoBreakSpaces::learn(&texts),
         }
@@ -54,7 +62,12 @@ impl Conventions {
         Self {
             cased: words.clone().any(|word| word == "." || starts_upper(word)),
             case_mapping: case_mapping(words.clone()),
-            numbers: number_format(words),
+            // Only a program's manual has the backticks of code.
+            emphasis_is_name: ["*", "`"]
+                .iter()
+                .all(|&sign| words.clone().any(|word| word.starts_with(sign))),
+            // A vocabulary cannot show a space between groups of digits, which may be the rule.
+            numbers: NumberFormat { grouping: None, ..number_format(words) },
             ..Self::default()
         }
     }

@@ -110,6 +110,13 @@ fn must_be_apart(
         (true, true) => true,
         (true, false) => right_text.starts_with(joins),
         (false, true) => left_text.ends_with(|c| joins(c) || ".,:;!?".contains(c)),
+        (false, false) if right_text.starts_with(['$', '£', '€', '#', '@']) => {
+            left_text.ends_with(char::is_lowercase)
+        }
+        // The reader has split `cannot`, and its `not` attaches to nothing else.
+        (false, false) if right_text.eq_ignore_ascii_case("not") => {
+            left_text.ends_with(char::is_alphanumeric) && !left.text().eq_ignore_ascii_case("can")
+        }
         (false, false) => {
             left_text.trim_end_matches(['.', ',']).ends_with(char::is_numeric)
                 && right_text.starts_with(char::is_numeric)

@@ -74,7 +74,7 @@ pub(crate) fn at_emphasis(cursor: Cursor, emphasis_is_name: bool) -> Option<Foun
         && emphasis_is_name
         && is_whole(length)
     {
-        return Some(Found::protected(cursor.take(length), Class::Named("*".to_owned())));
+        return Some(Found::protected(cursor.take(length), Class::Named("name".to_owned())));
     }
     // `__init__` is far more often a name than bold text.
     if sign == '_'

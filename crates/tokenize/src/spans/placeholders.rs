@@ -34,7 +34,7 @@ pub(crate) fn at(cursor: Cursor) -> Option<Found> {
             (regex!(r"^\|[A-Za-z][A-Za-z0-9_.-]*\|").find(rest)?.len(), Class::Placeholder)
         }
         '⟪' => {
-            let token = regex!(r"^⟪([a-z0-9:*_.+-]+)⟫").captures(rest)?;
+            let token = regex!(r"^⟪([a-z0-9:_.+-]+)⟫").captures(rest)?;
             (token[0].len(), Class::Named(token[1].to_owned()))
         }
         _ => return None,

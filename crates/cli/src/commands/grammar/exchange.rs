@@ -120,7 +120,7 @@ impl Export {
         let (out, weights_out, lm_out) = (create(0)?, create(1)?, create(2)?);
         let lm = lm_out.as_ref().map(|_| self.language_model(manifest.as_ref())).transpose()?;
         if manifest.as_ref().is_some_and(|manifest| !manifest.text.pretokenized) {
-            console.warn("the model reads raw text, so its rules are for the output of `hiero tokenize`, in lower case and without spacing marks on the source side");
+            console.warn("the model reads raw text, so its rules are for the output of `hiero tokenize`, with class tokens for markup and code, and on the source side recased and without spacing marks");
         }
         let toolkit = self.format.into();
         if let Some(out) = weights_out {

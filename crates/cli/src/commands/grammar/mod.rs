@@ -4,9 +4,9 @@ mod exchange;
 
 use std::path::{Path, PathBuf};
 
-use hiero_corpus::{SentenceReader, Side};
+use hiero_corpus::{SentenceReader, Side, check_word_count};
 use hiero_decoder::Limits;
-use hiero_engine::internal::{GRAMMAR, SourceLine, TextProcessing, lock_model, progress};
+use hiero_engine::internal::{GRAMMAR, Keys, TextProcessing, lock_model, progress};
 use hiero_grammar::{Grammar, merge_parts, write_filtered};
 use hiero_io::directory::DirectoryLock;
 use hiero_io::{Error, OutputFile, Result};
@@ -96,13 +96,15 @@ impl Filter {
             Some(_) => OutputFile::create_distinct_from(&self.out, inputs)?,
             None => output_file(&self.out, inputs)?,
         };
-        let text = manifest.map_or(TextProcessing::NONE, |manifest| manifest.text);
+        let text = manifest
+            .map_or_else(TextProcessing::none, |manifest| manifest.text.for_grammar(&grammar));
         let mut reader = SentenceReader::open(&self.src, Side::Source)?;
         let mut sentences = Vec::new();
         while let Some(line) = reader.next_line()? {
-            let line = SourceLine::new(line, text).map_err(|message| reader.error(message))?;
-            // A key is the form under which the grammar knows a token, such as its lower case.
-            let keys = line.keys(text, &grammar);
+            let line = text.reader().read(line);
+            check_word_count(line.tokens.len()).map_err(|message| reader.error(message))?;
+            // A key is the form under which the grammar knows a token, such as its usual case.
+            let keys = Keys::new(&line, &text, &grammar);
             sentences.push(
                 keys.words().iter().map(|word| grammar.source_words().id(word.key)).collect(),
             );

@@ -8,12 +8,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use hiero_corpus::check_pairing;
-use hiero_engine::internal::{Observer, SourceLine, System, merged_feature_names};
+use hiero_corpus::check_word_count;
+use hiero_engine::internal::{Observer, System, merged_feature_names};
 use hiero_engine::{Engine, Event, Model};
 use hiero_grammar::LexicalTables;
 use hiero_io::{Error, Result, words};
 use hiero_metrics::{Criterion, Document};
-use hiero_nbest::{Candidate, ListFile, NbestList, with_score, write_json};
+use hiero_nbest::{Candidate, JsonContext, ListFile, NbestList, with_score, write_json};
 use hiero_rerank::{Group, List, Reranker, TrainingLists};
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
@@ -204,26 +205,29 @@ pub(crate) fn merge(
     (out_name, out): (&str, &mut impl Write),
     observer: Observer,
 ) -> Result<()> {
-    let (names, text) = (merged_feature_names(&system), system.text);
-    let engine = Engine::on_current_pool(Model::from_system(system));
+    let names = merged_feature_names(&system);
+    let engine = Engine::on_current_pool(Model::from_system(system.clone()));
     while let lists = file.next_batch()?
         && !lists.is_empty()
     {
         let read = |list: &NbestList| {
-            let source = SourceLine::new(list.source.as_deref().unwrap_or_default(), text);
+            let source = system.read(list.source.as_deref().unwrap_or_default());
+            check_word_count(source.tokens.len()).map_err(|error| file.error(list, error))?;
             let others = list.candidates.iter().map(|other| other.text.clone()).collect_vec();
-            Ok((source.map_err(|error| file.error(list, error))?, others))
+            Ok((source, others))
         };
         let inputs = lists.iter().map(read).collect::<Result<Vec<_>>>()?;
         for (list, (source, _), candidates) in izip!(&lists, &inputs, engine.merge_lists(&inputs)?)
         {
-            for mut candidate in candidates {
+            for (mut candidate, text) in candidates {
                 // Derivations are dropped, because the other system's candidates have none and
                 // those of a pivot, which chains two systems, refer to the intermediate
                 // translation.
                 candidate.derivation.clear();
-                let output = text.output(&candidate.text);
-                write_json(out, list.id, &names, (&source.joined(), None), &output, &candidate)
+                candidate.links.clear();
+                let context =
+                    JsonContext { source: &source.joined(), text: &text, ..JsonContext::default() };
+                write_json(out, list.id, &names, context, &candidate)
                     .map_err(|cause| Error::io(out_name, cause))?;
             }
         }

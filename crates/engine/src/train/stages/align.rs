@@ -18,20 +18,21 @@ pub(crate) fn align_views(
     corpus: &ParallelCorpus,
 ) -> Result<Vec<Alignment>> {
     let BuildContext { training, scratch, observer, .. } = context;
-    let mut paths = Vec::new();
+    let (mut paths, mends) =
+        (Vec::new(), !training.pretokenized && std::env::var("NOMEND").is_err());
     for (index, view) in VIEWS.iter().take(training.views).enumerate() {
         let seed = training.seed.wrapping_add(index as u64);
         let progress = |done, total: u64| {
             progress(observer)(index as u64 * total + done, training.views as u64 * total)
         };
         let portions = cut_for_aligning(corpus, view.model, scratch, observer)?;
-        let align = |text: &_, progress: Progress| view.align(text, seed, progress);
+        let align = |text: &_, progress: Progress| view.align(text, seed, mends, progress);
         let make = |path: &Path| {
             let alignment = scratch.install(|| Ok(portions.align(align, &progress)))?;
             write_file(path, |out| alignment.write(out))
         };
         let name = format!("view{}.align", index + 1);
-        paths.push(context.cached(&name, (corpus, view, seed, portions.count()), make)?);
+        paths.push(context.cached(&name, (corpus, view, seed, mends, portions.count()), make)?);
     }
     read_alignments(&paths, corpus)
 }

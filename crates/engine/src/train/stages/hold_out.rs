@@ -45,6 +45,7 @@ pub(crate) fn system_without(
     let grammar = extract_grammar(context, &corpus, &alignments.collect_vec())?;
     let mut system = System::from_files(&grammar.path, &lms)?;
     system.decoder.set_weights(full_system.decoder.weights().values());
-    (system.decoder.limits, system.text) = (full_system.decoder.limits, full_system.text);
+    system.decoder.limits = full_system.decoder.limits;
+    system.set_text(&full_system.text);
     Ok(system)
 }

@@ -8,7 +8,7 @@
 use std::fmt;
 
 use hiero_decoder::Request;
-use hiero_io::Result;
+use hiero_io::{Error, Result};
 use hiero_metrics::Statistics;
 use hiero_rerank::{Group, List, Report, Settings, TrainingLists};
 use itertools::Itertools;
@@ -18,9 +18,10 @@ use serde_json::json;
 use crate::dev::set::DevSet;
 use crate::event::{Event, Observer};
 use crate::model::system::{DirectedTransformer, Hybrid, System};
+use crate::translate::candidates::texts;
 use crate::translate::engine::Engine;
 use crate::translate::hybrid::lists::{
-    HYBRID_BATCH_LINES, HybridInput, HybridList, hybrid_feature_names, hybrid_lists,
+    HYBRID_BATCH_LINES, HybridList, hybrid_feature_names, hybrid_lists,
 };
 
 /// The scores on the dev set from training a hybrid.
@@ -73,31 +74,27 @@ pub(crate) fn train_hybrid(
     let (mut lists, mut neural_statistics) = (TrainingLists::default(), Statistics::default());
     for (index, batch) in dev.sentences.chunks(HYBRID_BATCH_LINES).enumerate() {
         observer(Event::Progress((index * HYBRID_BATCH_LINES) as f64 / dev.sentences.len() as f64));
-        let inputs =
-            batch.iter().map(|sentence| HybridInput::new(sentence.source.clone(), &transformer));
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let inputs = batch.iter().map(|sentence| &sentence.source).collect_vec();
+        inputs
+            .iter()
+            .try_for_each(|line| transformer.translator.model.check_length(line))
+            .map_err(Error::Invalid)?;
         let decoded = engine.with_workers(|system, workers| {
-            hybrid_lists(
-                workers,
-                system,
-                &transformer,
-                &inputs.iter().collect_vec(),
-                Request::default(),
-            )
+            hybrid_lists(workers, system, &transformer, &inputs, Request::default())
         })?;
-        let scored =
-            decoded.into_iter().zip(batch).map(|(HybridList { merged, neural_best }, sentence)| {
-                neural_statistics +=
-                    sentence.prepared_references.statistics(&system.text.output(&neural_best));
-                let texts = merged
-                    .candidates
-                    .iter()
-                    .map(|candidate| system.text.output(&candidate.text))
-                    .collect_vec();
+        let scored = decoded.into_iter().zip(batch).map(
+            |(HybridList { mut merged, neural_best }, sentence)| {
+                let neural_text = &texts(system, merged.input, None, &[neural_best])[0];
+                neural_statistics += sentence.prepared_references.statistics(neural_text);
+                if merged.input.needs_links() {
+                    merged.keep_best(system, usize::MAX, false);
+                }
+                let texts = merged.texts(system);
                 List { source: &[], names: &names, candidates: &merged.candidates }
                     .extract_features(&[Group::Scores], None)
                     .score_against(dev.criterion, &sentence.references, &texts)
-            });
+            },
+        );
         lists.add(0, scored);
     }
     let settings = Settings {

@@ -9,18 +9,19 @@ use hiero_io::Result;
 use hiero_io::scratch::trim_heap;
 use hiero_metrics::Criterion;
 use hiero_rerank::{Group, List, Report, ScoredList, Settings, TrainingLists};
+use hiero_tokenize::Line;
 use itertools::Itertools;
 
 use crate::dev::set::DevSet;
 use crate::event::Event;
 use crate::model::system::System;
-use crate::text::source_line::SourceLine;
 use crate::train::components::BuildContext;
 use crate::train::stages::hold_out::system_without;
 use crate::train::stages::read::TrainingData;
 use crate::train::training::Training;
+use crate::translate::candidates::texts;
 use crate::translate::engine::Engine;
-use crate::translate::statistical::{RERANKED_CANDIDATES, search};
+use crate::translate::statistical::RERANKED_CANDIDATES;
 
 /// A fold has at most one line in this many, so that its system stays like the final one. It is
 /// also the most folds, since that many full ones hold out every line.
@@ -91,7 +92,7 @@ pub(crate) fn train_reranker(
         };
         let sentence = |line| {
             let reference = system.text.output(&target.words(line).join(" "));
-            (SourceLine::tokenized(&source.words(line).join(" ")), [reference])
+            (Line::of_tokens(&source.words(line).join(" ")), [reference])
         };
         let sentences = (0..is_held_out.len()).filter(is_usable).map(sentence).collect_vec();
         let sentences = sentences.iter().map(|(source, references)| (source, &references[..]));
@@ -111,7 +112,7 @@ pub(crate) fn train_reranker_on_dev(
     fit(system, &lists, dev.criterion, seed)
 }
 
-fn dev_sentences(dev: &DevSet) -> Vec<(&SourceLine, &[String])> {
+fn dev_sentences(dev: &DevSet) -> Vec<(&Line, &[String])> {
     dev.sentences.iter().map(|sentence| (&sentence.source, &sentence.references[..])).collect()
 }
 
@@ -164,7 +165,7 @@ fn add_lists(
     set: usize,
     system: &System,
     criterion: Criterion,
-    sentences: Vec<(&SourceLine, &[String])>,
+    sentences: Vec<(&Line, &[String])>,
 ) -> Result<()> {
     let request = Request { nbest: RERANKED_CANDIDATES, derivations: true, ..Request::default() };
     let batch_lists = (BATCH_LISTS_PER_THREAD * rayon::current_num_threads()).min(MAX_BATCH_LISTS);
@@ -173,24 +174,17 @@ fn add_lists(
         let scored: Vec<ScoredList> =
             Engine::for_system(system).with_workers(|system, workers| {
                 workers.map(batch, |worker, &(input, references)| {
-                    let pivot = worker.translate_first_leg(system, input, request);
+                    let (candidates, pivot) = worker.decode(system, input, request);
+                    // A held-out sentence is its keys alone, and its reference has class tokens too.
+                    let texts = match input.is_raw() {
+                        true => texts(system, input, pivot.as_ref(), &candidates),
+                        false => candidates
+                            .iter()
+                            .map(|candidate| system.text.output(&candidate.text))
+                            .collect(),
+                    };
                     let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
-                    let candidates = search(
-                        &mut worker.decoder,
-                        system,
-                        source,
-                        request,
-                        system.reranker.as_deref(),
-                    )
-                    .collect_vec();
-                    let texts = candidates
-                        .iter()
-                        .map(|candidate| system.text.output(&candidate.text))
-                        .collect_vec();
-                    let (keys, names) = (
-                        source.keys(system.text, &system.grammar),
-                        system.decoder.weights().names(),
-                    );
+                    let (keys, names) = (system.keys(source), system.decoder.weights().names());
                     List { source: &keys.forms(), names, candidates: &candidates }
                         .extract_features(&Group::ALL, Some(system.grammar.lexical_tables()))
                         .score_against(criterion, references, &texts)

@@ -9,13 +9,14 @@ use hiero_decoder::Request;
 use hiero_io::{Error, Result};
 use hiero_learn::{CandidatePool, batch_mira};
 use hiero_metrics::Statistics;
-use hiero_nbest::Weights;
+use hiero_nbest::{Candidate, Weights};
 use itertools::Itertools;
 
 use crate::dev::set::{DevScores, DevSentence, DevSet};
 use crate::event::{Event, Observer};
 use crate::model::system::System;
 use crate::train::settings::TrainSettings;
+use crate::translate::candidates::texts;
 use crate::translate::engine::Engine;
 
 const NBEST: usize = 100;
@@ -140,12 +141,16 @@ fn decode_into_pools(
     let (request, done) = (Request { nbest, ..Request::default() }, AtomicUsize::new(0));
     let best = Engine::for_system(system).with_workers(|system, workers| {
         workers.map(sentences.iter().zip(pools), |worker, (sentence, pool)| {
-            let candidates = worker.decode(system, &sentence.source, request);
+            let (candidates, pivot) = worker.decode(system, &sentence.source, request);
+            let text = |candidate: &Candidate| {
+                texts(system, &sentence.source, pivot.as_ref(), std::slice::from_ref(candidate))
+                    .remove(0)
+            };
             let statistics =
-                |tokens: &str| sentence.prepared_references.statistics(&system.text.output(tokens));
+                |candidate: &Candidate| sentence.prepared_references.statistics(&text(candidate));
             pool.merge(&candidates, statistics);
             progress(done.fetch_add(1, Ordering::Relaxed) as f64 / sentences.len() as f64);
-            (statistics(&candidates[0].text), system.text.output(&candidates[0].text))
+            (statistics(&candidates[0]), text(&candidates[0]))
         })
     })?;
     let (statistics, outputs): (Vec<_>, _) = best.into_iter().unzip();

@@ -3,12 +3,12 @@
 //! given the candidate.
 
 use hiero_decoder::Request;
-use hiero_io::{Error, Result};
-use hiero_neural::{BeamSearch, CandidateList, DETAILED_SCORES, NEURAL_SCORES, SubwordId};
-use itertools::{Itertools, izip};
+use hiero_nbest::Candidate;
+use hiero_neural::{BeamSearch, CandidateList, DETAILED_SCORES, NEURAL_SCORES, NeuralRequest};
+use hiero_tokenize::Line;
+use itertools::izip;
 
 use crate::model::system::{DirectedTransformer, System};
-use crate::text::source_line::SourceLine;
 use crate::translate::hybrid::merge::{DecodedLine, merged_feature_names};
 use crate::translate::pool::Workers;
 
@@ -18,26 +18,11 @@ const NEURAL_CANDIDATES: usize = 8;
 /// memory.
 pub(crate) const HYBRID_BATCH_LINES: usize = 256;
 
-/// A line with its subwords. It is within the length limits of both the decoder and the
-/// Transformer.
-pub(crate) struct HybridInput {
-    pub line: SourceLine,
-    subwords: Vec<SubwordId>,
-}
-
-impl HybridInput {
-    pub fn new(line: SourceLine, transformer: &DirectedTransformer) -> Result<Self> {
-        let model = &transformer.translator.model;
-        let subwords = model.encode_line(&model.manifest.text.retokenized(&line.joined()));
-        Ok(Self { line, subwords: subwords.map_err(Error::Invalid)? })
-    }
-}
-
 pub(crate) struct HybridList<'a> {
     /// The merged list, whose features are named by [`hybrid_feature_names`].
     pub merged: DecodedLine<'a>,
-    /// The tokens of the Transformer's own best translation.
-    pub neural_best: String,
+    /// The Transformer's own best translation. Its links are to the input, even in a pivot.
+    pub neural_best: Candidate,
 }
 
 /// The names of the features of a merged list, followed by those of the Transformer's scores.
@@ -50,33 +35,39 @@ pub(crate) fn hybrid_feature_names(system: &System) -> Vec<String> {
 pub(crate) fn hybrid_lists<'a>(
     workers: Workers,
     system: &System,
-    DirectedTransformer { translator, from, to }: &DirectedTransformer,
-    inputs: &[&'a HybridInput],
+    DirectedTransformer { translator, from, direction, conventions }: &DirectedTransformer,
+    inputs: &[&'a Line],
     request: Request,
 ) -> Vec<HybridList<'a>> {
-    let sources = inputs.iter().map(|input| input.subwords.clone()).collect_vec();
     let search = BeamSearch { beam: NEURAL_CANDIDATES, ..BeamSearch::default() };
-    let translations = translator.translate(&sources, *to, search);
+    let translations = translator.translate(
+        inputs,
+        direction,
+        NeuralRequest { search, nbest: NEURAL_CANDIDATES, links: false },
+    );
 
-    let model = &translator.model;
-    let merged =
-        workers.map(izip!(inputs, sources, translations), |worker, (input, source, neural)| {
-            let mut neural = neural.into_iter().map(|candidate| candidate.text).collect_vec();
-            let mut merged = DecodedLine::new(worker, system, &input.line, request);
-            merged.merge(system, &neural);
-            let subwords =
-                |tokens| model.vocabulary.encode(&model.manifest.text.retokenized(tokens));
-            let candidates =
-                merged.candidates.iter().map(|candidate| subwords(&candidate.text)).collect();
-            (
-                HybridList { merged, neural_best: neural.swap_remove(0) },
-                CandidateList { source, candidates },
-            )
-        });
+    let [source_conventions, target_conventions] = &**conventions;
+    let subwords = |tokens: &str, conventions| {
+        translator.model.encode_retokenized(tokens, conventions).unwrap_or_default()
+    };
+    let merged = workers.map(inputs.iter().zip(translations), |worker, (input, mut neural)| {
+        let mut merged = DecodedLine::new(worker, system, input, request);
+        merged.merge(system, &neural.candidates);
+        let source = subwords(&input.joined(), source_conventions);
+        let candidates = merged
+            .candidates
+            .iter()
+            .map(|candidate| subwords(&candidate.text, target_conventions))
+            .collect();
+        (
+            HybridList { merged, neural_best: neural.candidates.swap_remove(0) },
+            CandidateList { source, candidates },
+        )
+    });
     let (mut lists, subwords): (Vec<_>, Vec<_>) = merged.into_iter().unzip();
 
     let candidates = lists.iter_mut().flat_map(|list| &mut list.merged.candidates);
-    let forward = translator.score_candidates(&subwords, *to);
+    let forward = translator.score_candidates(&subwords, direction.to);
     let reverse = translator.score_sources(&subwords, *from);
     for (candidate, forward, reverse) in izip!(candidates, forward, reverse) {
         candidate.features.extend([forward.log_probability, reverse.log_probability]);

@@ -11,16 +11,18 @@ use std::collections::HashSet;
 use hiero_decoder::Request;
 use hiero_io::words;
 use hiero_nbest::Candidate;
-use hiero_rerank::{Group, List, Model1Scores};
+use hiero_rerank::{Group, List, Model1Scores, model1_links};
+use hiero_tokenize::numbers::values;
+use hiero_tokenize::{Draft, Line, is_class_token, unmarked};
 use itertools::Itertools;
 
 use super::agreement::agreements;
 use super::splice::splices;
 use crate::model::system::System;
-use crate::text::source_line::SourceLine;
-use crate::translate::candidates::PivotLine;
+use crate::translate::candidates::{PivotLine, texts};
 use crate::translate::pool::Worker;
 use crate::translate::statistical::{RERANKED_CANDIDATES, search};
+use crate::translate::unknown_words::mark_unknown;
 
 /// The number of the decoder's candidates that are kept. Each costs two passes through the
 /// Transformer.
@@ -53,7 +55,7 @@ const FEATURE_NAMES: [&str; 13] = [
 
 /// A line's candidates, the best first, and the source that their derivations refer to.
 pub(crate) struct DecodedLine<'a> {
-    pub input: &'a SourceLine,
+    pub input: &'a Line,
     /// `input` in the pivot language, if the system translates through one.
     pub pivot: Option<PivotLine>,
     pub candidates: Vec<Candidate>,
@@ -63,20 +65,14 @@ impl<'a> DecodedLine<'a> {
     /// Decodes `input`, with derivations. If the system has a reranker, the list is sorted by the
     /// mean score of the reranker's weight vectors (its voters), since a count of votes would not
     /// be a useful feature.
-    pub fn new(
-        worker: &mut Worker,
-        system: &System,
-        input: &'a SourceLine,
-        request: Request,
-    ) -> Self {
+    pub fn new(worker: &mut Worker, system: &System, input: &'a Line, request: Request) -> Self {
         let request = Request { nbest: RERANKED_CANDIDATES, derivations: true, ..request };
         let pivot = worker.translate_first_leg(system, input, request);
         let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
         let mut candidates =
             search(&mut worker.decoder, system, source, request, None).collect_vec();
         if let Some(reranker) = &system.reranker {
-            let (keys, names) =
-                (source.keys(system.text, &system.grammar), system.decoder.weights().names());
+            let (keys, names) = (system.keys(source), system.decoder.weights().names());
             let list = List { source: &keys.forms(), names, candidates: &candidates };
             let scores = reranker.mean_scores(list, &Group::ALL);
             candidates
@@ -89,38 +85,57 @@ impl<'a> DecodedLine<'a> {
     }
 
     /// The tokens in the language of the grammar.
-    fn source(&self) -> &SourceLine {
+    fn source(&self) -> &Line {
         self.pivot.as_ref().map_or(self.input, |pivot| &pivot.source)
     }
 
-    /// Replaces the list by its best candidates, another system's translations `others`, and
+    /// Replaces the list by its best candidates, another system's translations, and
     /// splices of the two systems' 1-best. The features are those of [`merged_feature_names`], and
     /// the order is that of the statistical system's scores.
-    pub fn merge(&mut self, system: &System, others: &[String]) {
+    pub fn merge(&mut self, system: &System, other_candidates: &[Candidate]) {
         let (source, decoded) = (self.source(), &self.candidates);
         let kept = &decoded[..decoded.len().min(KEPT_CANDIDATES)];
         let find = |text: &str| decoded.iter().find(|candidate| candidate.text == text);
         let decoder_texts = kept.iter().map(|candidate| candidate.text.as_str()).collect_vec();
-        let others = others.iter().map(String::as_str).collect_vec();
+        let is_allowed = self.constraint_check(system);
+        let others = other_candidates
+            .iter()
+            .map(|other| other.text.as_str())
+            .filter(|text| is_allowed(text))
+            .collect_vec();
         let unspliced = decoder_texts.iter().chain(&others).copied().unique().collect_vec();
-        let spliced = others.first().into_iter().flat_map(|other| splices(decoder_texts[0], other));
-        let spliced = spliced.filter(|text| !unspliced.contains(&text.as_str()));
+        // A splice would not know where its sentences end, or which side of a wall its words are on.
+        let may_splice =
+            self.input.sentences.len() == 1 && self.input.constraints.borders().is_empty();
+        let spliced = others
+            .first()
+            .filter(|_| may_splice)
+            .into_iter()
+            .flat_map(|other| splices(decoder_texts[0], other));
+        let spliced =
+            spliced.filter(|text| !unspliced.contains(&text.as_str()) && is_allowed(text));
         let spliced = spliced.unique().take(MAX_SPLICES).collect_vec();
         let texts =
             unspliced.iter().copied().chain(spliced.iter().map(String::as_str)).collect_vec();
         // A candidate that the decoder did not find gets the score of the last in the decoder's list.
-        let not_decoded =
-            Candidate { score: decoded[decoded.len() - 1].score, ..Candidate::default() };
-        let candidate = |&text: &&str| Candidate {
+        let not_decoded = |text: &str| Candidate {
             text: text.to_owned(),
+            score: decoded[decoded.len() - 1].score,
+            part_ends: other_candidates
+                .iter()
+                .find(|other| other.text == text)
+                .map_or_else(Vec::new, |other| other.part_ends.clone()),
+            ..Candidate::default()
+        };
+        let candidate = |&text: &&str| Candidate {
             features: Vec::new(),
-            ..find(text).unwrap_or(&not_decoded).clone()
+            ..find(text).cloned().unwrap_or_else(|| not_decoded(text))
         };
         let mut candidates = texts.iter().map(candidate).collect_vec();
 
         let [decoder_agreement, other_agreement] =
             [&decoder_texts, &others].map(|list| agreements(&texts, list));
-        let keys = source.keys(system.text, &system.grammar);
+        let keys = system.keys(source);
         let list = List { source: &keys.forms(), names: &[], candidates: &candidates };
         let [aligned_words, ngrams] =
             [Group::Alignment, Group::Ngrams].map(|group| match &system.reranker {
@@ -128,7 +143,7 @@ impl<'a> DecodedLine<'a> {
                 None => vec![0.0; texts.len()],
             });
         let model1 = list.model1_scores(system.grammar.lexical_tables());
-        let source_words: HashSet<&str> = source.words().collect();
+        let source_words: HashSet<&str> = source.token_texts().collect();
         for (index, candidate) in candidates.iter_mut().enumerate() {
             let words = || words(texts[index]);
             let lms = system.decoder.language_models();
@@ -154,6 +169,54 @@ impl<'a> DecodedLine<'a> {
         }
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         self.candidates = candidates;
+    }
+
+    /// A test of whether tokens that the decoder did not find obey the line's constraints, and have the
+    /// numbers of the source or of one of the decoder's candidates.
+    fn constraint_check(&self, system: &System) -> impl Fn(&str) -> bool + use<> {
+        let numbers =
+            |tokens: &str| words(tokens).map(unmarked).flat_map(values).sorted().collect_vec();
+        let decoded = self.candidates.iter().map(|candidate| numbers(&candidate.text));
+        let allowed: HashSet<_> = decoded.chain([numbers(&self.input.joined())]).collect();
+        // Without a derivation, nothing tells two placeholders of one class apart.
+        let is_ambiguous = !self.input.words().filter(|word| is_class_token(word)).all_unique();
+        let (is_raw, whole) =
+            (!system.text.pretokenized, self.input.sentence(0..self.input.tokens.len()));
+        move |tokens| {
+            let has_its_numbers = !is_raw || (!is_ambiguous && allowed.contains(&numbers(tokens)));
+            has_its_numbers && !Draft::new(&whole, tokens, &[], &[]).satisfy(&whole)
+        }
+    }
+
+    /// The text of each candidate.
+    pub fn texts(&self, system: &System) -> Vec<String> {
+        texts(system, self.input, self.pivot.as_ref(), &self.candidates)
+    }
+
+    /// Keeps the first `count` candidates. One that the decoder did not find gets its links from IBM
+    /// Model 1.
+    pub fn keep_best(&mut self, system: &System, count: usize, marks_unknown: bool) {
+        let keys = system.keys(self.pivot.as_ref().map_or(self.input, |pivot| &pivot.source));
+        for candidate in self
+            .candidates
+            .iter_mut()
+            .take(count)
+            .filter(|candidate| candidate.derivation.is_empty())
+        {
+            let links = model1_links(
+                system.grammar.lexical_tables(),
+                &keys.forms(),
+                &words(&candidate.text).collect_vec(),
+            );
+            candidate.links = links
+                .into_iter()
+                .map(|(source, target)| (keys.tokens(source).start, target))
+                .collect();
+        }
+        if marks_unknown {
+            mark_unknown(&mut self.candidates);
+        }
+        self.candidates.truncate(count);
     }
 }
 
