@@ -1,6 +1,8 @@
 //! Reading a line, and writing it back. The sample text is model-written.
 
-use hiero_tokenize::{CaseLexicon, Conventions, Draft, Inventory, Line, Patterns, Reader, TextForm, Writer};
+use hiero_tokenize::{
+    CaseLexicon, Conventions, Draft, Inventory, Line, Patterns, Reader, TextForm, Writer,
+};
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -30,7 +32,14 @@ fn read(text: &str) -> Line {
 /// The text of a translation that has the tokens of `line` at `positions`.
 fn write(line: &Line, positions: &[usize]) -> String {
     let unknown = &Conventions::default();
-    let writer = Writer { form: RAW, source: unknown, target: unknown, lexicon: &NoWords, capitalizes: false, ignores_source: false };
+    let writer = Writer {
+        form: RAW,
+        source: unknown,
+        target: unknown,
+        lexicon: &NoWords,
+        capitalizes: false,
+        ignores_source: false,
+    };
     let tokens = positions.iter().map(|&position| &line.tokens[position].text).join(" ");
     let links = positions.iter().copied().zip(0..).collect_vec();
     let ends = line.sentences.iter().map(|sentence| sentence.end).collect_vec();
@@ -64,7 +73,9 @@ fn a_stop_ends_a_sentence_unless_it_is_an_abbreviations() {
 
 #[test]
 fn abbreviations_and_the_words_that_begin_sentences_are_learned() {
-    let conventions = Conventions::learn(&["The law and the rule apply, as ibid. says.", "We read ibid. and the rest."].repeat(60));
+    let conventions = Conventions::learn(
+        &["The law and the rule apply, as ibid. says.", "We read ibid. and the rest."].repeat(60),
+    );
     for marked in [
         "We read ibid. Weber agrees.",
         "We read all the rest / The law is the law.",
@@ -76,8 +87,16 @@ fn abbreviations_and_the_words_that_begin_sentences_are_learned() {
 
 #[test]
 fn signs_in_prose_stay_prose() {
-    for text in ["a < b and c > d", "x<y and z>w", "5% of 20 % are 100%ig", "3 * 4 * 5", "R & D costs $5", "see [1] (twice)"] {
-        let Inventory { tags, placeholders, positional, literals, .. } = Inventory::of(text, &Patterns::NONE);
+    for text in [
+        "a < b and c > d",
+        "x<y and z>w",
+        "5% of 20 % are 100%ig",
+        "3 * 4 * 5",
+        "R & D costs $5",
+        "see [1] (twice)",
+    ] {
+        let Inventory { tags, placeholders, positional, literals, .. } =
+            Inventory::of(text, &Patterns::NONE);
         assert_eq!([tags, placeholders, positional, literals].concat(), [""; 0], "{text}");
     }
 }

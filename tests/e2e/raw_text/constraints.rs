@@ -9,7 +9,12 @@ use crate::sandbox::Sandbox;
 fn a_glossary_binds_every_kind_of_model() {
     let sandbox = all_kinds();
     sandbox.write("terms.tsv", "Buch\tprinted volume\nBrief\tBrief\nKaffee\tmocha\n");
-    let lines = ["Paul muss das Buch lesen.", "Anna hat den Brief geschrieben.", "KAFFEE", "Kaffee trinken wir."];
+    let lines = [
+        "Paul muss das Buch lesen.",
+        "Anna hat den Brief geschrieben.",
+        "KAFFEE",
+        "Kaffee trinken wir.",
+    ];
     for model in KINDS {
         let found = translate(&sandbox, &format!("{model} --glossary terms.tsv"), &lines);
         for (translation, term) in found.iter().zip(["printed volume", "Brief", "MOCHA", "ocha"]) {
@@ -33,7 +38,8 @@ fn the_longest_term_wins_and_the_model_chooses_among_its_translations() {
     let mut options = Options::default();
     options.glossary = Some(Glossary::new([("Kaffee", "mocha")]));
     let engine = Engine::new(Model::open(sandbox.path("model")).unwrap());
-    let text = |options| engine.translate(&["Wir trinken Kaffee."], options).remove(0).unwrap().text;
+    let text =
+        |options| engine.translate(&["Wir trinken Kaffee."], options).remove(0).unwrap().text;
     assert_eq!(text(&options), "We are drinking mocha.");
     assert_eq!(text(&Options::default()), "We are drinking coffee.");
 }
@@ -51,15 +57,26 @@ fn moses_markup_is_obeyed_only_behind_its_flag() {
     let forced = "Paul muss <np translation=\"a thick tome\">das Buch</np> lesen.";
     for model in KINDS {
         let translation = &translate(&sandbox, &format!("{model} --xml-input"), &[forced])[0];
-        assert!(translation.contains("a thick tome") && !translation.contains('<'), "{translation}");
+        assert!(
+            translation.contains("a thick tome") && !translation.contains('<'),
+            "{translation}"
+        );
     }
-    assert_translates(&sandbox, "model", &[(forced, "Paul must read <np translation=\"a thick tome\">the book</np>.")]);
+    assert_translates(
+        &sandbox,
+        "model",
+        &[(forced, "Paul must read <np translation=\"a thick tome\">the book</np>.")],
+    );
     let cases = [
-        ("Wir trinken <n translation=\"rum||gin\" prob=\"0.01||0.99\">Kaffee</n>.", "We are drinking gin."),
+        (
+            "Wir trinken <n translation=\"rum||gin\" prob=\"0.01||0.99\">Kaffee</n>.",
+            "We are drinking gin.",
+        ),
         ("Paul muss <zone>das Buch</zone> lesen.", "Paul must read the book."),
     ];
     assert_translates(&sandbox, "model --xml-input", &cases);
-    let walled = &translate(&sandbox, "model --xml-input", &["Paul muss das Buch <wall/> lesen."])[0];
+    let walled =
+        &translate(&sandbox, "model --xml-input", &["Paul muss das Buch <wall/> lesen."])[0];
     assert!(walled.find("book").unwrap() < walled.find("read").unwrap(), "{walled}");
     sandbox.write("broken", "Wir trinken.\nWir trinken <np translation=\"tea\">Kaffee.\n");
     sandbox.run("decode --model model --xml-input broken").fails(&["broken:2", "np"]);

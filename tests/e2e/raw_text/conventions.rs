@@ -59,10 +59,14 @@ fn one_loose_pair_changes_no_number_and_adds_no_identifier() {
 
 #[test]
 fn turkish_case_is_folded_as_turkish_folds_it() {
-    let patterns = [["Bugün # geliyor.", "Today the # comes."], ["Yarın # gidiyor.", "Tomorrow the # goes."]];
+    let patterns =
+        [["Bugün # geliyor.", "Today the # comes."], ["Yarın # gidiyor.", "Tomorrow the # goes."]];
     let fillers = [["inek", "cow"], ["kız", "girl"], ["işçi", "worker"], ["kadın", "woman"]];
     let found = translate(&trained(&patterns, &fillers, ""), "model", &["İnek", "KIZ", "İŞÇİ"]);
-    assert!(found.iter().zip(["ow", "GIRL", "WORKER"]).all(|(it, end)| it.ends_with(end)), "{found:?}");
+    assert!(
+        found.iter().zip(["ow", "GIRL", "WORKER"]).all(|(it, end)| it.ends_with(end)),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -81,7 +85,11 @@ fn a_capital_within_a_sentence_is_evidence() {
 fn only_a_corpus_that_is_escaped_throughout_is_unescaped() {
     let escaped = ["The # is John&apos;s.", "C&apos;est le # de John."];
     let line = "The tea is John's.";
-    assert_translates(&trained(&[escaped], &THINGS, ""), "model", &[(line, "C'est le thé de John.")]);
+    assert_translates(
+        &trained(&[escaped], &THINGS, ""),
+        "model",
+        &[(line, "C'est le thé de John.")],
+    );
     let mixed = [["The # &amp; <b>more</b>.", "Le # &amp; <b>plus</b>."], ["The #.", "Le #."]];
     let case = ("The tea &amp; more.", "Le thé &amp; plus.");
     assert_translates(&trained(&mixed, &THINGS, ""), "model", &[case]);

@@ -27,7 +27,8 @@ fn sandbox() -> Sandbox {
 
 #[test]
 fn score_counts_each_kind_of_damage_with_its_lines() {
-    let (sandbox, call) = (sandbox(), "score output --ref reference --src source --glossary terms.tsv");
+    let (sandbox, call) =
+        (sandbox(), "score output --ref reference --src source --glossary terms.tsv");
     let expected = json!({
         "tags": { "damaged": 1, "total": 2, "lines": [1] },
         "placeholders": { "damaged": 1, "total": 2, "lines": [3] },

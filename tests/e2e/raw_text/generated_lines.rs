@@ -14,8 +14,18 @@ const WORDS: &str = "Paul Anna wir hat kauft muss das Buch Auto den Brief nicht 
     lesen weil er müde ist Quasselstrippe BUCH Москва 🐕 , . ! ( ) „ “ - %";
 /// In these, `#` becomes letters that are unique in the line.
 const PLACEHOLDERS: [&str; 12] = [
-    "{user#}", "{{ item.# }}", "%(key#)s", "${HOME#}", "``code #``", ":func:`f#`", "/usr/bin/#",
-    "--flag-#", "snake_case_#", "https://example.org/#?a=b", "<x id=\"#\"/>", "<img src='#.png'>",
+    "{user#}",
+    "{{ item.# }}",
+    "%(key#)s",
+    "${HOME#}",
+    "``code #``",
+    ":func:`f#`",
+    "/usr/bin/#",
+    "--flag-#",
+    "snake_case_#",
+    "https://example.org/#?a=b",
+    "<x id=\"#\"/>",
+    "<img src='#.png'>",
 ];
 const POSITIONAL: [&str; 4] = ["%s", "%d", "%.2f", "{}"];
 const PAIRS: [[&str; 2]; 4] = [
@@ -48,14 +58,16 @@ impl Generated {
             let name = self.unique_name();
             let item = match random.random_range(0..12) {
                 0 | 1 if depth < 3 => {
-                    let [open, close] = PAIRS.choose(random).unwrap().map(|it| it.replace('#', &name));
+                    let [open, close] =
+                        PAIRS.choose(random).unwrap().map(|it| it.replace('#', &name));
                     self.text.push_str(&open);
                     self.add_run(random, &open, depth + 1);
                     self.pairs.push((parent.to_owned(), open));
                     close
                 }
                 2 => {
-                    self.placeholders.push(PLACEHOLDERS.choose(random).unwrap().replace('#', &name));
+                    self.placeholders
+                        .push(PLACEHOLDERS.choose(random).unwrap().replace('#', &name));
                     self.placeholders[self.placeholders.len() - 1].clone()
                 }
                 3 => {
@@ -108,8 +120,9 @@ fn every_tag_placeholder_and_number_comes_out_once_from_every_kind_of_model() {
     };
     let (sandbox, lines) = (all_kinds(), Vec::from_iter((0..300).map(generate)));
     let texts: Vec<_> = lines.iter().map(|line| &line.text).collect();
-    let [tags, positional, digits] = [r"</?(g|a|bx|ex|tag\w+)\b[^>]*>", r"%s|%d|%\.2f|\{\}", r"\d+([.,]\d+)?"]
-        .map(|pattern| Regex::new(pattern).unwrap());
+    let [tags, positional, digits] =
+        [r"</?(g|a|bx|ex|tag\w+)\b[^>]*>", r"%s|%d|%\.2f|\{\}", r"\d+([.,]\d+)?"]
+            .map(|pattern| Regex::new(pattern).unwrap());
     for model in KINDS.into_iter().chain(["model --fast --unknown drop"]) {
         let translations = translate(&sandbox, model, &texts);
         assert_eq!(translations.len(), lines.len());

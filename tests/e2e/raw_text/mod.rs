@@ -26,7 +26,8 @@ static ALL_KINDS: LazyLock<Files> = LazyLock::new(|| {
         let lines = sandbox.lines(&format!("raw/train.{language}"));
         sandbox.write_lines(&format!("raw/few.{language}"), &lines[..25]);
     }
-    sandbox.ok("train --src raw/few.de --tgt raw/few.en --dev-src raw/dev.de --dev-ref raw/dev.en \
+    sandbox
+        .ok("train --src raw/few.de --tgt raw/few.en --dev-src raw/dev.de --dev-ref raw/dev.en \
         --iterations 1 --nmt transformer --from de --to en --out hybrid");
     let dev = |flags| sandbox.ok(&format!("decode --model hybrid {flags} raw/dev.de"));
     assert_ne!(dev(""), dev("--no-rerank"));

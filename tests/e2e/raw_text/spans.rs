@@ -22,11 +22,20 @@ fn tags_go_around_the_words_that_translate_their_own() {
     let cases = [
         ("Paul muss <b>das Buch</b> lesen.", "Paul must read <b>the book</b>."),
         ("Paul muss das Buch <g id=\"1\">lesen</g>.", "Paul must <g id=\"1\">read</g> the book."),
-        ("<p><i>Paul muss das <b>Buch</b> lesen.</i></p>", "<p><i>Paul must read the <b>book</b>.</i></p>"),
+        (
+            "<p><i>Paul muss das <b>Buch</b> lesen.</i></p>",
+            "<p><i>Paul must read the <b>book</b>.</i></p>",
+        ),
         ("Paul muss **das Buch** lesen.", "Paul must read **the book**."),
         ("- Paul muss [das Buch](a_b.html) lesen.", "- Paul must read [the book](a_b.html)."),
-        ("Paul muss `das Buch <https://example.org>`_ lesen.", "Paul must read `the book <https://example.org>`_."),
-        ("Paul muss &lt;b&gt;das Buch&lt;/b&gt; lesen.", "Paul must read &lt;b&gt;the book&lt;/b&gt;."),
+        (
+            "Paul muss `das Buch <https://example.org>`_ lesen.",
+            "Paul must read `the book <https://example.org>`_.",
+        ),
+        (
+            "Paul muss &lt;b&gt;das Buch&lt;/b&gt; lesen.",
+            "Paul must read &lt;b&gt;the book&lt;/b&gt;.",
+        ),
     ];
     for model in ["model", "transformer", "pivot"] {
         assert_translates(&sandbox, model, &cases);
@@ -45,7 +54,11 @@ fn code_placeholders_and_foreign_words_are_copied_whole() {
             let words = translation.split(' ').map(|word| word.trim_end_matches(['.', ',', '?']));
             assert_eq!(words.filter(|word| word == span).count(), 1, "{model}: {translation}");
         }
-        assert_translates(&sandbox, model, &[("🐕 🎉🎉", "🐕 🎉🎉"), ("<br/>", "<br/>"), ("%s", "%s")]);
+        assert_translates(
+            &sandbox,
+            model,
+            &[("🐕 🎉🎉", "🐕 🎉🎉"), ("<br/>", "<br/>"), ("%s", "%s")],
+        );
     }
 }
 
@@ -56,7 +69,9 @@ fn a_users_own_pattern_is_protected() {
         let translation = &translate(&sandbox, &format!("{model} --protect @@.*?@@"), &[line])[0];
         assert!(translation.contains("@@das Buch@@"), "{model}: {translation}");
     }
-    assert!(sandbox.run("decode --model model --protect ( input").exits(2).stderr.contains("\"(\""));
+    assert!(
+        sandbox.run("decode --model model --protect ( input").exits(2).stderr.contains("\"(\"")
+    );
 }
 
 #[test]
@@ -100,9 +115,11 @@ fn the_demos_model_neither_drops_a_negation_nor_adds_one() {
 
 #[test]
 fn json_has_offsets_into_the_real_input_and_output() {
-    let (sandbox, line) = (all_kinds(), "  <b>Wir</b> trin\u{ad}ken Kaffee. Paul muss {x} Quark lesen.");
+    let (sandbox, line) =
+        (all_kinds(), "  <b>Wir</b> trin\u{ad}ken Kaffee. Paul muss {x} Quark lesen.");
     for model in ["model", "transformer", "pivot"] {
-        let json = &json_lines(&translate(&sandbox, &format!("{model} --format json"), &[line])[0])[0];
+        let json =
+            &json_lines(&translate(&sandbox, &format!("{model} --format json"), &[line])[0])[0];
         let slice = |text: &str, range: &serde_json::Value| {
             let [start, end] = [0, 1].map(|index| range[index].as_u64().unwrap() as usize);
             text[start..end].to_owned()

@@ -2,27 +2,40 @@
 //!
 //! An aligner favours near positions, so it may link `nicht` to the `the` that stands in its place,
 //! or `keinen` to `a` and leave `not` unlinked. The rules from such links drop the negation. Whole
-//! sentences show the truth: those with `keinen` have `not`. A word's *companions* are the words
-//! that it most surely brings into the other side of a pair.
+//! sentences show the truth: those with `keinen` have `not`. A source word's *companion* is the
+//! target word that it most surely brings into a pair.
+//!
+//! Words are named here by their ranks in frequency.
 
 use std::cmp::Reverse;
 
 use hiero_align::{Alignment, Link};
-use hiero_corpus::{Corpus, ParallelCorpus};
+use hiero_corpus::{Corpus, ParallelCorpus, WordId};
+use hiero_tokenize::casing::folded;
+use hiero_tokenize::unmarked;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 /// The number of most frequent words of each language that are looked at.
 const FREQUENT_WORDS: usize = 1024;
-/// The fewest pairs that have a word with companions.
+/// The fewest pairs that have a word with a companion.
 const MIN_PAIRS: u32 = 8;
-/// The least [`Association::power`] of a companion.
+/// The least [`power`] of a word over its companion.
 const MIN_POWER: f32 = 0.5;
-/// A companion has at least this share of the greatest power of its word.
-const MIN_SHARE_OF_BEST: f32 = 0.8;
-/// A word keeps its link to another's companion if it has this share of the other's power.
-const MIN_RIVAL_SHARE: f32 = 0.9;
+/// A companion has a link in this share of the pairs that have it. An article often has none.
+const MIN_LINKED_SHARE: f32 = 0.75;
+/// A link is *usual* if its words are linked in this share of the pairs that have the rarer one.
+const USUAL_SHARE: f32 = 0.1;
 
-/// The frequent words of one side, by their rank in frequency.
+/// The probability that a cause brings about an effect that would not have come anyway, from the
+/// numbers of pairs that have each, both, and of all pairs. This is Cheng's (1997) causal power.
+fn power(cause: u32, effect: u32, both: u32, pairs: u32) -> f32 {
+    // One more pair with neither keeps this below 1.
+    let otherwise = (effect - both) as f32 / (pairs - cause + 1) as f32;
+    (both as f32 / cause.max(1) as f32 - otherwise) / (1.0 - otherwise)
+}
+
+/// The frequent words of one side, in any case.
 struct FrequentWords<'a> {
     side: &'a Corpus,
     /// For each word of the vocabulary.
@@ -33,128 +46,136 @@ struct FrequentWords<'a> {
 
 impl<'a> FrequentWords<'a> {
     fn new(side: &'a Corpus) -> Self {
-        let mut counts = vec![0; side.vocabulary().len()];
-        for sentence in side.sentences() {
-            sentence.iter().sorted_unstable().dedup().for_each(|word| counts[word.index()] += 1);
+        let forms = side.vocabulary().iter().map(|word| folded(unmarked(word))).collect_vec();
+        let form = |word: &WordId| forms[word.index()].as_str();
+        let counts = side
+            .sentences()
+            .flat_map(|words| words.iter().map(form).sorted_unstable().dedup())
+            .counts();
+        let frequent = counts
+            .into_iter()
+            .k_smallest_by_key(FREQUENT_WORDS, |&(form, count)| (Reverse(count), form));
+        let (words, sentences): (Vec<_>, Vec<_>) =
+            frequent.map(|(form, count)| (form, count as u32)).unzip();
+        let ranks: FxHashMap<_, _> = words.into_iter().zip(0..).collect();
+        Self {
+            side,
+            ranks: forms.iter().map(|form| ranks.get(form.as_str()).copied()).collect(),
+            sentences,
         }
-        let by_count = (0..counts.len()).sorted_by_key(|&word| Reverse(counts[word]));
-        let (mut ranks, mut sentences) = (vec![None; counts.len()], Vec::new());
-        for (rank, word) in by_count.take(FREQUENT_WORDS).enumerate() {
-            ranks[word] = Some(rank);
-            sentences.push(counts[word]);
-        }
-        Self { side, ranks, sentences }
     }
 
     /// The rank of each word of a line.
-    fn ranks_in(&self, line: usize) -> Vec<Option<usize>> {
+    fn in_line(&self, line: usize) -> Vec<Option<usize>> {
         self.side.sentence(line).iter().map(|word| self.ranks[word.index()]).collect()
     }
 }
 
-/// How the frequent words of one side, `from`, go with those of the other, `to`. In its links, the
-/// source is the side `from`.
-struct Association<'a> {
-    from: &'a FrequentWords<'a>,
-    to: &'a FrequentWords<'a>,
-    /// The number of pairs that have both words, by their ranks in `from` and in `to`.
-    together: Vec<Vec<u32>>,
-    /// For each rank in `from`, its companions with their powers.
-    companions: Vec<Vec<(usize, f32)>>,
+/// The number of pairs that have two words, and of the links between them.
+#[derive(Clone, Copy, Default)]
+struct PairCounts {
+    together: u32,
+    linked: u32,
 }
 
-impl<'a> Association<'a> {
-    fn new(from: &'a FrequentWords, to: &'a FrequentWords) -> Self {
-        let mut together = vec![vec![0; to.sentences.len()]; from.sentences.len()];
-        let distinct = |ranks: Vec<Option<usize>>| ranks.into_iter().flatten().sorted().dedup();
-        for line in 0..from.side.len() {
-            let columns = distinct(to.ranks_in(line)).collect_vec();
-            for row in distinct(from.ranks_in(line)) {
-                columns.iter().for_each(|&column| together[row][column] += 1);
-            }
-        }
-        let counted = Self { from, to, together, companions: Vec::new() };
-        let companions =
-            (0..from.sentences.len()).map(|word| counted.companions_of(word)).collect();
-        Self { companions, ..counted }
-    }
-
-    /// The probability that `word` brings `other` into a pair that would not have had it anyway.
-    /// This is Cheng's (1997) causal power.
-    fn power(&self, word: usize, other: usize) -> f32 {
-        let (both, with_word) = (self.together[word][other], self.from.sentences[word]);
-        // One more pair with neither word keeps `otherwise` below 1.
-        let without_word = self.from.side.len() as u32 - with_word + 1;
-        let otherwise = (self.to.sentences[other] - both) as f32 / without_word as f32;
-        (both as f32 / with_word.max(1) as f32 - otherwise) / (1.0 - otherwise)
-    }
-
-    fn companions_of(&self, word: usize) -> Vec<(usize, f32)> {
-        // A word that is in most sentences has so few without it that its power is noise.
-        let is_telling = |&count: &u32| 2 * (count as usize) < self.to.side.len();
-        let others = self.to.sentences.iter().positions(is_telling);
-        let powers = others.map(|other| (other, self.power(word, other)));
-        let best = powers.clone().map(|(_, power)| power).fold(0.0, f32::max);
-        let least = MIN_POWER.max(MIN_SHARE_OF_BEST * best);
-        let is_frequent = self.from.sentences[word] >= MIN_PAIRS;
-        powers.filter(|&(_, power)| is_frequent && power >= least).collect()
-    }
-
-    /// Links each word of `line` to any companion of its own that no word has a good claim to. The
-    /// word keeps those of its other links that are good, and at most `reach` positions away.
-    fn mend(&self, line: usize, links: &mut Vec<Link>, reach: u16) {
-        let (from, to) = (self.from.ranks_in(line), self.to.ranks_in(line));
-        let words = (0..u16::MAX).zip(&from).filter_map(|(source, &rank)| Some((source, rank?)));
-        for (source, rank) in words {
-            for &(companion, power) in &self.companions[rank] {
-                let places = to.iter().positions(|&rank| rank == Some(companion));
-                let places = places.map(|target| Link { source, target: target as u16 });
-                // Nothing is known against the link of a rare word.
-                let is_good = |link: &Link, least: f32| {
-                    let ranks = from[usize::from(link.source)].zip(to[usize::from(link.target)]);
-                    ranks.is_none_or(|(word, other)| self.power(word, other) >= least)
-                };
-                let is_free = |new: &Link| {
-                    !links.iter().any(|link| {
-                        link.target == new.target && is_good(link, MIN_RIVAL_SHARE * power)
-                    })
-                };
-                if !places.clone().any(|link| links.contains(&link))
-                    && let Some((new,)) = places.filter(is_free).collect_tuple()
-                {
-                    let stays = |link: &Link| {
-                        link.target.abs_diff(new.target) <= reach && is_good(link, MIN_POWER / 2.0)
-                    };
-                    links.retain(|link| {
-                        link.target != new.target && (link.source != source || stays(link))
-                    });
-                    links.push(new);
-                    break;
-                }
-            }
-        }
-    }
+/// The companions of a corpus's frequent source words.
+pub(crate) struct Companions<'a> {
+    source: FrequentWords<'a>,
+    target: FrequentWords<'a>,
+    /// By source word, and then by target word.
+    counts: Vec<Vec<PairCounts>>,
+    by_source: Vec<Option<usize>>,
 }
 
-/// `alignment` with the words of both sides linked to their companions.
-pub(crate) fn link_companions(corpus: &ParallelCorpus, alignment: &Alignment) -> Alignment {
-    let [source, target] = [corpus.source(), corpus.target()].map(FrequentWords::new);
-    let (forward, reverse) =
-        (Association::new(&source, &target), Association::new(&target, &source));
-    let turn = |link: &mut Link| std::mem::swap(&mut link.source, &mut link.target);
-    let mut mended = Alignment::default();
-    for line in 0..corpus.len() {
-        let mut links = alignment.links(line).to_vec();
-        // A rule may have a gap between its source words, as in `kann [X] nicht → cannot [X]`, but
-        // not between its target words.
-        links.iter_mut().for_each(turn);
-        if std::env::var("NOREV").is_err() {
-            reverse.mend(line, &mut links, u16::MAX);
+impl<'a> Companions<'a> {
+    /// `trusted` is the best alignment of `corpus`, which shows what links are usual.
+    pub fn new(corpus: &'a ParallelCorpus, trusted: &Alignment) -> Self {
+        let [source, target] = [corpus.source(), corpus.target()].map(FrequentWords::new);
+        let mut counts =
+            vec![vec![PairCounts::default(); target.sentences.len()]; source.sentences.len()];
+        // For each target word, the number of pairs in which it has a link.
+        let mut linked = vec![0; target.sentences.len()];
+        let distinct = |words: &[Option<usize>]| {
+            words.iter().flatten().copied().sorted().dedup().collect_vec()
+        };
+        for line in 0..corpus.len() {
+            let (left, right) = (source.in_line(line), target.in_line(line));
+            for (row, column) in distinct(&left).into_iter().cartesian_product(distinct(&right)) {
+                counts[row][column].together += 1;
+            }
+            let links = trusted.links(line).iter();
+            let ends =
+                links.map(|link| (left[usize::from(link.source)], right[usize::from(link.target)]));
+            ends.clone()
+                .filter_map(|(row, column)| row.zip(column))
+                .for_each(|(row, column)| counts[row][column].linked += 1);
+            ends.filter_map(|(_, column)| column)
+                .sorted()
+                .dedup()
+                .for_each(|column| linked[column] += 1);
         }
-        links.iter_mut().for_each(turn);
-        forward.mend(line, &mut links, 1);
+        let counted = Self { source, target, counts, by_source: Vec::new() };
+        let is_linked = |&word: &usize| {
+            linked[word] as f32 >= MIN_LINKED_SHARE * counted.target.sentences[word] as f32
+        };
+        let companion = |word| counted.most_brought(word).filter(is_linked);
+        Self { by_source: (0..counted.counts.len()).map(companion).collect(), ..counted }
+    }
+
+    /// The target word over which `source` has the most power, if it has enough.
+    fn most_brought(&self, source: usize) -> Option<usize> {
+        let (with_source, pairs) = (self.source.sentences[source], self.source.side.len() as u32);
+        let power = |target: usize| {
+            power(
+                with_source,
+                self.target.sentences[target],
+                self.counts[source][target].together,
+                pairs,
+            )
+        };
+        // A word that is in most sentences has so few without it that a power over it is noise.
+        let targets = self.target.sentences.iter().positions(|&count| 2 * count < pairs);
+        let best = targets.max_by(|&a, &b| power(a).total_cmp(&power(b)));
+        best.filter(|&target| with_source >= MIN_PAIRS && power(target) >= MIN_POWER)
+    }
+
+    /// `alignment`, with each word linked to its companion where that has no usual link.
+    pub fn mend(&self, alignment: &Alignment) -> Alignment {
+        let mut mended = Alignment::default();
+        for line in 0..self.source.side.len() {
+            mended.push(self.mend_line(line, alignment.links(line).to_vec()));
+        }
+        mended
+    }
+
+    fn mend_line(&self, line: usize, mut links: Vec<Link>) -> Vec<Link> {
+        let (left, right) = (self.source.in_line(line), self.target.in_line(line));
+        // Nothing is known against the link of a rare word.
+        let is_usual = |link: &Link| {
+            let words = left[usize::from(link.source)].zip(right[usize::from(link.target)]);
+            words.is_none_or(|(source, target)| {
+                let rarer = self.source.sentences[source].min(self.target.sentences[target]);
+                self.counts[source][target].linked as f32 >= USUAL_SHARE * rarer as f32
+            })
+        };
+        for (source, word) in (0..u16::MAX).zip(&left) {
+            let Some(companion) = word.and_then(|word| self.by_source[word]) else { continue };
+            let places = right.iter().positions(|&word| word == Some(companion));
+            let places = places.map(|place| Link { source, target: place as u16 });
+            let is_free =
+                |new: &Link| !links.iter().any(|link| link.target == new.target && is_usual(link));
+            if !places.clone().any(|link| links.contains(&link))
+                && let Some((new,)) = places.filter(is_free).collect_tuple()
+            {
+                // A word with links far apart would be in no rule of its own.
+                let stays = |link: &Link| link.target.abs_diff(new.target) == 1 && is_usual(link);
+                links.retain(|link| {
+                    link.target != new.target && (link.source != source || stays(link))
+                });
+                links.push(new);
+            }
+        }
         links.sort_unstable();
-        mended.push(links);
+        links
     }
-    mended
 }

@@ -8,7 +8,6 @@ use hiero_io::Progress;
 use hiero_tokenize::unmarked;
 
 use crate::text::processing::is_punctuation;
-use crate::train::companions::link_companions;
 
 /// A way to preprocess both sides, which are always lowercased, and the model that aligns them.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -48,15 +47,8 @@ impl ViewedSide<'_> {
 }
 
 impl View {
-    /// Aligns this view of `corpus`. The links count the positions of `corpus` itself. With
-    /// `mends`, they are mended by [`link_companions`].
-    pub fn align(
-        &self,
-        corpus: &ParallelCorpus,
-        seed: u64,
-        mends: bool,
-        progress: Progress,
-    ) -> Alignment {
+    /// Aligns this view of `corpus`. The links count the positions of `corpus` itself.
+    pub fn align(&self, corpus: &ParallelCorpus, seed: u64, progress: Progress) -> Alignment {
         let sides = [corpus.source(), corpus.target()].map(|original| ViewedSide {
             original,
             forms: original.vocabulary().iter().map(|word| self.form(word)).collect(),
@@ -69,10 +61,9 @@ impl View {
         });
         let settings = AlignSettings { model: self.model, seed, ..AlignSettings::default() };
         // Nothing is left to align of a corpus that is all punctuation.
-        let viewed = ParallelCorpus::new(source, target).ok().map(|viewed| {
-            let links = align(&viewed, &settings, progress);
-            if mends { link_companions(&viewed, &links) } else { links }
-        });
+        let viewed = ParallelCorpus::new(source, target)
+            .ok()
+            .map(|viewed| align(&viewed, &settings, progress));
         let mut alignment = Alignment::default();
         for line in 0..corpus.len() {
             let [source, target] = sides.each_ref().map(|side| side.positions(line));

@@ -9,32 +9,38 @@ use hiero_io::scratch::Scratch;
 use hiero_io::{LineReader, Progress, Result, write_file};
 
 use crate::event::{Event, Observer, progress};
+use crate::train::companions::Companions;
 use crate::train::components::BuildContext;
 use crate::train::views::VIEWS;
 
-/// Aligns as many views of `corpus` as the settings ask for, each with a seed of its own.
+/// Aligns as many views of `corpus` as the settings ask for, each with a seed of its own. The
+/// links of raw text are then mended.
 pub(crate) fn align_views(
     context: BuildContext,
     corpus: &ParallelCorpus,
 ) -> Result<Vec<Alignment>> {
     let BuildContext { training, scratch, observer, .. } = context;
-    let (mut paths, mends) =
-        (Vec::new(), !training.pretokenized && std::env::var("NOMEND").is_err());
+    let mut paths = Vec::new();
     for (index, view) in VIEWS.iter().take(training.views).enumerate() {
         let seed = training.seed.wrapping_add(index as u64);
         let progress = |done, total: u64| {
             progress(observer)(index as u64 * total + done, training.views as u64 * total)
         };
         let portions = cut_for_aligning(corpus, view.model, scratch, observer)?;
-        let align = |text: &_, progress: Progress| view.align(text, seed, mends, progress);
+        let align = |text: &_, progress: Progress| view.align(text, seed, progress);
         let make = |path: &Path| {
             let alignment = scratch.install(|| Ok(portions.align(align, &progress)))?;
             write_file(path, |out| alignment.write(out))
         };
         let name = format!("view{}.align", index + 1);
-        paths.push(context.cached(&name, (corpus, view, seed, mends, portions.count()), make)?);
+        paths.push(context.cached(&name, (corpus, view, seed, portions.count()), make)?);
     }
-    read_alignments(&paths, corpus)
+    let mut alignments = read_alignments(&paths, corpus)?;
+    if !training.pretokenized {
+        let companions = Companions::new(corpus, &alignments[0]);
+        alignments.iter_mut().for_each(|alignment| *alignment = companions.mend(alignment));
+    }
+    Ok(alignments)
 }
 
 /// Cuts `corpus` into *portions*, ranges of lines that can each be aligned within the limit on

@@ -87,7 +87,8 @@ impl TrainingData {
                 .try_for_each(|(files, _)| files.check_pairing(text, Some(&lexicon)))?;
             if let Some((lm, path)) = lm.as_ref().zip(training.language_model.as_ref()) {
                 // An LM from the output of `hiero tokenize` cannot have class tokens.
-let knows = |word: &str| is_class_token(unmarked(word)) || !lm.is_unknown(lm.word(word));
+                let knows =
+                    |word: &str| is_class_token(unmarked(word)) || !lm.is_unknown(lm.word(word));
                 check_language_model(&path.display().to_string(), tokens.target(), knows)?;
             }
         }
