@@ -26,6 +26,15 @@ fn a_default_model_of_format_1_translates_as_its_release_did() {
 }
 
 #[test]
+fn raw_text_models_of_format_2_translate_as_when_they_were_stored() {
+    for (fixture, flags) in [("raw-2", ""), ("nmt-2", "--to en")] {
+        let sandbox = Sandbox::of_fixture(fixture);
+        let translations = sandbox.ok(&format!("decode --model model {flags} test.de"));
+        assert_eq!(translations, sandbox.text("test.en"));
+    }
+}
+
+#[test]
 fn a_model_of_format_1_opens_and_translates() {
     let sandbox = Sandbox::empty();
     let fixture = repository().join("tests/fixtures/model-1");

@@ -47,7 +47,8 @@ fn all_kinds() -> Sandbox {
 #[track_caller]
 fn translate(sandbox: &Sandbox, model: &str, lines: &[impl AsRef<str>]) -> Vec<String> {
     sandbox.write_lines("input", lines);
-    sandbox.ok(&format!("decode --model {model} input")).lines().map(str::to_owned).collect()
+    let to = if model.starts_with("transformer") { "--to en" } else { "" };
+    sandbox.ok(&format!("decode --model {model} {to} input")).lines().map(str::to_owned).collect()
 }
 
 /// Asserts that each line of `cases` has its translation.

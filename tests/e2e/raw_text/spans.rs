@@ -144,7 +144,9 @@ fn the_library_keeps_white_space_at_the_ends_and_between_sentences() {
     for model in ["model", "transformer"] {
         let engine = Engine::new(Model::open(sandbox.path(model)).unwrap());
         let line = "\t Wir trinken Kaffee.  Wir trinken Kaffee. ";
-        let translation = engine.translate(&[line], &Options::default()).remove(0).unwrap();
+        let mut options = Options::default();
+        options.target_language = (model == "transformer").then(|| "en".to_owned());
+        let translation = engine.translate(&[line], &options).remove(0).unwrap();
         assert_eq!(translation.text, "\t We are drinking coffee.  We are drinking coffee. ");
     }
 }
