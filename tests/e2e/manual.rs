@@ -45,7 +45,8 @@ fn follow(page: &str, sandbox: &Sandbox) -> String {
 }
 
 /// Gives each page a test, which runs its commands among the files that the page takes for granted.
-/// It then checks what they have printed, followed by the contents of a file that they have written.
+/// It then checks what they have printed, followed by the contents of a file that they have
+/// written.
 macro_rules! pages {
     ($($(#[$condition:meta])* $test:ident: $page:literal in $files:expr, $($result:literal)? has $expected:literal;)*) => {
         const PAGES_THAT_ARE_RUN: &[&str] = &[$($page),*];
@@ -173,7 +174,8 @@ fn number_words() -> Sandbox {
     sandbox
 }
 
-/// A Transformer for raw text and the two legs of a pivot, with the French as the page's Vietnamese.
+/// A Transformer for raw text and the two legs of a pivot, with the French as the page's
+/// Vietnamese.
 fn number_word_systems() -> Sandbox {
     let sandbox = Sandbox::of_fixture("nmt-1");
     sandbox

@@ -47,8 +47,8 @@ static FIXTURE: LazyLock<Files> = LazyLock::new(|| {
     sandbox.ok("extract --src train.de --tgt train.en --align train.align --out grammar.bin");
     sandbox.ok(&format!("tune {GRAMMAR_AND_LM} --src dev.de --ref dev.en --out weights.txt"));
     sandbox.ok("train --src raw/train.de --tgt raw/train.en --dev-src raw/dev.de \
-        --dev-ref raw/dev.en --iterations 1 --out model");
-    // The model is tuned for one iteration only. On so little text, more would leave the reranker
+        --dev-ref raw/dev.en --iterations 0 --out model");
+    // The model keeps its starting weights. On so little text, tuning would leave the reranker
     // nothing to gain, and none would be stored.
     assert!(sandbox.path("model/reranker.bin").exists());
     for kind in ["de", "en", "align"] {

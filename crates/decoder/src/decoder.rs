@@ -22,8 +22,8 @@ pub struct Decoder {
     /// Where each of a rule's feature values goes in a feature vector.
     pub(crate) rule_features: Vec<FeatureIndex>,
     pub(crate) filter: Option<Arc<dyn RuleFilter>>,
-    /// It changes whenever the weights or the filter are set, which tells workers that their cached scores are
-    /// stale.
+    /// It changes whenever the weights or the filter are set, which tells workers that their cached
+    /// scores are stale.
     pub(crate) revision: Revision,
     /// How much of the search space is searched.
     pub limits: Limits,
@@ -87,8 +87,8 @@ impl Decoder {
         sum.score
     }
 
-    /// Adds the probability that a user gave a forced translation. As in Moses, it counts as the first
-    /// feature of a rule, which in an extracted grammar is the probability of the target.
+    /// Adds the probability that a user gave a forced translation. As in Moses, it counts as the
+    /// first feature of a rule, which in an extracted grammar is the probability of the target.
     pub(crate) fn add_given_probability(&self, log_probability: f32, sink: &mut impl FeatureSink) {
         self.rule_features.first().into_iter().for_each(|&first| sink.add(first, log_probability));
     }

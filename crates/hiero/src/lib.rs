@@ -1,7 +1,8 @@
 //! Machine translation: train a hierarchical phrase-based system, and translate with it, with a
 //! multilingual Transformer, or with a hybrid of both.
 //!
-//! [`Training`] makes a model from parallel text, [`Model`] opens one, and an [`Engine`] translates.
+//! [`Training`] makes a model from parallel text, [`Model`] opens one, and an [`Engine`]
+//! translates.
 //!
 //! ```
 //! use hiero::{Engine, Model, Options, Training};
@@ -24,8 +25,8 @@
 //! assert_eq!(translation.alternatives.len(), 2);
 //!
 //! // Links and unknown words are ranges of bytes.
-//! let link = translation.links.iter().find(|link| &german[link.source.clone()] == "Buch").unwrap();
-//! assert_eq!(&translation.text[link.target.clone()], "book");
+//! let link = translation.links.iter().find(|link| &german[link.source.clone()] ==
+//! "Buch").unwrap(); assert_eq!(&translation.text[link.target.clone()], "book");
 //! assert_eq!(&german[translation.unknown_words[0].clone()], "Zorro");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

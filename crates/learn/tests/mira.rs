@@ -62,7 +62,8 @@ fn fixed_weights_stay_and_the_result_depends_on_the_seed_alone() {
 
 #[test]
 fn chrf_rewards_the_nearly_right_words_that_bleu_does_not() {
-    // Feature 0 marks the candidate with one whole phrase, and feature 1 the one with all the stems.
+    // Feature 0 marks the candidate with one whole phrase, and feature 1 the one with all the
+    // stems.
     let reference = "utanakasana jichhurunaka saraskiwa markaru yatichirinakampi wawanakampi";
     let whole_words = "utanakasana jichhurunaka saraskiwa markaru";
     let stems = "utanakasan jichhurunak saraskiw markar yatichirinakamp wawanakamp";

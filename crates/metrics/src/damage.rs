@@ -38,7 +38,7 @@ pub struct Damage {
 pub struct DamageCount {
     /// The number of damaged lines, or of missed terms.
     pub damaged: usize,
-    /// The number of lines that have this kind of thing, or that should have; or of all terms.
+    /// The number of source lines that have this kind of thing, or of all terms.
     pub total: usize,
     /// The numbers of the lines that have damage, counted from 1.
     pub lines: Vec<usize>,
@@ -53,7 +53,7 @@ struct LineCount {
 
 impl LineCount {
     fn new(is_damaged: bool, has_any: bool) -> Self {
-        Self { damaged: is_damaged.into(), total: (is_damaged || has_any).into() }
+        Self { damaged: is_damaged.into(), total: has_any.into() }
     }
 }
 

@@ -11,7 +11,8 @@ pub struct Candidate {
     pub text: String,
     /// The feature values, in the order of the names in the system's [`Weights`](crate::Weights).
     pub features: Vec<f32>,
-    /// The model score, which is the dot product of features and weights, or else a reranker's score.
+    /// The model score, which is the dot product of features and weights, or else a reranker's
+    /// score.
     pub score: f32,
     /// The decoder's model score, if a reranker has replaced it in `score`.
     pub decoder_score: Option<f32>,
@@ -74,8 +75,8 @@ impl DerivationStep {
     }
 }
 
-/// The links from a source to a target, given those from the source to a pivot language and those from
-/// there to the target.
+/// The links from a source to a target, given those from the source to a pivot language and those
+/// from there to the target.
 pub fn compose_links(first: &[(usize, usize)], second: &[(usize, usize)]) -> Vec<(usize, usize)> {
     let targets = second.iter().copied().into_group_map();
     let through = |&(source, pivot): &(usize, usize)| {

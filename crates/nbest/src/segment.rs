@@ -19,7 +19,8 @@ pub struct SegmentCandidate {
     pub features: Vec<f32>,
     /// The score that ranks it in its segment's list.
     pub score: f32,
-    /// Source positions count from the start of the line, and target positions from the start of `text`.
+    /// Source positions count from the start of the line, and target positions from the start of
+    /// `text`.
     pub derivation: Vec<Rc<DerivationStep>>,
 }
 

@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use crate::candidate::Candidate;
 
-/// The nth translation of the line takes the nth candidate of each sentence, or the last of a shorter
-/// list. Each of `sentences` is the position at which it begins in the line, and its list. Features and
-/// scores are summed, and duplicates dropped. There is at least one translation.
+/// The nth translation of the line takes the nth candidate of each sentence, or the last of a
+/// shorter list. Each of `sentences` is the position at which it begins in the line, and its list.
+/// Features and scores are summed, and duplicates dropped. There is at least one translation.
 pub fn join_by_rank(sentences: &[(usize, &[Candidate])]) -> Vec<Candidate> {
     let nth = |rank: usize| {
         let (mut line, mut length) = (Candidate::default(), 0);

@@ -8,8 +8,9 @@ use crate::backend::SentencePair;
 use crate::cpu::CpuBackend;
 use crate::vocabulary::Vocabulary;
 
-/// The (source, target) positions that link each word of the pair's target to the source tokens that
-/// it attends to most. `origins` has the positions of the tokens that each source subword is from.
+/// The (source, target) positions that link each word of the pair's target to the source tokens
+/// that it attends to most. `origins` has the positions of the tokens that each source subword is
+/// from.
 pub(crate) fn word_links(
     network: &CpuBackend,
     vocabulary: &Vocabulary,

@@ -84,8 +84,8 @@ impl Model {
         }
     }
 
-    /// The subwords of `tokens`, which are written by `conventions` and come from any tokenizer. Fails if the line
-    /// is too long.
+    /// The subwords of `tokens`, which are written by `conventions` and come from any tokenizer.
+    /// Fails if the line is too long.
     pub fn encode_retokenized(
         &self,
         tokens: &str,

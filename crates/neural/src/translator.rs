@@ -1,7 +1,7 @@
 //! Translates lines with a trained model.
 //!
-//! Each sentence is searched alone, and a long one in segments. Their N-best lists are joined rank by
-//! rank: a line's kth translation is made of each part's kth.
+//! Each sentence is searched alone, and a long one in segments. Their N-best lists are joined rank
+//! by rank: a line's kth translation is made of each part's kth.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -69,8 +69,8 @@ impl Translator {
         Ok(Self { model: model.into(), backend: backend.clone(), aligner: Some(backend) })
     }
 
-    /// Translates `lines`. Every candidate has each protected span, forced translation and number of
-    /// its line exactly once.
+    /// Translates `lines`. Every candidate has each protected span, forced translation and number
+    /// of its line exactly once.
     pub fn translate(
         &self,
         lines: &[&Line],
@@ -93,10 +93,18 @@ impl Translator {
             .map(|segment| &segment.subwords[..]);
         let mut found =
             self.hypotheses(&segments.collect_vec(), direction.to, request.search).into_iter();
-        let found = sources
-            .iter()
-            .map(|(source, _)| found.by_ref().take(source.segments.len()).collect_vec())
-            .collect_vec();
+        let of_source = |(source, _): &(NeuralSource, bool)| {
+            let mut lists = found.by_ref().take(source.segments.len()).collect_vec();
+            // The network ends each segment as a sentence, though its source may go on.
+            let inner = source.segments.iter().zip(&mut lists).dropping_back(1);
+            for (_, list) in inner.filter(|(segment, _)| !self.ends_with_stop(&segment.subwords)) {
+                for hypothesis in list.iter_mut().filter(|it| self.ends_with_stop(&it.ids)) {
+                    hypothesis.ids.pop();
+                }
+            }
+            lists
+        };
+        let found = sources.iter().map(of_source).collect_vec();
         let list = |((source, needs_links), found): (&(NeuralSource, bool), &Vec<_>)| {
             self.sentence_list(
                 source,
@@ -115,7 +123,8 @@ impl Translator {
                 .zip(&lists)
                 .map(|(span, list)| (span.start, &list.candidates[..]));
             let mut candidates = join_by_rank(&parts.collect_vec());
-            // Length-normalized scores do not add up, so each is recomputed from the summed features.
+            // Length-normalized scores do not add up, so each is recomputed from the summed
+            // features.
             for candidate in &mut candidates {
                 // Where nothing was searched, the translation is EOS alone.
                 let [log_probability, length] =
@@ -128,8 +137,8 @@ impl Translator {
         lines.iter().map(join).collect()
     }
 
-    /// Like [`Self::translate`], by way of the pivot language that `first` translates into. The links
-    /// join each line to its final translations.
+    /// Like [`Self::translate`], by way of the pivot language that `first` translates into. The
+    /// links join each line to its final translations.
     pub fn translate_through(
         &self,
         lines: &[&Line],
@@ -164,6 +173,12 @@ impl Translator {
             });
         }
         lists
+    }
+
+    /// Whether raw text of these `subwords` ends with a full stop.
+    fn ends_with_stop(&self, subwords: &[SubwordId]) -> bool {
+        let is_stop = |&id: &SubwordId| self.model.vocabulary.subword_text(id).trim() == ".";
+        !self.model.manifest.text.pretokenized && subwords.last().is_some_and(is_stop)
     }
 
     /// The candidates of one sentence, from the hypotheses that were `found` for its segments.

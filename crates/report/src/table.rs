@@ -41,9 +41,9 @@ impl fmt::Display for Comparison {
 }
 
 impl Comparison {
-    /// The header, and then a block for each metric with a row for each system and an empty row. The
-    /// last blocks have the damage, and the share of lines that are not in the references' language,
-    /// if those were measured.
+    /// The header, and then a block for each metric with a row for each system and an empty row.
+    /// The last blocks have the damage, and the share of lines that are not in the references'
+    /// language, if those were measured.
     fn rows(&self) -> Vec<Row> {
         let mut rows = vec![HEADER.map(str::to_owned)];
         let mut add_block = |label: String, mut block: Vec<Row>| {

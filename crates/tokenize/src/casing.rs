@@ -64,7 +64,8 @@ pub fn starts_upper(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
 }
 
-/// Whether `word` has two capitals or more, and no small letter but `ß`, which has no usual capital.
+/// Whether `word` has two capitals or more, and no small letter but `ß`, which has no usual
+/// capital.
 pub fn is_all_capitals(word: &str) -> bool {
     !word.contains(|c: char| c.is_lowercase() && c != 'ß')
         && word.chars().filter(|c| c.is_uppercase()).nth(1).is_some()
@@ -84,9 +85,14 @@ fn words<'a>(tokens: &[&'a str]) -> impl Iterator<Item = &'a str> + Clone {
 /// Whether the sentence of these `tokens` is written in capitals.
 pub fn is_in_capitals(tokens: &[&str]) -> bool {
     let has_no_small_letter = |word: &str| !word.contains(|c: char| c.is_lowercase() && c != 'ß');
-    // An acronym in a script without case does not make a sentence all capitals.
-    words(tokens).all(|word| starts_upper(word) && has_no_small_letter(word))
-        && words(tokens).any(is_all_capitals)
+    // An acronym in a script without case does not make a sentence all capitals. A unit such as
+    // `km` does not unmake one.
+    let (capitals, others): (Vec<_>, Vec<_>) =
+        words(tokens).partition(|word| starts_upper(word) && has_no_small_letter(word));
+    let is_unit = |word: &&str| word.len() <= 3 && word.is_ascii();
+    capitals.iter().any(|word| is_all_capitals(word))
+        && others.iter().all(is_unit)
+        && 4 * others.len() <= capitals.len()
 }
 
 /// For each of a sentence's `tokens`, whether a capital in it is evidence about the word. A first

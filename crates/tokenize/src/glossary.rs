@@ -1,8 +1,8 @@
 //! Finds a glossary's terms in a line, and forces their translations.
 //!
 //! A term is matched by its *key*: its text in folded case, with a space only where one parts two
-//! letters or digits. So `COVID-19` matches however a model tokenizes it, and a glossary need not be
-//! tokenized for each model.
+//! letters or digits. So `COVID-19` matches however a model tokenizes it, and a glossary need not
+//! be tokenized for each model.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -49,8 +49,8 @@ fn append(text: &mut String, word: &str, is_spaced: bool) {
 }
 
 impl Glossary {
-    /// A glossary of terms, each with one translation, or with `None` if it is not to be translated.
-    /// A term may come several times.
+    /// A glossary of terms, each with one translation, or with `None` if it is not to be
+    /// translated. A term may come several times.
     pub fn new(terms: impl IntoIterator<Item = (String, Option<String>)>) -> Self {
         let entry = |(term, translation): (String, Option<String>)| {
             let clean = |text: &str| {
@@ -90,6 +90,8 @@ impl Glossary {
         let forced = |found: TermMatch| {
             let translation = |entry: &&Entry| {
                 let tokens = match &entry.translation {
+                    // The line has lost its capitals.
+                    None if writer.form.lowercase => writer.form.given_tokens(&entry.term),
                     None => line.written_tokens(found.span.clone()),
                     Some(translation) => {
                         translation_tokens(entry, translation, &found.text, writer)
@@ -99,8 +101,15 @@ impl Glossary {
             };
             let translations =
                 found.entries.iter().map(translation).unique_by(|it| it.tokens.clone()).collect();
-            let is_copied = found.entries.iter().all(|entry| entry.translation.is_none());
-            let kind = if is_copied { ForcedKind::Verbatim } else { ForcedKind::Term };
+            // A tag or a placeholder has no case to change.
+            let has_own_case = |entry: &&Entry| {
+                entry.translation.as_ref().is_none_or(|it| it.starts_with(['<', '{', '%', '$']))
+            };
+            let kind = if found.entries.iter().all(has_own_case) {
+                ForcedKind::Verbatim
+            } else {
+                ForcedKind::Term
+            };
             Forced { span: found.span, translations, kind }
         };
         let terms = self.find(line, &is_known).into_iter().map(forced).collect_vec();
@@ -137,8 +146,8 @@ impl Glossary {
         longest_first.map(is_missed).collect()
     }
 
-    /// The matches that do not overlap a longer one. `is_known` says whether a word in lower case is
-    /// an ordinary word of the language.
+    /// The matches that do not overlap a longer one. `is_known` says whether a word in lower case
+    /// is an ordinary word of the language.
     fn find(&self, line: &Line, is_known: &dyn Fn(&str) -> bool) -> Vec<TermMatch<'_>> {
         let (mut matches, borders) = (Vec::new(), line.constraints.borders());
         for start in 0..line.tokens.len() {

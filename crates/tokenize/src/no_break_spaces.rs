@@ -9,8 +9,8 @@ const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{202f}', '\u{2009}'];
 /// The fewest no-break spaces in a context from which it is learned.
 const MIN_COUNT: usize = 2;
 
-/// The space of each context in which most spaces do not break. A *context* is what stands before and
-/// after the space, with `0` for any number and `*` for anything: `* :`, `« *`, `0 km`.
+/// The space of each context in which most spaces do not break. A *context* is what stands before
+/// and after the space, with `0` for any number and `*` for anything: `* :`, `« *`, `0 km`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NoBreakSpaces(BTreeMap<String, char>);
 

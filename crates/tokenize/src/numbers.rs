@@ -106,8 +106,9 @@ impl<'a> Separated<'a> {
 }
 
 impl NumberFormat {
-    /// `word`, which is written in this format, with the separators of `target`. It is `None` unless
-    /// the word is a number with separators, perhaps with a sign or a unit, and both are understood.
+    /// `word`, which is written in this format, with the separators of `target`. It is `None`
+    /// unless the word is a number with separators, perhaps with a sign or a unit, and both are
+    /// understood.
     pub fn convert(self, word: &str, target: Self) -> Option<String> {
         let unsigned = word.trim_start_matches(['-', '−']);
         let digits = unsigned.trim_end_matches(char::is_alphabetic);

@@ -7,17 +7,19 @@ use crate::plain::marks::{Mark, MarkedToken};
 pub(crate) enum Family {
     Round,
     Square,
+    Curly,
     Quotes,
 }
 
 impl Family {
-    pub const ALL: [Self; 3] = [Self::Round, Self::Square, Self::Quotes];
+    pub const ALL: [Self; 4] = [Self::Round, Self::Square, Self::Curly, Self::Quotes];
 
     /// Its pairs of an opening and a closing mark.
     fn styles(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Round => &[("(", ")"), ("（", "）")],
             Self::Square => &[("[", "]")],
+            Self::Curly => &[("{", "}")],
             Self::Quotes => &[
                 ("\"", "\""),
                 ("“", "”"),
@@ -38,8 +40,8 @@ impl Family {
             && self.styles().iter().any(|&(open, close)| text == open || text == close)
     }
 
-    /// The positions of its pairs among `tokens`, by their closing marks. It is `None` if a mark has
-    /// no partner, or is spaced as if it faced the other way.
+    /// The positions of its pairs among `tokens`, by their closing marks. It is `None` if a mark
+    /// has no partner, or is spaced as if it faced the other way.
     pub fn pairs<'a>(self, tokens: impl Iterator<Item = &'a str>) -> Option<Vec<[usize; 2]>> {
         let (mut open, mut pairs) = (Vec::<(usize, &str)>::new(), Vec::new());
         for (position, token) in tokens.enumerate().filter(|(_, token)| self.has(token)) {

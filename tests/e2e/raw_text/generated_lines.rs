@@ -93,7 +93,8 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items
 }
 
-/// The pairs of tags of `text`, as [`Generated`] has them. It is `None` if they are not well nested.
+/// The pairs of tags of `text`, as [`Generated`] has them. It is `None` if they are not well
+/// nested.
 fn pairs(text: &str, tags: &Regex) -> Option<Vec<(String, String)>> {
     let (mut open, mut pairs) = (Vec::<&str>::new(), Vec::new());
     for tag in tags.find_iter(text).map(|tag| tag.as_str()) {

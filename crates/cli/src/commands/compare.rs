@@ -30,8 +30,8 @@ pub(super) struct Compare {
     /// Reference translations; repeat the flag for several
     #[arg(long = "ref", value_name = "FILE", required = true)]
     references: Vec<PathBuf>,
-    /// The source text, to show in the report, to count damaged tags, placeholders and numbers, and to
-    /// detect output that is in the source language
+    /// The source text, to show in the report, to count damaged tags, placeholders and numbers, and
+    /// to detect output that is in the source language
     #[arg(long = "src", value_name = "FILE")]
     source: Option<PathBuf>,
     #[command(flatten)]

@@ -42,7 +42,8 @@ pub(super) struct Rescore {
     detailed: bool,
 }
 
-/// The subwords of a list's source and of its candidates, whose languages have the two `conventions`.
+/// The subwords of a list's source and of its candidates, whose languages have the two
+/// `conventions`.
 fn subwords(
     model: &Model,
     conventions: &[Conventions; 2],

@@ -3,8 +3,8 @@
 //!
 //! The stack of spans makes the test local. Whatever lies below a span on the stack is translated
 //! after all of it, so if each application orders its own words and children rightly, so does the
-//! whole derivation. Translating word by word from left to right always passes, so the search has no
-//! dead end. Future costs ignore the constraints, and are then optimistic.
+//! whole derivation. Translating word by word from left to right always passes, so the search has
+//! no dead end. Future costs ignore the constraints, and are then optimistic.
 
 use std::ops::Range;
 

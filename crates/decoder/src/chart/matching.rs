@@ -152,15 +152,16 @@ impl<R: RuleSource> Scan<'_, R> {
     fn record(&mut self, prefix: &impl SourcePrefix, pattern: Pattern) {
         if let Some(side) = prefix.side() {
             let side = self.options.request(self.rules, side, || {
-                pattern.symbols().flatten().filter_map(|position| self.words[position]).collect()
+                let word = |position: Option<usize>| self.words[position?];
+                pattern.symbols().map(|at| word(at).map_or(Symbol::Gap, Symbol::Word)).collect()
             });
             self.occurrences.push(Occurrence { pattern, side });
         }
     }
 }
 
-/// Whether `rule`, where it lies as `pattern`, covers each forced span that it touches, and has one of
-/// its translations. Such a rule fits a term into its context better than the term alone does.
+/// Whether `rule`, where it lies as `pattern`, covers each forced span that it touches, and has one
+/// of its translations. Such a rule fits a term into its context better than the term alone does.
 fn has_forced_translations(
     rule: &TargetNormalizedRule,
     pattern: &Pattern,
@@ -206,8 +207,8 @@ pub(crate) struct Matches {
 }
 
 impl Matches {
-    /// Finds the matches of `segment`. A word that has no rule of its own gets a pass-through option,
-    /// and a forced span gets one for each of its translations.
+    /// Finds the matches of `segment`. A word that has no rule of its own gets a pass-through
+    /// option, and a forced span gets one for each of its translations.
     pub fn fill(
         &mut self,
         decoder: &Decoder,

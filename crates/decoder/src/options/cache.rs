@@ -12,9 +12,9 @@ use std::cmp::Reverse;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
-use hiero_corpus::WordId;
 use hiero_grammar::{
-    Orientation, PerOrientation, Revision, RuleList, RuleSource, SourceSide, TargetNormalizedRule,
+    Orientation, PerOrientation, Revision, RuleList, RuleSource, SourceSide, Symbol,
+    TargetNormalizedRule,
 };
 use hiero_nbest::Ranked;
 use index_vec::{IndexVec, define_index_type};
@@ -50,8 +50,8 @@ define_index_type! {
     DISABLE_MAX_INDEX_CHECK = true;
 }
 
-/// The words of a source side, without its gaps.
-type SourceWords = SmallVec<[WordId; 6]>;
+/// The words and gaps of a source side.
+type SourceSymbols = SmallVec<[Symbol; 6]>;
 
 /// All that the cached options depend on.
 #[derive(PartialEq)]
@@ -83,7 +83,7 @@ pub(crate) struct OptionCache {
     /// The groups of each side that has been loaded.
     sides: IndexVec<SideId, Range<GroupId>>,
     /// The sides that have ids, and have yet to be loaded.
-    requested: Vec<(SourceSide, SourceWords)>,
+    requested: Vec<(SourceSide, SourceSymbols)>,
     pub groups: IndexVec<GroupId, OptionGroup>,
     pub options: IndexVec<OptionId, TranslationOption>,
     /// The target words of all options, once for each LM.
@@ -135,11 +135,11 @@ impl OptionCache {
         &mut self,
         rules: &impl RuleSource,
         side: SourceSide,
-        words: impl FnOnce() -> SourceWords,
+        symbols: impl FnOnce() -> SourceSymbols,
     ) -> SideId {
         *self.side_ids.entry(side).or_insert_with(|| {
             rules.prefetch(side);
-            self.requested.push((side, words()));
+            self.requested.push((side, symbols()));
             self.sides.next_idx() + (self.requested.len() - 1)
         })
     }
@@ -154,10 +154,10 @@ impl OptionCache {
             self.scorer.clear();
             batch.clear();
             while let start @ ..BATCH_RULES = batch.len()
-                && let Some((side, words)) = sides.next()
+                && let Some((side, symbols)) = sides.next()
             {
                 listed.extend(rules.rules(side).take(most_scored));
-                decoder.filter.iter().for_each(|filter| filter.retain(&words, &mut listed));
+                decoder.filter.iter().for_each(|filter| filter.retain(&symbols, &mut listed));
                 for rule in listed.drain(..) {
                     self.scorer.add_rule(decoder, rules, &rule);
                     batch.push(rule);
@@ -179,7 +179,8 @@ impl OptionCache {
         (start.raw()..end.raw()).map(GroupId::from_raw)
     }
 
-    /// Adds a group of those options of `group` whose rules `is_kept` accepts, unless there is none.
+    /// Adds a group of those options of `group` whose rules `is_kept` accepts, unless there is
+    /// none.
     pub fn subgroup(
         &mut self,
         group: GroupId,
@@ -203,7 +204,7 @@ impl OptionCache {
         })
     }
 
-    /// Adds a group whose one option has no rule, and whose target is `words`.
+    /// Adds a group whose one option has no rule, and whose target is `symbols`.
     pub fn add_pass_through<'w>(
         &mut self,
         decoder: &Decoder,

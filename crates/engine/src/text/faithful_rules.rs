@@ -1,20 +1,20 @@
 //! Keeps out of the search the rules that would break a user's text.
 //!
 //! Loose translations and wrong links leave a grammar with rules such as `100 → 100m` and
-//! `schläft nicht → is sleeping`. BLEU barely notices them, so tuning does not learn to avoid them. A
-//! rule is *unfaithful* if it
+//! `schläft nicht → is sleeping`. BLEU barely notices them, so tuning does not learn to avoid them.
+//! A rule is *unfaithful* if it
 //!
 //! - loses, adds or changes a *literal*: a number, a class token or a sign of markup; or
 //! - drops a word that the corpus seldom drops, such as a negation.
 //!
-//! It is still used if it shows a *regular* change: one that its source side undergoes in most of its
+//! It is still used if it shows a *regular* change: one that a phrase undergoes in most of its
 //! occurrences, and often, as with `3 p.m. → 15 heures`. A class token is never lost or added.
 
 use std::sync::{Arc, OnceLock};
 
 use hiero_corpus::WordId;
 use hiero_decoder::RuleFilter;
-use hiero_grammar::{Grammar, LexicalRow, RuleSource, TargetNormalizedRule};
+use hiero_grammar::{Grammar, LexicalRow, RuleSource, Symbol, TargetNormalizedRule};
 use hiero_tokenize::casing::{folded, is_camel_case};
 use hiero_tokenize::numbers::{has_digit, values};
 use hiero_tokenize::{is_class_token, unmarked};
@@ -23,8 +23,8 @@ use smallvec::SmallVec;
 
 /// A word is *seldom dropped* if less than this share of its occurrences have no link.
 const MAX_UNLINKED_SHARE: f32 = 0.5;
-/// The same for a *function word*, which is one that makes up [`FUNCTION_WORD_SHARE`] of all the words
-/// that have no link. Rules must be free to drop articles and prepositions.
+/// The same for a *function word*, which is one that makes up [`FUNCTION_WORD_SHARE`] of all the
+/// words that have no link. Rules must be free to drop articles and prepositions.
 const MAX_UNLINKED_SHARE_OF_FUNCTION_WORD: f32 = 0.2;
 const FUNCTION_WORD_SHARE: f32 = 0.005;
 /// The fewest occurrences in which a rule's source side regularly drops a word.
@@ -56,6 +56,10 @@ struct Literals {
     convertible: Vec<String>,
     /// Whether a number has letters after it, as in `100m`.
     has_suffix: bool,
+}
+
+fn words_of(source: &[Symbol]) -> impl Iterator<Item = WordId> {
+    source.iter().filter_map(|symbol| symbol.word())
 }
 
 fn is_strict(word: &str) -> bool {
@@ -152,9 +156,11 @@ impl FaithfulRules {
             .is_some_and(|cell| *cell.get_or_init(|| is_literal(self.target_text(id))))
     }
 
-    /// Whether those of `rules` that `has_change` accepts make up a regular change.
+    /// Whether those of the `rules` of `source` that `has_change` accepts make up a regular change,
+    /// with at least `min` occurrences.
     fn is_regular(
         &self,
+        source: &[Symbol],
         rules: &[TargetNormalizedRule],
         min: f32,
         has_change: impl Fn(usize) -> bool,
@@ -163,19 +169,22 @@ impl FaithfulRules {
             || (0..rules.len()).filter(|&index| has_change(index)).map(|index| &rules[index]);
         let occurrences =
             |rule: &TargetNormalizedRule| Some(rule.features().nth(self.inverse_count?)?.recip());
-        2.0 * changed().map(TargetNormalizedRule::count).sum::<f64>()
-            > rules.iter().map(TargetNormalizedRule::count).sum()
-            && changed().filter_map(occurrences).sum::<f32>() >= min
+        // One pair gives many rules for a source side, and a rule with gaps many times. So only a
+        // single phrase's occurrences show that there were several pairs.
+        !source.contains(&Symbol::Gap)
+            && changed().filter_map(occurrences).any(|count| count >= min)
+            && 2.0 * changed().map(TargetNormalizedRule::count).sum::<f64>()
+                > rules.iter().map(TargetNormalizedRule::count).sum()
     }
 
     /// Marks as not kept each of `rules` that is unfaithful to the literals of `source`.
     fn check_literals(
         &self,
-        source: &[WordId],
+        source: &[Symbol],
         rules: &[TargetNormalizedRule],
         is_kept: &mut [bool],
     ) {
-        let has_literal = source.iter().any(|&id| self.is_source_literal(id));
+        let has_literal = words_of(source).any(|id| self.is_source_literal(id));
         let target_literals = |index: usize| {
             rules[index]
                 .target()
@@ -185,7 +194,7 @@ impl FaithfulRules {
         if !has_literal && (0..rules.len()).all(|index| target_literals(index).next().is_none()) {
             return;
         }
-        let words = source.iter().map(|&id| self.grammar.source_words().word(id)).collect_vec();
+        let words = words_of(source).map(|id| self.grammar.source_words().word(id)).collect_vec();
         let wanted = Literals::of(words.iter().copied());
         let found =
             (0..rules.len()).map(|index| Literals::of(target_literals(index))).collect_vec();
@@ -201,20 +210,22 @@ impl FaithfulRules {
                 found[other] == *literals && adds_identifier(other) == adds_identifier(index)
             };
             is_kept[index] &= literals.strict == wanted.strict
-                && (is_faithful || self.is_regular(rules, MIN_REGULAR_OCCURRENCES, is_alike));
+                && (is_faithful
+                    || self.is_regular(source, rules, MIN_REGULAR_OCCURRENCES, is_alike));
         }
     }
 
     /// Marks as not kept each of `rules` that drops a word of `source` that is seldom dropped.
-    fn check_drops(&self, source: &[WordId], rules: &[TargetNormalizedRule], is_kept: &mut [bool]) {
-        for renderings in source.iter().filter_map(|&id| self.source_word(id)?.renderings.as_ref())
+    fn check_drops(&self, source: &[Symbol], rules: &[TargetNormalizedRule], is_kept: &mut [bool]) {
+        for renderings in
+            words_of(source).filter_map(|id| self.source_word(id)?.renderings.as_ref())
         {
             let drops = |rule: &TargetNormalizedRule| {
                 !rule.target().any(|word| renderings.binary_search(&word).is_ok())
             };
             let drops: SmallVec<[bool; 128]> = rules.iter().map(drops).collect();
             if drops.contains(&true)
-                && !self.is_regular(rules, MIN_REGULAR_DROPS, |index| drops[index])
+                && !self.is_regular(source, rules, MIN_REGULAR_DROPS, |index| drops[index])
             {
                 is_kept.iter_mut().zip(drops).for_each(|(is_kept, drops)| *is_kept &= !drops);
             }
@@ -223,7 +234,7 @@ impl FaithfulRules {
 }
 
 impl RuleFilter for FaithfulRules {
-    fn retain(&self, source: &[WordId], rules: &mut Vec<TargetNormalizedRule>) {
+    fn retain(&self, source: &[Symbol], rules: &mut Vec<TargetNormalizedRule>) {
         let mut is_kept = SmallVec::<[bool; 128]>::from_elem(true, rules.len());
         self.check_literals(source, rules, &mut is_kept);
         self.check_drops(source, rules, &mut is_kept);

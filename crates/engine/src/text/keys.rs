@@ -38,8 +38,8 @@ pub struct Keys<'a> {
 }
 
 impl<'a> Keys<'a> {
-    /// The keys of `line` in `grammar`. A token gives one, several if it is a compound that is split,
-    /// or none if it is punctuation and the model is for speech.
+    /// The keys of `line` in `grammar`. A token gives one, several if it is a compound that is
+    /// split, or none if it is punctuation and the model is for speech.
     pub fn new(line: &'a Line, text: &TextProcessing, grammar: &Grammar) -> Self {
         let (mut keys, mut constraints) = (Vec::new(), line.constraints.clone());
         for sentence in line.sentences.iter().cloned() {

@@ -29,8 +29,8 @@ pub(crate) struct Names<'a> {
 
 impl Names<'_> {
     /// `forms` has the keys of each token, and an acronym's are replaced by its own unknown form.
-    /// Returns the names of several words, and the indices of each run of tokens that is one unknown
-    /// word.
+    /// Returns the names of several words, and the indices of each run of tokens that is one
+    /// unknown word.
     pub fn find(&self, forms: &mut [Vec<String>]) -> (Vec<Forced>, Vec<Range<usize>>) {
         for index in (0..forms.len()).filter(|&index| self.is_acronym(index, forms)).collect_vec() {
             forms[index] = vec![self.words[index].to_owned()];
@@ -75,8 +75,9 @@ impl Names<'_> {
         Some(self.grammar.target_word(target))
     }
 
-    /// Whether a short word in capitals only looks like the ordinary word that the grammar knows. One
-    /// that is in capitals for emphasis, as in `do NOT want`, makes a known phrase with its neighbours.
+    /// Whether a short word in capitals only looks like the ordinary word that the grammar knows.
+    /// One that is in capitals for emphasis, as in `do NOT want`, makes a known phrase with its
+    /// neighbours.
     fn is_acronym(&self, index: usize, forms: &[Vec<String>]) -> bool {
         let (word, around) =
             (self.words[index], index.saturating_sub(1)..self.words.len().min(index + 2));
@@ -125,8 +126,8 @@ impl Names<'_> {
         .collect()
     }
 
-    /// The words with punctuation inside that have an unknown part. One that has a known noun too, as
-    /// German's `Xyz-Mütze` does, is an ordinary compound and is left out.
+    /// The words with punctuation inside that have an unknown part. One that has a known noun too,
+    /// as German's `Xyz-Mütze` does, is an ordinary compound and is left out.
     fn unknown_with_punctuation(&self, forms: &[Vec<String>]) -> Vec<Range<usize>> {
         let is_word = |index: usize| {
             self.words.get(index).is_some_and(|word| {

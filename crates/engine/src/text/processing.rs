@@ -2,8 +2,8 @@
 //! translation.
 //!
 //! A line becomes *tokens*, which keep their case and have marks where their spacing is not the
-//! default: `￭-￭` is a hyphen with no space on either side. The grammar knows a source token under its
-//! *key*, which has no marks. Target tokens are used as they are, so that the output can be
+//! default: `￭-￭` is a hyphen with no space on either side. The grammar knows a source token under
+//! its *key*, which has no marks. Target tokens are used as they are, so that the output can be
 //! detokenized.
 
 use std::path::Path;
@@ -109,8 +109,8 @@ impl TextProcessing {
     }
 
     /// The form under which the grammar knows a source token, truecasing aside. It is `None` for
-    /// punctuation in `spoken` text. The spacing of raw source text says little about its translation,
-    /// and would only split the counts.
+    /// punctuation in `spoken` text. The spacing of raw source text says little about its
+    /// translation, and would only split the counts.
     pub fn key(&self, token: &str) -> Option<String> {
         let word = if self.pretokenized { token } else { unmarked(token) };
         if self.spoken && (self.pretokenized || !is_class_token(word)) {

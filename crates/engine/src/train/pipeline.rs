@@ -40,9 +40,9 @@ impl Training {
     ///
     /// # Errors
     ///
-    /// Fails if a setting is invalid, if the input cannot be read or does not pass its checks, or if
-    /// the model cannot be written. The settings and the input are checked before any long work. An
-    /// earlier model at `out` stays as it is unless the run succeeds.
+    /// Fails if a setting is invalid, if the input cannot be read or does not pass its checks, or
+    /// if the model cannot be written. The settings and the input are checked before any long work.
+    /// An earlier model at `out` stays as it is unless the run succeeds.
     pub fn run(&self, out: impl AsRef<Path>, observer: &(dyn Fn(Event) + Sync)) -> Result<Summary> {
         self.check_all()?;
         run_pipeline(self, out.as_ref(), observer)

@@ -1,5 +1,5 @@
-//! Turns the lines of a parallel corpus into the tokens that a system is trained on, by the same text
-//! path that its input will take.
+//! Turns the lines of a parallel corpus into the tokens that a system is trained on, by the same
+//! text path that its input will take.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -91,7 +91,8 @@ impl WrittenCorpus {
             .for_each(collect);
     }
 
-    /// A corpus of what `convert` makes of each pair. It also gives a value, which goes to `collect`.
+    /// A corpus of what `convert` makes of each pair. It also gives a value, which goes to
+    /// `collect`.
     fn converted<T: Send>(
         &self,
         convert: impl Fn(usize, [String; 2]) -> ([String; 2], T) + Sync,
@@ -131,8 +132,8 @@ impl WrittenCorpus {
         self.converted(|_, pair| (pair.map(|line| text.form().tokens(&line)), ()), drop)
     }
 
-    /// Converts `alignment`, which counts [`Self::plain_tokens`], to count the model's `tokens`. The links
-    /// of a protected span go to its class token, and those of a tag are dropped.
+    /// Converts `alignment`, which counts [`Self::plain_tokens`], to count the model's `tokens`.
+    /// The links of a protected span go to its class token, and those of a tag are dropped.
     pub fn convert_links(
         &self,
         alignment: &Alignment,
@@ -161,8 +162,8 @@ impl WrittenCorpus {
 }
 
 impl Cuts {
-    /// For each sentence of a side of `count` lines after cutting, its line and its positions there. A
-    /// line that is not cut has `None`.
+    /// For each sentence of a side of `count` lines after cutting, its line and its positions
+    /// there. A line that is not cut has `None`.
     fn sentences(
         &self,
         count: usize,

@@ -1,16 +1,16 @@
-//! Truecases the source side of a training corpus: gives each word its usual case wherever its capital
-//! says nothing about it, as at the start of a sentence.
+//! Truecases the source side of a training corpus: gives each word its usual case wherever its
+//! capital says nothing about it, as at the start of a sentence.
 //!
-//! Elsewhere the case stays, so that the grammar can tell `IT` from `it` and `Essen` from `essen`. The
-//! grammar's vocabulary then has all that translation needs to know about case.
+//! Elsewhere the case stays, so that the grammar can tell `IT` from `it` and `Essen` from `essen`.
+//! The grammar's vocabulary then has all that translation needs to know about case.
 
 use hiero_corpus::{Corpus, WordId};
 use hiero_tokenize::casing::{CaseMapping, capitals_are_evidence};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-/// A form that is not its word's usual one stays apart only if it has this many occurrences in which
-/// its case is evidence.
+/// A form that is not its word's usual one stays apart only if it has this many occurrences in
+/// which its case is evidence.
 const MIN_OCCURRENCES: usize = 3;
 
 /// `corpus`, whose words have no spacing marks, in their true case.

@@ -135,8 +135,8 @@ impl StatisticalCall {
         self.render(input, pivot.as_ref(), unknown, system.decoder.weights().names(), list, render)
     }
 
-    /// Calls `render` with the candidates of `list`. `unknown` has the positions of the words that the
-    /// decoder could not translate.
+    /// Calls `render` with the candidates of `list`. `unknown` has the positions of the words that
+    /// the decoder could not translate.
     fn render<T>(
         &self,
         input: &Line,

@@ -29,8 +29,8 @@ pub struct Candidates<'a> {
     pub feature_names: &'a [String],
     /// At least one candidate, the best first. They may be built lazily.
     pub list: &'a mut dyn Iterator<Item = Candidate>,
-    /// The byte ranges, in the user's line, of the words that had no translation. It is empty unless
-    /// links are wanted.
+    /// The byte ranges, in the user's line, of the words that had no translation. It is empty
+    /// unless links are wanted.
     pub unknown_words: Vec<Range<usize>>,
     /// Whether a Transformer's best translation was cut at its limit on length.
     pub is_truncated: bool,

@@ -101,8 +101,8 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// Fails at once if the `options` do not suit the model. A line fails as in [`Self::translate`],
-    /// and the stream goes on after it.
+    /// Fails at once if the `options` do not suit the model. A line fails as in
+    /// [`Self::translate`], and the stream goes on after it.
     pub fn translate_stream<L>(
         &self,
         lines: L,
@@ -135,8 +135,8 @@ impl Engine {
         stream(Arc::clone(&self.pool), Call::new(&self.model, options)?, inputs, render)
     }
 
-    /// Decodes each line, and merges its N-best list with the given tokenized translations from another
-    /// system, as a hybrid does. Each candidate comes with its text.
+    /// Decodes each line, and merges its N-best list with the given tokenized translations from
+    /// another system, as a hybrid does. Each candidate comes with its text.
     #[doc(hidden)]
     pub fn merge_lists(
         &self,

@@ -25,8 +25,8 @@ impl Glossary {
         Self(hiero_tokenize::Glossary::new(terms).into())
     }
 
-    /// Reads a TSV, CSV or TBX file. `from` and `to` choose among the languages of a file that names
-    /// its own, and are needed only if it has more than two, or has them in the other order.
+    /// Reads a TSV, CSV or TBX file. `from` and `to` choose among the languages of a file that
+    /// names its own, and are needed only if it has more than two, or has them in the other order.
     ///
     /// # Errors
     ///

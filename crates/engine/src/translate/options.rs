@@ -31,22 +31,24 @@ pub struct Options {
     /// The most distinct translations to return for each line: the best, and up to `nbest - 1`
     /// alternatives. The default is 1.
     ///
-    /// A Transformer's beam is widened to at least this size, which may change its best translation.
-    /// With a Transformer or a hybrid, a line's k-th alternative joins the k-th of each sentence.
+    /// A Transformer's beam is widened to at least this size, which may change its best
+    /// translation. With a Transformer or a hybrid, a line's k-th alternative joins the k-th of
+    /// each sentence.
     pub nbest: usize,
     /// Whether to find each translation's word alignment and unknown words, which takes a little
     /// time. The default is `true`.
     pub links: bool,
     /// Terms that must be translated as it prescribes.
     pub glossary: Option<Glossary>,
-    /// Regular expressions, in the syntax of the `regex` crate, for text that must be copied unchanged.
-    /// Tags, placeholders, code and addresses need none. They do not apply to a pretokenized model.
+    /// Regular expressions, in the syntax of the `regex` crate, for text that must be copied
+    /// unchanged. Tags, placeholders, code and addresses need none. They do not apply to a
+    /// pretokenized model.
     pub protect: Vec<String>,
-    /// Whether to read Moses' XML markup as constraints: `<np translation="…">…</np>`, `<wall/>` and
-    /// `<zone>`. A line whose markup is malformed then fails.
+    /// Whether to read Moses' XML markup as constraints: `<np translation="…">…</np>`, `<wall/>`
+    /// and `<zone>`. A line whose markup is malformed then fails.
     pub xml_input: bool,
-    /// Whether the white space at the ends of a line and between its sentences is kept as it is. The
-    /// default is `true`. It does not apply to a pretokenized model.
+    /// Whether the white space at the ends of a line and between its sentences is kept as it is.
+    /// The default is `true`. It does not apply to a pretokenized model.
     pub keep_whitespace: bool,
     /// The language to translate into. Only a Transformer with several target languages needs it.
     pub target_language: Option<String>,

@@ -18,8 +18,8 @@ use crate::translate::pool::Worker;
 pub(crate) const RERANKED_CANDIDATES: usize = 100;
 
 impl Worker {
-    /// The candidates for `input`, the best first, with the pivot's line if `system` is one. A hybrid's
-    /// Transformer is not used.
+    /// The candidates for `input`, the best first, with the pivot's line if `system` is one. A
+    /// hybrid's Transformer is not used.
     pub fn decode(
         &mut self,
         system: &System,

@@ -1,12 +1,12 @@
 //! Translates a stream of lines on all threads, and gives the results in the order of the input.
 //!
-//! One thread reads lines into a queue. A second cuts the queue into batches, and starts each on the
-//! pool. It never waits long for a batch to fill, so a program that writes one line and waits gets
-//! its answer. The caller takes the batches' results in order. All queues are bounded, so memory
-//! does not grow with the input.
+//! One thread reads lines into a queue. A second cuts the queue into batches, and starts each on
+//! the pool. It never waits long for a batch to fill, so a program that writes one line and waits
+//! gets its answer. The caller takes the batches' results in order. All queues are bounded, so
+//! memory does not grow with the input.
 //!
-//! A caller that stops early waits for neither thread, since the reader may be blocked on its input.
-//! Each ends when it next finds its queue closed.
+//! A caller that stops early waits for neither thread, since the reader may be blocked on its
+//! input. Each ends when it next finds its queue closed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;

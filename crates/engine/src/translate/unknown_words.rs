@@ -11,8 +11,8 @@ use itertools::Itertools;
 use crate::model::system::System;
 use crate::translate::candidates::PivotLine;
 
-/// The byte ranges of the unknown words of `input`. `positions` are those that the decoder reported,
-/// which for a pivot are in the pivot language.
+/// The byte ranges of the unknown words of `input`. `positions` are those that the decoder
+/// reported, which for a pivot are in the pivot language.
 pub(crate) fn unknown_ranges(
     system: &System,
     input: &Line,

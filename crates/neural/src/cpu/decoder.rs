@@ -75,8 +75,8 @@ pub struct TrieDecoder<'n> {
     /// The context vectors of the nodes in the last call of [`Self::forward`]: the output of the
     /// last layer's attention over the source.
     contexts: Vec<f32>,
-    /// If they are being recorded, the weights of attention over the source: for each layer, a row for
-    /// each node.
+    /// If they are being recorded, the weights of attention over the source: for each layer, a row
+    /// for each node.
     attention_weights: Option<Vec<Vec<f32>>>,
 }
 
@@ -128,8 +128,8 @@ impl<'n> TrieDecoder<'n> {
         std::mem::take(&mut self.contexts)
     }
 
-    /// Adds `nodes`, and returns the weights of their attention over the source: for each layer, a row
-    /// for each node.
+    /// Adds `nodes`, and returns the weights of their attention over the source: for each layer, a
+    /// row for each node.
     pub fn attention_weights(&mut self, nodes: &[Node]) -> Vec<Vec<f32>> {
         self.attention_weights = Some(Vec::new());
         self.forward(nodes);

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use crate::model::Model;
 use crate::vocabulary::{Language, SubwordId, Vocabulary};
 
-/// A word in capitals is taken for an acronym unless it has this many letters, or the vocabulary has
-/// it whole in another case.
+/// A word in capitals is taken for an acronym unless it has this many letters, or the vocabulary
+/// has it whole in another case.
 const MIN_EMPHASIS_LETTERS: usize = 5;
 
 /// A model and a target language. The source may be in any of the model's other languages.
@@ -69,8 +69,8 @@ impl Direction {
     }
 }
 
-/// How `language` is written. For a model that has not stored this, its subwords show whether it has
-/// capitals.
+/// How `language` is written. For a model that has not stored this, its subwords show whether it
+/// has capitals.
 fn conventions(Model { manifest, vocabulary }: &Model, language: Language) -> Conventions {
     let mut conventions = manifest.conventions(language);
     if manifest.conventions.is_empty() && !manifest.text.pretokenized && !manifest.text.lowercase {

@@ -1,8 +1,8 @@
 //! The words that a corpus regularly has for a number on its other side: `two` for `2`, or `15` for
 //! the `3` of `3 p.m.`
 //!
-//! A Transformer has no table of rules to show this, and may write any number for any other. So only
-//! these conversions are believed, and every other number must keep its value.
+//! A Transformer has no table of rules to show this, and may write any number for any other. So
+//! only these conversions are believed, and every other number must keep its value.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -16,10 +16,13 @@ use serde::{Deserialize, Serialize};
 const MIN_PAIRS: usize = 3;
 /// How much likelier the word must be in the pairs that lose the number than in any pair.
 const MIN_ASSOCIATION: f64 = 0.6;
+/// The least log likelihood ratio of that, since a few pairs often share an `is` by chance.
+const MIN_SURPRISE: f64 = 10.0;
 /// Longer numbers are not spelt out often enough to matter.
 const MAX_NUMBER_BYTES: usize = 5;
 
-/// For a number, alone or with the word after it, the words that stand for it. All are in lower case.
+/// For a number, alone or with the word after it, the words that stand for it. All are in lower
+/// case.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NumberWords(BTreeMap<String, BTreeSet<String>>);
 
@@ -64,7 +67,9 @@ impl NumberWords {
             let association = |(word, count): (String, usize)| {
                 let expected =
                     background.get(&word).map_or(0.0, |&count| count as f64 / size as f64);
-                (count >= MIN_PAIRS).then(|| (count as f64 / targets.len() as f64 - expected, word))
+                let share = count as f64 / targets.len() as f64;
+                let surprise = count as f64 * (share / expected).ln();
+                (count >= MIN_PAIRS && surprise >= MIN_SURPRISE).then_some((share - expected, word))
             };
             let scores = targets
                 .iter()
@@ -79,7 +84,8 @@ impl NumberWords {
             });
             let best = best
                 .max_by(|a, b| rank(a).cmp(&rank(b)).then(a.0.total_cmp(&b.0)).then(a.1.cmp(&b.1)));
-            // The word after a number is no stand-in for it, though its translation always comes along.
+            // The word after a number is no stand-in for it, though its translation always comes
+            // along.
             if let Some((_, word)) = best.filter(|best| !key.contains(' ') || rank(best)) {
                 self.0.entry(key).or_default().insert(word);
             }

@@ -1,15 +1,17 @@
 //! Makes a sentence into subwords that the network can cope with.
 //!
-//! A network garbles what is unlike its training text, and may then garble the rest of the sentence.
-//! So a word in capitals is given in its usual case, and whatever must be copied is given as a
-//! *stand-in*. Its own text takes the stand-in's place in the translation.
+//! A network garbles what is unlike its training text, and may then garble the rest of the
+//! sentence. So a word in capitals is given in its usual case, and whatever must be copied is given
+//! as a *stand-in*. Its own text takes the stand-in's place in the translation.
 
 use std::ops::Range;
 
 use hiero_corpus::segments;
 use hiero_tokenize::casing::{is_all_capitals, is_camel_case, is_in_capitals};
 use hiero_tokenize::numbers::has_digit;
-use hiero_tokenize::{CaseLexicon, Forced, Line, PLACEHOLDER, is_class_token, unmarked, with_text};
+use hiero_tokenize::{
+    CaseLexicon, Forced, Line, PLACEHOLDER, Token, is_class_token, unmarked, with_text,
+};
 use itertools::Itertools;
 
 use crate::text::direction::Direction;
@@ -21,6 +23,10 @@ const MAX_WORD_SUBWORDS: usize = 30;
 const MAX_NUMBER_CHARACTERS: usize = 4;
 const MAX_NUMBER_SUBWORDS: usize = 2;
 const NUMBER_STAND_IN: &str = "20";
+/// These signs are copied, unless the training text has them often enough to show their
+/// translation.
+const UNITS: [char; 7] = ['$', '€', '£', '¥', '%', '°', '§'];
+const MIN_UNIT_FREQUENCY: u64 = 100;
 
 /// One sentence, ready for beam search.
 pub(crate) struct NeuralSource {
@@ -50,6 +56,8 @@ impl NeuralSource {
             (direction.vocabulary(), line.token_texts().map(str::to_owned).collect_vec());
         if is_raw {
             recase(&mut tokens, direction);
+            let names = hyphenated_names(&line, direction);
+            line.constraints.add_forced(names);
             let is_free = |&position: &usize| line.constraints.forced_at(position).is_none();
             let copied = (0..tokens.len())
                 .filter(is_free)
@@ -70,9 +78,15 @@ impl NeuralSource {
             let own = vocabulary.encode(&tokens[span.clone()].join(" "));
             let is_symbol =
                 !tokens[span.clone()].iter().any(|token| token.contains(char::is_alphanumeric));
-            let subwords = if forced.is_some() && is_symbol {
+            let is_deleted =
+                forced.is_some_and(|it| it.translations.iter().all(|it| it.tokens.is_empty()));
+            let subwords = if is_deleted || (forced.is_some() && is_symbol) {
                 Vec::new()
-            } else if forced.is_some() && is_known(&own) && own.len() == span.len() {
+            } else if forced.is_some()
+                && is_known(&own)
+                && own.len() == span.len()
+                && std::env::var("STAND").is_err()
+            {
                 // A term's frequent words tell the network more than a stand-in would.
                 own
             } else if forced.is_some() {
@@ -102,8 +116,8 @@ impl NeuralSource {
     }
 }
 
-/// Gives each word that is written in capitals for emphasis the case in which the vocabulary knows it
-/// best.
+/// Gives each word that is written in capitals for emphasis the case in which the vocabulary knows
+/// it best.
 fn recase(tokens: &mut [String], direction: &Direction) {
     let is_shouted = is_in_capitals(&tokens.iter().map(String::as_str).collect_vec());
     let vocabulary = direction.vocabulary();
@@ -132,8 +146,8 @@ fn recase(tokens: &mut [String], direction: &Direction) {
     }
 }
 
-/// Whether `word` must be copied: it has a character that the network has never seen, or is an
-/// acronym or an identifier that it does not know.
+/// Whether `word` must be copied: it has a character that the network has never seen, or is a rare
+/// unit, or an acronym or an identifier that it does not know.
 fn is_copied(word: &str, direction: &Direction) -> bool {
     if is_class_token(word) || word.starts_with(char::is_numeric) && has_digit(word) {
         return false;
@@ -143,14 +157,47 @@ fn is_copied(word: &str, direction: &Direction) -> bool {
     ids.contains(&direction.vocabulary().unknown())
         || ids.len() > MAX_WORD_SUBWORDS
         || (is_name && ids.len() > 1)
+        || (word.starts_with(UNITS)
+            && ids
+                .iter()
+                .any(|&id| direction.vocabulary().total_frequency(id) < MIN_UNIT_FREQUENCY))
 }
 
-/// Cuts a sentence at its walls and zones, which a network can obey in no other way, and wherever it
-/// is too long.
+/// The words with a hyphen, such as `scikit-learn`, whose first part is in lower case and is so
+/// foreign that it falls into subwords of about two letters.
+fn hyphenated_names(line: &Line, direction: &Direction) -> Vec<Forced> {
+    let (words, mut names) = (line.words().collect_vec(), Vec::<Forced>::new());
+    for (start, word) in words.iter().enumerate() {
+        let span = start..start + 3;
+        if words.get(start + 1..span.end).is_some_and(|rest| rest[0] == "-")
+            && (start + 1..span.end).all(|position| line.is_attached(position))
+            && word.starts_with(char::is_lowercase)
+            && direction.vocabulary().encode(word).len() >= (word.chars().count() / 2).max(3)
+            && line.constraints.forced_in(&span).is_empty()
+            && names.last().is_none_or(|last| last.span.end <= start)
+            && !is_class_token(words[start + 2])
+        {
+            names.push(Forced::verbatim(span.clone(), line.joined_at(span)));
+        }
+    }
+    names
+}
+
+/// Cuts a sentence at its walls and zones, which a network can obey in no other way, and wherever
+/// it is too long.
 fn split(pieces: &[Piece], line: &Line, direction: &Direction) -> Vec<Segment> {
     let borders = line.constraints.borders();
     let mut all = Vec::new();
-    for part in pieces.chunk_by(|_, next| borders.binary_search(&next.span.start).is_err()) {
+    // A mark of punctuation alone would make the network invent a sentence.
+    let is_cut_before = |next: &Piece| {
+        let has_word = |token: &Token| token.text.contains(char::is_alphanumeric);
+        let rest = borders.get(borders.partition_point(|&border| border <= next.span.start));
+        borders.binary_search(&next.span.start).is_ok()
+            && line.tokens[next.span.start..rest.map_or(line.tokens.len(), |&end| end)]
+                .iter()
+                .any(has_word)
+    };
+    for part in pieces.chunk_by(|_, next| !is_cut_before(next)) {
         let subwords = part.iter().flat_map(|piece| piece.subwords.iter().copied()).collect_vec();
         let origins = part
             .iter()

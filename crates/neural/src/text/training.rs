@@ -69,7 +69,8 @@ pub fn learn_conventions(manifest: &mut Manifest, corpora: &[TrainingCorpus]) {
 }
 
 impl TrainingCorpus<'_> {
-    /// Tokenizes each pair. Returns, for each, the pairs of its sentences if it can be cut into such.
+    /// Tokenizes each pair. Returns, for each, the pairs of its sentences if it can be cut into
+    /// such.
     pub fn tokenize(&mut self, manifest: &Manifest) -> Vec<Option<Vec<[String; 2]>>> {
         let conventions = self
             .files
@@ -90,8 +91,8 @@ impl TrainingCorpus<'_> {
         sources.lines.par_iter_mut().zip(&mut targets.lines).map(tokenize).collect()
     }
 
-    /// Replaces each pair by its `sentences` from [`Self::tokenize`], and adds the pairs that teach the
-    /// network to carry a placeholder.
+    /// Replaces each pair by its `sentences` from [`Self::tokenize`], and adds the pairs that teach
+    /// the network to carry a placeholder.
     pub fn finish(&mut self, manifest: &Manifest, sentences: Vec<Option<Vec<[String; 2]>>>) {
         if !is_protecting(manifest) {
             return;
@@ -126,9 +127,10 @@ impl TrainingCorpus<'_> {
     }
 }
 
-/// Copies of some of `pairs`, each of which comes with its line, with a placeholder for one word and
-/// for its translation. Most corpora have no placeholder, and a network would drop one. If each side
-/// of a pair has just one rare word, the two very likely translate each other (Luong et al. 2015).
+/// Copies of some of `pairs`, each of which comes with its line, with a placeholder for one word
+/// and for its translation. Most corpora have no placeholder, and a network would drop one. If each
+/// side of a pair has just one rare word, the two very likely translate each other (Luong et al.
+/// 2015).
 fn with_placeholders(pairs: &[(usize, [String; 2])]) -> Vec<(usize, [String; 2])> {
     let counts = [0, 1]
         .map(|side| pairs.iter().flat_map(|(_, pair)| words(&pair[side]).map(unmarked)).counts());

@@ -11,7 +11,6 @@ use crate::entities::unescape;
 use crate::input::layout::Layout;
 use crate::offsets::Token;
 use crate::plain::marks::{unmarked, with_text};
-use crate::spans::class::is_class_token;
 use crate::text_form::whitespace_tokens;
 
 /// A line that is ready to be translated.
@@ -131,8 +130,8 @@ impl Constraints {
         self.forced.sort_by_key(|forced| forced.span.start);
     }
 
-    /// These constraints, for positions that `convert` has changed. It takes a span to a span, and a
-    /// constraint whose span becomes empty is dropped.
+    /// These constraints, for positions that `convert` has changed. It takes a span to a span, and
+    /// a constraint whose span becomes empty is dropped.
     pub fn converted(&self, convert: impl Fn(Range<usize>) -> Range<usize>) -> Self {
         let kept =
             |span: &Range<usize>| Some(convert(span.clone())).filter(|span| !span.is_empty());
@@ -169,11 +168,6 @@ impl Line {
     /// The text of each token, without its spacing marks.
     pub fn words(&self) -> impl Iterator<Item = &str> + Clone {
         self.token_texts().map(unmarked)
-    }
-
-    /// The words that are no class tokens.
-    pub(crate) fn text_words(&self) -> impl Iterator<Item = &str> {
-        self.words().filter(|word| !is_class_token(word))
     }
 
     /// Its tokens with single spaces between them.

@@ -1,8 +1,8 @@
 //! Reads a user's text as a [`Line`].
 //!
 //! The text is rewritten in steps, each of which can map offsets back: it is normalized, its
-//! invisible characters are removed, and then its tags are lifted out and its protected spans masked.
-//! What is left is tokenized, and split into sentences.
+//! invisible characters are removed, and then its tags are lifted out and its protected spans
+//! masked. What is left is tokenized, and split into sentences.
 
 use std::ops::Range;
 
@@ -41,7 +41,8 @@ pub struct Reader<'a> {
     pub conventions: &'a Conventions,
     /// The user's own patterns to protect.
     pub patterns: &'a Patterns,
-    /// Whether Moses' entities are decoded first, as they are in a corpus that is escaped throughout.
+    /// Whether Moses' entities are decoded first, as they are in a corpus that is escaped
+    /// throughout.
     pub unescapes: bool,
     /// Whether a stop ends a sentence. It does not where punctuation is ignored.
     pub splits_sentences: bool,
@@ -90,8 +91,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The tokens of [`Self::read_for_training`], joined by single spaces. `text` must be normalized
-    /// already, as lines from files are.
+    /// The tokens of [`Self::read_for_training`], joined by single spaces. `text` must be
+    /// normalized already, as lines from files are.
     pub fn tokens(&self, text: &str) -> String {
         if self.form.pretokenized {
             self.form.tokens(text)
@@ -154,8 +155,8 @@ impl<'a> Reader<'a> {
         line
     }
 
-    /// The tokens of `masked`, with their ranges in it. Each of the `spans` of `text` comes with its
-    /// place in `masked`.
+    /// The tokens of `masked`, with their ranges in it. Each of the `spans` of `text` comes with
+    /// its place in `masked`.
     fn tokenize(&self, text: &str, masked: &str, spans: &[(&Span, Range<usize>)]) -> Line {
         let atom = |(span, place): &(&Span, Range<usize>)| match span.kind {
             SpanKind::Protected(_) => {
@@ -184,7 +185,8 @@ impl<'a> Reader<'a> {
                     .extend((*class == Class::Positional).then_some(position));
                 class.token()
             });
-            // A negation must be a word of its own, or rules would lose it and add it with the verb.
+            // A negation must be a word of its own, or rules would lose it and add it with the
+            // verb.
             if token.text.eq_ignore_ascii_case("cannot")
                 && self.form.tokenizer != TokenizerVersion::Plain
             {
@@ -264,16 +266,17 @@ fn replacement(text: &str, spans: &[Span], index: usize) -> String {
     if is_block || (would_join && is_between_words) { " " } else { "" }.to_owned()
 }
 
-/// The characters that `text` writes as entities. In markup, `&` and `<` are among them unless the
-/// text has them bare.
+/// The characters that `text` writes as entities. In markup, `&`, `<` and `>` are among them unless
+/// the text has them bare.
 fn escapes(text: &str, spans: &[(&Span, Range<usize>)], line: &Line) -> Vec<(char, String)> {
     let written = |span: &Span| &text[span.range.clone()];
     let entities = spans.iter().filter_map(|(span, _)| match span.kind {
         SpanKind::Character(character) => Some((character, written(span).to_owned())),
         _ => None,
     });
-    let is_markup = spans.iter().any(|(span, _)| written(span).starts_with(['<', '&']));
-    let reserved = [('&', "&amp;"), ('<', "&lt;")].into_iter().filter(|_| is_markup);
+    let is_markup =
+        spans.iter().any(|(span, _)| written(span).starts_with(['<', '&']) && span.range.len() > 1);
+    let reserved = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;")].into_iter().filter(|_| is_markup);
     let reserved =
         reserved.filter(|&(character, _)| !line.words().any(|word| word.contains(character)));
     entities

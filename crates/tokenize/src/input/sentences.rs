@@ -1,7 +1,7 @@
 //! Finds where the sentences of a line begin.
 //!
-//! A missed boundary costs little, while a false one tears a sentence apart. So a stop after anything
-//! that may be an abbreviation ends a sentence only if the next word usually begins one.
+//! A missed boundary costs little, while a false one tears a sentence apart. So a stop after
+//! anything that may be an abbreviation ends a sentence only if the next word usually begins one.
 
 use std::cell::LazyCell;
 
@@ -17,8 +17,8 @@ use crate::plain::spacing::SpacingClass;
 const STOPS: [char; 9] = ['.', '!', '?', '…', '؟', '۔', '।', '։', '።'];
 /// The stops of the scripts that have no spaces.
 const TIGHT_STOPS: [char; 6] = ['。', '！', '？', '｡', '។', '။'];
-/// Abbreviations that many languages share, and that a small corpus may lack. Those without a vowel,
-/// such as `Dr`, need no list.
+/// Abbreviations that many languages share, and that a small corpus may lack. Those without a
+/// vowel, such as `Dr`, need no list.
 const COMMON_ABBREVIATIONS: [&str; 22] = [
     "abb", "abs", "approx", "art", "av", "ca", "co", "corp", "dept", "dra", "etc", "fig", "gen",
     "inc", "mlle", "mme", "prof", "rev", "sra", "sig", "usw", "vol",
@@ -27,8 +27,8 @@ const COMMON_ABBREVIATIONS: [&str; 22] = [
 /// The fewest words on each side of a boundary that has no stop.
 const MIN_WORDS_WITHOUT_STOP: usize = 3;
 
-/// The positions, in any order, at which a sentence of `line` begins after another. The ranges of its
-/// tokens must be in a text without tags.
+/// The positions, in any order, at which a sentence of `line` begins after another. The ranges of
+/// its tokens must be in a text without tags.
 pub(crate) fn sentence_starts(line: &Line, conventions: &Conventions) -> Vec<usize> {
     let words: Vec<&str> = line.words().collect();
     let mut starts = starts_after_stops(line, &words, conventions);
@@ -79,7 +79,10 @@ fn starts_after_stops(line: &Line, words: &[&str], conventions: &Conventions) ->
                 // What follows a quotation, as in `「…。」と言った`, goes on with the sentence.
                 is_stop(words[end - 1])
             } else if line.is_attached(end) {
-                false
+                // The space may be missing, as in `läuft.Eine`.
+                end == stop + 1
+                    && !may_be_abbreviation(previous, conventions)
+                    && conventions.sentence_starters.contains(words[end])
             } else if words[stop] == "."
                 && end == stop + 1
                 && may_be_abbreviation(previous, conventions)

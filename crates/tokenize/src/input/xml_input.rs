@@ -35,8 +35,8 @@ struct OpenElement<'a> {
 }
 
 impl Reader<'_> {
-    /// Like [`Self::read`], and takes Moses' XML markup as constraints. The error names what is wrong
-    /// with that markup.
+    /// Like [`Self::read`], and takes Moses' XML markup as constraints. The error names what is
+    /// wrong with that markup.
     pub fn read_xml_input(&self, text: &str) -> Result<Line, String> {
         let (elements, tags) = self.parse_elements(text)?;
         // `<np …>Haus</np>.` has no space before its stop, but two words must stay two.

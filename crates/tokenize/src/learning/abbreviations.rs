@@ -1,4 +1,5 @@
-//! Learns which full stops end no sentence, and which words begin one, after the manner of Punkt (Kiss and Strunk 2006).
+//! Learns which full stops end no sentence, and which words begin one, after the manner of Punkt
+//! (Kiss and Strunk 2006).
 
 use std::collections::BTreeSet;
 

@@ -11,7 +11,7 @@ use crate::conventions::Conventions;
 use crate::input::line::Line;
 use crate::input::reader::Reader;
 use crate::no_break_spaces::NoBreakSpaces;
-use crate::numbers::{NumberFormat, Separated};
+use crate::numbers::{NumberFormat, Separated, is_label};
 use crate::plain::marks::{Mark, MarkedToken};
 use crate::quotes::Family;
 use crate::spans::lightweight::emphasized_word;
@@ -50,14 +50,14 @@ impl Conventions {
             sure_starters: abbreviations::sure_starters(&lines, &sentence_starters),
             sentence_starters,
             capitalizes_nouns: later_capitals * WORDS_PER_NOUN > later_words.count(),
-            numbers: number_format(lines.iter().flat_map(Line::text_words)),
+            numbers: number_format(lines.iter().flat_map(words_but_labels)),
             no_break_spaces: NoBreakSpaces::learn(&texts),
         }
     }
 
-    /// What the vocabulary of a model shows, for a model that has stored no conventions. `words` have
-    /// no spacing marks. A grammar's source words may be lowercased, so a text with punctuation counts
-    /// as `cased`.
+    /// What the vocabulary of a model shows, for a model that has stored no conventions. `words`
+    /// have no spacing marks. A grammar's source words may be lowercased, so a text with
+    /// punctuation counts as `cased`.
     pub fn of_vocabulary<'a>(words: impl Iterator<Item = &'a str> + Clone) -> Self {
         Self {
             cased: words.clone().any(|word| word == "." || starts_upper(word)),
@@ -118,6 +118,12 @@ fn quotation_marks(line: &Line) -> Vec<[String; 2]> {
     };
     let pairs = Family::Quotes.pairs((0..line.tokens.len()).map(token));
     pairs.into_iter().flatten().map(marks).collect()
+}
+
+/// The words of `line`, less the numbers that are labels, such as a version's.
+fn words_but_labels(line: &Line) -> impl Iterator<Item = &str> {
+    let words = line.words().collect_vec();
+    (0..words.len()).filter_map(move |index| (!is_label(&words, index)).then_some(words[index]))
 }
 
 /// The most frequent separators of the numbers among `words`.

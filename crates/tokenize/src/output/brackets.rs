@@ -1,7 +1,8 @@
 //! Balances the brackets and quotes of a translation whose source has them balanced.
 //!
-//! A model translates the two marks of a pair apart, and may drop, turn or restyle one. Then all the
-//! marks of that family are removed, and the source's pairs are placed by the links, as tags are.
+//! A model translates the two marks of a pair apart, and may drop, turn or restyle one. Then all
+//! the marks of that family are removed, and the source's pairs are placed by the links, as tags
+//! are.
 
 use itertools::Itertools;
 
@@ -28,10 +29,13 @@ pub(crate) fn balance(draft: &mut Draft, line: &Line, target: &Conventions) {
         let tokens =
             draft.words().map(|word| if word.origin == Origin::Model { &*word.token } else { "" });
         // Translators often leave quotes out, and seldom brackets.
-        if family
-            .pairs(tokens)
-            .is_some_and(|found| family == Family::Quotes || found.len() >= pairs.len())
-        {
+        let empty =
+            |pairs: &[[usize; 2]]| pairs.iter().filter(|[open, close]| open + 1 == *close).count();
+        let is_sound = |found: Vec<[usize; 2]>| {
+            (family == Family::Quotes || found.len() >= pairs.len())
+                && empty(&found) <= empty(&pairs)
+        };
+        if family.pairs(tokens).is_some_and(is_sound) {
             continue;
         }
         for words in &mut draft.sentences {

@@ -37,8 +37,8 @@ impl Word {
 }
 
 impl Draft {
-    /// A translation of `line`. `links` are (source, target) positions. `sentence_ends` has the target
-    /// position at which each sentence's translation ends, and may lack the last.
+    /// A translation of `line`. `links` are (source, target) positions. `sentence_ends` has the
+    /// target position at which each sentence's translation ends, and may lack the last.
     pub fn new(
         line: &Line,
         tokens: &str,

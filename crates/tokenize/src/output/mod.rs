@@ -1,4 +1,5 @@
-//! The second half of the text path: from a model's tokens, with their links to the source, to text.
+//! The second half of the text path: from a model's tokens, with their links to the source, to
+//! text.
 //!
 //! | module | job |
 //! |---|---|

@@ -1,8 +1,8 @@
 //! Carries a line's sentences and constraints through a *pivot*, a translation by way of a third
 //! language.
 //!
-//! A forced translation is in the final language. So its span crosses the pivot language as one class
-//! token, and is forced again in the second leg.
+//! A forced translation is in the final language. So its span crosses the pivot language as one
+//! class token, and is forced again in the second leg.
 
 use std::ops::Range;
 
@@ -22,8 +22,8 @@ impl Line {
         line
     }
 
-    /// The line for the second leg, from `draft`, which translates [`Self::for_first_leg`]. It comes
-    /// with the links from the positions of this line to its own.
+    /// The line for the second leg, from `draft`, which translates [`Self::for_first_leg`]. It
+    /// comes with the links from the positions of this line to its own.
     pub fn for_second_leg(&self, mut draft: Draft) -> (Self, Vec<(usize, usize)>) {
         draft.satisfy(&self.for_first_leg());
         let links = draft.links();

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::casing::{is_all_capitals, is_in_capitals, starts_upper};
 use crate::input::line::{ForcedKind, Line};
@@ -22,6 +23,21 @@ impl Word {
 }
 
 impl Writer<'_> {
+    /// An LM takes the stop of `3 p.m. on Monday` for the end of a sentence, and chooses a capital.
+    fn lower_after_inner_stops(&self, words: &mut [Word], source: &[&str]) {
+        let mut after_stops = source.windows(2).filter(|pair| pair[0] == ".").peekable();
+        if after_stops.peek().is_none() || after_stops.any(|pair| starts_upper(pair[1])) {
+            return;
+        }
+        for index in (1..words.len()).filter(|&index| words[index - 1].text() == ".").collect_vec()
+        {
+            let lower = self.target.case_mapping.uncapitalized(words[index].text());
+            if words[index].origin == Origin::Model && self.lexicon.is_usual_target_form(&lower) {
+                words[index].change(|_| lower);
+            }
+        }
+    }
+
     /// Recases `words`, the translation of the sentence at `span` of `line`.
     pub(crate) fn recase(&self, words: &mut [Word], line: &Line, span: Range<usize>) {
         let mapping = self.target.case_mapping;
@@ -29,13 +45,20 @@ impl Writer<'_> {
             line.tokens[span.clone()].iter().map(|token| unmarked(&token.text)).collect_vec();
         let follows_source = line.layout.is_some() && !self.ignores_source && self.target.cased;
         if follows_source {
+            self.lower_after_inner_stops(words, &source);
             let is_shouted = is_in_capitals(&source);
+            let small_words: FxHashSet<_> = source
+                .iter()
+                .copied()
+                .filter(|word| is_shouted && word.contains(char::is_lowercase))
+                .collect();
             let is_emphasis = |&position: &usize| {
                 let word = unmarked(&line.tokens[position].text);
                 is_all_capitals(word) && self.lexicon.is_emphasis(word)
             };
             for word in words.iter_mut().filter(|word| word.may_change_case()) {
-                if is_shouted || (!word.sources.is_empty() && word.sources.iter().all(is_emphasis))
+                if (is_shouted && !small_words.contains(word.text()))
+                    || (!word.sources.is_empty() && word.sources.iter().all(is_emphasis))
                 {
                     word.change(|text| mapping.upper(text));
                 }

@@ -125,8 +125,8 @@ fn must_be_apart(
     is_glued && !were_attached
 }
 
-/// Writes the tags `marks` and any `space` between two words. `boundaries` are those of the source's
-/// gaps between sentences that fall here.
+/// Writes the tags `marks` and any `space` between two words. `boundaries` are those of the
+/// source's gaps between sentences that fall here.
 fn write_gap(
     text: &mut String,
     marks: &[PlacedMark],

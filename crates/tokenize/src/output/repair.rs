@@ -1,5 +1,5 @@
-//! Makes a translation keep what it must: each protected span, forced translation and number exactly
-//! once, and none that the source lacks.
+//! Makes a translation keep what it must: each protected span, forced translation and number
+//! exactly once, and none that the source lacks.
 //!
 //! The decoder obeys these constraints as it searches, so for its output this only finds which word
 //! is which. A Transformer does not. What it missed takes the place of the words that are linked to
@@ -44,8 +44,8 @@ pub trait NumberConversions {
 }
 
 impl Draft {
-    /// Makes each protected span and forced translation of `line` come out once. Returns whether that
-    /// changed a word.
+    /// Makes each protected span and forced translation of `line` come out once. Returns whether
+    /// that changed a word.
     pub fn satisfy(&mut self, line: &Line) -> bool {
         let mut is_changed = false;
         for (span, words) in line.sentences.iter().zip(&mut self.sentences) {
@@ -77,7 +77,8 @@ impl Draft {
     }
 
     /// Makes each number of `line` come out once, and removes the numbers and identifiers that
-    /// nothing in it calls for. Returns whether that changed a word. It must follow [`Self::satisfy`].
+    /// nothing in it calls for. Returns whether that changed a word. It must follow
+    /// [`Self::satisfy`].
     pub fn keep_numbers(&mut self, line: &Line, conversions: &impl NumberConversions) -> bool {
         let mut is_changed = false;
         for (span, words) in line.sentences.iter().zip(&mut self.sentences) {
@@ -165,8 +166,8 @@ impl Draft {
         is_changed
     }
 
-    /// Gives the places of the positional placeholders to them in their source order. Returns whether
-    /// they were out of order.
+    /// Gives the places of the positional placeholders to them in their source order. Returns
+    /// whether they were out of order.
     fn restore_order(&mut self, line: &Line) -> bool {
         let positional = |word: &&mut Word| match word.origin {
             Origin::Protected(position) => {
@@ -194,7 +195,8 @@ impl Sentence<'_> {
         for (index, word) in self.words.iter().enumerate() {
             word.sources.iter().for_each(|&source| linked.entry(source).or_default().push(index));
         }
-        // Occurrences that are linked to their source go first, so that equal words are not confused.
+        // Occurrences that are linked to their source go first, so that equal words are not
+        // confused.
         requirements.retain(|requirement| {
             let targets =
                 requirement.span.clone().filter_map(|source| linked.get(&source)).flatten();
@@ -214,8 +216,8 @@ impl Sentence<'_> {
     }
 
     /// Marks an occurrence of one of the requirement's alternatives, the longest first, as its own.
-    /// `starts` gives the places to try for an alternative of some length. Returns whether there was
-    /// one.
+    /// `starts` gives the places to try for an alternative of some length. Returns whether there
+    /// was one.
     fn claim(&mut self, requirement: &Requirement, starts: impl Fn(usize) -> Vec<usize>) -> bool {
         let is_at = |tokens: &[&str], start: usize| {
             let is_same = |(word, token): (&Word, &&str)| {

@@ -46,8 +46,8 @@ pub struct Writer<'a> {
 pub struct Written {
     /// The text.
     pub text: String,
-    /// For each link, the position of its source token and the bytes of its word in `text`. They are
-    /// in the order of the source.
+    /// For each link, the position of its source token and the bytes of its word in `text`. They
+    /// are in the order of the source.
     pub links: Vec<(usize, Range<usize>)>,
 }
 

@@ -15,7 +15,8 @@ pub fn is_class_token(word: &str) -> bool {
 pub(crate) enum Class {
     /// A placeholder with a name or a number, or a match of a user's pattern.
     Placeholder,
-    /// A placeholder such as `%s` or `{}`, which is filled by its position among others of its kind.
+    /// A placeholder such as `%s` or `{}`, which is filled by its position among others of its
+    /// kind.
     Positional,
     /// Text that is marked as code.
     Code,

@@ -38,6 +38,10 @@ impl Inventory {
                 SpanKind::Tag(tag) if tag.is_block && !found.starts_with(['<', '&', '\\']) => {
                     inventory.add_numbers(found);
                 }
+                // A placeholder that touches a word is placed as a tag is.
+                SpanKind::Tag(_) if found.starts_with(['{', '%', '$']) => {
+                    inventory.placeholders.push(found.to_owned())
+                }
                 SpanKind::Tag(tag) => {
                     let opening = open.pop_if(|_| tag.role == TagRole::Close).unwrap_or_default();
                     let parent = open.last().copied().unwrap_or_default();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::plain::split::is_word_character;
 use crate::spans::class::Class;
-use crate::spans::span::{Cursor, Delimiter, Found, regex};
+use crate::spans::span::{Cursor, Delimiter, Found, Span, SpanKind, TagRole, regex};
 
 /// reStructuredText's roles whose title, as in ``:ref:`the title <label>` ``, is prose.
 const PROSE_ROLES: [&str; 6] = ["", "any", "doc", "numref", "ref", "term"];
@@ -105,6 +105,14 @@ pub(crate) fn at_square_bracket(cursor: Cursor) -> Option<Found> {
         });
     } else if !rest.starts_with('[') {
         return None;
+    }
+    // An index or a citation, as in `x[0]`, stays beside its word.
+    if let Some(index) = regex!(r"^\[[0-9]+\]").find(rest)
+        && cursor.previous().is_some_and(is_word_character)
+        && !matches!(cursor.after(index.len()), Some('(' | '_'))
+    {
+        let kind = SpanKind::inline_tag(TagRole::Alone);
+        return Some(Found::Span(Span { range: cursor.take(index.len()), kind }));
     }
     if let Some(note) =
         regex!(r"^\[(?:\^[A-Za-z0-9_-]+\]|[#*A-Za-z0-9_.-]+\]_|\[[^\[\]]+\]\])").find(rest)

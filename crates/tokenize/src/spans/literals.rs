@@ -1,5 +1,4 @@
-//! Finds what is protected by its look alone: paths, flags and identifiers, and the text that is
-//! written together with a placeholder, as in `%d/%d` or `file_%s.txt`.
+//! Finds what is protected by its look alone: paths, flags, identifiers and operators.
 
 use std::ops::Range;
 
@@ -7,7 +6,8 @@ use crate::casing::is_camel_case;
 use crate::numbers::GROUP_SPACES;
 use crate::plain::split::is_word_character;
 use crate::spans::class::Class;
-use crate::spans::span::{Span, SpanKind, TagRole};
+use crate::spans::joining::joined_with_their_words;
+use crate::spans::span::{Span, SpanKind, regex};
 
 /// Whether `c` may be part of a literal, as the sentence's punctuation and quotes may not.
 fn is_literal_character(c: char) -> bool {
@@ -26,68 +26,6 @@ pub(crate) fn with_literals(text: &str, spans: Vec<Span>) -> Vec<Span> {
     all
 }
 
-/// Widens each placeholder to what is written together with it, and merges those that then touch.
-/// A word with a digit and a pair of tags inside, such as `H<sub>2</sub>O`, becomes one literal.
-fn joined_with_their_words(text: &str, spans: Vec<Span>) -> Vec<Span> {
-    let (mut joined, mut index) = (Vec::<Span>::new(), 0);
-    while let Some(Span { mut range, mut kind }) = spans.get(index).cloned() {
-        index += 1;
-        if let Some(close) =
-            spans.get(index).filter(|close| is_script(text, &spans[index - 1], close))
-        {
-            (range.end, kind) = (close.range.end, SpanKind::Protected(Class::Literal));
-            index += 1;
-        } else if !matches!(
-            kind,
-            SpanKind::Protected(Class::Placeholder | Class::Positional | Class::Entity)
-        ) {
-            joined.push(Span { range, kind });
-            continue;
-        }
-        let before = &text[joined.last().map_or(0, |last| last.range.end)..range.start];
-        let after = &text[range.end..spans.get(index).map_or(text.len(), |next| next.range.start)];
-        // A hyphen joins words that can be translated, and a colon follows a label.
-        let is_attached = |c: char| is_word_character(c) || r"/\_.=@#$%".contains(c);
-        let is_connector = before.len() <= 3
-            && !before.contains(|c: char| c.is_whitespace() || "()[]\"'".contains(c))
-            && before.is_ascii();
-        let is_joinable = |last: &mut Span| {
-            is_connector
-                && matches!(
-                    last.kind,
-                    SpanKind::Protected(
-                        Class::Placeholder | Class::Positional | Class::Literal | Class::Entity
-                    )
-                )
-        };
-        if let Some(last) = joined.pop_if(is_joinable) {
-            range.start = last.range.start;
-            if last.kind == SpanKind::Protected(Class::Positional) {
-                kind = last.kind;
-            }
-        } else {
-            range.start -= before.len() - before.trim_end_matches(is_attached).len();
-        }
-        let suffix = &after[..after.len() - after.trim_start_matches(is_attached).len()];
-        range.end += suffix.trim_end_matches('.').len();
-        joined.push(Span { range, kind });
-    }
-    joined
-}
-
-/// Whether `open` and `close` are a subscript or a superscript of the word before them.
-fn is_script(text: &str, open: &Span, close: &Span) -> bool {
-    let content = &text[open.range.end..close.range.start];
-    // After a longer word, a superscript is a footnote's number.
-    let base = text[..open.range.start].chars().rev().take(5).take_while(|&c| is_word_character(c));
-    open.kind == SpanKind::inline_tag(TagRole::Open)
-        && close.kind == SpanKind::inline_tag(TagRole::Close)
-        && !content.contains(char::is_whitespace)
-        && (1..=3).contains(&base.count())
-        && (content.starts_with(char::is_numeric)
-            || text[..open.range.start].ends_with(char::is_numeric))
-}
-
 /// Adds the literals and the numbers with spaces within `range` of `text` to `spans`.
 fn add_literals(text: &str, range: Range<usize>, spans: &mut Vec<Span>) {
     let (text, mut start) = (&text[..range.end], range.start);
@@ -99,7 +37,7 @@ fn add_literals(text: &str, range: Range<usize>, spans: &mut Vec<Span>) {
         let call = call_length(word, &rest[word.len()..]);
         let found = if let Some(length) = spaced_number_length(rest) {
             Some((length, SpanKind::SpacedNumber))
-        } else if call > 0 || is_literal(word) {
+        } else if call > 0 || is_literal(word) || is_notation(word, &text[..start]) {
             Some((word.len() + call, SpanKind::Protected(Class::Literal)))
         } else {
             None
@@ -120,7 +58,27 @@ fn call_length(word: &str, after: &str) -> usize {
     };
     let inner = after[1..].trim_start_matches(|c| is_literal_character(c) || c == ',');
     let is_code = after[1..].starts_with(closing) || is_literal(word);
-    if is_code && inner.starts_with(closing) { after.len() - inner.len() + 1 } else { 0 }
+    if is_code && inner.starts_with(closing) {
+        return after.len() - inner.len() + 1;
+    }
+    regex!(r"^\([A-Za-z0-9_.=*]+(?:, [A-Za-z0-9_.=*]+)+\)").find(after).map_or(0, |list| list.len())
+}
+
+/// Whether `word` is a short flag, a number in a program's notation, or a code such as `COVID-19`.
+fn is_notation(word: &str, before: &str) -> bool {
+    // After a stop or at the start of a line, a dash begins a speaker's turn.
+    let follows_word = || {
+        before.ends_with(' ')
+            && before.trim_end().ends_with(|c: char| c.is_alphanumeric() || c == ',')
+    };
+    word.contains(['-', '.', ':', '/'])
+        && (regex!(concat!(
+            r"^(?:-?\.[0-9]+|-?[0-9.]+[eE][-+][0-9]+|[A-Z]+[0-9]*(?:-[A-Z]+)*-[0-9][0-9/-]*",
+            r"|[a-z]+:[0-9]{2,5}|\*\.[A-Za-z0-9]+|[A-Z]{2,}\.[A-Z]{2,4}",
+            r"|(?:application|image|multipart|text)/(?:[a-z]+[-+.][a-z0-9.+-]+|css|csv|gif|html|jpeg|json|mixed|pdf|plain|png|xml|zip))$"
+        ))
+        .is_match(word)
+            || (follows_word() && regex!(r"^-(?:[a-z]{2}|[A-Z][A-Za-z0-9]*)$").is_match(word)))
 }
 
 fn is_literal(word: &str) -> bool {

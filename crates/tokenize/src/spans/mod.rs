@@ -6,10 +6,12 @@
 //!   links between the words of the source and of the translation.
 //!
 //! `scan` walks the line, and asks `tags`, `lightweight` and `placeholders` what begins at each
-//! character. `pairing` then matches the tags, and `literals` looks at the words between the spans.
+//! character. `pairing` then matches the tags, `joining` widens the spans, and `literals` looks at
+//! the words between the spans.
 
 pub(crate) mod class;
 pub(crate) mod inventory;
+pub(crate) mod joining;
 pub(crate) mod lightweight;
 pub(crate) mod literals;
 pub(crate) mod pairing;

@@ -2,7 +2,7 @@
 
 use crate::plain::split::is_word_character;
 use crate::spans::class::Class;
-use crate::spans::span::{Cursor, Found, regex};
+use crate::spans::span::{Cursor, Found, Span, SpanKind, TagRole, regex};
 
 /// The longest placeholder in braces, in bytes. The limit keeps the time linear when many braces
 /// are never closed.
@@ -14,9 +14,22 @@ pub(crate) fn at(cursor: Cursor) -> Option<Found> {
     let starts_word = !cursor.previous().is_some_and(is_word_character);
     let (length, class) = match rest.chars().next()? {
         '%' => percent(cursor)?,
+        // A template's control tags, and those of subtitles, stand for no word.
+        '{' if ["{%", "{{#", "{{/", "{{^", "{/", "{\\"]
+            .iter()
+            .any(|start| rest.starts_with(start)) =>
+        {
+            let (range, kind) =
+                (cursor.take(braced(rest)?.0), SpanKind::inline_tag(TagRole::Alone));
+            return Some(Found::Span(Span { range, kind }));
+        }
         '{' => braced(rest)?,
+        // Whether `$1` is money or an argument, it is right to copy it.
+        '$' if starts_word && regex!(r"^\$[0-9](?:[.,]?(?:[^0-9A-Za-z.,]|$))").is_match(rest) => {
+            (2, Class::Literal)
+        }
         '$' | '#' if rest[1..].starts_with('{') => (1 + braced(&rest[1..])?.0, Class::Placeholder),
-        // `$5` is money, and so is `US$`.
+        // `$50` is money, and so is `US$`.
         '$' if starts_word => {
             let name =
                 regex!(r"^\$(?:[A-Za-z_][A-Za-z0-9_]*\$?|\([A-Za-z_][A-Za-z0-9_.]*\)|t\([^()]*\))");
@@ -52,7 +65,10 @@ fn percent(cursor: Cursor) -> Option<(usize, Class)> {
     // The sign of a percentage, as in `100%ig`. printf's flag for a space, as in `% d`, is left out
     // of the patterns for the same reason.
     let digits = cursor.text[..cursor.offset].trim_end_matches(|c: char| c.is_ascii_digit());
-    if (digits.len() < cursor.offset && !digits.ends_with('%')) || cursor.after(1)? == ' ' {
+    let is_whole = || regex!(r"^%[sd@](?:[^\p{L}'’]|$)").is_match(rest);
+    if (digits.len() < cursor.offset && !digits.ends_with('%') && !is_whole())
+        || cursor.after(1)? == ' '
+    {
         return None;
     }
     if let Some(variable) = regex!(r"^%(?:[A-Z_][A-Z0-9_]+|[A-Za-z_][A-Za-z0-9_]{2,})%").find(rest)
@@ -71,8 +87,8 @@ fn percent(cursor: Cursor) -> Option<(usize, Class)> {
     }
 }
 
-/// The placeholder in braces with which `text` begins. Braces may nest, as in `{{name}}` and in ICU's
-/// plural forms.
+/// The placeholder in braces with which `text` begins. Braces may nest, as in `{{name}}` and in
+/// ICU's plural forms.
 fn braced(text: &str) -> Option<(usize, Class)> {
     let mut depth = 0;
     let last = text.bytes().take(MAX_BRACED_BYTES).position(|byte| {

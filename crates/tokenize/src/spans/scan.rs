@@ -48,8 +48,8 @@ impl Patterns {
     }
 }
 
-/// The spans of `text`, in order. With `emphasis_is_name`, one word in emphasis or as the title of a
-/// link is protected.
+/// The spans of `text`, in order. With `emphasis_is_name`, one word in emphasis or as the title of
+/// a link is protected.
 pub(crate) fn scan(text: &str, patterns: &Patterns, emphasis_is_name: bool) -> Vec<Span> {
     let own = patterns.matches(text).into_iter().map(|range| (range, Class::Placeholder));
     let addresses = may_hold_address(text).then(|| ADDRESS.find_iter(text)).into_iter().flatten();
@@ -106,6 +106,9 @@ impl Scan<'_> {
     /// Adds what begins with the character `c` at `cursor`.
     fn add_at(&mut self, cursor: Cursor, c: char) {
         let rest = cursor.rest();
+        if let Some(length) = operator_length(cursor) {
+            return self.found.push(Found::protected(cursor.take(length), Class::Literal));
+        }
         let found = match c {
             '<' => tags::at_angle_bracket(cursor).or_else(|| placeholders::at(cursor)),
             '&' => tags::at_ampersand(cursor),
@@ -120,6 +123,10 @@ impl Scan<'_> {
             }
             '\\' if is_escaped_break(cursor) => {
                 return self.add_tag(cursor.take(2), TagRole::Alone, true);
+            }
+            '\\' if rest[1..].starts_with(['"', '\'']) => {
+                let kind = SpanKind::Character(char::from(rest.as_bytes()[1]));
+                Some(Found::Span(Span { range: cursor.take(2), kind }))
             }
             '`' | ':' => match lightweight::at_backtick_or_role(cursor) {
                 Some(Interpreted::Link { whole, title }) => {
@@ -151,6 +158,18 @@ impl Scan<'_> {
     }
 }
 
+/// The length of the operator, such as `!=` or `&&`, that stands between spaces at `cursor`.
+fn operator_length(cursor: Cursor) -> Option<usize> {
+    const OPERATORS: [&str; 16] = [
+        "!=", "==", "===", "<=", ">=", "+=", "-=", "*=", "/=", ":=", "&&", "||", "->", "=>", "<-",
+        "<>",
+    ];
+    let is_here = |operator: &&str| {
+        cursor.rest().starts_with(operator) && cursor.after(operator.len()) == Some(' ')
+    };
+    (cursor.previous() == Some(' ')).then(|| OPERATORS.into_iter().find(is_here))?.map(str::len)
+}
+
 /// Whether the `|` at `cursor` is between two cells of a Markdown table.
 fn is_table_border(cursor: Cursor) -> bool {
     cursor.text.starts_with('|')
@@ -158,8 +177,8 @@ fn is_table_border(cursor: Cursor) -> bool {
         && cursor.text[1..].starts_with([' ', '-', ':'])
 }
 
-/// Whether the backslash at `cursor` begins the `\n` or `\t` of a string in a program, and is not in
-/// a path such as `C:\new` or a command such as `\textbf`.
+/// Whether the backslash at `cursor` begins the `\n` or `\t` of a string in a program, and is not
+/// in a path such as `C:\new` or a command such as `\textbf`.
 fn is_escaped_break(cursor: Cursor) -> bool {
     let before = cursor.text[..cursor.offset].trim_end_matches(is_word_character);
     let is_in_path = before.ends_with('\\')

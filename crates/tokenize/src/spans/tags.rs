@@ -11,8 +11,8 @@ use crate::spans::span::{Cursor, Delimiter, Found, Span, SpanKind, Tag, TagRole,
 const BLOCKS: &str = "address article aside blockquote body button caption dd details div dl dt \
     figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html legend li main nav ol \
     option p section summary table tbody td tfoot th thead title tr ul";
-/// The inline elements of HTML and XLIFF. Without a partner, these are still tags, where `<name>` is
-/// a placeholder.
+/// The inline elements of HTML and XLIFF. Without a partner, these are still tags, where `<name>`
+/// is a placeholder.
 const INLINES: &str = "a abbr b big br cite del em font g i img input ins mark mrk pc q small span \
     strong sub sup u wbr";
 /// The elements whose content is code.
@@ -25,6 +25,8 @@ const BOOLEAN_ATTRIBUTES: &str = "async autofocus checked controls defer disable
 /// How far the end of an element with protected content is looked for, in bytes. The limit keeps
 /// the time linear when many are never closed.
 const MAX_CONTENT_BYTES: usize = 1 << 14;
+/// The same for how deep such an element is nested in itself.
+const MAX_CONTENT_DEPTH: usize = 20;
 
 fn is_among(name: &str, list: &str) -> bool {
     list.split(' ').any(|entry| entry.eq_ignore_ascii_case(name))
@@ -79,6 +81,7 @@ impl<'a> ParsedTag<'a> {
             let may_be_same = text[offset + 1..].trim_start_matches('/').starts_with(self.name);
             let same = may_be_same.then(|| ParsedTag::parse(&text[offset..])).flatten();
             match same.filter(|tag| tag.name == self.name) {
+                Some(ParsedTag { role: TagRole::Open, .. }) if depth == MAX_CONTENT_DEPTH => break,
                 Some(ParsedTag { role: TagRole::Open, .. }) => depth += 1,
                 Some(ParsedTag { role: TagRole::Close, length, .. }) if depth == 1 => {
                     return Some(offset + length);
@@ -151,7 +154,7 @@ pub(crate) fn at_angle_bracket(cursor: Cursor) -> Option<Found> {
     Some(tag.found(cursor.text, cursor.take(tag.length)))
 }
 
-/// What begins with the `&` at `cursor`: an escaped tag, or an entity.
+/// What begins with the `&` at `cursor`: an escaped tag, an entity or an accelerator.
 pub(crate) fn at_ampersand(cursor: Cursor) -> Option<Found> {
     let rest = cursor.rest();
     if let Some(escaped) = regex!(r"^&lt;(?:[^&<>]|&(?:quot|amp|apos|#[0-9]+);)+&gt;").find(rest)
@@ -164,8 +167,15 @@ pub(crate) fn at_ampersand(cursor: Cursor) -> Option<Found> {
             (format!("&{}", delimiter.name), SpanKind::Protected(Class::Positional));
         return Some(Found::Delimiter(Delimiter { name, unpaired: Some(unpaired), ..delimiter }));
     }
-    let entity =
-        regex!(r"^&(?:amp;)*(?:[A-Za-z][A-Za-z0-9._-]+|#[0-9]+|#[xX][0-9A-Fa-f]+);").find(rest)?;
+    let Some(entity) =
+        regex!(r"^&(?:amp;)*(?:[A-Za-z][A-Za-z0-9._-]+|#[0-9]+|#[xX][0-9A-Fa-f]+);").find(rest)
+    else {
+        // The accelerator of a menu, as in `&Open`, stays before the translation of its word.
+        let is_accelerator =
+            cursor.previous().is_none_or(char::is_whitespace) && cursor.after(1)?.is_alphabetic();
+        let kind = SpanKind::inline_tag(TagRole::Alone);
+        return is_accelerator.then(|| Found::Span(Span { range: cursor.take(1), kind }));
+    };
     let decoded = html_escape::decode_html_entities(entity.as_str());
     let mut characters = decoded.chars();
     let kind = match (characters.next()?, characters.next()) {

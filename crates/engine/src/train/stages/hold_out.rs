@@ -15,9 +15,9 @@ use crate::train::stages::extract::extract_grammar;
 use crate::train::stages::lm::build_language_models;
 use crate::train::stages::read::TrainingData;
 
-/// A system with the weights and settings of `full_system`, whose grammar and LMs come from the lines
-/// that are not `held_out`. Lines beyond the end of `held_out` are kept. `given_lm` takes the place
-/// of the first LM, so it must not have been trained on the held-out lines.
+/// A system with the weights and settings of `full_system`, whose grammar and LMs come from the
+/// lines that are not `held_out`. Lines beyond the end of `held_out` are kept. `given_lm` takes the
+/// place of the first LM, so it must not have been trained on the held-out lines.
 pub(crate) fn system_without(
     context: BuildContext,
     held_out: &[bool],

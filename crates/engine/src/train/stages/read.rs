@@ -33,8 +33,8 @@ use crate::train::truecasing::truecased;
 const FORM_SAMPLE_LINES: usize = 10_000;
 
 pub(crate) struct TrainingData {
-    /// The parallel text, with a line for each pair of sentences. Its source side consists of keys, and
-    /// its target side of tokens.
+    /// The parallel text, with a line for each pair of sentences. Its source side consists of keys,
+    /// and its target side of tokens.
     pub corpus: ParallelCorpus,
     /// How many of the user's pairs it has, before they were cut into sentences.
     pub pair_count: usize,
@@ -141,8 +141,8 @@ impl TrainingData {
     }
 }
 
-/// Reads and tokenizes the parallel text. Raw text also gives its conventions, its lines as they were
-/// written, and the places to cut its pairs into sentences.
+/// Reads and tokenizes the parallel text. Raw text also gives its conventions, its lines as they
+/// were written, and the places to cut its pairs into sentences.
 fn read_tokens(
     training: &Training,
 ) -> Result<(TextProcessing, Option<WrittenCorpus>, ParallelCorpus, Cuts)> {
@@ -214,10 +214,9 @@ fn read_monolingual(
     Ok(all_target)
 }
 
-/// Cuts the pairs into sentences, replaces the source tokens by their keys, and removes those that have
-/// none. A corpus that has alignments has no cuts. The links to a
-/// removed token are dropped, and later positions shift: if token 1 is removed, the links `0-0 1-1
-/// 2-2` become `0-0 1-2`.
+/// Cuts the pairs into sentences, replaces the source tokens by their keys, and removes those that
+/// have none. A corpus that has alignments has no cuts. The links to a removed token are dropped,
+/// and later positions shift: if token 1 is removed, the links `0-0 1-1 2-2` become `0-0 1-2`.
 fn with_keys(
     tokens: &ParallelCorpus,
     cuts: &Cuts,

@@ -175,7 +175,8 @@ fn add_lists(
             Engine::for_system(system).with_workers(|system, workers| {
                 workers.map(batch, |worker, &(input, references)| {
                     let (candidates, pivot) = worker.decode(system, input, request);
-                    // A held-out sentence is its keys alone, and its reference has class tokens too.
+                    // A held-out sentence is its keys alone, and its reference has class tokens
+                    // too.
                     let texts = match input.is_raw() {
                         true => texts(system, input, pivot.as_ref(), &candidates),
                         false => candidates

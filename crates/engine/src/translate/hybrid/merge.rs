@@ -104,7 +104,8 @@ impl<'a> DecodedLine<'a> {
             .filter(|text| is_allowed(text))
             .collect_vec();
         let unspliced = decoder_texts.iter().chain(&others).copied().unique().collect_vec();
-        // A splice would not know where its sentences end, or which side of a wall its words are on.
+        // A splice would not know where its sentences end, or which side of a wall its words are
+        // on.
         let may_splice =
             self.input.sentences.len() == 1 && self.input.constraints.borders().is_empty();
         let spliced = others
@@ -117,7 +118,8 @@ impl<'a> DecodedLine<'a> {
         let spliced = spliced.unique().take(MAX_SPLICES).collect_vec();
         let texts =
             unspliced.iter().copied().chain(spliced.iter().map(String::as_str)).collect_vec();
-        // A candidate that the decoder did not find gets the score of the last in the decoder's list.
+        // A candidate that the decoder did not find gets the score of the last in the decoder's
+        // list.
         let not_decoded = |text: &str| Candidate {
             text: text.to_owned(),
             score: decoded[decoded.len() - 1].score,
@@ -171,8 +173,8 @@ impl<'a> DecodedLine<'a> {
         self.candidates = candidates;
     }
 
-    /// A test of whether tokens that the decoder did not find obey the line's constraints, and have the
-    /// numbers of the source or of one of the decoder's candidates.
+    /// A test of whether tokens that the decoder did not find obey the line's constraints, and have
+    /// the numbers of the source or of one of the decoder's candidates.
     fn constraint_check(&self, system: &System) -> impl Fn(&str) -> bool + use<> {
         let numbers =
             |tokens: &str| words(tokens).map(unmarked).flat_map(values).sorted().collect_vec();
@@ -193,8 +195,8 @@ impl<'a> DecodedLine<'a> {
         texts(system, self.input, self.pivot.as_ref(), &self.candidates)
     }
 
-    /// Keeps the first `count` candidates. One that the decoder did not find gets its links from IBM
-    /// Model 1.
+    /// Keeps the first `count` candidates. One that the decoder did not find gets its links from
+    /// IBM Model 1.
     pub fn keep_best(&mut self, system: &System, count: usize, marks_unknown: bool) {
         let keys = system.keys(self.pivot.as_ref().map_or(self.input, |pivot| &pivot.source));
         for candidate in self
