@@ -82,11 +82,7 @@ impl NeuralSource {
                 forced.is_some_and(|it| it.translations.iter().all(|it| it.tokens.is_empty()));
             let subwords = if is_deleted || (forced.is_some() && is_symbol) {
                 Vec::new()
-            } else if forced.is_some()
-                && is_known(&own)
-                && own.len() == span.len()
-                && std::env::var("STAND").is_err()
-            {
+            } else if forced.is_some() && is_known(&own) && own.len() == span.len() {
                 // A term's frequent words tell the network more than a stand-in would.
                 own
             } else if forced.is_some() {
