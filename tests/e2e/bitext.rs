@@ -65,7 +65,7 @@ fn a_line_that_is_not_two_sides_is_an_error() {
 }
 
 #[test]
-fn a_model_of_raw_text_that_moses_has_escaped_writes_it_unescaped() {
+fn a_model_of_raw_text_that_moses_has_escaped_writes_as_its_input_does() {
     let sandbox = Sandbox::empty();
     sandbox.write(
         "de",
@@ -77,7 +77,9 @@ fn a_model_of_raw_text_that_moses_has_escaped_writes_it_unescaped() {
     );
     sandbox.ok("train --src de --tgt en --dev-src de --dev-ref en --out model");
     let expected = "Tom & Ann\n\"Tom's\"\n[one]\ntwo < three | four\n";
-    assert_eq!(sandbox.ok("decode --model model de"), expected);
+    let as_it_came =
+        "Tom &amp; Ann\n&quot;Tom's&quot;\n&#91;one&#93;\ntwo &lt; three &#124; four\n";
+    assert_eq!(sandbox.ok("decode --model model de"), as_it_came);
     let unescaped =
         sandbox.pipe("decode --model model", "Tom & Anna\n\"Toms\"\n[eins]\nzwei < drei | vier\n");
     assert_eq!(unescaped.stdout, expected);

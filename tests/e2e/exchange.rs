@@ -60,7 +60,7 @@ fn a_models_export_warns_of_what_a_peer_lacks_and_works_with_one_lm() {
     let sandbox = Sandbox::new();
     let run =
         sandbox.run("grammar export model --format moses --out rules --weights-out w").succeeds();
-    assert_eq!(["ClassModel", "lower case"].map(|part| run.warnings(part).len()), [1, 1]);
+    assert_eq!(["ClassModel", "recased"].map(|part| run.warnings(part).len()), [1, 1]);
     sandbox.ok("grammar import rules --out new");
     let run = sandbox.pipe("decode --grammar new --lm model/lm.bin --weights w", "das buch");
     assert!(run.succeeds().stdout.to_lowercase().contains("the book"));

@@ -19,7 +19,7 @@ fn two_models() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok(
         "train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en --pretokenized \
-        --order 3 --classes 20 --iterations 0 --out other",
+        --order 3 --classes 20 --without rarity --iterations 0 --out other",
     );
     assert!(sandbox.files("other").keys().eq(sandbox.files("model").keys()));
     sandbox

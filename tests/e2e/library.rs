@@ -97,10 +97,10 @@ fn links_and_unknown_words_are_bytes_of_the_line_as_it_was_given() {
     let engine = engine(&Sandbox::new(), "model");
     let line = "\u{feff}  Zoe\u{308}  MUSS das\tBuch lesen.\r\n";
     let translation = engine.translate(&[line], &options(|it| it.nbest = 5)).remove(0).unwrap();
-    assert_eq!(translation.text, "Zoë must read the book.");
+    assert_eq!(translation.text, "  Zoë MUST read the book.");
     let expected = [
         ("Zoe\u{308}", "Zoë"),
-        ("MUSS", "must"),
+        ("MUSS", "MUST"),
         ("das", "the"),
         ("Buch", "book"),
         ("lesen", "read"),
@@ -273,7 +273,7 @@ fn a_transformer_and_a_hybrid_translate_as_the_program_does() {
             .lines()
             .collect::<Vec<_>>()
     );
-    assert!(found.iter().all(|it| it.alternatives.len() == 2 && it.links.is_empty()));
+    assert!(found.iter().all(|it| it.alternatives.len() == 2 && !it.links.is_empty()));
 
     let sandbox = Sandbox::of_fixture("hybrid-1");
     let (hybrid, lines) =

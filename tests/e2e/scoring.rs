@@ -1,4 +1,5 @@
-//! `hiero score`. The expected figures are those of sacreBLEU 2.6.0 on the same model-written lines.
+//! `hiero score`. The expected figures are those of sacreBLEU 2.6.0 on the same model-written
+//! lines.
 
 use crate::sandbox::{Sandbox, assert_close, number};
 
@@ -144,7 +145,8 @@ fn tuning_takes_blank_dev_lines() {
     sandbox.set_line("few-dev.de", 2, "");
     sandbox.set_line("few-dev.en", 4, "");
     let tuned = sandbox.json("tune --model model --src few-dev.de --ref few-dev.en --iterations 2");
-    let bleu = sandbox.bleu(&sandbox.ok("decode --model model few-dev.de"), "--ref few-dev.en");
+    let bleu = sandbox
+        .bleu(&sandbox.ok("decode --model model --no-rerank few-dev.de"), "--ref few-dev.en");
     assert_close(number(&tuned["dev_bleu"]), bleu);
 }
 

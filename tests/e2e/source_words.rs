@@ -17,7 +17,12 @@ fn case_does_not_make_a_word_unknown() {
     for line in
         ["PAUL MUSS DAS BUCH LESEN.", "Paul Muss Das Buch Lesen.", "paul muss das buch lesen."]
     {
-        assert_eq!(translate(&sandbox, "--model model", line), "Paul must read the book.");
+        let expected = if line.ends_with("LESEN.") {
+            "PAUL MUST READ THE BOOK."
+        } else {
+            "Paul must read the book."
+        };
+        assert_eq!(translate(&sandbox, "--model model", line), expected);
         let tokens = line.replace('.', " .");
         let by_parts = translate(
             &sandbox,
@@ -71,5 +76,5 @@ fn a_headline_may_spell_sharp_s_as_two_letters() {
     let [headline, plain] =
         ["ICH WEISS, DASS ER KAFFEE TRINKT.", "Ich weiß, dass er Kaffee trinkt."]
             .map(|line| translate(&sandbox, "--model model", line));
-    assert_eq!(headline, plain);
+    assert_eq!(headline, plain.to_uppercase());
 }

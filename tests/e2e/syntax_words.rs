@@ -114,5 +114,5 @@ fn they_survive_the_tokenizer_and_a_model_of_raw_text() {
     let expected = sandbox.text("tgt").replace("&amp;", "&");
     assert_eq!(sandbox.pipe("detokenize", sandbox.ok("tokenize tgt")).succeeds().stdout, expected);
     sandbox.ok("train --src tgt --tgt tgt --dev-src tgt --dev-ref tgt --skip-checks --out model");
-    assert_eq!(sandbox.ok("decode --model model tgt"), expected);
+    assert_eq!(sandbox.ok("decode --model model tgt"), sandbox.text("tgt"));
 }

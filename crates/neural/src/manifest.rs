@@ -10,8 +10,9 @@ use hiero_tokenize::{Conventions, TextForm};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{FORMAT, MANIFEST};
+use crate::number_words::NumberWords;
+use crate::renderings::Renderings;
 use crate::shape::Shape;
-use crate::text::number_words::NumberWords;
 use crate::vocabulary::Language;
 
 /// A Transformer's settings.
@@ -31,6 +32,9 @@ pub struct Manifest {
     pub(crate) conventions: BTreeMap<String, Conventions>,
     #[serde(default, skip_serializing_if = "NumberWords::is_empty")]
     pub(crate) number_words: NumberWords,
+    /// By direction, such as `de-en`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) renderings: BTreeMap<String, Renderings>,
     /// The network's sizes.
     pub shape: Shape,
 }
@@ -46,6 +50,7 @@ impl Manifest {
             text,
             conventions: BTreeMap::new(),
             number_words: NumberWords::default(),
+            renderings: BTreeMap::new(),
             shape,
         }
     }

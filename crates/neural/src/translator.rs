@@ -18,6 +18,7 @@ use crate::backend::{Backend, SentencePair};
 use crate::beam::{BeamSearch, Hypothesis};
 use crate::cpu::CpuBackend;
 use crate::model::Model;
+use crate::omissions::remove_omitting;
 use crate::text::direction::Direction;
 use crate::text::source::{NeuralSource, Segment};
 use crate::vocabulary::{Language, SubwordId};
@@ -87,12 +88,8 @@ impl Translator {
                 .collect_vec()
         };
         let sources = lines.iter().flat_map(sentences).collect_vec();
-        let segments = sources
-            .iter()
-            .flat_map(|(source, _)| &source.segments)
-            .map(|segment| &segment.subwords[..]);
-        let mut found =
-            self.hypotheses(&segments.collect_vec(), direction.to, request.search).into_iter();
+        let segments = sources.iter().flat_map(|(source, _)| &source.segments);
+        let mut found = self.search(&segments.collect_vec(), direction, request).into_iter();
         let of_source = |(source, _): &(NeuralSource, bool)| {
             let mut lists = found.by_ref().take(source.segments.len()).collect_vec();
             // The network ends each segment as a sentence, though its source may go on.
@@ -171,6 +168,22 @@ impl Translator {
             list.candidates.iter_mut().for_each(|candidate| {
                 candidate.links = compose_links(first_links, &candidate.links)
             });
+        }
+        lists
+    }
+
+    /// The hypotheses of each of `segments`, best first, without those that lead only because they
+    /// omit words.
+    fn search(
+        &self,
+        segments: &[&Segment],
+        direction: &Direction,
+        request: NeuralRequest,
+    ) -> Vec<Vec<Hypothesis>> {
+        let sources = segments.iter().map(|segment| &segment.subwords[..]).collect_vec();
+        let mut lists = self.hypotheses(&sources, direction.to, request.search);
+        for (list, segment) in lists.iter_mut().zip(segments) {
+            remove_omitting(list, segment, direction, request.search);
         }
         lists
     }

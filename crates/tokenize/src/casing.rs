@@ -1,6 +1,7 @@
 //! Upper and lower case: converting between them as a language does, and telling where a capital
 //! says something about its word.
 
+use crate::numbers::has_digit;
 use crate::plain::marks::unmarked;
 
 /// A language's way of pairing small letters with capitals.
@@ -90,9 +91,13 @@ pub fn is_in_capitals(tokens: &[&str]) -> bool {
     let (capitals, others): (Vec<_>, Vec<_>) =
         words(tokens).partition(|word| starts_upper(word) && has_no_small_letter(word));
     let is_unit = |word: &&str| word.len() <= 3 && word.is_ascii();
+    let follows_number = |word: &&str| {
+        tokens.windows(2).any(|pair| has_digit(pair[0]) && unmarked(pair[1]) == *word)
+    };
     capitals.iter().any(|word| is_all_capitals(word))
         && others.iter().all(is_unit)
-        && 4 * others.len() <= capitals.len()
+        && (4 * others.len() <= capitals.len()
+            || (others.len() == 1 && capitals.len() > 1 && follows_number(&others[0])))
 }
 
 /// For each of a sentence's `tokens`, whether a capital in it is evidence about the word. A first

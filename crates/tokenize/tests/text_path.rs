@@ -83,6 +83,8 @@ fn abbreviations_and_the_words_that_begin_sentences_are_learned() {
     ] {
         assert_sentences(&conventions, marked);
     }
+    let unspaced = Reader::new(RAW, &conventions).read("We read the law.The rule applies.");
+    assert_eq!(unspaced.sentences.len(), 2);
 }
 
 #[test]
@@ -92,7 +94,7 @@ fn signs_in_prose_stay_prose() {
         "x<y and z>w",
         "5% of 20 % are 100%ig",
         "3 * 4 * 5",
-        "R & D costs $5",
+        "R & D costs $50",
         "see [1] (twice)",
     ] {
         let Inventory { tags, placeholders, positional, literals, .. } =
@@ -109,6 +111,8 @@ fn a_line_that_is_translated_by_itself_comes_back_as_it_was() {
         "## A **strong** and _light_ [link](http://a.b/c_d \"title\") with `code`.",
         "Use :ref:`the guide <guide>` and ``a <b>``, e.g.::",
         "%s/%s files (%1$s, %(name)s) for {user} &amp; ${HOME}: caf&eacute;.",
+        "{% if a %}Pages <b>5</b>-<b>7</b>{% endif %} of {n}th say \\\"hi\\\" to &Open x[0]::",
+        "Call foo(a, b) with -o<file> if a != b, or a &gt; b.",
         "H<sub>2</sub>O weighs 10 000 kg, and we cannot lift it.",
         "می\u{200c}خواهم 👩\u{200d}🔬",
     ] {

@@ -141,7 +141,7 @@ fn untidy_corpora_give_the_same_weights_or_a_message() {
 #[test]
 fn a_raw_text_model_reads_and_writes_readable_text() {
     let sandbox = sandbox();
-    sandbox.write_lines("raw.de", &["Ja, gut.", "Nein (nie)!"].repeat(8));
+    sandbox.write_lines("raw.de", &["Ja, gut.", "Nein <s> (nie)!"].repeat(8));
     sandbox.write_lines("raw.en", &["Yes, fine.", "No <s> ||| (never)!"].repeat(8));
     let pair = "de:raw.de,en:raw.en";
     sandbox.ok(&format!("nmt train --pair {pair} --dev {pair} {SMALL} --threads 1 --dropout 0 --max-steps 200 --skip-checks --out raw"));

@@ -99,7 +99,7 @@ fn a_damaged_or_newer_model_is_refused() {
         ("weights.safetensors", |bytes| [&bytes[..bytes.len() - 4], &[0; 4]].concat(), "checksum"),
         ("weights.safetensors", |bytes| replaced(bytes, r#"format\":1"#, r#"format\":9"#), "newer"),
         ("vocabulary.json", halved, "truncated"),
-        ("nmt.toml", |bytes| replaced(bytes, "format = 1", "format = 2"), "newer"),
+        ("nmt.toml", |bytes| replaced(bytes, "format = 1", "format = 9"), "newer"),
         ("nmt.toml", |bytes| replaced(bytes, "width = 16", "width = 32"), "shape"),
     ];
     for (name, damage, cause) in cases {

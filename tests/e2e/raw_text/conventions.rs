@@ -36,15 +36,18 @@ fn numbers_keep_their_values_and_spaces_and_separators_follow_the_target() {
         ["The # costs 12,000 euros.", "Le # coûte 12\u{a0}000\u{a0}euros."],
         ["The # costs 7 euros.", "Le # coûte 7\u{a0}euros."],
         ["Note: the # is here!", "Note\u{a0}: le # est ici\u{202f}!"],
-        ["The # comes at 3 p.m. today.", "Le # arrive à 15 h aujourd'hui."],
+        ["The # comes at 3 p.m. today.", "Le # arrive à 15\u{a0}h aujourd'hui."],
     ];
     let cases = [
         ("The tea costs 1,234.75 euros.", "Le thé coûte 1\u{a0}234,75\u{a0}euros."),
         ("The tea costs 3 euros.", "Le thé coûte 3\u{a0}euros."),
         ("Note: the salt is here!", "Note\u{a0}: le sel est ici\u{202f}!"),
-        ("The rice comes at 3 p.m. today.", "Le riz arrive à 15 h aujourd'hui."),
+        ("The rice comes at 3 p.m. today.", "Le riz arrive à 15\u{a0}h aujourd'hui."),
     ];
-    assert_translates(&trained(&patterns, &THINGS, ""), "model", &cases);
+    let sandbox = trained(&patterns, &THINGS, "");
+    assert_translates(&sandbox, "model", &cases);
+    let found = &translate(&sandbox, "model", &["The tea comes at 3 today."])[0];
+    assert!(found.contains('3') && !found.contains("15"), "{found}");
 }
 
 #[test]

@@ -10,12 +10,16 @@ use std::sync::LazyLock;
 
 use crate::sandbox::{Files, Sandbox};
 
-/// The German-English models that [`all_kinds`] has: a statistical system, one that hiero 0.1.0
-/// stored, a Transformer, a hybrid, and a pivot that ends in the language it came through.
-const KINDS: [&str; 5] = ["model", "released", "transformer", "hybrid", "pivot"];
+/// The German-English models that [`all_kinds`] has: a statistical system, one with a reranker, one
+/// that hiero 0.1.0 stored, a Transformer, a hybrid, and a pivot that ends in the language it came
+/// through.
+const KINDS: [&str; 6] = ["model", "reranked", "released", "transformer", "hybrid", "pivot"];
 
 static ALL_KINDS: LazyLock<Files> = LazyLock::new(|| {
     let sandbox = Sandbox::new();
+    std::fs::rename(sandbox.path("model"), sandbox.path("reranked")).unwrap();
+    sandbox.ok("train --src raw/train.de --tgt raw/train.en --dev-src raw/dev.de \
+        --dev-ref raw/dev.en --no-rerank --out model");
     for (fixture, name) in [("default-1", "released"), ("nmt-2", "transformer")] {
         for (path, bytes) in Sandbox::of_fixture(fixture).files("model") {
             sandbox.write(sandbox.path(name).join(path), bytes);

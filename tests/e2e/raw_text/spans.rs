@@ -46,7 +46,8 @@ fn tags_go_around_the_words_that_translate_their_own() {
 fn code_placeholders_and_foreign_words_are_copied_whole() {
     let sandbox = all_kinds();
     let spans = "%s/%s %1$s %(Buch)s {userName} ``Buch`` :exc:`LookupError` /usr/local/Buch \
-        --no-cache-dir OpenSuse C# AT&T &amp; Buch_lesen Buch.txt Москва 🐕 244890 anna@example.org";
+        --no-cache-dir OpenSuse C# AT&T &amp; Buch_lesen Buch.txt Москва 🐕 244890 anna@example.org \
+        mp3%s std::vector *.py -rf localhost:80 text/html 1e-5 COVID-19 $1";
     let spans = Vec::from_iter(spans.split(' '));
     let lines = Vec::from_iter(spans.iter().map(|span| format!("Paul hat {span} verkauft.")));
     for model in KINDS {
@@ -59,6 +60,17 @@ fn code_placeholders_and_foreign_words_are_copied_whole() {
             model,
             &[("🐕 🎉🎉", "🐕 🎉🎉"), ("<br/>", "<br/>"), ("%s", "%s")],
         );
+    }
+}
+
+#[test]
+fn a_number_keeps_its_unit_and_nothing_goes_after_the_stop() {
+    let sandbox = all_kinds();
+    for model in KINDS {
+        for amount in ["100 kg", "5 €", "12 %"] {
+            let found = &translate(&sandbox, model, &[format!("Paul hat {amount} verkauft.")])[0];
+            assert!(found.contains(amount) && found.ends_with('.'), "{model}: {found}");
+        }
     }
 }
 
@@ -79,6 +91,7 @@ fn capitals_follow_the_source_and_invisible_characters_change_nothing() {
     let sandbox = all_kinds();
     let cases = [
         ("WIR TRINKEN KAFFEE.", "WE ARE DRINKING COFFEE."),
+        ("Wir trinken\tKaffee.", "We are drinking coffee."),
         ("wir trinken Kaffee.", "we are drinking coffee."),
         ("Wir trinken KAFFEE.", "We are drinking COFFEE."),
         ("Wir trin\u{ad}ken\u{200b} Kaf\u{2060}fee.", "We are drinking coffee."),

@@ -196,6 +196,8 @@ impl FaithfulRules {
         }
         let words = words_of(source).map(|id| self.grammar.source_words().word(id)).collect_vec();
         let wanted = Literals::of(words.iter().copied());
+        // Most often `at 3` is `à 15`, but only because of the `p.m.` that follows.
+        let ends_with_number = words.last().is_some_and(|last| last.ends_with(char::is_numeric));
         let found =
             (0..rules.len()).map(|index| Literals::of(target_literals(index))).collect_vec();
         for (index, literals) in found.iter().enumerate() {
@@ -211,7 +213,8 @@ impl FaithfulRules {
             };
             is_kept[index] &= literals.strict == wanted.strict
                 && (is_faithful
-                    || self.is_regular(source, rules, MIN_REGULAR_OCCURRENCES, is_alike));
+                    || (!ends_with_number
+                        && self.is_regular(source, rules, MIN_REGULAR_OCCURRENCES, is_alike)));
         }
     }
 

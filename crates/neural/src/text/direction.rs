@@ -8,6 +8,7 @@ use hiero_tokenize::{CaseLexicon, Conventions, Line, NumberConversions, Reader, 
 use itertools::Itertools;
 
 use crate::model::Model;
+use crate::renderings::Renderings;
 use crate::vocabulary::{Language, SubwordId, Vocabulary};
 
 /// A word in capitals is taken for an acronym unless it has this many letters, or the vocabulary
@@ -20,6 +21,8 @@ pub struct Direction {
     pub(crate) model: Arc<Model>,
     /// The target language.
     pub to: Language,
+    /// The languages that the source may be in.
+    from: Vec<Language>,
     source: Conventions,
     target: Conventions,
 }
@@ -28,11 +31,11 @@ impl Direction {
     /// Into the language `to`, from the language `from` if that is known.
     pub fn new(model: &Arc<Model>, from: Option<Language>, to: Language) -> Self {
         let languages = (0..model.manifest.languages.len()).map(Language);
-        let sources =
-            languages.filter(|&language| from.map_or(language != to, |from| language == from));
-        let sources = sources.map(|language| conventions(model, language)).collect_vec();
+        let from =
+            from.map_or_else(|| languages.filter(|&it| it != to).collect(), |from| vec![from]);
+        let sources = from.iter().map(|&language| conventions(model, language)).collect_vec();
         let (source, target) = (Conventions::of_any(sources.iter()), conventions(model, to));
-        Self { model: Arc::clone(model), to, source, target }
+        Self { model: Arc::clone(model), to, from, source, target }
     }
 
     /// The reader of the source.
@@ -55,6 +58,18 @@ impl Direction {
 
     pub(crate) fn vocabulary(&self) -> &Vocabulary {
         &self.model.vocabulary
+    }
+
+    /// The renderings for the language that has the `source` subwords most often. A zero-shot
+    /// direction has none.
+    pub(crate) fn renderings(&self, source: &[SubwordId]) -> Option<&Renderings> {
+        let Model { manifest, vocabulary } = &*self.model;
+        let familiarity = |&&language: &&Language| {
+            let bits = |&id: &SubwordId| (vocabulary.frequency(id, language) + 1).ilog2();
+            source.iter().map(bits).sum::<u32>()
+        };
+        let from = self.from.iter().max_by_key(familiarity)?;
+        manifest.renderings.get(&manifest.direction(*from, self.to))
     }
 
     /// `word` in lower case, and with only a first capital.

@@ -4,10 +4,8 @@
 //! |---|---|
 //! | `direction` | reads and writes text for one target language |
 //! | `source` | makes a sentence into subwords that the network can cope with |
-//! | `number_words` | the conversions of numbers that the training text makes regularly |
 //! | `training` | prepares a training corpus |
 
 pub(crate) mod direction;
-pub(crate) mod number_words;
 pub(crate) mod source;
 pub(crate) mod training;

@@ -26,6 +26,11 @@ const NUMBER_STAND_IN: &str = "20";
 /// These signs are copied, unless the training text has them often enough to show their
 /// translation.
 const UNITS: [char; 7] = ['$', '€', '£', '¥', '%', '°', '§'];
+/// So are these, after a number.
+const UNIT_SYMBOLS: [&str; 22] = [
+    "A", "cm", "dB", "g", "h", "ha", "Hz", "K", "kg", "km", "l", "m", "mg", "min", "ml", "mm",
+    "ms", "nm", "s", "t", "V", "W",
+];
 const MIN_UNIT_FREQUENCY: u64 = 100;
 
 /// One sentence, ready for beam search.
@@ -40,6 +45,8 @@ pub(crate) struct Segment {
     pub subwords: Vec<SubwordId>,
     /// For each subword, the positions of the tokens that it is from.
     pub origins: Vec<Range<usize>>,
+    /// The words that are neither forced nor copied.
+    pub free_words: Vec<String>,
 }
 
 /// The subwords that are given for the tokens at `span`.
@@ -59,9 +66,10 @@ impl NeuralSource {
             let names = hyphenated_names(&line, direction);
             line.constraints.add_forced(names);
             let is_free = |&position: &usize| line.constraints.forced_at(position).is_none();
-            let copied = (0..tokens.len())
-                .filter(is_free)
-                .filter(|&position| is_copied(unmarked(&tokens[position]), direction));
+            let copied = (0..tokens.len()).filter(is_free).filter(|&position| {
+                let follows_number = position > 0 && has_digit(&tokens[position - 1]);
+                is_copied(unmarked(&tokens[position]), follows_number, direction)
+            });
             let copied = copied.map(|position| {
                 Forced::verbatim(position..position + 1, line.tokens[position].text.clone())
             });
@@ -144,19 +152,19 @@ fn recase(tokens: &mut [String], direction: &Direction) {
 
 /// Whether `word` must be copied: it has a character that the network has never seen, or is a rare
 /// unit, or an acronym or an identifier that it does not know.
-fn is_copied(word: &str, direction: &Direction) -> bool {
+fn is_copied(word: &str, follows_number: bool, direction: &Direction) -> bool {
     if is_class_token(word) || word.starts_with(char::is_numeric) && has_digit(word) {
         return false;
     }
     let ids = direction.vocabulary().encode(word);
     let is_name = is_camel_case(word) || is_all_capitals(word) || has_digit(word);
+    let is_unit = word.starts_with(UNITS) || (follows_number && UNIT_SYMBOLS.contains(&word));
+    let is_rare = |id| direction.vocabulary().total_frequency(id) < MIN_UNIT_FREQUENCY;
     ids.contains(&direction.vocabulary().unknown())
         || ids.len() > MAX_WORD_SUBWORDS
         || (is_name && ids.len() > 1)
-        || (word.starts_with(UNITS)
-            && ids
-                .iter()
-                .any(|&id| direction.vocabulary().total_frequency(id) < MIN_UNIT_FREQUENCY))
+        || (is_unit
+            && (ids.iter().copied().any(is_rare) || (ids.len() > 1 && !word.starts_with(UNITS))))
 }
 
 /// The words with a hyphen, such as `scikit-learn`, whose first part is in lower case and is so
@@ -204,7 +212,15 @@ fn split(pieces: &[Piece], line: &Line, direction: &Direction) -> Vec<Segment> {
         let ranges = segments(&texts.iter().map(|text| text.trim_start()).collect_vec(), |index| {
             origins[index] != origins[index - 1]
         });
+        let free_words = |origins: &[Range<usize>]| {
+            let positions = origins.iter().map(|span| span.start).dedup();
+            positions
+                .filter(|&position| line.constraints.forced_at(position).is_none())
+                .map(|position| unmarked(&line.tokens[position].text).to_owned())
+                .collect()
+        };
         all.extend(ranges.into_iter().map(|range| Segment {
+            free_words: free_words(&origins[range.clone()]),
             subwords: subwords[range.clone()].to_vec(),
             origins: origins[range].to_vec(),
         }));

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::manifest::Manifest;
 use crate::parallel_text::LanguageFile;
+use crate::renderings::Renderings;
 
 /// At most one pair in this many is repeated with a placeholder.
 const PAIRS_PER_PLACEHOLDER: usize = 12;
@@ -115,14 +116,21 @@ impl TrainingCorpus<'_> {
         }
     }
 
-    /// Adds to `manifest` the conversions of numbers that the tokenized corpus makes, in either
-    /// direction.
-    pub fn learn_number_words(&self, manifest: &mut Manifest) {
-        for [from, to] in
-            [[0, 1], [1, 0]].into_iter().filter(|_| is_protecting(manifest)).collect_vec()
-        {
-            let pairs = self.sides[from].lines.iter().zip(&self.sides[to].lines);
+    /// Adds to `manifest` what the tokenized corpus makes of numbers, and which words it seldom
+    /// drops, in either direction.
+    pub fn learn_words(&self, manifest: &mut Manifest) {
+        if !is_protecting(manifest) {
+            return;
+        }
+        for [from, to] in [[0, 1], [1, 0]] {
+            let (sources, targets) = (&self.sides[from].lines, &self.sides[to].lines);
+            let pairs = sources.iter().zip(targets);
             manifest.number_words.learn(pairs.map(|(source, target)| [&**source, &**target]));
+            let direction = format!("{}-{}", self.files[from].language, self.files[to].language);
+            manifest
+                .renderings
+                .entry(direction)
+                .or_insert_with(|| Renderings::learn(sources, targets));
         }
     }
 }

@@ -96,7 +96,7 @@ pub fn train(run: TrainingRun, placement: Placement, console: &Console) -> Resul
         checks::check((&pairs, &corpora), (&dev, &mut dev_texts), &manifest, console)?;
     }
     for (mut corpus, sentences) in with_files(&pairs, &mut corpora).into_iter().zip(sentences) {
-        corpus.learn_number_words(&mut manifest);
+        corpus.learn_words(&mut manifest);
         corpus.finish(&manifest, sentences);
     }
     let mut model = match if resume { Some(&out) } else { init.as_ref() } {

@@ -12,7 +12,7 @@ use crate::casing::is_all_capitals;
 use crate::conventions::Conventions;
 use crate::entities::{EntitySet, decode_entities_with_offsets};
 use crate::input::layout::{Layout, LiftedTag, SentenceGap};
-use crate::input::line::{Line, Protected};
+use crate::input::line::{Line, Protected, Wall};
 use crate::input::sentences::sentence_starts;
 use crate::invisible::without_invisible;
 use crate::numbers::{GROUP_SPACE, GROUP_SPACES};
@@ -135,6 +135,7 @@ impl<'a> Reader<'a> {
         }
         let ends = breaks.into_iter().chain([0, line.tokens.len()]).sorted_unstable().dedup();
         line.sentences = ends.tuple_windows().map(|(start, end)| start..end).collect();
+        line.constraints.walls = walls_among_signs(&line);
 
         for token in &mut line.tokens {
             token.range = masked.original_range(token.range.clone());
@@ -236,6 +237,21 @@ impl<'a> Reader<'a> {
         };
         [0].into_iter().chain(starts).zip(ends.chain([text.len()])).enumerate().map(gap).collect()
     }
+}
+
+/// A wall between any two tokens of a sentence that has no word, such as `{a}: {b}` or a row of
+/// emoji. No model has a reason to reorder them.
+fn walls_among_signs(line: &Line) -> Vec<Wall> {
+    let is_word = |position: usize| {
+        line.tokens[position].text.contains(char::is_alphabetic)
+            && !line.protected.contains_key(&position)
+    };
+    let wordless = line.sentences.iter().filter(|&span| !span.clone().any(is_word));
+    let walls = |scope: &Range<usize>| {
+        let scope = scope.clone();
+        scope.clone().skip(1).map(move |position| Wall { position, scope: scope.clone() })
+    };
+    wordless.flat_map(walls).collect()
 }
 
 /// What the tokenizer is given in place of the span at `index`.

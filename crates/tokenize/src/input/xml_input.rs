@@ -6,7 +6,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use crate::entities::{EntitySet, decode_entities};
-use crate::input::line::{Forced, ForcedKind, ForcedTranslation, Line, Wall};
+use crate::input::line::{Constraints, Forced, ForcedKind, ForcedTranslation, Line, Wall};
 use crate::input::reader::Reader;
 use crate::offsets::Rewritten;
 use crate::spans::span::TagRole;
@@ -52,7 +52,8 @@ impl Reader<'_> {
             .for_each(|token| token.range = stripped.original_range(token.range.clone()));
         let position =
             |offset: usize| line.tokens.partition_point(|token| token.range.start < offset);
-        let mut constraints = line.constraints.clone();
+        // The user's walls and zones replace the reader's.
+        let mut constraints = Constraints { walls: Vec::new(), ..line.constraints.clone() };
         // An element comes after those within it.
         for Element { range, kind } in elements {
             let span = position(range.start)..position(range.end);

@@ -18,6 +18,10 @@ use crate::output::placement::best_gap;
 use crate::plain::marks::{unmarked, with_text};
 use crate::spans::class::is_class_token;
 
+const STOPS: [char; 5] = ['.', '!', '?', ':', '。'];
+/// A copied word this short is taken for a unit where it follows a number.
+const MAX_UNIT_CHARACTERS: usize = 3;
+
 /// Source tokens that must come out as one of some sequences of tokens.
 struct Requirement<'a> {
     span: Range<usize>,
@@ -29,6 +33,8 @@ struct Requirement<'a> {
 /// The words of one sentence, while they are matched with its requirements.
 struct Sentence<'a> {
     words: &'a mut Vec<Word>,
+    /// The position of the stop that ends the source, if one does.
+    source_stop: Option<usize>,
     /// Whether the words had to be changed.
     is_changed: bool,
 }
@@ -66,7 +72,7 @@ impl Draft {
                 alternatives: vec![vec![&line.tokens[position].text]],
                 origin: Origin::Protected(position),
             });
-            let mut sentence = Sentence { words, is_changed: false };
+            let mut sentence = Sentence::new(words, line, span);
             sentence.satisfy(forced.chain(protected).collect());
             if line.layout.is_some() || !line.protected.is_empty() {
                 sentence.remove(|word| is_class_token(word.text()));
@@ -83,7 +89,7 @@ impl Draft {
         let mut is_changed = false;
         for (span, words) in line.sentences.iter().zip(&mut self.sentences) {
             let source = |position: usize| unmarked(&line.tokens[position].text);
-            let mut sentence = Sentence { words, is_changed: false };
+            let mut sentence = Sentence::new(words, line, span);
             let is_free = |&position: &usize| {
                 line.constraints.forced_at(position).is_none()
                     && !line.protected.contains_key(&position)
@@ -161,6 +167,7 @@ impl Draft {
                 }
             }
             sentence.remove(is_invented);
+            sentence.keep_units(line, span);
             is_changed |= sentence.is_changed;
         }
         is_changed
@@ -186,7 +193,37 @@ impl Draft {
     }
 }
 
-impl Sentence<'_> {
+impl<'a> Sentence<'a> {
+    /// `words` translate the sentence at `span` of `line`.
+    fn new(words: &'a mut Vec<Word>, line: &Line, span: &Range<usize>) -> Self {
+        let is_stop = |position: &usize| unmarked(&line.tokens[*position].text).starts_with(STOPS);
+        Self { words, source_stop: span.clone().next_back().filter(is_stop), is_changed: false }
+    }
+
+    /// Moves each copied unit that follows a number in the source to just after that number.
+    fn keep_units(&mut self, line: &Line, span: &Range<usize>) {
+        for forced in line.constraints.forced_in(span) {
+            let (unit, text) = (forced.span.start, |at: usize| unmarked(&line.tokens[at].text));
+            let index_of = |words: &[Word], position: usize| {
+                let is_its =
+                    |word: &Word| word.origin != Origin::Model && word.sources == [position];
+                words.iter().positions(is_its).exactly_one().ok()
+            };
+            if forced.kind == ForcedKind::Verbatim
+                && unit > span.start
+                && text(unit).chars().count() <= MAX_UNIT_CHARACTERS
+                && text(unit - 1).ends_with(char::is_numeric)
+                && let Some(number) = index_of(self.words, unit - 1)
+                && let Some(index) = index_of(self.words, unit)
+                && index != number + 1
+            {
+                let word = self.words.remove(index);
+                self.words.insert(number + usize::from(number < index), word);
+                self.is_changed = true;
+            }
+        }
+    }
+
     fn satisfy(&mut self, mut requirements: Vec<Requirement>) {
         if requirements.is_empty() {
             return;
@@ -281,10 +318,13 @@ impl Sentence<'_> {
                         next.origin != Origin::Model && next.sources == words[gap - 1].sources
                     })
             };
+            // Nothing goes after the final stop.
+            let ends_with_stop = self.source_stop.is_some_and(|stop| requirement.span.end <= stop)
+                && words.last().is_some_and(|last| last.text().starts_with(STOPS));
             let gap = best_gap(
                 &words,
                 requirement.span.start,
-                (0..=words.len()).filter(|&gap| !is_inner(gap)),
+                (0..=words.len() - usize::from(ends_with_stop)).filter(|&gap| !is_inner(gap)),
             );
             gap..gap
         });

@@ -10,8 +10,8 @@ const MAX_CONNECTOR_BYTES: usize = 3;
 /// Fewer letters beside a placeholder are a unit or an ending, as in `{size}MB` and `{n}th`.
 const MIN_WORD_LETTERS: usize = 3;
 
-/// Widens each placeholder of `spans` to what is written together with it, and merges those that then
-/// touch. One that touches an ordinary word, as in `{start}Open`, becomes a tag instead.
+/// Widens each placeholder of `spans` to what is written together with it, and merges those that
+/// then touch. One that touches an ordinary word, as in `{start}Open`, becomes a tag instead.
 pub(crate) fn joined_with_their_words(text: &str, spans: Vec<Span>) -> Vec<Span> {
     let (mut joined, mut index) = (Vec::<Span>::new(), 0);
     while let Some(Span { mut range, mut kind }) = spans.get(index).cloned() {

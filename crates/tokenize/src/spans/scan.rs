@@ -116,7 +116,7 @@ impl Scan<'_> {
             '[' | ']' | '!' => lightweight::at_square_bracket(cursor),
             '%' | '{' | '$' | '#' | '⟪' => placeholders::at(cursor),
             '|' if !is_table_border(cursor) => placeholders::at(cursor),
-            '|' | '\t' | '\n' => return self.add_tag(cursor.take(1), TagRole::Alone, true),
+            '|' | '\n' => return self.add_tag(cursor.take(1), TagRole::Alone, true),
             // reStructuredText's announcement of a literal block.
             ':' if rest.trim_end() == "::" => {
                 return self.add_tag(cursor.take(2), TagRole::Alone, false);

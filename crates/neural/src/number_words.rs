@@ -85,8 +85,8 @@ impl NumberWords {
             let best = best
                 .max_by(|a, b| rank(a).cmp(&rank(b)).then(a.0.total_cmp(&b.0)).then(a.1.cmp(&b.1)));
             // The word after a number is no stand-in for it, though its translation always comes
-            // along.
-            if let Some((_, word)) = best.filter(|best| !key.contains(' ') || rank(best)) {
+            // along. And only that word can be the reason for another number.
+            if let Some((_, word)) = best.filter(|best| key.contains(' ') == rank(best)) {
                 self.0.entry(key).or_default().insert(word);
             }
         }
