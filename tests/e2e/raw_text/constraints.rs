@@ -39,9 +39,9 @@ fn the_longest_term_wins_and_the_model_chooses_among_its_translations() {
     options.glossary = Some(Glossary::new([("Kaffee", "mocha")]));
     let engine = Engine::new(Model::open(sandbox.path("model")).unwrap());
     let text =
-        |options| engine.translate(&["Wir trinken Kaffee."], options).remove(0).unwrap().text;
-    assert_eq!(text(&options), "We are drinking mocha.");
-    assert_eq!(text(&Options::default()), "We are drinking coffee.");
+        |options| engine.translate(&["Er trinkt Kaffee."], options).remove(0).unwrap().text;
+    assert_eq!(text(&options), "He is drinking mocha.");
+    assert_eq!(text(&Options::default()), "He is drinking coffee.");
 }
 
 #[test]
@@ -69,8 +69,8 @@ fn moses_markup_is_obeyed_only_behind_its_flag() {
     );
     let cases = [
         (
-            "Wir trinken <n translation=\"rum||gin\" prob=\"0.01||0.99\">Kaffee</n>.",
-            "We are drinking gin.",
+            "Er trinkt <n translation=\"rum||gin\" prob=\"0.01||0.99\">Kaffee</n>.",
+            "He is drinking gin.",
         ),
         ("Paul muss <zone>das Buch</zone> lesen.", "Paul must read the book."),
     ];
@@ -78,6 +78,6 @@ fn moses_markup_is_obeyed_only_behind_its_flag() {
     let walled =
         &translate(&sandbox, "model --xml-input", &["Paul muss das Buch <wall/> lesen."])[0];
     assert!(walled.find("book").unwrap() < walled.find("read").unwrap(), "{walled}");
-    sandbox.write("broken", "Wir trinken.\nWir trinken <np translation=\"tea\">Kaffee.\n");
+    sandbox.write("broken", "Er trinkt.\nEr trinkt <np translation=\"tea\">Kaffee.\n");
     sandbox.run("decode --model model --xml-input broken").fails(&["broken:2", "np"]);
 }

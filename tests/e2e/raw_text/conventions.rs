@@ -37,6 +37,7 @@ fn numbers_keep_their_values_and_spaces_and_separators_follow_the_target() {
         ["The # costs 7 euros.", "Le # coûte 7\u{a0}euros."],
         ["Note: the # is here!", "Note\u{a0}: le # est ici\u{202f}!"],
         ["The # comes at 3 p.m. today.", "Le # arrive à 15\u{a0}h aujourd'hui."],
+        ["The # comes at noon today.", "Le # arrive à midi aujourd'hui."],
     ];
     let cases = [
         ("The tea costs 1,234.75 euros.", "Le thé coûte 1\u{a0}234,75\u{a0}euros."),

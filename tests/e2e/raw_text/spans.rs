@@ -90,11 +90,11 @@ fn a_users_own_pattern_is_protected() {
 fn capitals_follow_the_source_and_invisible_characters_change_nothing() {
     let sandbox = all_kinds();
     let cases = [
-        ("WIR TRINKEN KAFFEE.", "WE ARE DRINKING COFFEE."),
-        ("Wir trinken\tKaffee.", "We are drinking coffee."),
-        ("wir trinken Kaffee.", "we are drinking coffee."),
-        ("Wir trinken KAFFEE.", "We are drinking COFFEE."),
-        ("Wir trin\u{ad}ken\u{200b} Kaf\u{2060}fee.", "We are drinking coffee."),
+        ("ER TRINKT KAFFEE.", "HE IS DRINKING COFFEE."),
+        ("Er trinkt\tKaffee.", "He is drinking coffee."),
+        ("er trinkt Kaffee.", "he is drinking coffee."),
+        ("Er trinkt KAFFEE.", "He is drinking COFFEE."),
+        ("Er trin\u{ad}kt\u{200b} Kaf\u{2060}fee.", "He is drinking coffee."),
     ];
     for model in ["model", "transformer", "pivot"] {
         assert_translates(&sandbox, model, &cases);
@@ -129,7 +129,7 @@ fn the_demos_model_neither_drops_a_negation_nor_adds_one() {
 #[test]
 fn json_has_offsets_into_the_real_input_and_output() {
     let (sandbox, line) =
-        (all_kinds(), "  <b>Wir</b> trin\u{ad}ken Kaffee. Paul muss {x} Quark lesen.");
+        (all_kinds(), "  <b>Er</b> trin\u{ad}kt Kaffee. Paul muss {x} Quark lesen.");
     for model in ["model", "transformer", "pivot"] {
         let json =
             &json_lines(&translate(&sandbox, &format!("{model} --format json"), &[line])[0])[0];
@@ -144,7 +144,7 @@ fn json_has_offsets_into_the_real_input_and_output() {
             assert!(links.iter().any(|found| *found == link), "{model}: {links:?}");
         }
         if model != "transformer" {
-            assert!(links.iter().any(|found| *found == ["trin\u{ad}ken", "drinking"]), "{links:?}");
+            assert!(links.iter().any(|found| *found == ["trin\u{ad}kt", "drinking"]), "{links:?}");
             let unknown = json["unknown_words"].as_array().unwrap();
             assert_eq!(Vec::from_iter(unknown.iter().map(|it| slice(line, it))), ["Quark"]);
         }
@@ -156,10 +156,10 @@ fn the_library_keeps_white_space_at_the_ends_and_between_sentences() {
     let sandbox = all_kinds();
     for model in ["model", "transformer"] {
         let engine = Engine::new(Model::open(sandbox.path(model)).unwrap());
-        let line = "\t Wir trinken Kaffee.  Wir trinken Kaffee. ";
+        let line = "\t Er trinkt Kaffee.  Er trinkt Kaffee. ";
         let mut options = Options::default();
         options.target_language = (model == "transformer").then(|| "en".to_owned());
         let translation = engine.translate(&[line], &options).remove(0).unwrap();
-        assert_eq!(translation.text, "\t We are drinking coffee.  We are drinking coffee. ");
+        assert_eq!(translation.text, "\t He is drinking coffee.  He is drinking coffee. ");
     }
 }

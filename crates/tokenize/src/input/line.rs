@@ -137,7 +137,8 @@ impl Constraints {
             |span: &Range<usize>| Some(convert(span.clone())).filter(|span| !span.is_empty());
         let forced = |forced: &Forced| Some(Forced { span: kept(&forced.span)?, ..forced.clone() });
         let wall = |Wall { position, scope }: &Wall| {
-            Some(Wall { position: kept(&(*position..scope.end))?.start, scope: kept(scope)? })
+            let (position, scope) = (kept(&(*position..scope.end))?.start, kept(scope)?);
+            (position > scope.start).then_some(Wall { position, scope })
         };
         let positional = |&position: &usize| Some(kept(&(position..position + 1))?.start);
         Self {
