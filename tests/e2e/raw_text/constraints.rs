@@ -38,8 +38,7 @@ fn the_longest_term_wins_and_the_model_chooses_among_its_translations() {
     let mut options = Options::default();
     options.glossary = Some(Glossary::new([("Kaffee", "mocha")]));
     let engine = Engine::new(Model::open(sandbox.path("model")).unwrap());
-    let text =
-        |options| engine.translate(&["Er trinkt Kaffee."], options).remove(0).unwrap().text;
+    let text = |options| engine.translate(&["Er trinkt Kaffee."], options).remove(0).unwrap().text;
     assert_eq!(text(&options), "He is drinking mocha.");
     assert_eq!(text(&Options::default()), "He is drinking coffee.");
 }

@@ -204,7 +204,7 @@ impl OptionCache {
         })
     }
 
-    /// Adds a group whose one option has no rule, and whose target is `symbols`.
+    /// Adds a group whose one option has no rule, and whose target is `words`.
     pub fn add_pass_through<'w>(
         &mut self,
         decoder: &Decoder,

@@ -156,25 +156,20 @@ impl FaithfulRules {
             .is_some_and(|cell| *cell.get_or_init(|| is_literal(self.target_text(id))))
     }
 
-    /// Whether those of the `rules` of `source` that `has_change` accepts make up a regular change,
-    /// with at least `min` occurrences.
-    fn is_regular(
+    /// The number of occurrences of each of `rules` that `has_change` accepts. There is none unless
+    /// those rules have most of their source side's count.
+    fn usual_occurrences(
         &self,
-        source: &[Symbol],
         rules: &[TargetNormalizedRule],
-        min: f32,
-        has_change: impl Fn(usize) -> bool,
-    ) -> bool {
-        let changed =
-            || (0..rules.len()).filter(|&index| has_change(index)).map(|index| &rules[index]);
+        has_change: impl Fn(usize) -> bool + Copy,
+    ) -> impl Iterator<Item = f32> {
+        let changed = (0..rules.len()).filter(move |&index| has_change(index));
+        let changed = changed.map(|index| &rules[index]);
+        let is_usual = 2.0 * changed.clone().map(TargetNormalizedRule::count).sum::<f64>()
+            > rules.iter().map(TargetNormalizedRule::count).sum();
         let occurrences =
             |rule: &TargetNormalizedRule| Some(rule.features().nth(self.inverse_count?)?.recip());
-        // One pair gives many rules for a source side, and a rule with gaps many times. So only a
-        // single phrase's occurrences show that there were several pairs.
-        !source.contains(&Symbol::Gap)
-            && changed().filter_map(occurrences).any(|count| count >= min)
-            && 2.0 * changed().map(TargetNormalizedRule::count).sum::<f64>()
-                > rules.iter().map(TargetNormalizedRule::count).sum()
+        changed.take_while(move |_| is_usual).filter_map(occurrences)
     }
 
     /// Marks as not kept each of `rules` that is unfaithful to the literals of `source`.
@@ -196,8 +191,10 @@ impl FaithfulRules {
         }
         let words = words_of(source).map(|id| self.grammar.source_words().word(id)).collect_vec();
         let wanted = Literals::of(words.iter().copied());
-        // Most often `at 3` is `à 15`, but only because of the `p.m.` that follows.
-        let ends_with_number = words.last().is_some_and(|last| last.ends_with(char::is_numeric));
+        // One pair gives many rules with gaps, so only a phrase's occurrences show that there were
+        // several pairs. And `at 3` is most often `à 15`, but only because of the `p.m.` after it.
+        let may_change = !source.contains(&Symbol::Gap)
+            && !words.last().is_some_and(|last| last.ends_with(char::is_numeric));
         let found =
             (0..rules.len()).map(|index| Literals::of(target_literals(index))).collect_vec();
         for (index, literals) in found.iter().enumerate() {
@@ -211,10 +208,12 @@ impl FaithfulRules {
             let is_alike = |other: usize| {
                 found[other] == *literals && adds_identifier(other) == adds_identifier(index)
             };
-            is_kept[index] &= literals.strict == wanted.strict
-                && (is_faithful
-                    || (!ends_with_number
-                        && self.is_regular(source, rules, MIN_REGULAR_OCCURRENCES, is_alike)));
+            let is_regular = || {
+                self.usual_occurrences(rules, is_alike)
+                    .any(|count| count >= MIN_REGULAR_OCCURRENCES)
+            };
+            is_kept[index] &=
+                literals.strict == wanted.strict && (is_faithful || (may_change && is_regular()));
         }
     }
 
@@ -228,7 +227,8 @@ impl FaithfulRules {
             };
             let drops: SmallVec<[bool; 128]> = rules.iter().map(drops).collect();
             if drops.contains(&true)
-                && !self.is_regular(source, rules, MIN_REGULAR_DROPS, |index| drops[index])
+                && self.usual_occurrences(rules, |index| drops[index]).sum::<f32>()
+                    < MIN_REGULAR_DROPS
             {
                 is_kept.iter_mut().zip(drops).for_each(|(is_kept, drops)| *is_kept &= !drops);
             }
