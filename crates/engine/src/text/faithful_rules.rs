@@ -27,6 +27,9 @@ const MAX_UNLINKED_SHARE: f32 = 0.5;
 /// words that have no link. Rules must be free to drop articles and prepositions.
 const MAX_UNLINKED_SHARE_OF_FUNCTION_WORD: f32 = 0.2;
 const FUNCTION_WORD_SHARE: f32 = 0.005;
+/// The same for an *essential* word, as negations are. No rule with a gap may drop one: a single pair
+/// gives such a rule many times, so its count cannot show that the drop is regular.
+const MAX_UNLINKED_SHARE_OF_ESSENTIAL_WORD: f32 = 0.125;
 /// The fewest occurrences in which a rule's source side regularly drops a word.
 const MIN_REGULAR_DROPS: f32 = 3.0;
 /// The fewest occurrences of a regular change to a literal.
@@ -43,6 +46,7 @@ pub(crate) struct FaithfulRules {
 
 struct SourceWord {
     is_literal: bool,
+    is_essential: bool,
     /// If the corpus seldom drops it, its [`renderings`].
     renderings: Option<Vec<WordId>>,
 }
@@ -136,6 +140,7 @@ impl FaithfulRules {
                 word.contains(char::is_alphabetic) && !is_literal(word) && is_seldom_dropped(row);
             Box::new(SourceWord {
                 is_literal: is_literal(word),
+                is_essential: row.probabilities(None)[0] < MAX_UNLINKED_SHARE_OF_ESSENTIAL_WORD,
                 renderings: is_kept.then(|| renderings(row)),
             })
         };
@@ -219,17 +224,15 @@ impl FaithfulRules {
 
     /// Marks as not kept each of `rules` that drops a word of `source` that is seldom dropped.
     fn check_drops(&self, source: &[Symbol], rules: &[TargetNormalizedRule], is_kept: &mut [bool]) {
-        for renderings in
-            words_of(source).filter_map(|id| self.source_word(id)?.renderings.as_ref())
-        {
+        for word in words_of(source).filter_map(|id| self.source_word(id)) {
+            let Some(renderings) = &word.renderings else { continue };
+            let may_be_regular = !(word.is_essential && source.contains(&Symbol::Gap));
             let drops = |rule: &TargetNormalizedRule| {
                 !rule.target().any(|word| renderings.binary_search(&word).is_ok())
             };
             let drops: SmallVec<[bool; 128]> = rules.iter().map(drops).collect();
-            if drops.contains(&true)
-                && self.usual_occurrences(rules, |index| drops[index]).sum::<f32>()
-                    < MIN_REGULAR_DROPS
-            {
+            let occurrences = || self.usual_occurrences(rules, |index| drops[index]).sum::<f32>();
+            if drops.contains(&true) && !(may_be_regular && occurrences() >= MIN_REGULAR_DROPS) {
                 is_kept.iter_mut().zip(drops).for_each(|(is_kept, drops)| *is_kept &= !drops);
             }
         }
