@@ -99,3 +99,25 @@ fn cover<'a>(mut pairs: Vec<&'a [String]>, shares: &HashMap<&str, f64>) -> Optio
     }
     (1.0 - pairs.len() as f64 / total >= MIN_SHARE).then_some(renderings)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_that_is_seldom_dropped_has_renderings_and_a_particle_has_none() {
+        let pairs = (0..400).map(|index| match index % 20 {
+            0 | 1 => ["Er schläft nicht .", "He is not sleeping ."],
+            2 => ["Er liest NICHT .", "He never reads ."],
+            3..=5 => ["Er schläft ja .", "He is sleeping ."],
+            6..=8 => ["Er liest ja .", "He reads ."],
+            9..=14 => ["Er schläft .", "He is sleeping ."],
+            _ => ["Er liest .", "He reads ."],
+        });
+        let (sources, targets): (Vec<_>, Vec<_>) =
+            pairs.map(|[source, target]| (source.to_owned(), target.to_owned())).unzip();
+        let renderings = Renderings::learn(&sources, &targets);
+        assert_eq!(renderings.of("Nicht"), Some(vec!["not", "never"]));
+        assert_eq!(renderings.of("ja"), None);
+    }
+}

@@ -127,7 +127,7 @@ fn recase(tokens: &mut [String], direction: &Direction) {
     let vocabulary = direction.vocabulary();
     for (position, token) in tokens.iter_mut().enumerate() {
         let word = unmarked(token);
-        if word.starts_with(char::is_alphabetic)
+        if word.starts_with(char::is_uppercase)
             && !has_digit(word)
             && (is_shouted || (is_all_capitals(word) && direction.is_emphasis(word)))
         {
