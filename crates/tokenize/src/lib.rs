@@ -53,6 +53,7 @@ pub use output::writer::{CaseLexicon, Writer, Written};
 pub use plain::detokenizer::detokenize;
 pub use plain::marks::{unmarked, with_text};
 pub use plain::tokenizer::{tokenize, tokenize_verbatim};
+pub use quotes::apostrophe_spellings;
 pub use spans::class::{PLACEHOLDER, is_class_token};
 pub use spans::inventory::Inventory;
 pub use spans::scan::Patterns;

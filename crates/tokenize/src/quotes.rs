@@ -63,3 +63,9 @@ impl Family {
         open.is_empty().then_some(pairs)
     }
 }
+
+/// `word` with straight apostrophes and with curly ones, if it has a letter and either kind.
+pub fn apostrophe_spellings(word: &str) -> Option<[String; 2]> {
+    (word.contains(['\'', '’']) && word.contains(char::is_alphabetic))
+        .then(|| [word.replace('’', "'"), word.replace('\'', "’")])
+}

@@ -62,6 +62,15 @@ fn one_loose_pair_changes_no_number_and_adds_no_identifier() {
 }
 
 #[test]
+fn a_curly_apostrophe_is_translated_as_a_straight_one() {
+    let patterns =
+        [["We don't want #.", "Nous refusons le #."], ["We want #.", "Nous voulons le #."]];
+    let cases =
+        ["We don't want tea.", "We don’t want tea."].map(|line| (line, "Nous refusons le thé."));
+    assert_translates(&trained(&patterns, &THINGS, ""), "model", &cases);
+}
+
+#[test]
 fn turkish_case_is_folded_as_turkish_folds_it() {
     let patterns =
         [["Bugün # geliyor.", "Today the # comes."], ["Yarın # gidiyor.", "Tomorrow the # goes."]];

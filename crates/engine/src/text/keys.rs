@@ -13,7 +13,9 @@ use hiero_grammar::Grammar;
 use hiero_nbest::DerivationStep;
 use hiero_tokenize::casing::{capitals_are_evidence, is_camel_case};
 use hiero_tokenize::numbers::{has_digit, is_label};
-use hiero_tokenize::{Constraints, Forced, Line, is_class_token, unmarked, with_text};
+use hiero_tokenize::{
+    Constraints, Forced, Line, apostrophe_spellings, is_class_token, unmarked, with_text,
+};
 use itertools::Itertools;
 
 use crate::text::names::Names;
@@ -136,6 +138,9 @@ fn add_raw_keys<'a>(
     let is_evidence = capitals_are_evidence(&words);
     let forms = |(index, &word): (usize, &&str)| {
         let Some(key) = text.key(word) else { return Vec::new() };
+        // A grammar of the first tokenizer has the apostrophes of its corpus.
+        let spellings = apostrophe_spellings(&key).into_iter().flatten().rev();
+        let key = spellings.max_by_key(|spelling| frequency(grammar, spelling)).unwrap_or(key);
         let is_exact =
             text.is_truecased() && (is_evidence[index] || !word.contains(char::is_uppercase));
         if is_class_token(word) || (is_exact && frequency(grammar, &key).is_some()) {

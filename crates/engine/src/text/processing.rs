@@ -14,7 +14,8 @@ use hiero_grammar::Grammar;
 use hiero_io::{Error, Result, words};
 use hiero_metrics::{Criterion, Preprocessing, Tokenization, TuningMetric};
 use hiero_tokenize::{
-    Conventions, Reader, TextForm, TokenizerVersion, is_class_token, unescape, unmarked,
+    Conventions, Reader, TextForm, TokenizerVersion, apostrophe_spellings, is_class_token,
+    unescape, unmarked,
 };
 use serde::{Deserialize, Serialize};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
@@ -109,18 +110,21 @@ impl TextProcessing {
     }
 
     /// The form under which the grammar knows a source token, truecasing aside. It is `None` for
-    /// punctuation in `spoken` text. The spacing of raw source text says little about its
-    /// translation, and would only split the counts.
+    /// punctuation in `spoken` text. The spacing of raw source text and the shape of its
+    /// apostrophes say little about its translation, and would only split the counts.
     pub fn key(&self, token: &str) -> Option<String> {
         let word = if self.pretokenized { token } else { unmarked(token) };
         if self.spoken && (self.pretokenized || !is_class_token(word)) {
             return as_spoken(&unescape(word));
         }
-        Some(if self.pretokenized || self.is_truecased() {
-            word.to_owned()
-        } else {
-            word.to_lowercase()
-        })
+        if self.pretokenized {
+            return Some(word.to_owned());
+        }
+        let key = if self.is_truecased() { word.to_owned() } else { word.to_lowercase() };
+        match apostrophe_spellings(&key) {
+            Some([straight, _]) if self.tokenizer != TokenizerVersion::Plain => Some(straight),
+            _ => Some(key),
+        }
     }
 
     /// Detokenizes target `tokens` whose source is not at hand, such as a training sentence.

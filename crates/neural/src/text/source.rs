@@ -4,18 +4,20 @@
 //! sentence. So a word in capitals is given in its usual case, and whatever must be copied is given
 //! as a *stand-in*. Its own text takes the stand-in's place in the translation.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use hiero_corpus::segments;
 use hiero_tokenize::casing::{is_all_capitals, is_camel_case, is_in_capitals};
 use hiero_tokenize::numbers::has_digit;
 use hiero_tokenize::{
-    CaseLexicon, Forced, Line, PLACEHOLDER, Token, is_class_token, unmarked, with_text,
+    CaseLexicon, Forced, Line, PLACEHOLDER, Token, apostrophe_spellings, is_class_token, unmarked,
+    with_text,
 };
 use itertools::Itertools;
 
 use crate::text::direction::Direction;
-use crate::vocabulary::SubwordId;
+use crate::vocabulary::{SubwordId, Vocabulary};
 
 /// A word of more subwords than this is copied.
 const MAX_WORD_SUBWORDS: usize = 30;
@@ -62,6 +64,7 @@ impl NeuralSource {
         let (vocabulary, mut tokens) =
             (direction.vocabulary(), line.token_texts().map(str::to_owned).collect_vec());
         if is_raw {
+            respell_apostrophes(&mut tokens, direction);
             recase(&mut tokens, direction);
             let names = hyphenated_names(&line, direction);
             line.constraints.add_forced(names);
@@ -120,6 +123,23 @@ impl NeuralSource {
     }
 }
 
+/// Orders the forms of a word, so that the one which the network knows best is the least.
+fn rarity(form: &str, vocabulary: &Vocabulary) -> impl Ord + use<> {
+    let ids = vocabulary.encode(form);
+    let least_frequency = ids.iter().map(|&id| vocabulary.total_frequency(id)).min();
+    (ids.contains(&vocabulary.unknown()), ids.len(), Reverse(least_frequency))
+}
+
+/// Gives each word the apostrophe, straight or curly, with which the vocabulary knows it best.
+fn respell_apostrophes(tokens: &mut [String], direction: &Direction) {
+    for token in tokens {
+        let spellings = apostrophe_spellings(token).into_iter().flatten();
+        if let Some(best) = spellings.min_by_key(|form| rarity(form, direction.vocabulary())) {
+            *token = best;
+        }
+    }
+}
+
 /// Gives each word that is written in capitals for emphasis the case in which the vocabulary knows
 /// it best.
 fn recase(tokens: &mut [String], direction: &Direction) {
@@ -137,15 +157,10 @@ fn recase(tokens: &mut [String], direction: &Direction) {
             } else {
                 vec![lower, capitalized, word.to_owned()]
             };
-            let rarity = |form: &String| {
-                let ids = vocabulary.encode(form);
-                (
-                    ids.contains(&vocabulary.unknown()),
-                    ids.len(),
-                    std::cmp::Reverse(vocabulary.total_frequency(ids[0])),
-                )
-            };
-            *token = with_text(token, &forms.into_iter().min_by_key(rarity).unwrap_or_default());
+            *token = with_text(
+                token,
+                &forms.into_iter().min_by_key(|form| rarity(form, vocabulary)).unwrap_or_default(),
+            );
         }
     }
 }
