@@ -84,13 +84,14 @@ impl Names<'_> {
         let is_ordinary = |form: &String| {
             form != word && self.best_translation(form).is_some_and(|it| !starts_upper(it))
         };
+        // Many two-letter acronyms are also words, and so make pairs that look known.
+        let phrase_length = if word.chars().count() > 2 { 2 } else { 3 };
         self.is_evidence[index]
             && is_all_capitals(word)
             && word.chars().count() < MIN_EMPHASIS_LETTERS
             && matches!(&forms[index][..], [form] if is_ordinary(form))
             && self.words[around.clone()].iter().filter(|word| is_all_capitals(word)).count() == 1
-            // Many two-letter acronyms are also words, and so make pairs that look known.
-            && !forms[around].windows(if word.chars().count() > 2 { 2 } else { 3 }).any(|it| self.is_known_phrase(it))
+            && !forms[around].windows(phrase_length).any(|it| self.is_known_phrase(it))
     }
 
     /// The runs of capitalized words in which a word that is usually in lower case stands beside a

@@ -44,8 +44,10 @@ fn starts_without_stop(words: &[&str], position: usize, conventions: &Convention
     let around = || {
         words.get(position.checked_sub(MIN_WORDS_WITHOUT_STOP)?..position + MIN_WORDS_WITHOUT_STOP)
     };
+    let is_prose =
+        |word: &&str| word.starts_with(char::is_alphabetic) || matches!(*word, "-" | ",");
     conventions.sure_starters.contains(words[position])
-        && around().is_some_and(|around| around.iter().all(|word| word.starts_with(char::is_alphabetic) || matches!(*word, "-" | ",")))
+        && around().is_some_and(|around| around.iter().all(is_prose))
         && words[position - 1].starts_with(char::is_alphabetic)
         // A second capital shows a name, such as `The Hague`.
         && (conventions.capitalizes_nouns || !starts_upper(words[position + 1]))
