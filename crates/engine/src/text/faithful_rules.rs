@@ -198,8 +198,9 @@ impl FaithfulRules {
         let wanted = Literals::of(words.iter().copied());
         // One pair gives many rules with gaps, so only a phrase's occurrences show that there were
         // several pairs. And `at 3` is most often `à 15`, but only because of the `p.m.` after it.
+        let last = words.iter().rfind(|word| word.contains(char::is_alphanumeric));
         let may_change = !source.contains(&Symbol::Gap)
-            && !words.last().is_some_and(|last| last.ends_with(char::is_numeric));
+            && !last.is_some_and(|last| last.ends_with(char::is_numeric));
         let found =
             (0..rules.len()).map(|index| Literals::of(target_literals(index))).collect_vec();
         for (index, literals) in found.iter().enumerate() {
