@@ -89,9 +89,14 @@ fn a_capital_within_a_sentence_is_evidence() {
         ["We see it in the #.", "Nous le voyons dans ce #."],
         ["The # is new.", "Le # est nouveau."],
     ];
-    let lines = ["We see the bread in New York.", "We see the IT bread here."];
+    let lines = [
+        "We see the bread in New York.",
+        "We see the IT bread here.",
+        "We see tkinter.Bread here.",
+    ];
     let found = translate(&trained(&patterns, &THINGS, ""), "model", &lines);
     assert!(found[0].contains("New York") && found[1].contains("IT"), "{found:?}");
+    assert!(found[2].contains("tkinter.Bread"), "{found:?}");
 }
 
 #[test]

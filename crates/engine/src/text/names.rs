@@ -139,7 +139,7 @@ impl Names<'_> {
             is_word(index + 1)
                 && matches!(
                     self.words[index],
-                    "-" | "/" | "+" | ":" | "|" | "~" | "@" | "!" | "*" | "^"
+                    "-" | "." | "/" | "+" | ":" | "|" | "~" | "@" | "!" | "*" | "^"
                 )
                 && (index..index + 2).all(|index| self.line.is_attached(self.start + index))
         };

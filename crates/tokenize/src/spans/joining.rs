@@ -16,6 +16,12 @@ pub(crate) fn joined_with_their_words(text: &str, spans: Vec<Span>) -> Vec<Span>
     let (mut joined, mut index) = (Vec::<Span>::new(), 0);
     while let Some(Span { mut range, mut kind }) = spans.get(index).cloned() {
         let count = tags_within_a_token(text, &spans[index..]);
+        if count == 0 && is_footnote(text, &spans[index..]) {
+            let range = range.start..spans[index + 1].range.end;
+            joined.push(Span { range, kind: SpanKind::inline_tag(TagRole::Alone) });
+            index += 2;
+            continue;
+        }
         index += count.max(1);
         if count > 0 {
             (range.end, kind) = (spans[index - 1].range.end, SpanKind::Protected(Class::Literal));
@@ -92,12 +98,26 @@ fn touches_prose(prefix: &str, suffix: &str) -> bool {
     sides.iter().all(|side| side.chars().all(char::is_alphabetic)) && sides.iter().any(is_word)
 }
 
+fn is_inline_pair(open: &Span, close: &Span) -> bool {
+    open.kind == SpanKind::inline_tag(TagRole::Open)
+        && close.kind == SpanKind::inline_tag(TagRole::Close)
+}
+
+/// Whether `spans` begin with a footnote's mark, as in `report<sup>7</sup>`. It is no word of its
+/// sentence, so it moves as one tag.
+fn is_footnote(text: &str, spans: &[Span]) -> bool {
+    let [open, close, ..] = spans else { return false };
+    let before = text[..open.range.start].trim_end_matches(['.', ',']);
+    is_inline_pair(open, close)
+        && before.ends_with(|c: char| c.is_lowercase() || c.is_uppercase())
+        && text[open.range.end..close.range.start].trim_end().parse::<u16>().is_ok()
+}
+
 /// The number of the first `spans` that are pairs of tags within one token, which links could not
 /// place: a subscript or a superscript, or the parts of `<b>5</b>-<b>7</b>`.
 fn tags_within_a_token(text: &str, spans: &[Span]) -> usize {
     let is_pair = |open: &Span, close: &Span| {
-        open.kind == SpanKind::inline_tag(TagRole::Open)
-            && close.kind == SpanKind::inline_tag(TagRole::Close)
+        is_inline_pair(open, close)
             && !text[open.range.end..close.range.start].contains(char::is_whitespace)
     };
     let between = |left: &Span, right: &Span| &text[left.range.end..right.range.start];

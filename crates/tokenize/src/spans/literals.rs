@@ -95,11 +95,15 @@ fn is_literal(word: &str) -> bool {
     let has_sigil = word.starts_with(['@', '#', '*', '$'])
         && is_name(word.trim_start_matches(['@', '#', '*', '$']))
         || word.strip_prefix('.').is_some_and(is_name);
-    // `os.path` and `notes.txt`, but neither `e.g` nor two sentences with no space between them.
+    // `os.path`, `java.util.List` and `Console.WriteLine`, but neither `e.g` nor two sentences with
+    // no space between them.
     let is_dotted = word.rsplit_once('.').is_some_and(|(stem, extension)| {
+        let is_member = extension.starts_with(|c: char| c.is_ascii_uppercase())
+            && extension.contains(char::is_lowercase)
+            && (stem.contains('.') || extension[1..].contains(char::is_uppercase));
         stem.ends_with(char::is_alphanumeric)
             && stem.contains(char::is_alphabetic)
-            && extension.starts_with(|c: char| c.is_ascii_lowercase())
+            && (extension.starts_with(|c: char| c.is_ascii_lowercase()) || is_member)
             && stem.split('.').all(|part| part.len() > 1)
     });
     let is_joined = |sign: char| {
