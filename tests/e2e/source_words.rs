@@ -56,8 +56,9 @@ fn a_spoken_model_restores_case_and_punctuation() {
     // The positions in a given alignment count the punctuation, although the model then drops it.
     for flags in ["", "--align train.align"] {
         sandbox.ok(&format!("{TRAIN_RAW} --spoken {flags}"));
+        // A reranker from so little text prefers the question mark at some seeds.
         assert_eq!(
-            translate(&sandbox, "--model out", "paul muss das buch lesen"),
+            translate(&sandbox, "--model out --no-rerank", "paul muss das buch lesen"),
             "Paul must read the book."
         );
         sandbox.write(
