@@ -200,7 +200,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             let is_it = |line: &str| {
                 let title = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
-                line.starts_with('#') && title.replace(['\'', ',', '`'], "") == anchor
+                line.starts_with('#') && title.replace(['\'', ',', '.', '`'], "") == anchor
             };
             let has_heading = || fs::read_to_string(&target).unwrap().lines().any(is_it);
             assert!(target.exists() && (anchor.is_empty() || has_heading()), "{page:?}: {link}");
