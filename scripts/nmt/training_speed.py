@@ -1,4 +1,7 @@
-"""Trains the same model alternately in hiero and in eager PyTorch, and prints their speeds."""
+"""Trains the same model alternately in hiero and in eager PyTorch, and prints their speeds.
+
+PyTorch runs in f32 and in bf16, and the faster counts.
+"""
 
 import argparse
 import json
@@ -33,10 +36,12 @@ def run_hiero(options: argparse.Namespace, out: Path) -> float:
         "--accumulate": 1,
         "--max-steps": 2 * LOG_INTERVAL,
         "--device": options.device,
+        "--precision": options.precision,
         "--threads": options.threads,
         "--out": out,
     }
-    command = [options.hiero_nmt, "train", "--pretokenized", "--one-way", "--quiet"]
+    command = [options.hiero, "nmt", "train", "--pretokenized", "--one-way", "--quiet"]
+    command += ["--skip-checks"]
     subprocess.run(command + [f"{flag}={value}" for flag, value in flags.items()], check=True)
     log = [json.loads(line) for line in (out / "log.jsonl").read_text().splitlines()]
     return float(log[1]["tokens_per_second"])
@@ -61,7 +66,9 @@ def make_batches(options: argparse.Namespace, settings: Settings) -> list[list[P
     return random.Random(1).choices(batches, k=2 * LOG_INTERVAL)
 
 
-def run_pytorch(settings: Settings, batches: list[list[Pair]], device: str, method: str) -> float:
+def run_pytorch(
+    settings: Settings, batches: list[list[Pair]], device: str, method: str, precision: str
+) -> float:
     model = Transformer(settings, 0.1).to(device)
     all_optimizers = optimizers(dict(model.named_parameters()), method, 1e-4, 0.1)
 
@@ -69,7 +76,7 @@ def run_pytorch(settings: Settings, batches: list[list[Pair]], device: str, meth
         start = time.perf_counter()
         for pairs in batches:
             batch = Batch.of(pairs, settings.tag, device)
-            with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
+            with torch.autocast(device, torch.bfloat16, enabled=precision == "bf16"):
                 logits = model.logits(batch.source, model.encode(batch.source), batch)
                 loss = cross_entropy(logits, batch)
             model.zero_grad()
@@ -81,6 +88,7 @@ def run_pytorch(settings: Settings, batches: list[list[Pair]], device: str, meth
         tokens = sum(len(target) + 1 for pairs in batches for _, target, _ in pairs)
         return tokens / (time.perf_counter() - start)
 
+    # In bf16, oneDNN compiles a kernel for each new shape, so the warm-up is a long one.
     train(batches[:LOG_INTERVAL])
     return train(batches[LOG_INTERVAL:])
 
@@ -89,28 +97,36 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="tokenized training text")
     parser.add_argument("target", type=Path)
-    parser.add_argument("--hiero-nmt", default="hiero-nmt")
+    parser.add_argument("--hiero", default="hiero")
     parser.add_argument("--preset", default="tiny")
     parser.add_argument("--optimizer", choices=["adam", "muon"], default="adam")
     parser.add_argument("--batch-tokens", type=int, default=1500)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--precision", default="auto", help="hiero's")
+    parser.add_argument(
+        "--pytorch-precisions", nargs="+", choices=["f32", "bf16"], default=["f32", "bf16"]
+    )
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     # As in hiero: cuDNN's attention compiles a plan for each new shape.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    hiero_speeds, pytorch_speeds = [], []
+    hiero_speeds = []
+    pytorch_speeds: dict[str, list[float]] = {name: [] for name in options.pytorch_precisions}
     batches: list[list[Pair]] = []
     for _ in range(options.runs):
         with tempfile.TemporaryDirectory() as work:
             hiero_speeds.append(run_hiero(options, Path(work, "model")))
             settings = Settings.read(Path(work, "model"))
         batches = batches or make_batches(options, settings)
-        pytorch_speeds.append(run_pytorch(settings, batches, options.device, options.optimizer))
-    hiero, pytorch = statistics.median(hiero_speeds), statistics.median(pytorch_speeds)
-    print(f"target tokens a second: hiero {hiero:.0f}, PyTorch {pytorch:.0f}")
-    print(f"ratio: {hiero / pytorch:.2f}")
+        for name, speeds in pytorch_speeds.items():
+            speeds.append(run_pytorch(settings, batches, options.device, options.optimizer, name))
+    hiero = statistics.median(hiero_speeds)
+    pytorch = {name: statistics.median(speeds) for name, speeds in pytorch_speeds.items()}
+    peers = ", ".join(f"PyTorch in {name} {speed:.0f}" for name, speed in pytorch.items())
+    print(f"target tokens a second: hiero {hiero:.0f}, {peers}")
+    print(f"ratio: {hiero / max(pytorch.values()):.2f}")
 
 
 if __name__ == "__main__":

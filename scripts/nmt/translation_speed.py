@@ -20,6 +20,9 @@ from safetensors.numpy import load_file
 
 from settings import END, MAX_POSITIONS, Settings
 
+# CTranslate2's name for each of hiero's precisions.
+PEER_TYPES = {"int8": "int8", "f32": "float32"}
+
 
 def token_names(settings: Settings) -> list[str]:
     """CTranslate2's token for each id: the id itself as text, except for `</s>` and `<unk>`."""
@@ -105,6 +108,7 @@ def main() -> None:
     parser.add_argument("source", type=Path)
     parser.add_argument("--nbest", type=Path, help="score these lists, and do not translate")
     parser.add_argument("--hiero", default="hiero")
+    parser.add_argument("--precision", choices=PEER_TYPES, default="int8", help="of both")
     parser.add_argument("--beam", type=int, default=4)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
@@ -114,7 +118,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as converted:
         convert(options.model, settings, converted)
         peer = ctranslate2.Translator(
-            converted, compute_type="float32", intra_threads=options.threads
+            converted, compute_type=PEER_TYPES[options.precision], intra_threads=options.threads
         )
     name, text = token_names(settings), options.source.read_text("utf-8")
     rows = [
@@ -122,7 +126,7 @@ def main() -> None:
     ]
     sources = [[name[index] for index in row] for row in rows]
     flags = ["--quiet", "--device=cpu", f"--model={options.model}", f"--to={options.to}"]
-    flags += [f"--threads={options.threads}"]
+    flags += [f"--threads={options.threads}", f"--precision={options.precision}"]
     translate = [options.hiero, "nmt", "translate", f"--beam={options.beam}", *flags]
 
     if options.nbest is None:

@@ -10,4 +10,3 @@ mod output;
 mod translating;
 
 pub use commands::main;
-pub use console::Console;

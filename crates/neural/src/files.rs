@@ -17,6 +17,8 @@ pub const WEIGHTS: &str = "weights.safetensors";
 pub const MODEL: [&str; 3] = [MANIFEST, VOCABULARY, WEIGHTS];
 /// The training state that `--resume` continues from.
 pub const CHECKPOINT: &str = "checkpoint.safetensors";
+/// The preset and the schedule that a training run has settled on.
+pub const PLAN: &str = "plan.toml";
 /// The training log, with a JSON object on each line.
 pub const LOG: &str = "log.jsonl";
 

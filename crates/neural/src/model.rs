@@ -8,8 +8,9 @@ use std::path::Path;
 use hiero_corpus::check_word_count;
 use hiero_io::{Error, Result, read_text, words, write_file};
 use hiero_tokenize::{Conventions, Line, Reader};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::architecture::Architecture;
 use crate::files::{self, CHECKSUMS, VOCABULARY, WEIGHTS};
 use crate::manifest::Manifest;
 use crate::tensor_file::TensorFile;
@@ -52,27 +53,40 @@ impl Model {
         self.manifest.write(directory)
     }
 
-    /// Reads the weights in `directory`, and checks that they were trained with this model's
+    /// Reads the weights in `directory` as one flat vector, and checks that they were trained with this model's
     /// manifest and vocabulary.
-    pub fn read_weights(&self, directory: &Path) -> Result<TensorFile> {
+    pub fn read_weights(&self, directory: &Path) -> Result<Vec<f32>> {
         let path = directory.join(WEIGHTS);
         if !path.exists() {
             let message = format!("it has no {WEIGHTS}; has its training reached a checkpoint?");
             return Err(Error::file(directory.display(), message));
         }
-        let file = TensorFile::read(&path)?;
+        let mut file = TensorFile::read(&path)?;
         files::check_weights_match(directory, &file.metadata)?;
         if file.metadata[SUBWORDS_CHECKSUM] != self.vocabulary.checksum() {
             return Err(file.error(format!("it is from another model than the {VOCABULARY}")));
         }
-        Ok(file)
+        let layout = self.architecture().layout;
+        let mut flat = Vec::new();
+        for parameter in &layout.parameters {
+            flat.extend(file.take(&parameter.name, &parameter.dimensions)?);
+        }
+        file.check_all_taken().map(|()| flat)
     }
 
-    /// The metadata to store with weights in `directory`, which [`Self::read_weights`] checks.
-    pub fn metadata_for_weights(&self, directory: &Path) -> Result<Value> {
-        Ok(
-            json!({SUBWORDS_CHECKSUM: self.vocabulary.checksum(), CHECKSUMS: files::checksums(directory)?}),
-        )
+    /// Writes the weights `flat` into `directory`, with checksums of the manifest and the
+    /// vocabulary, which must already be there.
+    pub(crate) fn write_weights(&self, directory: &Path, flat: &[f32]) -> Result<()> {
+        let metadata = json!({SUBWORDS_CHECKSUM: self.vocabulary.checksum(), CHECKSUMS: files::checksums(directory)?});
+        let layout = self.architecture().layout;
+        let tensors =
+            layout.split(flat).map(|(it, values)| (it.name.clone(), it.dimensions.clone(), values));
+        TensorFile::write(&directory.join(WEIGHTS), tensors, metadata)
+    }
+
+    /// The parameters of its network.
+    pub fn architecture(&self) -> Architecture {
+        Architecture::new(self.manifest.shape, self.vocabulary.size())
     }
 
     /// Fails if `line` is too long to translate.

@@ -1,17 +1,33 @@
-//! The hyperparameters, inputs and result of a training run.
-//!
-//! They are defined here, without libtorch, because the command line fills them in and `hiero-nmt`
-//! does the training.
+//! The hyperparameters of a training run.
 //!
 //! *The paper* is Arivazhagan et al. (2019). The *hub* is the language that all others are paired
 //! with in training.
 
-use std::path::PathBuf;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::manifest::Manifest;
-use crate::parallel_text::LanguageFile;
+use crate::architecture::Discriminator;
+use crate::shape::Shape;
+
+/// A set of defaults for the shape and the recipe, the smallest first.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// 3 + 2 layers of width 128, for a small corpus or a few minutes on a CPU
+    Tiny,
+    /// 4 + 2 layers of width 256, for a longer time on a CPU
+    Small,
+    /// Transformer-base: 6 + 6 layers of width 512, for a GPU
+    Base,
+}
+
+impl fmt::Display for Preset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
 
 /// The paper's alignment loss Ω, which makes the encoder represent a sentence and its translation
 /// alike. It has nothing to do with word alignment.
@@ -43,6 +59,16 @@ pub struct Objective {
     pub consistency: f64,
 }
 
+impl Objective {
+    /// The contrastive loss divides cosine similarities by this before the softmax.
+    pub const CONTRASTIVE_TEMPERATURE: f64 = 0.1;
+
+    /// The discriminator that is trained beside a network of this `shape`, if there is one.
+    pub fn discriminator(&self, shape: Shape) -> Option<Discriminator> {
+        (self.alignment == AlignmentLoss::Adversarial).then(|| Discriminator::new(shape))
+    }
+}
+
 /// How the weights are updated.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
@@ -56,7 +82,7 @@ pub enum OptimizerKind {
 
 /// The hyperparameters that the weights depend on. A checkpoint records them under these field
 /// names, and a resumed run must have the same values.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Recipe {
     /// The loss.
     #[serde(flatten)]
@@ -103,54 +129,14 @@ impl Recipe {
         let warmups = step as f64 / self.warmup as f64;
         self.learning_rate * warmups.min(warmups.sqrt().recip())
     }
-}
 
-/// When training stops. Unlike the [`Recipe`], these may change when a run is resumed.
-#[derive(Clone, Copy)]
-pub struct StoppingCriteria {
-    /// The maximum number of steps.
-    pub max_steps: u64,
-    /// Training stops early after this many validations in a row that improve neither BLEU nor
-    /// loss.
-    pub patience: u64,
-}
+    /// The weight of `step` in the running average of the weights.
+    pub fn averaging_rate_at(&self, step: u64) -> f64 {
+        (self.running_average * step as f64).recip().min(1.0)
+    }
 
-/// A training run: its files and all its settings.
-pub struct TrainingRun {
-    /// The parallel corpora.
-    pub pairs: Vec<[LanguageFile; 2]>,
-    /// The dev sets.
-    pub dev: Vec<[LanguageFile; 2]>,
-    /// A multi-way parallel text in three or more languages, or no files. Each validation logs its
-    /// [context distances](crate::analysis::context_distances).
-    pub multiway_text: Vec<LanguageFile>,
-    /// The languages, text settings and architecture of the new model, or those of the `init` model
-    /// when fine-tuning.
-    pub manifest: Manifest,
-    /// The directory of a model to fine-tune.
-    pub init: Option<PathBuf>,
-    /// How to train.
-    pub recipe: Recipe,
-    /// When to stop.
-    pub stopping: StoppingCriteria,
-    /// The directory to write the model to.
-    pub out: PathBuf,
-    /// Whether to continue from the checkpoint in `out`, if there is one.
-    pub resume: bool,
-    /// Whether to skip the checks of [`hiero_corpus::checks`], such as that two sides are aligned
-    /// line by line. Dev pairs that occur in the training text are then kept too.
-    pub skip_checks: bool,
-}
-
-/// The result of a training run.
-#[derive(Serialize)]
-pub struct TrainingOutcome {
-    /// The steps taken.
-    pub steps: u64,
-    /// The step of the best validation, whose weights the model keeps.
-    pub best_step: u64,
-    /// The number of checkpoints that were averaged to give those weights.
-    pub averaged: usize,
-    /// The mean BLEU of those weights on the dev sets, by greedy search.
-    pub dev_bleu: f64,
+    /// The seed of the dropout in `step`, so that a checkpoint needs no generator's state.
+    pub fn dropout_seed_at(&self, step: u64) -> u32 {
+        crc32fast::hash(bytemuck::bytes_of(&[self.seed, step]))
+    }
 }

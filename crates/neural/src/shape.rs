@@ -34,7 +34,12 @@ impl TagPosition {
     /// The decoder's first input: the tag if it belongs in the decoder, and otherwise EOS, which
     /// serves as BOS.
     pub fn first_decoder_input(self, tag: SubwordId) -> SubwordId {
-        if self == Self::Decoder { tag } else { EOS }
+        self.added_in_decoder(tag).unwrap_or(EOS)
+    }
+
+    /// The tag, if its embedding is added at each of the decoder's positions.
+    pub fn added_in_decoder(self, tag: SubwordId) -> Option<SubwordId> {
+        (self == Self::Decoder).then_some(tag)
     }
 }
 

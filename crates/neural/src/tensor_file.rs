@@ -1,4 +1,4 @@
-//! Reads a safetensors file, from which a network takes its tensors by name.
+//! Writes and reads a safetensors file, from which a network takes its tensors by name.
 //!
 //! A tensor that is missing, has the wrong shape or is left over is an error, since it shows that
 //! the file belongs to another model.
@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use hiero_io::tensors::{self, StoredTensor, Tensors};
-use hiero_io::{Error, Result};
+use hiero_io::{Error, Result, write_file};
 
 struct Tensor {
     shape: Vec<usize>,
@@ -24,6 +24,20 @@ pub struct TensorFile {
 }
 
 impl TensorFile {
+    /// Writes `tensors`, each a name, a shape and values, atomically and together with `metadata`.
+    pub(crate) fn write<'a>(
+        path: &Path,
+        tensors: impl Iterator<Item = (String, Vec<usize>, &'a [f32])>,
+        metadata: serde_json::Value,
+    ) -> Result<()> {
+        let stored = |(name, shape, values)| StoredTensor {
+            name,
+            shape,
+            bytes: bytemuck::cast_slice::<f32, _>(values),
+        };
+        write_file(path, |out| tensors::write(tensors.map(stored).collect(), metadata, out))
+    }
+
     /// Reads `path`, and verifies its checksum.
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();

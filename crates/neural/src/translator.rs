@@ -16,9 +16,11 @@ use rayon::prelude::*;
 use crate::alignment::word_links;
 use crate::backend::{Backend, SentencePair};
 use crate::beam::{BeamSearch, Hypothesis};
-use crate::cpu::CpuBackend;
+use crate::cpu::{Cpu, CpuBackend};
+use crate::learner::Device;
 use crate::model::Model;
 use crate::omissions::remove_omitting;
+use crate::precision::Precision;
 use crate::text::direction::Direction;
 use crate::text::source::{NeuralSource, Segment};
 use crate::vocabulary::{Language, SubwordId};
@@ -61,13 +63,29 @@ pub struct NeuralList {
 type Choice<'a> = Vec<&'a Hypothesis>;
 
 impl Translator {
-    /// Opens the Transformer in `directory`, to run on the CPU.
-    pub fn open(directory: &Path) -> Result<Self> {
+    /// Opens the Transformer in `directory`, to run on the CPU in `precision`.
+    pub fn open(directory: &Path, precision: Precision) -> Result<Self> {
         let model = Model::open(directory)?;
-        let mut file = model.read_weights(directory)?;
-        let backend = Arc::new(CpuBackend::new(&model, &mut |name, shape| file.take(name, shape))?);
-        file.check_all_taken()?;
+        let weights = model.read_weights(directory)?;
+        let backend = Arc::new(Cpu::new(precision).own_backend(&model.architecture(), &weights));
         Ok(Self { model: model.into(), backend: backend.clone(), aligner: Some(backend) })
+    }
+
+    /// Opens the Transformer in `directory`, to run on `device`. Words are still linked on the CPU.
+    pub fn open_on(directory: &Path, device: &dyn Device) -> Result<Self> {
+        let model = Arc::new(Model::open(directory)?);
+        let weights = model.read_weights(directory)?;
+        let aligner = Cpu::new(Precision::F32).own_backend(&model.architecture(), &weights);
+        Ok(Self { aligner: Some(aligner.into()), ..Self::without_links(&model, &weights, device) })
+    }
+
+    /// A translator with `weights` on `device`, whose translations have no links.
+    pub fn without_links(model: &Arc<Model>, weights: &[f32], device: &dyn Device) -> Self {
+        Self {
+            model: Arc::clone(model),
+            backend: device.backend(&model.architecture(), weights),
+            aligner: None,
+        }
     }
 
     /// Translates `lines`. Every candidate has each protected span, forced translation and number

@@ -1,5 +1,4 @@
-//! Beam search and forced decoding with libtorch, in padded batches. This back end serves GPUs, and
-//! bf16 on any device.
+//! Beam search and forced decoding with libtorch, in padded batches. This back end serves GPUs.
 //!
 //! A *tag* is the token that tells the network its target language.
 
@@ -13,7 +12,7 @@ use itertools::Itertools;
 use tch::{Kind, Tensor};
 
 use crate::batch::{TargetBatch, encoder_input};
-use crate::device::{Placement, copy_to_host};
+use crate::placement::{Placement, copy_to_host};
 use crate::transformer::{DecoderOutput, Transformer};
 
 /// The size of a batch in search: its source subwords times the beam size. Forced decoding gets
@@ -21,6 +20,8 @@ use crate::transformer::{DecoderOutput, Transformer};
 /// in its cache.
 const CPU_BATCH_TOKENS: usize = 4_000;
 const GPU_BATCH_TOKENS: usize = 32_000;
+/// A logit takes this many bytes on its way to a log probability: in bf16, and twice in `f32`.
+const BYTES_PER_LOGIT: usize = 10;
 
 /// A network without dropout or gradients, and the device that it runs on.
 pub struct InferenceNetwork {
@@ -64,7 +65,10 @@ impl Backend for TorchBackend {
 
 impl InferenceNetwork {
     fn batch_tokens(&self) -> usize {
-        if self.placement.device.is_cuda() { GPU_BATCH_TOKENS } else { CPU_BATCH_TOKENS }
+        // Forced decoding's logits may take a quarter of a GPU's memory.
+        let row_bytes = BYTES_PER_LOGIT * self.network.vocabulary_size() as usize;
+        let fitting = |bytes: usize| (2 * (bytes / 4 / row_bytes)).min(GPU_BATCH_TOKENS);
+        self.placement.memory.map_or(CPU_BATCH_TOKENS, fitting)
     }
 
     fn search(
@@ -100,7 +104,7 @@ impl InferenceNetwork {
             &network.encode(&input),
             &placement.copy_to_device(&vec![i64::from(tag); count]),
         );
-        let top_k = network.weights.embedding.size()[0].min(search.top_k() as i64);
+        let top_k = network.vocabulary_size().min(search.top_k() as i64);
         let mut active_count = count;
         search.run(&BeamSearch::max_output_lengths(sources), |step| {
             let input_ids = match step {
@@ -120,17 +124,16 @@ impl InferenceNetwork {
                 }
             };
             let states = network.decode(&input_ids.unsqueeze(1), &mut cache).states;
-            let log_probabilities = network.log_probabilities(&states.squeeze_dim(1)).index_fill_(
-                1,
-                banned,
-                f64::NEG_INFINITY,
-            );
+            let log_probabilities = network
+                .log_probabilities(&states.squeeze_dim(1))
+                .narrow(1, 0, network.vocabulary_size())
+                .index_fill_(1, banned, f64::NEG_INFINITY);
             let (best, ids) = log_probabilities.topk(top_k, 1, true, true);
             // Each copy to the host waits for the device, so the three results go in one tensor. An
             // `f32` represents any id exactly.
             let results = [ids.to_kind(Kind::Float), best, log_probabilities.select(1, EOS.into())];
             let mut values: Vec<f32> =
-                copy_to_host(&Tensor::cat(&results.map(|it| it.view(-1)), 0));
+                copy_to_host(&Tensor::cat(&results.map(|it| it.reshape(-1)), 0));
             let eos_log_probabilities = values.split_off(2 * ids.numel());
             let top_log_probabilities = values.split_off(ids.numel());
             let top_ids = values.into_iter().map(|id| id as i64).collect();

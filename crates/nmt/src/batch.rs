@@ -6,7 +6,7 @@
 use hiero_neural::{EOS, PAD, SentencePair, SubwordId, TagPosition};
 use tch::Tensor;
 
-use crate::device::Placement;
+use crate::placement::Placement;
 
 fn padded(rows: Vec<Vec<SubwordId>>, placement: Placement) -> Tensor {
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);

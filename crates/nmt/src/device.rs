@@ -1,80 +1,78 @@
-//! Chooses the device and the precision, and moves data to and from the device.
+//! libtorch as a [`Device`], on the GPU or the CPU that the flags choose.
 
-use hiero_cli::nmt::{DeviceChoice, Precision};
+use std::sync::Arc;
+
+use hiero_cli::nmt::{DeviceChoice, DeviceFlags, Gpu};
 use hiero_io::{Error, Result};
-use tch::kind::Element;
-use tch::{Cuda, Device, Kind, Tensor};
+use hiero_neural::architecture::Architecture;
+use hiero_neural::{Backend, Device, Learner, LearnerState, LearningTask, Precision};
+use tch::Kind;
 
-#[expect(unsafe_code, reason = "FFI")]
-unsafe extern "C" {
-    /// Turns off cuDNN's attention, which libtorch prefers on recent GPUs. It compiles a plan for
-    /// each new tensor shape, and nearly every batch has a new shape. libtorch's other fused
-    /// kernels take any shape.
-    safe fn hiero_disable_cudnn_attention();
+use crate::backend::TorchBackend;
+use crate::cuda;
+use crate::model::Model;
+use crate::placement::Placement;
+use crate::training::learner::TorchLearner;
+
+pub struct Libtorch {
+    pub placement: Placement,
+    /// The GPU's name, or "the CPU".
+    name: String,
 }
 
-/// The device that holds the tensors, and the precision of computing there.
-#[derive(Clone, Copy)]
-pub struct Placement {
-    pub device: Device,
-    /// The element type for linear layers and attention. Weights, residuals, layer norms and losses
-    /// are always `Float`.
-    pub matmul_kind: Kind,
-}
-
-impl Placement {
-    pub fn new(device: DeviceChoice, precision: Precision) -> Result<Self> {
-        keep_freed_memory();
-        let device = match (device != DeviceChoice::Cpu).then(find_cuda) {
-            Some(Ok(())) => {
-                hiero_disable_cudnn_attention();
-                Device::Cuda(0)
-            }
-            Some(Err(reason)) if device == DeviceChoice::Cuda => {
-                return Err(Error::Invalid(format!("--device cuda: {reason}")));
-            }
-            _ => Device::Cpu,
-        };
-        let is_bf16 =
-            precision == Precision::Bf16 || (precision == Precision::Auto && device.is_cuda());
-        Ok(Self { device, matmul_kind: if is_bf16 { Kind::BFloat16 } else { Kind::Float } })
-    }
-
-    /// Copies `values` to the device, without waiting for the work that is queued there.
-    pub fn copy_to_device<T: Element>(self, values: &[T]) -> Tensor {
-        let tensor = Tensor::from_slice(values);
-        if !self.device.is_cuda() {
-            return tensor;
+impl Libtorch {
+    /// Fails if there is a GPU that cannot be used, unless the flags ask for the CPU.
+    pub fn start(flags: DeviceFlags) -> Result<Self> {
+        if flags.has_integer_precision() {
+            let message =
+                format!("--precision {} is only for `hiero nmt --device cpu`", flags.precision);
+            return Err(Error::Usage(message));
         }
-        // tch always passes a device argument, about which the public `pin_memory` prints a
-        // warning.
-        tensor.internal_pin_memory(self.device).to_device_(self.device, T::KIND, true, false)
+        keep_freed_memory();
+        let gpu = if flags.device == DeviceChoice::Cpu { None } else { Gpu::find()? };
+        let Some(gpu) = gpu else {
+            if flags.device == DeviceChoice::Cuda {
+                return Err(Error::Invalid(
+                    "--device cuda: there is no GPU, or no NVIDIA driver".to_owned(),
+                ));
+            }
+            let matmul_kind =
+                if flags.precision == Precision::Bf16 { Kind::BFloat16 } else { Kind::Float };
+            let placement = Placement { device: tch::Device::Cpu, matmul_kind, memory: None };
+            return Ok(Self { placement, name: "the CPU".to_owned() });
+        };
+        let matmul_kind =
+            if gpu.uses_bf16(flags.precision)? { Kind::BFloat16 } else { Kind::Float };
+        let device = cuda::start().map_err(|failure| gpu.refusal(failure))?;
+        Ok(Self {
+            placement: Placement { device, matmul_kind, memory: Some(gpu.memory) },
+            name: gpu.name,
+        })
     }
 }
 
-/// Copies the values of `tensor` to the host, in row-major order. This waits for the device.
-pub fn copy_to_host<T: Element + Copy>(tensor: &Tensor) -> Vec<T> {
-    Vec::try_from(tensor.detach().to_kind(T::KIND).reshape(-1))
-        .expect("it is a vector of this kind")
-}
-
-/// Loads libtorch's CUDA library and checks for a GPU. The library is loaded at run time, so that
-/// one binary works with both the CPU and the CUDA installation of libtorch.
-#[expect(unsafe_code, reason = "FFI")]
-fn find_cuda() -> Result<(), String> {
-    // SAFETY: the name is a C string, and the library's initializers only register with libtorch.
-    let library =
-        unsafe { libc::dlopen(c"libtorch_cuda.so".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
-    if library.is_null() {
-        // SAFETY: after a failed dlopen, dlerror gives this thread a C string.
-        let cause = unsafe { std::ffi::CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
-        return Err(format!(
-            "libtorch's CUDA libraries do not load ({cause}); install them with `scripts/setup-nmt --cuda`"
-        ));
+impl Device for Libtorch {
+    fn is_gpu(&self) -> bool {
+        self.placement.device.is_cuda()
     }
-    Cuda::is_available()
-        .then_some(())
-        .ok_or_else(|| "there is no GPU, or no NVIDIA driver".to_owned())
+
+    fn describe_training(&self) -> Result<String> {
+        let precision = if self.placement.matmul_kind == Kind::Float {
+            Precision::F32
+        } else {
+            Precision::Bf16
+        };
+        Ok(format!("{} (libtorch) in {precision}", self.name))
+    }
+
+    fn backend(&self, architecture: &Architecture, weights: &[f32]) -> Arc<dyn Backend> {
+        let model = Model::new(architecture.clone(), self.placement);
+        Arc::new(TorchBackend::new(model.inference_network(&self.placement.upload(weights))))
+    }
+
+    fn learner(&self, task: LearningTask, state: &LearnerState) -> Result<Box<dyn Learner>> {
+        Ok(Box::new(TorchLearner::new(task, state, self.placement)?))
+    }
 }
 
 /// Makes glibc keep freed memory. By default it returns each large tensor to the kernel, and

@@ -1,16 +1,27 @@
 //! The Transformer's post-norm sublayers, in libtorch.
 //!
 //! Hidden states have the dimensions `[rows, positions, width]`, where a row is a sentence or a
-//! hypothesis. [`Shape`] is the model's architecture. A constructor gets each of its parameter
-//! tensors by name from the [`Initializer`] callback.
+//! hypothesis.
 
-use hiero_neural::Shape;
+use hiero_neural::ParameterId;
+use hiero_neural::architecture::{self, DecoderLayer, Sublayer};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tch::kind::INT64_CPU;
 use tch::{Kind, Tensor};
 
-use crate::parameters::{Initialization, Initializer};
+/// A network's parameters, as views of its flat vector of weights.
+pub struct Parameters {
+    pub views: Vec<Tensor>,
+    /// The element type of linear layers. Their weights are cast to it once, when they are built.
+    pub matmul_kind: Kind,
+}
+
+impl Parameters {
+    pub fn get(&self, id: ParameterId) -> Tensor {
+        self.views[id.0].shallow_clone()
+    }
+}
 
 /// The settings of a forward pass that are not part of the model.
 #[derive(Clone, Copy)]
@@ -48,18 +59,14 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub fn new(initializer: Initializer, name: &str, inputs: i64, outputs: i64) -> Self {
-        let glorot = Initialization::Uniform(2.0 / (inputs + outputs) as f32);
-        Self {
-            weight: initializer(format!("{name}.weight"), &[outputs, inputs], glorot),
-            bias: initializer(format!("{name}.bias"), &[outputs], Initialization::Constant(0.0)),
-        }
+    pub fn new(parameters: &Parameters, layer: architecture::Linear) -> Self {
+        let [weight, bias] =
+            [layer.weight, layer.bias].map(|id| parameters.get(id).to_kind(parameters.matmul_kind));
+        Self { weight, bias }
     }
 
-    pub fn apply(&self, states: &Tensor, mode: ForwardMode) -> Tensor {
-        let [states, weight, bias] =
-            [states, &self.weight, &self.bias].map(|tensor| tensor.to_kind(mode.matmul_kind));
-        states.linear(&weight, Some(bias))
+    pub fn apply(&self, states: &Tensor) -> Tensor {
+        states.to_kind(self.weight.kind()).linear(&self.weight, Some(&self.bias))
     }
 }
 
@@ -72,20 +79,16 @@ struct AddAndNorm {
 }
 
 impl AddAndNorm {
-    fn new(initializer: Initializer, name: &str, inputs: i64, width: i64) -> Self {
+    fn new(parameters: &Parameters, sublayer: Sublayer) -> Self {
         Self {
-            output: Linear::new(initializer, &format!("{name}.output"), inputs, width),
-            gain: initializer(
-                format!("{name}.norm.weight"),
-                &[width],
-                Initialization::Constant(1.0),
-            ),
-            bias: initializer(format!("{name}.norm.bias"), &[width], Initialization::Constant(0.0)),
+            output: Linear::new(parameters, sublayer.output),
+            gain: parameters.get(sublayer.gain),
+            bias: parameters.get(sublayer.bias),
         }
     }
 
     fn apply(&self, residual: &Tensor, inner: &Tensor, mode: ForwardMode) -> Tensor {
-        let sum = residual + mode.apply_dropout(self.output.apply(inner, mode));
+        let sum = residual + mode.apply_dropout(self.output.apply(inner));
         sum.layer_norm(self.gain.size(), Some(&self.gain), Some(&self.bias), 1e-5, false)
     }
 }
@@ -132,13 +135,10 @@ pub struct SelfAttention {
 }
 
 impl SelfAttention {
-    pub fn new(initializer: Initializer, layer: &str, Shape { width, heads, .. }: Shape) -> Self {
-        let name = format!("{layer}.self_attention");
-        let queries_keys_values =
-            Linear::new(initializer, &format!("{name}.input"), width, 3 * width);
+    pub fn new(parameters: &Parameters, sublayer: Sublayer, heads: i64) -> Self {
         Self {
-            queries_keys_values,
-            add_and_norm: AddAndNorm::new(initializer, &name, width, width),
+            queries_keys_values: Linear::new(parameters, sublayer.input),
+            add_and_norm: AddAndNorm::new(parameters, sublayer),
             heads,
         }
     }
@@ -146,7 +146,7 @@ impl SelfAttention {
     /// The encoder's self-attention, over all positions that the mask `padding` does not hide.
     pub fn bidirectional(&self, states: &Tensor, padding: &Tensor, mode: ForwardMode) -> Tensor {
         let [queries, keys, values] =
-            split_heads(self.queries_keys_values.apply(states, mode), self.heads);
+            split_heads(self.queries_keys_values.apply(states), self.heads);
         self.add_and_norm.apply(
             states,
             &KeysValues { keys, values }.attend(&queries, Some(padding), false),
@@ -165,7 +165,7 @@ impl SelfAttention {
         mode: ForwardMode,
     ) -> Tensor {
         let [queries, keys, values] =
-            split_heads(self.queries_keys_values.apply(states, mode), self.heads);
+            split_heads(self.queries_keys_values.apply(states), self.heads);
         let is_causal = cache.is_none();
         let keys_values = match cache.take() {
             Some(past) => KeysValues {
@@ -191,19 +191,18 @@ pub struct SourceAttention {
 }
 
 impl SourceAttention {
-    pub fn new(initializer: Initializer, layer: &str, Shape { width, heads, .. }: Shape) -> Self {
-        let name = format!("{layer}.source_attention");
+    pub fn new(parameters: &Parameters, layer: &DecoderLayer, heads: i64) -> Self {
         Self {
-            queries: Linear::new(initializer, &format!("{name}.query"), width, width),
-            keys_values: Linear::new(initializer, &format!("{name}.input"), width, 2 * width),
-            add_and_norm: AddAndNorm::new(initializer, &name, width, width),
+            queries: Linear::new(parameters, layer.source_queries),
+            keys_values: Linear::new(parameters, layer.source_attention.input),
+            add_and_norm: AddAndNorm::new(parameters, layer.source_attention),
             heads,
         }
     }
 
     /// Computes the keys and values of the encoder's output, which all decoding steps reuse.
-    pub fn project(&self, encoded: &Tensor, mode: ForwardMode) -> KeysValues {
-        let [keys, values] = split_heads(self.keys_values.apply(encoded, mode), self.heads);
+    pub fn project(&self, encoded: &Tensor) -> KeysValues {
+        let [keys, values] = split_heads(self.keys_values.apply(encoded), self.heads);
         KeysValues { keys, values }
     }
 
@@ -221,7 +220,7 @@ impl SourceAttention {
     ) -> (Tensor, Tensor) {
         let size = states.size();
         let [queries] = split_heads(
-            self.queries.apply(states, mode).view([source.keys.size()[0], -1, size[2]]),
+            self.queries.apply(states).view([source.keys.size()[0], -1, size[2]]),
             self.heads,
         );
         let contexts = source.attend(&queries, Some(padding), false).reshape(size);
@@ -235,17 +234,14 @@ pub struct FeedForward {
 }
 
 impl FeedForward {
-    pub fn new(
-        initializer: Initializer,
-        layer: &str,
-        Shape { width, feed_forward, .. }: Shape,
-    ) -> Self {
-        let name = format!("{layer}.feed_forward");
-        let input = Linear::new(initializer, &format!("{name}.input"), width, feed_forward);
-        Self { input, add_and_norm: AddAndNorm::new(initializer, &name, feed_forward, width) }
+    pub fn new(parameters: &Parameters, sublayer: Sublayer) -> Self {
+        Self {
+            input: Linear::new(parameters, sublayer.input),
+            add_and_norm: AddAndNorm::new(parameters, sublayer),
+        }
     }
 
     pub fn apply(&self, states: &Tensor, mode: ForwardMode) -> Tensor {
-        self.add_and_norm.apply(states, &self.input.apply(states, mode).relu(), mode)
+        self.add_and_norm.apply(states, &self.input.apply(states).relu(), mode)
     }
 }

@@ -6,12 +6,20 @@
 //! A *tag* is the token that tells the network its target language. [`Shape`] is the architecture.
 //! A *row* of a batch is a sentence, or in beam search a hypothesis.
 
+use hiero_neural::architecture::Architecture;
 use hiero_neural::{PAD, Shape, TagPosition};
 use tch::{Kind, Tensor};
 
 use crate::batch::TargetBatch;
-use crate::layers::{FeedForward, ForwardMode, KeysValues, SelfAttention, SourceAttention};
-use crate::parameters::{Initialization, Initializer};
+use crate::layers::{
+    FeedForward, ForwardMode, KeysValues, Parameters, SelfAttention, SourceAttention,
+};
+
+/// Tensor cores are fastest when each dimension of a product is a multiple of this.
+const TENSOR_CORE_MULTIPLE: usize = 64;
+/// The logit of a column that pads the vocabulary. Its probability is exactly 0, and unlike −∞ it
+/// leaves differences of log probabilities finite.
+const PADDING_LOGIT: f64 = -1e4;
 
 struct EncoderLayer {
     self_attention: SelfAttention,
@@ -29,31 +37,40 @@ pub struct Weights {
     pub embedding: Tensor,
     encoder: Vec<EncoderLayer>,
     decoder: Vec<DecoderLayer>,
+    /// The embedding as the output layer, with rows of zeros up to a multiple of
+    /// [`TENSOR_CORE_MULTIPLE`].
+    output_weight: Tensor,
+    /// 0 for each subword, and [`PADDING_LOGIT`] for the other rows.
+    output_bias: Tensor,
 }
 
 impl Weights {
-    pub fn new(initializer: Initializer, shape: Shape, vocabulary: i64) -> Self {
-        let embedding = initializer(
-            "embedding".to_owned(),
-            &[vocabulary, shape.width],
-            Initialization::Uniform(1.0 / shape.width as f32),
-        );
-        let encoder = (0..shape.encoder_layers)
-            .map(|layer| format!("encoder.{layer}"))
-            .map(|name| EncoderLayer {
-                self_attention: SelfAttention::new(initializer, &name, shape),
-                feed_forward: FeedForward::new(initializer, &name, shape),
-            })
-            .collect();
-        let decoder = (0..shape.decoder_layers)
-            .map(|layer| format!("decoder.{layer}"))
-            .map(|name| DecoderLayer {
-                self_attention: SelfAttention::new(initializer, &name, shape),
-                source_attention: SourceAttention::new(initializer, &name, shape),
-                feed_forward: FeedForward::new(initializer, &name, shape),
-            })
-            .collect();
-        Self { embedding, encoder, decoder }
+    pub fn new(parameters: &Parameters, architecture: &Architecture) -> Self {
+        let heads = architecture.shape.heads;
+        let encoder = architecture.encoder.iter().map(|layer| EncoderLayer {
+            self_attention: SelfAttention::new(parameters, layer.self_attention, heads),
+            feed_forward: FeedForward::new(parameters, layer.feed_forward),
+        });
+        let decoder = architecture.decoder.iter().map(|layer| DecoderLayer {
+            self_attention: SelfAttention::new(parameters, layer.self_attention, heads),
+            source_attention: SourceAttention::new(parameters, layer, heads),
+            feed_forward: FeedForward::new(parameters, layer.feed_forward),
+        });
+        let (embedding, size) =
+            (parameters.get(architecture.embedding), architecture.vocabulary_size());
+        let (kind, padding) =
+            (parameters.matmul_kind, (size.next_multiple_of(TENSOR_CORE_MULTIPLE) - size) as i64);
+        Self {
+            output_weight: embedding.to_kind(kind).constant_pad_nd([0, 0, 0, padding]),
+            output_bias: Tensor::zeros([size as i64], (kind, embedding.device())).pad(
+                [0, padding],
+                "constant",
+                PADDING_LOGIT,
+            ),
+            embedding,
+            encoder: encoder.collect(),
+            decoder: decoder.collect(),
+        }
     }
 }
 
@@ -165,7 +182,7 @@ impl Transformer {
         DecoderCache {
             sources: layers
                 .iter()
-                .map(|layer| layer.source_attention.project(&encoded.states, self.mode))
+                .map(|layer| layer.source_attention.project(&encoded.states))
                 .collect(),
             padding: self.attention_mask(&encoded.is_padding),
             tags: tags.shallow_clone(),
@@ -203,10 +220,17 @@ impl Transformer {
         DecoderOutput { states: unpadded(states), contexts: unpadded(contexts) }
     }
 
-    /// For each of the decoder's `states`, the log probabilities of the next subword.
+    pub fn vocabulary_size(&self) -> i64 {
+        self.weights.embedding.size()[0]
+    }
+
+    /// For each of the decoder's `states`, the log probabilities of the next subword. The columns
+    /// from [`Self::vocabulary_size`] on are padding.
     pub fn log_probabilities(&self, states: &Tensor) -> Tensor {
-        let [states, embedding] =
-            [states, &self.weights.embedding].map(|tensor| tensor.to_kind(self.mode.matmul_kind));
-        states.linear(&embedding, None::<Tensor>).log_softmax(-1, Kind::Float)
+        let Weights { output_weight, output_bias, .. } = &self.weights;
+        states
+            .to_kind(self.mode.matmul_kind)
+            .linear(output_weight, Some(output_bias))
+            .log_softmax(-1, Kind::Float)
     }
 }

@@ -10,6 +10,7 @@ use hiero_engine::{Engine, Model, Options, UnknownWords};
 use hiero_io::{Error, Result};
 use hiero_nbest::MAX_NBEST;
 use hiero_neural::files::is_transformer;
+use hiero_neural::{Precision, Translator};
 
 use crate::console::{Console, integer_within};
 use crate::flags::system::SystemFlags;
@@ -39,6 +40,9 @@ pub(super) struct Decode {
     /// Keep the decoder's own ranking, without a reranker or a hybrid's Transformer
     #[arg(long)]
     no_rerank: bool,
+    /// The precision of a Transformer's matrix products
+    #[arg(long, default_value = "auto")]
+    precision: Precision,
     /// Translate only the Kth of N ranges of lines; the N outputs, concatenated, equal the output
     /// of one run
     #[arg(long, value_name = "K/N")]
@@ -90,12 +94,14 @@ impl Decode {
             Some(_) if has_weights => {
                 Err(Error::Usage("--weights does not apply to a Transformer".to_owned()))
             }
-            Some(directory) => Model::open(directory),
+            Some(directory) => {
+                Translator::open(directory, self.precision).map(Model::from_transformer)
+            }
             // This scope loads neither the reranker nor a hybrid's Transformer.
             None if self.no_rerank || has_weights => {
                 self.system.open(LoadScope::Decoder).map(Model::from_system)
             }
-            None => self.system.open(LoadScope::All).map(Model::from_system),
+            None => self.system.open(LoadScope::All(self.precision)).map(Model::from_system),
         }
     }
 

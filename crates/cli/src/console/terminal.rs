@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use hiero_engine::Event;
 use hiero_io::{Error, Result};
+use hiero_neural::train::Reporter;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::progress_log::ProgressLog;
@@ -151,5 +152,23 @@ impl Console {
         } else {
             write()
         };
+    }
+}
+
+impl Reporter for Console {
+    fn start_stage(&self, name: &str) {
+        Console::start_stage(self, name);
+    }
+
+    fn status(&self, fraction: f64, text: &str) {
+        Console::status(self, fraction, text);
+    }
+
+    fn note(&self, text: &str) {
+        Console::note(self, text);
+    }
+
+    fn warn(&self, text: &str) {
+        Console::warn(self, text);
     }
 }

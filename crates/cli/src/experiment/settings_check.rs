@@ -5,14 +5,14 @@ use std::path::Path;
 
 use hiero_engine::TrainSettings;
 use hiero_io::{Error, Result};
-use hiero_neural::Translator;
+use hiero_neural::{Precision, Translator};
 use hiero_tokenize::TextForm;
 use itertools::Itertools;
 
 use super::config::Config;
 use super::system::TransformerVariant;
 use crate::flags::train_settings::SettingsFlags;
-use crate::nmt::{DeviceFlags, TransformerSettings, would_use_gpu};
+use crate::nmt::{DeviceFlags, TransformerSettings, would_train_on_gpu};
 
 pub(super) fn check(config: &Config) -> Result<()> {
     let refusal = |table: &str, error| Error::file(&config.name, format!("{table}: {error}"));
@@ -37,7 +37,7 @@ fn check_statistical(config: &Config) -> Result<()> {
 fn check_training_flags(config: &Config, variant: TransformerVariant) -> Result<()> {
     let flags = config.flags(variant);
     let is_device_flag = |name: &str| ["device", "precision"].contains(&name);
-    let DeviceFlags { device, .. } = flags.parse()?;
+    let device: DeviceFlags = flags.parse()?;
     flags.filtered(|name| !is_device_flag(name)).check_names::<TransformerSettings>()?;
     let settings: TransformerSettings = flags.parse()?;
     settings.check(variant.parent().is_some())?;
@@ -47,14 +47,14 @@ fn check_training_flags(config: &Config, variant: TransformerVariant) -> Result<
         )));
     }
     // The architecture is built only to check it.
-    let preset = settings.preset(would_use_gpu(device)?);
+    let preset = settings.preset_for_device(would_train_on_gpu(device)?);
     settings.shape(preset, config.languages().len()).map(drop)
 }
 
 /// Checks that the Transformer in `directory` opens, and has the config's languages and text
 /// settings.
 fn check_pretrained(config: &Config, directory: &Path) -> Result<()> {
-    let manifest = &Translator::open(directory)?.model.manifest;
+    let manifest = &Translator::open(directory, Precision::Auto)?.model.manifest;
     config
         .languages()
         .iter()

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hiero_neural::{BeamSearch, LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY};
+use hiero_neural::{BeamSearch, LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY, Precision};
 use serde::Deserialize;
 
 use crate::console::{integer_within, real_within};
@@ -20,19 +20,6 @@ pub enum DeviceChoice {
     Cuda,
 }
 
-/// The value of `--precision`.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Precision {
-    /// bf16 on a GPU, and f32 on a CPU
-    #[default]
-    Auto,
-    /// 32-bit floats
-    F32,
-    /// 16-bit floats in the bfloat16 format
-    Bf16,
-}
-
 /// Where and how the network is computed.
 #[derive(Clone, Copy, Default, Deserialize, clap::Args)]
 #[serde(default)]
@@ -43,6 +30,13 @@ pub struct DeviceFlags {
     /// The precision of matrix products
     #[arg(long, global = true, default_value = "auto", display_order = 801)]
     pub precision: Precision,
+}
+
+impl DeviceFlags {
+    /// Whether the precision is one that only hiero's own CPU kernels have.
+    pub fn has_integer_precision(self) -> bool {
+        matches!(self.precision, Precision::Int8 | Precision::Int16)
+    }
 }
 
 #[derive(clap::Args)]

@@ -1,5 +1,4 @@
-//! The work that needs libtorch, and how `hiero` delegates it to `hiero-nmt`, the only program that
-//! links libtorch.
+//! How `hiero` delegates work on a GPU to `hiero-nmt`, the only program that links libtorch.
 
 use std::env;
 use std::io;
@@ -8,11 +7,10 @@ use std::process::{Command, Stdio};
 
 use clap::ValueEnum;
 use hiero_io::{Error, Result};
-use hiero_neural::Translator;
-use hiero_neural::recipe::{TrainingOutcome, TrainingRun};
+use hiero_neural::{Cpu, Device};
 
-use super::flags::DeviceChoice;
-use crate::console::Console;
+use super::flags::{DeviceChoice, DeviceFlags};
+use super::gpu::Gpu;
 
 const PROGRAM: &str = "hiero-nmt";
 /// The environment variable in which `hiero` tells `hiero-nmt` its version.
@@ -20,51 +18,50 @@ const CALLER_VERSION: &str = "HIERO_CALLER_VERSION";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What `hiero nmt device` prints for a GPU.
 pub(super) const GPU: &str = "cuda";
-/// One of these exists wherever an NVIDIA GPU can be used: the first on Linux, and the second under
-/// WSL, where any maker's GPU has it.
-const GPU_DEVICE_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
 
-/// The operations that `hiero-nmt` provides to the `nmt` commands.
-pub trait Libtorch {
-    /// Whether libtorch computes on a GPU.
-    fn is_on_gpu(&self) -> bool;
-
-    /// Opens the Transformer in `directory` on the device that `--device` chose.
-    fn open(&self, directory: &Path) -> Result<Translator>;
-
-    /// Trains the model that `run` describes.
-    fn train(&self, run: TrainingRun, console: &Console) -> Result<TrainingOutcome>;
-}
-
-/// Whether this machine may have a GPU. Only libtorch can tell whether the GPU is usable.
-pub(super) fn may_have_gpu() -> bool {
-    GPU_DEVICE_FILES.iter().any(|file| Path::new(file).exists())
+/// The `hiero-nmt` to hand a command with these `flags` to, unless the command is for the CPU.
+///
+/// Training is sized for its device, so it never falls back from a GPU. Other commands use a GPU
+/// only if `hiero-nmt` is installed.
+pub(super) fn program_for(flags: DeviceFlags, is_training: bool) -> Result<Option<PathBuf>> {
+    let program = match flags.device {
+        DeviceChoice::Cpu => return Ok(None),
+        DeviceChoice::Cuda => return find_program().map(Some),
+        DeviceChoice::Auto => find_program(),
+    };
+    if flags.has_integer_precision() || (program.is_err() && !is_training) {
+        return Ok(None);
+    }
+    let Some(gpu) = Gpu::find()? else { return Ok(None) };
+    // It does not start if its libtorch has been moved.
+    let started = program.and_then(|program| ask(&program, &["--version"]).map(|_| program));
+    started.map(Some).map_err(|failure| gpu.refusal(failure))
 }
 
 /// Finds `hiero-nmt`, beside this program or else on `PATH`.
-pub(super) fn find_program() -> Result<PathBuf> {
+fn find_program() -> Result<PathBuf> {
     let beside = env::current_exe().map(|own| own.with_file_name(PROGRAM));
     let path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&path).map(|directory| directory.join(PROGRAM));
     beside.into_iter().chain(on_path).find(|program| program.is_file()).ok_or_else(|| {
         Error::Invalid(format!(
-            "training a Transformer, a GPU and bf16 need {PROGRAM}, which is neither beside hiero nor on PATH; \
-             install it with `scripts/setup-nmt` in hiero's sources"
+            "a GPU needs {PROGRAM}, which is neither beside hiero nor on PATH; \
+             install it with `scripts/setup-nmt --cuda` in hiero's sources"
         ))
     })
 }
 
-/// Whether `hiero-nmt` would compute on a GPU with this `--device`. Fails if it is not installed,
-/// does not start, has another version, or lacks the device.
-pub(crate) fn would_use_gpu(device: DeviceChoice) -> Result<bool> {
-    let device = device.to_possible_value().expect("no choice is hidden");
-    let answer = ask(&find_program()?, &["device", "--device", device.get_name()])?;
+/// Whether training with these `flags` would be on a GPU. Fails if the training would for want of
+/// its device or its precision.
+pub(crate) fn would_train_on_gpu(flags: DeviceFlags) -> Result<bool> {
+    let Some(program) = program_for(flags, true)? else {
+        return Cpu::new(flags.precision).describe_training().map(|_| false);
+    };
+    let device = flags.device.to_possible_value().expect("no choice is hidden");
+    let precision = flags.precision.to_string();
+    let answer =
+        ask(&program, &["device", "--device", device.get_name(), "--precision", &precision])?;
     Ok(answer.trim_end() == GPU)
-}
-
-/// Checks that `program` starts, which it does not if its libtorch has been moved.
-pub(super) fn check_starts(program: &Path) -> Result<()> {
-    ask(program, &["--version"]).map(drop)
 }
 
 /// What `program` prints when run with `arguments`.
@@ -76,13 +73,14 @@ fn ask(program: &Path, arguments: &[&str]) -> Result<String> {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
     let errors = String::from_utf8_lossy(&output.stderr);
-    let cause = errors.lines().next().map_or(output.status.to_string(), str::to_owned);
-    let cause = cause.trim_start_matches("error: ");
+    // libtorch may have warned before the program's own message.
+    let own = errors.lines().find_map(|line| line.strip_prefix("error: "));
+    let cause = own.or(errors.lines().next()).map_or(output.status.to_string(), str::to_owned);
     Err(Error::Invalid(match output.status.code() {
         // It started, and its own message says what to do.
-        Some(1) => cause.to_owned(),
+        Some(1 | 2) => cause,
         _ => format!(
-            "{} does not work ({cause}); install it again with `scripts/setup-nmt`",
+            "{} does not work ({cause}); install it again with `scripts/setup-nmt --cuda`",
             program.display()
         ),
     }))

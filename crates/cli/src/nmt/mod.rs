@@ -1,29 +1,31 @@
 //! The `hiero nmt` commands, which both `hiero` and `hiero-nmt` contain. Only the latter links
 //! libtorch.
 //!
-//! `hiero` runs them itself on a CPU, and delegates to `hiero-nmt` for training, a GPU or bf16.
+//! `hiero` runs them itself on a CPU, and delegates to `hiero-nmt` for a GPU.
 
 mod analyze;
 mod flags;
+mod gpu;
 mod libtorch;
+mod planning;
 mod rescore;
 mod train;
 mod train_settings;
 mod translate;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use hiero_io::{Error, Result};
-use hiero_neural::Translator;
+use hiero_io::Result;
+use hiero_neural::{Cpu, Device, Translator};
 
-pub use flags::{DeviceChoice, DeviceFlags, Precision};
-pub use libtorch::Libtorch;
-pub(crate) use libtorch::would_use_gpu;
+pub use flags::{DeviceChoice, DeviceFlags};
+pub use gpu::Gpu;
+pub(crate) use libtorch::would_train_on_gpu;
 pub(crate) use train_settings::TransformerSettings;
 
 use crate::console::{CommonFlags, Console, print};
-use libtorch::{check_starts, find_program, may_have_gpu};
 
 #[derive(clap::Args)]
 #[command(version)]
@@ -46,45 +48,32 @@ enum Command {
 }
 
 impl Nmt {
-    /// Runs the command in `hiero`, or replaces this process with `hiero-nmt` if the command needs
-    /// libtorch or could use a GPU.
+    /// Runs the command in `hiero`, or replaces this process with `hiero-nmt` if it is for a GPU.
     pub fn run_or_delegate(self, console: &Console) -> Result<()> {
-        let DeviceFlags { device, precision } = self.device;
-        let needs_libtorch = matches!(self.command, Command::Train(_))
-            || device == DeviceChoice::Cuda
-            || precision == Precision::Bf16;
-        let program = if needs_libtorch {
-            Some(find_program()?)
-        } else if device == DeviceChoice::Auto
-            && may_have_gpu()
-            && let Ok(program) = find_program()
-        {
-            check_starts(&program)
-                .map_err(|error| Error::Invalid(format!("{error}, or add --device cpu")))?;
-            Some(program)
-        } else {
-            None
-        };
-        program
-            .map_or_else(|| self.run(None, console), |program| Err(libtorch::delegate_to(&program)))
+        let (flags, is_training) = (self.device, matches!(self.command, Command::Train(_)));
+        match libtorch::program_for(flags, is_training)? {
+            Some(program) => Err(libtorch::delegate_to(&program)),
+            None => self.run(
+                &Cpu::new(flags.precision),
+                |it| Translator::open(it, flags.precision),
+                console,
+            ),
+        }
     }
 
-    fn run(self, libtorch: Option<&dyn Libtorch>, console: &Console) -> Result<()> {
-        let open = |model: &flags::ModelFlag| match libtorch {
-            Some(libtorch) => libtorch.open(&model.directory),
-            None => Translator::open(&model.directory),
-        };
+    /// `open` opens a model's directory to run on `device`.
+    fn run(
+        self,
+        device: &dyn Device,
+        open: impl Fn(&Path) -> Result<Translator>,
+        console: &Console,
+    ) -> Result<()> {
         match self.command {
-            Command::Train(command) => {
-                command.run(libtorch.expect("`hiero` hands training over"), console)
-            }
-            Command::Translate(command) => command.run(open(&command.model)?, console),
-            Command::Rescore(command) => command.run(&open(&command.model)?, console),
-            Command::Analyze(command) => command.run(&open(&command.model)?, console),
-            Command::Device => {
-                let is_on_gpu = libtorch.is_some_and(Libtorch::is_on_gpu);
-                print(if is_on_gpu { libtorch::GPU } else { "cpu" })
-            }
+            Command::Train(command) => command.run(device, console),
+            Command::Translate(command) => command.run(open(&command.model.directory)?, console),
+            Command::Rescore(command) => command.run(&open(&command.model.directory)?, console),
+            Command::Analyze(command) => command.run(&open(&command.model.directory)?, console),
+            Command::Device => print(if device.is_gpu() { libtorch::GPU } else { "cpu" }),
         }
     }
 }
@@ -102,11 +91,11 @@ struct NmtProgram {
 }
 
 /// The main function of `hiero-nmt`. `start` initializes libtorch on the requested device.
-pub fn main_with_libtorch<L: Libtorch>(start: impl FnOnce(DeviceFlags) -> Result<L>) -> ExitCode {
+pub fn main_with_libtorch<D: Device>(start: impl FnOnce(DeviceFlags) -> Result<D>) -> ExitCode {
     let NmtProgram { nmt, common } = NmtProgram::parse();
     common.run(|console| {
         libtorch::check_caller_version()?;
-        let libtorch = start(nmt.device)?;
-        nmt.run(Some(&libtorch), console)
+        let device = start(nmt.device)?;
+        nmt.run(&device, |directory| Translator::open_on(directory, &device), console)
     })
 }

@@ -1,31 +1,28 @@
-//! `hiero nmt train`: turns the flags into a [`TrainingRun`] for `hiero-nmt`.
+//! `hiero nmt train`: turns the flags into a [`TrainingRun`], and takes it through its stages.
 //!
 //! A model's *shape* is its architecture, which its *manifest* records with its languages and text
-//! settings. A *preset* is a set of defaults, `tiny` or `base`. A *context distance* measures how
-//! much the output of the decoder's attention depends on the source language.
+//! settings. A *preset* is a set of defaults. A *context distance* measures how much the
+//! output of the decoder's attention depends on the source language.
 
 use std::path::PathBuf;
 
 use hiero_io::{Error, Result};
-use hiero_neural::recipe::{TrainingOutcome, TrainingRun};
-use hiero_neural::{LanguageFile, Manifest};
+use hiero_neural::train::{TrainingOutcome, TrainingRun, TrainingText};
+use hiero_neural::{Device, LanguageFile, Manifest};
 use hiero_tokenize::TextForm;
 use itertools::Itertools;
 use serde_json::json;
 
 use super::flags::{language_file, two_files};
-use super::libtorch::Libtorch;
+use super::planning::Planner;
 use super::train_settings::TransformerSettings;
 use crate::console::Console;
-
-/// When fine-tuning, a model that is wider than this gets the `base` preset by default.
-const MAX_TINY_WIDTH: i64 = 256;
 
 /// Train one Transformer on any number of language pairs
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  hiero nmt train --pair de:a.de,en:a.en --pair fr:b.fr,en:b.en \\\n    \
-    --dev de:dev.de,en:dev.en --dev fr:dev.fr,en:dev.en --preset tiny --out nmt"
+    --dev de:dev.de,en:dev.en --dev fr:dev.fr,en:dev.en --minutes 15 --out nmt"
 )]
 pub(super) struct Train {
     /// A parallel corpus, to train on in both directions; repeat for more
@@ -64,9 +61,10 @@ pub(super) struct Train {
 }
 
 impl Train {
-    pub fn run(self, libtorch: &dyn Libtorch, console: &Console) -> Result<()> {
+    pub fn run(self, device: &dyn Device, console: &Console) -> Result<()> {
         let Self { pairs, dev, out, init, settings, .. } = self;
         settings.check(init.is_some())?;
+        device.describe_training()?;
         if (1..3).contains(&self.text.len()) {
             return Err(Error::Usage(
                 "context distances need --text in three or more languages".to_owned(),
@@ -78,14 +76,14 @@ impl Train {
             console.warn("--lambda has no effect: two languages get no --align-loss by default");
         }
         let initial = init.as_deref().map(Manifest::read).transpose()?;
-        let is_large =
-            initial.as_ref().map_or(libtorch.is_on_gpu(), |it| it.shape.width > MAX_TINY_WIDTH);
-        let preset = settings.preset(is_large);
-        let recipe = settings.recipe(preset, languages.len(), init.is_some());
+        let mut planner =
+            Planner::new(&settings, device, initial.as_ref(), self.resume.then_some(&out))?;
+        let (language_count, preset) = (languages.len(), planner.preset);
+        let recipe = settings.recipe(preset, language_count, init.is_some());
         let text = TextForm::new(self.pretokenized, self.lowercase);
         let manifest = match initial {
             None => {
-                let shape = settings.shape(preset, languages.len())?;
+                let shape = settings.shape(preset, language_count)?;
                 Manifest::new(languages, text, shape)
             }
             Some(initial)
@@ -105,13 +103,16 @@ impl Train {
             manifest,
             init,
             recipe,
-            stopping: settings.stopping(preset),
             out: out.clone(),
             resume: self.resume,
             skip_checks: self.skip_checks,
         };
+        let mut text = TrainingText::read(run, console)?;
+        planner.choose_size(&mut text, language_count, console)?;
+        let prepared = text.prepare(device, console)?;
+        let plan = planner.plan(&prepared, console)?;
         let outcome @ TrainingOutcome { steps, best_step, dev_bleu, .. } =
-            libtorch.train(run, console)?;
+            prepared.train(plan, settings.patience(), device, console)?;
         let note = format!(
             "{}: {steps} steps; mean dev BLEU {dev_bleu:.2} at step {best_step}, by greedy search",
             out.display()

@@ -8,35 +8,30 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use hiero_io::{Error, Result};
-use hiero_neural::recipe::{AlignmentLoss, Objective, OptimizerKind, Recipe, StoppingCriteria};
+use hiero_neural::recipe::{AlignmentLoss, Objective, OptimizerKind, Preset, Recipe};
 use hiero_neural::{Shape, TagPosition};
 use serde::Deserialize;
 
-const MAX_STEPS: usize = 1_000_000_000;
+pub(super) const MAX_STEPS: usize = 1_000_000_000;
+/// A default warmup takes at most this fraction of the steps.
+const MAX_WARMUP_FRACTION: f64 = 0.2;
 
-#[derive(Clone, Copy, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Preset {
-    /// 3 + 2 layers of width 128, for a small corpus on a CPU
-    Tiny,
-    /// Transformer-base: 6 + 6 layers of width 512, for a GPU
-    Base,
-}
-
-impl Preset {
-    /// The value that was `given`, or else this preset's default.
-    fn pick<T>(self, given: Option<T>, tiny: T, base: T) -> T {
-        given.unwrap_or(if matches!(self, Self::Tiny) { tiny } else { base })
-    }
+/// The value that was `given`, or else the default of `preset` among those for `tiny`, `small` and
+/// `base`.
+fn pick<T: Copy>(preset: Preset, given: Option<T>, defaults: [T; 3]) -> T {
+    given.unwrap_or(defaults[preset as usize])
 }
 
 #[derive(Default, Deserialize, clap::Args)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct TransformerSettings {
     /// The defaults for the shape and the schedule [default: tiny on a CPU and base on a GPU; with
-    /// --init, the one nearer to that model's width]
+    /// --minutes, the one that suits them; with --init, the one nearest to that model's width]
     #[arg(long)]
     pub preset: Option<Preset>,
+    /// Take about this long: sets the number of steps by timing a few, in place of --max-steps
+    #[arg(long, value_name = "N")]
+    pub minutes: Option<f64>,
     /// Train and validate on each pair only from its first language to its second
     #[arg(long)]
     one_way: bool,
@@ -80,24 +75,25 @@ struct ZeroShot {
 
 #[derive(Default, PartialEq, Deserialize, clap::Args)]
 #[serde(default, rename_all = "kebab-case")]
-#[command(next_help_heading = "Shape [defaults: tiny / base]")]
+#[command(next_help_heading = "Shape [defaults: tiny / small / base]")]
 struct Sizes {
-    /// The size of the BPE vocabulary [3000 / 32000]
+    /// The size of the BPE vocabulary [3000 / 4000 / 32000]
     #[arg(long, value_name = "N")]
     subwords: Option<usize>,
-    /// The number of encoder layers [3 / 6]
+    /// The number of encoder layers [3 / 4 / 6]
     #[arg(long, value_name = "N")]
     encoder_layers: Option<i64>,
-    /// The number of decoder layers [2 / 6]
+    /// The number of decoder layers [2 / 2 / 6]
     #[arg(long, value_name = "N")]
     decoder_layers: Option<i64>,
-    /// The size of embeddings and hidden states [128 / 512]
+    /// The size of embeddings and hidden states [128 / 256 / 512]
     #[arg(long, value_name = "N")]
     width: Option<i64>,
-    /// The number of attention heads [4 / 8]
+    /// The number of attention heads [4 / 4 / 8]
     #[arg(long, value_name = "N")]
     heads: Option<i64>,
-    /// The inner size of the feed-forward sublayers, and of the discriminator's layers [256 / 2048]
+    /// The inner size of the feed-forward sublayers, and of the discriminator's layers
+    /// [256 / 768 / 2048]
     #[arg(long, value_name = "N")]
     feed_forward: Option<i64>,
     /// Where the target language's tag is given [decoder with the consistency loss, else encoder]
@@ -107,37 +103,38 @@ struct Sizes {
 
 #[derive(Default, Deserialize, clap::Args)]
 #[serde(default, rename_all = "kebab-case")]
-#[command(next_help_heading = "Schedule [defaults: tiny / base]")]
+#[command(next_help_heading = "Schedule [defaults: tiny / small / base]")]
 struct Schedule {
-    /// The batch size, in target subwords [1500 / 12500]
+    /// The batch size, in target subwords [1500 / 3000 / 12500]
     #[arg(long, value_name = "N")]
     batch_tokens: Option<usize>,
-    /// The number of batches whose gradients are accumulated for each step [1 / 2]
+    /// The number of batches whose gradients are accumulated for each step [1 / 1 / 2]
     #[arg(long, value_name = "N")]
     accumulate: Option<usize>,
-    /// The optimizer [muon / adam]
+    /// The optimizer [muon / muon / adam]
     #[arg(long, value_name = "METHOD")]
     optimizer: Option<OptimizerKind>,
-    /// Each step shrinks the weights by this times the learning rate [0.1 / 0]
+    /// Each step shrinks the weights by this times the learning rate [0.1 / 0.1 / 0]
     #[arg(long, value_name = "X")]
     weight_decay: Option<f64>,
-    /// The peak learning rate [0.006 for muon; 0.002 / 0.0007 for adam; half with --init]
+    /// The peak learning rate [0.006 for muon; 0.002 / 0.0015 / 0.0007 for adam; half with --init]
     #[arg(long, value_name = "X")]
     learning_rate: Option<f64>,
-    /// The number of warmup steps, up to the peak learning rate [400 / 4000; a quarter with --init]
+    /// The number of warmup steps, up to the peak learning rate [400 / 400 / 4000; a quarter with
+    /// --init; at most a fifth of the steps]
     #[arg(long, value_name = "N")]
     warmup: Option<usize>,
-    /// The maximum number of steps [10000 / 100000]
+    /// The maximum number of steps [10000 / 20000 / 100000]
     #[arg(long, value_name = "N")]
     max_steps: Option<usize>,
-    /// Validate and write a checkpoint every N steps [500 / 1000]
+    /// Validate and write a checkpoint every N steps [500 / 500 / 1000]
     #[arg(long, value_name = "N")]
     validate_every: Option<usize>,
     /// Stop after this many validations in a row with no better BLEU or loss [default: 5]
     #[arg(long, value_name = "N")]
     patience: Option<usize>,
     /// Validate and keep a running average of the weights, over about this fraction of the steps so
-    /// far; 0 for none [0.1 / 0]
+    /// far; 0 for none [0.1 / 0.1 / 0]
     #[arg(long, value_name = "X")]
     running_average: Option<f64>,
     /// Average the last N checkpoints, if that lowers the dev loss [default: 3]
@@ -176,7 +173,13 @@ impl TransformerSettings {
             return Err(Error::Usage("--init keeps the model's shape, so --subwords, --encoder-layers, --decoder-layers, --width, --heads, --feed-forward and --tag cannot be used with it".to_owned()));
         } else if zero_shot.synthesize && !is_fine_tuning {
             return Err(Error::Usage("--synthesize needs --init".to_owned()));
+        } else if self.minutes.is_some() && schedule.max_steps.is_some() {
+            return Err(Error::Usage(
+                "--minutes sets the number of steps, so --max-steps cannot be used with it"
+                    .to_owned(),
+            ));
         }
+        check_range("minutes", self.minutes, 0.01..=100_000.0)?;
         check_range("lambda", zero_shot.lambda, 0.0..=1000.0)?;
         check_range("consistency", zero_shot.consistency, 0.0..=1000.0)?;
         check_range("subwords", sizes.subwords, 1..=250_000)?;
@@ -195,9 +198,16 @@ impl TransformerSettings {
         check_range("temperature", schedule.temperature, 1.0..=1000.0)
     }
 
-    /// The preset that was given, or else `base` if `is_large` and `tiny` if not.
-    pub fn preset(&self, is_large: bool) -> Preset {
-        self.preset.unwrap_or(if is_large { Preset::Base } else { Preset::Tiny })
+    /// The preset that was given, or else the default for the device.
+    pub fn preset_for_device(&self, is_gpu: bool) -> Preset {
+        self.preset.unwrap_or(if is_gpu { Preset::Base } else { Preset::Tiny })
+    }
+
+    /// Whether the network's size is left for `--minutes` to choose.
+    pub fn leaves_size_open(&self) -> bool {
+        let only_tag =
+            Sizes { tag: self.sizes.tag, subwords: self.sizes.subwords, ..Sizes::default() };
+        self.minutes.is_some() && self.preset.is_none() && self.sizes == only_tag
     }
 
     /// Whether `--lambda` was given although there is no alignment loss, because two `languages`
@@ -231,11 +241,11 @@ impl TransformerSettings {
     pub fn shape(&self, preset: Preset, languages: usize) -> Result<Shape> {
         let (sizes, has_consistency) = (&self.sizes, self.objective(languages).consistency > 0.0);
         let shape = Shape {
-            encoder_layers: preset.pick(sizes.encoder_layers, 3, 6),
-            decoder_layers: preset.pick(sizes.decoder_layers, 2, 6),
-            width: preset.pick(sizes.width, 128, 512),
-            heads: preset.pick(sizes.heads, 4, 8),
-            feed_forward: preset.pick(sizes.feed_forward, 256, 2048),
+            encoder_layers: pick(preset, sizes.encoder_layers, [3, 4, 6]),
+            decoder_layers: pick(preset, sizes.decoder_layers, [2, 2, 6]),
+            width: pick(preset, sizes.width, [128, 256, 512]),
+            heads: pick(preset, sizes.heads, [4, 4, 8]),
+            feed_forward: pick(preset, sizes.feed_forward, [256, 768, 2048]),
             tag: sizes.tag.unwrap_or(if has_consistency {
                 TagPosition::Decoder
             } else {
@@ -247,38 +257,58 @@ impl TransformerSettings {
 
     pub fn recipe(&self, preset: Preset, languages: usize, is_fine_tuning: bool) -> Recipe {
         let Self { zero_shot, schedule, .. } = self;
-        let optimizer = preset.pick(schedule.optimizer, OptimizerKind::Muon, OptimizerKind::Adam);
+        let optimizer = pick(
+            preset,
+            schedule.optimizer,
+            [OptimizerKind::Muon, OptimizerKind::Muon, OptimizerKind::Adam],
+        );
         let rate = match optimizer {
             OptimizerKind::Muon => 0.006,
-            OptimizerKind::Adam => preset.pick(None, 0.002, 0.0007),
+            OptimizerKind::Adam => pick(preset, None, [0.002, 0.0015, 0.0007]),
         };
-        let warmup = preset.pick(None, 400, 4000);
+        let warmup = pick(preset, None, [400, 400, 4000]);
         let (rate, warmup) = if is_fine_tuning { (rate / 2.0, warmup / 4) } else { (rate, warmup) };
         Recipe {
             objective: self.objective(languages),
             hub: zero_shot.hub.clone().unwrap_or_else(|| "en".to_owned()),
             one_way: self.one_way,
             synthesize: zero_shot.synthesize,
-            subwords: preset.pick(self.sizes.subwords, 3000, 32_000),
+            subwords: pick(preset, self.sizes.subwords, [3000, 4000, 32_000]),
             dropout: schedule.dropout.unwrap_or(0.1),
             temperature: schedule.temperature.unwrap_or(5.0),
-            batch_tokens: preset.pick(schedule.batch_tokens, 1500, 12_500),
-            accumulate: preset.pick(schedule.accumulate, 1, 2),
+            batch_tokens: pick(preset, schedule.batch_tokens, [1500, 3000, 12_500]),
+            accumulate: pick(preset, schedule.accumulate, [1, 1, 2]),
             optimizer,
-            weight_decay: preset.pick(schedule.weight_decay, 0.1, 0.0),
+            weight_decay: pick(preset, schedule.weight_decay, [0.1, 0.1, 0.0]),
             learning_rate: schedule.learning_rate.unwrap_or(rate),
             warmup: schedule.warmup.unwrap_or(warmup) as u64,
-            validate_every: preset.pick(schedule.validate_every, 500, 1000) as u64,
-            running_average: preset.pick(schedule.running_average, 0.1, 0.0),
+            validate_every: pick(preset, schedule.validate_every, [500, 500, 1000]) as u64,
+            running_average: pick(preset, schedule.running_average, [0.1, 0.1, 0.0]),
             average: schedule.average.unwrap_or(3),
             seed: self.seed.unwrap_or(1),
         }
     }
 
-    pub fn stopping(&self, preset: Preset) -> StoppingCriteria {
-        StoppingCriteria {
-            max_steps: preset.pick(self.schedule.max_steps, 10_000, 100_000) as u64,
-            patience: self.schedule.patience.unwrap_or(5) as u64,
-        }
+    /// The steps that were given.
+    pub fn max_steps(&self) -> Option<u64> {
+        self.schedule.max_steps.map(|steps| steps as u64)
+    }
+
+    pub fn default_max_steps(preset: Preset) -> u64 {
+        pick(preset, None, [10_000, 20_000, 100_000])
+    }
+
+    /// The warmup that was given.
+    pub fn warmup(&self) -> Option<u64> {
+        self.schedule.warmup.map(|steps| steps as u64)
+    }
+
+    /// Shortens a default `warmup`, so that it suits a run of `steps`.
+    pub fn fit_warmup(warmup: u64, steps: u64) -> u64 {
+        warmup.min((steps as f64 * MAX_WARMUP_FRACTION).ceil() as u64)
+    }
+
+    pub fn patience(&self) -> u64 {
+        self.schedule.patience.unwrap_or(5) as u64
     }
 }

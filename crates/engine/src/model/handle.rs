@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hiero_io::Result;
-use hiero_neural::Translator;
+use hiero_neural::{Precision, Translator};
 
 use crate::model::opening::LoadScope;
 use crate::model::system::System;
@@ -42,9 +42,9 @@ impl Model {
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
         let directory = directory.as_ref();
         if hiero_neural::files::is_transformer(directory) {
-            Translator::open(directory).map(Self::from_transformer)
+            Translator::open(directory, Precision::Auto).map(Self::from_transformer)
         } else {
-            System::open(directory, None, LoadScope::All).map(Self::from_system)
+            System::open(directory, None, LoadScope::All(Precision::Auto)).map(Self::from_system)
         }
     }
 

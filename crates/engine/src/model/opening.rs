@@ -10,6 +10,7 @@ use std::sync::Arc;
 use hiero_io::store::file_checksum;
 use hiero_io::{Error, Result};
 use hiero_lm::LanguageModel;
+use hiero_neural::Precision;
 use hiero_rerank::Reranker;
 
 use crate::model::checksum::Checksum;
@@ -26,8 +27,8 @@ const ATTEMPTS: usize = 5;
 /// How much of a model to load.
 #[derive(Clone, Copy, PartialEq)]
 pub enum LoadScope {
-    /// Everything.
-    All,
+    /// Everything. A hybrid's Transformer computes in this precision.
+    All(Precision),
     /// Everything but a hybrid's Transformer and second reranker.
     Statistical,
     /// Only what the decoder needs: no Transformer and no reranker.
@@ -80,11 +81,15 @@ impl System {
             }
             system.reranker = Some(reranker(RERANKER)?);
         }
-        if let Some(languages) = manifest.hybrid.clone().filter(|_| scope == LoadScope::All) {
+        if let (Some(languages), LoadScope::All(precision)) = (&manifest.hybrid, scope) {
             manifest.check_transformer(directory)?;
             let reranker = reranker(HYBRID)?;
-            let transformer =
-                DirectedTransformer::open(&directory.join(TRANSFORMER), &languages, &system.text)?;
+            let transformer = DirectedTransformer::open(
+                &directory.join(TRANSFORMER),
+                languages,
+                &system.text,
+                precision,
+            )?;
             system.hybrid = Some(Hybrid { transformer, reranker });
         }
         Ok(system)
@@ -105,7 +110,8 @@ impl System {
         if manifest.pivots {
             let (name, first_leg) = first_leg_manifest(directory)?;
             manifest.check_file(directory, &name, first_leg.combined_checksum())?;
-            let scope = if scope == LoadScope::All { LoadScope::Statistical } else { scope };
+            let scope =
+                if matches!(scope, LoadScope::All(_)) { LoadScope::Statistical } else { scope };
             system.first_leg =
                 Some(Self::from_manifest(&directory.join(FIRST_LEG), &first_leg, scope)?.into());
         }

@@ -12,7 +12,7 @@ use hiero_decoder::{Decoder, RuleFilter, read_any_weights};
 use hiero_grammar::Grammar;
 use hiero_io::{Error, LineReader, Result};
 use hiero_lm::LanguageModel;
-use hiero_neural::{Direction, Language, Translator};
+use hiero_neural::{Direction, Language, Precision, Translator};
 use hiero_rerank::Reranker;
 use hiero_tokenize::{Conventions, Line, Writer};
 use serde::{Deserialize, Serialize};
@@ -72,8 +72,13 @@ pub struct DirectedTransformer {
 impl DirectedTransformer {
     /// Opens the Transformer in `directory`. It must know both `languages`, and tokenize as `text`
     /// does.
-    pub fn open(directory: &Path, languages: &Languages, text: &TextProcessing) -> Result<Self> {
-        let translator = Translator::open(directory)?;
+    pub fn open(
+        directory: &Path,
+        languages: &Languages,
+        text: &TextProcessing,
+        precision: Precision,
+    ) -> Result<Self> {
+        let translator = Translator::open(directory, precision)?;
         let manifest = &translator.model.manifest;
         let (from, to) = (manifest.language(&languages.from)?, manifest.target(&languages.to)?);
         if from == to {

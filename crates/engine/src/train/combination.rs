@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_corpus::{StoredVocabulary, WordId};
 use hiero_io::{Error, Result};
+use hiero_neural::Precision;
 
 use crate::dev::files::DevFiles;
 use crate::event::{Event, Observer};
@@ -82,7 +83,8 @@ impl Combination {
                     "it was trained without --spare-dev, so its reranker has learned its dev set; the hybrid needs another",
                 );
             }
-            let transformer = DirectedTransformer::open(path, &languages, &system.text)?;
+            let transformer =
+                DirectedTransformer::open(path, &languages, &system.text, Precision::Auto)?;
             let dev = dev.prepare_for(&system, manifest.metric, self.checks, observer)?;
             observer(Event::Step("hybrid"));
             let (hybrid, hybrid_report) =

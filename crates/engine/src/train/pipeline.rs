@@ -11,6 +11,7 @@ use std::{fs, io};
 
 use hiero_io::{Error, Result};
 use hiero_lm::LanguageModel;
+use hiero_neural::Precision;
 
 use crate::dev::checks::{check_references_match, lm_overlaps_dev};
 use crate::event::{Event, Observer};
@@ -137,7 +138,8 @@ fn open_transformer(training: &Training) -> Result<Option<DirectedTransformer>> 
     let (Some(path), Some(languages)) = (&training.transformer, training.languages()) else {
         return Ok(None);
     };
-    DirectedTransformer::open(path, &languages, &training.text_processing()).map(Some)
+    DirectedTransformer::open(path, &languages, &training.text_processing(), Precision::Auto)
+        .map(Some)
 }
 
 /// Writes all files of the model into the staging `directory`, and returns their total size. Errors

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use hiero_io::Result;
 use hiero_metrics::{Document, PairedTest, Sampling, Scores, TuningMetric};
+use hiero_neural::Precision;
 use hiero_rerank::chance_gain;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -88,7 +89,8 @@ impl Retuning {
         // of those, or the disabling of a feature, so it is dropped in both cases.
         let disables_more = manifest.without != old.without;
         manifest.reranked &= !disables_more && !old.has_edited_weights(directory)?;
-        let mut system = System::from_manifest(directory, &manifest, LoadScope::All)?;
+        let mut system =
+            System::from_manifest(directory, &manifest, LoadScope::All(Precision::Auto))?;
         let old_reranker = system.reranker.clone();
         let mut start = System { reranker: None, hybrid: None, ..system.clone() };
         self.start.iter().try_for_each(|path| start.read_weights(path))?;

@@ -8,17 +8,18 @@
 
 use std::collections::HashMap;
 
-use hiero_io::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::decoder::{Node, Parent, Source, TrieDecoder};
-use super::layers::WeightSource;
-use super::network::Network;
+use super::decoder::{Node, Parent, TrieDecoder};
+use super::forward::Forward;
+use super::kernels::context::Kernels;
+use super::network::{Network, Purpose};
+use super::tape::{SublayerKind, SublayerRecord};
+use crate::architecture::Architecture;
 use crate::backend::{Backend, ForcedSubword, SentencePair};
 use crate::batching::{batch_ranges, map_in_sorted_order};
 use crate::beam::{BeamSearch, Hypothesis, Predictions};
-use crate::model::Model;
 use crate::shape::TagPosition;
 use crate::vocabulary::{EOS, SubwordId};
 
@@ -33,11 +34,9 @@ pub struct CpuBackend {
 }
 
 impl CpuBackend {
-    /// Packs the `weights` of `model` for this processor.
-    pub fn new(model: &Model, weights: WeightSource) -> Result<Self> {
-        let shape = model.manifest.shape;
-        let network = Network::new(shape, model.vocabulary.size(), weights)?;
-        Ok(Self { network, tag_position: shape.tag })
+    pub(super) fn new(kernels: Kernels, architecture: &Architecture, weights: &[f32]) -> Self {
+        let network = Network::new(kernels, architecture, weights, Purpose::Inference);
+        Self { network, tag_position: architecture.shape.tag }
     }
 
     /// Encodes `sources`, each with the tag of its target language, and returns a decoder for them.
@@ -45,11 +44,7 @@ impl CpuBackend {
         &self,
         sources: impl Iterator<Item = (&'a [SubwordId], SubwordId)>,
     ) -> TrieDecoder<'_> {
-        let source = |(ids, tag)| Source {
-            ids: self.tag_position.encoder_input(ids, tag),
-            tag: (self.tag_position == TagPosition::Decoder).then_some(tag),
-        };
-        TrieDecoder::new(&self.network, &sources.map(source).collect_vec())
+        TrieDecoder::new(&self.network, &sources.collect_vec())
     }
 
     /// The node for the decoder's first input.
@@ -57,22 +52,29 @@ impl CpuBackend {
         Node { parent: Parent::Source(source), id: self.tag_position.first_decoder_input(tag) }
     }
 
-    /// The nodes of one pair's target, in a decoder that has only its source.
-    fn path(&self, SentencePair { target, tag, .. }: SentencePair) -> Vec<Node> {
-        let rest =
-            target.iter().enumerate().map(|(index, &id)| Node { parent: Parent::Node(index), id });
-        [self.root(0, tag)].into_iter().chain(rest).collect()
+    /// What each of the decoder's sublayers computes when it is forced through the pair's target.
+    fn trace(&self, pair: SentencePair) -> Vec<SublayerRecord> {
+        let (encoding, _) =
+            Forward::for_inference(&self.network).encode([(pair.source, pair.tag)].into_iter());
+        let (_, tape) = Forward::recording(&self.network, None).force_decode(&encoding, &[pair]);
+        tape.sublayers
     }
 
     /// For each decoder layer, how much it attends to each source subword while it predicts each
     /// target subword, and then EOS. The weights are summed over the heads.
     pub(crate) fn source_attention(&self, pair: SentencePair) -> Vec<Vec<Vec<f32>>> {
-        let nodes = self.path(pair);
-        let rows = self.decoder([(pair.source, pair.tag)].into_iter()).attention_weights(&nodes);
         // The encoder also reads EOS, and perhaps the tag before the source.
         let first = usize::from(self.tag_position == TagPosition::Encoder);
         let of_subwords = |row: &Vec<f32>| row[first..][..pair.source.len()].to_vec();
-        rows.chunks(nodes.len()).map(|layer| layer.iter().map(of_subwords).collect()).collect()
+        let of_layer = |record: &SublayerRecord| {
+            let SublayerKind::SourceAttention { queries, attention, .. } = &record.kind else {
+                return None;
+            };
+            let rows =
+                attention.operands(&self.network, queries).summed_weights(&attention.weights);
+            Some(rows.iter().map(of_subwords).collect())
+        };
+        self.trace(pair).iter().filter_map(of_layer).collect()
     }
 
     /// Force-decodes `pairs`. Consecutive pairs with the same source and tag are encoded once, and
@@ -172,7 +174,12 @@ impl Backend for CpuBackend {
 
     fn context_vectors(&self, pairs: &[SentencePair]) -> Vec<f32> {
         let of_pair = |&pair: &SentencePair| {
-            self.decoder([(pair.source, pair.tag)].into_iter()).context_vectors(&self.path(pair))
+            let is_over_source =
+                |it: &SublayerRecord| matches!(it.kind, SublayerKind::SourceAttention { .. });
+            let mut contexts = Vec::new();
+            let last = self.trace(pair).into_iter().rfind(is_over_source);
+            last.expect("the decoder has a layer").inner.append_to(&mut contexts);
+            contexts
         };
         pairs.par_iter().flat_map_iter(of_pair).collect()
     }

@@ -1,24 +1,25 @@
-//! The Transformer's decoder, which stores the target prefixes of each source in a trie.
+//! Incremental decoding, which stores the target prefixes of each source in a trie.
 //!
 //! A node's self-attention keys and values are computed and cached once, and its descendants attend
 //! to them in place. So the hypotheses `a b c` and `a b d` share the nodes of `a b`, and neither
 //! beam search nor the scoring of an N-best list copies or recomputes a prefix.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::forward::{Forward, Prefixes, source_keys_values};
+use super::kernels::attention::{KeysValues, Span, attend_to_scattered};
 use super::kernels::distribution::Distribution;
-use super::kernels::linear::BLOCK_ROWS;
-use super::layers::Attention;
+use super::kernels::instructions::with_simd;
+use super::kernels::matrix::Matrix;
 use super::network::Network;
+use super::tape::Token;
+use crate::vocabulary::SubwordId;
 
-/// A source sentence, whose translations form one trie.
-pub struct Source {
-    /// The encoder's input, which has at least one id.
-    pub ids: Vec<u32>,
-    /// The token that names the target language, if the decoder adds that token's embedding at
-    /// every position.
-    pub tag: Option<u32>,
-}
+/// The number of nodes that go through the layers together. Their logits stay in the cache.
+const BLOCK_NODES: usize = 48;
 
 /// The parent of a node in its trie.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,7 +37,7 @@ pub struct Node {
     /// The prefix that it extends.
     pub parent: Parent,
     /// The decoder's input at this position.
-    pub id: u32,
+    pub id: SubwordId,
 }
 
 /// Where a node is in the tries.
@@ -46,61 +47,44 @@ struct NodeInfo {
     parent: Option<usize>,
     /// The node's target position, which is 0 for a root.
     depth: usize,
-}
-
-/// One decoder layer's attention cache. A row is a key followed by a value, so it has twice the
-/// model's width.
-struct LayerCache {
-    /// A row for each source position, for attention over the source.
-    source_keys_values: Vec<f32>,
-    /// A row for each node, for self-attention.
-    node_keys_values: Vec<f32>,
+    /// The block that it was added in, and its row there.
+    block: usize,
+    row: usize,
 }
 
 /// A source after encoding.
 struct EncodedSource {
-    /// Its rows in [`LayerCache::source_keys_values`].
+    /// Its rows in [`TrieDecoder::source_keys_values`].
     rows: Range<usize>,
-    tag: Option<u32>,
+    /// The token that names the target language, if it is added at every position.
+    tag: Option<SubwordId>,
 }
 
 /// The decoder's state for a batch: the encoded sources, and the target prefixes decoded so far.
 pub struct TrieDecoder<'n> {
     network: &'n Network,
     sources: Vec<EncodedSource>,
+    source_keys_values: Vec<Arc<KeysValues>>,
     nodes: Vec<NodeInfo>,
-    caches: Vec<LayerCache>,
-    /// A buffer for the logits of one block of nodes.
-    logits: Vec<f32>,
-    /// The context vectors of the nodes in the last call of [`Self::forward`]: the output of the
-    /// last layer's attention over the source.
-    contexts: Vec<f32>,
-    /// If they are being recorded, the weights of attention over the source: for each layer, a row
-    /// for each node.
-    attention_weights: Option<Vec<Vec<f32>>>,
+    /// For each layer and each block of nodes, a row for each node: its key, and then its value.
+    node_keys_values: Vec<Vec<Matrix>>,
 }
 
 impl<'n> TrieDecoder<'n> {
-    /// Runs the encoder on `sources`, and returns a decoder with empty tries.
-    pub fn new(network: &'n Network, sources: &[Source]) -> Self {
-        let encoded =
-            network.encode(&sources.iter().map(|source| &source.ids[..]).collect::<Vec<_>>());
-        let caches = network.decoder.iter().map(|layer| LayerCache {
-            source_keys_values: layer.source_attention.sublayer.input.apply(&encoded),
-            node_keys_values: Vec::new(),
-        });
-        let rows = |end: &mut usize, Source { ids, tag }: &Source| {
-            *end += ids.len();
-            Some(EncodedSource { rows: *end - ids.len()..*end, tag: *tag })
+    /// Encodes `sources`, each with the tag of its target language, and returns a decoder with
+    /// empty tries.
+    pub fn new(network: &'n Network, sources: &[(&[SubwordId], SubwordId)]) -> Self {
+        let (encoding, _) = Forward::for_inference(network).encode(sources.iter().copied());
+        let source = |(rows, &(_, tag)): (&Range<usize>, _)| EncodedSource {
+            rows: rows.clone(),
+            tag: network.architecture.shape.tag.added_in_decoder(tag),
         };
         Self {
             network,
-            sources: sources.iter().scan(0, rows).collect(),
+            sources: encoding.sentences.iter().zip(sources).map(source).collect(),
+            source_keys_values: source_keys_values(network, &encoding),
             nodes: Vec::new(),
-            caches: caches.collect(),
-            logits: Vec::new(),
-            contexts: Vec::new(),
-            attention_weights: None,
+            node_keys_values: network.architecture.decoder.iter().map(|_| Vec::new()).collect(),
         }
     }
 
@@ -110,86 +94,74 @@ impl<'n> TrieDecoder<'n> {
     }
 
     /// Adds `nodes`, and calls `on_distribution` for each in turn with the distribution of its next
-    /// subword.
+    /// subword. A node's parent may be an earlier one of `nodes`.
     pub fn predict(&mut self, nodes: &[Node], on_distribution: &mut dyn FnMut(Distribution)) {
-        let logits = &self.network.logits;
-        for block in nodes.chunks(BLOCK_ROWS) {
-            logits.apply_into(&self.forward(block), &mut self.logits);
-            self.logits
-                .chunks_mut(logits.outputs())
-                .map(Distribution::new)
-                .for_each(&mut *on_distribution);
+        let arch = self.network.kernels().arch();
+        for block in nodes.chunks(BLOCK_NODES) {
+            let mut logits = self.network.logits(&self.forward(block));
+            let size = logits.columns();
+            logits.rows_mut().for_each(|row| on_distribution(Distribution::new(arch, row, size)));
         }
     }
 
-    /// Adds `nodes`, and returns for each the output of the last layer's attention over the source.
-    pub fn context_vectors(&mut self, nodes: &[Node]) -> Vec<f32> {
-        self.forward(nodes);
-        std::mem::take(&mut self.contexts)
-    }
-
-    /// Adds `nodes`, and returns the weights of their attention over the source: for each layer, a
-    /// row for each node.
-    pub fn attention_weights(&mut self, nodes: &[Node]) -> Vec<Vec<f32>> {
-        self.attention_weights = Some(Vec::new());
-        self.forward(nodes);
-        self.attention_weights.take().unwrap_or_default()
-    }
-
-    /// Adds `nodes` to the tries, runs all decoder layers on them, and returns the last layer's
-    /// states. A node's parent may be an earlier one of `nodes`.
-    fn forward(&mut self, nodes: &[Node]) -> Vec<f32> {
-        let (network, first, mut states) = (self.network, self.node_count(), Vec::new());
-        for &Node { parent, id } in nodes {
-            let info = match parent {
-                Parent::Source(source) => NodeInfo { source, parent: None, depth: 0 },
-                Parent::Node(at) => {
-                    NodeInfo { parent: Some(at), depth: self.nodes[at].depth + 1, ..self.nodes[at] }
-                }
+    /// Adds `nodes` to the tries as one block, and returns the last layer's states for them.
+    fn forward(&mut self, nodes: &[Node]) -> Matrix {
+        let (first, block) = (self.node_count(), self.node_keys_values[0].len());
+        let (mut tokens, mut spans) = (Vec::new(), Vec::<Span>::new());
+        for (row, &Node { parent, id }) in nodes.iter().enumerate() {
+            let (source, parent, depth) = match parent {
+                Parent::Source(source) => (source, None, 0),
+                Parent::Node(at) => (self.nodes[at].source, Some(at), self.nodes[at].depth + 1),
             };
-            network.embed(
-                [id].into_iter().chain(self.sources[info.source].tag),
-                info.depth,
-                &mut states,
-            );
-            self.nodes.push(info);
-        }
-        let (width, mut attention) = (network.width, Attention::new(network.heads));
-        for (layer, cache) in network.decoder.iter().zip(&mut self.caches) {
-            let source_attention = &layer.source_attention;
-            // Self-attention: each node attends to itself and its ancestors.
-            // Each row of `projected` is a node's query, key and value.
-            let projected = layer.self_attention.input.apply(&states);
-            let mut contexts = vec![0.0; states.len()];
-            let rows = projected.chunks(3 * width);
-            rows.clone().for_each(|row| cache.node_keys_values.extend_from_slice(&row[width..]));
-            let mut keys_values = Vec::new();
-            for ((row, context), node) in rows.zip(contexts.chunks_mut(width)).zip(first..) {
-                let path = std::iter::successors(Some(node), |&at| self.nodes[at].parent);
-                keys_values.clear();
-                keys_values.extend(path.map(|at| &cache.node_keys_values[2 * width * at..]));
-                attention.attend(&row[..width], &keys_values, context);
+            self.nodes.push(NodeInfo { source, parent, depth, block, row });
+            let EncodedSource { rows, tag } = &self.sources[source];
+            tokens.push(Token { id, tag: *tag, position: depth });
+            match spans.last_mut() {
+                Some(span) if span.keys == *rows => span.queries.end += 1,
+                _ => spans.push(Span { queries: row..row + 1, keys: rows.clone() }),
             }
-            layer.self_attention.add_and_norm(&mut states, &contexts);
-
-            // Attention over the source.
-            let queries = source_attention.queries.apply(&states);
-            contexts.fill(0.0);
-            let rows = queries.chunks(width).zip(contexts.chunks_mut(width));
-            for ((query, context), info) in rows.zip(&self.nodes[first..]) {
-                let source_rows = self.sources[info.source].rows.clone();
-                keys_values.clear();
-                keys_values
-                    .extend(source_rows.map(|at| &cache.source_keys_values[2 * width * at..]));
-                attention.attend(query, &keys_values, context);
-                if let Some(weights) = &mut self.attention_weights {
-                    weights.push(attention.last_weights(keys_values.len()));
-                }
-            }
-            source_attention.sublayer.add_and_norm(&mut states, &contexts);
-            layer.feed_forward.feed_forward(&mut states);
-            self.contexts = contexts;
         }
-        states
+        let mut attend = |layer: usize, projected: &Matrix| {
+            attend_to_ancestors(
+                self.network,
+                &self.nodes,
+                first,
+                projected,
+                &mut self.node_keys_values[layer],
+            )
+        };
+        let forward = Forward::for_inference(self.network);
+        forward
+            .decode(tokens, Prefixes::Cached(&mut attend), &self.source_keys_values, spans.into())
+            .0
     }
+}
+
+/// One layer's self-attention, in which each of the `nodes` from `first` on attends to itself and
+/// its ancestors. `projected` has their queries, keys and values, and the latter two are added to
+/// `cache` as a block.
+fn attend_to_ancestors(
+    network: &Network,
+    nodes: &[NodeInfo],
+    first: usize,
+    projected: &Matrix,
+    cache: &mut Vec<Matrix>,
+) -> Matrix {
+    let (kernels, width) = (network.kernels(), network.width());
+    let mut block = kernels.matrix(projected.row_count(), 2 * width);
+    for (cached, row) in block.rows_mut().zip_eq(projected.rows()) {
+        cached[..2 * width].copy_from_slice(&row[width..3 * width]);
+    }
+    cache.push(block);
+    let mut contexts = kernels.zeros(projected.row_count(), width);
+    let (mut keys_values, mut scores) = (Vec::new(), Vec::new());
+    with_simd!(kernels.arch(), |simd| for (row, context) in contexts.rows_mut().enumerate() {
+        let path =
+            std::iter::successors(Some(nodes[first + row]), |node| node.parent.map(|at| nodes[at]));
+        keys_values.clear();
+        keys_values.extend(path.map(|node| cache[node.block].row(node.row)));
+        let query = &projected.row(row)[..width];
+        attend_to_scattered(simd, network.heads(), query, &keys_values, &mut scores, context);
+    });
+    contexts
 }

@@ -1,124 +1,145 @@
-//! The Transformer's weights, packed for the processor, with the embedding layer and the encoder.
-//!
-//! The tensors have the names that `hiero-nmt` gives them, such as
-//! `encoder.0.self_attention.input.weight`.
+//! A network's weights, packed for the processor.
 
-use hiero_io::Result;
-use pulp::Arch;
+use super::kernels::context::Kernels;
+use super::kernels::matrix::Matrix;
+use super::kernels::packing::Panels;
+use super::kernels::product::Epilogue;
+use crate::architecture::{Architecture, Linear};
+use crate::layout::{Layout, ParameterId, Role};
 
-use super::kernels::linear::Linear;
-use super::layers::{Attention, Sublayer, WeightSource, Widths, linear};
-use crate::shape::Shape;
-
-struct EncoderLayer {
-    /// Its input projection yields the queries, keys and values.
-    self_attention: Sublayer,
-    feed_forward: Sublayer,
+/// What weights are packed for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Inference,
+    Training,
 }
 
-pub(crate) struct DecoderLayer {
-    /// Its input projection yields the queries, keys and values.
-    pub self_attention: Sublayer,
-    pub source_attention: SourceAttention,
-    pub feed_forward: Sublayer,
+/// One parameter, in each form that is needed.
+pub struct Tensor {
+    /// A vector is one row. A linear layer's matrix keeps no rows for inference.
+    pub values: Matrix,
+    /// A matrix's transpose, which the forward pass multiplies by.
+    for_forward: Option<Panels>,
+    /// The matrix itself, which the backward pass multiplies by.
+    for_backward: Option<Panels>,
 }
 
-/// Encoder-decoder attention.
-pub(crate) struct SourceAttention {
-    pub queries: Linear,
-    /// Its input projection yields the keys and values, from the encoder's output.
-    pub sublayer: Sublayer,
+impl Tensor {
+    fn new(kernels: &Kernels, values: Matrix, role: Role, purpose: Purpose) -> Self {
+        let is_multiplied = matches!(role, Role::Embedding | Role::Matrix);
+        Self {
+            for_forward: is_multiplied.then(|| kernels.pack(&kernels.transpose(&values))),
+            for_backward: (is_multiplied && purpose == Purpose::Training)
+                .then(|| kernels.pack(&values)),
+            values: match (role, purpose) {
+                (Role::Matrix, Purpose::Inference) => kernels.matrix(0, values.columns()),
+                _ => values,
+            },
+        }
+    }
+
+    /// Packs the values again, after an update.
+    pub fn repack(&mut self, kernels: &Kernels) {
+        // Each buffer is freed first, so that the pool hands it out again.
+        if self.for_forward.take().is_some() {
+            self.for_forward = Some(kernels.pack(&kernels.transpose(&self.values)));
+        }
+        if self.for_backward.take().is_some() {
+            self.for_backward = Some(kernels.pack(&self.values));
+        }
+    }
 }
 
-/// A Transformer with fixed weights, which threads can share.
+/// The parameters of any network, by their [`ParameterId`].
+pub struct Weights {
+    pub kernels: Kernels,
+    pub tensors: Vec<Tensor>,
+}
+
+impl Weights {
+    pub fn new(kernels: Kernels, layout: &Layout, flat: &[f32], purpose: Purpose) -> Self {
+        let tensors = layout.split(flat).map(|(parameter, values)| {
+            Tensor::new(
+                &kernels,
+                kernels.matrix_of(values, parameter.columns()),
+                parameter.role,
+                purpose,
+            )
+        });
+        Self { tensors: tensors.collect(), kernels }
+    }
+
+    pub fn values(&self, id: ParameterId) -> &Matrix {
+        &self.tensors[id.0].values
+    }
+
+    /// A gain or a bias, with its padding.
+    pub fn vector(&self, id: ParameterId) -> &[f32] {
+        self.values(id).row(0)
+    }
+
+    /// Multiplies `input` by the transpose of the matrix `id`.
+    pub fn multiply(&self, input: &Matrix, id: ParameterId, epilogue: Epilogue) -> Matrix {
+        let panels = self.tensors[id.0].for_forward.as_ref().expect("it is a matrix");
+        self.kernels.product(input, panels, epilogue)
+    }
+
+    pub fn linear(&self, layer: Linear, input: &Matrix) -> Matrix {
+        self.multiply(
+            input,
+            layer.weight,
+            Epilogue { bias: Some(self.vector(layer.bias)), relu: false },
+        )
+    }
+
+    pub fn for_backward(&self, id: ParameterId) -> &Panels {
+        self.tensors[id.0].for_backward.as_ref().expect("it is a matrix that is being trained")
+    }
+}
+
+/// A Transformer, which threads can share.
 pub struct Network {
-    pub(crate) width: usize,
-    pub(crate) heads: usize,
-    embedding: Vec<f32>,
-    positional_encodings: Vec<f32>,
-    encoder: Vec<EncoderLayer>,
-    pub(crate) decoder: Vec<DecoderLayer>,
-    /// The output layer, whose weights are tied to the embedding.
-    pub(crate) logits: Linear,
+    pub architecture: Architecture,
+    pub weights: Weights,
+    pub positional_encodings: Matrix,
 }
 
 impl Network {
-    /// Loads a network with the architecture `shape`, asking `weights` for each tensor by name.
-    pub fn new(shape: Shape, vocabulary_size: usize, weights: WeightSource) -> Result<Self> {
-        let [width, heads, hidden] =
-            [shape.width, shape.heads, shape.feed_forward].map(|it| it as usize);
-        let widths = |projected, inner| Widths { state: width, projected, inner };
-        let layer = |weights: WeightSource, name: &str| -> Result<EncoderLayer> {
-            let [attention, feed_forward] =
-                ["self_attention", "feed_forward"].map(|it| format!("{name}.{it}"));
-            Ok(EncoderLayer {
-                self_attention: Sublayer::new(weights, &attention, widths(3 * width, width))?,
-                feed_forward: Sublayer::new(weights, &feed_forward, widths(hidden, hidden))?,
-            })
-        };
-        let embedding = weights("embedding", &[vocabulary_size, width])?;
-        let encoder =
-            (0..shape.encoder_layers).map(|index| layer(weights, &format!("encoder.{index}")));
-        let encoder = encoder.collect::<Result<_>>()?;
-        let decoder = (0..shape.decoder_layers).map(|index| {
-            let name = format!("decoder.{index}.source_attention");
-            let queries = linear(weights, &format!("{name}.query"), width, width)?;
-            let sublayer = Sublayer::new(weights, &name, widths(2 * width, width))?;
-            // The other two sublayers are the same as an encoder layer's.
-            let EncoderLayer { self_attention, feed_forward } =
-                layer(weights, &format!("decoder.{index}"))?;
-            let source_attention = SourceAttention { queries, sublayer };
-            Ok(DecoderLayer { self_attention, source_attention, feed_forward })
-        });
-        Ok(Self {
-            width,
-            heads,
-            positional_encodings: shape.positional_encodings(),
-            encoder,
-            decoder: decoder.collect::<Result<_>>()?,
-            logits: Linear::new(Arch::new(), &embedding, &vec![0.0; vocabulary_size]),
-            embedding,
-        })
-    }
-
-    /// Appends one row to `states`: the positional encoding of `position`, plus the scaled
-    /// embeddings of all `ids`.
-    pub(crate) fn embed(
-        &self,
-        ids: impl Iterator<Item = u32>,
-        position: usize,
-        states: &mut Vec<f32>,
-    ) {
-        let (width, start) = (self.width, states.len());
-        let scale = (width as f32).sqrt();
-        states.extend_from_slice(&self.positional_encodings[position * width..][..width]);
-        for row in ids.map(|id| &self.embedding[id as usize * width..]) {
-            states[start..].iter_mut().zip(row).for_each(|(sum, value)| *sum += scale * value);
+    pub fn new(
+        kernels: Kernels,
+        architecture: &Architecture,
+        flat: &[f32],
+        purpose: Purpose,
+    ) -> Self {
+        let shape = architecture.shape;
+        Self {
+            positional_encodings: kernels
+                .matrix_of(&shape.positional_encodings(), shape.width as usize),
+            weights: Weights::new(kernels, &architecture.layout, flat, purpose),
+            architecture: architecture.clone(),
         }
     }
 
-    /// Runs the encoder. Returns a row for each position of each sentence, without padding.
-    pub(crate) fn encode(&self, sentences: &[&[u32]]) -> Vec<f32> {
-        let (width, mut attention) = (self.width, Attention::new(self.heads));
-        let mut states = Vec::new();
-        for (position, &id) in sentences.iter().flat_map(|ids| ids.iter().enumerate()) {
-            self.embed([id].into_iter(), position, &mut states);
-        }
-        for EncoderLayer { self_attention, feed_forward } in &self.encoder {
-            let (projected, mut contexts) =
-                (self_attention.input.apply(&states), vec![0.0; states.len()]);
-            let mut rows = projected.chunks(3 * width).map(|row| row.split_at(width));
-            let mut context_rows = contexts.chunks_mut(width);
-            for ids in sentences {
-                let (queries, keys_values): (Vec<_>, Vec<_>) =
-                    rows.by_ref().take(ids.len()).unzip();
-                for (query, context) in queries.into_iter().zip(context_rows.by_ref()) {
-                    attention.attend(query, &keys_values, context);
-                }
-            }
-            self_attention.add_and_norm(&mut states, &contexts);
-            feed_forward.feed_forward(&mut states);
-        }
-        states
+    pub fn kernels(&self) -> &Kernels {
+        &self.weights.kernels
+    }
+
+    pub fn width(&self) -> usize {
+        self.architecture.shape.width as usize
+    }
+
+    pub fn heads(&self) -> usize {
+        self.architecture.shape.heads as usize
+    }
+
+    /// The factor by which an embedding is multiplied on its way in.
+    pub fn embedding_scale(&self) -> f32 {
+        (self.width() as f32).sqrt()
+    }
+
+    /// For each of the decoder's `states`, the logits of the next subword. The output layer's
+    /// weights are tied to the embedding.
+    pub fn logits(&self, states: &Matrix) -> Matrix {
+        self.weights.multiply(states, self.architecture.embedding, Epilogue::default())
     }
 }

@@ -1,28 +1,23 @@
 //! Checks that different ways of computing the same result agree, on random sentences.
 
-use std::sync::Arc;
-
-use hiero_cli::nmt::Precision;
-use hiero_neural::{BeamSearch, Language, SentencePair, Shape, SubwordId, Translator};
+use hiero_neural::{BeamSearch, Language, Precision, SentencePair, Shape, SubwordId, Translator};
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tch::kind::FLOAT_CPU;
 use tch::{Kind, Tensor};
 
-use super::{TAG_POSITIONS, assert_near, open};
-use crate::backend::TorchBackend;
+use super::{Fixture, TAG_POSITIONS, assert_near, cpus};
 use crate::batch::{TargetBatch, encoder_input};
-use crate::device::copy_to_host;
 use crate::layers::ForwardMode;
-use crate::model::Model;
+use crate::placement::copy_to_host;
 
 const TOLERANCE: f32 = 1e-4;
 
-fn random_sentences(model: &Model, count: usize) -> Vec<Vec<SubwordId>> {
+fn random_sentences(fixture: &Fixture, count: usize) -> Vec<Vec<SubwordId>> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(count as u64);
     // The fixture has three languages, so this range begins just after their tags.
-    let ids = Language(3).tag()..model.definition.vocabulary.size() as SubwordId;
+    let ids = Language(3).tag()..fixture.definition.vocabulary.size() as SubwordId;
     let sentence =
         |_| (0..random.random_range(1..12)).map(|_| random.random_range(ids.clone())).collect();
     (0..count).map(sentence).collect()
@@ -37,15 +32,6 @@ fn pairs(sentences: &[Vec<SubwordId>]) -> Vec<SentencePair<'_>> {
 /// The log probability of each pair's target, by forced decoding.
 fn forced(translator: &Translator, pairs: &[SentencePair]) -> Vec<f32> {
     translator.score(pairs).iter().map(|scores| scores.log_probability).collect()
-}
-
-/// Two translators with the same weights: one on libtorch, and one on our own CPU back end.
-fn translators(model: &Model, weights: &Tensor) -> [Translator; 2] {
-    let backend = Arc::new(TorchBackend::new(model.inference_network(weights)));
-    [
-        Translator { model: model.definition.clone(), backend, aligner: None },
-        model.translator(weights),
-    ]
 }
 
 /// The subwords of the best translation of each of `sources`.
@@ -66,8 +52,9 @@ fn with_beam(beam: usize) -> BeamSearch {
 #[test]
 fn cached_decoding_equals_uncached() {
     for tag_position in TAG_POSITIONS {
-        let (model, weights) = open(tag_position, Precision::F32);
-        let (network, sentences) = (model.network(&weights, 0.0), random_sentences(&model, 16));
+        let fixture = Fixture::open(tag_position);
+        let (model, weights) = fixture.in_libtorch(Precision::F32);
+        let (network, sentences) = (model.network(&weights, 0.0), random_sentences(&fixture, 16));
         let pairs = pairs(&sentences);
         let sources = pairs.iter().map(|pair| (pair.source, pair.tag));
         let encoded = network.encode(&encoder_input(sources, tag_position, model.placement));
@@ -87,10 +74,10 @@ fn cached_decoding_equals_uncached() {
 #[test]
 fn forced_scores_equal_search_scores() {
     for (tag_position, beam) in TAG_POSITIONS.into_iter().cartesian_product([1, 5]) {
-        let (model, weights) = open(tag_position, Precision::F32);
-        let (sentences, to) = (random_sentences(&model, 12), Language(2));
+        let fixture = Fixture::open(tag_position);
+        let (sentences, to) = (random_sentences(&fixture, 12), Language(2));
         let sources = sentences.iter().map(Vec::as_slice).collect_vec();
-        for translator in translators(&model, &weights) {
+        for translator in fixture.translators() {
             for (source, list) in
                 sentences.iter().zip(translator.hypotheses(&sources, to, with_beam(beam)))
             {
@@ -110,10 +97,17 @@ fn forced_scores_equal_search_scores() {
 #[test]
 fn a_batch_changes_neither_scores_nor_translations() {
     for tag_position in TAG_POSITIONS {
-        let (model, weights) = open(tag_position, Precision::F32);
-        let sentences = random_sentences(&model, 40);
+        let fixture = Fixture::open(tag_position);
+        let sentences = random_sentences(&fixture, 40);
         let pairs = pairs(&sentences);
-        for (translator, tolerance) in translators(&model, &weights).iter().zip([TOLERANCE, 0.0]) {
+        let [libtorch, _] = fixture.translators();
+        let own = [Precision::F32, Precision::Bf16, Precision::Int16, Precision::Int8]
+            .into_iter()
+            .flat_map(cpus);
+        let own = own.map(|cpu| {
+            (Translator::without_links(&fixture.definition, &fixture.weights, &cpu), 0.0)
+        });
+        for (ref translator, tolerance) in own.chain([(libtorch, TOLERANCE)]) {
             let alone = pairs.chunks(1).flat_map(|pair| forced(translator, pair)).collect_vec();
             assert_near(&forced(translator, &pairs), &alone, tolerance);
             let alone = sentences
@@ -130,8 +124,8 @@ fn a_batch_changes_neither_scores_nor_translations() {
 #[test]
 fn the_trie_decoder_agrees_with_libtorch() {
     for tag_position in TAG_POSITIONS {
-        let (model, weights) = open(tag_position, Precision::F32);
-        let sentences = random_sentences(&model, 30);
+        let fixture = Fixture::open(tag_position);
+        let sentences = random_sentences(&fixture, 30);
         // The targets include duplicates, prefixes of one another and the empty sentence, and they
         // fill more than one batch.
         let prefixes = sentences.iter().flat_map(|ids| (0..=ids.len()).map(|end| &ids[..end]));
@@ -140,7 +134,7 @@ fn the_trie_decoder_agrees_with_libtorch() {
         let pairs = prefixes.cartesian_product(sources);
         let pairs =
             pairs.map(|(target, (source, tag))| SentencePair { source, target, tag }).collect_vec();
-        let [(expected, lines), (found, same)] = translators(&model, &weights).map(|translator| {
+        let [(expected, lines), (found, same)] = fixture.translators().map(|translator| {
             let search = BeamSearch { restrict: true, ..BeamSearch::default() };
             (forced(&translator, &pairs), best(&translator, &sentences, Language(1), search))
         });
@@ -152,10 +146,10 @@ fn the_trie_decoder_agrees_with_libtorch() {
 #[test]
 fn both_back_ends_give_the_same_context_vectors() {
     for tag_position in TAG_POSITIONS {
-        let (model, weights) = open(tag_position, Precision::F32);
-        let sentences = random_sentences(&model, 20);
+        let fixture = Fixture::open(tag_position);
+        let sentences = random_sentences(&fixture, 20);
         let [expected, found] =
-            translators(&model, &weights).map(|it| it.backend.context_vectors(&pairs(&sentences)));
+            fixture.translators().map(|it| it.backend.context_vectors(&pairs(&sentences)));
         assert_near(&found, &expected, TOLERANCE);
     }
 }
@@ -163,15 +157,37 @@ fn both_back_ends_give_the_same_context_vectors() {
 #[test]
 fn widths_that_are_no_multiple_of_the_simd_width_agree_with_libtorch() {
     for (width, heads, feed_forward) in [(2, 2, 1), (22, 2, 50), (38, 1, 7), (120, 3, 33)] {
-        let (stored, _) = open(TAG_POSITIONS[1], Precision::F32);
-        let mut definition = hiero_neural::Model::clone(&stored.definition);
+        let mut definition =
+            hiero_neural::Model::clone(&Fixture::open(TAG_POSITIONS[1]).definition);
         definition.manifest.shape =
             Shape { width, heads, feed_forward, ..definition.manifest.shape };
-        let model = Model::new(definition, stored.placement);
-        let sentences = random_sentences(&model, 10);
-        let [expected, found] = translators(&model, &model.layout.initial(1))
-            .map(|translator| forced(&translator, &pairs(&sentences)));
-        assert_near(&found, &expected, TOLERANCE);
+        let fixture = Fixture {
+            weights: definition.architecture().layout.initial(1),
+            definition: definition.into(),
+        };
+        let sentences = random_sentences(&fixture, 10);
+        let expected = forced(&fixture.translators()[0], &pairs(&sentences));
+        for cpu in cpus(Precision::F32) {
+            let translator = Translator::without_links(&fixture.definition, &fixture.weights, &cpu);
+            assert_near(&forced(&translator, &pairs(&sentences)), &expected, TOLERANCE);
+        }
+    }
+}
+
+#[test]
+fn scores_in_each_lower_precision_are_near_libtorchs_and_are_not_those_of_f32() {
+    let fixture = Fixture::open(TAG_POSITIONS[0]);
+    let sentences = random_sentences(&fixture, 40);
+    let [expected, in_f32] = fixture.translators().map(|it| forced(&it, &pairs(&sentences)));
+    for (precision, tolerance) in
+        [(Precision::Int16, 1e-3), (Precision::Bf16, 0.03), (Precision::Int8, 0.05)]
+    {
+        for cpu in cpus(precision) {
+            let translator = Translator::without_links(&fixture.definition, &fixture.weights, &cpu);
+            let found = forced(&translator, &pairs(&sentences));
+            assert_near(&found, &expected, tolerance);
+            assert_ne!(found, in_f32);
+        }
     }
 }
 

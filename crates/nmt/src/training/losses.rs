@@ -8,55 +8,34 @@
 //! all others are paired with.
 
 use hiero_neural::recipe::{AlignmentLoss, Objective};
-use hiero_neural::{SentencePair, SubwordId, TagPosition};
+use hiero_neural::{Example, SentencePair, SubwordId, TagPosition, TextSize, architecture};
 use tch::{Kind, Reduction, Tensor};
 
 use crate::batch::{TargetBatch, encoder_input};
-use crate::device::Placement;
-use crate::layers::{ForwardMode, Linear};
-use crate::parameters::Initializer;
+use crate::layers::{Linear, Parameters};
+use crate::placement::Placement;
 use crate::transformer::{EncoderOutput, Transformer};
 
-/// The contrastive loss divides cosine similarities by this before the softmax.
-const CONTRASTIVE_TEMPERATURE: f64 = 0.1;
-
 /// The adversarial loss's classifier, which predicts whether a pooled encoding is of the hub
-/// language. It has three hidden layers with leaky ReLUs.
+/// language.
 pub struct Discriminator {
-    layers: Vec<Linear>,
+    layers: [Linear; 4],
 }
 
 impl Discriminator {
-    pub fn new(initializer: Initializer, width: i64, hidden: i64) -> Self {
-        let sizes = [width, hidden, hidden, hidden, 1];
-        let layer = |index: usize| {
-            Linear::new(
-                initializer,
-                &format!("discriminator.{index}"),
-                sizes[index],
-                sizes[index + 1],
-            )
-        };
-        Self { layers: (0..4).map(layer).collect() }
+    pub fn new(parameters: &Parameters, architecture: &architecture::Discriminator) -> Self {
+        Self { layers: architecture.layers.map(|layer| Linear::new(parameters, layer)) }
     }
 
-    fn logits(&self, pooled: &Tensor, mode: ForwardMode) -> Tensor {
-        let next =
-            |hidden: Tensor, layer: &Linear| layer.apply(&hidden.maximum(&(&hidden * 0.1)), mode);
+    fn logits(&self, pooled: &Tensor) -> Tensor {
+        let leak = architecture::Discriminator::LEAK;
+        let next = |hidden: Tensor, layer: &Linear| layer.apply(&hidden.maximum(&(&hidden * leak)));
         self.layers[1..]
             .iter()
-            .fold(self.layers[0].apply(pooled, mode), next)
+            .fold(self.layers[0].apply(pooled), next)
             .squeeze_dim(1)
             .to_kind(Kind::Float)
     }
-}
-
-/// A pair to train on.
-#[derive(Clone, Copy)]
-pub struct Example<'a> {
-    pub pair: SentencePair<'a>,
-    /// The tag of its source's language.
-    pub source_tag: SubwordId,
 }
 
 /// The unweighted losses of one batch.
@@ -124,8 +103,8 @@ pub fn batch_losses(
                 .chain(examples.iter().map(|example| example.pair.tag));
             let is_hub = placement
                 .copy_to_device(&tags.map(|tag| f32::from(tag == hub)).collect::<Vec<_>>());
-            let logits = discriminator
-                .logits(&reverse_gradient(&pooled(max_pool), objective.lambda), network.mode);
+            let logits =
+                discriminator.logits(&reverse_gradient(&pooled(max_pool), objective.lambda));
             // Halving gives each pair the mean over its two sentences.
             logits.binary_cross_entropy_with_logits::<Tensor>(&is_hub, None, None, Reduction::Sum)
                 / 2.0
@@ -134,7 +113,7 @@ pub fn batch_losses(
             let means = pooled(mean_pool);
             let lengths = means.norm_scalaropt_dim(2, [1], true).clamp_min(1e-8);
             let [sources, targets] = split_sides(&(means / lengths));
-            let similarities = sources.matmul(&targets.tr()) / CONTRASTIVE_TEMPERATURE;
+            let similarities = sources.matmul(&targets.tr()) / Objective::CONTRASTIVE_TEMPERATURE;
             // The mean of two cross-entropies: of finding each target's source in the batch, and
             // each source's target.
             (similarities.log_softmax(0, None) + similarities.log_softmax(1, None))
@@ -146,20 +125,15 @@ pub fn batch_losses(
     Losses { cross_entropy, consistency, alignment }
 }
 
-/// One batch's contribution to the loss of a step. `tokens` and `pairs` count all the batches that
-/// the step accumulates.
-pub fn weighted_total(
-    objective: Objective,
-    losses: &Losses,
-    tokens: usize,
-    pairs: usize,
-) -> Tensor {
+/// One batch's contribution to the loss of a step. `size` counts all the batches that the step
+/// accumulates.
+pub fn weighted_total(objective: Objective, losses: &Losses, size: TextSize) -> Tensor {
     // The discriminator's own gradient is not scaled by λ. The gradient reversal applies λ to what
     // reaches the encoder.
     let lambda =
         if objective.alignment == AlignmentLoss::Adversarial { 1.0 } else { objective.lambda };
-    (&losses.cross_entropy + &losses.consistency * objective.consistency) / tokens as f64
-        + &losses.alignment * (lambda / pairs as f64)
+    (&losses.cross_entropy + &losses.consistency * objective.consistency) / size.tokens as f64
+        + &losses.alignment * (lambda / size.pairs as f64)
 }
 
 /// The label-smoothed cross-entropy, summed over tokens.

@@ -1,20 +1,14 @@
-//! The Muon optimizer (Jordan et al. 2024), which updates a matrix by its orthogonalized momentum.
-//!
-//! Updates are scaled to about the size of Adam's, as in Liu et al. (2025), so that both optimizers
-//! can share one learning rate.
+//! Muon's orthogonalized updates, for many matrices at a time. See [`hiero_neural::optimizers`].
 
+use hiero_neural::optimizers::{
+    MIN_MOMENTUM_NORM, NEWTON_SCHULZ_COEFFICIENTS, NEWTON_SCHULZ_ITERATIONS, muon_scale,
+};
+use hiero_neural::{Layout, Role};
 use itertools::Itertools;
 use tch::{Kind, Tensor};
 
-use crate::device::Placement;
-use crate::parameters::Layout;
-
-/// The coefficients of the Newton-Schulz polynomial ax + bx³ + cx⁵, which moves each singular value
-/// towards 1.
-const COEFFICIENTS: [f64; 3] = [3.4445, -4.775, 2.0315];
-const ITERATIONS: usize = 5;
-/// The root mean square of an update at a learning rate of 1.
-const UPDATE_RMS: f64 = 0.2;
+use crate::model::views;
+use crate::placement::Placement;
 
 /// The weight matrices with the same dimensions, which are orthogonalized as a batch.
 pub struct MuonGroup {
@@ -27,11 +21,12 @@ pub struct MuonGroup {
 impl MuonGroup {
     /// Groups the weight matrices of all linear layers by their dimensions.
     pub fn of_linear_layers(layout: &Layout, placement: Placement) -> Vec<Self> {
-        let indices = layout.views(&Tensor::arange(layout.size(), (Kind::Int64, placement.device)));
+        let indices =
+            views(layout, &Tensor::arange(layout.size() as i64, (Kind::Int64, placement.device)));
         let matrices = indices
             .into_iter()
             .zip(&layout.parameters)
-            .filter(|(_, parameter)| parameter.is_linear())
+            .filter(|(_, parameter)| parameter.role == Role::Matrix)
             .map(|(indices, parameter)| {
                 if parameter.dimensions[0] > parameter.dimensions[1] {
                     indices.tr()
@@ -50,14 +45,15 @@ impl MuonGroup {
 
     /// The update for `momentum` at a learning rate of 1, by Newton-Schulz iteration.
     pub fn update(&self, momentum: &Tensor) -> Tensor {
-        let [a, b, c] = COEFFICIENTS;
-        let norms = momentum.norm_scalaropt_dim(2, [1, 2], true).clamp_min(1e-7);
-        let orthogonal =
-            (0..ITERATIONS).fold((momentum / norms).to_kind(self.matmul_kind), |orthogonal, _| {
+        let [a, b, c] = NEWTON_SCHULZ_COEFFICIENTS;
+        let norms = momentum.norm_scalaropt_dim(2, [1, 2], true).clamp_min(MIN_MOMENTUM_NORM);
+        let orthogonal = (0..NEWTON_SCHULZ_ITERATIONS).fold(
+            (momentum / norms).to_kind(self.matmul_kind),
+            |orthogonal, _| {
                 let gram = orthogonal.bmm(&orthogonal.transpose(1, 2));
                 orthogonal.baddbmm(&gram.baddbmm(&gram, &gram, b, c), &orthogonal, a, 1.0)
-            });
-        // A matrix with orthonormal rows has a root mean square of 1/√columns.
-        orthogonal.to_kind(Kind::Float) * (UPDATE_RMS * (momentum.size()[2] as f64).sqrt())
+            },
+        );
+        orthogonal.to_kind(Kind::Float) * muon_scale(momentum.size()[2] as usize)
     }
 }

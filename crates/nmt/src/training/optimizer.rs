@@ -4,15 +4,14 @@
 use std::ffi::{CStr, c_char};
 
 use hiero_io::{Error, Result};
+use hiero_neural::OptimizerState;
+use hiero_neural::optimizers::{BETAS, EPSILON, MAX_GRADIENT_NORM};
 use itertools::Itertools;
 use tch::{Kind, Tensor};
 use torch_sys::C_tensor;
 
 use super::muon::MuonGroup;
-
-const BETAS: [f64; 2] = [0.9, 0.98];
-const EPSILON: f64 = 1e-8;
-const MAX_GRADIENT_NORM: f64 = 1.0;
+use crate::placement::{Placement, copy_to_host};
 
 type Pointer = *const C_tensor;
 
@@ -38,18 +37,26 @@ unsafe extern "C" {
 /// gradient.
 pub struct Optimizer {
     pub weights: Tensor,
-    pub first_moment: Tensor,
-    pub second_moment: Tensor,
+    first_moment: Tensor,
+    second_moment: Tensor,
     muon_groups: Vec<MuonGroup>,
 }
 
 impl Optimizer {
-    pub fn new(weights: &Tensor, muon_groups: Vec<MuonGroup>) -> Self {
+    pub fn new(state: &OptimizerState, muon_groups: Vec<MuonGroup>, placement: Placement) -> Self {
         Self {
-            weights: weights.detach().copy().set_requires_grad(true),
-            first_moment: weights.zeros_like(),
-            second_moment: weights.zeros_like(),
+            weights: placement.upload(&state.weights).set_requires_grad(true),
+            first_moment: placement.upload(&state.first_moment),
+            second_moment: placement.upload(&state.second_moment),
             muon_groups,
+        }
+    }
+
+    pub fn state(&self) -> OptimizerState {
+        OptimizerState {
+            weights: copy_to_host(&self.weights),
+            first_moment: copy_to_host(&self.first_moment),
+            second_moment: copy_to_host(&self.second_moment),
         }
     }
 

@@ -2,15 +2,17 @@
 //!
 //! Only the normalizer is computed in advance, since callers need few of the log probabilities.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Arch, Simd};
 
-use super::vectors::{exp, max, sum};
+use super::instructions::with_simd;
+use super::vectors::{exp, max, vectors};
 
-/// The number of logits that the inner loops process at a time.
+/// The number of logits that the search for the top k skips at a time.
 const CHUNK: usize = 64;
 
 /// The distribution of the next subword at one target position.
 pub struct Distribution<'a> {
+    arch: Arch,
     logits: &'a mut [f32],
     /// The largest logit, which is subtracted from all so that `exp` cannot overflow.
     maximum: f32,
@@ -19,9 +21,11 @@ pub struct Distribution<'a> {
 }
 
 impl<'a> Distribution<'a> {
-    pub(crate) fn new(logits: &'a mut [f32]) -> Self {
-        let (maximum, log_normalizer) = Arch::new().dispatch(NormalizerKernel(logits));
-        Self { logits, maximum, log_normalizer }
+    /// `logits` is a matrix's padded row, whose first `size` values are the vocabulary's.
+    pub(crate) fn new(arch: Arch, logits: &'a mut [f32], size: usize) -> Self {
+        logits[size..].fill(f32::NEG_INFINITY);
+        let (maximum, log_normalizer) = with_simd!(arch, |simd| normalizer(simd, logits));
+        Self { arch, logits, maximum, log_normalizer }
     }
 
     /// The log probability of `id`.
@@ -38,71 +42,59 @@ impl<'a> Distribution<'a> {
     /// probabilities. If there are too few, the list is padded with entries of log probability −∞.
     pub fn top_k(self, count: usize, banned: &[u32]) -> Vec<(u32, f32)> {
         banned.iter().for_each(|&id| self.logits[id as usize] = f32::NEG_INFINITY);
-        let mut best = Arch::new().dispatch(TopKKernel { logits: self.logits, count });
+        let mut best = with_simd!(self.arch, |simd| largest(simd, self.logits, count));
         best.iter_mut().for_each(|(_, logit)| *logit = *logit - self.maximum - self.log_normalizer);
         best
     }
 }
 
-/// Computes the `maximum` and the `log_normalizer` of some logits.
-struct NormalizerKernel<'a>(&'a [f32]);
-
-impl WithSimd for NormalizerKernel<'_> {
-    type Output = (f32, f32);
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> (f32, f32) {
-        let (maximum, mut sums) = (max(simd, self.0), [0.0; CHUNK]);
-        for chunk in self.0.chunks(CHUNK) {
-            sums.iter_mut().zip(chunk).for_each(|(sum, logit)| *sum += exp(logit - maximum));
-        }
-        (maximum, sum(simd, &sums).ln())
+/// The `maximum` and the `log_normalizer` of `logits`.
+#[inline(always)]
+fn normalizer<S: Simd>(simd: S, logits: &[f32]) -> (f32, f32) {
+    let (maximum, mut sums) = (max(simd, logits), simd.splat_f32s(0.0));
+    for &logits in vectors(simd, logits) {
+        sums = simd.add_f32s(sums, exp(simd, simd.sub_f32s(logits, simd.splat_f32s(maximum))));
     }
+    (maximum, simd.reduce_sum_f32s(sums).ln())
 }
 
-/// Finds the `count` largest logits. It skips each chunk whose maximum does not exceed the smallest
-/// of the best logits so far.
-struct TopKKernel<'a> {
-    logits: &'a [f32],
-    count: usize,
-}
-
-impl WithSimd for TopKKernel<'_> {
-    type Output = Vec<(u32, f32)>;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let (mut best, mut threshold) =
-            (vec![(0, f32::NEG_INFINITY); self.count], f32::NEG_INFINITY);
-        for (chunk, first) in self.logits.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
-            if max(simd, chunk) <= threshold {
-                continue;
-            }
-            for (&logit, id) in chunk.iter().zip(first..) {
-                if logit > threshold {
-                    best.pop();
-                    best.insert(best.partition_point(|&(_, other)| other >= logit), (id, logit));
-                    (_, threshold) = best[best.len() - 1];
-                }
+/// Finds the `count` largest `logits`. It skips each chunk whose maximum does not exceed the
+/// smallest of the best logits so far.
+#[inline(always)]
+fn largest<S: Simd>(simd: S, logits: &[f32], count: usize) -> Vec<(u32, f32)> {
+    let (mut best, mut threshold) = (vec![(0, f32::NEG_INFINITY); count], f32::NEG_INFINITY);
+    for (chunk, first) in logits.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
+        if max(simd, chunk) <= threshold {
+            continue;
+        }
+        for (&logit, id) in chunk.iter().zip(first..) {
+            if logit > threshold {
+                best.pop();
+                best.insert(best.partition_point(|&(_, other)| other >= logit), (id, logit));
+                (_, threshold) = best[best.len() - 1];
             }
         }
-        best
     }
+    best
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::context::Kernels;
     use super::*;
 
     #[test]
     fn top_k_equals_sorting_a_log_softmax() {
-        for (size, count) in [(3, 5), (64, 1), (1000, 9), (1000, 201)] {
+        let cases = [(3, 5), (64, 1), (1000, 9), (1000, 201)];
+        for (kernels, (size, count)) in itertools::iproduct!(Kernels::all(), cases) {
             let logits: Vec<f32> = (0..size).map(|at| (at * at % 257) as f32 / 9.0).collect();
             let log_normalizer =
                 logits.iter().map(|&logit| f64::from(logit).exp()).sum::<f64>().ln();
             let mut sorted: Vec<u32> = (0..size).filter(|&id| id != 2).collect();
             sorted.sort_by(|&a, &b| logits[b as usize].total_cmp(&logits[a as usize]));
-            let found = Distribution::new(&mut logits.clone()).top_k(count, &[2]);
+            let mut row = kernels.matrix_of(&logits, logits.len());
+            let found =
+                Distribution::new(kernels.arch(), row.row_mut(0), logits.len()).top_k(count, &[2]);
             assert_eq!(found.len(), count);
             for (rank, (id, log_probability)) in found.into_iter().enumerate() {
                 let Some(&expected) = sorted.get(rank) else {

@@ -6,12 +6,14 @@
 use std::collections::BTreeMap;
 
 use hiero_metrics::BleuStatistics;
-use hiero_neural::analysis::context_distances;
-use hiero_neural::{BeamSearch, Direction, EncodedText, NeuralRequest, SentencePair};
 use itertools::Itertools;
-use tch::Tensor;
 
-use crate::model::Model;
+use crate::analysis::context_distances;
+use crate::backend::SentencePair;
+use crate::beam::BeamSearch;
+use crate::parallel_text::EncodedText;
+use crate::text::direction::Direction;
+use crate::translator::{NeuralRequest, Translator};
 
 pub struct DevSets {
     /// The dev sets, each with its two sides.
@@ -46,7 +48,7 @@ impl DevSets {
     }
 
     /// The mean cross-entropy per subword over all directions.
-    pub fn loss(&self, model: &Model, weights: &Tensor) -> f64 {
+    pub fn loss(&self, translator: &Translator) -> f64 {
         let pairs = self
             .directions()
             .flat_map(|(from, to)| {
@@ -57,15 +59,14 @@ impl DevSets {
                 })
             })
             .collect_vec();
-        let scores = model.translator(weights).score(&pairs);
+        let scores = translator.score(&pairs);
         -scores.into_iter().map(|scores| f64::from(scores.log_probability)).sum::<f64>()
             / pairs.iter().map(|pair| pair.target.len() + 1).sum::<usize>() as f64
     }
 
-    /// Evaluates `weights`, whose `loss` has already been computed. Dev sets with the same
+    /// Evaluates a `translator`, whose `loss` has already been computed. Dev sets with the same
     /// direction are pooled for BLEU.
-    pub fn validate(&self, model: &Model, weights: &Tensor, loss: f64) -> Validation {
-        let translator = model.translator(weights);
+    pub fn validate(&self, translator: &Translator, loss: f64) -> Validation {
         let mut totals = BTreeMap::<String, BleuStatistics>::new();
         for (from, to) in self.directions() {
             let (lines, direction) = (
@@ -76,7 +77,7 @@ impl DevSets {
                 translator.translate(&lines, &direction, NeuralRequest::best(BeamSearch::GREEDY));
             let statistics = translator.bleu_statistics(&lines, &lists, &direction, &to.lines);
             *totals
-                .entry(model.definition.manifest.direction(from.language, to.language))
+                .entry(translator.model.manifest.direction(from.language, to.language))
                 .or_default() += statistics.into_iter().sum();
         }
         let bleu =
@@ -84,7 +85,7 @@ impl DevSets {
         Validation {
             loss,
             bleu,
-            context_distances: context_distances(&translator, &self.multiway_text),
+            context_distances: context_distances(translator, &self.multiway_text),
         }
     }
 }

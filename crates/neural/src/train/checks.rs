@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use hiero_cli::Console;
 use hiero_corpus::Corpus;
 use hiero_corpus::checks::{Refusal, check_dev, check_training, preprocessing_warning, seen_pairs};
 use hiero_io::Result;
 use hiero_metrics::Document;
-use hiero_neural::{LanguageFile, Manifest};
 use hiero_tokenize::Reader;
 use itertools::Itertools;
+
+use super::reporter::Reporter;
+use crate::manifest::Manifest;
+use crate::parallel_text::LanguageFile;
 
 /// Checks the tokenized `corpora` and the raw `dev_texts`, which were read from the files `pairs`
 /// and `dev`. Each corpus and each dev set is two documents, one for each side. It also removes
@@ -18,7 +20,7 @@ pub fn check(
     (pairs, corpora): (&[[LanguageFile; 2]], &[Vec<Document>]),
     (dev, dev_texts): (&[[LanguageFile; 2]], &mut [Vec<Document>]),
     manifest: &Manifest,
-    console: &Console,
+    reporter: &dyn Reporter,
 ) -> Result<()> {
     let tokenized = |(file, side): (&LanguageFile, &Document)| {
         let conventions = manifest.conventions(manifest.language(&file.language)?);
@@ -57,7 +59,7 @@ pub fn check(
                     preprocessing_warning(&source, dev_source),
                     preprocessing_warning(&target, reference),
                 ];
-                warnings.iter().flatten().for_each(|warning| console.warn(warning));
+                warnings.iter().flatten().for_each(|warning| reporter.warn(warning));
             }
         }
     }
@@ -67,7 +69,7 @@ pub fn check(
     dev_texts
         .iter_mut()
         .zip(seen)
-        .try_for_each(|(sides, seen)| remove_seen_lines(sides, &seen, console))
+        .try_for_each(|(sides, seen)| remove_seen_lines(sides, &seen, reporter))
 }
 
 /// Removes the `seen` lines from both `sides` of a dev set. The dev set selects the best weights,
@@ -75,14 +77,14 @@ pub fn check(
 fn remove_seen_lines(
     sides: &mut [Document],
     seen: &BTreeSet<usize>,
-    console: &Console,
+    reporter: &dyn Reporter,
 ) -> Result<()> {
     let (name, count) = (&sides[0].name, sides[0].lines.len());
     if seen.len() == count {
         let cause = format!("{name}: all the sentences of this dev set are in the training text");
         return Err(Refusal { cause }.into());
     } else if !seen.is_empty() {
-        console.warn(&format!(
+        reporter.warn(&format!(
             "{name}: {} of its {count} sentences are in the training text, and are left out of validation",
             seen.len()
         ));

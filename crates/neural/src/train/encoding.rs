@@ -1,14 +1,16 @@
 //! Encodes a training corpus as subwords, and skips the pairs that cannot be trained on.
 
-use hiero_cli::Console;
 use hiero_io::{Error, Result};
 use hiero_metrics::Document;
-use hiero_neural::{LanguageFile, MAX_SUBWORDS, SubwordId};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::data::{DirectedCorpus, has_trainable_lengths};
+use super::reporter::Reporter;
 use crate::model::Model;
+use crate::parallel_text::LanguageFile;
+use crate::shape::MAX_SUBWORDS;
+use crate::vocabulary::SubwordId;
 
 /// A pair as subwords.
 struct EncodedPair {
@@ -23,9 +25,9 @@ pub fn encode(
     model: &Model,
     files: &[LanguageFile; 2],
     corpus: Vec<Document>,
-    console: &Console,
+    reporter: &dyn Reporter,
 ) -> Result<DirectedCorpus> {
-    let vocabulary = &model.definition.vocabulary;
+    let vocabulary = &model.vocabulary;
     let encode = |side: usize| corpus[side].lines.par_iter().map(|line| vocabulary.encode(line));
     let pair = |(index, (source, target))| EncodedPair { index, source, target };
     let mut pairs: Vec<EncodedPair> = encode(0).zip(encode(1)).enumerate().map(pair).collect();
@@ -35,7 +37,7 @@ pub fn encode(
             return Err(Error::Invalid(format!("{names}: every pair has {reason}")));
         } else if let Some(first) = skipped.first() {
             let (count, line) = (skipped.len(), corpus[0].outline.line(first.index));
-            console.warn(&format!(
+            reporter.warn(&format!(
                 "{names}: skipped {count} pairs with {reason}, the first at line {line}"
             ));
         }
@@ -66,6 +68,6 @@ pub fn encode(
     report(&with_unknown, pairs.len(), reason)?;
 
     let (sources, targets) = pairs.into_iter().map(|pair| (pair.source, pair.target)).unzip();
-    let language = |side: usize| model.definition.manifest.language(&files[side].language);
+    let language = |side: usize| model.manifest.language(&files[side].language);
     Ok(DirectedCorpus::of_trainable_pairs((language(0)?, sources), (language(1)?, targets)))
 }

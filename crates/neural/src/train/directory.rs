@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use hiero_io::directory::{DirectoryLock, first_unexpected_entry};
 use hiero_io::{Error, OutputFile, Result};
-use hiero_neural::Manifest;
-use hiero_neural::files::{CHECKPOINT, LOG, MANIFEST, VOCABULARY, WEIGHTS};
+
+use crate::files::{CHECKPOINT, LOG, MANIFEST, PLAN, VOCABULARY, WEIGHTS};
+use crate::manifest::Manifest;
 
 pub struct RunDirectory {
     pub path: PathBuf,
@@ -32,7 +33,7 @@ impl RunDirectory {
         } else if !path.exists() {
             return Ok(false);
         }
-        let expected = [MANIFEST, VOCABULARY, WEIGHTS, CHECKPOINT, LOG];
+        let expected = [MANIFEST, VOCABULARY, WEIGHTS, CHECKPOINT, LOG, PLAN];
         if let Some(name) = first_unexpected_entry(path, &expected)? {
             return refuse(&format!(
                 "it holds {name:?}, which is not part of a hiero Transformer; name a new or empty directory"
@@ -50,8 +51,11 @@ impl RunDirectory {
             (false, _) if has(VOCABULARY) && !has(LOG) => {
                 refuse("its vocabulary.json is not from a run; name a new or empty directory")
             }
-            // A run writes its manifest before it logs anything.
+            // A run writes its manifest before its plan, and before it logs anything.
             (false, _) if has(MANIFEST) => Manifest::read(path).map(|_| false),
+            (false, _) if has(PLAN) => {
+                refuse("its plan.toml is not from a run; name a new or empty directory")
+            }
             (false, _) if fs::metadata(path.join(LOG)).is_ok_and(|log| log.len() > 0) => {
                 refuse("its log.jsonl is not from a run; name a new or empty directory")
             }
