@@ -1,9 +1,11 @@
-//! Criterion benches of the decoder's hot paths: `cargo bench -p hiero-benches`.
+//! Criterion benches of the decoder's and the Transformer's hot paths:
+//! `cargo bench -p hiero-benches`.
 //!
-//! Throughput is in words. The models are synthetic, so the figures serve only to compare two
+//! The decoder's throughput is in words. Its models are synthetic, so the figures serve only to compare two
 //! versions of the code. `scripts/benchmark` measures real systems.
 
 mod lm;
+mod products;
 mod rules;
 mod search;
 mod synthetic;
@@ -16,5 +18,6 @@ fn main() {
     lm::bench(&mut criterion, &system);
     rules::bench(&mut criterion, &system);
     search::bench(&mut criterion, &system);
+    products::bench(&mut criterion);
     criterion.final_summary();
 }

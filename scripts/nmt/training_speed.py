@@ -88,7 +88,6 @@ def run_pytorch(
         tokens = sum(len(target) + 1 for pairs in batches for _, target, _ in pairs)
         return tokens / (time.perf_counter() - start)
 
-    # In bf16, oneDNN compiles a kernel for each new shape, so the warm-up is a long one.
     train(batches[:LOG_INTERVAL])
     return train(batches[LOG_INTERVAL:])
 

@@ -107,10 +107,3 @@ fn tokenizing_keeps_numbers_and_urls_whole_and_is_undone() {
     assert_eq!(sandbox.pipe("detokenize", tokens).succeeds().stdout, line);
     assert_eq!(sandbox.ok("detokenize train.de"), sandbox.text("raw/train.de"));
 }
-
-#[test]
-fn nmt_without_its_program_says_how_to_install_it() {
-    let sandbox = Sandbox::empty();
-    let script = r#"cp "$HIERO" alone && PATH=nowhere ./alone nmt train --pair de:a,en:b --dev de:a,en:b --out c"#;
-    sandbox.shell(script).fails(&["hiero-nmt", "scripts/setup-nmt"]);
-}

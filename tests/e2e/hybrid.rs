@@ -148,7 +148,7 @@ fn a_transformer_that_does_not_fit_is_refused_before_training() {
 }
 
 #[test]
-fn hiero_alone_runs_hybrids_and_transformers_and_names_what_needs_libtorch() {
+fn hiero_alone_trains_and_runs_hybrids_and_transformers_and_names_what_needs_libtorch() {
     let sandbox = untrained();
     // A shell makes the copy. If this process did, a child that another test forks could inherit
     // the open file, and running it would fail with ETXTBSY.
@@ -167,13 +167,11 @@ fn hiero_alone_runs_hybrids_and_transformers_and_names_what_needs_libtorch() {
         alone("nmt analyze --model model --text de:dev.de --text en:dev.en --text fr:dev.fr");
     assert!(analyzed.succeeds().stdout.contains("context distance de,en-fr"));
 
-    for call in [
-        &format!("{translate} --device cuda"),
-        &format!("{translate} --precision bf16"),
-        "nmt train --pair de:a.de,en:a.en --dev de:dev.de,en:dev.en --out new",
-    ] {
-        assert_eq!(alone(call).fails(&["hiero-nmt", "scripts/setup-nmt"]).stdout, "");
-    }
+    alone("nmt train --pair de:a.de,en:a.en --dev de:dev.de,en:dev.en --max-steps 2 --out new")
+        .succeeds();
+
+    let on_gpu = alone(&format!("{translate} --device cuda"));
+    assert_eq!(on_gpu.fails(&["hiero-nmt", "scripts/setup-nmt"]).stdout, "");
     for (flags, cause) in [
         ("", "de, en, fr"),
         ("--to en --max-span 3", "max_span"),

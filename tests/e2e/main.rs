@@ -31,7 +31,6 @@ mod long_lines;
 mod manual;
 mod model_files;
 mod nbest;
-#[cfg(feature = "nmt")]
 mod nmt;
 mod outputs;
 mod peer_exports;

@@ -18,7 +18,10 @@ scripts/benchmark() { "$REPOSITORY/scripts/benchmark" "$@"; }
 # Of two --mirror flags, the page's own comes last and counts.
 scripts/download-data() { "$REPOSITORY/scripts/download-data" --mirror "file://$PWD/mirror" "$@"; }
 hiero() {
-    if [ "$1 ${2-}" = "nmt train" ]; then set -- "$@" --max-steps 3; fi
+    case "$*" in
+        "nmt train"*--minutes=*) set -- "${@/--minutes=*/--minutes=0.02}" ;;
+        "nmt train"*) set -- "$@" --max-steps 3 ;;
+    esac
     command hiero "$@"
 }
 "#;
@@ -48,11 +51,10 @@ fn follow(page: &str, sandbox: &Sandbox) -> String {
 /// It then checks what they have printed, followed by the contents of a file that they have
 /// written.
 macro_rules! pages {
-    ($($(#[$condition:meta])* $test:ident: $page:literal in $files:expr, $($result:literal)? has $expected:literal;)*) => {
+    ($($test:ident: $page:literal in $files:expr, $($result:literal)? has $expected:literal;)*) => {
         const PAGES_THAT_ARE_RUN: &[&str] = &[$($page),*];
         $(
             #[test]
-            $(#[$condition])*
             fn $test() {
                 let sandbox = $files;
                 let found = follow($page, &sandbox) $(+ &sandbox.text($result))?;
@@ -76,9 +78,7 @@ pages! {
     data: "docs/data.md" in multi30k_mirror(), "copy/test.en" has "the";
     figures: "docs/figures.md" in multi30k_folder(), has "BLEU signature";
     hybrids: "docs/hybrid.md" in number_word_systems(), "de-vi-hybrid/model.toml" has "[hybrid]";
-    #[cfg(feature = "nmt")]
     the_transformer: "docs/neural.md" in number_words(), "scored.nbest" has "NmtSourceGivenTarget";
-    #[cfg(feature = "nmt")]
     experiments: "docs/experiments.md" in multi30k_mirror(), "results/report.html" has "hybrid";
 }
 
@@ -167,7 +167,6 @@ fn multi30k_folder() -> Sandbox {
     sandbox
 }
 
-#[cfg(feature = "nmt")]
 fn number_words() -> Sandbox {
     let sandbox = crate::nmt::with_list();
     sandbox.shell("cp dev.de test.de && cp list dev.nbest").succeeds();

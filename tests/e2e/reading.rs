@@ -50,9 +50,7 @@ fn for_each_input(replacement: &str, check: impl Fn(&Sandbox, &str, &Input)) {
     sandbox.write("other.ref", sandbox.text("few.de").replace("das", "ein"));
     sandbox.ok("rerank train --nbest german.nbest --ref few.de --step 1 --out reranker.bin");
     let calls = CALLS.iter().map(|&call| (&sandbox, call));
-    #[cfg(feature = "nmt")]
     let neural = crate::nmt::with_list();
-    #[cfg(feature = "nmt")]
     let calls = calls.chain(crate::nmt::READING_CALLS.map(|call| (&neural, call)));
     for (sandbox, call) in calls {
         let clean = outcome(sandbox, &call.replace('@', ""), &[]);

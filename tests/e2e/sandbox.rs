@@ -25,6 +25,8 @@ use crate::binaries::{binary, repository};
 
 /// The time after which a command is taken to have hung.
 pub const TIMEOUT: Duration = Duration::from_secs(180);
+/// This variable hides a machine's GPUs, so that the tests run alike everywhere.
+const VISIBLE_GPUS: &str = "CUDA_VISIBLE_DEVICES";
 /// The flags for the sandbox's separate grammar and LM, as opposed to those in `model/`.
 pub const GRAMMAR_AND_LM: &str = "--grammar grammar.bin --lm lm.bin";
 /// A quick training run, to which the caller adds `--out`.
@@ -157,6 +159,7 @@ impl Sandbox {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(binary());
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env(VISIBLE_GPUS, "");
         command
     }
 
@@ -172,6 +175,7 @@ impl Sandbox {
     pub fn shell(&self, script: &str) -> Run {
         let mut command = Command::new("sh");
         command.args(["-c", script]).env("HIERO", binary()).current_dir(self.0.path());
+        command.env(VISIBLE_GPUS, "");
         Run::of(command, &[])
     }
 
@@ -236,10 +240,21 @@ impl Run {
     /// `parts`.
     #[track_caller]
     pub fn fails(self, parts: &[&str]) -> Self {
+        self.ends_in_error(parts).exits(1)
+    }
+
+    /// Like [`Self::fails`], with the status of a wrong command line.
+    #[track_caller]
+    pub fn is_misused(self, parts: &[&str]) -> Self {
+        self.ends_in_error(parts).exits(2)
+    }
+
+    #[track_caller]
+    fn ends_in_error(self, parts: &[&str]) -> Self {
         let error = self.stderr.lines().last().and_then(|line| line.strip_prefix("error: "));
         let is_right = error.is_some_and(|error| parts.iter().all(|part| error.contains(part)));
         assert!(is_right, "expected {parts:?}, but `{}` said: {}", self.call, self.stderr);
-        self.exits(1)
+        self
     }
 
     /// Asserts that the command failed early: it announced no stage other than reading its input.

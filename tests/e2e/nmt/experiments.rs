@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use super::gpus::{BROKEN_PROGRAM, install_alone, mock_driver};
 use crate::binaries::repository;
 use crate::experiment::artifacts_made;
 use crate::iwslt::{tags, xml};
@@ -106,16 +107,37 @@ fn the_german_vietnamese_config_is_sound() {
 fn a_missing_gpu_or_a_broken_hiero_nmt_is_found_before_any_work() {
     let sandbox = prepared("iwslt-de-en-vi");
     let check = "experiment config.toml --data data --check";
-    sandbox.write("hiero-nmt", "#!/bin/sh\necho 'libtorch_cpu.so: cannot open' >&2\nexit 127\n");
-    sandbox
-        .shell("cp hiero-nmt copy && mv copy hiero-nmt && chmod +x hiero-nmt && cp \"$HIERO\" .")
-        .succeeds();
+    let config = sandbox.text("config.toml");
+    let set = |flag: &str| {
+        sandbox.write(
+            "config.toml",
+            config.replace("[transformer]", &format!("[transformer]\n{flag}")),
+        )
+    };
+    set("precision = \"int8\"");
+    sandbox.run(check).fails(&["config.toml", "int8"]);
+    set("device = \"cuda\"");
+    sandbox.run(check).fails(&["config.toml", "GPU"]);
+    install_alone(&sandbox, Some(BROKEN_PROGRAM));
     sandbox.shell(&format!("./hiero {check}")).fails(&["libtorch_cpu.so", "scripts/setup-nmt"]);
+}
 
-    let on_gpu =
-        sandbox.text("config.toml").replace("[transformer]", "[transformer]\ndevice = \"cuda\"");
-    sandbox.write("config.toml", on_gpu);
-    sandbox.shell(&format!("CUDA_VISIBLE_DEVICES= \"$HIERO\" {check}")).fails(&["--device cuda"]);
+#[test]
+fn hiero_alone_runs_the_multi30k_config_and_keeps_off_a_gpu_when_told_to() {
+    let sandbox = prepared("multi30k");
+    let config = sandbox.text("config.toml").replacen("max-steps = 2", "minutes = 0.01", 1);
+    sandbox.write("config.toml", &config);
+    install_alone(&sandbox, None);
+    let experiment = "./hiero experiment config.toml --data data --out out";
+    sandbox.shell(&format!("PATH= {experiment}")).succeeds();
+    assert!(sandbox.text("out/report.html").contains("hybrid"));
+
+    install_alone(&sandbox, Some(BROKEN_PROGRAM));
+    let with_gpu = format!("{} {experiment}", mock_driver(&sandbox, "GPU_OK"));
+    sandbox.shell(&with_gpu).fails(&["libtorch_cpu.so", "--device cpu"]).before_long_work();
+    sandbox
+        .write("config.toml", config.replace("[transformer]", "[transformer]\ndevice = \"cpu\""));
+    sandbox.shell(&with_gpu).succeeds();
 }
 
 #[test]

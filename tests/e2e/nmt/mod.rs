@@ -4,11 +4,15 @@
 //! with `model/`, which hiero 0.1.0 stored after [`STORED`] with 600 steps.
 
 mod experiments;
+mod gpus;
+#[cfg(feature = "nmt")]
+mod libtorch;
 mod lists;
+mod plans;
 mod training;
 mod translating;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, json_lines};
 
 const DATA: &str = "nmt train --pair de:a.de,en:a.en --pair fr:b.fr,en:b.en \
     --dev de:dev.de,en:dev.en --dev fr:dev.fr,en:dev.en --pretokenized --threads 1 --device cpu";
@@ -47,6 +51,12 @@ fn a_closed_pipe_is_a_quiet_exit_and_a_full_disk_an_error() {
         crate::pipes::assert_ends_with_its_reader(&sandbox, &call);
         sandbox.shell(&format!("\"$HIERO\" {call} >/dev/full")).fails(&["standard output"]);
     }
+}
+
+/// The values of `key` in the log of `model`.
+fn logged(sandbox: &Sandbox, model: &str, key: &str) -> Vec<f64> {
+    let log = json_lines(&sandbox.text(&format!("{model}/log.jsonl")));
+    log.iter().filter_map(|entry| entry[key].as_f64()).collect()
 }
 
 fn sandbox() -> Sandbox {

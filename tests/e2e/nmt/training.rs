@@ -3,13 +3,8 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use super::{DATA, SMALL, STORED, sandbox};
-use crate::sandbox::{Sandbox, TIMEOUT, json_lines, number};
-
-fn logged(sandbox: &Sandbox, model: &str, key: &str) -> Vec<f64> {
-    let log = json_lines(&sandbox.text(&format!("{model}/log.jsonl")));
-    log.iter().filter_map(|entry| entry[key].as_f64()).collect()
-}
+use super::{DATA, SMALL, STORED, logged, sandbox};
+use crate::sandbox::{TIMEOUT, json_lines, number};
 
 #[test]
 fn the_default_recipe_translates_between_languages_that_were_never_paired() {
@@ -25,7 +20,7 @@ fn the_default_recipe_translates_between_languages_that_were_never_paired() {
 }
 
 #[test]
-fn a_killed_run_resumes_to_the_weights_of_an_unbroken_one() {
+fn a_killed_run_resumes_on_other_threads_to_the_weights_of_an_unbroken_one() {
     let sandbox = sandbox();
     let train = format!(
         "{DATA} {SMALL} --align-loss adversarial --accumulate 2 --validate-every 10 --patience 99"
@@ -44,7 +39,8 @@ fn a_killed_run_resumes_to_the_weights_of_an_unbroken_one() {
     sandbox.run(&format!("{train} --out broken --resume --seed 2")).fails(&["seed"]);
     let swapped = train.replace("de:a.de,en:a.en", "en:a.de,de:a.en");
     sandbox.run(&format!("{swapped} --out broken --resume")).fails(&["files in the languages"]);
-    let resumed = sandbox.run(&format!("{train} --out broken --resume")).succeeds();
+    let threaded = train.replace("--threads 1", "--threads 3");
+    let resumed = sandbox.run(&format!("{threaded} --out broken --resume")).succeeds();
     assert!(resumed.stderr.contains("resuming after step"));
     sandbox.ok(&format!("{train} --out whole"));
     assert!(
@@ -87,15 +83,54 @@ fn training_stops_when_the_dev_sets_gain_no_more() {
 }
 
 #[test]
-fn bf16_trains_as_f32_does() {
+fn both_16_bit_precisions_train_as_f32_does_and_int8_is_refused() {
     let sandbox = sandbox();
-    let [exact, short] = ["f32", "bf16"].map(|precision| {
-        sandbox.ok(&format!(
+    let train = |precision| {
+        format!(
             "{DATA} {SMALL} --dropout 0 --max-steps 20 --precision {precision} --out {precision}"
-        ));
+        )
+    };
+    let [exact, short @ ..] = ["f32", "bf16", "int16"].map(|precision| {
+        assert!(
+            sandbox.run(&train(precision)).succeeds().stderr.contains(&format!("in {precision};"))
+        );
         logged(&sandbox, precision, "dev_loss")[0]
     });
-    assert!(exact != short && (exact - short).abs() < 0.05, "{exact} and {short}");
+    assert!(
+        short.iter().all(|&short| exact != short && (exact - short).abs() < 0.05),
+        "{exact} and {short:?}"
+    );
+    sandbox.run(&train("int8")).is_misused(&["int8", "to train in"]).before_long_work();
+}
+
+#[test]
+fn the_weights_are_the_same_at_any_number_of_threads() {
+    let sandbox = sandbox();
+    // A batch has more shards than one thread keeps at a time, and fewer than three threads do.
+    let train = format!("{DATA} {SMALL} --max-steps 4")
+        .replace("--batch-tokens 300", "--batch-tokens 3000");
+    let [first, others @ ..] = [1, 2, 3].map(|threads| {
+        sandbox.ok(&format!(
+            "{} --out {threads}",
+            train.replace("--threads 1", &format!("--threads {threads}"))
+        ));
+        sandbox.bytes(&format!("{threads}/weights.safetensors"))
+    });
+    assert!(others.iter().all(|other| *other == first));
+}
+
+#[test]
+fn a_checkpoint_that_cannot_be_written_stops_the_run_and_keeps_the_one_before() {
+    let sandbox = sandbox();
+    let train = format!("{DATA} {SMALL} --validate-every 1 --patience 999 --resume --out new");
+    sandbox.ok(&format!("{train} --max-steps 1"));
+    // The next checkpoint is longer, by the weights of one more validation.
+    let before = sandbox.bytes("new/checkpoint.safetensors");
+    let limit = format!("trap '' XFSZ; ulimit -f {}", before.len() / 512);
+    sandbox
+        .shell(&format!("{limit}; \"$HIERO\" {train} --max-steps 100000"))
+        .fails(&["checkpoint.safetensors"]);
+    assert!(sandbox.bytes("new/checkpoint.safetensors") == before);
 }
 
 #[test]
@@ -154,7 +189,7 @@ fn a_raw_text_model_reads_and_writes_readable_text() {
 #[test]
 fn a_users_files_with_the_names_of_a_runs_are_kept() {
     let sandbox = sandbox();
-    for name in ["log.jsonl", "nmt.toml", "vocabulary.json"] {
+    for name in ["log.jsonl", "nmt.toml", "plan.toml", "vocabulary.json"] {
         let (out, path) = (format!("with-{name}"), format!("with-{name}/{name}"));
         sandbox.write(&path, "mine = 1\n");
         sandbox.run(&format!("{DATA} {SMALL} --max-steps 1 --out {out}")).fails(&[name]);

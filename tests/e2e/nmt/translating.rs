@@ -108,3 +108,18 @@ fn a_damaged_or_newer_model_is_refused() {
         sandbox.pipe(TO_ENGLISH, "eins").fails(&[cause]);
     }
 }
+
+#[test]
+fn each_precision_has_its_own_scores_and_decode_takes_it_too() {
+    let sandbox = sandbox();
+    let lists = ["f32", "bf16", "int16", "int8"].map(|precision| {
+        let flags = format!("--model model --to en --precision {precision} dev.de");
+        assert!(
+            sandbox.bleu(&sandbox.ok(&format!("nmt translate {flags}")), "--ref dev.en") > 80.0
+        );
+        let list = sandbox.ok(&format!("nmt translate --nbest 2 {flags}"));
+        assert_eq!(sandbox.ok(&format!("decode --nbest 2 {flags}")), list);
+        list
+    });
+    assert!(lists[1..].iter().all(|list| *list != lists[0]));
+}

@@ -142,7 +142,11 @@ impl<'a> Models<'a> {
                 let invocation = Invocation::new("nmt translate").flag("to", &direction.to);
                 let pivot = (system == System::Pivot(variant))
                     .then(|| format!("--pivot={}", self.config.hub));
-                invocation.args(pivot).model("model", &self.neural(variant)?)
+                let device = self.config.flags(variant).filtered(|name| name == "device");
+                invocation
+                    .args(pivot)
+                    .args(device.arguments())
+                    .model("model", &self.neural(variant)?)
             }
         };
         let test = &self.config.test[sets_for_direction(&self.config.test, direction)[0]];

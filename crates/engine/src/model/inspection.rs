@@ -12,7 +12,7 @@ use hiero_io::store::{self, Format, Store};
 use hiero_io::{Error, Input, Result, read_settings, tensors};
 use hiero_lm::LanguageModel;
 use hiero_neural::files as transformer;
-use hiero_neural::files::CHECKPOINT;
+use hiero_neural::files::{CHECKPOINT, PLAN};
 use hiero_rerank::Reranker;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -207,7 +207,8 @@ pub fn is_part_of_model(path: &Path) -> bool {
         HYBRID => manifest.contains("[hybrid]"),
         _ => manifest.contains(&format!("\"{name}\"")),
     };
-    let has_transformer_name = transformer::MODEL.contains(&&*name) || name == CHECKPOINT;
+    let has_transformer_name =
+        transformer::MODEL.contains(&&*name) || [CHECKPOINT, PLAN].contains(&&*name);
     fs::read_to_string(path.with_file_name(MANIFEST)).is_ok_and(is_listed)
         || (has_transformer_name && path.parent().is_some_and(transformer::is_transformer))
 }

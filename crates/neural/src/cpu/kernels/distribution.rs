@@ -5,10 +5,8 @@
 use pulp::{Arch, Simd};
 
 use super::instructions::with_simd;
-use super::vectors::{exp, max, vectors};
-
-/// The number of logits that the search for the top k skips at a time.
-const CHUNK: usize = 64;
+use super::matrix::PANEL_COLUMNS;
+use super::vectors::{exp, max, vectors, vectors_mut};
 
 /// The distribution of the next subword at one target position.
 pub struct Distribution<'a> {
@@ -48,30 +46,48 @@ impl<'a> Distribution<'a> {
     }
 }
 
+/// With `logits` folded into rows of [`PANEL_COLUMNS`], the maximum of each column.
+#[inline(always)]
+fn column_maxima<S: Simd>(simd: S, logits: &[f32]) -> [f32; PANEL_COLUMNS] {
+    let mut maxima = [f32::NEG_INFINITY; PANEL_COLUMNS];
+    for row in logits.as_chunks::<PANEL_COLUMNS>().0 {
+        for (maxima, &logits) in vectors_mut(simd, &mut maxima).iter_mut().zip(vectors(simd, row)) {
+            *maxima = simd.max_f32s(*maxima, logits);
+        }
+    }
+    maxima
+}
+
 /// The `maximum` and the `log_normalizer` of `logits`.
 #[inline(always)]
 fn normalizer<S: Simd>(simd: S, logits: &[f32]) -> (f32, f32) {
-    let (maximum, mut sums) = (max(simd, logits), simd.splat_f32s(0.0));
+    let (maximum, mut sums) = (max(simd, &column_maxima(simd, logits)), simd.splat_f32s(0.0));
     for &logits in vectors(simd, logits) {
         sums = simd.add_f32s(sums, exp(simd, simd.sub_f32s(logits, simd.splat_f32s(maximum))));
     }
     (maximum, simd.reduce_sum_f32s(sums).ln())
 }
 
-/// Finds the `count` largest `logits`. It skips each chunk whose maximum does not exceed the
-/// smallest of the best logits so far.
+/// Finds the `count` largest `logits`, and skips each run of [`PANEL_COLUMNS`] that cannot have one.
 #[inline(always)]
 fn largest<S: Simd>(simd: S, logits: &[f32], count: usize) -> Vec<(u32, f32)> {
     let (mut best, mut threshold) = (vec![(0, f32::NEG_INFINITY); count], f32::NEG_INFINITY);
-    for (chunk, first) in logits.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
-        if max(simd, chunk) <= threshold {
+    if count <= PANEL_COLUMNS {
+        // At least `count` logits are as large as the `count`th largest of the columns' maxima.
+        let mut maxima = column_maxima(simd, logits);
+        threshold = maxima.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1.next_down();
+    }
+    for (row, first) in
+        logits.as_chunks::<PANEL_COLUMNS>().0.iter().zip((0..).step_by(PANEL_COLUMNS))
+    {
+        if max(simd, row) <= threshold {
             continue;
         }
-        for (&logit, id) in chunk.iter().zip(first..) {
+        for (&logit, id) in row.iter().zip(first..) {
             if logit > threshold {
                 best.pop();
                 best.insert(best.partition_point(|&(_, other)| other >= logit), (id, logit));
-                (_, threshold) = best[best.len() - 1];
+                threshold = threshold.max(best[count - 1].1);
             }
         }
     }

@@ -6,21 +6,28 @@ use pulp::Arch;
 
 use super::format::Format;
 
-/// Evaluates `$body` in a function that is compiled for the instruction set `$arch`, with its token
-/// in `$simd`. What `$body` calls must be `#[inline(always)]` to be compiled likewise.
+/// Evaluates `$body` in a function that is compiled for the instruction set of the token `$simd`.
+/// What `$body` calls must be `#[inline(always)]` to be compiled likewise.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorize {
+    ($simd:ident, $body:expr) => {
+        $simd.vectorize($crate::cpu::kernels::instructions::called_once(
+            #[inline(always)]
+            || $body,
+        ))
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use vectorize;
+
+/// Like `vectorize`, for the instruction set `$arch`, whose token is bound to `$simd`.
 macro_rules! with_simd {
     ($arch:expr, |$simd:ident| $body:expr) => {
         match $arch {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => $simd.vectorize(
-                #[inline(always)]
-                || $body,
-            ),
+            pulp::Arch::V4($simd) => $crate::cpu::kernels::instructions::vectorize!($simd, $body),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => $simd.vectorize(
-                #[inline(always)]
-                || $body,
-            ),
+            pulp::Arch::V3($simd) => $crate::cpu::kernels::instructions::vectorize!($simd, $body),
             #[cfg(target_arch = "aarch64")]
             pulp::Arch::Neon($simd) => $body,
             _ => {
@@ -31,6 +38,14 @@ macro_rules! with_simd {
     };
 }
 pub(crate) use with_simd;
+
+/// Makes a closure's kind `FnOnce`. Any other kind is called through a shim, which may stay out of
+/// line and then lacks the instruction set.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn called_once<T, F: FnOnce() -> T>(closure: F) -> F {
+    closure
+}
 
 /// Instructions that this processor has. The fields are private, so that holding a value proves it.
 #[derive(Clone, Copy, Debug)]

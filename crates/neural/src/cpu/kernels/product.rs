@@ -134,16 +134,14 @@ impl Kernels {
             use pulp::Arch::{V3, V4};
 
             use super::dot::x86;
+            use super::instructions::vectorize;
 
             macro_rules! run_if_present {
                 ($arch:ident, $format:ident, $dot:expr) => {
                     if let ($arch(simd), Format::$format, Some(dot)) =
                         (self.arch(), self.format, $dot)
                     {
-                        return simd.vectorize(
-                            #[inline(always)]
-                            || job.run(simd, dot),
-                        );
+                        return vectorize!(simd, job.run(simd, dot));
                     }
                 };
             }

@@ -68,6 +68,7 @@ mod avx {
 
     use pulp::x86::V3;
 
+    use super::super::instructions::vectorize;
     use super::{BLOCK, Matrix};
 
     pub fn blocks(
@@ -79,21 +80,18 @@ mod avx {
     ) {
         let (stride, result_stride) = (matrix.stride(), result.stride());
         let (values, result) = (matrix.values(), result.values_mut());
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                // Two blocks, one below the other, fill whole cache lines of the result.
-                for band in (0..rows).step_by(2 * BLOCK) {
-                    for column in (0..columns).step_by(BLOCK) {
-                        for row in (band..rows.min(band + 2 * BLOCK)).step_by(BLOCK) {
-                            let from = &values[row * stride + first_column + column..];
-                            let to = &mut result[column * result_stride + row..];
-                            block(simd, from, stride, to, result_stride);
-                        }
+        vectorize!(simd, {
+            // Two blocks, one below the other, fill whole cache lines of the result.
+            for band in (0..rows).step_by(2 * BLOCK) {
+                for column in (0..columns).step_by(BLOCK) {
+                    for row in (band..rows.min(band + 2 * BLOCK)).step_by(BLOCK) {
+                        let from = &values[row * stride + first_column + column..];
+                        let to = &mut result[column * result_stride + row..];
+                        block(simd, from, stride, to, result_stride);
                     }
                 }
-            },
-        );
+            }
+        });
     }
 
     #[inline(always)]
