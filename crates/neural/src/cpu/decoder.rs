@@ -10,10 +10,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::forward::{Forward, Prefixes, source_keys_values};
-use super::kernels::attention::{KeysValues, Span, attend_to_scattered};
+use super::kernels::attention::{KeysValues, Span};
 use super::kernels::distribution::Distribution;
 use super::kernels::instructions::with_simd;
 use super::kernels::matrix::Matrix;
+use super::kernels::scattered_attention::attend_to_scattered;
 use super::network::Network;
 use super::tape::Token;
 use crate::vocabulary::SubwordId;

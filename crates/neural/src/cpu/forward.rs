@@ -12,7 +12,7 @@ use super::kernels::attention::{Attention, KeysValues, Span};
 use super::kernels::dropout::{Dropout, Mask};
 use super::kernels::instructions::with_simd;
 use super::kernels::matrix::Matrix;
-use super::kernels::product::Epilogue;
+use super::kernels::multiplication::Epilogue;
 use super::kernels::vectors::add_multiple;
 use super::network::Network;
 use super::tape::{AttentionRecord, SublayerKind, SublayerRecord, Tape, Token};

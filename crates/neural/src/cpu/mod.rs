@@ -22,4 +22,4 @@ pub use device::Cpu;
 pub use kernels::context::Kernels;
 pub use kernels::format::Format;
 pub use kernels::instructions::InstructionSet;
-pub use kernels::product::Epilogue;
+pub use kernels::multiplication::Epilogue;

@@ -2,8 +2,8 @@
 
 use super::kernels::context::Kernels;
 use super::kernels::matrix::Matrix;
+use super::kernels::multiplication::Epilogue;
 use super::kernels::packing::Panels;
-use super::kernels::product::Epilogue;
 use crate::architecture::{Architecture, Linear};
 use crate::layout::{Layout, ParameterId, Role};
 

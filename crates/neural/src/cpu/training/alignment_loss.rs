@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::cpu::kernels::context::Kernels;
 use crate::cpu::kernels::matrix::Matrix;
-use crate::cpu::kernels::product::Epilogue;
+use crate::cpu::kernels::multiplication::Epilogue;
 use crate::recipe::Objective;
 
 /// Rows that were divided by their Euclidean lengths.

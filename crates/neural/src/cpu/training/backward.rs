@@ -4,8 +4,8 @@ use super::gradient::{Term, Terms};
 use crate::architecture::Linear;
 use crate::cpu::kernels::context::Kernels;
 use crate::cpu::kernels::matrix::Matrix;
+use crate::cpu::kernels::multiplication::Epilogue;
 use crate::cpu::kernels::norm::NormGradients;
-use crate::cpu::kernels::product::Epilogue;
 use crate::cpu::network::{Network, Weights};
 use crate::cpu::tape::{SublayerKind, SublayerRecord, Tape};
 

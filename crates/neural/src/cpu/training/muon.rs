@@ -3,7 +3,7 @@
 use crate::cpu::kernels::context::Kernels;
 use crate::cpu::kernels::instructions::with_simd;
 use crate::cpu::kernels::matrix::Matrix;
-use crate::cpu::kernels::product::Epilogue;
+use crate::cpu::kernels::multiplication::Epilogue;
 use crate::cpu::kernels::vectors::{add_multiple, dot, scale};
 use crate::optimizers::{MIN_MOMENTUM_NORM, NEWTON_SCHULZ_COEFFICIENTS, NEWTON_SCHULZ_ITERATIONS};
 

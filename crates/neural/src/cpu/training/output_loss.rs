@@ -9,7 +9,7 @@ use pulp::Simd;
 use super::gradient::{Term, Terms};
 use crate::cpu::kernels::instructions::with_simd;
 use crate::cpu::kernels::matrix::Matrix;
-use crate::cpu::kernels::product::Epilogue;
+use crate::cpu::kernels::multiplication::Epilogue;
 use crate::cpu::kernels::vectors::{add_multiple, dot, exponentiate, vectors, vectors_mut};
 use crate::cpu::network::Network;
 use crate::learner::StepSums;
