@@ -245,7 +245,7 @@ impl Run {
 
     /// Like [`Self::fails`], with the status of a wrong command line.
     #[track_caller]
-    pub fn is_misused(self, parts: &[&str]) -> Self {
+    pub fn fails_in_usage(self, parts: &[&str]) -> Self {
         self.ends_in_error(parts).exits(2)
     }
 

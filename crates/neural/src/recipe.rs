@@ -109,8 +109,12 @@ pub struct Recipe {
     pub learning_rate: f64,
     /// Each step shrinks the weights by this times the learning rate.
     pub weight_decay: f64,
-    /// The number of warmup steps, after which the learning rate is at its peak.
+    /// The number of warmup steps, after which the learning rate decays from its peak.
     pub warmup: u64,
+    /// The step at which the learning rate reaches its peak. It is `warmup`, or less in a short
+    /// run. The run's plan records it.
+    #[serde(skip)]
+    pub peak_step: u64,
     /// The steps between validations.
     pub validate_every: u64,
     /// The window of the running average of the weights, as a fraction of the steps so far. With
@@ -124,10 +128,14 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// The schedule of Vaswani et al. (2017): linear warmup, then inverse square root decay.
+    /// The schedule of Vaswani et al. (2017): linear warmup, then inverse square root decay. An
+    /// early peak is held until the warmup is over, so the later steps do not depend on it.
     pub fn learning_rate_at(&self, step: u64) -> f64 {
-        let warmups = step as f64 / self.warmup as f64;
-        self.learning_rate * warmups.min(warmups.sqrt().recip())
+        let (rise, decay) = (
+            step as f64 / self.peak_step as f64,
+            (step as f64 / self.warmup as f64).sqrt().recip(),
+        );
+        self.learning_rate * rise.min(1.0).min(decay)
     }
 
     /// The weight of `step` in the running average of the weights.

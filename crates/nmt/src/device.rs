@@ -45,7 +45,7 @@ impl Libtorch {
             if gpu.uses_bf16(flags.precision)? { Kind::BFloat16 } else { Kind::Float };
         let device = cuda::start().map_err(|failure| gpu.refusal(failure))?;
         Ok(Self {
-            placement: Placement { device, matmul_kind, memory: Some(gpu.memory) },
+            placement: Placement { device, matmul_kind, memory: Some(gpu.free_memory()?) },
             name: gpu.name,
         })
     }

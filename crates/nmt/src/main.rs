@@ -26,11 +26,12 @@ fn main() -> ExitCode {
         // tch formats the error with `Debug`, which writes a newline as a backslash and `n`. Only
         // the first line is shown.
         eprintln!("error: {}", message.split("\\n").next().unwrap_or_default());
-        std::process::exit(1);
     }));
-    hiero_cli::nmt::main_with_libtorch(|flags| {
+    let start = |flags| {
         let libtorch = Libtorch::start(flags)?;
         tch::set_num_threads(rayon::current_num_threads() as i32);
         Ok(libtorch)
-    })
+    };
+    std::panic::catch_unwind(|| hiero_cli::nmt::main_with_libtorch(start))
+        .unwrap_or(ExitCode::FAILURE)
 }

@@ -10,7 +10,7 @@ pub struct Placement {
     /// The element type for linear layers and attention. Weights, residuals, layer norms and losses
     /// are always `Float`.
     pub matmul_kind: Kind,
-    /// A GPU's memory in bytes, which batches must fit.
+    /// The bytes that were free on a GPU at the start, which batches must fit.
     pub memory: Option<usize>,
 }
 

@@ -14,7 +14,6 @@ int cuGetErrorString(int status, const char **text) { *text = "unsupported drive
 int cuDriverGetVersion(int *version) { *version = MACHINE == OLD_DRIVER ? 12040 : 13000; return 0; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDeviceGetName(char *name, int length, int device) { strncpy(name, "Mock", length); return 0; }
-int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = (size_t)16 << 30; return 0; }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   int capability = MACHINE == VOLTA ? 70 : MACHINE == TURING ? 75 : 90;
   *value = attribute == 75 ? capability / 10 : capability % 10;
@@ -32,7 +31,7 @@ pub fn mock_driver(sandbox: &Sandbox, machine: &str) -> String {
     sandbox.write(format!("{machine}/driver.c"), DRIVER);
     let build = format!("cc -shared -fPIC -DMACHINE={machine} driver.c -o libcuda.so.1");
     sandbox.shell(&format!("cd {machine} && {build}")).succeeds();
-    format!("PATH= LD_LIBRARY_PATH=\"$PWD/{machine}\"")
+    format!("PATH= CUDA_VISIBLE_DEVICES=0 LD_LIBRARY_PATH=\"$PWD/{machine}\"")
 }
 
 /// Copies `hiero` into the sandbox, with a `script` as its `hiero-nmt`, or with none.
@@ -59,7 +58,9 @@ fn training_beside_an_unusable_gpu_is_an_error_that_names_the_cause_and_the_way_
         let hiero = format!("{} ./hiero", mock_driver(&sandbox, machine));
         let train = format!("{hiero} {TRAIN} --out {machine}/new");
         sandbox.shell(&train).fails(&[cause, "--device cpu"]).before_long_work();
+        sandbox.shell(&format!("{train} --device cuda")).fails(&[cause]);
         sandbox.shell(&format!("{train} --device cpu")).succeeds();
+        sandbox.shell(&(train.replace("DEVICES=0", "DEVICES=") + " --resume")).succeeds();
         // Without hiero-nmt, nothing else looks for a GPU.
         sandbox.shell(&format!("{hiero} {TRANSLATE}")).succeeds();
     }
@@ -108,5 +109,5 @@ fn hiero_nmt_never_falls_back_from_a_gpu() {
     }
     sandbox
         .run(&format!("{TRANSLATE} --device cuda --precision int8"))
-        .is_misused(&["int8", "--device cpu"]);
+        .fails_in_usage(&["int8", "--device cpu"]);
 }

@@ -21,8 +21,8 @@ fn minutes_become_flags_that_are_printed_and_stored_and_repeat_the_run() {
     let run = sandbox.run(&timed).succeeds();
     let flags =
         run.stderr.lines().find_map(|line| line.strip_prefix("for 0.02 minutes: ")).unwrap();
-    let [steps, warmup] = ["steps", "warmup"].map(|key| planned(&sandbox, "timed", key));
-    assert_eq!(flags, format!("--preset tiny --max-steps {steps} --warmup {warmup}"));
+    let steps = planned(&sandbox, "timed", "steps");
+    assert_eq!(flags, format!("--preset tiny --max-steps {steps}"));
     assert_eq!(logged(&sandbox, "timed", "step").last(), Some(&steps.parse().unwrap()));
     sandbox.ok(&format!("{} {flags} --patience 999 --out repeated", train()));
     assert!(
@@ -49,21 +49,22 @@ fn a_small_corpus_gets_the_smallest_network_however_many_minutes_there_are() {
 fn wrong_minutes_are_refused() {
     let sandbox = sandbox();
     for flags in ["--minutes 0", "--minutes nan", "--minutes inf", "--minutes 1 --max-steps 5"] {
-        sandbox.run(&format!("{DATA} {flags} --out new")).is_misused(&["--minutes"]);
+        sandbox.run(&format!("{DATA} {flags} --out new")).fails_in_usage(&["--minutes"]);
     }
 }
 
 #[test]
-fn the_default_warmup_fits_the_steps_and_is_kept_when_the_run_is_extended() {
+fn a_short_run_peaks_early_and_when_it_is_extended_decays_as_a_long_one_does() {
     let sandbox = sandbox();
-    let train = format!("{} --validate-every 2 --patience 99 --resume --out new", train());
+    // Fine-tuning has a warmup of 100 steps.
+    let train =
+        format!("{DATA} --init model --batch-tokens 20 --learning-rate 0.004 --resume --out new");
     sandbox.ok(&format!("{train} --max-steps 20"));
-    sandbox.ok(&format!("{train} --max-steps 36"));
-    // The rate peaks at step 4, and then falls as one over the square root.
+    assert_eq!(planned(&sandbox, "new", "peak_step"), "4");
+    sandbox.ok(&format!("{train} --max-steps 400"));
+    // The log has step 20, and every 50th.
     let rates = logged(&sandbox, "new", "learning_rate");
-    let [at_2, at_4, at_16, at_36] = [0, 1, 7, 17].map(|index| rates[index]);
-    assert_eq!([at_2, at_4, at_16], [0.002, 0.004, 0.002]);
-    crate::sandbox::assert_close(3.0 * at_36, 0.004);
+    assert_eq!([0, 2, 8].map(|index| rates[index]), [0.004, 0.004, 0.002]);
 
     let given = sandbox.run(&format!("{DATA} {SMALL} --max-steps 3 --out given")).succeeds();
     assert_eq!(given.warnings("before its warmup of 100 steps").len(), 1);
@@ -84,10 +85,10 @@ fn small_has_its_width_and_a_resumed_run_keeps_its_preset() {
 fn a_run_without_a_plan_resumes_with_the_warmup_that_was_not_fitted() {
     let sandbox = sandbox();
     let train = format!("{} --resume --out new", train());
-    sandbox.ok(&format!("{train} --warmup 400 --max-steps 2"));
+    sandbox.ok(&format!("{train} --max-steps 2"));
     sandbox.remove("new/plan.toml");
     sandbox.ok(&format!("{train} --max-steps 4"));
-    assert_eq!(planned(&sandbox, "new", "warmup"), "400");
+    assert_eq!(planned(&sandbox, "new", "peak_step"), "400");
 }
 
 #[test]
@@ -95,7 +96,7 @@ fn a_plan_of_format_1_is_followed_and_a_damaged_or_newer_one_is_refused() {
     let sandbox = sandbox();
     let plan =
         std::fs::read_to_string(repository().join("tests/fixtures/plan-1/plan.toml")).unwrap();
-    let resume = format!("{} {STORED} --minutes 30 --out model --resume", train());
+    let resume = format!("{DATA} {SMALL} {STORED} --minutes 30 --out model --resume");
     sandbox.write("model/plan.toml", plan.replace("format = 1", "format = 2"));
     sandbox.run(&resume).fails(&["plan.toml", "format 2"]);
     sandbox.write("model/plan.toml", plan.replace("610", "many"));

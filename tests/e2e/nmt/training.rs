@@ -100,13 +100,13 @@ fn both_16_bit_precisions_train_as_f32_does_and_int8_is_refused() {
         short.iter().all(|&short| exact != short && (exact - short).abs() < 0.05),
         "{exact} and {short:?}"
     );
-    sandbox.run(&train("int8")).is_misused(&["int8", "to train in"]).before_long_work();
+    sandbox.run(&train("int8")).fails_in_usage(&["int8", "to train in"]).before_long_work();
 }
 
 #[test]
 fn the_weights_are_the_same_at_any_number_of_threads() {
     let sandbox = sandbox();
-    // A batch has more shards than one thread keeps at a time, and fewer than three threads do.
+    // A batch has more shards than one thread keeps at a time.
     let train = format!("{DATA} {SMALL} --max-steps 4")
         .replace("--batch-tokens 300", "--batch-tokens 3000");
     let [first, others @ ..] = [1, 2, 3].map(|threads| {

@@ -137,12 +137,19 @@ impl<'a> Models<'a> {
             System::Smt => decode(self.statistical(direction)?).args(["--no-rerank"]),
             System::Reranked => decode(self.statistical(direction)?),
             System::SmtPivot => decode(self.pivot(direction)?),
-            System::Hybrid => decode(self.hybrid(direction)?),
+            System::Hybrid => {
+                let precision =
+                    self.config.flags(TransformerVariant::Nmt).filtered(|name| name == "precision");
+                decode(self.hybrid(direction)?).args(precision.arguments())
+            }
             System::Direct(variant) | System::Pivot(variant) => {
                 let invocation = Invocation::new("nmt translate").flag("to", &direction.to);
                 let pivot = (system == System::Pivot(variant))
                     .then(|| format!("--pivot={}", self.config.hub));
-                let device = self.config.flags(variant).filtered(|name| name == "device");
+                let device = self
+                    .config
+                    .flags(variant)
+                    .filtered(|name| ["device", "precision"].contains(&name));
                 invocation
                     .args(pivot)
                     .args(device.arguments())

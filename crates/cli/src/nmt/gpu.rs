@@ -11,6 +11,7 @@ use hiero_neural::Precision;
 use libloading::Library;
 
 const DRIVER_LIBRARY: &str = "libcuda.so.1";
+const VISIBLE_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 /// On Linux, this exists wherever the kernel offers an NVIDIA GPU.
 const DEVICE_FILE: &str = "/dev/nvidiactl";
 
@@ -33,8 +34,7 @@ const MIN_BF16_CAPABILITY: [c_int; 2] = [8, 0];
 pub struct Gpu {
     /// Its product name.
     pub name: String,
-    /// Its memory, in bytes.
-    pub memory: usize,
+    driver: Driver,
     /// Its compute capability, such as `[7, 5]`.
     capability: [c_int; 2],
     /// The newest CUDA that its driver supports, as 1000 × major + 10 × minor.
@@ -42,13 +42,19 @@ pub struct Gpu {
 }
 
 fn unusable(gpu: &str, cause: impl Display) -> Error {
-    Error::Invalid(format!("{gpu} cannot be used: {cause}. To do without it, add --device cpu"))
+    Error::Invalid(format!(
+        "{gpu} cannot be used: {cause}. To do without it, add --device cpu, or leave {VISIBLE_DEVICES} empty"
+    ))
 }
 
 impl Gpu {
     /// The first GPU, if there is one. Fails if there is one whose driver does not work.
     #[expect(unsafe_code, reason = "FFI")]
     pub fn find() -> Result<Option<Self>> {
+        // A driver that does not work may fail before it reads the variable.
+        if std::env::var_os(VISIBLE_DEVICES).is_some_and(|devices| devices.is_empty()) {
+            return Ok(None);
+        }
         // SAFETY: this is the library that every CUDA program loads.
         match unsafe { Library::new(DRIVER_LIBRARY) } {
             // The driver starts threads, so it is never unloaded.
@@ -61,23 +67,28 @@ impl Gpu {
         .map_err(|cause| unusable("this machine's GPU", cause))
     }
 
-    /// The error for a `failure` to use this GPU. If the GPU or its driver is too old, it names that
-    /// as the cause instead.
+    /// The error for a `failure` to use this GPU. If the GPU or its driver is too old, it says that
+    /// first.
     pub fn refusal(&self, failure: impl Display) -> Error {
         let ([major, minor], version) = (self.capability, self.cuda_version);
         let cause = if self.capability < MIN_CAPABILITY {
             format!(
-                "it has compute capability {major}.{minor}, and libtorch's CUDA 13 build needs 7.5"
+                "it has compute capability {major}.{minor}, and libtorch's CUDA 13 build needs 7.5 ({failure})"
             )
         } else if version < MIN_CUDA_VERSION {
             let (major, minor) = (version / 1000, version % 1000 / 10);
             format!(
-                "its driver is for CUDA {major}.{minor}, and libtorch's CUDA 13 build needs driver 580 or newer"
+                "its driver is for CUDA {major}.{minor}, and libtorch's CUDA 13 build needs driver 580 or newer ({failure})"
             )
         } else {
             failure.to_string()
         };
         unusable(&format!("the GPU {}", self.name), cause)
+    }
+
+    /// The bytes that no program uses. The calling thread must have run something on the GPU.
+    pub fn free_memory(&self) -> Result<usize> {
+        self.driver.free_memory().map_err(|failure| self.refusal(failure))
     }
 
     /// Whether `precision` means bf16 on this GPU. Fails if it asks for bf16 in vain.
@@ -93,6 +104,7 @@ impl Gpu {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Driver(&'static Library);
 
 /// Calls the driver's function `$name`, whose parameters have the given types, and gives its status.
@@ -107,7 +119,7 @@ macro_rules! call {
 #[expect(unsafe_code, reason = "FFI")]
 impl Driver {
     fn first_gpu(&self) -> Result<Option<Gpu>, String> {
-        let (mut device, mut cuda_version, mut capability, mut memory) = (0, 0, [0; 2], 0);
+        let (mut device, mut cuda_version, mut capability) = (0, 0, [0; 2]);
         let mut name = [0u8; 256];
         // SAFETY: the signatures are those of `cuda.h`, and each pointer is to a live local of the
         // size that the function writes.
@@ -118,9 +130,6 @@ impl Driver {
             }
             self.check(call!(self, cuDriverGetVersion(&mut cuda_version => *mut c_int))?)?;
             self.check(call!(self, cuDeviceGet(&mut device => *mut c_int, 0 => c_int))?)?;
-            self.check(
-                call!(self, cuDeviceTotalMem_v2(&mut memory => *mut usize, device => c_int))?,
-            )?;
             let (buffer, length) = (name.as_mut_ptr().cast(), name.len() as c_int);
             self.check(call!(self, cuDeviceGetName(buffer => *mut c_char, length => c_int, device => c_int))?)?;
             for (number, attribute) in capability.iter_mut().zip(COMPUTE_CAPABILITY) {
@@ -129,7 +138,17 @@ impl Driver {
         }
         let name =
             CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Some(Gpu { name, memory, capability, cuda_version }))
+        Ok(Some(Gpu { name, driver: *self, capability, cuda_version }))
+    }
+
+    /// The free memory in the thread's current context.
+    fn free_memory(&self) -> Result<usize, String> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the signature is that of `cuda.h`, and the pointers are to live locals.
+        let status = unsafe {
+            call!(self, cuMemGetInfo_v2(&mut free => *mut usize, &mut total => *mut usize))?
+        };
+        self.check(status).map(|()| free)
     }
 
     /// Turns a `status` that is an error into the driver's own words.

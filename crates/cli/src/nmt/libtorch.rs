@@ -22,17 +22,21 @@ pub(super) const GPU: &str = "cuda";
 /// The `hiero-nmt` to hand a command with these `flags` to, unless the command is for the CPU.
 ///
 /// Training is sized for its device, so it never falls back from a GPU. Other commands use a GPU
-/// only if `hiero-nmt` is installed.
+/// only if `hiero-nmt` is installed. An integer precision asks for the CPU.
 pub(super) fn program_for(flags: DeviceFlags, is_training: bool) -> Result<Option<PathBuf>> {
-    let program = match flags.device {
-        DeviceChoice::Cpu => return Ok(None),
-        DeviceChoice::Cuda => return find_program().map(Some),
-        DeviceChoice::Auto => find_program(),
+    let program = find_program();
+    let is_for_cpu = match flags.device {
+        DeviceChoice::Cpu => true,
+        DeviceChoice::Cuda => false,
+        DeviceChoice::Auto => flags.has_integer_precision() || (program.is_err() && !is_training),
     };
-    if flags.has_integer_precision() || (program.is_err() && !is_training) {
+    if is_for_cpu {
         return Ok(None);
     }
-    let Some(gpu) = Gpu::find()? else { return Ok(None) };
+    let Some(gpu) = Gpu::find()? else {
+        // For `--device cuda`, the program reports that there is no GPU.
+        return (flags.device == DeviceChoice::Cuda).then_some(program).transpose();
+    };
     // It does not start if its libtorch has been moved.
     let started = program.and_then(|program| ask(&program, &["--version"]).map(|_| program));
     started.map(Some).map_err(|failure| gpu.refusal(failure))

@@ -33,6 +33,10 @@ const REQUIREMENTS: [Requirement; 2] = [
 const TIMING_SHARE: f64 = 0.005;
 const MAX_TIMING: Duration = Duration::from_secs(10);
 
+fn timing(budget: Duration) -> Duration {
+    budget.mul_f64(TIMING_SHARE).min(MAX_TIMING)
+}
+
 /// How a run began.
 enum Beginning {
     Now,
@@ -81,17 +85,6 @@ impl<'a> Planner<'a> {
         self.settings.minutes.map(|minutes| Duration::from_secs_f64(60.0 * minutes))
     }
 
-    /// The steps that fit in what is left of `budget`, by the time that `measure` finds for one in
-    /// the time that it is given.
-    fn affordable_steps(
-        &self,
-        budget: Duration,
-        measure: impl FnOnce(Duration) -> Result<Duration>,
-    ) -> Result<f64> {
-        let step = measure(budget.mul_f64(TIMING_SHARE).min(MAX_TIMING))?;
-        Ok(budget.saturating_sub(self.start.elapsed()).div_duration_f64(step))
-    }
-
     /// With `--minutes` and no size, gives `text` the largest preset that has enough of both time
     /// and text.
     pub fn choose_size(
@@ -117,9 +110,8 @@ impl<'a> Planner<'a> {
                 settings.shape(needed.preset, languages)?,
                 settings.recipe(needed.preset, languages, false),
             );
-            steps_of_smaller = self.affordable_steps(budget, |time| {
-                typical_step_time(self.device, shape, recipe, time)
-            })?;
+            let step = typical_step_time(self.device, shape, recipe, timing(budget))?;
+            steps_of_smaller = budget.saturating_sub(self.start.elapsed()).div_duration_f64(step);
             if steps_of_smaller >= needed.steps {
                 self.preset = needed.preset;
             }
@@ -146,28 +138,26 @@ impl<'a> Planner<'a> {
             (_, Some(budget), _) => (self.steps_for(budget, run, console)?, settings.minutes),
             (_, None, _) => (TransformerSettings::default_max_steps(preset), None),
         };
-        let warmup = settings.warmup().unwrap_or(match self.beginning {
-            Beginning::Now => TransformerSettings::fit_warmup(run.warmup(), steps),
-            Beginning::Resumed(plan) => plan.warmup,
+        let peak_step = match self.beginning {
+            Beginning::Now => settings.peak_step(run.warmup(), steps),
+            Beginning::Resumed(plan) => plan.peak_step,
             Beginning::ResumedWithoutPlan => run.warmup(),
-        });
-        if warmup > steps {
+        };
+        if peak_step > steps {
             console.warn(&format!(
-                "the run ends at step {steps}, before its warmup of {warmup} steps does"
+                "the run ends at step {steps}, before its warmup of {peak_step} steps does"
             ));
         }
         if let Some(minutes) = minutes {
-            console.note(&format!(
-                "for {minutes} minutes: --preset {preset} --max-steps {steps} --warmup {warmup}"
-            ));
+            console.note(&format!("for {minutes} minutes: --preset {preset} --max-steps {steps}"));
         }
-        Ok(Plan::new(preset, steps, warmup, minutes))
+        Ok(Plan::new(preset, steps, peak_step, minutes))
     }
 
     /// The steps for `budget`, rounded down to three significant digits.
     fn steps_for(&self, budget: Duration, run: &PreparedRun, console: &Console) -> Result<u64> {
         console.start_stage("time");
-        let steps = self.affordable_steps(budget, |time| run.step_time(self.device, time))? as u64;
+        let steps = run.steps_until(self.start + budget, self.device, timing(budget))?;
         if steps == 0 {
             console.warn("--minutes are over before the first step, so there is only one");
         }

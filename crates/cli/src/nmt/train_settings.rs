@@ -105,7 +105,7 @@ struct Sizes {
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Schedule [defaults: tiny / small / base]")]
 struct Schedule {
-    /// The batch size, in target subwords [1500 / 3000 / 12500]
+    /// The batch size, in target subwords [1500 / 1500 / 12500]
     #[arg(long, value_name = "N")]
     batch_tokens: Option<usize>,
     /// The number of batches whose gradients are accumulated for each step [1 / 1 / 2]
@@ -117,14 +117,15 @@ struct Schedule {
     /// Each step shrinks the weights by this times the learning rate [0.1 / 0.1 / 0]
     #[arg(long, value_name = "X")]
     weight_decay: Option<f64>,
-    /// The peak learning rate [0.006 for muon; 0.002 / 0.0015 / 0.0007 for adam; half with --init]
+    /// The peak learning rate [0.006 / 0.003 / 0.006 for muon; 0.002 / 0.0015 / 0.0007 for adam;
+    /// half with --init]
     #[arg(long, value_name = "X")]
     learning_rate: Option<f64>,
     /// The number of warmup steps, up to the peak learning rate [400 / 400 / 4000; a quarter with
-    /// --init; at most a fifth of the steps]
+    /// --init; a short run peaks after a fifth of its steps]
     #[arg(long, value_name = "N")]
     warmup: Option<usize>,
-    /// The maximum number of steps [10000 / 20000 / 100000]
+    /// The maximum number of steps [10000 / 30000 / 100000]
     #[arg(long, value_name = "N")]
     max_steps: Option<usize>,
     /// Validate and write a checkpoint every N steps [500 / 500 / 1000]
@@ -263,11 +264,12 @@ impl TransformerSettings {
             [OptimizerKind::Muon, OptimizerKind::Muon, OptimizerKind::Adam],
         );
         let rate = match optimizer {
-            OptimizerKind::Muon => 0.006,
+            OptimizerKind::Muon => pick(preset, None, [0.006, 0.003, 0.006]),
             OptimizerKind::Adam => pick(preset, None, [0.002, 0.0015, 0.0007]),
         };
         let warmup = pick(preset, None, [400, 400, 4000]);
         let (rate, warmup) = if is_fine_tuning { (rate / 2.0, warmup / 4) } else { (rate, warmup) };
+        let warmup = schedule.warmup.unwrap_or(warmup) as u64;
         Recipe {
             objective: self.objective(languages),
             hub: zero_shot.hub.clone().unwrap_or_else(|| "en".to_owned()),
@@ -276,12 +278,13 @@ impl TransformerSettings {
             subwords: pick(preset, self.sizes.subwords, [3000, 4000, 32_000]),
             dropout: schedule.dropout.unwrap_or(0.1),
             temperature: schedule.temperature.unwrap_or(5.0),
-            batch_tokens: pick(preset, schedule.batch_tokens, [1500, 3000, 12_500]),
+            batch_tokens: pick(preset, schedule.batch_tokens, [1500, 1500, 12_500]),
             accumulate: pick(preset, schedule.accumulate, [1, 1, 2]),
             optimizer,
             weight_decay: pick(preset, schedule.weight_decay, [0.1, 0.1, 0.0]),
             learning_rate: schedule.learning_rate.unwrap_or(rate),
-            warmup: schedule.warmup.unwrap_or(warmup) as u64,
+            warmup,
+            peak_step: warmup,
             validate_every: pick(preset, schedule.validate_every, [500, 500, 1000]) as u64,
             running_average: pick(preset, schedule.running_average, [0.1, 0.1, 0.0]),
             average: schedule.average.unwrap_or(3),
@@ -295,17 +298,16 @@ impl TransformerSettings {
     }
 
     pub fn default_max_steps(preset: Preset) -> u64 {
-        pick(preset, None, [10_000, 20_000, 100_000])
+        pick(preset, None, [10_000, 30_000, 100_000])
     }
 
-    /// The warmup that was given.
-    pub fn warmup(&self) -> Option<u64> {
-        self.schedule.warmup.map(|steps| steps as u64)
-    }
-
-    /// Shortens a default `warmup`, so that it suits a run of `steps`.
-    pub fn fit_warmup(warmup: u64, steps: u64) -> u64 {
-        warmup.min((steps as f64 * MAX_WARMUP_FRACTION).ceil() as u64)
+    /// The step at which the learning rate peaks, in a run of `steps` whose recipe has this
+    /// `warmup`. Only a default warmup is fitted to the steps.
+    pub fn peak_step(&self, warmup: u64, steps: u64) -> u64 {
+        match self.schedule.warmup {
+            Some(_) => warmup,
+            None => warmup.min((steps as f64 * MAX_WARMUP_FRACTION).ceil() as u64),
+        }
     }
 
     pub fn patience(&self) -> u64 {

@@ -23,16 +23,16 @@ pub struct Plan {
     pub preset: Preset,
     /// The most steps.
     pub steps: u64,
-    /// The warmup steps.
-    pub warmup: u64,
+    /// The step at which the learning rate reaches its peak.
+    pub peak_step: u64,
     /// The budget that the steps were fitted to, if there was one.
     pub minutes: Option<f64>,
 }
 
 impl Plan {
     /// A plan in the newest format.
-    pub fn new(preset: Preset, steps: u64, warmup: u64, minutes: Option<f64>) -> Self {
-        Self { hiero_plan_format: FORMAT.1, preset, steps, warmup, minutes }
+    pub fn new(preset: Preset, steps: u64, peak_step: u64, minutes: Option<f64>) -> Self {
+        Self { hiero_plan_format: FORMAT.1, preset, steps, peak_step, minutes }
     }
 
     /// The plan of the run in `directory`. A run that began with version 0.1 has none.

@@ -55,21 +55,29 @@ pub struct TrainingOutcome {
 }
 
 impl PreparedRun {
-    /// The warmup steps of its recipe, which a [`Plan`] overrides.
+    /// The warmup steps of its recipe.
     pub fn warmup(&self) -> u64 {
         self.task.recipe.warmup
     }
 
-    /// The time that a step takes on `device`, with its share of the validations. It is measured
-    /// for about `duration`, by steps that are then thrown away.
-    pub fn step_time(&self, device: &dyn Device, duration: Duration) -> Result<Duration> {
+    /// The steps that `device` can take before `deadline`, with their validations. It times steps
+    /// for about `duration`, and then throws them away.
+    pub fn steps_until(
+        &self,
+        deadline: Instant,
+        device: &dyn Device,
+        duration: Duration,
+    ) -> Result<u64> {
         let recipe = &self.task.recipe;
         let batches =
             batches(&self.directions, recipe.temperature, recipe.batch_tokens, recipe.seed);
         let step = step_time(device, self.task.clone(), self.weights.clone(), batches, duration)?;
         let start = Instant::now();
         self.dev.loss(&Translator::without_links(&self.model, &self.weights, device));
-        Ok(step + start.elapsed().mul_f64(VALIDATION_COST / recipe.validate_every as f64))
+        let validation = start.elapsed().mul_f64(VALIDATION_COST);
+        // The last step has a validation of its own.
+        let time = deadline.saturating_duration_since(Instant::now() + validation);
+        Ok(time.div_duration_f64(step + validation.div_f64(recipe.validate_every as f64)) as u64)
     }
 
     /// Trains on `device` as `plan` says, or until `patience` validations in a row have improved
@@ -83,7 +91,7 @@ impl PreparedRun {
     ) -> Result<TrainingOutcome> {
         reporter.note(&self.summary(device)?);
         let Self { model, mut task, weights, directions, dev, identity, out, resume } = self;
-        task.recipe.warmup = plan.warmup;
+        task.recipe.peak_step = plan.peak_step;
         let mut settings = json!(task.recipe);
         for (key, value) in identity.as_object().into_iter().flatten() {
             settings[key] = value.clone();

@@ -83,3 +83,10 @@ impl Saver {
         self.pending.take().map_or(Ok(()), join)
     }
 }
+
+impl Drop for Saver {
+    /// libtorch reports errors by panicking, and the last checkpoint must outlive such an error.
+    fn drop(&mut self) {
+        self.pending.take().map(JoinHandle::join);
+    }
+}

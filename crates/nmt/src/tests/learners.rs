@@ -50,6 +50,7 @@ fn task(
         learning_rate: 0.003,
         weight_decay: 0.5,
         warmup: 2,
+        peak_step: 2,
         validate_every: 1,
         running_average: 0.9,
         average: 1,
@@ -294,7 +295,7 @@ fn a_batch_that_is_cut_to_fit_a_gpus_memory_has_the_same_gradient() {
     small.placement.memory = Some(1 << 30);
     let refusal = small.learner(task.clone(), &start(&task)).err().unwrap().to_string();
     assert!(
-        refusal.contains("the GPU has 1.0; choose a smaller --preset, or --device cpu"),
+        refusal.contains("the GPU has 1.0 free; choose a smaller --preset, or --device cpu"),
         "{refusal}"
     );
 }

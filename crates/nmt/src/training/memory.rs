@@ -10,7 +10,7 @@ use hiero_neural::{Example, LearningTask};
 
 use crate::placement::Placement;
 
-/// What CUDA's context and libraries take, whatever the job.
+/// What CUDA's libraries take as they are loaded, whatever the job.
 const RESERVED_BYTES: usize = 1 << 30;
 /// The share of the remaining memory to plan with. The allocator loses some to fragmentation.
 const USABLE_SHARE: f64 = 0.8;
@@ -41,7 +41,7 @@ impl MemoryBudget {
         if fixed >= memory {
             let [needed, found] = [fixed, memory].map(|bytes| bytes as f64 / f64::from(1 << 30));
             return Err(Error::Invalid(format!(
-                "training this network takes over {needed:.1} GiB, and the GPU has {found:.1}; choose a smaller --preset, or --device cpu"
+                "training this network takes over {needed:.1} GiB, and the GPU has {found:.1} free; choose a smaller --preset, or --device cpu"
             )));
         }
         let (shape, element) = (architecture.shape, placement.matmul_kind.elt_size_in_bytes());

@@ -17,7 +17,7 @@ use crate::vocabulary::EOS;
 
 /// The most target tokens that a shard should have. Larger shards reuse each weight more often, and
 /// smaller ones fit the cache better and keep more threads busy.
-const SHARD_TOKENS: usize = 192;
+const SHARD_TOKENS: usize = 96;
 
 /// Cuts `batch` into shards of about equal work. Their number is even, for the sake of two threads.
 pub fn split<'a>(batch: &[Example<'a>]) -> Vec<Vec<SentencePair<'a>>> {
