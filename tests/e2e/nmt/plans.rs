@@ -46,6 +46,25 @@ fn a_small_corpus_gets_the_smallest_network_however_many_minutes_there_are() {
 }
 
 #[test]
+fn enough_text_and_time_get_small_and_too_little_time_does_not() {
+    let sandbox = sandbox();
+    for language in ["de", "en"] {
+        let line = sandbox.lines(&format!("a.{language}"))[..12].join(" ");
+        sandbox
+            .write_lines(&format!("a.{language}"), &vec![&line; 510_000 / line.split(' ').count()]);
+    }
+    // Without learning, the second validation ends the run.
+    let train = format!(
+        "{DATA} --skip-checks --batch-tokens 50 --learning-rate 0 --validate-every 1 --patience 1"
+    );
+    for (minutes, preset, width) in [("0.01", "tiny", 128), ("10000", "small", 256)] {
+        sandbox.ok(&format!("{train} --minutes {minutes} --out {preset}"));
+        assert_eq!(planned(&sandbox, preset, "preset"), format!("\"{preset}\""));
+        assert!(sandbox.text(&format!("{preset}/nmt.toml")).contains(&format!("width = {width}")));
+    }
+}
+
+#[test]
 fn wrong_minutes_are_refused() {
     let sandbox = sandbox();
     for flags in ["--minutes 0", "--minutes nan", "--minutes inf", "--minutes 1 --max-steps 5"] {

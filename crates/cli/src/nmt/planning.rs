@@ -25,13 +25,13 @@ struct Requirement {
 }
 
 const REQUIREMENTS: [Requirement; 2] = [
-    Requirement { preset: Preset::Small, steps: 2_000.0, words: 500_000 },
+    Requirement { preset: Preset::Small, steps: 6_000.0, words: 1_000_000 },
     Requirement { preset: Preset::Base, steps: 20_000.0, words: 20_000_000 },
 ];
 
 /// Each timing takes this share of the budget, up to [`MAX_TIMING`].
 const TIMING_SHARE: f64 = 0.005;
-const MAX_TIMING: Duration = Duration::from_secs(10);
+const MAX_TIMING: Duration = Duration::from_secs(5);
 
 fn timing(budget: Duration) -> Duration {
     budget.mul_f64(TIMING_SHARE).min(MAX_TIMING)
@@ -123,7 +123,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// The plan for `run`. A resumed run keeps its warmup, and its steps unless the flags for them
+    /// The plan for `run`. A resumed run keeps its peak, and its steps unless the flags for them
     /// have changed.
     pub fn plan(&self, run: &PreparedRun, console: &Console) -> Result<Plan> {
         let (settings, preset) = (self.settings, self.preset);
