@@ -25,7 +25,7 @@ struct Requirement {
 }
 
 const REQUIREMENTS: [Requirement; 2] = [
-    Requirement { preset: Preset::Small, steps: 6_000.0, words: 1_000_000 },
+    Requirement { preset: Preset::Small, steps: 5_000.0, words: 1_000_000 },
     Requirement { preset: Preset::Base, steps: 20_000.0, words: 20_000_000 },
 ];
 

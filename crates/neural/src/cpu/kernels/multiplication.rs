@@ -30,6 +30,15 @@ pub struct Epilogue<'a> {
     pub relu: bool,
 }
 
+/// How a product goes into its output.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Store {
+    Replace,
+    Add,
+    /// Replaces the diagonal and all below it, and perhaps some values above.
+    LowerTriangle,
+}
+
 /// The left operand: packed rows, or the columns of [`Panels`] if it `is_transposed`.
 pub(super) struct Left<'a> {
     pub words: &'a [f32],
@@ -42,8 +51,7 @@ pub(super) struct Multiplication<'a> {
     pub left: Left<'a>,
     pub right: &'a Panels,
     pub epilogue: Epilogue<'a>,
-    /// Whether the product is added to `output`, or replaces it.
-    pub accumulates: bool,
+    pub store: Store,
     /// A padded row for each row of `left`.
     pub output: &'a mut [f32],
 }
@@ -109,7 +117,7 @@ impl<'a> Multiplication<'a> {
             for column in (0..stride).step_by(VECTORS * S::F32_LANES) {
                 let strip =
                     self.strip(simd, column, first_word..depth.min(first_word + pass_depth));
-                let mut row = 0;
+                let mut row = if self.store == Store::LowerTriangle { column } else { 0 };
                 // A tile's sums and operands fill the registers. The last may be shorter.
                 while row < rows {
                     row += if rows - row <= 4 {
@@ -145,7 +153,7 @@ impl<'a> Multiplication<'a> {
                 Some(bias) if is_first => of_strip(bias),
                 _ => zeros,
             },
-            accumulates: self.accumulates || !is_first,
+            accumulates: self.store == Store::Add || !is_first,
             floor: simd.splat_f32s(if self.epilogue.relu && is_last {
                 0.0
             } else {

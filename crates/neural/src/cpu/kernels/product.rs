@@ -4,7 +4,7 @@
 use super::context::Kernels;
 use super::format::Format;
 use super::matrix::{Matrix, PANEL_COLUMNS};
-use super::multiplication::{Epilogue, Left, Multiplication};
+use super::multiplication::{Epilogue, Left, Multiplication, Store};
 use super::packing::Panels;
 
 /// The rows that are packed and multiplied together. They stay in the second-level cache.
@@ -14,24 +14,30 @@ impl Kernels {
     /// Computes `left` × `right`, where `right` is from [`Self::pack`].
     pub fn product(&self, left: &Matrix, right: &Panels, epilogue: Epilogue) -> Matrix {
         let mut product = self.matrix(left.row_count(), right.columns);
-        self.multiply_rows(left, right, epilogue, false, &mut product);
+        self.multiply_rows(left, right, epilogue, Store::Replace, &mut product);
         product
     }
 
     /// Adds `left` × `right` to `sum`.
     pub(crate) fn add_product(&self, left: &Matrix, right: &Panels, sum: &mut Matrix) {
-        self.multiply_rows(left, right, Epilogue::default(), true, sum);
+        self.multiply_rows(left, right, Epilogue::default(), Store::Add, sum);
     }
 
-    /// Computes `left`ᵀ × `right`, where both are from [`Self::pack_tightly`].
-    pub(crate) fn transposed_product(&self, left: &Panels, right: &Panels) -> Matrix {
-        let mut product = self.matrix(left.columns, right.columns);
-        self.multiply_columns(left, 0, right, false, product.values_mut());
-        product
+    /// Computes the Gram matrix `matrix`ᵀ × `matrix`. It is symmetric, so only half is multiplied
+    /// out.
+    pub(crate) fn gram(&self, matrix: &Matrix) -> Matrix {
+        let (panels, size) = (self.pack_tightly(matrix), matrix.columns());
+        let mut gram = self.matrix(size, size);
+        self.multiply_columns(&panels, 0, &panels, Store::LowerTriangle, gram.values_mut());
+        let mirrored = self.transpose(&gram);
+        for (index, (row, mirrored)) in gram.rows_mut().zip(mirrored.rows()).enumerate() {
+            row[index..].copy_from_slice(&mirrored[index..]);
+        }
+        gram
     }
 
     /// Adds rows of `left`ᵀ × `right` to the padded rows `sum`. They begin at `first_row`, a
-    /// multiple of [`PANEL_COLUMNS`].
+    /// multiple of [`PANEL_COLUMNS`]. Both operands are from [`Self::pack_tightly`].
     pub(crate) fn add_transposed_product(
         &self,
         left: &Panels,
@@ -39,7 +45,7 @@ impl Kernels {
         right: &Panels,
         sum: &mut [f32],
     ) {
-        self.multiply_columns(left, first_row, right, true, sum);
+        self.multiply_columns(left, first_row, right, Store::Add, sum);
     }
 
     fn multiply_rows(
@@ -47,7 +53,7 @@ impl Kernels {
         matrix: &Matrix,
         right: &Panels,
         epilogue: Epilogue,
-        accumulates: bool,
+        store: Store,
         output: &mut Matrix,
     ) {
         assert_eq!((output.row_count(), output.columns()), (matrix.row_count(), right.columns));
@@ -62,7 +68,7 @@ impl Kernels {
                 None => (matrix.starting_at(first, 0), &[], &[]),
             };
             let left = Left { words, is_transposed: false, scales, offsets };
-            self.multiply(Multiplication { left, right, epilogue, accumulates, output });
+            self.multiply(Multiplication { left, right, epilogue, store, output });
         }
     }
 
@@ -71,20 +77,14 @@ impl Kernels {
         left: &Panels,
         first_row: usize,
         right: &Panels,
-        accumulates: bool,
+        store: Store,
         output: &mut [f32],
     ) {
         assert!(left.depth == right.depth && first_row.is_multiple_of(PANEL_COLUMNS));
         assert_ne!(self.format, Format::Int8, "a left operand's bytes are unsigned");
         let (words, scales) = (&left.words[first_row * left.depth..], &left.scales[first_row..]);
         let left = Left { words, is_transposed: true, scales, offsets: &[] };
-        self.multiply(Multiplication {
-            left,
-            right,
-            epilogue: Epilogue::default(),
-            accumulates,
-            output,
-        });
+        self.multiply(Multiplication { left, right, epilogue: Epilogue::default(), store, output });
     }
 }
 
@@ -155,7 +155,18 @@ mod tests {
             if kernels.format != Format::Int8 {
                 let [left, right] =
                     [&kernels.transpose(&left), &right].map(|it| kernels.pack_tightly(it));
-                assert_near(&kernels, &kernels.transposed_product(&left, &right), inner, plain);
+                let mut found = kernels.zeros(rows, columns);
+                kernels.add_transposed_product(&left, 0, &right, found.values_mut());
+                assert_near(&kernels, &found, inner, plain);
+                let gram = |i: usize, j: usize| {
+                    b.chunks(columns).map(|row| f64::from(row[i] * row[j])).sum::<f64>() as f32
+                };
+                assert_near(
+                    &kernels,
+                    &kernels.gram(&kernels.matrix_of(&b, columns)),
+                    4 * inner,
+                    gram,
+                );
             }
         }
     }

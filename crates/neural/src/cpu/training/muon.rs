@@ -18,14 +18,10 @@ pub fn orthogonalize(kernels: &Kernels, mut matrix: Matrix) -> Matrix {
         scale(simd, matrix.values_mut(), norm.max(MIN_MOMENTUM_NORM as f32).recip());
     });
     let [a, b, c] = NEWTON_SCHULZ_COEFFICIENTS.map(|coefficient| coefficient as f32);
-    let gram_of = |matrix: &Matrix| {
-        let panels = kernels.pack_tightly(matrix);
-        kernels.transposed_product(&panels, &panels)
-    };
     // With G = XᵀX, each iteration replaces X by X (aI + bG + cG²).
     for _ in 0..NEWTON_SCHULZ_ITERATIONS {
-        let gram = gram_of(&matrix);
-        let mut polynomial = gram_of(&gram);
+        let gram = kernels.gram(&matrix);
+        let mut polynomial = kernels.gram(&gram);
         with_simd!(kernels.arch(), |simd| {
             scale(simd, polynomial.values_mut(), c);
             add_multiple(simd, polynomial.values_mut(), b, gram.values());
