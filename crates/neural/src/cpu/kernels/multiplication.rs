@@ -93,6 +93,20 @@ impl Kernels {
     }
 }
 
+/// Starts to load `values` into the second-level cache.
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "SIMD"))]
+fn prefetch(values: &[f32]) {
+    for _line in values.chunks(64 / size_of::<f32>()) {
+        // SAFETY: every x86-64 processor has this instruction, and it changes no memory.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T1>(_line.as_ptr().cast());
+        }
+    }
+}
+
 /// What all tiles have in common that are in the same columns, and in the same pass over the depth.
 struct Strip<'a, S: Simd> {
     first_column: usize,
@@ -118,8 +132,17 @@ impl<'a> Multiplication<'a> {
                 let strip =
                     self.strip(simd, column, first_word..depth.min(first_word + pass_depth));
                 let mut row = if self.store == Store::LowerTriangle { column } else { 0 };
+                // The next panel is seldom in this core's cache, so each tile fetches a share of it.
+                let next = self
+                    .right
+                    .words
+                    .get((column + PANEL_COLUMNS) * depth + first_word * PANEL_COLUMNS..);
+                let next = next.filter(|_| column % PANEL_COLUMNS == 0).unwrap_or_default();
+                let next = &next[..next.len().min(strip.words.len() * PANEL_COLUMNS)];
+                let mut shares = next.chunks((8 * next.len()).div_ceil(rows).max(1));
                 // A tile's sums and operands fill the registers. The last may be shorter.
                 while row < rows {
+                    prefetch(shares.next().unwrap_or_default());
                     row += if rows - row <= 4 {
                         self.multiply_tile::<S, _, 4>(simd, dot, &strip, row..rows)
                     } else if S::REGISTER_COUNT < 32 {
