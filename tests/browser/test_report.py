@@ -192,6 +192,18 @@ class ReportTest(unittest.TestCase):
         self.page.fill("[name=query]", "n9998x")
         self.assert_lines(9_999)
 
+    def test_six_systems_need_no_sideways_scrolling(self):
+        names = ["smt-pivot", "vanilla-pivot", "nmt", "zero-resource-smt", "hybrid"]
+        systems = {name: 30 * [OLD, NEW][index % 2] for index, name in enumerate(names)}
+        systems["vanilla"] = 30 * [f"{line} {'x ' * 20}" for line in OLD]
+        self.compare(30 * REFERENCES, systems)
+        overflowing = """[...document.querySelectorAll("html, .scroll")]
+            .filter(element => element.scrollWidth > element.clientWidth)
+            .map(element => element.textContent.slice(0, 99))"""
+        for width in [820, 1024, 1280, 1920]:
+            self.page.set_viewport_size({"width": width, "height": 800})
+            self.assertEqual(self.page.evaluate(overflowing), [], width)
+
     def test_twelve_directions(self):
         self.report.write_bytes(
             subprocess.check_output(BUILT / "examples" / "experiment")

@@ -1,8 +1,11 @@
 //! Scores several systems on one test set. `hiero compare --json` prints the serialized result.
 
+use std::fmt;
+
 use hiero_io::Result;
 use hiero_metrics::{
-    Damage, DamageCount, MetricScore, PairedTestResult, Preprocessing, Resampling, Scores,
+    Damage, DamageCount, MetricKind, MetricScore, MetricSettings, PairedTestResult, Preprocessing,
+    Resampling, Scores,
 };
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
@@ -30,6 +33,9 @@ pub struct Comparison {
     pub(crate) lengths: Vec<LengthGroup>,
     /// The scores of each system, in the order of `inputs.systems`. There is at least one.
     pub(crate) systems: Vec<SystemScores>,
+    /// The test of a combined system against the better of those that it is made of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) parent_test: Option<ParentTest>,
     warnings: Vec<String>,
     #[serde(skip)]
     pub(crate) inputs: Inputs,
@@ -37,6 +43,26 @@ pub struct Comparison {
     pub(crate) preprocessing: Preprocessing,
     #[serde(skip)]
     pub(crate) resampling: Resampling,
+}
+
+/// The BLEU of a combined system against that of its better *parent*, a system that it is made of.
+#[derive(Debug, Serialize)]
+pub(crate) struct ParentTest {
+    system: String,
+    parent: String,
+    bleu: PairedTestResult,
+}
+
+impl fmt::Display for ParentTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { system, parent, bleu } = self;
+        write!(
+            f,
+            "{system} against its better parent, {parent}: {:+.2} BLEU, p = {:.4}",
+            bleu.difference,
+            bleu.rounded_p_value()
+        )
+    }
 }
 
 /// The results of one system.
@@ -119,11 +145,37 @@ impl Comparison {
             baseline: systems[0].name.clone(),
             lengths,
             systems,
+            parent_test: None,
             warnings,
             inputs,
             preprocessing,
             resampling,
         })
+    }
+
+    /// Tests the BLEU of `system` against that of the best of its `parents`. Does nothing unless all
+    /// of them are compared here.
+    pub fn test_against_parents(&mut self, system: &str, parents: &[String]) -> Result<()> {
+        let Inputs { systems, references, .. } = &self.inputs;
+        let settings = MetricSettings { preprocessing: self.preprocessing, ..Default::default() };
+        let metric = MetricKind::Bleu.build(settings, references);
+        let scores_of = |name: &str| {
+            let system = systems.iter().find(|system| system.name == name)?;
+            Some(Scores::new(&*metric, &system.translations, references))
+        };
+        let bleu = |name| Some((self.bleu(name)?.score, name));
+        let all: Option<Vec<_>> = parents.iter().map(|name| bleu(name)).collect();
+        let best = all.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0));
+        let Some((_, parent)) = best else { return Ok(()) };
+        let Some((own, other)) = scores_of(system).zip(scores_of(parent)) else { return Ok(()) };
+        let resampling = Resampling { intervals: false, ..self.resampling };
+        let result = MetricScore::new(MetricKind::Bleu, &own?, Some(&other?), resampling)?;
+        self.parent_test = result.baseline.map(|bleu| ParentTest {
+            system: system.to_owned(),
+            parent: parent.to_owned(),
+            bleu,
+        });
+        Ok(())
     }
 
     /// The BLEU of the named system, with its confidence interval and significance test.

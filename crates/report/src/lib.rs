@@ -31,6 +31,7 @@ mod lengths;
 mod matching_spans;
 mod page;
 mod report;
+mod summary;
 mod system;
 mod table;
 mod wrong_language;

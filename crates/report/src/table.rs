@@ -21,20 +21,27 @@ const SCORE_COLUMN: usize = 2;
 
 type Row = [String; HEADER.len()];
 
+/// `rows` as lines, with their cells in columns. The first `left_aligned` columns are aligned left,
+/// and the others right.
+pub(crate) fn aligned(rows: &[impl AsRef<[String]>], left_aligned: usize) -> String {
+    let width = |column: usize| rows.iter().map(|row| row.as_ref()[column].width()).max();
+    let columns = rows.first().map_or(0, |row| row.as_ref().len());
+    let widths = (0..columns).filter_map(width).collect_vec();
+    let line = |row: &[String]| {
+        let mut cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
+            let padding = " ".repeat(width - cell.width());
+            if column < left_aligned { format!("{cell}{padding}") } else { padding + cell }
+        });
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(|row| line(row.as_ref())).join("\n")
+}
+
 impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let plural = if self.sentences == 1 { "" } else { "s" };
         writeln!(out, "{}: {} sentence{plural}\n", for_terminal(&self.title), self.sentences)?;
-        let rows = self.rows();
-        let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
-        let widths: [_; HEADER.len()] = std::array::from_fn(width);
-        for row in &rows {
-            let mut cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
-                let padding = " ".repeat(width - cell.width());
-                if column < LEFT_ALIGNED { format!("{cell}{padding}") } else { padding + cell }
-            });
-            writeln!(out, "{}", cells.join("  ").trim_end())?;
-        }
+        writeln!(out, "{}", aligned(&self.rows(), LEFT_ALIGNED))?;
         write!(out, "↓ lower is better   * differs from the baseline, p < {SIGNIFICANCE_LEVEL}")?;
         self.signatures().try_for_each(|(label, signature)| write!(out, "\n{label} {signature}"))
     }
