@@ -76,6 +76,25 @@ fn where_nothing_gains_the_ranking_is_kept() {
 }
 
 #[test]
+fn a_gain_that_so_few_lists_cannot_tell_from_chance_is_neither_promised_nor_used() {
+    let sandbox = Sandbox::empty();
+    // The second candidate is right in 7 of every 12 lists, and the first in the others.
+    let train = |count: usize| {
+        toy_lists(&sandbox, 0..count);
+        let reference = |id| format!("s{id} a b c {}", if id % 12 < 7 { "right" } else { "wrong" });
+        sandbox.write_lines("ref", &(0..count).map(reference).collect::<Vec<_>>());
+        let call = format!("{TRAIN} --features SC --warm-start");
+        (number(&sandbox.json(&call)["unseen_gain"]), sandbox.run(&call).succeeds().stderr)
+    };
+    let (gain, summary) = train(60);
+    assert!(gain > 3.0 && summary.contains("ranking is kept") && !summary.contains("unseen"));
+    assert!(!sandbox.ok(APPLY).contains("right"));
+    let (gain, summary) = train(600);
+    assert!(gain > 3.0 && summary.contains("on unseen lists"), "{summary}");
+    assert!(!sandbox.ok(APPLY).contains("wrong"));
+}
+
+#[test]
 fn a_gap_in_the_ids_keeps_the_lines_paired() {
     let sandbox = Sandbox::empty();
     toy_lists(&sandbox, (0..60).filter(|&id| id != 7));

@@ -9,9 +9,11 @@
 use hiero_learn::{Example, argmax, vote};
 use hiero_metrics::Statistics;
 use itertools::{Itertools, iproduct};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use crate::training::lists::{TrainingLists, baseline_statistics};
+use crate::training::lists::TrainingLists;
 use crate::training::settings::{Combination, Hyperparameters, Settings};
 use crate::training::trainer::{RunInput, Trainer};
 
@@ -21,19 +23,24 @@ const STEP_SIZES: [f32; 3] = [2.0, 8.0, 20.0];
 /// first and leaves less to learn.
 const SMALL_STEP_SIZES: [f32; 2] = [0.05, 0.25];
 const MAX_EPOCHS: usize = 6;
+/// It is stricter than the usual 0.05, since the trial that is tested is the best of many.
+const SIGNIFICANCE_LEVEL: f64 = 0.02;
+const RANDOMIZATIONS: u64 = 500;
 
 /// A point of the grid, and how many points of the metric it gains over the lists' original ranking
 /// on all folds together.
 pub(super) struct Trial {
     pub hyperparameters: Hyperparameters,
     pub gain: f64,
+    /// For each set, the index of the candidate that it chose from each list.
+    choices: Vec<Vec<usize>>,
 }
 
 /// How a point of the grid did on one fold.
 struct FoldResult {
     hyperparameters: Hyperparameters,
-    /// For each set, the summed statistics of the candidates that were chosen from its lists.
-    statistics: Vec<Statistics>,
+    /// For each set, the index of the candidate that was chosen from each of its lists in the fold.
+    choices: Vec<Vec<usize>>,
 }
 
 /// An example, with the indices of its set and its fold.
@@ -75,8 +82,13 @@ fn all_trials(trainer: &Trainer) -> Vec<Trial> {
     // The runs of one step size list the same hyperparameters in the same order.
     for folds in runs.chunks(FOLDS) {
         for (index, &FoldResult { hyperparameters, .. }) in folds[0].iter().enumerate() {
-            let pooled = |set: usize| folds.iter().map(|run| run[index].statistics[set]).sum();
-            trials.push(Trial { hyperparameters, gain: mean_gain(trainer.lists, pooled) });
+            // The folds of a set are consecutive, so these are in the order of its lists.
+            let of_set = |set: usize| {
+                folds.iter().flat_map(|run| &run[index].choices[set]).copied().collect()
+            };
+            let choices: Vec<Vec<usize>> = (0..trainer.lists.sets.len()).map(of_set).collect();
+            let gain = mean_gain(trainer.lists, &choices, || false);
+            trials.push(Trial { hyperparameters, gain, choices });
         }
     }
     trials
@@ -108,29 +120,52 @@ fn evaluate_fold(
         epochs += 1;
         let empty_result = |combination| FoldResult {
             hyperparameters: Hyperparameters { step: step_size, epochs, combination },
-            statistics: vec![Statistics::default(); trainer.lists.sets.len()],
+            choices: vec![Vec::new(); trainer.lists.sets.len()],
         };
         let mut averaging = empty_result(Combination::Averaging);
         let mut voting = empty_result(Combination::Voting);
         let averaged = perceptron.averaged();
         for (&FoldMember { example, set, .. }, voters) in held_out.iter().zip(&mut voters) {
             voters.push(example.scores(perceptron.weights()));
-            averaging.statistics[set] += example.statistics[argmax(&example.scores(&averaged))];
-            voting.statistics[set] += example.statistics[argmax(&vote(voters))];
+            averaging.choices[set].push(argmax(&example.scores(&averaged)));
+            voting.choices[set].push(argmax(&vote(voters)));
         }
         results.extend([averaging, voting]);
     });
     results
 }
 
-/// The mean over the sets of what reranking gains. `reranked` gives the statistics of a set.
+/// The mean over the sets of what the `choices` gain over each list's first candidate. `is_swapped`
+/// is asked for each list whether the two change places.
 ///
 /// A set is weighted by the square root of its size. So a small dev set counts for more than its
 /// share of the lists, as it should, since it is the best sample of the text to be translated.
-fn mean_gain(lists: &TrainingLists, reranked: impl Fn(usize) -> Statistics) -> f64 {
+fn mean_gain(
+    lists: &TrainingLists,
+    choices: &[Vec<usize>],
+    mut is_swapped: impl FnMut() -> bool,
+) -> f64 {
     let weight = |examples: &Vec<Example>| (examples.len() as f64).sqrt();
-    let gains = lists.sets.iter().enumerate().map(|(set, examples)| {
-        weight(examples) * (reranked(set).objective() - baseline_statistics(examples).objective())
+    let gains = lists.sets.iter().zip(choices).map(|(examples, choices)| {
+        let (mut reranked, mut baseline) = (Statistics::default(), Statistics::default());
+        for (example, &choice) in examples.iter().zip(choices) {
+            let (new, old) = if is_swapped() { (0, choice) } else { (choice, 0) };
+            reranked += example.statistics[new];
+            baseline += example.statistics[old];
+        }
+        weight(examples) * (reranked.objective() - baseline.objective())
     });
     gains.sum::<f64>() / lists.sets.iter().map(weight).sum::<f64>()
+}
+
+impl Trial {
+    /// Whether so great a gain is unlikely to be chance, by one-sided approximate randomization.
+    pub fn is_significant(&self, trainer: &Trainer) -> bool {
+        let is_as_good = |&sample: &u64| {
+            let mut random = Xoshiro256PlusPlus::seed_from_u64(sample);
+            mean_gain(trainer.lists, &self.choices, || random.random()) >= self.gain
+        };
+        let as_good = (0..RANDOMIZATIONS).into_par_iter().filter(is_as_good).count();
+        (as_good + 1) as f64 / (RANDOMIZATIONS + 1) as f64 <= SIGNIFICANCE_LEVEL
+    }
 }

@@ -54,7 +54,9 @@ impl fmt::Display for Report {
                 write!(f, "none gains enough on {lists} lists, so the decoder's ranking is kept")?
             }
         }
-        self.unseen_gain
+        // A gain that may be chance promises nothing.
+        self.hyperparameters
+            .and(self.unseen_gain)
             .map_or(Ok(()), |gain| write!(f, "; {gain:+.2} {} on unseen lists", self.metric))
     }
 }

@@ -4,7 +4,7 @@ use hiero_grammar::LexicalTables;
 use hiero_io::Result;
 
 use crate::reranker::Reranker;
-use crate::training::cross_validation::{Trial, best_trial};
+use crate::training::cross_validation::best_trial;
 use crate::training::lists::{TrainingLists, baseline_statistics, oracle_score};
 use crate::training::report::Report;
 use crate::training::settings::{Combination, Hyperparameters, Settings};
@@ -30,8 +30,12 @@ pub fn train(
             step: Some(step), epochs: Some(epochs), combination: Some(combination), ..
         } => (Some(Hyperparameters { step, epochs, combination }), None),
         _ => {
-            let Trial { hyperparameters, gain } = best_trial(&trainer);
-            ((gain >= chance_gain(list_count)).then_some(hyperparameters), Some(gain))
+            let trial = best_trial(&trainer);
+            // A warm start moves every dense weight at once, and so changes many choices even where
+            // there is nothing to learn. Its chance gains are far greater than the perceptron's.
+            let is_real = trial.gain >= chance_gain(list_count)
+                && (!settings.warm_start || trial.is_significant(&trainer));
+            (is_real.then_some(trial.hyperparameters), Some(trial.gain))
         }
     };
     let voters = hyperparameters.map_or_else(Vec::new, |chosen| train_voters(&trainer, chosen));
