@@ -128,6 +128,28 @@ fn what_is_not_the_corpus_is_an_error_and_gives_no_files() {
 }
 
 #[test]
+fn iwslt14_holds_out_every_23rd_pair_and_tests_on_five_sets() {
+    let mirror = Mirror::new();
+    for language in ["de", "en"] {
+        let lines: Vec<_> = (1..=50).map(|number| format!("{language} {number}!")).collect();
+        mirror.add(&format!("de-en/train.tags.de-en.{language}"), &tags(&lines, 10, ""));
+        for set in ["TED.dev2010", "TEDX.dev2012", "TED.tst2010", "TED.tst2011", "TED.tst2012"] {
+            let text = xml(&[format!("{language} {}", &set[set.len() - 7..])], 1);
+            mirror.add(&format!("de-en/IWSLT14.{set}.de-en.{language}.xml"), &text);
+        }
+    }
+    mirror.pack("dl.fbaipublicfiles.com/fairseq/data/iwslt14/de-en.tgz");
+    mirror.download("iwslt14-de-en").succeeds();
+    assert_eq!(mirror.sandbox.lines("data/dev.de"), ["de 23 !", "de 46 !"]);
+    let train = mirror.sandbox.lines("data/train.en");
+    assert_eq!((train.len(), &*train[22]), (48, "en 24 !"));
+    assert_eq!(
+        mirror.sandbox.lines("data/test.en"),
+        ["en dev2010", "en dev2012", "en tst2010", "en tst2011", "en tst2012"]
+    );
+}
+
+#[test]
 fn the_three_way_sets_have_the_german_of_the_same_talk() {
     let mirror = Mirror::new();
     // The talks are 101 and 102. Stanford's files have a third talk first, and then these in
