@@ -23,6 +23,7 @@ class Settings:
     tag: str
     ids: dict[str, int]
     merge_ranks: dict[tuple[str, ...], int]
+    positions: str = "absolute"
 
     @classmethod
     def read(cls, directory: Path) -> "Settings":

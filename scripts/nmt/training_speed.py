@@ -34,6 +34,12 @@ def run_hiero(options: argparse.Namespace, out: Path) -> float:
         "--optimizer": options.optimizer,
         "--batch-tokens": options.batch_tokens,
         "--accumulate": 1,
+        # The same network, batches and noise as PyTorch's.
+        "--positions": "absolute",
+        "--initial-embeddings": "random",
+        "--batching": "sorted",
+        "--substitution": 0,
+        "--noise-warmup": 0,
         "--max-steps": 2 * LOG_INTERVAL,
         "--device": options.device,
         "--precision": options.precision,

@@ -115,6 +115,8 @@ def main() -> None:
     settings = Settings.read(options.model)
     if settings.tag != "encoder":
         parser.error("CTranslate2 cannot add a tag at each of the decoder's positions")
+    if settings.positions != "absolute":
+        parser.error("the model must be trained with --positions absolute")
     with tempfile.TemporaryDirectory() as converted:
         convert(options.model, settings, converted)
         peer = ctranslate2.Translator(
@@ -128,6 +130,7 @@ def main() -> None:
     flags = ["--quiet", "--device=cpu", f"--model={options.model}", f"--to={options.to}"]
     flags += [f"--threads={options.threads}", f"--precision={options.precision}"]
     translate = [options.hiero, "nmt", "translate", f"--beam={options.beam}", *flags]
+    translate += ["--length-penalty=1"]
 
     if options.nbest is None:
         lines, results = compare_speed(

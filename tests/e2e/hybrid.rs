@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use crate::pipes::with_timeout;
 use crate::pivot::legs;
-use crate::sandbox::{Sandbox, json_lines};
+use crate::sandbox::{Sandbox, json_lines, number};
 
 /// Trains a hybrid whose statistical system has too little text to know all the words.
 const TRAIN: &str = "train --src few.de --tgt few.en --dev-src dev.de --dev-ref dev.en \
@@ -46,7 +46,7 @@ fn a_hybrid_uses_the_transformers_translations_wherever_it_is_moved() {
         ["", "one three", "two one"]
     );
     assert_eq!(lines[1]["features"]["FromDecoder"], 0.0);
-    assert!(lines[1]["features"]["NmtSourceGivenTarget"].as_f64().unwrap() < 0.0);
+    assert!(lines[1]["features"]["NmtTargetGivenSource"].as_f64().unwrap() < 0.0);
     assert_ne!(lines[2]["derivation"][0], serde_json::Value::Null);
 
     let lists = |flags| sandbox.ok(&format!("decode --model moved --nbest 2 {flags} dev.de"));
@@ -88,7 +88,7 @@ fn a_hybrid_that_gains_nothing_is_the_statistical_system_until_tuning_finds_a_us
 }
 
 #[test]
-fn the_steps_by_hand_give_the_same_reranker_and_translations() {
+fn the_steps_by_hand_give_the_lists_and_translations_of_a_hybrid_of_version_1() {
     let sandbox = trained();
     for (name, call) in [
         ("neural", "nmt translate --device cpu --model model --to en --nbest 8 dev.de"),
@@ -102,11 +102,39 @@ fn the_steps_by_hand_give_the_same_reranker_and_translations() {
     }
     sandbox
         .ok("rerank train --nbest scored --ref dev.en --features SC --warm-start --out mine.bin");
-    assert_eq!(sandbox.bytes("mine.bin"), sandbox.bytes("hybrid/hybrid.bin"));
-    assert_eq!(
-        sandbox.ok("rerank apply --nbest scored --reranker mine.bin"),
-        sandbox.ok("decode --model hybrid dev.de")
+    let chosen = sandbox.ok("rerank apply --nbest scored --reranker mine.bin");
+    assert!(sandbox.bleu(&chosen, "--ref dev.en") > 80.0);
+
+    // Version 0.1 stored the reranker of these steps, and such a hybrid still gets their lists.
+    sandbox.write("hybrid/hybrid.bin", sandbox.bytes("mine.bin"));
+    sandbox.shell("sed -i '/^checksum =/d; /hybrid.bin/d' hybrid/model.toml").succeeds();
+    assert_eq!(sandbox.ok("decode --model hybrid dev.de"), chosen);
+    let scored_texts = |call: &str| -> Vec<_> {
+        let lines = json_lines(&sandbox.ok(call));
+        lines.iter().map(|line| (line["text"].clone(), number(&line["score"]))).collect()
+    };
+    let by_hand = scored_texts("rerank apply --nbest scored --reranker mine.bin --list");
+    let stored = scored_texts("decode --model hybrid --nbest 44 --format json dev.de");
+    assert_eq!(stored.len(), by_hand.len());
+    for (stored, by_hand) in stored.iter().zip(&by_hand) {
+        assert_eq!(stored.0, by_hand.0);
+        crate::sandbox::assert_close(stored.1, by_hand.1);
+    }
+}
+
+#[test]
+fn a_one_way_transformer_makes_a_hybrid_too() {
+    let sandbox = untrained();
+    sandbox.ok(
+        "nmt train --pair de:a.de,en:a.en --dev de:dev.de,en:dev.en --one-way --pretokenized \
+        --device cpu --threads 1 --width 16 --heads 2 --feed-forward 24 --encoder-layers 1 \
+        --decoder-layers 1 --batch-tokens 300 --dropout 0 --max-steps 400 --out one-way",
     );
+    sandbox.ok(&format!("{} --pretokenized", TRAIN.replace("--nmt model", "--nmt one-way")));
+    let bleu = |flags| {
+        sandbox.bleu(&sandbox.ok(&format!("decode --model hybrid {flags} dev.de")), "--ref dev.en")
+    };
+    assert!(bleu("") > bleu("--no-rerank") + 20.0);
 }
 
 #[test]
@@ -215,11 +243,9 @@ fn a_zero_shot_transformer_scores_a_chains_candidates_against_the_first_source()
         .ok("nmt rescore --device cpu --model model --from de --to fr --src dev.de --nbest lists")
         .lines()
     {
-        for score in ["TargetGivenSource", "SourceGivenTarget"] {
-            let [own, nmt] =
-                ["Own", "Nmt"].map(|by| crate::sandbox::feature(line, &format!("{by}{score}")));
-            crate::sandbox::assert_close(own, nmt);
-        }
+        let [own, nmt] = ["Own", "Nmt"]
+            .map(|by| crate::sandbox::feature(line, &format!("{by}TargetGivenSource")));
+        crate::sandbox::assert_close(own, nmt);
     }
 }
 

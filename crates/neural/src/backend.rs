@@ -8,6 +8,7 @@
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use crate::beam::{BeamSearch, Hypothesis};
+use crate::guide::Guide;
 use crate::vocabulary::SubwordId;
 
 /// A source sentence and a translation of it, as subword ids.
@@ -29,6 +30,16 @@ impl SentencePair<'_> {
     }
 }
 
+/// A sentence to translate.
+#[derive(Clone, Copy)]
+pub struct SearchInput<'a> {
+    /// Its subwords, without a tag or EOS.
+    pub source: &'a [SubwordId],
+    /// The rewards to add to the log probabilities. Only hybrids have guides, and they run on our
+    /// own CPU back end.
+    pub guide: Option<&'a Guide>,
+}
+
 /// The result of forced decoding at one target position.
 pub struct ForcedSubword {
     /// The log probability of the subword that the target has at this position.
@@ -39,12 +50,12 @@ pub struct ForcedSubword {
 
 /// Runs a network with fixed weights. It takes any number of sentences, and batches them itself.
 pub trait Backend: Send + Sync + UnwindSafe + RefUnwindSafe {
-    /// Translates each of `sources` into the language of `tag` by beam search. Each list is sorted
+    /// Translates each of `inputs` into the language of `tag` by beam search. Each list is sorted
     /// best first, and no hypothesis contains a `banned` subword.
     fn search(
         &self,
         search: BeamSearch,
-        sources: &[&[SubwordId]],
+        inputs: &[SearchInput],
         tag: SubwordId,
         banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>>;

@@ -197,7 +197,12 @@ impl BeamSearch {
                 parents.push(row as i64);
             }
         }
-        if finished.len() >= self.beam || parents.is_empty() {
+        // Short hypotheses end first. They must not end the search while a longer one is ahead.
+        let is_ahead = |leader: &Hypothesis| {
+            let score = self.score(leader.log_probability, leader.ids.len());
+            finished.iter().all(|other| self.final_score(other) < score)
+        };
+        if beam.active.first().is_none_or(|it| finished.len() >= self.beam && !is_ahead(it)) {
             beam.active.clear();
             return Vec::new();
         }

@@ -25,6 +25,12 @@ pub const LOG: &str = "log.jsonl";
 /// The key, in the metadata of the weights, for the checksums of the manifest and the vocabulary.
 pub(crate) const CHECKSUMS: &str = "checksums";
 
+/// Whether a setting is left out where it is stored. Version 0.1 lacked such settings, and behaved
+/// as their defaults say, so its checkpoints still match their recipes.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// Whether `directory` is a Transformer's.
 pub fn is_transformer(directory: &Path) -> bool {
     directory.join(MANIFEST).exists()

@@ -2,6 +2,8 @@
 //!
 //! Checkpoints store that vector, so the order is part of their format.
 
+use std::ops::Range;
+
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -73,6 +75,12 @@ impl Layout {
     /// The length of the flat vector.
     pub fn size(&self) -> usize {
         self.parameters.iter().map(Parameter::size).sum()
+    }
+
+    /// Where the parameter `id` is in the flat vector.
+    pub(crate) fn range(&self, id: ParameterId) -> Range<usize> {
+        let start = self.parameters[..id.0].iter().map(Parameter::size).sum();
+        start..start + self.parameters[id.0].size()
     }
 
     /// Draws the initial weights, which are the same for every device.

@@ -4,7 +4,7 @@
 //! Weights cross it as flat vectors on the host, in the order of their [`Layout`](crate::Layout).
 //! So a checkpoint is the same on every device, and a run can move between them.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 use std::sync::Arc;
 
 use hiero_io::Result;
@@ -12,6 +12,7 @@ use hiero_io::Result;
 use crate::architecture::Architecture;
 use crate::backend::{Backend, SentencePair};
 use crate::recipe::Recipe;
+use crate::shape::TagPosition;
 use crate::vocabulary::SubwordId;
 
 /// A place where networks are trained and run, in some precision.
@@ -60,6 +61,41 @@ pub struct Example<'a> {
     pub pair: SentencePair<'a>,
     /// The tag of its source's language.
     pub source_tag: SubwordId,
+    /// Its word links, in the order of the source. No two of them overlap on either side.
+    pub links: &'a [WordLink],
+}
+
+/// Consecutive words of a source and of its target that translate each other, by the positions of
+/// their subwords. Most often each side is one word.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WordLink {
+    source: Range<u8>,
+    target: Range<u8>,
+}
+
+impl WordLink {
+    /// No range may go past [`MAX_SUBWORDS`](crate::MAX_SUBWORDS).
+    pub fn new(sides: [Range<usize>; 2]) -> Self {
+        let narrow = |position| u8::try_from(position).expect("a training sentence is short");
+        let [source, target] = sides.map(|range| narrow(range.start)..narrow(range.end));
+        Self { source, target }
+    }
+
+    /// The positions in the source, and those in the target.
+    pub fn sides(&self) -> [Range<usize>; 2] {
+        [&self.source, &self.target].map(|range| range.start.into()..range.end.into())
+    }
+}
+
+impl Example<'_> {
+    /// What the word-level contrastive loss compares: for each link, and then for EOS, its
+    /// positions in the encoder's input for the source and in that for the target.
+    pub fn linked_positions(&self, tag: TagPosition) -> impl Iterator<Item = [Range<usize>; 2]> {
+        let ends = [self.pair.source, self.pair.target].map(|ids| ids.len()..ids.len() + 1);
+        let first = usize::from(tag == TagPosition::Encoder);
+        let all = self.links.iter().map(WordLink::sides).chain([ends]);
+        all.map(move |sides| sides.map(|range| first + range.start..first + range.end))
+    }
 }
 
 /// The amount of text in some batches, which the losses are means over.
@@ -88,6 +124,8 @@ pub struct StepSums {
     pub consistency: f64,
     /// The alignment loss Ω, summed over pairs.
     pub alignment: f64,
+    /// The word-level contrastive loss, summed over word links.
+    pub word_contrastive: f64,
     /// The norm of the network's gradient plus that of the discriminator's, summed over steps.
     pub gradient_norm: f64,
 }
@@ -97,6 +135,7 @@ impl AddAssign for StepSums {
         self.cross_entropy += other.cross_entropy;
         self.consistency += other.consistency;
         self.alignment += other.alignment;
+        self.word_contrastive += other.word_contrastive;
         self.gradient_norm += other.gradient_norm;
     }
 }

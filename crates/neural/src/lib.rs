@@ -15,6 +15,7 @@ mod batching;
 mod beam;
 mod cpu;
 pub mod files;
+mod guide;
 mod layout;
 mod learner;
 mod manifest;
@@ -34,20 +35,22 @@ pub mod train;
 mod translator;
 mod vocabulary;
 
-pub use backend::{Backend, ForcedSubword, SentencePair};
+pub use backend::{Backend, ForcedSubword, SearchInput, SentencePair};
 pub use batching::{batch_ranges, map_in_sorted_order};
 pub use beam::{BeamSearch, BeamStep, Hypothesis, MAX_BEAM, MAX_LENGTH_PENALTY, Predictions};
 pub use cpu::{Cpu, CpuBackend, Epilogue, Format, InstructionSet, Kernels};
+pub use guide::Guide;
 pub use layout::{Layout, Parameter, ParameterId, Role};
 pub use learner::{
     Device, Example, Learner, LearnerState, LearningTask, OptimizerState, StepSums, TextSize,
+    WordLink,
 };
 pub use manifest::Manifest;
-pub use model::Model;
+pub use model::{Model, StoredWeights};
 pub use parallel_text::{EncodedText, LanguageFile, read_parallel};
 pub use precision::Precision;
 pub use scoring::{CandidateList, DETAILED_SCORES, NEURAL_SCORES, Scores};
-pub use shape::{MAX_SUBWORDS, Shape, TagPosition};
+pub use shape::{MAX_SUBWORDS, Positions, Shape, TagPosition};
 pub use tensor_file::TensorFile;
 pub use text::direction::Direction;
 pub use translator::{NeuralList, NeuralRequest, TRANSLATION_FEATURES, Translator};

@@ -11,6 +11,7 @@ use hiero_tokenize::{Conventions, Line, Reader};
 use serde_json::json;
 
 use crate::architecture::Architecture;
+use crate::beam::{BeamSearch, MAX_LENGTH_PENALTY};
 use crate::files::{self, CHECKSUMS, VOCABULARY, WEIGHTS};
 use crate::manifest::Manifest;
 use crate::tensor_file::TensorFile;
@@ -21,6 +22,23 @@ use crate::vocabulary::{SubwordId, Vocabulary};
 const MAX_LINE_SUBWORDS: usize = 200_000;
 /// The key, in the metadata of the weights, for the [`Vocabulary::checksum`].
 const SUBWORDS_CHECKSUM: &str = "subwords_checksum";
+/// The key there for the length penalty. Weights without it have the default one.
+const LENGTH_PENALTY: &str = "length_penalty";
+
+/// The contents of a model's file of weights.
+pub struct StoredWeights {
+    /// The network's weights, as one flat vector.
+    pub values: Vec<f32>,
+    /// The length penalty with which they translate best.
+    pub length_penalty: f32,
+}
+
+impl StoredWeights {
+    /// Weights whose length penalty is not chosen yet.
+    pub(crate) fn new(values: Vec<f32>) -> Self {
+        Self { values, length_penalty: BeamSearch::default().length_penalty }
+    }
+}
 
 /// A Transformer without its weights, which each back end holds in its own form.
 #[derive(Clone)]
@@ -53,9 +71,9 @@ impl Model {
         self.manifest.write(directory)
     }
 
-    /// Reads the weights in `directory` as one flat vector, and checks that they were trained with this model's
+    /// Reads the weights in `directory`, and checks that they were trained with this model's
     /// manifest and vocabulary.
-    pub fn read_weights(&self, directory: &Path) -> Result<Vec<f32>> {
+    pub fn read_weights(&self, directory: &Path) -> Result<StoredWeights> {
         let path = directory.join(WEIGHTS);
         if !path.exists() {
             let message = format!("it has no {WEIGHTS}; has its training reached a checkpoint?");
@@ -67,20 +85,31 @@ impl Model {
             return Err(file.error(format!("it is from another model than the {VOCABULARY}")));
         }
         let layout = self.architecture().layout;
-        let mut flat = Vec::new();
-        for parameter in &layout.parameters {
-            flat.extend(file.take(&parameter.name, &parameter.dimensions)?);
+        let mut weights = StoredWeights::new(Vec::new());
+        if let Some(stored) = file.metadata.get(LENGTH_PENALTY) {
+            let penalty = stored.as_f64().map(|penalty| penalty as f32);
+            weights.length_penalty = penalty
+                .filter(|penalty| (0.0..=MAX_LENGTH_PENALTY).contains(penalty))
+                .ok_or_else(|| file.error(format!("{stored} is no length penalty")))?;
         }
-        file.check_all_taken().map(|()| flat)
+        for parameter in &layout.parameters {
+            weights.values.extend(file.take(&parameter.name, &parameter.dimensions)?);
+        }
+        file.check_all_taken().map(|()| weights)
     }
 
-    /// Writes the weights `flat` into `directory`, with checksums of the manifest and the
-    /// vocabulary, which must already be there.
-    pub(crate) fn write_weights(&self, directory: &Path, flat: &[f32]) -> Result<()> {
-        let metadata = json!({SUBWORDS_CHECKSUM: self.vocabulary.checksum(), CHECKSUMS: files::checksums(directory)?});
+    /// Writes `weights` into `directory`, with checksums of the manifest and the vocabulary, which
+    /// must already be there.
+    pub(crate) fn write_weights(&self, directory: &Path, weights: &StoredWeights) -> Result<()> {
+        let metadata = json!({
+            SUBWORDS_CHECKSUM: self.vocabulary.checksum(),
+            CHECKSUMS: files::checksums(directory)?,
+            LENGTH_PENALTY: weights.length_penalty,
+        });
         let layout = self.architecture().layout;
-        let tensors =
-            layout.split(flat).map(|(it, values)| (it.name.clone(), it.dimensions.clone(), values));
+        let tensors = layout
+            .split(&weights.values)
+            .map(|(it, values)| (it.name.clone(), it.dimensions.clone(), values));
         TensorFile::write(&directory.join(WEIGHTS), tensors, metadata)
     }
 

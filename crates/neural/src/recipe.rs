@@ -1,13 +1,15 @@
 //! The hyperparameters of a training run.
 //!
 //! *The paper* is Arivazhagan et al. (2019). The *hub* is the language that all others are paired
-//! with in training.
+//! with in training. A *word link* joins words that translate each other, as the statistical aligner
+//! finds them in the training text. A *pass* is as many steps as it takes to see that text once.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::architecture::Discriminator;
+use crate::files::is_default;
 use crate::shape::Shape;
 
 /// A set of defaults for the shape and the recipe, the smallest first.
@@ -57,11 +59,25 @@ pub struct Objective {
     /// The weight of the consistency loss: the KL divergence between the decoder's predictions when
     /// the encoder reads the source and when it reads the target itself.
     pub consistency: f64,
+    /// The weight of the word-level contrastive loss: the encodings of two linked words must be
+    /// closer to each other than to those of the other words of their pair, in either language.
+    #[serde(skip_serializing_if = "is_default")]
+    pub word_contrastive: f64,
 }
 
 impl Objective {
     /// The contrastive loss divides cosine similarities by this before the softmax.
     pub const CONTRASTIVE_TEMPERATURE: f64 = 0.1;
+
+    /// The same for the word-level contrastive loss.
+    pub const WORD_CONTRASTIVE_TEMPERATURE: f64 = 0.2;
+
+    /// Whether the encoder must read the targets too.
+    pub fn encodes_targets(&self) -> bool {
+        self.alignment != AlignmentLoss::None
+            || self.consistency > 0.0
+            || self.word_contrastive > 0.0
+    }
 
     /// The discriminator that is trained beside a network of this `shape`, if there is one.
     pub fn discriminator(&self, shape: Shape) -> Option<Discriminator> {
@@ -80,6 +96,30 @@ pub enum OptimizerKind {
     Muon,
 }
 
+/// Which pairs share a batch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Batching {
+    /// Pairs of similar lengths, which a GPU need not pad much
+    #[default]
+    Sorted,
+    /// Pairs of any lengths, which give a small batch a better gradient
+    Mixed,
+}
+
+/// The initial values of the embeddings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum InitialEmbeddings {
+    /// Independent random vectors
+    #[default]
+    Random,
+    /// Random vectors, moved towards those of the subwords that they are word-aligned with
+    Aligned,
+}
+
 /// The hyperparameters that the weights depend on. A checkpoint records them under these field
 /// names, and a resumed run must have the same values.
 #[derive(Clone, Serialize)]
@@ -95,12 +135,29 @@ pub struct Recipe {
     pub synthesize: bool,
     /// The size of the BPE vocabulary to learn.
     pub subwords: usize,
+    /// How the embeddings of a new network start.
+    #[serde(skip_serializing_if = "is_default")]
+    pub initial_embeddings: InitialEmbeddings,
     /// The dropout rate.
     pub dropout: f64,
+    /// The probability that a word link with a rare word is replaced, on both sides, by a random
+    /// other one from its corpus.
+    #[serde(skip_serializing_if = "is_default")]
+    pub substitution: f64,
+    /// The passes over which `dropout` and `substitution` rise from 0. Such noise only slows the
+    /// learning of text that is still new.
+    #[serde(skip_serializing_if = "is_default")]
+    pub noise_warmup: f64,
+    /// The steps in a pass. It is known once the text is encoded.
+    #[serde(skip)]
+    pub steps_per_pass: f64,
     /// The sampling temperature T: a corpus is sampled in proportion to its size to the power 1/T.
     pub temperature: f64,
-    /// The size of a batch, in target subwords with padding.
+    /// The size of a batch, in target subwords. Sorted batches count their padding too.
     pub batch_tokens: usize,
+    /// Which pairs share a batch.
+    #[serde(skip_serializing_if = "is_default")]
+    pub batching: Batching,
     /// The number of batches whose gradients are accumulated for one step.
     pub accumulate: usize,
     /// The optimizer.
@@ -138,13 +195,35 @@ impl Recipe {
         self.learning_rate * rise.min(1.0).min(decay)
     }
 
+    /// The share of the full noise that `step` has.
+    fn noise_at(&self, step: u64) -> f64 {
+        (step as f64 / (self.noise_warmup * self.steps_per_pass)).min(1.0)
+    }
+
+    /// The dropout rate of `step`.
+    pub fn dropout_at(&self, step: u64) -> f64 {
+        self.dropout * self.noise_at(step)
+    }
+
+    /// The probability of a substitution in `step`.
+    pub fn substitution_at(&self, step: u64) -> f64 {
+        self.substitution * self.noise_at(step)
+    }
+
+    /// Whether the training text must be word-aligned.
+    pub fn needs_word_links(&self) -> bool {
+        self.initial_embeddings == InitialEmbeddings::Aligned
+            || self.substitution > 0.0
+            || self.objective.word_contrastive > 0.0
+    }
+
     /// The weight of `step` in the running average of the weights.
     pub fn averaging_rate_at(&self, step: u64) -> f64 {
         (self.running_average * step as f64).recip().min(1.0)
     }
 
-    /// The seed of the dropout in `step`, so that a checkpoint needs no generator's state.
-    pub fn dropout_seed_at(&self, step: u64) -> u32 {
+    /// The seed of the dropout and the substitutions in `step`, so that a checkpoint needs no generator's state.
+    pub fn noise_seed_at(&self, step: u64) -> u32 {
         crc32fast::hash(bytemuck::bytes_of(&[self.seed, step]))
     }
 }

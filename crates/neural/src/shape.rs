@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::files::is_default;
 use crate::vocabulary::{EOS, SubwordId};
 
 /// The most subwords that a sentence may have to be trained on, or to be scored as one segment.
@@ -12,6 +13,9 @@ pub const MAX_SUBWORDS: usize = 250;
 /// The number of positional encodings. Search translates n subwords into at most 2n + 10. This
 /// covers that length for n = [`MAX_SUBWORDS`], plus the decoder's first input and EOS.
 const MAX_POSITIONS: usize = 2 * MAX_SUBWORDS + 12;
+
+/// The slowest rotary embedding turns by a radian in about this many positions.
+const ROTARY_BASE: f64 = 1000.0;
 
 /// Where the network is given the tag, the token that names the target language.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +47,18 @@ impl TagPosition {
     }
 }
 
+/// How the network is told the positions of its subwords.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Positions {
+    /// Sinusoids are added to the embeddings, as in the paper
+    #[default]
+    Absolute,
+    /// Self-attention also has rotary embeddings, which give it the distances between subwords
+    Rotary,
+}
+
 /// The architecture of a network. The symbols are those of Vaswani et al. (2017).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -59,6 +75,9 @@ pub struct Shape {
     pub feed_forward: i64,
     /// Where the target language's tag is given.
     pub tag: TagPosition,
+    /// How positions are encoded. Version 1 of the format has only absolute ones.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub positions: Positions,
 }
 
 impl Shape {
@@ -87,6 +106,26 @@ impl Shape {
             ));
         }
         Ok(())
+    }
+
+    /// The number h of planes in which rotary embeddings (Su et al. 2021) turn each head's query and
+    /// key. Plane i has the head's dimensions i and h + i. It is 0 without rotary embeddings.
+    pub fn rotary_planes(&self) -> usize {
+        match self.positions {
+            Positions::Absolute => 0,
+            Positions::Rotary => (self.width / self.heads / 2) as usize,
+        }
+    }
+
+    /// A row for each position: the cosine of its angle in each rotary plane, and then the sines.
+    pub fn rotations(&self) -> Vec<f32> {
+        let planes = self.rotary_planes();
+        let row = |position: usize| {
+            let angles = (0..planes)
+                .map(move |plane| position as f64 / ROTARY_BASE.powf(plane as f64 / planes as f64));
+            angles.clone().map(f64::cos).chain(angles.map(f64::sin))
+        };
+        (0..MAX_POSITIONS).flat_map(row).map(|value| value as f32).collect()
     }
 
     /// The positional encodings, a row for each position: sines in the first half of the width, and

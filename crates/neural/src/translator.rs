@@ -14,11 +14,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::alignment::word_links;
-use crate::backend::{Backend, SentencePair};
+use crate::backend::{Backend, SearchInput, SentencePair};
 use crate::beam::{BeamSearch, Hypothesis};
 use crate::cpu::{Cpu, CpuBackend};
+use crate::guide::Guide;
 use crate::learner::Device;
-use crate::model::Model;
+use crate::model::{Model, StoredWeights};
 use crate::omissions::remove_omitting;
 use crate::precision::Precision;
 use crate::text::direction::Direction;
@@ -37,6 +38,8 @@ pub struct Translator {
     pub backend: Arc<dyn Backend>,
     /// The network whose attention links the words. Without one, translations have no links.
     pub aligner: Option<Arc<CpuBackend>>,
+    /// The length penalty that was chosen for its weights.
+    pub length_penalty: f32,
 }
 
 /// What is wanted of each line.
@@ -66,17 +69,21 @@ impl Translator {
     /// Opens the Transformer in `directory`, to run on the CPU in `precision`.
     pub fn open(directory: &Path, precision: Precision) -> Result<Self> {
         let model = Model::open(directory)?;
-        let weights = model.read_weights(directory)?;
-        let backend = Arc::new(Cpu::new(precision).own_backend(&model.architecture(), &weights));
-        Ok(Self { model: model.into(), backend: backend.clone(), aligner: Some(backend) })
+        let StoredWeights { values, length_penalty } = model.read_weights(directory)?;
+        let own = Arc::new(Cpu::new(precision).own_backend(&model.architecture(), &values));
+        Ok(Self { model: model.into(), backend: own.clone(), aligner: Some(own), length_penalty })
     }
 
     /// Opens the Transformer in `directory`, to run on `device`. Words are still linked on the CPU.
     pub fn open_on(directory: &Path, device: &dyn Device) -> Result<Self> {
         let model = Arc::new(Model::open(directory)?);
-        let weights = model.read_weights(directory)?;
-        let aligner = Cpu::new(Precision::F32).own_backend(&model.architecture(), &weights);
-        Ok(Self { aligner: Some(aligner.into()), ..Self::without_links(&model, &weights, device) })
+        let StoredWeights { values, length_penalty } = model.read_weights(directory)?;
+        let aligner = Cpu::new(Precision::F32).own_backend(&model.architecture(), &values);
+        Ok(Self {
+            aligner: Some(aligner.into()),
+            length_penalty,
+            ..Self::without_links(&model, &values, device)
+        })
     }
 
     /// A translator with `weights` on `device`, whose translations have no links.
@@ -85,7 +92,13 @@ impl Translator {
             model: Arc::clone(model),
             backend: device.backend(&model.architecture(), weights),
             aligner: None,
+            length_penalty: BeamSearch::default().length_penalty,
         }
+    }
+
+    /// The default search, with the model's own length penalty.
+    pub fn default_search(&self) -> BeamSearch {
+        BeamSearch { length_penalty: self.length_penalty, ..BeamSearch::default() }
     }
 
     /// Translates `lines`. Every candidate has each protected span, forced translation and number
@@ -96,18 +109,29 @@ impl Translator {
         direction: &Direction,
         request: NeuralRequest,
     ) -> Vec<NeuralList> {
-        let sentences = |line: &&Line| {
-            let needs_links = request.links || line.needs_links();
-            line.sentences
-                .iter()
-                .map(|span| {
-                    (NeuralSource::new(line.sentence(span.clone()), direction), needs_links)
-                })
-                .collect_vec()
-        };
-        let sources = lines.iter().flat_map(sentences).collect_vec();
-        let segments = sources.iter().flat_map(|(source, _)| &source.segments);
-        let mut found = self.search(&segments.collect_vec(), direction, request).into_iter();
+        self.translate_with(lines.iter().map(|&line| (line, None)), direction, request)
+    }
+
+    /// Like [`Self::translate`], but a line that has a guide, and is searched as one segment, is
+    /// searched with that guide. Its features and scores then include the guide's rewards.
+    pub fn translate_with<'a>(
+        &self,
+        guided_lines: impl Iterator<Item = (&'a Line, Option<&'a Guide>)>,
+        direction: &Direction,
+        request: NeuralRequest,
+    ) -> Vec<NeuralList> {
+        let (mut lines, mut sources, mut guides) = (Vec::new(), Vec::new(), Vec::new());
+        for (line, guide) in guided_lines {
+            lines.push(line);
+            for span in &line.sentences {
+                let source = NeuralSource::new(line.sentence(span.clone()), direction);
+                let is_whole = line.sentences.len() == 1 && source.segments.len() == 1;
+                guides.extend(vec![guide.filter(|_| is_whole); source.segments.len()]);
+                sources.push((source, request.links || line.needs_links()));
+            }
+        }
+        let segments = sources.iter().flat_map(|(source, _)| &source.segments).collect_vec();
+        let mut found = self.search(&segments, &guides, direction, request).into_iter();
         let of_source = |(source, _): &(NeuralSource, bool)| {
             let mut lists = found.by_ref().take(source.segments.len()).collect_vec();
             // The network ends each segment as a sentence, though its source may go on.
@@ -195,11 +219,14 @@ impl Translator {
     fn search(
         &self,
         segments: &[&Segment],
+        guides: &[Option<&Guide>],
         direction: &Direction,
         request: NeuralRequest,
     ) -> Vec<Vec<Hypothesis>> {
-        let sources = segments.iter().map(|segment| &segment.subwords[..]).collect_vec();
-        let mut lists = self.hypotheses(&sources, direction.to, request.search);
+        let sources = segments.iter().zip(guides);
+        let sources =
+            sources.map(|(segment, &guide)| SearchInput { source: &segment.subwords, guide });
+        let mut lists = self.search_inputs(&sources.collect_vec(), direction.to, request.search);
         for (list, segment) in lists.iter_mut().zip(segments) {
             remove_omitting(list, segment, direction, request.search);
         }
@@ -314,10 +341,20 @@ impl Translator {
         to: Language,
         search: BeamSearch,
     ) -> Vec<Vec<Hypothesis>> {
+        let inputs = sources.iter().map(|&source| SearchInput { source, guide: None });
+        self.search_inputs(&inputs.collect_vec(), to, search)
+    }
+
+    fn search_inputs(
+        &self,
+        inputs: &[SearchInput],
+        to: Language,
+        search: BeamSearch,
+    ) -> Vec<Vec<Hypothesis>> {
         let vocabulary = &self.model.vocabulary;
         let is_banned = |&id: &SubwordId| !vocabulary.may_output(id, search.restrict.then_some(to));
         let banned = (0..vocabulary.size() as SubwordId).filter(is_banned).collect_vec();
-        self.backend.search(search, sources, to.tag(), &banned)
+        self.backend.search(search, inputs, to.tag(), &banned)
     }
 }
 

@@ -136,6 +136,11 @@ impl Vocabulary {
         self.subword_text(id).starts_with(' ')
     }
 
+    /// [`Self::starts_word`] for each id.
+    pub(crate) fn word_starts(&self) -> Vec<bool> {
+        (0..self.size() as SubwordId).map(|id| self.starts_word(id)).collect()
+    }
+
     /// Joins the subwords `ids` into space-separated tokens.
     pub fn decode(&self, ids: &[SubwordId]) -> String {
         words(&ids.iter().map(|&id| self.subword_text(id)).collect::<String>())

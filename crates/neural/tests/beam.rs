@@ -70,3 +70,24 @@ fn a_beam_of_one_takes_the_likeliest_word_at_each_step() {
         assert_eq!(list, [ids]);
     }
 }
+
+#[test]
+fn short_translations_that_end_first_do_not_stop_a_better_long_one() {
+    // Repeating word 7 is almost free, and its fifth repetition is sure to end. Whatever else ends
+    // earlier is second in its step, and so counts as finished.
+    let (mut length, search) = (0, BeamSearch { beam: 2, ..BeamSearch::GREEDY });
+    let found = search.run(&[9], |step| {
+        let rows = step.map_or(1, |step| step.new_ids.len());
+        let (ids, scores) = match length {
+            5 => ([i64::from(EOS), 7, 8], [-0.01, -9.0, -9.5]),
+            _ => ([7, i64::from(EOS), 8], [-0.1, -3.0, -9.0]),
+        };
+        length += 1;
+        Predictions {
+            top_ids: ids.repeat(rows),
+            top_log_probabilities: scores.repeat(rows),
+            eos_log_probabilities: vec![-3.0; rows],
+        }
+    });
+    assert_eq!(found[0][0].ids, [7; 5]);
+}

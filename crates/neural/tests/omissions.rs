@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hiero_neural::{
-    Backend, BeamSearch, Direction, ForcedSubword, Hypothesis, Model, NeuralRequest, SentencePair,
-    SubwordId, Translator,
+    Backend, BeamSearch, Direction, ForcedSubword, Hypothesis, Model, NeuralRequest, SearchInput,
+    SentencePair, SubwordId, Translator,
 };
 
 /// A network that finds the same hypotheses for any source.
@@ -15,11 +15,11 @@ impl Backend for Scripted {
     fn search(
         &self,
         _: BeamSearch,
-        sources: &[&[SubwordId]],
+        inputs: &[SearchInput],
         _: SubwordId,
         _: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>> {
-        vec![self.0.clone(); sources.len()]
+        vec![self.0.clone(); inputs.len()]
     }
 
     fn force_decode(&self, _: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {
@@ -40,7 +40,8 @@ fn translation(source: &str, margin: f32) -> String {
     let beam =
         vec![hypothesis("Paul can read .", -1.0), hypothesis("Paul can not read .", -1.0 - margin)];
     let direction = Direction::new(&model, None, model.manifest.target("en").unwrap());
-    let translator = Translator { model, backend: Arc::new(Scripted(beam)), aligner: None };
+    let translator =
+        Translator { model, backend: Arc::new(Scripted(beam)), aligner: None, length_penalty: 1.0 };
     let (line, request) =
         (direction.reader().read(source), NeuralRequest::best(BeamSearch::default()));
     translator.translate(&[&line], &direction, request).remove(0).candidates.remove(0).text

@@ -5,8 +5,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hiero_neural::{
-    Backend, BeamSearch, BeamStep, EOS, ForcedSubword, Hypothesis, Predictions, SentencePair,
-    SubwordId, batch_ranges, map_in_sorted_order,
+    Backend, BeamSearch, BeamStep, EOS, ForcedSubword, Hypothesis, Predictions, SearchInput,
+    SentencePair, SubwordId, batch_ranges, map_in_sorted_order,
 };
 use itertools::Itertools;
 use tch::{Kind, Tensor};
@@ -46,11 +46,13 @@ impl Backend for TorchBackend {
     fn search(
         &self,
         search: BeamSearch,
-        sources: &[&[SubwordId]],
+        inputs: &[SearchInput],
         tag: SubwordId,
         banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>> {
-        self.lock().search(search, sources, tag, banned)
+        assert!(inputs.iter().all(|input| input.guide.is_none()), "hybrids never run in libtorch");
+        let sources = inputs.iter().map(|input| input.source).collect_vec();
+        self.lock().search(search, &sources, tag, banned)
     }
 
     fn force_decode(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {

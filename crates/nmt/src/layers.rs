@@ -128,6 +128,26 @@ fn split_heads<const N: usize>(projected: Tensor, heads: i64) -> [Tensor; N] {
     std::array::from_fn(|index| projections[index].transpose(1, 2))
 }
 
+/// The rotary embeddings of some consecutive positions: a row of
+/// [`Shape::rotations`](hiero_neural::Shape::rotations) for each, if the network has any.
+pub struct Rotations(pub Option<Tensor>);
+
+impl Rotations {
+    /// Turns queries or keys, which are `[rows, heads, positions, width / heads]`.
+    fn apply(&self, vectors: Tensor) -> Tensor {
+        let Some(rotations) = &self.0 else { return vectors };
+        let planes = rotations.size()[1] / 2;
+        let part = |tensor: &Tensor, index: i64| tensor.narrow(-1, index * planes, planes);
+        let (x, y, cosines, sines) =
+            (part(&vectors, 0), part(&vectors, 1), part(rotations, 0), part(rotations, 1));
+        // A head of odd size has a last dimension that is in no plane.
+        let rest = vectors.slice(-1, 2 * planes, None, 1);
+        let turned = [&x * &cosines - &y * &sines, x * sines + y * cosines];
+        let [x, y] = turned.map(|it| it.to_kind(vectors.kind()));
+        Tensor::cat(&[x, y, rest], -1)
+    }
+}
+
 pub struct SelfAttention {
     queries_keys_values: Linear,
     add_and_norm: AddAndNorm,
@@ -143,10 +163,21 @@ impl SelfAttention {
         }
     }
 
-    /// The encoder's self-attention, over all positions that the mask `padding` does not hide.
-    pub fn bidirectional(&self, states: &Tensor, padding: &Tensor, mode: ForwardMode) -> Tensor {
+    fn project(&self, states: &Tensor, rotations: &Rotations) -> [Tensor; 3] {
         let [queries, keys, values] =
             split_heads(self.queries_keys_values.apply(states), self.heads);
+        [rotations.apply(queries), rotations.apply(keys), values]
+    }
+
+    /// The encoder's self-attention, over all positions that the mask `padding` does not hide.
+    pub fn bidirectional(
+        &self,
+        states: &Tensor,
+        rotations: &Rotations,
+        padding: &Tensor,
+        mode: ForwardMode,
+    ) -> Tensor {
+        let [queries, keys, values] = self.project(states, rotations);
         self.add_and_norm.apply(
             states,
             &KeysValues { keys, values }.attend(&queries, Some(padding), false),
@@ -161,11 +192,11 @@ impl SelfAttention {
     pub fn causal(
         &self,
         states: &Tensor,
+        rotations: &Rotations,
         cache: &mut Option<KeysValues>,
         mode: ForwardMode,
     ) -> Tensor {
-        let [queries, keys, values] =
-            split_heads(self.queries_keys_values.apply(states), self.heads);
+        let [queries, keys, values] = self.project(states, rotations);
         let is_causal = cache.is_none();
         let keys_values = match cache.take() {
             Some(past) => KeysValues {

@@ -27,6 +27,7 @@ pub struct Model {
     /// The device, and the precision of computing there.
     pub placement: Placement,
     positional_encodings: Tensor,
+    rotations: Option<Tensor>,
 }
 
 impl Model {
@@ -34,7 +35,10 @@ impl Model {
         let shape = architecture.shape;
         let positional_encodings =
             placement.upload(&shape.positional_encodings()).view([-1, shape.width]);
-        Self { architecture, placement, positional_encodings }
+        let planes = shape.rotary_planes() as i64;
+        let rotations =
+            (planes > 0).then(|| placement.upload(&shape.rotations()).view([-1, 2 * planes]));
+        Self { architecture, placement, positional_encodings, rotations }
     }
 
     /// The parameters of `layout`, as views of `flat`.
@@ -51,6 +55,7 @@ impl Model {
             ),
             shape: self.architecture.shape,
             positional_encodings: self.positional_encodings.shallow_clone(),
+            rotations: self.rotations.as_ref().map(Tensor::shallow_clone),
             mode: ForwardMode { matmul_kind: self.placement.matmul_kind, dropout },
         }
     }

@@ -12,7 +12,7 @@ use tch::{Kind, Tensor};
 
 use crate::batch::TargetBatch;
 use crate::layers::{
-    FeedForward, ForwardMode, KeysValues, Parameters, SelfAttention, SourceAttention,
+    FeedForward, ForwardMode, KeysValues, Parameters, Rotations, SelfAttention, SourceAttention,
 };
 
 /// Tensor cores are fastest when each dimension of a product is a multiple of this.
@@ -78,6 +78,8 @@ pub struct Transformer {
     pub weights: Weights,
     pub shape: Shape,
     pub positional_encodings: Tensor,
+    /// The table of [`Shape::rotations`], if there are rotary embeddings.
+    pub rotations: Option<Tensor>,
     pub mode: ForwardMode,
 }
 
@@ -157,6 +159,11 @@ impl Transformer {
         )
     }
 
+    /// The rotations of `ids`, whose first column is at position `start`.
+    fn rotations_of(&self, ids: &Tensor, start: i64) -> Rotations {
+        Rotations(self.rotations.as_ref().map(|table| table.narrow(0, start, ids.size()[1])))
+    }
+
     /// The additive attention mask: −∞ at padding and 0 elsewhere, as `[rows, 1, 1, positions]`.
     fn attention_mask(&self, is_padding: &Tensor) -> Tensor {
         let zeros = Tensor::zeros(is_padding.size(), (self.mode.matmul_kind, is_padding.device()));
@@ -165,12 +172,14 @@ impl Transformer {
 
     pub fn encode(&self, ids: &Tensor) -> EncoderOutput {
         let is_padding = ids.eq(i64::from(PAD));
-        let padding = self.attention_mask(&is_padding);
+        let (padding, rotations) = (self.attention_mask(&is_padding), self.rotations_of(ids, 0));
         let states = self.weights.encoder.iter().fold(
             self.embed(ids, 0, None),
             |states, EncoderLayer { self_attention, feed_forward }| {
-                feed_forward
-                    .apply(&self_attention.bidirectional(&states, &padding, self.mode), self.mode)
+                feed_forward.apply(
+                    &self_attention.bidirectional(&states, &rotations, &padding, self.mode),
+                    self.mode,
+                )
             },
         );
         EncoderOutput { states, is_padding }
@@ -196,11 +205,12 @@ impl Transformer {
     pub fn decode(&self, ids: &Tensor, cache: &mut DecoderCache) -> DecoderOutput {
         let tags = (self.shape.tag == TagPosition::Decoder).then_some(&cache.tags);
         let (mut states, mut contexts) = (self.embed(ids, cache.position, tags), Tensor::new());
+        let rotations = self.rotations_of(ids, cache.position);
         for ((DecoderLayer { self_attention, source_attention, feed_forward }, past), source) in
             self.weights.decoder.iter().zip(&mut cache.past).zip(&cache.sources)
         {
             (states, contexts) = source_attention.apply(
-                &self_attention.causal(&states, past, self.mode),
+                &self_attention.causal(&states, &rotations, past, self.mode),
                 source,
                 &cache.padding,
                 self.mode,

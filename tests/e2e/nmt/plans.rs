@@ -104,7 +104,9 @@ fn small_has_its_width_and_a_resumed_run_keeps_its_preset() {
 fn a_run_without_a_plan_resumes_with_the_warmup_that_was_not_fitted() {
     let sandbox = sandbox();
     let train = format!("{} --resume --out new", train());
-    sandbox.ok(&format!("{train} --max-steps 2"));
+    let as_version_1 = "--positions absolute --initial-embeddings random --batching sorted \
+        --substitution 0 --noise-warmup 0 --word-contrastive 0";
+    sandbox.ok(&format!("{train} {as_version_1} --max-steps 2"));
     sandbox.remove("new/plan.toml");
     sandbox.ok(&format!("{train} --max-steps 4"));
     assert_eq!(planned(&sandbox, "new", "peak_step"), "400");

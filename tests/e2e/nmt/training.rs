@@ -23,7 +23,8 @@ fn the_default_recipe_translates_between_languages_that_were_never_paired() {
 fn a_killed_run_resumes_on_other_threads_to_the_weights_of_an_unbroken_one() {
     let sandbox = sandbox();
     let train = format!(
-        "{DATA} {SMALL} --align-loss adversarial --accumulate 2 --validate-every 10 --patience 99"
+        "{DATA} {SMALL} --align-loss adversarial --word-contrastive 0.5 --subwords 30 \
+        --accumulate 2 --validate-every 10 --patience 99"
     );
     let endless = format!("{train} --max-steps 100000 --out broken");
     let mut child = sandbox.command(&endless).stderr(Stdio::null()).spawn().unwrap();
@@ -58,6 +59,8 @@ fn a_checkpoint_of_format_1_resumes() {
     assert_eq!(report["steps"], 610);
     let losses = logged(&sandbox, "model", "dev_loss");
     assert!(losses.len() == 2 && (losses[0] - losses[1]).abs() < 0.1, "{losses:?}");
+    // It now has a plan, and still has the defaults that it began with.
+    assert_eq!(sandbox.json(&resume.replace("610", "612"))["steps"], 612);
 }
 
 #[test]
@@ -254,4 +257,49 @@ fn a_weight_for_no_loss_gets_a_warning() {
         "nmt train --pair {pair} --dev de:dev.de,en:dev.en --lambda 5 --out new --max-steps 1 {SMALL}"
     );
     assert_eq!(sandbox().run(&call).succeeds().warnings("--lambda").len(), 1);
+}
+
+#[test]
+fn noise_rises_over_its_warmup_and_a_given_dropout_holds_from_the_first_step() {
+    let sandbox = sandbox();
+    // With so few subwords, most words have several, and can be substituted.
+    let loss = |name: &str, flags: &str| {
+        sandbox.ok(&format!("{DATA} {SMALL} --subwords 30 --max-steps 1 {flags} --out {name}"));
+        logged(&sandbox, name, "loss")[0]
+    };
+    let quiet = loss("quiet", "--dropout 0 --substitution 0");
+    let early = loss("early", "--dropout 0.5 --substitution 1 --noise-warmup 1000");
+    assert!((early - quiet).abs() < 0.005, "{early} and {quiet}");
+    for (name, flags) in
+        [("a", "--dropout 0.5 --substitution 0"), ("b", "--dropout 0 --substitution 1")]
+    {
+        let noisy = loss(name, flags);
+        assert!((noisy - quiet).abs() > 0.005, "{flags}: {noisy} and {quiet}");
+    }
+}
+
+#[test]
+fn the_model_keeps_the_length_penalty_that_is_best_on_its_dev_set() {
+    let sandbox = sandbox();
+    // The shorter of two targets is the more likely, and the dev set wants the longer.
+    sandbox.write_lines("s.de", &["eins"; 13]);
+    sandbox.write_lines(
+        "s.en",
+        &[4, 4, 4, 4, 4, 4, 4, 4, 6, 6, 6, 6, 6]
+            .map(|count| "a b c d e f"[..2 * count - 1].to_owned()),
+    );
+    sandbox.write("long.de", "eins\n");
+    sandbox.write("long.en", "a b c d e f\n");
+    let report = sandbox.json(&format!(
+        "nmt train --pair de:s.de,en:s.en --dev de:long.de,en:long.en --one-way --pretokenized \
+        --skip-checks --device cpu --threads 1 {SMALL} --dropout 0 --label-smoothing 0 --max-steps 300 --out new"
+    ));
+    assert!(number(&report["length_penalty"]) > 1.0, "{report}");
+    for call in ["nmt translate --model new --to en long.de", "decode --model new long.de"] {
+        assert_eq!(sandbox.ok(call), "a b c d e f\n");
+    }
+    assert_eq!(
+        sandbox.ok("nmt translate --model new --to en --length-penalty 1 long.de"),
+        "a b c d\n"
+    );
 }

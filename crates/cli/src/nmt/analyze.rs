@@ -53,7 +53,7 @@ impl Analyze {
         let sides = EncodedText::encode_all(model, &self.text, read_parallel(&self.text)?)?;
         let analyze = |pair: Vec<&EncodedText>| {
             console.start_stage(&model.manifest.direction(pair[0].language, pair[1].language));
-            analyze_direction(translator, pair[0], pair[1], hub, self.search.search())
+            analyze_direction(translator, pair[0], pair[1], hub, self.search.search(translator))
         };
         let is_target = |side: &EncodedText| {
             model.manifest.target(&model.manifest.languages[side.language.0]).is_ok()

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hiero_neural::{BeamSearch, LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY, Precision};
+use hiero_neural::{BeamSearch, LanguageFile, MAX_BEAM, MAX_LENGTH_PENALTY, Precision, Translator};
 use serde::Deserialize;
 
 use crate::console::{integer_within, real_within};
@@ -52,20 +52,22 @@ pub(super) struct SearchFlags {
     #[arg(long, value_name = "K", default_value_t = BeamSearch::default().beam, value_parser = integer_within(1..=MAX_BEAM))]
     beam: usize,
     /// The length penalty: a translation's score is its log probability divided by its length to
-    /// this power
-    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = real_within(0.0..=MAX_LENGTH_PENALTY.into()))]
-    length_penalty: f64,
+    /// this power [default: the one that training chose]
+    #[arg(long, value_name = "X", value_parser = real_within(0.0..=MAX_LENGTH_PENALTY.into()))]
+    length_penalty: Option<f64>,
     /// Output only subwords that occur in the target language's training text
     #[arg(long)]
     restrict: bool,
 }
 
 impl SearchFlags {
-    pub fn search(&self) -> BeamSearch {
+    pub fn search(&self, translator: &Translator) -> BeamSearch {
         BeamSearch {
             beam: self.beam,
             restrict: self.restrict,
-            length_penalty: self.length_penalty as f32,
+            length_penalty: self
+                .length_penalty
+                .map_or(translator.length_penalty, |given| given as f32),
         }
     }
 }

@@ -38,11 +38,31 @@ fn timing(budget: Duration) -> Duration {
 }
 
 /// How a run began.
-enum Beginning {
+pub(super) enum Beginning {
     Now,
     Resumed(Plan),
     /// It is resumed, and began with version 0.1. That had neither `small` nor a fitted warmup.
     ResumedWithoutPlan,
+}
+
+impl Beginning {
+    /// `resumed` is the run's directory if there is `--resume`.
+    pub fn read(resumed: Option<&PathBuf>) -> Result<Self> {
+        match resumed.filter(|directory| directory.join(CHECKPOINT).exists()) {
+            Some(directory) => {
+                Ok(Plan::read(directory)?.map_or(Self::ResumedWithoutPlan, Self::Resumed))
+            }
+            None => Ok(Self::Now),
+        }
+    }
+
+    pub fn was_with_version_1(&self) -> bool {
+        match self {
+            Self::Now => false,
+            Self::Resumed(plan) => plan.began_with_version_1,
+            Self::ResumedWithoutPlan => true,
+        }
+    }
 }
 
 pub(super) struct Planner<'a> {
@@ -56,20 +76,13 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// `initial` is the manifest of the `--init` model, and `resumed` the directory if there is
-    /// `--resume`.
+    /// `initial` is the manifest of the `--init` model.
     pub fn new(
         settings: &'a TransformerSettings,
         device: &'a dyn Device,
         initial: Option<&Manifest>,
-        resumed: Option<&PathBuf>,
-    ) -> Result<Self> {
-        let beginning = match resumed.filter(|directory| directory.join(CHECKPOINT).exists()) {
-            Some(directory) => {
-                Plan::read(directory)?.map_or(Beginning::ResumedWithoutPlan, Beginning::Resumed)
-            }
-            None => Beginning::Now,
-        };
+        beginning: Beginning,
+    ) -> Self {
         let by_default = match (&beginning, initial.map(|manifest| manifest.shape.width)) {
             (Beginning::Resumed(plan), _) => plan.preset,
             (_, None) => settings.preset_for_device(device.is_gpu()),
@@ -78,7 +91,7 @@ impl<'a> Planner<'a> {
             (_, Some(_)) => Preset::Base,
         };
         let (preset, is_fine_tuning) = (settings.preset.unwrap_or(by_default), initial.is_some());
-        Ok(Self { settings, device, start: Instant::now(), beginning, is_fine_tuning, preset })
+        Self { settings, device, start: Instant::now(), beginning, is_fine_tuning, preset }
     }
 
     fn budget(&self) -> Option<Duration> {
@@ -151,7 +164,9 @@ impl<'a> Planner<'a> {
         if let Some(minutes) = minutes {
             console.note(&format!("for {minutes} minutes: --preset {preset} --max-steps {steps}"));
         }
-        Ok(Plan::new(preset, steps, peak_step, minutes))
+        let mut plan = Plan::new(preset, steps, peak_step, minutes);
+        plan.began_with_version_1 = self.beginning.was_with_version_1();
+        Ok(plan)
     }
 
     /// The steps for `budget`, rounded down to three significant digits.

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::flags::{language_file, two_files};
-use super::planning::Planner;
+use super::planning::{Beginning, Planner};
 use super::train_settings::TransformerSettings;
 use crate::console::Console;
 
@@ -62,7 +62,7 @@ pub(super) struct Train {
 
 impl Train {
     pub fn run(self, device: &dyn Device, console: &Console) -> Result<()> {
-        let Self { pairs, dev, out, init, settings, .. } = self;
+        let Self { pairs, dev, out, init, mut settings, .. } = self;
         settings.check(init.is_some())?;
         device.describe_training()?;
         if (1..3).contains(&self.text.len()) {
@@ -76,8 +76,11 @@ impl Train {
             console.warn("--lambda has no effect: two languages get no --align-loss by default");
         }
         let initial = init.as_deref().map(Manifest::read).transpose()?;
-        let mut planner =
-            Planner::new(&settings, device, initial.as_ref(), self.resume.then_some(&out))?;
+        let beginning = Beginning::read(self.resume.then_some(&out))?;
+        if beginning.was_with_version_1() {
+            settings.default_to_version_1();
+        }
+        let mut planner = Planner::new(&settings, device, initial.as_ref(), beginning);
         let (language_count, preset) = (languages.len(), planner.preset);
         let recipe = settings.recipe(preset, language_count, init.is_some());
         let text = TextForm::new(self.pretokenized, self.lowercase);

@@ -8,8 +8,10 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use hiero_io::{Error, Result};
-use hiero_neural::recipe::{AlignmentLoss, Objective, OptimizerKind, Preset, Recipe};
-use hiero_neural::{Shape, TagPosition};
+use hiero_neural::recipe::{
+    AlignmentLoss, Batching, InitialEmbeddings, Objective, OptimizerKind, Preset, Recipe,
+};
+use hiero_neural::{Positions, Shape, TagPosition};
 use serde::Deserialize;
 
 pub(super) const MAX_STEPS: usize = 1_000_000_000;
@@ -61,9 +63,14 @@ struct ZeroShot {
     #[arg(long, value_name = "X")]
     lambda: Option<f64>,
     /// The weight of the consistency loss, the KL divergence between predictions from the source
-    /// and from the target itself [default: 0.25, or 0 without an alignment loss]
+    /// and from the target itself [default: 0.25 with an alignment loss and no word-level one,
+    /// else 0]
     #[arg(long, value_name = "X")]
     consistency: Option<f64>,
+    /// The weight of the word-level contrastive loss, which encodes word-aligned words alike
+    /// [default: 0.5 for tiny and small with the contrastive loss, else 0]
+    #[arg(long, value_name = "X")]
+    word_contrastive: Option<f64>,
     /// Add synthetic pairs between the non-hub languages, by translating the hub's text with the
     /// --init model
     #[arg(long)]
@@ -96,9 +103,16 @@ struct Sizes {
     /// [256 / 768 / 2048]
     #[arg(long, value_name = "N")]
     feed_forward: Option<i64>,
-    /// Where the target language's tag is given [decoder with the consistency loss, else encoder]
+    /// Where the target language's tag is given [decoder with the consistency or the word-level
+    /// contrastive loss, else encoder]
     #[arg(long, value_name = "PLACE")]
     tag: Option<TagPosition>,
+    /// How positions are encoded [rotary / rotary / absolute]
+    #[arg(long, value_name = "KIND")]
+    positions: Option<Positions>,
+    /// How the embeddings start [aligned / aligned / random]
+    #[arg(long, value_name = "KIND")]
+    initial_embeddings: Option<InitialEmbeddings>,
 }
 
 #[derive(Default, Deserialize, clap::Args)]
@@ -108,6 +122,9 @@ struct Schedule {
     /// The batch size, in target subwords [1500 / 1500 / 12500]
     #[arg(long, value_name = "N")]
     batch_tokens: Option<usize>,
+    /// Which pairs share a batch [mixed / mixed / sorted]
+    #[arg(long, value_name = "KIND")]
+    batching: Option<Batching>,
     /// The number of batches whose gradients are accumulated for each step [1 / 1 / 2]
     #[arg(long, value_name = "N")]
     accumulate: Option<usize>,
@@ -144,6 +161,14 @@ struct Schedule {
     /// The dropout rate [default: 0.1]
     #[arg(long, value_name = "X")]
     dropout: Option<f64>,
+    /// The probability that a rare word and its translation are replaced by another such pair
+    /// [0.3 / 0.3 / 0; 0 with --init]
+    #[arg(long, value_name = "X")]
+    substitution: Option<f64>,
+    /// Dropout and substitution rise from 0 over this many passes through the text [10 / 10 / 0; 0
+    /// if --dropout is given]
+    #[arg(long, value_name = "PASSES")]
+    noise_warmup: Option<f64>,
     /// Label smoothing: the probability mass that is spread over all subwords [default: 0.1]
     #[arg(long, value_name = "X")]
     label_smoothing: Option<f64>,
@@ -171,7 +196,7 @@ impl TransformerSettings {
     pub fn check(&self, is_fine_tuning: bool) -> Result<()> {
         let Self { zero_shot, sizes, schedule, .. } = self;
         if is_fine_tuning && *sizes != Sizes::default() {
-            return Err(Error::Usage("--init keeps the model's shape, so --subwords, --encoder-layers, --decoder-layers, --width, --heads, --feed-forward and --tag cannot be used with it".to_owned()));
+            return Err(Error::Usage("--init keeps the model's shape, so --subwords, --encoder-layers, --decoder-layers, --width, --heads, --feed-forward, --tag, --positions and --initial-embeddings cannot be used with it".to_owned()));
         } else if zero_shot.synthesize && !is_fine_tuning {
             return Err(Error::Usage("--synthesize needs --init".to_owned()));
         } else if self.minutes.is_some() && schedule.max_steps.is_some() {
@@ -183,6 +208,7 @@ impl TransformerSettings {
         check_range("minutes", self.minutes, 0.01..=100_000.0)?;
         check_range("lambda", zero_shot.lambda, 0.0..=1000.0)?;
         check_range("consistency", zero_shot.consistency, 0.0..=1000.0)?;
+        check_range("word-contrastive", zero_shot.word_contrastive, 0.0..=1000.0)?;
         check_range("subwords", sizes.subwords, 1..=250_000)?;
         check_range("batch-tokens", schedule.batch_tokens, 1..=1_000_000)?;
         check_range("accumulate", schedule.accumulate, 1..=1024)?;
@@ -195,6 +221,8 @@ impl TransformerSettings {
         check_range("running-average", schedule.running_average, 0.0..=1.0)?;
         check_range("average", schedule.average, 1..=50)?;
         check_range("dropout", schedule.dropout, 0.0..=0.9)?;
+        check_range("substitution", schedule.substitution, 0.0..=1.0)?;
+        check_range("noise-warmup", schedule.noise_warmup, 0.0..=1000.0)?;
         check_range("label-smoothing", schedule.label_smoothing, 0.0..=0.9)?;
         check_range("temperature", schedule.temperature, 1.0..=1000.0)
     }
@@ -206,9 +234,21 @@ impl TransformerSettings {
 
     /// Whether the network's size is left for `--minutes` to choose.
     pub fn leaves_size_open(&self) -> bool {
-        let only_tag =
-            Sizes { tag: self.sizes.tag, subwords: self.sizes.subwords, ..Sizes::default() };
-        self.minutes.is_some() && self.preset.is_none() && self.sizes == only_tag
+        let Sizes { encoder_layers, decoder_layers, width, heads, feed_forward, .. } = self.sizes;
+        let sizes = [encoder_layers, decoder_layers, width, heads, feed_forward];
+        self.minutes.is_some() && self.preset.is_none() && sizes.iter().all(Option::is_none)
+    }
+
+    /// Turns off what version 0.1 lacked, unless it is given, so that a run which began with that
+    /// version goes on as it began.
+    pub fn default_to_version_1(&mut self) {
+        let Self { zero_shot, sizes, schedule, .. } = self;
+        zero_shot.word_contrastive.get_or_insert(0.0);
+        schedule.batching.get_or_insert(Batching::Sorted);
+        schedule.substitution.get_or_insert(0.0);
+        schedule.noise_warmup.get_or_insert(0.0);
+        sizes.positions.get_or_insert(Positions::Absolute);
+        sizes.initial_embeddings.get_or_insert(InitialEmbeddings::Random);
     }
 
     /// Whether `--lambda` was given although there is no alignment loss, because two `languages`
@@ -217,41 +257,47 @@ impl TransformerSettings {
         self.zero_shot.lambda.is_some() && self.zero_shot.align_loss.is_none() && languages <= 2
     }
 
-    fn objective(&self, languages: usize) -> Objective {
-        let ZeroShot { align_loss, lambda, consistency, .. } = self.zero_shot;
+    fn objective(&self, preset: Preset, languages: usize) -> Objective {
+        let ZeroShot { align_loss, lambda, consistency, word_contrastive, .. } = self.zero_shot;
         let by_default =
             if languages > 2 { AlignmentLoss::Contrastive } else { AlignmentLoss::None };
         let alignment = align_loss.unwrap_or(by_default);
+        let is_contrastive = alignment == AlignmentLoss::Contrastive;
+        let word_contrastive = match is_contrastive {
+            true => pick(preset, word_contrastive, [0.5, 0.5, 0.0]),
+            false => word_contrastive.unwrap_or(0.0),
+        };
+        // The word-level loss does the work of the consistency loss, in less time.
+        let needs_consistency = alignment != AlignmentLoss::None && word_contrastive == 0.0;
         Objective {
             label_smoothing: self.schedule.label_smoothing.unwrap_or(0.1),
             alignment,
-            lambda: lambda.unwrap_or(if alignment == AlignmentLoss::Contrastive {
-                0.05
-            } else {
-                1.0
-            }),
-            consistency: consistency.unwrap_or(if alignment == AlignmentLoss::None {
-                0.0
-            } else {
-                0.25
-            }),
+            lambda: lambda.unwrap_or(if is_contrastive { 0.05 } else { 1.0 }),
+            consistency: consistency.unwrap_or(if needs_consistency { 0.25 } else { 0.0 }),
+            word_contrastive,
         }
     }
 
     /// The checked shape of a new network for this number of `languages`.
     pub fn shape(&self, preset: Preset, languages: usize) -> Result<Shape> {
-        let (sizes, has_consistency) = (&self.sizes, self.objective(languages).consistency > 0.0);
+        let (sizes, objective) = (&self.sizes, self.objective(preset, languages));
+        let compares_languages = objective.consistency > 0.0 || objective.word_contrastive > 0.0;
         let shape = Shape {
             encoder_layers: pick(preset, sizes.encoder_layers, [3, 4, 6]),
             decoder_layers: pick(preset, sizes.decoder_layers, [2, 2, 6]),
             width: pick(preset, sizes.width, [128, 256, 512]),
             heads: pick(preset, sizes.heads, [4, 4, 8]),
             feed_forward: pick(preset, sizes.feed_forward, [256, 768, 2048]),
-            tag: sizes.tag.unwrap_or(if has_consistency {
+            tag: sizes.tag.unwrap_or(if compares_languages {
                 TagPosition::Decoder
             } else {
                 TagPosition::Encoder
             }),
+            positions: pick(
+                preset,
+                sizes.positions,
+                [Positions::Rotary, Positions::Rotary, Positions::Absolute],
+            ),
         };
         shape.check().map(|()| shape).map_err(Error::Usage)
     }
@@ -270,15 +316,30 @@ impl TransformerSettings {
         let warmup = pick(preset, None, [400, 400, 4000]);
         let (rate, warmup) = if is_fine_tuning { (rate / 2.0, warmup / 4) } else { (rate, warmup) };
         let warmup = schedule.warmup.unwrap_or(warmup) as u64;
+        let (embeddings, substitution) = match preset {
+            Preset::Tiny | Preset::Small if !is_fine_tuning => (InitialEmbeddings::Aligned, 0.3),
+            _ => (InitialEmbeddings::Random, 0.0),
+        };
+        // A dropout rate that is given holds from the first step.
+        let noise_warmup = schedule.noise_warmup.or(schedule.dropout.map(|_| 0.0));
         Recipe {
-            objective: self.objective(languages),
+            objective: self.objective(preset, languages),
             hub: zero_shot.hub.clone().unwrap_or_else(|| "en".to_owned()),
             one_way: self.one_way,
             synthesize: zero_shot.synthesize,
             subwords: pick(preset, self.sizes.subwords, [3000, 4000, 32_000]),
+            initial_embeddings: self.sizes.initial_embeddings.unwrap_or(embeddings),
             dropout: schedule.dropout.unwrap_or(0.1),
+            substitution: schedule.substitution.unwrap_or(substitution),
+            noise_warmup: pick(preset, noise_warmup, [10.0, 10.0, 0.0]),
+            steps_per_pass: 1.0,
             temperature: schedule.temperature.unwrap_or(5.0),
             batch_tokens: pick(preset, schedule.batch_tokens, [1500, 1500, 12_500]),
+            batching: pick(
+                preset,
+                schedule.batching,
+                [Batching::Mixed, Batching::Mixed, Batching::Sorted],
+            ),
             accumulate: pick(preset, schedule.accumulate, [1, 1, 2]),
             optimizer,
             weight_decay: pick(preset, schedule.weight_decay, [0.1, 0.1, 0.0]),

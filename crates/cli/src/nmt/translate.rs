@@ -38,7 +38,7 @@ pub(super) struct Translate {
 
 impl Translate {
     pub fn run(&self, translator: Translator, console: &Console) -> Result<()> {
-        let BeamSearch { beam, restrict, length_penalty } = self.search.search();
+        let BeamSearch { beam, restrict, length_penalty } = self.search.search(&translator);
         let mut options = Options::default();
         options.target_language = Some(self.to.clone());
         options.pivot_language.clone_from(&self.pivot);

@@ -17,7 +17,7 @@ use itertools::Itertools;
 use crate::model::system::Hybrid;
 use crate::translate::call::{Call, CallKind, StatisticalCall, TransformerCall};
 use crate::translate::candidates::{Candidates, PivotLine};
-use crate::translate::hybrid::lists::{HYBRID_BATCH_LINES, hybrid_feature_names, hybrid_lists};
+use crate::translate::hybrid::lists::{HYBRID_BATCH_LINES, ListKind, hybrid_lists};
 use crate::translate::hybrid::merge::DecodedLine;
 use crate::translate::pool::{Worker, Workers};
 use crate::translate::statistical::{request_for, search};
@@ -174,7 +174,8 @@ impl StatisticalCall {
         batch: &[(usize, &Line)],
         render: Render<T>,
     ) -> Vec<T> {
-        let (system, names) = (&*self.system, hybrid_feature_names(&self.system));
+        let (system, kind) = (&*self.system, ListKind::of(&hybrid.reranker));
+        let names = kind.feature_names(system);
         let sentences = batch
             .iter()
             .flat_map(|(_, line)| line.sentences.iter().map(|span| line.sentence(span.clone())))
@@ -184,7 +185,7 @@ impl StatisticalCall {
             let lists = hybrid_lists(
                 workers,
                 system,
-                &hybrid.transformer,
+                (&hybrid.transformer, kind),
                 &sentences.iter().collect_vec(),
                 self.request,
             );

@@ -158,7 +158,7 @@ impl TransformerCall {
                 ("max_translations", options.max_translations.is_some()),
             ],
         )?;
-        let defaults = if options.fast { BeamSearch::GREEDY } else { BeamSearch::default() };
+        let defaults = if options.fast { BeamSearch::GREEDY } else { translator.default_search() };
         let beam = options.beam.unwrap_or(defaults.beam);
         check_count("beam", beam, MAX_BEAM)?;
         check_count("nbest", options.nbest, MAX_BEAM)?;

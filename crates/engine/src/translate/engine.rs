@@ -155,7 +155,7 @@ impl Engine {
                     }
                 };
                 let mut merged = DecodedLine::new(worker, system, input, Request::default());
-                merged.merge(system, &others.iter().map(read).collect::<Vec<_>>());
+                merged.merge(system, &others.iter().map(read).collect::<Vec<_>>(), &[]);
                 merged.keep_best(system, usize::MAX, false);
                 let texts = merged.texts(system);
                 merged.candidates.into_iter().zip(texts).collect()

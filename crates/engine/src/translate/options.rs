@@ -76,7 +76,8 @@ pub struct Options {
     /// Transformer only: translate into this language first, and from it into the target language.
     pub pivot_language: Option<String>,
     /// Transformer only: the exponent α of length normalization, from 0 to 5. Candidates are ranked
-    /// by their log probability divided by their length to the power of α. With `None`, α is 1.
+    /// by their log probability divided by their length to the power of α. With `None`, α is the one
+    /// that training chose.
     pub length_penalty: Option<f32>,
     /// Transformer only: generate only subwords that occur in the target language's training text.
     pub restrict_subwords: bool,

@@ -15,11 +15,12 @@ use super::decoder::{Node, Parent, TrieDecoder};
 use super::forward::Forward;
 use super::kernels::context::Kernels;
 use super::network::{Network, Purpose};
+use super::search;
 use super::tape::{SublayerKind, SublayerRecord};
 use crate::architecture::Architecture;
-use crate::backend::{Backend, ForcedSubword, SentencePair};
+use crate::backend::{Backend, ForcedSubword, SearchInput, SentencePair};
 use crate::batching::{batch_ranges, map_in_sorted_order};
-use crate::beam::{BeamSearch, Hypothesis, Predictions};
+use crate::beam::{BeamSearch, Hypothesis};
 use crate::shape::TagPosition;
 use crate::vocabulary::{EOS, SubwordId};
 
@@ -37,19 +38,6 @@ impl CpuBackend {
     pub(super) fn new(kernels: Kernels, architecture: &Architecture, weights: &[f32]) -> Self {
         let network = Network::new(kernels, architecture, weights, Purpose::Inference);
         Self { network, tag_position: architecture.shape.tag }
-    }
-
-    /// Encodes `sources`, each with the tag of its target language, and returns a decoder for them.
-    fn decoder<'a>(
-        &self,
-        sources: impl Iterator<Item = (&'a [SubwordId], SubwordId)>,
-    ) -> TrieDecoder<'_> {
-        TrieDecoder::new(&self.network, &sources.collect_vec())
-    }
-
-    /// The node for the decoder's first input.
-    fn root(&self, source: usize, tag: SubwordId) -> Node {
-        Node { parent: Parent::Source(source), id: self.tag_position.first_decoder_input(tag) }
     }
 
     /// What each of the decoder's sublayers computes when it is forced through the pair's target.
@@ -87,7 +75,7 @@ impl CpuBackend {
         let mut pairs_at_node: Vec<Vec<(usize, SubwordId)>> = Vec::new();
         for (source, list) in lists.clone().enumerate() {
             for pair in list {
-                let mut node = self.root(source, pair.tag);
+                let mut node = Node::root(&self.network, source, pair.tag);
                 for &id in pair.target.iter().chain([&EOS]) {
                     let index = *node_indices.entry(node).or_insert_with(|| {
                         nodes.push(node);
@@ -102,17 +90,15 @@ impl CpuBackend {
         }
         // A node comes after its parent, so each pair gets its entries in order.
         let mut pairs_at_node = pairs_at_node.into_iter();
-        self.decoder(lists.map(|list| (list[0].source, list[0].tag))).predict(
-            &nodes,
-            &mut |distribution| {
-                for (pair, id) in pairs_at_node.next().into_iter().flatten() {
-                    results[pair].push(ForcedSubword {
-                        log_probability: distribution.log_probability(id),
-                        best_log_probability: distribution.best_log_probability(),
-                    });
-                }
-            },
-        );
+        let sources = lists.map(|list| (list[0].source, list[0].tag)).collect_vec();
+        TrieDecoder::new(&self.network, &sources).predict(&nodes, &mut |distribution| {
+            for (pair, id) in pairs_at_node.next().into_iter().flatten() {
+                results[pair].push(ForcedSubword {
+                    log_probability: distribution.log_probability(id),
+                    best_log_probability: distribution.best_log_probability(),
+                });
+            }
+        });
         results
     }
 }
@@ -121,43 +107,14 @@ impl Backend for CpuBackend {
     fn search(
         &self,
         search: BeamSearch,
-        sources: &[&[SubwordId]],
+        inputs: &[SearchInput],
         tag: SubwordId,
         banned: &[SubwordId],
     ) -> Vec<Vec<Hypothesis>> {
-        let search_batch = |sources: &[&[SubwordId]]| {
-            let mut decoder = self.decoder(sources.iter().map(|&source| (source, tag)));
-            // Beam search calls each active hypothesis a row. The nodes of the previous step are
-            // consecutive, so row r of that step is node `first_leaf + r`.
-            let mut first_leaf = 0;
-            search.run(&BeamSearch::max_output_lengths(sources), |step| {
-                let nodes = match step {
-                    None => (0..sources.len()).map(|source| self.root(source, tag)).collect_vec(),
-                    Some(step) => {
-                        let parents = step
-                            .parent_rows
-                            .iter()
-                            .map(|&row| Parent::Node(first_leaf + row as usize));
-                        parents
-                            .zip(step.new_ids)
-                            .map(|(parent, &id)| Node { parent, id: id as SubwordId })
-                            .collect()
-                    }
-                };
-                first_leaf = decoder.node_count();
-                let mut predictions = Predictions::default();
-                decoder.predict(&nodes, &mut |distribution| {
-                    predictions.eos_log_probabilities.push(distribution.log_probability(EOS));
-                    for (id, log_probability) in distribution.top_k(search.top_k(), banned) {
-                        predictions.top_ids.push(id.into());
-                        predictions.top_log_probabilities.push(log_probability);
-                    }
-                });
-                predictions
-            })
-        };
-        let size = |source: &&[SubwordId]| (source.len() + 1) * search.beam;
-        map_in_sorted_order(sources, size, |sorted| in_batches(sorted, size, search_batch))
+        let size = |input: &SearchInput| (input.source.len() + 1) * search.beam;
+        let search_batch =
+            |batch: &[SearchInput]| search::run(&self.network, search, batch, tag, banned);
+        map_in_sorted_order(inputs, size, |sorted| in_batches(sorted, size, search_batch))
     }
 
     fn force_decode(&self, pairs: &[SentencePair]) -> Vec<Vec<ForcedSubword>> {

@@ -41,6 +41,15 @@ pub struct Node {
     pub id: SubwordId,
 }
 
+impl Node {
+    /// The decoder's first input for the source with this index, which is to be translated into the
+    /// language of `tag`.
+    pub fn root(network: &Network, source: usize, tag: SubwordId) -> Self {
+        let id = network.architecture.shape.tag.first_decoder_input(tag);
+        Self { parent: Parent::Source(source), id }
+    }
+}
+
 /// Where a node is in the tries.
 #[derive(Clone, Copy)]
 struct NodeInfo {

@@ -103,7 +103,7 @@ impl<'a> Forward<'a> {
             states = match &mut prefixes {
                 Prefixes::InInput(targets) => self.self_attention(sublayer, states, targets, true),
                 Prefixes::Cached(attend) => {
-                    let contexts = attend(index, &network.weights.linear(sublayer.input, &states));
+                    let contexts = attend(index, &self.queries_keys_values(sublayer, &states));
                     self.add_and_norm(sublayer, states, contexts, None)
                 }
             };
@@ -153,6 +153,13 @@ impl<'a> Forward<'a> {
         )
     }
 
+    /// The input projection of a self-attention `sublayer`.
+    fn queries_keys_values(&self, sublayer: Sublayer, input: &Matrix) -> Matrix {
+        let mut projected = self.network.weights.linear(sublayer.input, input);
+        self.network.rotate(&mut projected, &self.tape.tokens);
+        projected
+    }
+
     fn self_attention(
         &mut self,
         sublayer: Sublayer,
@@ -160,7 +167,7 @@ impl<'a> Forward<'a> {
         spans: &Arc<[Span]>,
         is_causal: bool,
     ) -> Matrix {
-        let keys_values = project(self.network, sublayer, &input);
+        let keys_values = keys_values(self.network, self.queries_keys_values(sublayer, &input));
         let (contexts, record) =
             self.attend(&keys_values.projected, &keys_values, spans, is_causal);
         self.add_and_norm(sublayer, input, contexts, Some(SublayerKind::SelfAttention(record)))
@@ -209,12 +216,13 @@ impl<'a> Forward<'a> {
 
 /// For each decoder layer, the keys and values of its attention over `encoding`.
 pub fn source_keys_values(network: &Network, encoding: &Encoding) -> Vec<Arc<KeysValues>> {
-    let layers = network.architecture.decoder.iter();
-    layers.map(|layer| project(network, layer.source_attention, &encoding.states)).collect()
+    let project = |layer: &DecoderLayer| {
+        keys_values(network, network.weights.linear(layer.source_attention.input, &encoding.states))
+    };
+    network.architecture.decoder.iter().map(project).collect()
 }
 
-fn project(network: &Network, attention: Sublayer, states: &Matrix) -> Arc<KeysValues> {
-    let projected = network.weights.linear(attention.input, states);
+fn keys_values(network: &Network, projected: Matrix) -> Arc<KeysValues> {
     Arc::new(KeysValues::new(network.kernels(), projected, network.width()))
 }
 

@@ -14,6 +14,8 @@ mod device;
 mod forward;
 mod kernels;
 mod network;
+mod rotary;
+mod search;
 mod tape;
 mod training;
 

@@ -102,6 +102,8 @@ pub struct Network {
     pub architecture: Architecture,
     pub weights: Weights,
     pub positional_encodings: Matrix,
+    /// See [`Shape::rotations`](crate::Shape::rotations).
+    pub rotations: Vec<f32>,
 }
 
 impl Network {
@@ -115,6 +117,7 @@ impl Network {
         Self {
             positional_encodings: kernels
                 .matrix_of(&shape.positional_encodings(), shape.width as usize),
+            rotations: shape.rotations(),
             weights: Weights::new(kernels, &architecture.layout, flat, purpose),
             architecture: architecture.clone(),
         }

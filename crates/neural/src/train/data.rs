@@ -1,20 +1,13 @@
-//! The training pairs, their sampling and their batching.
-//!
-//! The sequence of batches depends only on the data and the seed, so a resumed run can skip ahead
-//! and get the batches that an uninterrupted run would have had.
+//! The training pairs, given or synthetic.
 
 use std::rc::Rc;
 
 use hiero_io::{Error, Result};
 use itertools::Itertools;
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::backend::SentencePair;
-use crate::batching::batch_ranges;
 use crate::beam::{BeamSearch, Hypothesis};
-use crate::learner::Example;
+use crate::learner::{Example, WordLink};
 use crate::shape::MAX_SUBWORDS;
 use crate::translator::Translator;
 use crate::vocabulary::{Language, SubwordId};
@@ -30,6 +23,8 @@ pub struct Sentences {
 pub struct DirectedCorpus {
     pub source: Sentences,
     pub target: Sentences,
+    /// The word links of each pair. It is empty if the corpus is not word-aligned.
+    pub links: Vec<Box<[WordLink]>>,
 }
 
 impl DirectedCorpus {
@@ -46,24 +41,39 @@ impl DirectedCorpus {
         Self {
             source: Sentences { language: from, ids: sources.into() },
             target: Sentences { language: to, ids: targets.into() },
+            links: Vec::new(),
         }
     }
 
     pub fn reversed(&self) -> Self {
-        Self { source: self.target.clone(), target: self.source.clone() }
+        let reversed = |links: &[WordLink]| {
+            let swapped =
+                links.iter().map(WordLink::sides).map(|[source, target]| [target, source]);
+            swapped.sorted_by_key(|[source, _]| source.start).map(WordLink::new).collect()
+        };
+        Self {
+            source: self.target.clone(),
+            target: self.source.clone(),
+            links: self.links.iter().map(|links| reversed(links)).collect(),
+        }
     }
 
     pub fn pair_count(&self) -> usize {
         self.source.ids.len()
     }
 
-    fn example(&self, line: usize) -> Example<'_> {
+    pub fn examples(&self) -> impl Iterator<Item = Example<'_>> {
+        (0..self.pair_count()).map(|line| self.example(line))
+    }
+
+    pub fn example(&self, line: usize) -> Example<'_> {
         let pair = SentencePair {
             source: &self.source.ids[line],
             target: &self.target.ids[line],
             tag: self.target.language.tag(),
         };
-        Example { pair, source_tag: self.source.language.tag() }
+        let links = self.links.get(line).map_or(&[][..], |links| links);
+        Example { pair, source_tag: self.source.language.tag(), links }
     }
 }
 
@@ -105,7 +115,7 @@ pub fn synthesize(
     let mut synthetic = Vec::new();
     for (hub_side, other_side) in corpora
         .iter()
-        .flat_map(|DirectedCorpus { source, target }| [(source, target), (target, source)])
+        .flat_map(|DirectedCorpus { source, target, .. }| [(source, target), (target, source)])
         .filter(|(side, _)| side.language == hub)
     {
         for &language in others.iter().filter(|&&language| language != other_side.language) {
@@ -122,80 +132,4 @@ pub fn synthesize(
         ));
     }
     Ok(synthetic)
-}
-
-/// An endless sequence of batches, each of sentences with similar lengths.
-///
-/// Each of `directions` is a corpus in one direction. An epoch has as many pairs as all of them
-/// together. A corpus's share of the epoch is proportional to its size to the power 1 /
-/// `temperature`: at a temperature of 2, corpora of 900 and 100 pairs contribute 750 and 250.
-pub fn batches(
-    directions: &[DirectedCorpus],
-    temperature: f64,
-    batch_tokens: usize,
-    seed: u64,
-) -> impl Iterator<Item = Vec<Example<'_>>> {
-    let weights = directions
-        .iter()
-        .map(|direction| (direction.pair_count() as f64).powf(temperature.recip()))
-        .collect_vec();
-    let scale = directions.iter().map(DirectedCorpus::pair_count).sum::<usize>() as f64
-        / weights.iter().sum::<f64>();
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    // For each direction, the lines that must still be drawn before any is repeated.
-    let mut unseen = vec![Vec::new(); directions.len()];
-    let epoch = move || {
-        let mut examples = Vec::new();
-        for ((direction, weight), unseen) in directions.iter().zip(&weights).zip(&mut unseen) {
-            for _ in 0..(weight * scale).round().max(1.0) as usize {
-                if unseen.is_empty() {
-                    unseen.extend(0..direction.pair_count());
-                    unseen.shuffle(&mut random);
-                }
-                examples.extend(unseen.pop().map(|line| direction.example(line)));
-            }
-        }
-        examples.shuffle(&mut random);
-        examples.sort_by_key(|example| (example.pair.target.len(), example.pair.source.len()));
-        let mut batches =
-            batch_ranges(examples.iter().map(|example| example.pair.batch_tokens()), batch_tokens);
-        batches.shuffle(&mut random);
-        batches.into_iter().map(move |batch| examples[batch].to_vec())
-    };
-    std::iter::repeat_with(epoch).flatten()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A corpus of `pairs` distinct pairs, with one to seven subwords each.
-    fn direction(pairs: usize, to: usize) -> DirectedCorpus {
-        let ids = (0..pairs).map(|line| vec![line as SubwordId; 1 + line % 7]).collect_vec();
-        DirectedCorpus::of_trainable_pairs((Language(0), ids.clone()), (Language(to), ids))
-    }
-
-    #[test]
-    fn temperature_balances_the_corpora_and_batches_keep_to_their_budget() {
-        let directions = [direction(900, 1), direction(100, 2)];
-        for (temperature, draws_from_small) in [(1.0, 100), (2.0, 250)] {
-            let mut epoch = Vec::new();
-            for batch in batches(&directions, temperature, 64, 1) {
-                let longest =
-                    batch.iter().map(|example| example.pair.target.len() + 1).max().unwrap();
-                assert!(batch.len() * longest <= 64);
-                epoch
-                    .extend(batch.iter().map(|example| (example.pair.tag, example.pair.source[0])));
-                if epoch.len() >= 1000 {
-                    break;
-                }
-            }
-            assert_eq!(
-                epoch.iter().filter(|&&(tag, _)| tag == Language(2).tag()).count(),
-                draws_from_small
-            );
-            // No pair is repeated until all pairs of its corpus have been drawn.
-            assert_eq!(epoch.iter().unique().count(), 1000 - draws_from_small + 100);
-        }
-    }
 }

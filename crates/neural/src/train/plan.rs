@@ -27,12 +27,22 @@ pub struct Plan {
     pub peak_step: u64,
     /// The budget that the steps were fitted to, if there was one.
     pub minutes: Option<f64>,
+    /// Whether the run began with version 0.1, whose defaults it keeps.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub began_with_version_1: bool,
 }
 
 impl Plan {
-    /// A plan in the newest format.
+    /// A plan in the newest format, of a run that begins with this version.
     pub fn new(preset: Preset, steps: u64, peak_step: u64, minutes: Option<f64>) -> Self {
-        Self { hiero_plan_format: FORMAT.1, preset, steps, peak_step, minutes }
+        Self {
+            hiero_plan_format: FORMAT.1,
+            preset,
+            steps,
+            peak_step,
+            minutes,
+            began_with_version_1: false,
+        }
     }
 
     /// The plan of the run in `directory`. A run that began with version 0.1 has none.

@@ -10,10 +10,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::checkpoint::{Checkpoint, Progress, RecentWeights};
-use super::data::{DirectedCorpus, batches};
+use super::data::DirectedCorpus;
 use super::directory::RunDirectory;
+use super::length_penalty::choose_length_penalty;
 use super::plan::Plan;
 use super::reporter::Reporter;
+use super::sampling::batches;
 use super::saver::Saver;
 use super::timing::step_time;
 use super::trainer::{StoppingCriteria, Trainer};
@@ -25,6 +27,10 @@ use crate::translator::Translator;
 /// A validation takes about this many times as long as the dev loss alone. It computes two such
 /// losses, and searches.
 const VALIDATION_COST: f64 = 4.0;
+
+/// The last step's validation and the choice of the length penalty take about as long as this many
+/// validations.
+const CLOSING_COST: f64 = 5.0;
 
 /// The model before training, and its encoded text.
 pub struct PreparedRun {
@@ -52,6 +58,8 @@ pub struct TrainingOutcome {
     pub averaged: usize,
     /// The mean BLEU of those weights on the dev sets, by greedy search.
     pub dev_bleu: f64,
+    /// The length penalty that the model stores for beam search.
+    pub length_penalty: f32,
 }
 
 impl PreparedRun {
@@ -69,14 +77,13 @@ impl PreparedRun {
         duration: Duration,
     ) -> Result<u64> {
         let recipe = &self.task.recipe;
-        let batches =
-            batches(&self.directions, recipe.temperature, recipe.batch_tokens, recipe.seed);
+        let batches = batches(&self.directions, recipe.into());
         let step = step_time(device, self.task.clone(), self.weights.clone(), batches, duration)?;
         let start = Instant::now();
         self.dev.loss(&Translator::without_links(&self.model, &self.weights, device));
         let validation = start.elapsed().mul_f64(VALIDATION_COST);
-        // The last step has a validation of its own.
-        let time = deadline.saturating_duration_since(Instant::now() + validation);
+        let time =
+            deadline.saturating_duration_since(Instant::now() + validation.mul_f64(CLOSING_COST));
         Ok(time.div_duration_f64(step + validation.div_f64(recipe.validate_every as f64)) as u64)
     }
 
@@ -96,7 +103,7 @@ impl PreparedRun {
         for (key, value) in identity.as_object().into_iter().flatten() {
             settings[key] = value.clone();
         }
-        let directory = RunDirectory::open(&out, resume)?;
+        let mut directory = RunDirectory::open(&out, resume)?;
         let saver = Saver::new(Arc::clone(&model), &directory, settings.clone());
         let mut checkpoint = Checkpoint {
             progress: Progress::default(),
@@ -117,27 +124,33 @@ impl PreparedRun {
         let (recipe, learner) = (task.recipe.clone(), device.learner(task, &state)?);
         drop(state);
         let trainer = Trainer {
-            model,
+            model: Arc::clone(&model),
             recipe,
-            dev,
+            dev: &dev,
             device,
             reporter,
             learner,
             progress,
             recent_weights,
             saver,
-            directory,
+            directory: &mut directory,
         };
         let progress =
             trainer.run(&directions, StoppingCriteria { max_steps: plan.steps, patience })?;
         let best = progress
             .best
             .ok_or_else(|| Error::file(out.display(), "the checkpoint has no validation"))?;
+        reporter.start_stage("length penalty");
+        let mut weights = model.read_weights(&out)?;
+        let translator = Translator::without_links(&model, &weights.values, device);
+        weights.length_penalty = choose_length_penalty(&translator, &dev);
+        model.write_weights(&out, &weights)?;
         Ok(TrainingOutcome {
             steps: progress.step,
             best_step: best.step,
             averaged: best.averaged,
             dev_bleu: best.bleu,
+            length_penalty: weights.length_penalty,
         })
     }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::checkpoint::Checkpoint;
 use super::directory::RunDirectory;
-use crate::model::Model;
+use crate::model::{Model, StoredWeights};
 
 /// Where a run's files go.
 struct Destination {
@@ -35,6 +35,7 @@ fn weights_if_best(Checkpoint { progress, recent_weights, .. }: &Checkpoint) -> 
 
 impl Destination {
     fn write_weights(&self, weights: Option<Vec<f32>>) -> Result<()> {
+        let weights = weights.map(StoredWeights::new);
         weights.map_or(Ok(()), |weights| self.model.write_weights(&self.directory, &weights))
     }
 }

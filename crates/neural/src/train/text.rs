@@ -17,12 +17,14 @@ use super::directory::RunDirectory;
 use super::encoding::encode;
 use super::prepared::PreparedRun;
 use super::reporter::Reporter;
+use super::sampling::steps_per_pass;
+use super::teacher::{align_embeddings, link_words};
 use super::validation::DevSets;
 use crate::learner::{Device, LearningTask};
 use crate::manifest::Manifest;
 use crate::model::Model;
 use crate::parallel_text::{EncodedText, LanguageFile, read_parallel};
-use crate::recipe::{AlignmentLoss, Recipe};
+use crate::recipe::{AlignmentLoss, InitialEmbeddings, Recipe};
 use crate::shape::Shape;
 use crate::text::training::{TrainingCorpus, learn_conventions, unescape_corpora};
 use crate::translator::Translator;
@@ -140,8 +142,9 @@ impl TrainingText {
 
     /// Makes the model and its training data. `device` translates for `--synthesize`.
     pub fn prepare(self, device: &dyn Device, reporter: &dyn Reporter) -> Result<PreparedRun> {
-        let TrainingRun { pairs, dev, multiway_text, manifest, init, recipe, out, resume, .. } =
-            self.run;
+        let TrainingRun {
+            pairs, dev, multiway_text, manifest, init, mut recipe, out, resume, ..
+        } = self.run;
         // The keys are stored in the checkpoint, and are worded to fit the error "the run had KEY
         // OLD, and now has NEW".
         let mut identity = json!({
@@ -183,10 +186,19 @@ impl TrainingText {
         };
 
         let architecture = model.architecture();
-        let weights = match &init {
-            Some(directory) => model.read_weights(directory)?,
+        if recipe.needs_word_links() {
+            reporter.start_stage("align");
+            for corpus in &mut directions {
+                link_words(corpus, &model.vocabulary, recipe.seed);
+            }
+        }
+        let mut weights = match &init {
+            Some(directory) => model.read_weights(directory)?.values,
             None => architecture.layout.initial(recipe.seed),
         };
+        if recipe.initial_embeddings == InitialEmbeddings::Aligned {
+            align_embeddings(&directions, &architecture, &mut weights);
+        }
         identity["--init with the checksum"] =
             json!(init.is_some().then(|| crc32fast::hash(bytemuck::cast_slice(&weights))));
         let mut model = Arc::new(model);
@@ -200,6 +212,7 @@ impl TrainingText {
             directions.extend(directions.iter().map(DirectedCorpus::reversed).collect_vec());
         }
         directions.extend(synthetic);
+        recipe.steps_per_pass = steps_per_pass(&directions, &recipe);
         // `only_sources` lists the languages that the model cannot translate into.
         let Manifest { languages, only_sources, .. } = &mut Arc::make_mut(&mut model).manifest;
         for DirectedCorpus { target, .. } in &directions {

@@ -52,6 +52,7 @@ pub fn typical_step_time(
     let example = Example {
         pair: SentencePair { source: &sentence, target: &sentence, tag },
         source_tag: tag,
+        links: &[],
     };
     let batch = vec![example; recipe.batch_tokens.div_ceil(TYPICAL_LENGTH + 1)];
     let architecture = Architecture::new(shape, recipe.subwords.max(EOS as usize + 1));

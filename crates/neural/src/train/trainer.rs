@@ -5,15 +5,19 @@ use std::time::Instant;
 
 use hiero_io::{Error, Result};
 use itertools::Itertools;
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
 
 use super::checkpoint::{BestValidation, Checkpoint, Progress, RecentWeights};
-use super::data::{DirectedCorpus, batches};
+use super::data::DirectedCorpus;
 use super::directory::RunDirectory;
 use super::reporter::Reporter;
+use super::sampling::batches;
 use super::saver::Saver;
+use super::teacher::{OwnedExample, Substitution};
 use super::validation::DevSets;
-use crate::learner::{Device, Learner, StepSums, TextSize};
+use crate::learner::{Device, Example, Learner, StepSums, TextSize};
 use crate::model::Model;
 use crate::recipe::Recipe;
 use crate::translator::Translator;
@@ -34,14 +38,14 @@ pub struct StoppingCriteria {
 pub struct Trainer<'a> {
     pub model: Arc<Model>,
     pub recipe: Recipe,
-    pub dev: DevSets,
+    pub dev: &'a DevSets,
     pub device: &'a dyn Device,
     pub reporter: &'a dyn Reporter,
     pub learner: Box<dyn Learner>,
     pub progress: Progress,
     pub recent_weights: RecentWeights,
     pub saver: Saver,
-    pub directory: RunDirectory,
+    pub directory: &'a mut RunDirectory,
 }
 
 /// The steps since the last log entry.
@@ -79,11 +83,11 @@ impl Trainer<'_> {
         directions: &[DirectedCorpus],
         stopping: StoppingCriteria,
     ) -> Result<()> {
-        let Recipe { temperature, batch_tokens, seed, accumulate, validate_every, .. } =
-            self.recipe;
+        let Recipe { accumulate, validate_every, .. } = self.recipe;
         let (first_step, start) = (self.progress.step, Instant::now());
-        let mut batches = batches(directions, temperature, batch_tokens, seed)
-            .skip(first_step as usize * accumulate);
+        let mut batches =
+            batches(directions, (&self.recipe).into()).skip(first_step as usize * accumulate);
+        let substitution = Substitution::new(directions, self.model.vocabulary.word_starts());
         let mut interval = Interval::starting_now();
         self.reporter.start_stage("train");
         while self.progress.step < stopping.max_steps
@@ -93,8 +97,7 @@ impl Trainer<'_> {
             self.progress.step += 1;
             let (step, batches) =
                 (self.progress.step, batches.by_ref().take(accumulate).collect_vec());
-            self.learner.step(step, &batches)?;
-            interval.add_step(TextSize::of(&batches));
+            interval.add_step(self.learn(&batches, &substitution)?);
             let is_validation_due =
                 step.is_multiple_of(validate_every) || step == stopping.max_steps;
             if is_validation_due || step.is_multiple_of(STEPS_PER_REPORT) {
@@ -116,6 +119,23 @@ impl Trainer<'_> {
         Ok(())
     }
 
+    /// Takes the current step on `batches` after their substitutions, and returns their size.
+    fn learn(&mut self, batches: &[Vec<Example>], substitution: &Substitution) -> Result<TextSize> {
+        let step = self.progress.step;
+        // The generator's first stretches are for dropout.
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(self.recipe.noise_seed_at(step).into());
+        random.long_jump();
+        let probability = self.recipe.substitution_at(step);
+        let substituted = |batch: &Vec<Example>| {
+            batch.iter().map(|it| substitution.apply(it, probability, &mut random)).collect_vec()
+        };
+        let owned = batches.iter().map(substituted).collect_vec();
+        let batches =
+            owned.iter().map(|batch| batch.iter().map(OwnedExample::as_example).collect());
+        let batches = batches.collect_vec();
+        self.learner.step(step, &batches).map(|()| TextSize::of(&batches))
+    }
+
     fn diverged<T>(&mut self) -> Result<T> {
         self.saver.wait()?;
         let kept = if self.directory.checkpoint().exists() {
@@ -134,9 +154,10 @@ impl Trainer<'_> {
 
     /// Writes the losses of `interval` to the log, and returns a summary for the user.
     fn report(&mut self, interval: &Interval) -> Result<String> {
-        let StepSums { cross_entropy, consistency, alignment, gradient_norm } =
+        let StepSums { cross_entropy, consistency, alignment, word_contrastive, gradient_norm } =
             self.learner.take_sums();
-        if !(cross_entropy + consistency + alignment + gradient_norm).is_finite() {
+        if !(cross_entropy + consistency + alignment + word_contrastive + gradient_norm).is_finite()
+        {
             return self.diverged();
         }
         let (step, tokens) = (self.progress.step, interval.text.tokens as f64);
@@ -147,6 +168,7 @@ impl Trainer<'_> {
             "loss": loss,
             "consistency_loss": consistency / tokens,
             "alignment_loss": alignment / interval.text.pairs as f64,
+            "word_contrastive_loss": word_contrastive / tokens,
             "gradient_norm": gradient_norm / interval.steps as f64,
             "learning_rate": self.recipe.learning_rate_at(step),
             "tokens_per_second": speed,

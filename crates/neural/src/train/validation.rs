@@ -34,8 +34,13 @@ pub struct Validation {
 
 impl Validation {
     pub fn mean_bleu(&self) -> f64 {
-        self.bleu.values().sum::<f64>() / self.bleu.len() as f64
+        mean(&self.bleu)
     }
+}
+
+/// The mean of the `scores` of all directions.
+pub fn mean(scores: &BTreeMap<String, f64>) -> f64 {
+    scores.values().sum::<f64>() / scores.len() as f64
 }
 
 impl DevSets {
@@ -64,27 +69,28 @@ impl DevSets {
             / pairs.iter().map(|pair| pair.target.len() + 1).sum::<usize>() as f64
     }
 
-    /// Evaluates a `translator`, whose `loss` has already been computed. Dev sets with the same
-    /// direction are pooled for BLEU.
-    pub fn validate(&self, translator: &Translator, loss: f64) -> Validation {
+    /// The BLEU of each direction. Dev sets with the same direction are pooled.
+    pub fn bleu(&self, translator: &Translator, search: BeamSearch) -> BTreeMap<String, f64> {
         let mut totals = BTreeMap::<String, BleuStatistics>::new();
         for (from, to) in self.directions() {
             let (lines, direction) = (
                 from.sources.iter().collect_vec(),
                 Direction::new(&translator.model, Some(from.language), to.language),
             );
-            let lists =
-                translator.translate(&lines, &direction, NeuralRequest::best(BeamSearch::GREEDY));
+            let lists = translator.translate(&lines, &direction, NeuralRequest::best(search));
             let statistics = translator.bleu_statistics(&lines, &lists, &direction, &to.lines);
             *totals
                 .entry(translator.model.manifest.direction(from.language, to.language))
                 .or_default() += statistics.into_iter().sum();
         }
-        let bleu =
-            totals.into_iter().map(|(direction, total)| (direction, total.score())).collect();
+        totals.into_iter().map(|(direction, total)| (direction, total.score())).collect()
+    }
+
+    /// Evaluates a `translator`, whose `loss` has already been computed.
+    pub fn validate(&self, translator: &Translator, loss: f64) -> Validation {
         Validation {
             loss,
-            bleu,
+            bleu: self.bleu(translator, BeamSearch::GREEDY),
             context_distances: context_distances(translator, &self.multiway_text),
         }
     }

@@ -1,6 +1,8 @@
 //! Checks that different ways of computing the same result agree, on random sentences.
 
-use hiero_neural::{BeamSearch, Language, Precision, SentencePair, Shape, SubwordId, Translator};
+use hiero_neural::{
+    BeamSearch, Language, Positions, Precision, SentencePair, Shape, SubwordId, Translator,
+};
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -51,8 +53,11 @@ fn with_beam(beam: usize) -> BeamSearch {
 
 #[test]
 fn cached_decoding_equals_uncached() {
-    for tag_position in TAG_POSITIONS {
-        let fixture = Fixture::open(tag_position);
+    for (tag_position, positions) in
+        TAG_POSITIONS.into_iter().zip([Positions::Absolute, Positions::Rotary])
+    {
+        let mut fixture = Fixture::open(tag_position);
+        std::sync::Arc::make_mut(&mut fixture.definition).manifest.shape.positions = positions;
         let (model, weights) = fixture.in_libtorch(Precision::F32);
         let (network, sentences) = (model.network(&weights, 0.0), random_sentences(&fixture, 16));
         let pairs = pairs(&sentences);
@@ -159,8 +164,13 @@ fn widths_that_are_no_multiple_of_the_simd_width_agree_with_libtorch() {
     for (width, heads, feed_forward) in [(2, 2, 1), (22, 2, 50), (38, 1, 7), (120, 3, 33)] {
         let mut definition =
             hiero_neural::Model::clone(&Fixture::open(TAG_POSITIONS[1]).definition);
-        definition.manifest.shape =
-            Shape { width, heads, feed_forward, ..definition.manifest.shape };
+        definition.manifest.shape = Shape {
+            width,
+            heads,
+            feed_forward,
+            positions: Positions::Rotary,
+            ..definition.manifest.shape
+        };
         let fixture = Fixture {
             weights: definition.architecture().layout.initial(1),
             definition: definition.into(),

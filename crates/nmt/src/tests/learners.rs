@@ -4,10 +4,12 @@
 //! the gradients of all weights, and the norm compares their scale.
 
 use hiero_neural::architecture::{Architecture, Discriminator};
-use hiero_neural::recipe::{AlignmentLoss, Objective, OptimizerKind, Recipe};
+use hiero_neural::recipe::{
+    AlignmentLoss, Batching, InitialEmbeddings, Objective, OptimizerKind, Recipe,
+};
 use hiero_neural::{
-    Cpu, Device, Example, Language, Layout, LearnerState, LearningTask, Precision, SentencePair,
-    Shape, StepSums, SubwordId, TagPosition,
+    Cpu, Device, Example, Language, Layout, LearnerState, LearningTask, Positions, Precision,
+    SentencePair, Shape, StepSums, SubwordId, TagPosition, WordLink,
 };
 use itertools::{Itertools, iproduct};
 use rand::{Rng, SeedableRng};
@@ -20,29 +22,45 @@ const VOCABULARY: usize = 71;
 /// The width, the heads and the feed-forward width. Heads are shorter than a vector, no multiple of
 /// one, and several long.
 const SIZES: [[i64; 3]; 4] = [[6, 2, 1], [22, 2, 50], [38, 1, 7], [96, 2, 64]];
-/// Each alignment loss, with the weight of the consistency loss.
-const LOSSES: [(AlignmentLoss, f64); 6] = [
-    (AlignmentLoss::None, 0.0),
-    (AlignmentLoss::None, 0.5),
-    (AlignmentLoss::Cosine, 0.0),
-    (AlignmentLoss::Adversarial, 0.25),
-    (AlignmentLoss::Contrastive, 0.0),
-    (AlignmentLoss::Contrastive, 0.25),
+/// Each alignment loss, with the weights of the consistency loss and of the word-level one.
+const LOSSES: [(AlignmentLoss, f64, f64); 7] = [
+    (AlignmentLoss::None, 0.0, 0.0),
+    (AlignmentLoss::None, 0.5, 0.0),
+    (AlignmentLoss::Cosine, 0.0, 0.0),
+    (AlignmentLoss::Adversarial, 0.25, 0.3),
+    (AlignmentLoss::Contrastive, 0.0, 0.0),
+    (AlignmentLoss::Contrastive, 0.25, 0.5),
+    (AlignmentLoss::None, 0.0, 0.5),
 ];
 
 fn task(
     [width, heads, feed_forward]: [i64; 3],
     tag: TagPosition,
-    (alignment, consistency): (AlignmentLoss, f64),
+    (alignment, consistency, word_contrastive): (AlignmentLoss, f64, f64),
 ) -> LearningTask {
-    let shape = Shape { encoder_layers: 2, decoder_layers: 2, width, heads, feed_forward, tag };
+    // The paper's own losses get its own network.
+    let is_papers = alignment == AlignmentLoss::Cosine;
+    let positions = if is_papers { Positions::Absolute } else { Positions::Rotary };
+    let shape =
+        Shape { encoder_layers: 2, decoder_layers: 2, width, heads, feed_forward, tag, positions };
     let recipe = Recipe {
-        objective: Objective { label_smoothing: 0.1, alignment, lambda: 0.7, consistency },
+        objective: Objective {
+            label_smoothing: 0.1,
+            alignment,
+            lambda: 0.7,
+            consistency,
+            word_contrastive,
+        },
         hub: String::new(),
         one_way: false,
         synthesize: false,
         subwords: VOCABULARY,
+        initial_embeddings: InitialEmbeddings::Random,
         dropout: 0.0,
+        substitution: 0.0,
+        noise_warmup: 0.0,
+        steps_per_pass: 1.0,
+        batching: Batching::Mixed,
         temperature: 1.0,
         batch_tokens: 1,
         accumulate: 2,
@@ -73,6 +91,16 @@ fn start(task: &LearningTask) -> LearnerState {
     )
 }
 
+/// Links from the start of `source` to the end of `target`, of one or two subwords, with some
+/// subwords between them that have no link. A short pair has none.
+fn crossing_links(source: &[SubwordId], target: &[SubwordId]) -> Vec<WordLink> {
+    let link = |at: usize| {
+        let end = target.len() - 3 * at;
+        WordLink::new([3 * at..3 * at + 1 + at % 2, end - 2 + at % 3 / 2..end])
+    };
+    (0..source.len().min(target.len()) / 3).map(link).collect()
+}
+
 /// Takes the steps `numbers` from `state`. Each has two batches, and the first of them has several
 /// shards and sentences that are longer than two vectors.
 fn train(
@@ -89,8 +117,12 @@ fn train(
             (0..random.random_range(1..36)).map(|_| random.random_range(ids.clone())).collect_vec()
         };
         let sentences = (0..2 * 27).map(sentence).collect_vec();
+        let links =
+            sentences.iter().tuples().map(|(source, target)| crossing_links(source, target));
+        let links = links.collect_vec();
         let examples =
             sentences.iter().tuples().enumerate().map(|(index, (source, target))| Example {
+                links: &links[index],
                 pair: SentencePair { source, target, tag: Language(index % 3).tag() },
                 source_tag: Language((index + 1) % 3).tag(),
             });
@@ -153,8 +185,14 @@ fn assert_same_gradients(
         );
     }
     let [found, expected] = [found_sums, expected_sums].map(|sums| {
-        [sums.cross_entropy, sums.consistency, sums.alignment, sums.gradient_norm]
-            .map(|sum| sum as f32)
+        [
+            sums.cross_entropy,
+            sums.consistency,
+            sums.alignment,
+            sums.word_contrastive,
+            sums.gradient_norm,
+        ]
+        .map(|sum| sum as f32)
     });
     assert_near(&found, &expected, tolerance as f32);
 }
@@ -283,7 +321,10 @@ fn a_batch_that_is_cut_to_fit_a_gpus_memory_has_the_same_gradient() {
     small.placement.memory = Some((1 << 30) + (3 << 20));
     let pair = SentencePair { source: &[9; 35], target: &[9; 35], tag: 2 };
     let budget = MemoryBudget::new(&task, small.placement).unwrap().unwrap();
-    assert!((2..12).contains(&budget.pairs_per_part(&[Example { pair, source_tag: 3 }; 24])));
+    assert!(
+        (2..12)
+            .contains(&budget.pairs_per_part(&[Example { pair, source_tag: 3, links: &[] }; 24]))
+    );
     assert_same_gradients(
         &task,
         &train(&small, &task, &start(&task), 1..=1),

@@ -41,7 +41,7 @@ impl Fixture {
     /// Opens the stored model, with the target language's tag moved to `tag_position`.
     fn open(tag_position: TagPosition) -> Self {
         let mut definition = hiero_neural::Model::open(&fixture("model")).unwrap();
-        let weights = definition.read_weights(&fixture("model")).unwrap();
+        let weights = definition.read_weights(&fixture("model")).unwrap().values;
         definition.manifest.shape.tag = tag_position;
         Self { definition: definition.into(), weights }
     }

@@ -46,6 +46,7 @@ fn examples(sentences: &[[(SubwordId, Vec<SubwordId>); 2]]) -> Vec<Example<'_>> 
     sentences
         .iter()
         .map(|[(source_tag, source), (tag, target)]| Example {
+            links: &[],
             pair: SentencePair { source, target, tag: *tag },
             source_tag: *source_tag,
         })
@@ -109,8 +110,13 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
         let sentences = sentences(&stored.definition);
         let examples = examples(&sentences);
         let tokens = examples.iter().map(|example| example.pair.target.len() + 1).sum();
-        let objective =
-            Objective { label_smoothing: 0.1, alignment, lambda: 0.7, consistency: 0.25 };
+        let objective = Objective {
+            word_contrastive: 0.0,
+            label_smoothing: 0.1,
+            alignment,
+            lambda: 0.7,
+            consistency: 0.25,
+        };
         let losses_of = |weights: &Tensor| {
             losses::batch_losses(
                 objective,

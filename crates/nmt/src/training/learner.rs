@@ -22,8 +22,8 @@ pub struct TorchLearner {
     network: Optimizer,
     discriminator: Option<(architecture::Discriminator, Optimizer)>,
     running_average: Option<Tensor>,
-    /// The sums of the cross-entropy, the consistency loss and the alignment loss, in that order.
-    /// They stay on the device until they are taken.
+    /// The sums of the cross-entropy, the consistency loss, the alignment loss and the word-level
+    /// contrastive loss, in that order. They stay on the device until they are taken.
     loss_sums: Tensor,
     norm_sum: Tensor,
 }
@@ -45,7 +45,7 @@ impl TorchLearner {
                 .running_average
                 .as_ref()
                 .map(|weights| placement.upload(weights)),
-            loss_sums: Tensor::zeros([3], (Kind::Float, placement.device)),
+            loss_sums: Tensor::zeros([4], (Kind::Float, placement.device)),
             norm_sum: Tensor::zeros([], (Kind::Float, placement.device)),
             model: Model::new(architecture, placement),
             recipe,
@@ -55,9 +55,9 @@ impl TorchLearner {
     }
 
     /// Adds the gradient of `examples`, which are part of a step of this `size`.
-    fn accumulate(&mut self, examples: &[Example], size: TextSize) {
+    fn accumulate(&mut self, examples: &[Example], size: TextSize, dropout: f64) {
         let (model, objective) = (&self.model, self.recipe.objective);
-        let network = model.network(&self.network.weights, self.recipe.dropout);
+        let network = model.network(&self.network.weights, dropout);
         let discriminator = self.discriminator.as_ref().map(|(architecture, optimizer)| {
             Discriminator::new(
                 &model.parameters(&architecture.layout, &optimizer.weights),
@@ -72,20 +72,22 @@ impl TorchLearner {
             model.placement,
         );
         weighted_total(objective, &losses, size).backward();
-        self.loss_sums +=
-            Tensor::stack(&[losses.cross_entropy, losses.consistency, losses.alignment], 0)
-                .detach();
+        self.loss_sums += Tensor::stack(
+            &[losses.cross_entropy, losses.consistency, losses.alignment, losses.word_contrastive],
+            0,
+        )
+        .detach();
     }
 }
 
 impl Learner for TorchLearner {
     fn step(&mut self, number: u64, batches: &[Vec<Example>]) -> Result<()> {
-        tch::manual_seed(self.recipe.dropout_seed_at(number).into());
-        let size = TextSize::of(batches);
+        tch::manual_seed(self.recipe.noise_seed_at(number).into());
+        let (size, dropout) = (TextSize::of(batches), self.recipe.dropout_at(number));
         for batch in batches {
             let pairs =
                 self.budget.as_ref().map_or(batch.len(), |budget| budget.pairs_per_part(batch));
-            batch.chunks(pairs).for_each(|part| self.accumulate(part, size));
+            batch.chunks(pairs).for_each(|part| self.accumulate(part, size, dropout));
         }
         let discriminator = self.discriminator.as_mut().map(|(_, optimizer)| optimizer);
         for optimizer in [&mut self.network].into_iter().chain(discriminator) {
@@ -107,10 +109,10 @@ impl Learner for TorchLearner {
             let zeros = sums.zeros_like();
             copy_to_host::<f64>(&std::mem::replace(sums, zeros))
         });
-        let [cross_entropy, consistency, alignment] = losses[..] else {
-            unreachable!("there are three losses")
+        let [cross_entropy, consistency, alignment, word_contrastive] = losses[..] else {
+            unreachable!("there are four losses")
         };
-        StepSums { cross_entropy, consistency, alignment, gradient_norm: norm[0] }
+        StepSums { cross_entropy, consistency, alignment, word_contrastive, gradient_norm: norm[0] }
     }
 
     fn state(&self) -> LearnerState {

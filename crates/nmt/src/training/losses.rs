@@ -1,8 +1,9 @@
 //! The training objective of Arivazhagan et al. (2019): cross-entropy + λΩ.
 //!
 //! The alignment loss Ω makes the encoder represent a sentence and its translation alike. An
-//! optional consistency loss does the same for the decoder's predictions. Cross-entropy and
-//! consistency are means over target tokens, and Ω is a mean over pairs.
+//! optional consistency loss does the same for the decoder's predictions, and a word-level
+//! contrastive loss for single words. Ω is a mean over pairs, and the others are divided by the
+//! number of target tokens.
 //!
 //! A *tag* is the token that tells the network its target language. The *hub* is the language that
 //! all others are paired with.
@@ -11,6 +12,7 @@ use hiero_neural::recipe::{AlignmentLoss, Objective};
 use hiero_neural::{Example, SentencePair, SubwordId, TagPosition, TextSize, architecture};
 use tch::{Kind, Reduction, Tensor};
 
+use super::word_loss::word_contrastive;
 use crate::batch::{TargetBatch, encoder_input};
 use crate::layers::{Linear, Parameters};
 use crate::placement::Placement;
@@ -46,6 +48,8 @@ pub struct Losses {
     pub consistency: Tensor,
     /// Ω, summed over pairs.
     pub alignment: Tensor,
+    /// The word-level contrastive loss, summed over word links.
+    pub word_contrastive: Tensor,
 }
 
 /// Runs the network on `examples` and computes their losses. The adversarial loss needs
@@ -61,11 +65,11 @@ pub fn batch_losses(
         (network.shape.tag, || Tensor::zeros([], (Kind::Float, placement.device)));
     let mut pairs: Vec<SentencePair> = examples.iter().map(|example| example.pair).collect();
     let (count, has_consistency) = (pairs.len(), objective.consistency > 0.0);
-    // The consistency and alignment losses also need the targets' encodings, so each pair is
+    // All losses but cross-entropy also need the targets' encodings, so each pair is
     // repeated with its target as its source. One batch for both halves the kernel launches on a
     // GPU. The copy keeps the pair's tag, or else the discriminator could tell the language from
     // the tag.
-    if has_consistency || objective.alignment != AlignmentLoss::None {
+    if objective.encodes_targets() {
         pairs.extend_from_within(..);
         pairs[count..].iter_mut().for_each(|pair| pair.source = pair.target);
     }
@@ -122,7 +126,11 @@ pub fn batch_losses(
                 / -2.0
         }
     };
-    Losses { cross_entropy, consistency, alignment }
+    let word_contrastive = match objective.word_contrastive > 0.0 {
+        true => word_contrastive(&encoded.states, examples, tag_position, placement),
+        false => zero(),
+    };
+    Losses { cross_entropy, consistency, alignment, word_contrastive }
 }
 
 /// One batch's contribution to the loss of a step. `size` counts all the batches that the step
@@ -132,8 +140,10 @@ pub fn weighted_total(objective: Objective, losses: &Losses, size: TextSize) -> 
     // reaches the encoder.
     let lambda =
         if objective.alignment == AlignmentLoss::Adversarial { 1.0 } else { objective.lambda };
-    (&losses.cross_entropy + &losses.consistency * objective.consistency) / size.tokens as f64
-        + &losses.alignment * (lambda / size.pairs as f64)
+    let over_tokens = &losses.cross_entropy
+        + &losses.consistency * objective.consistency
+        + &losses.word_contrastive * objective.word_contrastive;
+    over_tokens / size.tokens as f64 + &losses.alignment * (lambda / size.pairs as f64)
 }
 
 /// The label-smoothed cross-entropy, summed over tokens.

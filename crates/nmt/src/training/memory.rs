@@ -5,7 +5,7 @@
 //! together at the output layer.
 
 use hiero_io::{Error, Result};
-use hiero_neural::recipe::{AlignmentLoss, OptimizerKind};
+use hiero_neural::recipe::OptimizerKind;
 use hiero_neural::{Example, LearningTask};
 
 use crate::placement::Placement;
@@ -51,8 +51,10 @@ impl MemoryBudget {
         let sublayer = width * (element + 1 + 4);
         let (attention, feed_forward) =
             (sublayer + 5 * width * element, sublayer + hidden * element);
-        let decoder =
-            shape.decoder_layers as usize * (2 * attention + width * element + feed_forward);
+        // Rotary embeddings make a second copy of the queries and the keys.
+        let rotated = if shape.rotary_planes() > 0 { 2 * width * element } else { 0 };
+        let decoder = shape.decoder_layers as usize
+            * (2 * attention + rotated + width * element + feed_forward);
         // A pass has its log probabilities, their gradient and that of the logits. The consistency
         // loss adds probabilities and differences.
         let (has_consistency, vocabulary) =
@@ -60,9 +62,9 @@ impl MemoryBudget {
         let one_pass = decoder + vocabulary * (12 + element);
         Ok(Some(Self {
             available: ((memory - fixed) as f64 * USABLE_SHARE) as usize,
-            per_encoded: shape.encoder_layers as usize * (attention + feed_forward),
+            per_encoded: shape.encoder_layers as usize * (attention + rotated + feed_forward),
             per_decoded: if has_consistency { 2 * one_pass + 8 * vocabulary } else { one_pass },
-            encodes_targets: has_consistency || recipe.objective.alignment != AlignmentLoss::None,
+            encodes_targets: recipe.objective.encodes_targets(),
         }))
     }
 

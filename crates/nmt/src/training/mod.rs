@@ -5,3 +5,4 @@ pub mod losses;
 pub mod memory;
 pub mod muon;
 pub mod optimizer;
+mod word_loss;

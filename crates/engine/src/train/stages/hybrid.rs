@@ -20,9 +20,7 @@ use crate::event::{Event, Observer};
 use crate::model::system::{DirectedTransformer, Hybrid, System};
 use crate::translate::candidates::texts;
 use crate::translate::engine::Engine;
-use crate::translate::hybrid::lists::{
-    HYBRID_BATCH_LINES, HybridList, hybrid_feature_names, hybrid_lists,
-};
+use crate::translate::hybrid::lists::{HYBRID_BATCH_LINES, HybridList, ListKind, hybrid_lists};
 
 /// The scores on the dev set from training a hybrid.
 #[derive(Clone, Debug)]
@@ -69,7 +67,7 @@ pub(crate) fn train_hybrid(
     seed: u64,
     observer: Observer,
 ) -> Result<(Hybrid, HybridReport)> {
-    let (names, engine) = (hybrid_feature_names(system), Engine::for_system(system));
+    let (names, engine) = (ListKind::Guided.feature_names(system), Engine::for_system(system));
     let metric = dev.criterion.metric;
     let (mut lists, mut neural_statistics) = (TrainingLists::default(), Statistics::default());
     for (index, batch) in dev.sentences.chunks(HYBRID_BATCH_LINES).enumerate() {
@@ -80,7 +78,13 @@ pub(crate) fn train_hybrid(
             .try_for_each(|line| transformer.translator.model.check_length(line))
             .map_err(Error::Invalid)?;
         let decoded = engine.with_workers(|system, workers| {
-            hybrid_lists(workers, system, &transformer, &inputs, Request::default())
+            hybrid_lists(
+                workers,
+                system,
+                (&transformer, ListKind::Guided),
+                &inputs,
+                Request::default(),
+            )
         })?;
         let scored = decoded.into_iter().zip(batch).map(
             |(HybridList { mut merged, neural_best }, sentence)| {

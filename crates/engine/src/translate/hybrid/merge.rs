@@ -24,8 +24,7 @@ use crate::translate::pool::Worker;
 use crate::translate::statistical::{RERANKED_CANDIDATES, search};
 use crate::translate::unknown_words::mark_unknown;
 
-/// The number of the decoder's candidates that are kept. Each costs two passes through the
-/// Transformer.
+/// The number of the decoder's candidates that are kept. The Transformer must score each.
 const KEPT_CANDIDATES: usize = 20;
 /// The most splices of the two systems' best translations that join a list.
 const MAX_SPLICES: usize = 16;
@@ -89,30 +88,27 @@ impl<'a> DecodedLine<'a> {
         self.pivot.as_ref().map_or(self.input, |pivot| &pivot.source)
     }
 
-    /// Replaces the list by its best candidates, another system's translations, and
-    /// splices of the two systems' 1-best. The features are those of [`merged_feature_names`], and
-    /// the order is that of the statistical system's scores.
-    pub fn merge(&mut self, system: &System, other_candidates: &[Candidate]) {
+    /// Replaces the list by its best candidates, another system's own translations and its `guided`
+    /// ones, and splices of its 1-best with the best of each of those. The features are those of
+    /// [`merged_feature_names`], and the order is that of the statistical system's scores.
+    pub fn merge(&mut self, system: &System, other_candidates: &[Candidate], guided: &[Candidate]) {
         let (source, decoded) = (self.source(), &self.candidates);
         let kept = &decoded[..decoded.len().min(KEPT_CANDIDATES)];
         let find = |text: &str| decoded.iter().find(|candidate| candidate.text == text);
         let decoder_texts = kept.iter().map(|candidate| candidate.text.as_str()).collect_vec();
         let is_allowed = self.constraint_check(system);
-        let others = other_candidates
-            .iter()
-            .map(|other| other.text.as_str())
-            .filter(|text| is_allowed(text))
-            .collect_vec();
+        let [guided_texts, other_texts] = [guided, other_candidates].map(|list| {
+            list.iter().map(|it| it.text.as_str()).filter(|text| is_allowed(text)).collect_vec()
+        });
+        let others = [&guided_texts[..], &other_texts].concat();
         let unspliced = decoder_texts.iter().chain(&others).copied().unique().collect_vec();
         // A splice would not know where its sentences end, or which side of a wall its words are
         // on.
         let may_splice =
             self.input.sentences.len() == 1 && self.input.constraints.borders().is_empty();
-        let spliced = others
-            .first()
-            .filter(|_| may_splice)
-            .into_iter()
-            .flat_map(|other| splices(decoder_texts[0], other));
+        let partners = guided_texts.first().into_iter().chain(other_texts.first());
+        let spliced =
+            partners.filter(|_| may_splice).flat_map(|other| splices(decoder_texts[0], other));
         let spliced =
             spliced.filter(|text| !unspliced.contains(&text.as_str()) && is_allowed(text));
         let spliced = spliced.unique().take(MAX_SPLICES).collect_vec();
@@ -125,6 +121,7 @@ impl<'a> DecodedLine<'a> {
             score: decoded[decoded.len() - 1].score,
             part_ends: other_candidates
                 .iter()
+                .chain(guided)
                 .find(|other| other.text == text)
                 .map_or_else(Vec::new, |other| other.part_ends.clone()),
             ..Candidate::default()
@@ -136,7 +133,7 @@ impl<'a> DecodedLine<'a> {
         let mut candidates = texts.iter().map(candidate).collect_vec();
 
         let [decoder_agreement, other_agreement] =
-            [&decoder_texts, &others].map(|list| agreements(&texts, list));
+            [&decoder_texts, &other_texts].map(|list| agreements(&texts, list));
         let keys = system.keys(source);
         let list = List { source: &keys.forms(), names: &[], candidates: &candidates };
         let [aligned_words, ngrams] =

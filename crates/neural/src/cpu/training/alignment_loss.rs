@@ -11,8 +11,8 @@ use crate::cpu::kernels::multiplication::Epilogue;
 use crate::recipe::Objective;
 
 /// Rows that were divided by their Euclidean lengths.
-struct UnitRows {
-    rows: Matrix,
+pub struct UnitRows {
+    pub rows: Matrix,
     lengths: Vec<f32>,
 }
 
@@ -21,7 +21,7 @@ fn dot(first: &[f32], second: &[f32]) -> f32 {
 }
 
 impl UnitRows {
-    fn new(mut rows: Matrix) -> Self {
+    pub fn new(mut rows: Matrix) -> Self {
         let lengths = rows.rows().map(|row| dot(row, row).sqrt().max(1e-8)).collect_vec();
         for (row, length) in rows.rows_mut().zip(&lengths) {
             row.iter_mut().for_each(|value| *value /= length);
@@ -30,7 +30,7 @@ impl UnitRows {
     }
 
     /// Turns `factor` times the `gradient` of the unit rows into that of the rows as they were.
-    fn backward(&self, mut gradient: Matrix, factor: f32) -> Matrix {
+    pub fn backward(&self, mut gradient: Matrix, factor: f32) -> Matrix {
         for ((gradient, unit), length) in
             gradient.rows_mut().zip(self.rows.rows()).zip(&self.lengths)
         {

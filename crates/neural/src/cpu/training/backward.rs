@@ -7,7 +7,7 @@ use crate::cpu::kernels::matrix::Matrix;
 use crate::cpu::kernels::multiplication::Epilogue;
 use crate::cpu::kernels::norm::NormGradients;
 use crate::cpu::network::{Network, Weights};
-use crate::cpu::tape::{SublayerKind, SublayerRecord, Tape};
+use crate::cpu::tape::{SublayerKind, SublayerRecord, Tape, Token};
 
 /// The encoder's output that a decoder pass attended to, and the sum of its gradient.
 pub struct AttendedSource<'a> {
@@ -25,7 +25,7 @@ impl Backward<'_> {
     /// `gradient` is that of the pass's last states. A decoder's pass needs its `source`.
     pub fn run(&mut self, tape: Tape, mut gradient: Matrix, mut source: Option<AttendedSource>) {
         for record in tape.sublayers.into_iter().rev() {
-            gradient = self.sublayer(record, gradient, source.as_mut());
+            gradient = self.sublayer(record, &tape.tokens, gradient, source.as_mut());
         }
         self.network.kernels().apply_dropout(tape.mask, &mut gradient);
         let term =
@@ -37,6 +37,7 @@ impl Backward<'_> {
     fn sublayer(
         &mut self,
         record: SublayerRecord,
+        tokens: &[Token],
         gradient: Matrix,
         source: Option<&mut AttendedSource>,
     ) -> Matrix {
@@ -67,6 +68,7 @@ impl Backward<'_> {
                     &inner_gradient,
                     &mut gradient,
                 );
+                network.rotate_backward(&mut gradient, tokens);
                 self.add_linear(parameters.input, &input, &gradient, &mut input_gradient);
             }
             SublayerKind::SourceAttention { projection, queries, attention: record } => {

@@ -82,12 +82,12 @@ impl CpuLearner {
     }
 
     /// Adds the gradient of `batch`, which is part of a step of this `size`.
-    fn accumulate(&mut self, batch: &[Example], size: TextSize, random: &mut Xoshiro256PlusPlus) {
-        let (objective, rate) = (self.recipe.objective, self.recipe.dropout);
-        let shard = |pairs| {
+    fn accumulate(&mut self, batch: &[Example], size: TextSize, dropout: &mut Dropout) {
+        let objective = self.recipe.objective;
+        let shard = |examples| {
             // Each shard gets its own part of the generator's sequence.
-            random.jump();
-            Shard::new(pairs, Dropout { rate, random: random.clone() })
+            dropout.random.jump();
+            Shard::new(examples, Dropout { rate: dropout.rate, random: dropout.random.clone() })
         };
         let mut shards = split(batch).into_iter().map(shard).collect_vec();
         if objective.alignment != AlignmentLoss::None {
@@ -98,12 +98,13 @@ impl CpuLearner {
             consistency: objective.consistency as f32,
             token_weight: (size.tokens as f32).recip(),
         };
+        let word_weight = objective.word_contrastive as f32;
         for wave in
             &shards.into_iter().chunks(PENDING_SHARDS_PER_THREAD * rayon::current_num_threads())
         {
             let wave = wave.collect_vec().into_par_iter().with_max_len(1);
             let (sums, terms): (Vec<_>, Vec<_>) =
-                wave.map(|shard| shard.backpropagate(&self.network, loss)).unzip();
+                wave.map(|shard| shard.backpropagate(&self.network, loss, word_weight)).unzip();
             sums.into_iter().for_each(|sums| self.sums += sums);
             self.optimizer.gradient.add(self.network.kernels(), &terms);
         }
@@ -176,10 +177,11 @@ impl Learner for CpuLearner {
     fn step(&mut self, number: u64, batches: &[Vec<Example>]) -> Result<()> {
         // Inside the pool, a phase begins without waking the caller's thread.
         rayon::scope(|_| {
-            let mut random =
-                Xoshiro256PlusPlus::seed_from_u64(self.recipe.dropout_seed_at(number).into());
+            let random =
+                Xoshiro256PlusPlus::seed_from_u64(self.recipe.noise_seed_at(number).into());
+            let mut dropout = Dropout { rate: self.recipe.dropout_at(number), random };
             let size = TextSize::of(batches);
-            batches.iter().for_each(|batch| self.accumulate(batch, size, &mut random));
+            batches.iter().for_each(|batch| self.accumulate(batch, size, &mut dropout));
             self.sums.gradient_norm +=
                 self.optimizer.step(&mut self.network.weights, &self.recipe, number);
             if let Some(Adversary { weights, optimizer, .. }) = &mut self.adversary {

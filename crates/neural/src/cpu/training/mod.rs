@@ -19,5 +19,6 @@ mod optimizer;
 mod output_loss;
 mod pooling;
 mod shard;
+mod word_loss;
 
 pub use learner::CpuLearner;

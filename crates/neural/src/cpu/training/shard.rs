@@ -6,7 +6,7 @@ use super::backward::{AttendedSource, Backward};
 use super::gradient::Terms;
 use super::output_loss::OutputLoss;
 use super::pooling::Pooling;
-use crate::backend::SentencePair;
+use super::word_loss::word_contrastive;
 use crate::cpu::forward::{Encoding, Forward};
 use crate::cpu::kernels::dropout::Dropout;
 use crate::cpu::kernels::matrix::Matrix;
@@ -20,16 +20,15 @@ use crate::vocabulary::EOS;
 const SHARD_TOKENS: usize = 96;
 
 /// Cuts `batch` into shards of about equal work. Their number is even, for the sake of two threads.
-pub fn split<'a>(batch: &[Example<'a>]) -> Vec<Vec<SentencePair<'a>>> {
-    let pairs = || batch.iter().map(|example| example.pair);
-    let tokens: usize = pairs().map(|pair| pair.target.len() + 1).sum();
-    let work = |pair: SentencePair| pair.source.len() + 2 * pair.target.len() + 3;
+pub fn split<'a>(batch: &[Example<'a>]) -> Vec<Vec<Example<'a>>> {
+    let tokens: usize = batch.iter().map(|example| example.pair.target.len() + 1).sum();
+    let work = |Example { pair, .. }: &Example| pair.source.len() + 2 * pair.target.len() + 3;
     let (count, total) =
-        (tokens.div_ceil(SHARD_TOKENS).next_multiple_of(2), pairs().map(work).sum::<usize>());
+        (tokens.div_ceil(SHARD_TOKENS).next_multiple_of(2), batch.iter().map(work).sum::<usize>());
     let (mut shards, mut before) = (vec![Vec::new(); count], 0);
-    for pair in pairs() {
-        shards[(before + work(pair) / 2) * count / total].push(pair);
-        before += work(pair);
+    for example in batch {
+        shards[(before + work(example) / 2) * count / total].push(*example);
+        before += work(example);
     }
     shards.retain(|shard| !shard.is_empty());
     shards
@@ -44,19 +43,19 @@ struct EncodedSide {
 }
 
 pub struct Shard<'a> {
-    pairs: Vec<SentencePair<'a>>,
+    examples: Vec<Example<'a>>,
     dropout: Dropout,
     /// The sides that are encoded so far: the sources, and then the targets.
     sides: Vec<EncodedSide>,
 }
 
 impl<'a> Shard<'a> {
-    pub fn new(pairs: Vec<SentencePair<'a>>, dropout: Dropout) -> Self {
-        Self { pairs, dropout, sides: Vec::new() }
+    pub fn new(examples: Vec<Example<'a>>, dropout: Dropout) -> Self {
+        Self { examples, dropout, sides: Vec::new() }
     }
 
     pub fn pair_count(&self) -> usize {
-        self.pairs.len()
+        self.examples.len()
     }
 
     /// Encodes the first `count` sides, unless that is done.
@@ -64,8 +63,8 @@ impl<'a> Shard<'a> {
         for side in self.sides.len()..count {
             // A target keeps its pair's tag, or else the discriminator could tell its language from
             // the tag.
-            let sentences =
-                self.pairs.iter().map(|pair| ([pair.source, pair.target][side], pair.tag));
+            let pairs = self.examples.iter().map(|example| example.pair);
+            let sentences = pairs.map(|pair| ([pair.source, pair.target][side], pair.tag));
             let (encoding, tape) =
                 Forward::recording(network, Some(&mut self.dropout)).encode(sentences);
             self.sides.push(EncodedSide { encoding, tape, pooled_gradient: None });
@@ -85,31 +84,44 @@ impl<'a> Shard<'a> {
         }
     }
 
-    /// Finishes the forward pass, and runs the backward one.
-    pub fn backpropagate(mut self, network: &Network, loss: OutputLoss) -> (StepSums, Terms) {
+    /// Finishes the forward pass, and runs the backward one. `word_weight` is that of the word-level
+    /// contrastive loss.
+    pub fn backpropagate(
+        mut self,
+        network: &Network,
+        loss: OutputLoss,
+        word_weight: f32,
+    ) -> (StepSums, Terms) {
         // For the consistency loss, the targets are decoded from themselves too.
         let decoded_sides = if loss.consistency > 0.0 { 2 } else { 1 };
-        self.encode(network, decoded_sides);
+        self.encode(network, if word_weight > 0.0 { 2 } else { decoded_sides });
+        let pairs = self.examples.iter().map(|example| example.pair).collect_vec();
         let decode = |side: &EncodedSide| {
             Forward::recording(network, Some(&mut self.dropout))
-                .force_decode(&side.encoding, &self.pairs)
+                .force_decode(&side.encoding, &pairs)
         };
         let (states, tapes): (Vec<_>, Vec<_>) =
             self.sides[..decoded_sides].iter().map(decode).unzip();
-        let labels = self
-            .pairs
-            .iter()
-            .flat_map(|pair| pair.target.iter().copied().chain([EOS]))
-            .collect_vec();
+        let labels =
+            pairs.iter().flat_map(|pair| pair.target.iter().copied().chain([EOS])).collect_vec();
         let mut terms = Terms::default();
-        let (sums, gradients) = loss.run(network, &states, &labels, &mut terms);
+        let (mut sums, state_gradients) = loss.run(network, &states, &labels, &mut terms);
         drop(states);
 
+        let zeros = |side: &EncodedSide| {
+            network.kernels().zeros(side.encoding.states.row_count(), network.width())
+        };
+        let mut encoding_gradients = self.sides.iter().map(zeros).collect_vec();
+        if word_weight > 0.0 {
+            let sides = [0, 1].map(|side| &self.sides[side].encoding);
+            let weight = word_weight * loss.token_weight;
+            sums.word_contrastive =
+                word_contrastive(network, &self.examples, sides, weight, &mut encoding_gradients);
+        }
         let mut backward = Backward { network, terms: &mut terms };
-        let mut decoder_passes = tapes.into_iter().zip(gradients);
-        for EncodedSide { encoding, tape, pooled_gradient } in self.sides {
-            let mut gradient =
-                network.kernels().zeros(encoding.states.row_count(), network.width());
+        let mut decoder_passes = tapes.into_iter().zip(state_gradients);
+        for (side, mut gradient) in self.sides.into_iter().zip(encoding_gradients) {
+            let EncodedSide { encoding, tape, pooled_gradient } = side;
             if let Some((pooling, pooled_gradient)) = pooled_gradient {
                 pooling.backward(network, &encoding, &pooled_gradient, &mut gradient);
             }
