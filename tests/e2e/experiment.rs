@@ -130,6 +130,11 @@ fn every_fault_is_found_before_any_work() {
         ("= 1", "= 1000", &["[smt]", "1000"]),
         ("iterations = 1", "without = \"Glu\"", &["[smt]", "Glu"]),
         ("iterations = 1", "out = \"x\"", &["out cannot be set"]),
+        ("[smt]", "[translations.old]\nde-fr = \"b.fr\"\n[smt]", &["b.fr", "150", "dev.fr"]),
+        ("[smt]", "[translations.old]\nde-fr = \"bad\"\n[smt]", &["bad:2"]),
+        ("[smt]", "[translations.old]\nfr-de = \"dev.de\"\n[smt]", &["old", "fr-de"]),
+        ("[smt]", "[translations.old]\n[smt]", &["old needs a file"]),
+        ("[smt]", "[translations.nmt]\nde-fr = \"dev.fr\"\n[smt]", &["nmt", "another name"]),
         ("b.fr", "c.fr", &["c.fr"]),
         ("b.fr", "dev.fr", &["b.en", "dev.fr", "20"]),
         ("b.fr", "blank", &["blank", "no text"]),
@@ -162,4 +167,56 @@ fn the_report_says_which_version_made_each_model() {
     assert_eq!(again.warnings("smt-en-fr was made by hiero 0.1.0").len(), 1);
     let report = sandbox.text("out/report.html");
     assert_eq!([report.matches(&own).count(), report.matches("hiero 0.1.0.").count()], [2, 1]);
+}
+
+#[test]
+fn another_systems_translations_are_compared_and_the_run_ends_on_a_short_table() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    let worse = sandbox.text("dev.en").replace("one", "1").replace("two", "2");
+    sandbox.write("worse.en", format!("\u{feff}{}", worse.replace('\n', "\r\n")));
+    let external =
+        "[translations]\n\"<old>\" = { de-en = \"worse.en\" }\nmine = { de-fr = \"dev.fr\" }";
+    let config =
+        format!("{}{external}", CONFIG.replace(r#"["smt", "reranked","#, r#"["<old>", "smt","#));
+    let table = |run: Run| -> Vec<Vec<String>> {
+        let rows = run.stdout.lines().take_while(|line| !line.is_empty());
+        rows.map(|line| line.split_whitespace().map(str::to_owned).collect()).collect()
+    };
+    let old = format!("{:.2}", sandbox.bleu(&worse, "--ref dev.en"));
+    assert_eq!(
+        table(run(&sandbox, &config).succeeds()),
+        [
+            ["BLEU", "<old>", "smt", "smt-pivot", "mine"],
+            ["de-en", &old, "100.00*", "-", "-"],
+            ["de-fr", "-", "-", "100.00", "100.00"],
+        ]
+    );
+    assert!(!sandbox.text("out/report.html").contains("<old>"));
+
+    let one_direction = config.replace(r#", "de-fr""#, "").replace(r#", "smt-pivot""#, "");
+    let one_direction = one_direction.split_once("mine").unwrap().0;
+    let rows = table(run(&sandbox, one_direction).succeeds());
+    assert_eq!(
+        rows.iter().map(|row| &row[..2]).collect::<Vec<_>>(),
+        [["de-en", "BLEU"], ["<old>", &old], ["smt", "100.00*"]]
+    );
+
+    let earlier_run = one_direction.replace("worse.en", "out/translations/de-en/smt.txt");
+    run(&sandbox, &earlier_run).fails(&["smt.txt", "copy it elsewhere"]).before_long_work();
+}
+
+#[test]
+fn a_seed_takes_the_place_of_the_configs_and_the_default_one_trains_nothing_anew() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    run(&sandbox, CONFIG).succeeds();
+    sandbox.write("config.toml", format!("{CONFIG}seed = 5\n"));
+    let seeded =
+        |seed| sandbox.run(&format!("experiment config.toml --out out --seed {seed}")).succeeds();
+    assert!(artifacts_made(&seeded(1)).is_empty());
+    let other = seeded(2);
+    assert_eq!(artifacts_made(&other).len(), 6);
+    assert_eq!(
+        [other.stderr.matches("--seed=2").count(), other.stderr.matches("--seed").count()],
+        [2, 2]
+    );
 }

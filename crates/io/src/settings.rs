@@ -31,10 +31,15 @@ impl TomlFile {
     /// Deserializes the text. An error gives the line, and `preface` before the parser's message.
     pub fn parse<T: DeserializeOwned>(&self, preface: &str) -> Result<T> {
         toml::from_str(&self.text).map_err(|cause| {
-            let before = &self.text.as_bytes()[..cause.span().map_or(0, |span| span.start)];
-            let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-            Error::line(&self.name, line, format!("{preface}{}", cause.message()))
+            let offset = cause.span().map_or(0, |span| span.start);
+            self.error_at(offset, format!("{preface}{}", cause.message()))
         })
+    }
+
+    /// An error in the line that has the byte at `offset`.
+    pub fn error_at(&self, offset: usize, message: String) -> Error {
+        let before = &self.text.as_bytes()[..offset];
+        Error::line(&self.name, 1 + before.iter().filter(|&&byte| byte == b'\n').count(), message)
     }
 }
 

@@ -98,9 +98,34 @@ fn wmt14_runs_and_has_curves_and_distances() {
 }
 
 #[test]
-fn the_german_vietnamese_config_is_sound() {
-    let plan = prepared("iwslt-de-en-vi").ok("experiment config.toml --data data --check");
-    assert!(plan.starts_with("de-vi: smt-pivot") && plan.contains("hybrid"), "{plan}");
+fn only_zero_resource_smt_learns_from_german_with_vietnamese() {
+    let sandbox = prepared("iwslt-de-en-vi");
+    let mut command =
+        sandbox.command("experiment config.toml --data data --out out --threads 1 --seed 3");
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success(), "{stderr}");
+    let learned: Vec<_> =
+        stderr.lines().filter_map(|line| Some(line.split_once("; pairs: ")?.1)).collect();
+    assert_eq!(learned, ["de-en 30, en-vi 30", "de-vi 30, de-vi 30"]);
+    // Three statistical systems, two Transformers and the hybrid.
+    assert_eq!(stderr.matches("--seed=3").count(), 6);
+    assert!(stdout.contains("hybrid against its better parent, smt-pivot"), "{stdout}");
+    for (direction, real) in [("de-vi", "train.en-vi.vi"), ("vi-de", "train.de-en.de")] {
+        let synthetic =
+            sandbox.shell(&format!("cat out/outputs/{direction}-synthetic-*")).succeeds();
+        assert!(sandbox.bleu(&synthetic.stdout, &format!("--ref data/{real}")) > 90.0);
+    }
+}
+
+#[test]
+fn the_other_configs_are_sound() {
+    for (name, plan) in [
+        ("iwslt14-de-en", "de-en: reranked, nmt, hybrid\n"),
+        ("multi30k-zero-shot", "de-fr: nmt-pivot, nmt, vanilla, cosine, adversarial\n"),
+    ] {
+        assert!(prepared(name).ok("experiment config.toml --data data --check").starts_with(plan));
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use hiero_io::{Error, Result};
 use serde_json::json;
 
 use crate::console::{CommonFlags, Console, print};
-use crate::experiment::{REPORT, summary};
+use crate::experiment::REPORT;
 use crate::flags::bitext::CheckFlag;
 
 /// Train, run and compare the systems that a TOML file lists; a rerun does only what is missing
@@ -25,6 +25,9 @@ pub(super) struct Experiment {
     /// The directory that the config's paths are relative to [default: the config's directory]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// The random seed of every training, in place of any in the config [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Only check the config and its files, and list what would be compared
     #[arg(long)]
     check: bool,
@@ -42,13 +45,14 @@ impl Experiment {
             &self.config,
             self.data.as_deref(),
             program,
+            self.seed,
             self.checks.skip_checks,
             console,
         )?;
         console.clear();
         let Some(out) = self.out.filter(|_| !self.check) else { return print(experiment.plan()) };
         let report = experiment.run(&out, common.arguments(), console)?;
-        print(if self.json { json!(report).to_string() } else { summary(&report) })?;
+        print(if self.json { json!(report).to_string() } else { report.summary() })?;
         console.note(&format!("the report is {}", out.join(REPORT).display()));
         Ok(())
     }

@@ -1,23 +1,26 @@
-//! The experiment's TOML file: its checks, and the systems and models that each direction needs.
+//! The experiment's TOML file: the systems and models that each direction needs.
 //!
 //! A *set* is one parallel text, with a file for each of its languages. A *system* is a way of
 //! translating that the report compares, and a *variant* is a way of training a Transformer. The
-//! *hub* is the language that pivot systems translate through.
+//! *hub* is the language that pivot systems translate through. An *external* system ran elsewhere,
+//! and the config names the files of its translations.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hiero_io::{Error, Result, TomlFile};
+use hiero_io::{Result, TomlFile, for_terminal};
 use hiero_tokenize::TextForm;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use serde::Deserialize;
+use toml::Spanned;
 
 use super::flags::Flags;
-use super::system::{Direction, Language, System, TransformerVariant};
+use super::system::{ComparedSystem, Direction, Language, System, TransformerVariant};
 
 /// The flags of the `[transformer]` table that also apply to fine-tuning.
-const INHERITED_FLAGS: &str = "preset batch-tokens accumulate optimizer weight-decay validate-every \
-    patience running-average average dropout label-smoothing temperature seed device precision";
+const INHERITED_FLAGS: &str = "preset batch-tokens batching accumulate optimizer weight-decay validate-every \
+    patience running-average average dropout substitution noise-warmup \
+    label-smoothing temperature seed device precision";
 
 /// A parallel text: one `[[train]]`, `[[dev]]` or `[[test]]` entry, with a file for each language.
 pub(super) type ParallelFiles = BTreeMap<Language, PathBuf>;
@@ -35,8 +38,15 @@ pub(super) struct Config {
     pub pretokenized: bool,
     #[serde(default)]
     pub lowercase: bool,
+    /// Whether the Transformers learn each pair only in the directions that `directions` need.
+    #[serde(default)]
+    pub one_way: bool,
     pub directions: Vec<Direction>,
-    systems: Vec<System>,
+    #[serde(rename = "systems")]
+    system_names: Vec<Spanned<String>>,
+    /// Those of `system_names`, and then the external ones that it does not list.
+    #[serde(skip)]
+    pub systems: Vec<ComparedSystem>,
     pub train: Vec<ParallelFiles>,
     pub dev: Vec<ParallelFiles>,
     pub test: Vec<ParallelFiles>,
@@ -55,6 +65,12 @@ pub(super) struct Config {
     /// Transformers that were trained elsewhere, and are used as they are.
     #[serde(default)]
     pub trained: BTreeMap<TransformerVariant, PathBuf>,
+    /// For each external system, its translations of the test sets.
+    #[serde(default)]
+    pub translations: BTreeMap<String, BTreeMap<Direction, PathBuf>>,
+    /// The value of `--seed`.
+    #[serde(skip)]
+    pub seed: Option<u64>,
 }
 
 fn english() -> Language {
@@ -69,109 +85,45 @@ pub(super) fn sets_for_direction(sets: &[ParallelFiles], direction: &Direction) 
 }
 
 impl Config {
-    /// Reads and checks the config. The paths in it are relative to the directory `data`, or
+    /// Reads the config. The paths in it are relative to the directory `data`, or
     /// without one, to the directory of `path`.
-    pub fn read(path: &Path, data: Option<&Path>) -> Result<Self> {
+    pub fn read(path: &Path, data: Option<&Path>, seed: Option<u64>) -> Result<Self> {
         let file = TomlFile::read(path)?;
-        let mut config = Self { name: file.name.clone(), ..file.parse("")? };
+        let mut config = Self { name: file.name.clone(), seed, ..file.parse("")? };
         let root = Path::new(".").join(data.or(path.parent()).unwrap_or(path));
         let sets = [&mut config.train, &mut config.dev, &mut config.test].into_iter().flatten();
-        for path in sets.flat_map(ParallelFiles::values_mut).chain(config.trained.values_mut()) {
+        let paths = chain!(
+            sets.flat_map(ParallelFiles::values_mut),
+            config.trained.values_mut(),
+            config.translations.values_mut().flat_map(BTreeMap::values_mut),
+        );
+        for path in paths {
             *path = root.join(&path).components().collect();
         }
-        config.check().map_err(|message| Error::file(&config.name, message))?;
+        config.systems = config.resolve_systems(&file)?;
         Ok(config)
+    }
+
+    fn resolve_systems(&self, file: &TomlFile) -> Result<Vec<ComparedSystem>> {
+        let external = || self.translations.keys().cloned().map(ComparedSystem::External);
+        let known = || System::all().map(ComparedSystem::Own).chain(external());
+        let resolve = |name: &Spanned<String>| {
+            known().find(|system| system.to_string() == *name.get_ref()).ok_or_else(|| {
+                let message = format!(
+                    "there is no system {:?}; the systems are {}",
+                    name.get_ref(),
+                    for_terminal(&known().join(", "))
+                );
+                file.error_at(name.span().start, message)
+            })
+        };
+        let listed: Vec<_> = self.system_names.iter().map(resolve).try_collect()?;
+        let unlisted = external().filter(|system| !listed.contains(system)).collect_vec();
+        Ok([listed, unlisted].concat())
     }
 
     pub fn text_form(&self) -> TextForm {
         TextForm::new(self.pretokenized, self.lowercase)
-    }
-
-    fn check(&self) -> Result<(), String> {
-        for (table, sets) in [("train", &self.train), ("dev", &self.dev), ("test", &self.test)] {
-            if let Some(at) = sets.iter().position(|set| set.len() < 2) {
-                return Err(format!("[[{table}]] number {} needs two languages or more", at + 1));
-            }
-        }
-        let directions = self.directions.iter().map(Direction::to_string);
-        if let Some(name) =
-            directions.chain(self.systems.iter().map(System::to_string)).duplicates().next()
-        {
-            return Err(format!("{name} is listed twice"));
-        } else if self.directions.is_empty() || self.systems.is_empty() {
-            return Err("list at least one direction and one system".to_owned());
-        }
-        let languages = self.languages();
-        for direction in &self.directions {
-            if let Some(side) = direction.sides().into_iter().find(|side| !languages.contains(side))
-            {
-                return Err(format!("{direction}: no [[train]] has {side}"));
-            } else if self.systems(direction).is_empty() {
-                return Err(format!(
-                    "none of the systems can translate {direction}: {}",
-                    self.system_requirements()
-                ));
-            } else if sets_for_direction(&self.test, direction).len() != 1 {
-                return Err(format!("{direction} needs one [[test]] that has both its languages"));
-            }
-        }
-        let is_unused = |system: &&System| {
-            !self.directions.iter().any(|direction| self.can_translate(**system, direction))
-        };
-        if let Some(system) = self.systems.iter().find(is_unused) {
-            return Err(format!(
-                "{system} can translate none of the directions: {}",
-                self.system_requirements()
-            ));
-        }
-        let hub_pairs =
-            self.pairs().into_iter().filter(|pair| pair.sides().contains(&&self.hub)).count();
-        for (variant, minimum) in
-            [(TransformerVariant::Adversarial, 1), (TransformerVariant::ZeroResource, 2)]
-        {
-            if hub_pairs < minimum && self.transformer_variants().contains(&variant) {
-                return Err(format!(
-                    "{} needs the hub, {}, paired with {minimum} or more languages",
-                    variant.name(),
-                    self.hub
-                ));
-            }
-        }
-        let without_dev = self
-            .directions_needing_dev()
-            .into_iter()
-            .find(|direction| sets_for_direction(&self.dev, direction).is_empty());
-        without_dev.map_or(Ok(()), |pair| {
-            Err(format!("{pair} needs a [[dev]] that has both its languages"))
-        })
-    }
-
-    /// What each system needs in order to translate a direction, for error messages.
-    fn system_requirements(&self) -> String {
-        format!(
-            "smt and reranked need a [[train]] with both languages, and a pivot needs each of them paired with the hub, {}",
-            self.hub
-        )
-    }
-
-    /// The directions for which some model needs a dev set.
-    fn directions_needing_dev(&self) -> Vec<Direction> {
-        let trains_a_transformer =
-            self.transformer_variants().iter().any(|variant| !self.trained.contains_key(variant));
-        let mut needed = if trains_a_transformer { self.pairs() } else { Vec::new() };
-        for direction in &self.directions {
-            for system in self.systems(direction) {
-                if matches!(system, System::Smt | System::Reranked | System::Hybrid) {
-                    needed.push(direction.clone());
-                }
-                if system == System::SmtPivot
-                    || (system == System::Hybrid && !self.has_training_text(direction))
-                {
-                    needed.extend(direction.pivot_legs(&self.hub));
-                }
-            }
-        }
-        needed
     }
 
     pub fn languages(&self) -> Vec<&Language> {
@@ -184,33 +136,75 @@ impl Config {
         pairs.map(|(from, to)| Direction::new(from, to)).unique().collect()
     }
 
+    /// The arguments of `--pair` for the Transformers: [`Self::pairs`], or in a one-way experiment,
+    /// each direction that is to be learned. A pair that no direction needs is learned both ways.
+    pub fn learned_pairs(&self) -> Vec<Direction> {
+        if !self.one_way {
+            return self.pairs();
+        }
+        let mut needed = Vec::new();
+        for direction in &self.directions {
+            let is_pivoted = |system| matches!(system, System::Pivot(_));
+            if !self.has_training_text(direction) || self.own_systems().any(is_pivoted) {
+                needed.extend(direction.pivot_legs(&self.hub));
+            }
+            needed.push(direction.clone());
+        }
+        let ways = |pair: Direction| {
+            let both = [pair.clone(), pair.reversed()];
+            let is_needed = both.iter().any(|way| needed.contains(way));
+            both.into_iter().filter(|way| !is_needed || needed.contains(way)).collect_vec()
+        };
+        self.pairs().into_iter().flat_map(ways).collect()
+    }
+
     pub fn has_training_text(&self, direction: &Direction) -> bool {
         !sets_for_direction(&self.train, direction).is_empty()
     }
 
     fn can_translate(&self, system: System, direction: &Direction) -> bool {
+        let has_text = self.has_training_text(direction);
         let can_pivot = !direction.sides().contains(&&self.hub)
             && direction.pivot_legs(&self.hub).iter().all(|leg| self.has_training_text(leg));
         match system {
-            System::Smt | System::Reranked => self.has_training_text(direction),
+            System::Smt | System::Reranked => has_text,
             System::SmtPivot | System::Pivot(_) => can_pivot,
-            System::Hybrid => self.has_training_text(direction) || can_pivot,
+            System::Hybrid => has_text || can_pivot,
+            System::Direct(TransformerVariant::ZeroResourceSmt) => !has_text && can_pivot,
             System::Direct(_) => true,
         }
     }
 
-    /// The configured systems that can translate `direction`.
-    pub fn systems(&self, direction: &Direction) -> Vec<System> {
-        self.systems
-            .iter()
-            .copied()
-            .filter(|&system| self.can_translate(system, direction))
-            .collect()
+    /// The systems that the experiment builds.
+    pub fn own_systems(&self) -> impl Iterator<Item = System> {
+        self.systems.iter().filter_map(|system| match system {
+            ComparedSystem::Own(system) => Some(*system),
+            ComparedSystem::External(_) => None,
+        })
+    }
+
+    /// The systems that are compared in `direction`, the baseline first.
+    pub fn systems_for(&self, direction: &Direction) -> Vec<&ComparedSystem> {
+        let translates = |system: &&ComparedSystem| match system {
+            ComparedSystem::Own(system) => self.can_translate(*system, direction),
+            ComparedSystem::External(name) => self.translations[name].contains_key(direction),
+        };
+        self.systems.iter().filter(translates).collect()
+    }
+
+    /// The directions that `system` can translate.
+    pub fn directions_for(&self, system: System) -> Vec<&Direction> {
+        self.directions.iter().filter(|direction| self.can_translate(system, direction)).collect()
+    }
+
+    /// The test set of one of its directions.
+    pub fn test_set(&self, direction: &Direction) -> &ParallelFiles {
+        &self.test[sets_for_direction(&self.test, direction)[0]]
     }
 
     /// The Transformers that are needed, each after the one that it is fine-tuned from.
     pub fn transformer_variants(&self) -> Vec<TransformerVariant> {
-        let used = self.systems.iter().filter_map(|system| system.neural());
+        let used = self.own_systems().filter_map(System::neural);
         let parent = |variant: TransformerVariant| {
             variant.parent().filter(|_| !self.trained.contains_key(&variant))
         };
@@ -232,8 +226,9 @@ impl Config {
 
     /// A line for each direction, with the systems that will translate it.
     pub fn plan(&self) -> String {
-        let line =
-            |direction| format!("{direction}: {}", self.systems(direction).iter().join(", "));
+        let line = |direction| {
+            format!("{direction}: {}", for_terminal(&self.systems_for(direction).iter().join(", ")))
+        };
         self.directions.iter().map(line).join("\n")
     }
 }

@@ -8,10 +8,11 @@ use std::collections::HashMap;
 
 use hiero_io::{Error, Result};
 
-use super::config::{Config, sets_for_direction};
+use super::config::Config;
 use super::corpora::Corpora;
+use super::flags::Flags;
 use super::system::{Direction, System, TransformerVariant};
-use super::training_commands::{statistical_training, transformer_training};
+use super::training_commands::{statistical_training, transformer_training, with_seeded_flags};
 use super::workspace::{Artifact, Invocation, TrainedModel, Workspace};
 
 /// Makes each model when it is first needed.
@@ -79,6 +80,7 @@ impl<'a> Models<'a> {
                 .model("model", &system)
                 .model("nmt", &models.neural(TransformerVariant::Nmt)?);
             let invocation = invocation.flag("from", &direction.from).flag("to", &direction.to);
+            let invocation = with_seeded_flags(invocation, &Flags::default(), models.config);
             models.workspace.model(name, models.with_dev(invocation, direction)?)
         })
     }
@@ -97,19 +99,55 @@ impl<'a> Models<'a> {
         })
     }
 
-    /// Trains a Transformer. It is validated only on the pairs that have training text, so that the
-    /// other directions stay zero-shot.
     fn train(&mut self, variant: TransformerVariant) -> Result<TrainedModel> {
-        let (config, corpora, workspace) = (self.config, self.corpora, self.workspace);
-        let mut invocation = transformer_training(config, variant);
+        let mut invocation = transformer_training(self.config, variant);
         if let Some(parent) = variant.parent() {
             invocation = invocation.model("init", &self.neural(parent)?);
         }
-        for pair in config.pairs() {
+        let invocation = match variant {
+            TransformerVariant::ZeroResourceSmt => self.with_synthetic_text(invocation)?,
+            _ => self.with_given_text(invocation)?,
+        };
+        self.workspace.transformer(variant.name(), invocation)
+    }
+
+    /// Adds the text of `zero-resource-smt`. For German to Vietnamese through English, that is the
+    /// real German with its English side translated into Vietnamese, and the real Vietnamese with
+    /// its English side translated into German.
+    fn with_synthetic_text(&mut self, mut invocation: Invocation) -> Result<Invocation> {
+        let (config, corpora, workspace) = (self.config, self.corpora, self.workspace);
+        for direction in config.directions_for(System::Direct(TransformerVariant::ZeroResourceSmt))
+        {
+            let [source, synthetic_target] = self.with_translated_hub(direction)?;
+            let [target, synthetic_source] = self.with_translated_hub(&direction.reversed())?;
+            let dev = corpora.sides(&config.dev, direction, workspace)?;
+            invocation = invocation
+                .flag("pair", language_files(direction, [source, synthetic_target]))
+                .flag("pair", language_files(direction, [synthetic_source, target]))
+                .flag("dev", language_files(direction, dev));
+        }
+        Ok(invocation)
+    }
+
+    /// The training text in `direction.from`, and a statistical system's translation of its side
+    /// in the hub language into `direction.to`.
+    fn with_translated_hub(&mut self, direction: &Direction) -> Result<[Artifact; 2]> {
+        let [into_hub, from_hub] = direction.pivot_legs(&self.config.hub);
+        let [real, hub_side] = self.corpora.sides(&self.config.train, &into_hub, self.workspace)?;
+        let decode = Invocation::new("decode --fast --no-rerank")
+            .model("model", &self.statistical(&from_hub)?)
+            .args([hub_side.0]);
+        Ok([real, self.workspace.output(&format!("{direction}-synthetic"), decode)?])
+    }
+
+    /// Adds the config's text. A Transformer is validated only on the pairs that have training
+    /// text, so that the other directions stay zero-shot.
+    fn with_given_text(&self, mut invocation: Invocation) -> Result<Invocation> {
+        let (config, corpora, workspace) = (self.config, self.corpora, self.workspace);
+        for pair in config.learned_pairs() {
             for (flag, sets) in [("pair", &config.train), ("dev", &config.dev)] {
-                let [from, to] = corpora.sides(sets, &pair, workspace)?;
-                invocation =
-                    invocation.flag(flag, format!("{}:{from},{}:{to}", pair.from, pair.to));
+                let files = corpora.sides(sets, &pair, workspace)?;
+                invocation = invocation.flag(flag, language_files(&pair, files));
             }
         }
         let languages = config.languages();
@@ -126,7 +164,7 @@ impl<'a> Models<'a> {
                 format!("{language}:{}", corpora.concatenated(&[set], language, workspace)?),
             );
         }
-        workspace.transformer(variant.name(), invocation)
+        Ok(invocation)
     }
 
     /// Translates the test set with `system`. The output is JSON if the system has derivations, and
@@ -156,8 +194,13 @@ impl<'a> Models<'a> {
                     .model("model", &self.neural(variant)?)
             }
         };
-        let test = &self.config.test[sets_for_direction(&self.config.test, direction)[0]];
+        let test = self.config.test_set(direction);
         let source = self.corpora.concatenated(&[test], &direction.from, self.workspace)?;
         self.workspace.output(&format!("{direction}-{system}"), invocation.args([source.0]))
     }
+}
+
+/// The value of `--pair` or `--dev`.
+fn language_files(direction: &Direction, [source, target]: [Artifact; 2]) -> String {
+    format!("{}:{source},{}:{target}", direction.from, direction.to)
 }

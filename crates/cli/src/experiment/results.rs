@@ -11,20 +11,24 @@ use hiero_metrics::{Document, MetricSettings, Preprocessing, Tokenization};
 use hiero_report::{Comparison, Inputs, Report, Settings, System};
 use itertools::Itertools;
 
-use super::config::{Config, sets_for_direction};
+use super::config::Config;
 use super::corpora::Corpora;
 use super::curves;
+use super::external::ExternalTranslations;
 use super::models::Models;
-use super::system::Direction;
+use super::system::{self, ComparedSystem, Direction, TransformerVariant};
 use super::workspace::{VERSION, Workspace};
 
 /// The name of the HTML report in the output directory.
 pub const REPORT: &str = "report.html";
+/// The folder with plain copies of the translations that the experiment made.
+pub(super) const TRANSLATIONS: &str = "translations";
 
 /// Makes all missing models and translations, and compares the systems in each direction.
 pub(super) fn run_and_compare(
     config: &Config,
     corpora: &Corpora,
+    external: &ExternalTranslations,
     models: &mut Models,
     workspace: &Workspace,
 ) -> Result<Report> {
@@ -42,13 +46,20 @@ pub(super) fn run_and_compare(
     }
     for direction in &config.directions {
         let mut systems = Vec::new();
-        for system in config.systems(direction) {
-            let output = workspace.path(models.translation(system, direction)?.0);
-            let system = System::read(&system.to_string(), &output)?;
-            translations.push((direction, system.name.clone(), system.translations.lines.clone()));
-            systems.push(system);
+        for system in config.systems_for(direction) {
+            systems.push(match system {
+                ComparedSystem::External(name) => external.get(name, direction).clone(),
+                ComparedSystem::Own(own) => {
+                    let output = workspace.path(models.translation(*own, direction)?.0);
+                    let system = System::read(&own.to_string(), &output)?;
+                    translations.push((direction, own, system.translations.lines.clone()));
+                    system
+                }
+            });
         }
-        let comparison = compare(config, corpora, direction, systems)?;
+        let mut comparison = compare(config, corpora, direction, systems)?;
+        let parents = hybrid_parents(config, direction).map(|parent| parent.to_string());
+        comparison.test_against_parents(&system::System::Hybrid.to_string(), &parents)?;
         comparison.warnings().iter().for_each(|warning| workspace.console.warn(warning));
         report.comparisons.push(comparison);
     }
@@ -56,7 +67,7 @@ pub(super) fn run_and_compare(
     // last report.
     clear_translations(workspace)?;
     for (direction, system, lines) in translations {
-        let folder = workspace.path(format!("translations/{direction}"));
+        let folder = workspace.path(format!("{TRANSLATIONS}/{direction}"));
         fs::create_dir_all(&folder).map_err(|cause| Error::io(folder.display(), cause))?;
         write_file(&folder.join(format!("{system}.txt")), |out| {
             lines.iter().try_for_each(|line| writeln!(out, "{line}"))
@@ -82,12 +93,19 @@ pub(super) fn run_and_compare(
     Ok(report)
 }
 
+/// The two systems that the hybrid for `direction` is made of.
+fn hybrid_parents(config: &Config, direction: &Direction) -> [system::System; 2] {
+    use system::System::{Direct, Reranked, SmtPivot};
+    let statistical = if config.has_training_text(direction) { Reranked } else { SmtPivot };
+    [statistical, Direct(TransformerVariant::Nmt)]
+}
+
 /// Removes the files under `translations/`, which are only copies of artifacts. Otherwise those of
 /// systems that the config no longer lists would look current.
 fn clear_translations(workspace: &Workspace) -> Result<()> {
-    let folders = workspace.path("translations").read_dir().into_iter().flatten().flatten();
+    let folders = workspace.path(TRANSLATIONS).read_dir().into_iter().flatten().flatten();
     for (folder, system) in
-        folders.map(|entry| entry.path()).cartesian_product(super::system::System::all())
+        folders.map(|entry| entry.path()).cartesian_product(system::System::all())
     {
         let path = folder.join(format!("{system}.txt"));
         if path.exists() {
@@ -103,7 +121,7 @@ fn compare(
     direction: &Direction,
     systems: Vec<System>,
 ) -> Result<Comparison> {
-    let test = &config.test[sets_for_direction(&config.test, direction)[0]];
+    let test = config.test_set(direction);
     let [source, reference] = direction.sides().map(|side| corpora.document(test, side).clone());
     // A sample of each language but the target, for detecting output in the wrong language.
     let sets = config.dev.iter().chain(&config.test);
@@ -128,11 +146,6 @@ fn compare(
         wordnet: None,
     };
     Comparison::new(inputs, &Settings { metrics, ..Settings::default() })
-}
-
-/// The tables of all directions.
-pub fn summary(report: &Report) -> String {
-    report.comparisons.iter().join("\n\n")
 }
 
 pub(super) fn write(report: &Report, workspace: &Workspace) -> Result<()> {

@@ -5,10 +5,10 @@
 
 use std::fmt;
 
-use itertools::Itertools;
 use serde::Deserialize;
 
-/// A way of training a Transformer. All but the first are from Arivazhagan et al. (2019).
+/// A way of training a Transformer. All but the first and the last are from Arivazhagan et al.
+/// (2019).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum TransformerVariant {
@@ -22,14 +22,25 @@ pub(super) enum TransformerVariant {
     Adversarial,
     /// The default model, fine-tuned with synthetic pairs between the non-hub languages.
     ZeroResource,
+    /// The default model, fine-tuned only on pairs that statistical systems make from the hub's
+    /// text.
+    ZeroResourceSmt,
 }
 
 impl TransformerVariant {
-    pub const ALL: [Self; 5] =
+    /// The variants that know every language, and so can also translate through the hub.
+    pub const MULTILINGUAL: [Self; 5] =
         [Self::Nmt, Self::Vanilla, Self::Cosine, Self::Adversarial, Self::ZeroResource];
 
     pub fn name(self) -> &'static str {
-        ["nmt", "vanilla", "cosine", "adversarial", "zero-resource"][self as usize]
+        match self {
+            Self::Nmt => "nmt",
+            Self::Vanilla => "vanilla",
+            Self::Cosine => "cosine",
+            Self::Adversarial => "adversarial",
+            Self::ZeroResource => "zero-resource",
+            Self::ZeroResourceSmt => "zero-resource-smt",
+        }
     }
 
     /// The variant that this one is fine-tuned from.
@@ -37,7 +48,7 @@ impl TransformerVariant {
         match self {
             Self::Nmt | Self::Vanilla => None,
             Self::Cosine | Self::Adversarial => Some(Self::Vanilla),
-            Self::ZeroResource => Some(Self::Nmt),
+            Self::ZeroResource | Self::ZeroResourceSmt => Some(Self::Nmt),
         }
     }
 
@@ -45,7 +56,7 @@ impl TransformerVariant {
     pub fn flags(self) -> &'static [&'static str] {
         match self {
             Self::Nmt => &[],
-            Self::Vanilla => &["--align-loss=none", "--consistency=0"],
+            Self::Vanilla | Self::ZeroResourceSmt => &["--align-loss=none", "--consistency=0"],
             Self::Cosine => &["--align-loss=cosine", "--consistency=0"],
             Self::Adversarial => &["--align-loss=adversarial", "--consistency=0"],
             Self::ZeroResource => &["--synthesize"],
@@ -58,9 +69,8 @@ impl TransformerVariant {
     }
 }
 
-/// A system whose translations the report compares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(try_from = "String")]
+/// A system that the experiment builds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum System {
     /// The statistical system, without its reranker.
     Smt,
@@ -80,8 +90,13 @@ impl System {
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         [Self::Smt, Self::Reranked, Self::SmtPivot, Self::Hybrid]
             .into_iter()
-            .chain(TransformerVariant::ALL.map(Self::Direct))
-            .chain(TransformerVariant::ALL.map(Self::Pivot))
+            .chain(TransformerVariant::MULTILINGUAL.map(Self::Direct))
+            .chain([Self::Direct(TransformerVariant::ZeroResourceSmt)])
+            .chain(TransformerVariant::MULTILINGUAL.map(Self::Pivot))
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|system| system.to_string() == name)
     }
 
     /// The Transformer that it uses.
@@ -107,14 +122,20 @@ impl fmt::Display for System {
     }
 }
 
-impl TryFrom<String> for System {
-    type Error = String;
+/// An entry of the config's `systems`.
+#[derive(Clone, PartialEq)]
+pub(super) enum ComparedSystem {
+    Own(System),
+    /// A system that ran elsewhere, by its name in the config's `[translations]`.
+    External(String),
+}
 
-    fn try_from(name: String) -> Result<Self, String> {
-        let all = Self::all();
-        all.clone().find(|system| system.to_string() == name).ok_or_else(|| {
-            format!("there is no system {name:?}; the systems are {}", all.format(", "))
-        })
+impl fmt::Display for ComparedSystem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Own(system) => system.fmt(f),
+            Self::External(name) => f.write_str(name),
+        }
     }
 }
 
@@ -154,6 +175,10 @@ impl Direction {
 
     pub fn sides(&self) -> [&Language; 2] {
         [&self.from, &self.to]
+    }
+
+    pub fn reversed(&self) -> Self {
+        Self::new(&self.to, &self.from)
     }
 
     /// The two legs of pivoting: from the source into `hub`, and from `hub` into the target.
