@@ -208,11 +208,13 @@ fn another_systems_translations_are_compared_and_the_run_ends_on_a_short_table()
 #[test]
 fn a_seed_takes_the_place_of_the_configs_and_the_default_one_trains_nothing_anew() {
     let sandbox = Sandbox::of_fixture("nmt-1");
-    run(&sandbox, CONFIG).succeeds();
-    sandbox.write("config.toml", format!("{CONFIG}seed = 5\n"));
+    run(&sandbox, &format!("{CONFIG}views = 1\n")).succeeds();
+    sandbox.write("config.toml", format!("{CONFIG}seed = 5\nviews = 1\n"));
     let seeded =
         |seed| sandbox.run(&format!("experiment config.toml --out out --seed {seed}")).succeeds();
     assert!(artifacts_made(&seeded(1)).is_empty());
+    sandbox.ok("experiment config.toml --out out");
+    assert!(artifacts_made(&seeded(5)).is_empty());
     let other = seeded(2);
     assert_eq!(artifacts_made(&other).len(), 6);
     assert_eq!(

@@ -112,8 +112,14 @@ impl Translator {
         self.translate_with(lines.iter().map(|&line| (line, None)), direction, request)
     }
 
-    /// Like [`Self::translate`], but a line that has a guide, and is searched as one segment, is
-    /// searched with that guide. Its features and scores then include the guide's rewards.
+    /// Whether `line` is searched as one segment, and so can have a guide.
+    pub fn can_guide(&self, line: &Line, direction: &Direction) -> bool {
+        let [span] = &line.sentences[..] else { return false };
+        NeuralSource::new(line.sentence(span.clone()), direction).segments.len() == 1
+    }
+
+    /// Like [`Self::translate`], with a guide for any line that [can have one](Self::can_guide). That
+    /// line's features and scores include the guide's rewards.
     pub fn translate_with<'a>(
         &self,
         guided_lines: impl Iterator<Item = (&'a Line, Option<&'a Guide>)>,
@@ -125,8 +131,7 @@ impl Translator {
             lines.push(line);
             for span in &line.sentences {
                 let source = NeuralSource::new(line.sentence(span.clone()), direction);
-                let is_whole = line.sentences.len() == 1 && source.segments.len() == 1;
-                guides.extend(vec![guide.filter(|_| is_whole); source.segments.len()]);
+                guides.extend(vec![guide; source.segments.len()]);
                 sources.push((source, request.links || line.needs_links()));
             }
         }

@@ -119,6 +119,39 @@ fn only_zero_resource_smt_learns_from_german_with_vietnamese() {
 }
 
 #[test]
+fn an_overlong_training_line_is_not_made_into_a_synthetic_pair() {
+    let sandbox = prepared("iwslt-de-en-vi");
+    for (name, word) in [("data/train.de-en.de", "eins "), ("data/train.de-en.en", "one ")] {
+        sandbox.write(name, sandbox.text(name) + &word.repeat(20_001));
+    }
+    assert_eq!(sizes(&run(&sandbox)), [5]);
+}
+
+#[test]
+fn vanilla_has_no_word_level_loss_and_one_way_learns_a_target_that_the_hub_does_not_reach() {
+    let sandbox = Sandbox::of_fixture("nmt-1");
+    let sets = r#"[{ de = "dev.de", en = "dev.en", fr = "dev.fr" }]"#;
+    sandbox.write(
+        "config.toml",
+        format!(
+            r#"pretokenized = true
+        one-way = true
+        hub = "de"
+        directions = ["de-fr", "fr-en"]
+        systems = ["vanilla"]
+        train = [{{ de = "a.de", en = "a.en" }}, {{ en = "b.en", fr = "b.fr" }}]
+        dev = {sets}
+        test = {sets}
+        {}"#,
+            SMALL.replacen("width", "word-contrastive = 0.5\nwidth", 1)
+        ),
+    );
+    let run = sandbox.run("experiment config.toml --out out --threads 1").succeeds();
+    assert!(run.stderr.contains("pairs: de-en 150, en-fr 150, fr-en 150"), "{run:?}");
+    assert!(!run.stderr.contains("word-contrastive"));
+}
+
+#[test]
 fn the_other_configs_are_sound() {
     for (name, plan) in [
         ("iwslt14-de-en", "de-en: reranked, nmt, hybrid\n"),

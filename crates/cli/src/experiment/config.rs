@@ -148,6 +148,11 @@ impl Config {
             if !self.has_training_text(direction) || self.own_systems().any(is_pivoted) {
                 needed.extend(direction.pivot_legs(&self.hub));
             }
+            if !self.can_translate(System::Hybrid, direction) {
+                // No path leads through the hub, so whatever reads the source or writes the target
+                // is needed.
+                needed.extend(self.languages().into_iter().flat_map(|it| direction.pivot_legs(it)));
+            }
             needed.push(direction.clone());
         }
         let ways = |pair: Direction| {

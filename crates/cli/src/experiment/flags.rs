@@ -45,6 +45,13 @@ impl Flags {
         Self(self.0.clone().into_iter().chain(others.0.clone()).collect())
     }
 
+    /// These flags, with this `seed` or with none.
+    pub fn with_seed(&self, seed: Option<u64>) -> Self {
+        let mut flags = self.filtered(|name| name != "seed");
+        flags.0.extend(seed.map(|seed| ("seed".to_owned(), Value::String(seed.to_string()))));
+        flags
+    }
+
     /// The flags whose names `is_kept` accepts.
     pub fn filtered(&self, is_kept: impl Fn(&str) -> bool) -> Self {
         Self(self.0.clone().into_iter().filter(|(name, _)| is_kept(name)).collect())

@@ -6,7 +6,8 @@
 
 use std::collections::HashMap;
 
-use hiero_io::{Error, Result};
+use hiero_io::{Error, LineReader, Result, words};
+use hiero_neural::MAX_SUBWORDS;
 
 use super::config::Config;
 use super::corpora::Corpora;
@@ -136,8 +137,21 @@ impl<'a> Models<'a> {
         let [real, hub_side] = self.corpora.sides(&self.config.train, &into_hub, self.workspace)?;
         let decode = Invocation::new("decode --fast --no-rerank")
             .model("model", &self.statistical(&from_hub)?)
-            .args([hub_side.0]);
+            .args([self.without_long_lines(&hub_side)?.0]);
         Ok([real, self.workspace.output(&format!("{direction}-synthetic"), decode)?])
+    }
+
+    /// A copy of `text` in which the lines that are too long to train a Transformer on are blank.
+    fn without_long_lines(&self, text: &Artifact) -> Result<Artifact> {
+        let name = text.0.strip_prefix("data/").expect("it is a text");
+        self.workspace.text(&format!("short-{name}"), |write| {
+            let mut reader = LineReader::open(&self.workspace.path(&text.0))?;
+            while let Some(line) = reader.next_line()? {
+                write(if words(line).count() > MAX_SUBWORDS { "" } else { line })?;
+                write("\n")?;
+            }
+            Ok(())
+        })
     }
 
     /// Adds the config's text. A Transformer is validated only on the pairs that have training

@@ -63,8 +63,9 @@ impl TransformerVariant {
         }
     }
 
-    /// Whether [`Self::flags`] gives a value to the flag `name`.
+    /// Whether its name fixes the flag `name`. One that fixes its losses has no word-level one.
     pub fn sets_flag(self, name: &str) -> bool {
+        let name = if name == "word-contrastive" { "align-loss" } else { name };
         self.flags().iter().any(|flag| flag.starts_with(&format!("--{name}=")))
     }
 }

@@ -20,9 +20,8 @@ pub(super) fn with_seeded_flags(
     flags: &Flags,
     config: &Config,
 ) -> Invocation {
-    let kept = flags.filtered(|name| name != "seed" || config.seed.is_none());
-    let seed = config.seed.filter(|&seed| seed != TrainSettings::default().seed);
-    invocation.args(kept.arguments()).args(seed.map(|seed| format!("--seed={seed}")))
+    let seeded = |seed| flags.with_seed((seed != TrainSettings::default().seed).then_some(seed));
+    invocation.args(config.seed.map_or_else(|| flags.clone(), seeded).arguments())
 }
 
 /// The `hiero train` command. It always has `--spare-dev`, which keeps the dev set out of the

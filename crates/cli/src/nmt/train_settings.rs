@@ -110,7 +110,8 @@ struct Sizes {
     /// How positions are encoded [rotary / rotary / absolute]
     #[arg(long, value_name = "KIND")]
     positions: Option<Positions>,
-    /// How the embeddings start [aligned / aligned / random]
+    /// How the embeddings start [aligned / aligned / random; random for three or more languages
+    /// with no loss that aligns them]
     #[arg(long, value_name = "KIND")]
     initial_embeddings: Option<InitialEmbeddings>,
 }
@@ -166,7 +167,7 @@ struct Schedule {
     #[arg(long, value_name = "X")]
     substitution: Option<f64>,
     /// Dropout and substitution rise from 0 over this many passes through the text [10 / 10 / 0; 0
-    /// if --dropout is given]
+    /// with --init or --dropout]
     #[arg(long, value_name = "PASSES")]
     noise_warmup: Option<f64>,
     /// Label smoothing: the probability mass that is spread over all subwords [default: 0.1]
@@ -316,14 +317,19 @@ impl TransformerSettings {
         let warmup = pick(preset, None, [400, 400, 4000]);
         let (rate, warmup) = if is_fine_tuning { (rate / 2.0, warmup / 4) } else { (rate, warmup) };
         let warmup = schedule.warmup.unwrap_or(warmup) as u64;
-        let (embeddings, substitution) = match preset {
-            Preset::Tiny | Preset::Small if !is_fine_tuning => (InitialEmbeddings::Aligned, 0.3),
-            _ => (InitialEmbeddings::Random, 0.0),
+        let objective = self.objective(preset, languages);
+        let is_taught = preset != Preset::Base && !is_fine_tuning;
+        // Aligned embeddings bring all languages together, which the paper's vanilla model must not.
+        let is_vanilla = languages > 2 && !objective.encodes_targets();
+        let embeddings = match is_taught && !is_vanilla {
+            true => InitialEmbeddings::Aligned,
+            false => InitialEmbeddings::Random,
         };
+        let substitution = if is_taught { 0.3 } else { 0.0 };
         // A dropout rate that is given holds from the first step.
-        let noise_warmup = schedule.noise_warmup.or(schedule.dropout.map(|_| 0.0));
+        let warms_noise_up = is_taught && schedule.dropout.is_none();
         Recipe {
-            objective: self.objective(preset, languages),
+            objective,
             hub: zero_shot.hub.clone().unwrap_or_else(|| "en".to_owned()),
             one_way: self.one_way,
             synthesize: zero_shot.synthesize,
@@ -331,7 +337,7 @@ impl TransformerSettings {
             initial_embeddings: self.sizes.initial_embeddings.unwrap_or(embeddings),
             dropout: schedule.dropout.unwrap_or(0.1),
             substitution: schedule.substitution.unwrap_or(substitution),
-            noise_warmup: pick(preset, noise_warmup, [10.0, 10.0, 0.0]),
+            noise_warmup: schedule.noise_warmup.unwrap_or(if warms_noise_up { 10.0 } else { 0.0 }),
             steps_per_pass: 1.0,
             temperature: schedule.temperature.unwrap_or(5.0),
             batch_tokens: pick(preset, schedule.batch_tokens, [1500, 1500, 12_500]),

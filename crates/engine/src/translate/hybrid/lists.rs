@@ -89,14 +89,19 @@ impl DirectedTransformer {
         };
         let inputs = lines.iter().map(|line| line.input).collect_vec();
         let alone = translator.translate(&inputs, direction, request(translator.length_penalty));
-        let mut guided = Vec::new().into_iter();
-        if kind == ListKind::Guided {
-            let guides = workers.map(lines, |_, line| Guide::new(&self.candidate_subwords(line)));
-            let inputs = inputs.into_iter().zip(guides.iter().map(Some));
-            // The rewards for covering the decoder's n-grams take the place of a length penalty.
-            guided = translator.translate_with(inputs, direction, request(0.0)).into_iter();
-        }
-        alone.into_iter().map(move |list| (list, guided.next()))
+        let guides = workers.map(lines, |_, line| {
+            let is_guided = kind == ListKind::Guided && translator.can_guide(line.input, direction);
+            is_guided.then(|| Guide::new(&self.candidate_subwords(line)))
+        });
+        let with_guides = inputs.into_iter().zip(guides.iter().map(Option::as_ref));
+        let with_guides = with_guides.filter(|(_, guide)| guide.is_some());
+        // The rewards for covering the decoder's n-grams take the place of a length penalty.
+        let mut guided =
+            translator.translate_with(with_guides, direction, request(0.0)).into_iter();
+        alone
+            .into_iter()
+            .zip(guides)
+            .map(move |(list, guide)| (list, guide.and_then(|_| guided.next())))
     }
 }
 
@@ -123,8 +128,10 @@ pub(crate) fn hybrid_lists<'a>(
         let (alone, guided) = lists;
         let NeuralList { candidates: mut alone, .. } = alone;
         merged.merge(system, &alone, guided.as_ref().map_or(&[], |list| &list.candidates));
-        if let Some(guided) = guided {
-            add_agreements(&mut merged.candidates, &guided.candidates);
+        if kind == ListKind::Guided {
+            // Where there can be no guide, the search alone stands in for the guided one.
+            let guided = guided.as_ref().map_or(&alone, |list| &list.candidates);
+            add_agreements(&mut merged.candidates, guided);
         }
         let neural_best = alone.swap_remove(0);
         let source = transformer.subwords(&merged.input.joined(), &transformer.conventions[0]);

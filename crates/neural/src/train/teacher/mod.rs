@@ -1,8 +1,8 @@
 //! What the statistical word aligner teaches the Transformer.
 //!
 //! It finds the *word links* of the training pairs. They give the embeddings their start, make new
-//! pairs by substitution, and say which words the word-level contrastive loss brings together. A
-//! link never leaves its corpus, so nothing here makes text for a zero-shot direction.
+//! pairs by substitution, and say which words the word-level contrastive loss brings together.
+//! A substitute comes from a pair's own direction, so nothing here makes text for a zero-shot direction.
 
 mod embeddings;
 mod links;
