@@ -200,7 +200,7 @@ class ReportTest(unittest.TestCase):
         overflowing = """[...document.querySelectorAll("html, .scroll")]
             .filter(element => element.scrollWidth > element.clientWidth)
             .map(element => element.textContent.slice(0, 99))"""
-        for width in [820, 1024, 1280, 1920]:
+        for width in [820, 1024, 1130, 1280, 1920]:
             self.page.set_viewport_size({"width": width, "height": 800})
             self.assertEqual(self.page.evaluate(overflowing), [], width)
 
