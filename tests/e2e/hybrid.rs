@@ -138,6 +138,21 @@ fn a_one_way_transformer_makes_a_hybrid_too() {
 }
 
 #[test]
+fn a_line_too_long_for_a_guide_is_searched_alone_and_takes_no_other_lines_guide() {
+    let sandbox = trained();
+    let decode = |text: &str| {
+        json_lines(&sandbox.pipe("decode --model hybrid --format json", text).succeeds().stdout)
+    };
+    let short = "zwei drei eins\n";
+    let found = decode(&format!("{}\n{short}", "eins drei ".repeat(150)));
+    let features = &found[0]["features"];
+    assert!(number(&features["OtherAgreement"]) > 0.0, "{features}");
+    assert_eq!(features["GuidedAgreement"], features["OtherAgreement"]);
+    assert_eq!(found[1]["text"], "two three one");
+    assert_eq!(found[1]["features"], decode(short)[0]["features"]);
+}
+
+#[test]
 fn the_two_best_translations_are_spliced() {
     let sandbox = trained();
     sandbox.write("source", "eins zwei vier\n");

@@ -303,3 +303,33 @@ fn the_model_keeps_the_length_penalty_that_is_best_on_its_dev_set() {
         "a b c d\n"
     );
 }
+
+#[test]
+fn fine_tuning_has_its_full_dropout_from_the_first_step() {
+    let sandbox = sandbox();
+    let loss = |name: &str, flags: &str| {
+        sandbox.ok(&format!("{DATA} --init model --max-steps 1 {flags} --out {name}"));
+        logged(&sandbox, name, "loss")[0]
+    };
+    let by_default = loss("default", "");
+    assert_eq!(by_default, loss("given", "--dropout 0.1"));
+    assert!(by_default > loss("quiet", "--dropout 0") + 0.01);
+}
+
+#[test]
+fn only_a_vanilla_model_starts_from_embeddings_that_do_not_bridge_its_languages() {
+    let sandbox = sandbox();
+    let first_loss = |flags: &str| {
+        sandbox.ok(&format!("{DATA} {SMALL} --max-steps 1 {flags} --out new"));
+        let loss = logged(&sandbox, "new", "loss")[0];
+        sandbox.remove("new");
+        loss
+    };
+    for (flags, expected, other) in
+        [("", "aligned", "random"), ("--align-loss none", "random", "aligned")]
+    {
+        let starting = |kind| first_loss(&format!("{flags} --initial-embeddings {kind}"));
+        assert_eq!(first_loss(flags), starting(expected));
+        assert_ne!(first_loss(flags), starting(other));
+    }
+}
