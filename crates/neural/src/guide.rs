@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::vocabulary::{EOS, PAD, SubwordId};
 
 /// The reward for an n-gram of each order that all candidates have, as a log probability.
-const REWARDS: [f32; ORDER] = [0.72, 0.6, 0.6, 0.6];
+const REWARDS: [f32; ORDER] = [0.36, 0.3, 0.3, 0.3];
 const ORDER: usize = 4;
 /// A reward goes by the posterior to this power. That an n-gram occurs at all says more than how
 /// often it does, since the candidates of a list are much alike.

@@ -54,7 +54,7 @@ fn a_hypothesis_that_equals_its_guide_earns_every_reward_in_any_batch() {
     let forced = translator.score(&[SentencePair { source: &source, target: &target, tag }])[0];
     // With its start and EOS, the sentence has these many unigrams and bigrams.
     let count = target.len() as f32 + 1.0;
-    let rewards = 0.72 * count + 0.6 * (count + (count - 1.0) + (count - 2.0));
+    let rewards = 0.36 * count + 0.3 * (count + (count - 1.0) + (count - 2.0));
     for (list, reward) in [(&found[1], rewards), (&found[2], 0.0)] {
         assert_eq!(list[0].ids, target);
         assert!((list[0].log_probability - forced.log_probability - reward).abs() < 1e-3);
