@@ -157,7 +157,9 @@ fn multi30k_mirror() -> Sandbox {
         }
     }
     let config = fs::read_to_string(repository().join("experiments/multi30k.toml")).unwrap();
-    sandbox.write("experiments/multi30k.toml", config + "max-steps = 3\n[smt]\niterations = 1\n");
+    let (settings, _) = config.split_once("max-steps").unwrap();
+    let short = format!("{settings}max-steps = 3\n[smt]\niterations = 1\n");
+    sandbox.write("experiments/multi30k.toml", short);
     sandbox
 }
 

@@ -105,7 +105,7 @@ fn a_run_without_a_plan_resumes_with_the_warmup_that_was_not_fitted() {
     let sandbox = sandbox();
     let train = format!("{} --resume --out new", train());
     let as_version_1 = "--positions absolute --initial-embeddings random --batching sorted \
-        --substitution 0 --noise-warmup 0 --word-contrastive 0";
+        --substitution 0 --noise-warmup 0 --word-contrastive 0 --subwords 3000";
     sandbox.ok(&format!("{train} {as_version_1} --max-steps 2"));
     sandbox.remove("new/plan.toml");
     sandbox.ok(&format!("{train} --max-steps 4"));

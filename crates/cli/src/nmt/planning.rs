@@ -38,6 +38,7 @@ fn timing(budget: Duration) -> Duration {
 }
 
 /// How a run began.
+#[derive(Clone, Copy)]
 pub(super) enum Beginning {
     Now,
     Resumed(Plan),

@@ -78,7 +78,8 @@ impl Train {
         let initial = init.as_deref().map(Manifest::read).transpose()?;
         let beginning = Beginning::read(self.resume.then_some(&out))?;
         if beginning.was_with_version_1() {
-            settings.default_to_version_1();
+            let preset = Planner::new(&settings, device, initial.as_ref(), beginning).preset;
+            settings.default_to_version_1(preset);
         }
         let mut planner = Planner::new(&settings, device, initial.as_ref(), beginning);
         let (language_count, preset) = (languages.len(), planner.preset);

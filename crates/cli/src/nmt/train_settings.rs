@@ -84,7 +84,7 @@ struct ZeroShot {
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Shape [defaults: tiny / small / base]")]
 struct Sizes {
-    /// The size of the BPE vocabulary [3000 / 4000 / 32000]
+    /// The size of the BPE vocabulary [8000 / 8000 / 32000]
     #[arg(long, value_name = "N")]
     subwords: Option<usize>,
     /// The number of encoder layers [3 / 4 / 6]
@@ -240,10 +240,13 @@ impl TransformerSettings {
         self.minutes.is_some() && self.preset.is_none() && sizes.iter().all(Option::is_none)
     }
 
-    /// Turns off what version 0.1 lacked, unless it is given, so that a run which began with that
+    /// Takes the defaults that version 0.1 had for `preset`, so that a run which began with that
     /// version goes on as it began.
-    pub fn default_to_version_1(&mut self) {
+    pub fn default_to_version_1(&mut self, preset: Preset) {
         let Self { zero_shot, sizes, schedule, .. } = self;
+        if preset == Preset::Tiny {
+            sizes.subwords.get_or_insert(3000);
+        }
         zero_shot.word_contrastive.get_or_insert(0.0);
         schedule.batching.get_or_insert(Batching::Sorted);
         schedule.substitution.get_or_insert(0.0);
@@ -333,7 +336,7 @@ impl TransformerSettings {
             hub: zero_shot.hub.clone().unwrap_or_else(|| "en".to_owned()),
             one_way: self.one_way,
             synthesize: zero_shot.synthesize,
-            subwords: pick(preset, self.sizes.subwords, [3000, 4000, 32_000]),
+            subwords: pick(preset, self.sizes.subwords, [8000, 8000, 32_000]),
             initial_embeddings: self.sizes.initial_embeddings.unwrap_or(embeddings),
             dropout: schedule.dropout.unwrap_or(0.1),
             substitution: schedule.substitution.unwrap_or(substitution),
