@@ -50,7 +50,8 @@ pub struct LearningTask {
     pub architecture: Architecture,
     /// The hyperparameters.
     pub recipe: Recipe,
-    /// The tag of the language that the adversarial loss tells from the others.
+    /// The tag of the language that the adversarial loss tells from the others, and that the
+    /// word-level contrastive loss draws them to.
     pub hub: Option<SubwordId>,
 }
 
@@ -88,13 +89,24 @@ impl WordLink {
 }
 
 impl Example<'_> {
-    /// What the word-level contrastive loss compares: for each link, and then for EOS, its
-    /// positions in the encoder's input for the source and in that for the target.
-    pub fn linked_positions(&self, tag: TagPosition) -> impl Iterator<Item = [Range<usize>; 2]> {
-        let ends = [self.pair.source, self.pair.target].map(|ids| ids.len()..ids.len() + 1);
+    /// For the source and for the target, the number of the link at each position of the encoder's
+    /// input. The two EOS are linked too.
+    pub fn link_numbers(&self, tag: TagPosition) -> [Vec<Option<usize>>; 2] {
         let first = usize::from(tag == TagPosition::Encoder);
-        let all = self.links.iter().map(WordLink::sides).chain([ends]);
-        all.map(move |sides| sides.map(|range| first + range.start..first + range.end))
+        [0, 1].map(|side| {
+            let length = [self.pair.source, self.pair.target][side].len();
+            let mut numbers = vec![None; first + length + 1];
+            for (number, link) in self.links.iter().enumerate() {
+                numbers[first..][link.sides()[side].clone()].fill(Some(number));
+            }
+            numbers[first + length] = Some(self.links.len());
+            numbers
+        })
+    }
+
+    /// Whether the source, and whether the target, is in the language that has this `tag`.
+    pub fn sides_in(&self, tag: Option<SubwordId>) -> [bool; 2] {
+        [self.source_tag, self.pair.tag].map(|own| Some(own) == tag)
     }
 }
 
@@ -124,7 +136,7 @@ pub struct StepSums {
     pub consistency: f64,
     /// The alignment loss Ω, summed over pairs.
     pub alignment: f64,
-    /// The word-level contrastive loss, summed over word links.
+    /// The word-level contrastive loss, summed over the positions of both sides.
     pub word_contrastive: f64,
     /// The norm of the network's gradient plus that of the discriminator's, summed over steps.
     pub gradient_norm: f64,

@@ -59,8 +59,9 @@ pub struct Objective {
     /// The weight of the consistency loss: the KL divergence between the decoder's predictions when
     /// the encoder reads the source and when it reads the target itself.
     pub consistency: f64,
-    /// The weight of the word-level contrastive loss: the encodings of two linked words must be
-    /// closer to each other than to those of the other words of their pair, in either language.
+    /// The weight of the word-level contrastive loss: the encoder's state for each subword must be
+    /// close to those of the words that it is linked to, and closer than to the rest of its pair, in
+    /// either language.
     #[serde(skip_serializing_if = "is_default")]
     pub word_contrastive: f64,
 }
@@ -71,6 +72,11 @@ impl Objective {
 
     /// The same for the word-level contrastive loss.
     pub const WORD_CONTRASTIVE_TEMPERATURE: f64 = 0.2;
+
+    /// How hard the word-level contrastive loss draws a state to its *partners*, the states that it
+    /// is linked to, even once it has no rival. With this as a, the loss of a state is
+    /// (log Σ_all exp s − (1 + a) log Σ_partners exp s) / 2, where s = (cosine − 1) / temperature.
+    pub const WORD_ATTRACTION: f64 = 1.0;
 
     /// Whether the encoder must read the targets too.
     pub fn encodes_targets(&self) -> bool {

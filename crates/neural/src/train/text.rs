@@ -62,7 +62,7 @@ type Corpus = Vec<Document>;
 pub struct TrainingText {
     /// From here on, its `resume` also means that there is a checkpoint to resume from.
     run: TrainingRun,
-    /// The hub, if the adversarial loss or `--synthesize` needs it.
+    /// The hub, if it is one of the languages. The adversarial loss and `--synthesize` need it.
     hub: Option<Language>,
     corpora: Vec<Corpus>,
     dev_texts: Vec<Corpus>,
@@ -88,13 +88,12 @@ impl TrainingText {
         } = &mut run;
         let mut files = pairs.iter().chain(&*dev).flatten().chain(&*multiway_text);
         files.try_for_each(|file| manifest.language(&file.language).map(drop))?;
-        let hub = (recipe.synthesize || recipe.objective.alignment == AlignmentLoss::Adversarial)
-            .then(|| {
-                manifest
-                    .language(&recipe.hub)
-                    .map_err(|error| Error::Invalid(format!("--hub: {error}")))
-            })
-            .transpose()?;
+        let needs_hub =
+            recipe.synthesize || recipe.objective.alignment == AlignmentLoss::Adversarial;
+        let hub = match manifest.language(&recipe.hub) {
+            Err(error) if needs_hub => return Err(Error::Invalid(format!("--hub: {error}"))),
+            found => found.ok(),
+        };
 
         reporter.start_stage("read");
         let read_all = |sets: &[[LanguageFile; 2]]| {

@@ -121,7 +121,7 @@ fn the_losses_and_three_steps_of_their_optimization_match() {
             losses::batch_losses(
                 objective,
                 &model.network(weights, 0.0),
-                adversary,
+                adversary.unzip(),
                 &examples,
                 model.placement,
             )

@@ -67,7 +67,7 @@ impl TorchLearner {
         let losses = batch_losses(
             objective,
             &network,
-            discriminator.as_ref().zip(self.hub),
+            (discriminator.as_ref(), self.hub),
             examples,
             model.placement,
         );

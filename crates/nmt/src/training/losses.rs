@@ -48,16 +48,16 @@ pub struct Losses {
     pub consistency: Tensor,
     /// Ω, summed over pairs.
     pub alignment: Tensor,
-    /// The word-level contrastive loss, summed over word links.
+    /// The word-level contrastive loss, summed over the positions of both sides.
     pub word_contrastive: Tensor,
 }
 
-/// Runs the network on `examples` and computes their losses. The adversarial loss needs
-/// `adversary`: the discriminator, and the hub's tag.
+/// Runs the network on `examples` and computes their losses. The adversarial loss needs the
+/// `discriminator`, and the tag of the `hub`.
 pub fn batch_losses(
     objective: Objective,
     network: &Transformer,
-    adversary: Option<(&Discriminator, SubwordId)>,
+    (discriminator, hub): (Option<&Discriminator>, Option<SubwordId>),
     examples: &[Example],
     placement: Placement,
 ) -> Losses {
@@ -100,7 +100,8 @@ pub fn batch_losses(
             (Tensor::cosine_similarity(&sources, &targets, 1, 1e-8).neg() + 1.0).sum(None)
         }
         AlignmentLoss::Adversarial => {
-            let (discriminator, hub) = adversary.expect("the adversarial loss has a discriminator");
+            let (discriminator, hub) =
+                discriminator.zip(hub).expect("the adversarial loss has both");
             let tags = examples
                 .iter()
                 .map(|example| example.source_tag)
@@ -127,7 +128,7 @@ pub fn batch_losses(
         }
     };
     let word_contrastive = match objective.word_contrastive > 0.0 {
-        true => word_contrastive(&encoded.states, examples, tag_position, placement),
+        true => word_contrastive(&encoded.states, examples, (tag_position, hub), placement),
         false => zero(),
     };
     Losses { cross_entropy, consistency, alignment, word_contrastive }

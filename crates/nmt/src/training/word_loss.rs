@@ -1,51 +1,55 @@
-//! The word-level contrastive loss.
+//! The word-level contrastive loss, by the formula of [`Objective::WORD_ATTRACTION`].
 //!
-//! A *word* here is one side of a word link, and its encoding is the mean of its subwords' states.
-//! Each word must find the other side of its link among all the words of its pair.
+//! The encoder's state at each position of a pair must find its *partners* among the pair's other
+//! states. Those are the other side of its word link, or the whole other sentence if it has no link.
+//! The states of the *hub*, the language that all others are paired with, get no gradient.
 
 use hiero_neural::recipe::Objective;
-use hiero_neural::{Example, TagPosition};
+use hiero_neural::{Example, SubwordId, TagPosition};
 use itertools::Itertools;
 use tch::{Kind, Tensor};
 
 use crate::placement::Placement;
 
-/// The similarity of a word to itself and to padding. Its probability is exactly 0.
+/// The score of a position that does not count. Its probability is exactly 0.
 const MASKED: f64 = -1e4;
+/// In place of a link's number: a position that has no link, and one that is padding.
+const UNLINKED: i64 = -1;
+const PADDING: i64 = -2;
 
-/// The loss of `examples`, summed over their links. `states` has the encodings of their sources,
+/// The loss of `examples`, summed over their positions. `states` has the encodings of their sources,
 /// and then those of their targets.
 pub fn word_contrastive(
     states: &Tensor,
     examples: &[Example],
-    tag_position: TagPosition,
+    (tag_position, hub): (TagPosition, Option<SubwordId>),
     placement: Placement,
 ) -> Tensor {
-    let links =
-        examples.iter().map(|it| it.linked_positions(tag_position).collect_vec()).collect_vec();
-    let most = links.iter().map(Vec::len).max().unwrap_or(0);
-    // For each row of `states`, where each of its words starts and ends. Padding is empty.
-    let bounds = (0..2).cartesian_product(&links).flat_map(|(side, links)| {
-        let words = (0..most).map(move |at| links.get(at).map_or(0..0, |link| link[side].clone()));
-        words.flat_map(|word| [word.start as i64, word.end as i64])
+    // Each pair gets one row: the positions of its source, and then those of its target.
+    let (length, states) = (states.size()[1], Tensor::cat(&states.chunk(2, 0), 1));
+    let links = examples.iter().flat_map(|it| it.link_numbers(tag_position)).flat_map(|side| {
+        let numbers = side.into_iter().map(|link| link.map_or(UNLINKED, |number| number as i64));
+        numbers.pad_using(length as usize, |_| PADDING)
     });
-    let most = most as i64;
-    let bounds = placement.copy_to_device(&bounds.collect_vec()).view([-1, most, 2]);
-    let (starts, ends) = (bounds.narrow(2, 0, 1), bounds.narrow(2, 1, 1));
-    let positions = Tensor::arange(states.size()[1], (Kind::Int64, placement.device));
-    let is_member = positions.ge_tensor(&starts).logical_and(&positions.lt_tensor(&ends));
-    // Each pair gets one row: the words of its source, and then those of its target.
-    let side_by_side = |rows: Tensor| Tensor::cat(&rows.chunk(2, 0), 1);
-    let sums = side_by_side(is_member.to_kind(states.kind()).bmm(states));
-    let is_padding = side_by_side(starts.eq_tensor(&ends));
-    let words = &sums / sums.norm_scalaropt_dim(2, [2], true).clamp_min(1e-8);
+    let links = placement.copy_to_device(&links.collect_vec()).view([-1, 2 * length, 1]);
+    let is_hub = examples.iter().flat_map(|it| it.sides_in(hub)).map(i64::from).collect_vec();
+    let is_hub = placement.copy_to_device(&is_hub).view([-1, 2, 1]).expand([-1, 2, length], false);
+    let states = states.detach().where_self(&is_hub.reshape([-1, 2 * length, 1]).ne(0), &states);
 
-    let itself = Tensor::eye(2 * most, (Kind::Bool, placement.device));
-    let similarities = words.bmm(&words.transpose(1, 2)) / Objective::WORD_CONTRASTIVE_TEMPERATURE;
-    let log_probabilities = similarities
-        .masked_fill(&itself.logical_or(&is_padding.transpose(1, 2)), MASKED)
-        .log_softmax(2, Kind::Float)
-        .masked_fill(&is_padding, 0.0);
-    (log_probabilities.diagonal(most, 1, 2) + log_probabilities.diagonal(-most, 1, 2)).sum(None)
-        / -2.0
+    let states = &states / states.norm_scalaropt_dim(2, [2], true).clamp_min(1e-8);
+    let scores =
+        (states.bmm(&states.transpose(1, 2)) - 1.0) / Objective::WORD_CONTRASTIVE_TEMPERATURE;
+    let is_target = Tensor::arange(2 * length, (Kind::Int64, placement.device)).ge(length);
+    let is_across = is_target.unsqueeze(1).ne_tensor(&is_target);
+    let shares_link = links.eq_tensor(&links.transpose(1, 2)).logical_and(&links.ge(0));
+    let is_partner = is_across.logical_and(&shares_link.logical_or(&links.eq(UNLINKED)));
+    let itself = Tensor::eye(2 * length, (Kind::Bool, placement.device));
+    let is_ignored = (shares_link.logical_and(&is_across.logical_not()))
+        .logical_or(&itself)
+        .logical_or(&links.eq(PADDING).transpose(1, 2));
+    let scores = scores.masked_fill(&is_ignored, MASKED);
+    let of_all = scores.logsumexp([2], true);
+    let of_partners = scores.masked_fill(&is_partner.logical_not(), MASKED).logsumexp([2], true);
+    let losses = of_all - of_partners * (1.0 + Objective::WORD_ATTRACTION);
+    losses.masked_fill(&links.eq(PADDING), 0.0).sum(None) / 2.0
 }

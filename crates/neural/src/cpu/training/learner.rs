@@ -13,6 +13,7 @@ use super::optimizer::Optimizer;
 use super::output_loss::OutputLoss;
 use super::pooling::Pooling;
 use super::shard::{Shard, split};
+use super::word_loss::WordLoss;
 use crate::architecture::Discriminator;
 use crate::cpu::kernels::context::Kernels;
 use crate::cpu::kernels::dropout::Dropout;
@@ -98,13 +99,16 @@ impl CpuLearner {
             consistency: objective.consistency as f32,
             token_weight: (size.tokens as f32).recip(),
         };
-        let word_weight = objective.word_contrastive as f32;
+        let word_loss = WordLoss {
+            weight: objective.word_contrastive as f32 * loss.token_weight,
+            hub: self.hub,
+        };
         for wave in
             &shards.into_iter().chunks(PENDING_SHARDS_PER_THREAD * rayon::current_num_threads())
         {
             let wave = wave.collect_vec().into_par_iter().with_max_len(1);
             let (sums, terms): (Vec<_>, Vec<_>) =
-                wave.map(|shard| shard.backpropagate(&self.network, loss, word_weight)).unzip();
+                wave.map(|shard| shard.backpropagate(&self.network, loss, word_loss)).unzip();
             sums.into_iter().for_each(|sums| self.sums += sums);
             self.optimizer.gradient.add(self.network.kernels(), &terms);
         }

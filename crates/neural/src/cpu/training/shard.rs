@@ -6,7 +6,7 @@ use super::backward::{AttendedSource, Backward};
 use super::gradient::Terms;
 use super::output_loss::OutputLoss;
 use super::pooling::Pooling;
-use super::word_loss::word_contrastive;
+use super::word_loss::WordLoss;
 use crate::cpu::forward::{Encoding, Forward};
 use crate::cpu::kernels::dropout::Dropout;
 use crate::cpu::kernels::matrix::Matrix;
@@ -84,17 +84,16 @@ impl<'a> Shard<'a> {
         }
     }
 
-    /// Finishes the forward pass, and runs the backward one. `word_weight` is that of the word-level
-    /// contrastive loss.
+    /// Finishes the forward pass, and runs the backward one.
     pub fn backpropagate(
         mut self,
         network: &Network,
         loss: OutputLoss,
-        word_weight: f32,
+        word_loss: WordLoss,
     ) -> (StepSums, Terms) {
         // For the consistency loss, the targets are decoded from themselves too.
         let decoded_sides = if loss.consistency > 0.0 { 2 } else { 1 };
-        self.encode(network, if word_weight > 0.0 { 2 } else { decoded_sides });
+        self.encode(network, if word_loss.weight > 0.0 { 2 } else { decoded_sides });
         let pairs = self.examples.iter().map(|example| example.pair).collect_vec();
         let decode = |side: &EncodedSide| {
             Forward::recording(network, Some(&mut self.dropout))
@@ -112,11 +111,10 @@ impl<'a> Shard<'a> {
             network.kernels().zeros(side.encoding.states.row_count(), network.width())
         };
         let mut encoding_gradients = self.sides.iter().map(zeros).collect_vec();
-        if word_weight > 0.0 {
+        if word_loss.weight > 0.0 {
             let sides = [0, 1].map(|side| &self.sides[side].encoding);
-            let weight = word_weight * loss.token_weight;
             sums.word_contrastive =
-                word_contrastive(network, &self.examples, sides, weight, &mut encoding_gradients);
+                word_loss.run(network, &self.examples, sides, &mut encoding_gradients);
         }
         let mut backward = Backward { network, terms: &mut terms };
         let mut decoder_passes = tapes.into_iter().zip(state_gradients);
