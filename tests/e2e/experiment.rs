@@ -186,9 +186,9 @@ fn another_systems_translations_are_compared_and_the_run_ends_on_a_short_table()
     assert_eq!(
         table(run(&sandbox, &config).succeeds()),
         [
-            ["BLEU", "<old>", "smt", "smt-pivot", "mine"],
-            ["de-en", &old, "100.00*", "-", "-"],
-            ["de-fr", "-", "-", "100.00", "100.00"],
+            ["BLEU", "<old>", "smt", "smt-pivot", "mine", "baseline"],
+            ["de-en", &old, "100.00*", "-", "-", "<old>"],
+            ["de-fr", "-", "-", "100.00", "100.00", "smt-pivot"],
         ]
     );
     assert!(!sandbox.text("out/report.html").contains("<old>"));

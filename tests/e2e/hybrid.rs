@@ -88,6 +88,19 @@ fn a_hybrid_that_gains_nothing_is_the_statistical_system_until_tuning_finds_a_us
 }
 
 #[test]
+fn a_hybrid_that_is_worse_than_its_transformer_says_so() {
+    let sandbox = untrained();
+    // One list cannot show that the Transformer's translation is the better one.
+    sandbox.write("one.de", "eins drei zwei drei eins zwei\n");
+    sandbox.write("one.en", &sandbox.ok("nmt translate --device cpu --model model --to en one.de"));
+    let warnings = |dev: &str| {
+        let call = format!("{}-{dev} --pretokenized", TRAIN.replace("dev.", &format!("{dev}.")));
+        sandbox.run(&call).succeeds().warnings("the Transformer alone").len()
+    };
+    assert_eq!(["one", "dev"].map(warnings), [1, 0]);
+}
+
+#[test]
 fn the_steps_by_hand_give_the_lists_and_translations_of_a_hybrid_of_version_1() {
     let sandbox = trained();
     for (name, call) in [

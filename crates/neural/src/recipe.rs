@@ -80,9 +80,13 @@ impl Objective {
 
     /// Whether the encoder must read the targets too.
     pub fn encodes_targets(&self) -> bool {
-        self.alignment != AlignmentLoss::None
-            || self.consistency > 0.0
-            || self.word_contrastive > 0.0
+        self.alignment != AlignmentLoss::None || self.compares_positions()
+    }
+
+    /// Whether a loss compares the two languages position by position, and not only by their pooled
+    /// encodings.
+    pub fn compares_positions(&self) -> bool {
+        self.consistency > 0.0 || self.word_contrastive > 0.0
     }
 
     /// The discriminator that is trained beside a network of this `shape`, if there is one.

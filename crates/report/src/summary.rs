@@ -15,15 +15,15 @@ impl Report {
     /// The main scores. With one comparison there is a row for each system, and with several, a row
     /// of BLEU scores for each comparison.
     pub fn summary(&self) -> String {
-        let rows = match &self.comparisons[..] {
-            [only] => rows_by_system(only),
-            all => rows_by_comparison(all),
+        let (rows, baseline) = match &self.comparisons[..] {
+            [only] => (rows_by_system(only), "the first system"),
+            all => (rows_by_comparison(all), "the row's baseline"),
         };
         let parent_tests = self.comparisons.iter().filter_map(|comparison| {
             let test = comparison.parent_test.as_ref()?;
             Some(for_terminal(&format!("{}: {test}", comparison.title)))
         });
-        let key = format!("* differs in BLEU from the first system, p < {SIGNIFICANCE_LEVEL}");
+        let key = format!("* differs in BLEU from {baseline}, p < {SIGNIFICANCE_LEVEL}");
         let bleu_signatures = self.comparisons.iter().map(|it| &it.systems[0].bleu().signature);
         let signatures = bleu_signatures.unique().map(|signature| format!("BLEU {signature}"));
         chain!([aligned(&rows, 1), String::new()], parent_tests, [key], signatures).join("\n")
@@ -66,7 +66,9 @@ fn rows_by_comparison(comparisons: &[Comparison]) -> Vec<Vec<String>> {
     let header = names.iter().map(|name| for_terminal(name) + " ");
     let row = |comparison: &Comparison| {
         let score = |name: &&String| comparison.bleu(name).map_or_else(|| "- ".to_owned(), marked);
-        chain([for_terminal(&comparison.title)], names.iter().map(score)).collect()
+        let baseline = for_terminal(&comparison.systems[0].name);
+        chain!([for_terminal(&comparison.title)], names.iter().map(score), [baseline]).collect()
     };
-    chain([chain(["BLEU".to_owned()], header).collect()], comparisons.iter().map(row)).collect()
+    let header = chain!(["BLEU".to_owned()], header, ["baseline".to_owned()]);
+    chain([header.collect()], comparisons.iter().map(row)).collect()
 }

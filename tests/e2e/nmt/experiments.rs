@@ -28,8 +28,10 @@ fn corpus(name: &str, language: &str) -> String {
         NUMBERS.iter().find(|row| row.0 == language).unwrap().1.split(' ').collect();
     let is_held_out = ["dev", "test", "tst"].iter().any(|part| name.contains(part));
     let sentence = |number: usize| [1, 5, 25, 125].map(|place| words[number / place % 5]).join(" ");
+    // A mix-up of the two corpora on the way to Vietnamese must show, so they differ.
+    let training = if name.contains("en-vi") { 50..85 } else { 0..30 };
     let lines: Vec<_> =
-        if is_held_out { 40..44 } else { 0..30 }.map(|at| sentence(at * 77)).collect();
+        if is_held_out { 40..44 } else { training }.map(|at| sentence(at * 77)).collect();
     match name.rsplit_once('.').unwrap().1 {
         "xml" => xml(&lines, 2),
         "sgm" => {
@@ -107,14 +109,17 @@ fn only_zero_resource_smt_learns_from_german_with_vietnamese() {
     assert!(output.status.success(), "{stderr}");
     let learned: Vec<_> =
         stderr.lines().filter_map(|line| Some(line.split_once("; pairs: ")?.1)).collect();
-    assert_eq!(learned, ["de-en 30, en-vi 30", "de-vi 30, de-vi 30"]);
+    assert_eq!(learned, ["de-en 30, en-vi 35", "de-vi 30, de-vi 35"]);
     // Three statistical systems, two Transformers and the hybrid.
     assert_eq!(stderr.matches("--seed=3").count(), 6);
     assert!(stdout.contains("hybrid against its better parent, smt-pivot"), "{stdout}");
-    for (direction, real) in [("de-vi", "train.en-vi.vi"), ("vi-de", "train.de-en.de")] {
+    for (direction, name, language) in
+        [("de-vi", "train.de-en", "vi"), ("vi-de", "train.en-vi", "de")]
+    {
+        sandbox.write("expected", corpus(name, language));
         let synthetic =
             sandbox.shell(&format!("cat out/outputs/{direction}-synthetic-*")).succeeds();
-        assert!(sandbox.bleu(&synthetic.stdout, &format!("--ref data/{real}")) > 90.0);
+        assert!(sandbox.bleu(&synthetic.stdout, "--ref expected") > 90.0);
     }
 }
 

@@ -260,6 +260,15 @@ fn a_weight_for_no_loss_gets_a_warning() {
 }
 
 #[test]
+fn a_hub_that_is_none_of_the_languages_gets_a_warning_where_it_matters() {
+    let warnings = |flags: &str| {
+        let call = format!("{DATA} {SMALL} --max-steps 1 {flags} --out new");
+        sandbox().run(&call).succeeds().warnings("--hub").len()
+    };
+    assert_eq!(["--hub eng", "--hub eng --align-loss none", ""].map(warnings), [1, 0, 0]);
+}
+
+#[test]
 fn noise_rises_over_its_warmup_and_a_given_dropout_holds_from_the_first_step() {
     let sandbox = sandbox();
     // With so few subwords, most words have several, and can be substituted.
@@ -317,7 +326,7 @@ fn fine_tuning_has_its_full_dropout_from_the_first_step() {
 }
 
 #[test]
-fn only_a_vanilla_model_starts_from_embeddings_that_do_not_bridge_its_languages() {
+fn only_the_papers_models_start_from_embeddings_that_do_not_bridge_its_languages() {
     let sandbox = sandbox();
     let first_loss = |flags: &str| {
         sandbox.ok(&format!("{DATA} {SMALL} --max-steps 1 {flags} --out new"));
@@ -325,9 +334,11 @@ fn only_a_vanilla_model_starts_from_embeddings_that_do_not_bridge_its_languages(
         sandbox.remove("new");
         loss
     };
-    for (flags, expected, other) in
-        [("", "aligned", "random"), ("--align-loss none", "random", "aligned")]
-    {
+    for (flags, expected, other) in [
+        ("", "aligned", "random"),
+        ("--align-loss none", "random", "aligned"),
+        ("--align-loss cosine --consistency 0", "random", "aligned"),
+    ] {
         let starting = |kind| first_loss(&format!("{flags} --initial-embeddings {kind}"));
         assert_eq!(first_loss(flags), starting(expected));
         assert_ne!(first_loss(flags), starting(other));

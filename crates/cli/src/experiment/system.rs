@@ -63,10 +63,16 @@ impl TransformerVariant {
         }
     }
 
-    /// Whether its name fixes the flag `name`. One that fixes its losses has no word-level one.
+    /// Whether its name fixes the flag `name`.
     pub fn sets_flag(self, name: &str) -> bool {
-        let name = if name == "word-contrastive" { "align-loss" } else { name };
-        self.flags().iter().any(|flag| flag.starts_with(&format!("--{name}=")))
+        let fixed: &[&str] = match self {
+            Self::Nmt => &[],
+            Self::Vanilla | Self::Cosine | Self::Adversarial | Self::ZeroResourceSmt => {
+                &["align-loss", "consistency", "word-contrastive"]
+            }
+            Self::ZeroResource => &["synthesize"],
+        };
+        fixed.contains(&name)
     }
 }
 

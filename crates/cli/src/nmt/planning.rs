@@ -57,6 +57,24 @@ impl Beginning {
         }
     }
 
+    /// The run's preset, unless `--minutes` chooses another. `initial` is the manifest of the
+    /// `--init` model.
+    pub fn preset(
+        &self,
+        settings: &TransformerSettings,
+        device: &dyn Device,
+        initial: Option<&Manifest>,
+    ) -> Preset {
+        let by_default = match (self, initial.map(|manifest| manifest.shape.width)) {
+            (Self::Resumed(plan), _) => plan.preset,
+            (_, None) => settings.preset_for_device(device.is_gpu()),
+            (Self::Now, Some(193..=384)) => Preset::Small,
+            (_, Some(..=256)) => Preset::Tiny,
+            (_, Some(_)) => Preset::Base,
+        };
+        settings.preset.unwrap_or(by_default)
+    }
+
     pub fn was_with_version_1(&self) -> bool {
         match self {
             Self::Now => false,
@@ -73,25 +91,17 @@ pub(super) struct Planner<'a> {
     beginning: Beginning,
     is_fine_tuning: bool,
     /// The preset so far. [`Self::choose_size`] may change it.
-    pub preset: Preset,
+    preset: Preset,
 }
 
 impl<'a> Planner<'a> {
-    /// `initial` is the manifest of the `--init` model.
     pub fn new(
         settings: &'a TransformerSettings,
         device: &'a dyn Device,
-        initial: Option<&Manifest>,
+        preset: Preset,
         beginning: Beginning,
+        is_fine_tuning: bool,
     ) -> Self {
-        let by_default = match (&beginning, initial.map(|manifest| manifest.shape.width)) {
-            (Beginning::Resumed(plan), _) => plan.preset,
-            (_, None) => settings.preset_for_device(device.is_gpu()),
-            (Beginning::Now, Some(193..=384)) => Preset::Small,
-            (_, Some(..=256)) => Preset::Tiny,
-            (_, Some(_)) => Preset::Base,
-        };
-        let (preset, is_fine_tuning) = (settings.preset.unwrap_or(by_default), initial.is_some());
         Self { settings, device, start: Instant::now(), beginning, is_fine_tuning, preset }
     }
 

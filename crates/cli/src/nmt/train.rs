@@ -77,12 +77,12 @@ impl Train {
         }
         let initial = init.as_deref().map(Manifest::read).transpose()?;
         let beginning = Beginning::read(self.resume.then_some(&out))?;
+        let preset = beginning.preset(&settings, device, initial.as_ref());
         if beginning.was_with_version_1() {
-            let preset = Planner::new(&settings, device, initial.as_ref(), beginning).preset;
             settings.default_to_version_1(preset);
         }
-        let mut planner = Planner::new(&settings, device, initial.as_ref(), beginning);
-        let (language_count, preset) = (languages.len(), planner.preset);
+        let mut planner = Planner::new(&settings, device, preset, beginning, init.is_some());
+        let language_count = languages.len();
         let recipe = settings.recipe(preset, language_count, init.is_some());
         let text = TextForm::new(self.pretokenized, self.lowercase);
         let manifest = match initial {

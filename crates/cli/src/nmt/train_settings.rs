@@ -111,7 +111,7 @@ struct Sizes {
     #[arg(long, value_name = "KIND")]
     positions: Option<Positions>,
     /// How the embeddings start [aligned / aligned / random; random for three or more languages
-    /// with no loss that aligns them]
+    /// with none but the paper's losses]
     #[arg(long, value_name = "KIND")]
     initial_embeddings: Option<InitialEmbeddings>,
 }
@@ -285,14 +285,13 @@ impl TransformerSettings {
     /// The checked shape of a new network for this number of `languages`.
     pub fn shape(&self, preset: Preset, languages: usize) -> Result<Shape> {
         let (sizes, objective) = (&self.sizes, self.objective(preset, languages));
-        let compares_languages = objective.consistency > 0.0 || objective.word_contrastive > 0.0;
         let shape = Shape {
             encoder_layers: pick(preset, sizes.encoder_layers, [3, 4, 6]),
             decoder_layers: pick(preset, sizes.decoder_layers, [2, 2, 6]),
             width: pick(preset, sizes.width, [128, 256, 512]),
             heads: pick(preset, sizes.heads, [4, 4, 8]),
             feed_forward: pick(preset, sizes.feed_forward, [256, 768, 2048]),
-            tag: sizes.tag.unwrap_or(if compares_languages {
+            tag: sizes.tag.unwrap_or(if objective.compares_positions() {
                 TagPosition::Decoder
             } else {
                 TagPosition::Encoder
@@ -322,9 +321,12 @@ impl TransformerSettings {
         let warmup = schedule.warmup.unwrap_or(warmup) as u64;
         let objective = self.objective(preset, languages);
         let is_taught = preset != Preset::Base && !is_fine_tuning;
-        // Aligned embeddings bring all languages together, which the paper's vanilla model must not.
-        let is_vanilla = languages > 2 && !objective.encodes_targets();
-        let embeddings = match is_taught && !is_vanilla {
+        // Aligned embeddings bring all languages together, which in the paper's models only their
+        // own losses may do.
+        let is_from_paper = languages > 2
+            && objective.alignment != AlignmentLoss::Contrastive
+            && !objective.compares_positions();
+        let embeddings = match is_taught && !is_from_paper {
             true => InitialEmbeddings::Aligned,
             false => InitialEmbeddings::Random,
         };

@@ -92,6 +92,12 @@ impl TrainingText {
             recipe.synthesize || recipe.objective.alignment == AlignmentLoss::Adversarial;
         let hub = match manifest.language(&recipe.hub) {
             Err(error) if needs_hub => return Err(Error::Invalid(format!("--hub: {error}"))),
+            Err(error) if recipe.objective.word_contrastive > 0.0 => {
+                reporter.warn(&format!(
+                    "--hub: {error}; name the language that the others are paired with, so that the word-level loss draws them to it"
+                ));
+                None
+            }
             found => found.ok(),
         };
 

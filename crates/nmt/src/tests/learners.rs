@@ -210,6 +210,24 @@ fn the_gradients_of_every_loss_equal_libtorchs_in_f32_with_each_instruction_set_
 }
 
 #[test]
+fn a_pair_with_no_links_has_no_word_level_loss() {
+    let task = task(SIZES[0], TagPosition::Decoder, (AlignmentLoss::None, 0.0, 1.0));
+    let first = Language(3).tag();
+    let (source, target) = ([first, first + 1, first + 2], [first + 3, first + 4, first + 5]);
+    let word_loss = |device: &dyn Device, links: &[WordLink]| {
+        let pair = SentencePair { source: &source, target: &target, tag: Language(0).tag() };
+        let mut learner = device.learner(task.clone(), &start(&task)).unwrap();
+        learner.step(1, &[vec![Example { pair, source_tag: Language(1).tag(), links }]]).unwrap();
+        learner.take_sums().word_contrastive
+    };
+    let cpu = cpus(Precision::F32).into_iter().next().unwrap();
+    for device in [&cpu as &dyn Device, &libtorch(Precision::F32)] {
+        assert_eq!(word_loss(device, &[]), 0.0);
+        assert_ne!(word_loss(device, &crossing_links(&source, &target)), 0.0);
+    }
+}
+
+#[test]
 fn gradients_in_16_bits_are_near_libtorchs() {
     for (sizes, losses) in [(SIZES[1], LOSSES[5]), (SIZES[3], LOSSES[0])] {
         let task = task(sizes, TagPosition::Decoder, losses);

@@ -2,7 +2,8 @@
 //!
 //! The encoder's state at each position of a pair must find its *partners* among the pair's other
 //! states. Those are the other side of its word link, or the whole other sentence if it has no link.
-//! The states of the *hub*, the language that all others are paired with, get no gradient.
+//! The states of the *hub*, the language that all others are paired with, get no gradient. A pair
+//! with no link at all is left out.
 
 use hiero_neural::recipe::Objective;
 use hiero_neural::{Example, SubwordId, TagPosition};
@@ -51,5 +52,7 @@ pub fn word_contrastive(
     let of_all = scores.logsumexp([2], true);
     let of_partners = scores.masked_fill(&is_partner.logical_not(), MASKED).logsumexp([2], true);
     let losses = of_all - of_partners * (1.0 + Objective::WORD_ATTRACTION);
-    losses.masked_fill(&links.eq(PADDING), 0.0).sum(None) / 2.0
+    let has_no_links = examples.iter().map(|it| i64::from(it.links.is_empty())).collect_vec();
+    let has_no_links = placement.copy_to_device(&has_no_links).view([-1, 1, 1]).ne(0);
+    losses.masked_fill(&links.eq(PADDING).logical_or(&has_no_links), 0.0).sum(None) / 2.0
 }

@@ -116,5 +116,12 @@ pub(crate) fn train_hybrid(
             report.neural_score, report.reranker.baseline_score
         )));
     }
+    if report.neural_score > report.cross_validated_score() {
+        observer(Event::Warning(&format!(
+            "the Transformer alone has a dev {metric} of {:.2}, and the hybrid only {:.2}; translate with the Transformer, or give the hybrid a larger dev set",
+            report.neural_score,
+            report.cross_validated_score()
+        )));
+    }
     Ok((Hybrid { transformer, reranker: reranker.into() }, report))
 }

@@ -5,6 +5,8 @@
 //! The states of its own language are among the rivals, so the loss also removes what tells the two
 //! languages apart. The rest of its own side of the link is neither partner nor rival.
 //!
+//! A pair with no link at all is left out. Its loss would be least if all its states were the same.
+//!
 //! The *hub* is the language that all others are paired with. Its states get no gradient from this
 //! loss: they are what the decoders of the other languages learn to read, so the others move to them.
 
@@ -61,6 +63,9 @@ impl WordLoss {
     ) -> f64 {
         let (kernels, mut loss) = (network.kernels().in_f32(), 0.0);
         for (index, example) in examples.iter().enumerate() {
+            if example.links.is_empty() {
+                continue;
+            }
             let links = example.link_numbers(network.architecture.shape.tag);
             let of_side = |(side, links): (usize, Vec<_>)| {
                 let rows = sides[side].sentences[index].clone();
