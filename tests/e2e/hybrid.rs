@@ -92,7 +92,7 @@ fn a_hybrid_that_is_worse_than_its_transformer_says_so() {
     let sandbox = untrained();
     // One list cannot show that the Transformer's translation is the better one.
     sandbox.write("one.de", "eins drei zwei drei eins zwei\n");
-    sandbox.write("one.en", &sandbox.ok("nmt translate --device cpu --model model --to en one.de"));
+    sandbox.write("one.en", sandbox.ok("nmt translate --device cpu --model model --to en one.de"));
     let warnings = |dev: &str| {
         let call = format!("{}-{dev} --pretokenized", TRAIN.replace("dev.", &format!("{dev}.")));
         sandbox.run(&call).succeeds().warnings("the Transformer alone").len()

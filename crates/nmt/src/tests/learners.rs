@@ -220,7 +220,7 @@ fn a_pair_with_no_links_has_no_word_level_loss() {
         learner.step(1, &[vec![Example { pair, source_tag: Language(1).tag(), links }]]).unwrap();
         learner.take_sums().word_contrastive
     };
-    let cpu = cpus(Precision::F32).into_iter().next().unwrap();
+    let cpu = cpus(Precision::F32).next().unwrap();
     for device in [&cpu as &dyn Device, &libtorch(Precision::F32)] {
         assert_eq!(word_loss(device, &[]), 0.0);
         assert_ne!(word_loss(device, &crossing_links(&source, &target)), 0.0);
