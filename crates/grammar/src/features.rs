@@ -8,14 +8,15 @@
 //! - Two measures of rarity: whether the rule was extracted at most once, and the reciprocal of the
 //!   number of times that it was.
 
+use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
 
 use crate::key::{self, RuleKey};
-use crate::lexicon::Lexicon;
+use crate::lexicon::WordPairs;
 use crate::per_side::PerSide;
 use crate::symbol::Symbol;
 
-/// Each feature's name and untuned weight, in the order of [`rule_features`]. Logs are natural.
+/// Each feature's name and untuned weight, in the order of [`RuleFeatures`]. Logs are natural.
 const FEATURES: [(&str, f32); 8] = [
     ("TargetGivenSource", 0.5),
     ("SourceGivenTarget", 0.5),
@@ -26,6 +27,34 @@ const FEATURES: [(&str, f32); 8] = [
     ("Singleton", -0.4),
     ("InverseCount", -1.2),
 ];
+
+/// The values of a rule's features, in the order of their names.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct RuleFeatures {
+    pub target_given_source: f32,
+    pub source_given_target: f32,
+    pub lex_target_given_source: f32,
+    pub lex_source_given_target: f32,
+    pub insertion: f32,
+    pub deletion: f32,
+    pub singleton: f32,
+    pub inverse_count: f32,
+}
+
+impl RuleFeatures {
+    #[inline]
+    pub fn values(self) -> [f32; FEATURES.len()] {
+        bytemuck::cast(self)
+    }
+
+    /// These features, with those of rarity for a rule of so many `mean_occurrences`.
+    #[inline]
+    pub fn with_rarity(self, mean_occurrences: f32) -> Self {
+        let singleton = f32::from(mean_occurrences <= 1.0);
+        Self { singleton, inverse_count: 1.0 / mean_occurrences, ..self }
+    }
+}
 
 /// The features that extraction gives each rule, with the weights that tuning starts from.
 pub fn extracted_features() -> impl Iterator<Item = (&'static str, f32)> {
@@ -39,12 +68,9 @@ pub(crate) fn untuned_weight(name: &str) -> Option<f32> {
 
 /// How frequent a rule and its two sides are in the corpus.
 pub(crate) struct RuleStatistics {
-    /// The sum of the rule's shares, in fixed point. Each extracted phrase pair shares a count of 1
-    /// among the rules that are made from it.
-    pub fractional_count: u64,
-    /// The sum of the fractional counts of all rules with the same source side, and of all with the
-    /// same target side.
-    pub totals: PerSide<u64>,
+    /// The rule's relative frequency among the rules of its source side, and among those of its
+    /// target side.
+    pub relative_frequencies: PerSide<f64>,
     /// The number of times that the rule was extracted, averaged over the corpus's word alignments,
     /// of which there may be several.
     pub mean_occurrences: f32,
@@ -53,27 +79,25 @@ pub(crate) struct RuleStatistics {
 pub(crate) fn rule_features(
     key: &RuleKey,
     statistics: &RuleStatistics,
-    lexicon: &Lexicon,
-) -> [f32; FEATURES.len()] {
-    let &RuleStatistics { fractional_count, totals, mean_occurrences } = statistics;
-    let log_relative_frequency =
-        |total: u64| ((fractional_count as f64 / total as f64) as f32).ln();
+    lexicon: &impl WordPairs,
+) -> RuleFeatures {
+    let &RuleStatistics { relative_frequencies, mean_occurrences } = statistics;
     let lexical = lexical_scores(key, lexicon);
-    [
-        log_relative_frequency(totals.source),
-        log_relative_frequency(totals.target),
-        lexical.target.log_weight(),
-        lexical.source.log_weight(),
-        lexical.target.unexplained_words,
-        lexical.source.unexplained_words,
-        f32::from(mean_occurrences <= 1.0),
-        1.0 / mean_occurrences,
-    ]
+    let features = RuleFeatures {
+        target_given_source: (relative_frequencies.source as f32).ln(),
+        source_given_target: (relative_frequencies.target as f32).ln(),
+        lex_target_given_source: lexical.target.log_weight(),
+        lex_source_given_target: lexical.source.log_weight(),
+        insertion: lexical.target.unexplained_words,
+        deletion: lexical.source.unexplained_words,
+        ..RuleFeatures::zeroed()
+    };
+    features.with_rarity(mean_occurrences)
 }
 
 /// Scores the words of each side given the other side. One look-up of each pair of words serves
 /// both directions.
-fn lexical_scores(key: &RuleKey, lexicon: &Lexicon) -> PerSide<SideScore> {
+fn lexical_scores(key: &RuleKey, lexicon: &impl WordPairs) -> PerSide<SideScore> {
     let target_words: SmallVec<[_; key::MAX_SYMBOLS]> = key::words(key.target_words()).collect();
     let mut target_scores = [WordScore::default(); key::MAX_SYMBOLS];
     let mut sides = PerSide::<SideScore>::default();

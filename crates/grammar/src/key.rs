@@ -28,6 +28,27 @@ pub(crate) fn word_bytes(word: WordId) -> impl Iterator<Item = u8> {
         .map(|rest| if rest >= 0x80 { rest as u8 | 0x80 } else { rest as u8 })
 }
 
+/// Appends [`word_bytes`].
+#[inline]
+pub(crate) fn push_word(key: &mut Vec<u8>, word: WordId) {
+    let mut rest = u64::from(word.0) + 2;
+    while rest >= 0x80 {
+        key.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    key.push(rest as u8);
+}
+
+/// Appends the key of a source side.
+pub(crate) fn push_symbols(key: &mut Vec<u8>, symbols: &[Symbol]) {
+    for symbol in symbols {
+        match *symbol {
+            Symbol::Word(word) => push_word(key, word),
+            Symbol::Gap => key.push(GAP),
+        }
+    }
+}
+
 /// Decodes a sequence of symbols.
 #[inline]
 pub(crate) fn symbols(bytes: &[u8]) -> impl Iterator<Item = Symbol> {
@@ -54,7 +75,7 @@ pub(crate) fn push_target(
     swapped: bool,
 ) {
     key.extend([SEPARATOR, gap_count as u8 + 1]);
-    words.for_each(|word| key.extend(word_bytes(word)));
+    words.for_each(|word| push_word(key, word));
     key.extend([SEPARATOR, swapped.into()]);
 }
 

@@ -18,7 +18,7 @@ use crate::per_side::PerSide;
 /// often as to its most frequent translation. If `Haus` is linked to `house` 90 times, to `home` 10
 /// times and to `the` twice, it explains the first two. The insertion and deletion features count
 /// the words of a rule that nothing on its other side explains.
-const MIN_EXPLAINING_RATIO: f64 = 0.1;
+pub(crate) const MIN_EXPLAINING_RATIO: f64 = 0.1;
 
 /// The memory for one linked pair of words, in the [`LinkCounts`] and the [`Lexicon`] together.
 pub(crate) const BYTES_PER_WORD_PAIR: usize = 64;
@@ -33,6 +33,22 @@ pub(crate) struct WordPair {
     pub source_given_target: f32,
     pub source_explains_target: bool,
     pub target_explains_source: bool,
+}
+
+/// Lexical tables, in any form that rules can be scored with.
+pub(crate) trait WordPairs {
+    /// Words that were never linked have probability 0, and do not explain each other.
+    fn pair(&self, source: WordId, target: WordId) -> WordPair;
+
+    /// t(`target` | the empty word).
+    fn target_given_empty(&self, target: WordId) -> f32 {
+        self.pair(EMPTY_WORD, target).target_given_source
+    }
+
+    /// t(`source` | the empty word).
+    fn source_given_empty(&self, source: WordId) -> f32 {
+        self.pair(source, EMPTY_WORD).source_given_target
+    }
 }
 
 /// The lexical tables in memory, keyed by (source word, target word).
@@ -59,22 +75,6 @@ impl Lexicon {
         Self(pairs.collect())
     }
 
-    /// Words that were never linked have probability 0, and do not explain each other.
-    #[inline]
-    pub fn pair(&self, source: WordId, target: WordId) -> WordPair {
-        self.0.get(&(source, target)).copied().unwrap_or_default()
-    }
-
-    /// t(`target` | the empty word).
-    pub fn target_given_empty(&self, target: WordId) -> f32 {
-        self.pair(EMPTY_WORD, target).target_given_source
-    }
-
-    /// t(`source` | the empty word).
-    pub fn source_given_empty(&self, source: WordId) -> f32 {
-        self.pair(source, EMPTY_WORD).source_given_target
-    }
-
     /// The tables as they are stored, sorted by source word and then by target word.
     pub fn entries(&self) -> Vec<LexicalEntry> {
         let entries = self.0.iter().map(|(&(source, target), pair)| LexicalEntry {
@@ -86,6 +86,13 @@ impl Lexicon {
         let mut entries: Vec<_> = entries.collect();
         entries.par_sort_unstable_by_key(|entry| (entry.source, entry.target));
         entries
+    }
+}
+
+impl WordPairs for Lexicon {
+    #[inline]
+    fn pair(&self, source: WordId, target: WordId) -> WordPair {
+        self.0.get(&(source, target)).copied().unwrap_or_default()
     }
 }
 

@@ -8,10 +8,8 @@
 //! Orientations are counted for each rule, and for each source word at a [`Boundary`] of a phrase.
 
 use std::ops::{Index, IndexMut};
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use bytemuck::{Pod, Zeroable};
-use hiero_corpus::WordId;
 use serde::{Deserialize, Serialize};
 
 /// Which neighbours of a rule are still untranslated, in the order in which they will be
@@ -130,28 +128,3 @@ pub enum Boundary {
 
 /// The orientations of the phrases around one word, indexed by [`Boundary`].
 pub(crate) type BoundaryCounts = [OrientationCounts; 4];
-
-/// The [`BoundaryCounts`] of every source word. They are atomic, so that all threads share them.
-pub(crate) struct AtomicBoundaryTable(Vec<[[AtomicU32; 5]; 4]>);
-
-impl AtomicBoundaryTable {
-    pub fn new(vocabulary_size: usize) -> Self {
-        Self(std::iter::repeat_with(Default::default).take(vocabulary_size).collect())
-    }
-
-    pub fn add(&self, word: WordId, counts: &BoundaryCounts) {
-        let totals = self.0[word.index()].as_flattened();
-        for (total, &more) in totals.iter().zip(counts.iter().flat_map(|counts| &counts.0)) {
-            if more > 0 {
-                total.update(Ordering::Relaxed, Ordering::Relaxed, |total| {
-                    total.saturating_add(more)
-                });
-            }
-        }
-    }
-
-    pub fn into_counts(self) -> Vec<BoundaryCounts> {
-        let counts = |row: [AtomicU32; 5]| OrientationCounts(row.map(AtomicU32::into_inner));
-        self.0.into_iter().map(|word| word.map(counts)).collect()
-    }
-}

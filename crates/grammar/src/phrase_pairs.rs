@@ -7,136 +7,371 @@
 //!
 //! For `er geht ja` / `he goes` with the links 0-0 and 1-1, the tight pairs are `er / he`,
 //! `geht / goes` and `er geht / he goes`. The last two also give initial phrases that end in `ja`.
+//!
+//! A training sentence has at most 200 words, so a position is a byte, and an array of
+//! [`POSITIONS`] entries can be indexed by one without a check.
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use hiero_align::Link;
-use hiero_corpus::WordId;
 
 use crate::orientation::Orientation;
 
 /// The most source words of an initial phrase.
-const MAX_INITIAL_SOURCE_WORDS: usize = 10;
+pub(crate) const MAX_INITIAL_SOURCE_WORDS: u8 = 10;
 /// The most target words of a rule. An initial phrase may have more, since gaps replace some.
-pub(crate) const MAX_TARGET_WORDS: usize = 10;
+pub(crate) const MAX_TARGET_WORDS: u8 = 10;
+const POSITIONS: usize = 256;
 
-/// A span of the source sentence and a span of the target sentence.
-#[derive(Clone)]
-pub(crate) struct PhrasePair {
-    pub source: Range<usize>,
-    pub target: Range<usize>,
+/// A [`Link`] of a training pair, in two bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ShortLink {
+    pub source: u8,
+    pub target: u8,
 }
 
-/// A sentence pair with its alignment and its tight phrase pairs.
-pub(crate) struct AlignedPair<'a> {
-    pub source: &'a [WordId],
-    pub target: &'a [WordId],
-    /// For each source word, its links in the order of their target positions.
-    pub source_links: Vec<&'a [Link]>,
-    /// For each target word, the smallest source span that contains all the words linked to it.
-    linked_spans: Vec<Range<usize>>,
-    /// The tight pairs, indexed by the end of their target span.
-    tight_pairs: Vec<Vec<PhrasePair>>,
-}
-
-/// Whether a target word is unaligned, given its entry in [`AlignedPair::linked_spans`].
-#[inline]
-fn is_unaligned(linked_span: &Range<usize>) -> bool {
-    linked_span.end == 0
-}
-
-impl<'a> AlignedPair<'a> {
-    /// `links` must be sorted, and lie within the two sentences.
-    pub fn new(source: &'a [WordId], target: &'a [WordId], links: &'a [Link]) -> Self {
-        let mut pair = Self {
-            source,
-            target,
-            source_links: vec![&[]; source.len()],
-            linked_spans: vec![0..0; target.len()],
-            tight_pairs: vec![Vec::new(); target.len() + 1],
-        };
-        for word_links in links.chunk_by(|a, b| a.source == b.source) {
-            let position = usize::from(word_links[0].source);
-            pair.source_links[position] = word_links;
-            for link in word_links {
-                let span = &mut pair.linked_spans[usize::from(link.target)];
-                let start = if is_unaligned(span) { position } else { span.start };
-                *span = start..position + 1;
-            }
-        }
-        pair.find_tight_pairs();
-        pair
+impl From<&Link> for ShortLink {
+    fn from(link: &Link) -> Self {
+        Self { source: link.source as u8, target: link.target as u8 }
     }
+}
 
-    fn find_tight_pairs(&mut self) {
-        for start in (0..self.source.len()).filter(|&start| !self.source_links[start].is_empty()) {
-            let (mut first_target, mut last_target) = (usize::MAX, 0);
-            for end in start + 1..=self.source.len().min(start + MAX_INITIAL_SOURCE_WORDS) {
-                let links = self.source_links[end - 1];
-                let (Some(first), Some(last)) = (links.first(), links.last()) else { continue };
-                first_target = first_target.min(first.target.into());
-                last_target = last_target.max(last.target.into());
-                let is_consistent = |linked: &Range<usize>| {
-                    is_unaligned(linked) || (start <= linked.start && linked.end <= end)
-                };
-                if self.linked_spans[first_target..=last_target].iter().all(is_consistent) {
-                    let target = first_target..last_target + 1;
-                    self.tight_pairs[target.end].push(PhrasePair { source: start..end, target });
-                }
-            }
-        }
-    }
+/// The positions `start..end` of a sentence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u8,
+    pub end: u8,
+}
 
-    pub fn tight_pairs(&self) -> impl Iterator<Item = &PhrasePair> {
-        self.tight_pairs.iter().flatten()
+impl Span {
+    /// The span that has no position, and whose [`Self::hull`] with any other is that other.
+    pub const NONE: Self = Self { start: u8::MAX, end: 0 };
+
+    #[inline]
+    pub fn at(position: u8) -> Self {
+        Self { start: position, end: position + 1 }
     }
 
     #[inline]
-    pub fn tight_pairs_ending_at(&self, target_end: usize) -> &[PhrasePair] {
-        &self.tight_pairs[target_end]
+    pub fn len(self) -> u8 {
+        self.end.saturating_sub(self.start)
     }
 
-    /// Visits `tight` itself, and each extension of it over the unaligned words next to it.
-    pub fn for_each_initial_phrase(&self, tight: &PhrasePair, mut visit: impl FnMut(&PhrasePair)) {
-        let PhrasePair { source, target } = tight;
-        let has_no_links = |links: &&&[Link]| links.is_empty();
-        let min_start = source.start
-            - self.source_links[..source.start].iter().rev().take_while(has_no_links).count();
-        let max_end =
-            source.end + self.source_links[source.end..].iter().take_while(has_no_links).count();
-        // No rule has more target words than the limit, so a longer extension would give none.
-        let min_target_start = self
-            .skip_unaligned_before(target.start)
-            .max(target.start.saturating_sub(MAX_TARGET_WORDS));
-        let following = self.linked_spans[target.end..].iter().take(MAX_TARGET_WORDS);
-        let max_target_end = target.end + following.take_while(|span| is_unaligned(span)).count();
-        for start in min_start..=source.start {
-            for end in source.end..=max_end.min(start + MAX_INITIAL_SOURCE_WORDS) {
-                for target_start in min_target_start..=target.start {
-                    for target_end in target.end..=max_target_end {
-                        visit(&PhrasePair { source: start..end, target: target_start..target_end });
-                    }
+    #[inline]
+    pub fn is_none(self) -> bool {
+        self.end == 0
+    }
+
+    #[inline]
+    pub fn contains(self, position: u8) -> bool {
+        self.start <= position && position < self.end
+    }
+
+    /// The smallest span that contains both.
+    #[inline]
+    pub fn hull(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start.into()..self.end.into()
+    }
+}
+
+/// A span of the source sentence and a span of the target sentence.
+#[derive(Clone, Copy)]
+pub(crate) struct PhrasePair {
+    pub source: Span,
+    pub target: Span,
+}
+
+/// The links of one sentence of a pair.
+struct LinkedSentence {
+    length: u8,
+    /// For each word, the smallest span of the other sentence that has all the words linked to it.
+    linked: [Span; POSITIONS],
+    /// For each position, the number of links of the words before it.
+    links_before: [u16; POSITIONS],
+}
+
+impl LinkedSentence {
+    const EMPTY: Self =
+        Self { length: 0, linked: [Span::NONE; POSITIONS], links_before: [0; POSITIONS] };
+
+    #[inline]
+    fn reset(&mut self, length: u8) {
+        self.length = length;
+        self.linked[..length.into()].fill(Span::NONE);
+        self.links_before[..=length.into()].fill(0);
+    }
+
+    #[inline]
+    fn add_link(&mut self, position: u8, other: u8) {
+        self.linked[usize::from(position)] = self.linked(position).hull(Span::at(other));
+        let count = &mut self.links_before[usize::from(position + 1)];
+        *count = count.wrapping_add(1);
+    }
+
+    #[inline]
+    fn accumulate_counts(&mut self) {
+        let mut sum = 0u16;
+        for count in &mut self.links_before[..=self.length.into()] {
+            sum = sum.wrapping_add(*count);
+            *count = sum;
+        }
+    }
+
+    #[inline]
+    fn linked(&self, position: u8) -> Span {
+        self.linked[usize::from(position)]
+    }
+
+    #[inline]
+    fn links_in(&self, span: Span) -> u16 {
+        self.links_before[usize::from(span.end)]
+            .wrapping_sub(self.links_before[usize::from(span.start)])
+    }
+
+    /// Moves `position` to the left over all the unaligned words just before it.
+    #[inline]
+    fn skip_unaligned_before(&self, mut position: u8) -> u8 {
+        while position > 0 && self.linked(position - 1).is_none() {
+            position -= 1;
+        }
+        position
+    }
+
+    /// Moves `position` to the right over all the unaligned words from it on.
+    #[inline]
+    fn skip_unaligned_from(&self, mut position: u8) -> u8 {
+        while position < self.length && self.linked(position).is_none() {
+            position += 1;
+        }
+        position
+    }
+}
+
+/// The tight pairs whose target spans have one end, from the shortest up. Each has more source
+/// words than the one before, which bounds their number.
+#[derive(Clone, Copy)]
+struct NestedPairs {
+    count: u8,
+    pairs: [PhrasePair; MAX_INITIAL_SOURCE_WORDS as usize + 1],
+}
+
+/// The alignment of one sentence pair, and its tight pairs. It is a buffer, which serves for one
+/// pair after another.
+pub(crate) struct AlignedPair {
+    source: LinkedSentence,
+    target: LinkedSentence,
+    links: Vec<ShortLink>,
+    /// Indexed by the end of the target span.
+    tight_pairs: Box<[NestedPairs; POSITIONS]>,
+}
+
+impl Default for AlignedPair {
+    fn default() -> Self {
+        let none = PhrasePair { source: Span::NONE, target: Span::NONE };
+        Self {
+            source: LinkedSentence::EMPTY,
+            target: LinkedSentence::EMPTY,
+            links: Vec::new(),
+            tight_pairs: Box::new([NestedPairs { count: 0, pairs: [none; _] }; _]),
+        }
+    }
+}
+
+impl AlignedPair {
+    /// Loads the sorted `links` of sentences with these lengths. Links that lie outside the
+    /// sentences or are out of order, which only a damaged file can have, are left out.
+    #[inline]
+    pub fn load(
+        &mut self,
+        source_length: u8,
+        target_length: u8,
+        links: impl IntoIterator<Item = ShortLink>,
+    ) {
+        self.source.reset(source_length);
+        self.target.reset(target_length);
+        self.links.clear();
+        let mut previous = -1;
+        for link @ ShortLink { source, target } in links {
+            let rank = i32::from(source) << 8 | i32::from(target);
+            if source < source_length && target < target_length && rank > previous {
+                self.source.add_link(source, target);
+                self.target.add_link(target, source);
+                self.links.push(link);
+                previous = rank;
+            }
+        }
+        self.source.accumulate_counts();
+        self.target.accumulate_counts();
+    }
+
+    pub fn whole_target(&self) -> Span {
+        Span { start: 0, end: self.target.length }
+    }
+
+    /// The links of the source word at `position`, by their target positions.
+    #[inline]
+    pub fn links_of(&self, position: u8) -> &[ShortLink] {
+        let bound = |position: u8| usize::from(self.source.links_before[usize::from(position)]);
+        &self.links[bound(position)..bound(position + 1)]
+    }
+
+    /// The source words that the target word at `position` is linked to, as their hull.
+    #[inline]
+    pub fn sources_of(&self, position: u8) -> Span {
+        self.target.linked(position)
+    }
+
+    /// The target span that makes a consistent pair with `source`, if there is one. Its edge words
+    /// are aligned.
+    #[inline]
+    pub fn translation_of(&self, source: Span) -> Option<Span> {
+        let linked = (source.start..source.end).map(|position| self.source.linked(position));
+        let target = linked.fold(Span::NONE, Span::hull);
+        // All the links of `source` lie in `target`, so equal numbers mean that it has no others.
+        (!target.is_none() && self.target.links_in(target) == self.source.links_in(source))
+            .then_some(target)
+    }
+
+    /// Finds the tight pairs whose target spans lie within `window`. Until the next call, only the
+    /// ends within `window` may be given to [`Self::tight_pairs_ending_at`].
+    #[inline]
+    pub fn find_tight_pairs(&mut self, window: Span) {
+        self.tight_pairs[usize::from(window.start)].count = 0;
+        for end in window.start + 1..=window.end {
+            let found = &mut self.tight_pairs[usize::from(end)];
+            let (mut source, mut count) = (Span::NONE, 0);
+            for start in
+                (window.start..end).rev().filter(|_| !self.target.linked(end - 1).is_none())
+            {
+                let (linked, target) = (self.target.linked(start), Span { start, end });
+                source = source.hull(linked);
+                if source.len() > MAX_INITIAL_SOURCE_WORDS {
+                    break;
                 }
+                // The slot is written in any case, since the test is hard to predict.
+                found.pairs[count] = PhrasePair { source, target };
+                let is_consistent = self.source.links_in(source) == self.target.links_in(target);
+                count += usize::from(is_consistent & !linked.is_none());
+            }
+            found.count = count as u8;
+        }
+    }
+
+    /// The shortest comes first.
+    #[inline]
+    pub fn tight_pairs_ending_at(&self, target_end: u8) -> &[PhrasePair] {
+        let found = &self.tight_pairs[usize::from(target_end)];
+        &found.pairs[..found.count.into()]
+    }
+
+    /// The tight pairs that [`Self::find_tight_pairs`] found for `window`.
+    pub fn tight_pairs(&self, window: Span) -> impl Iterator<Item = PhrasePair> {
+        (window.start + 1..=window.end).flat_map(|end| self.tight_pairs_ending_at(end)).copied()
+    }
+
+    /// Extends `target` to the right for as long as its words and `source` could be in one initial
+    /// phrase.
+    #[inline]
+    pub fn reach_right(&self, mut source: Span, mut target: Span) -> Span {
+        while target.end < self.target.length {
+            source = source.hull(self.target.linked(target.end));
+            if source.len() > MAX_INITIAL_SOURCE_WORDS {
+                break;
+            }
+            target.end += 1;
+        }
+        target
+    }
+
+    /// The smallest target span that has every tight pair from which an initial phrase with the
+    /// source word at `position` can come.
+    pub fn window_around(&self, position: u8) -> Span {
+        let (own, linked) = (Span::at(position), self.source.linked(position));
+        if linked.is_none() {
+            let near = position.saturating_sub(MAX_INITIAL_SOURCE_WORDS - 1)
+                ..self.source.length.min(position + MAX_INITIAL_SOURCE_WORDS);
+            return near.map(|other| self.source.linked(other)).fold(Span::NONE, Span::hull);
+        }
+        let (mut window, mut source) = (self.reach_right(own, linked), own);
+        while window.start > 0 {
+            source = source.hull(self.target.linked(window.start - 1));
+            if source.len() > MAX_INITIAL_SOURCE_WORDS {
+                break;
+            }
+            window.start -= 1;
+        }
+        window
+    }
+
+    /// `source` with all the unaligned words next to it.
+    #[inline]
+    pub fn widest_source(&self, source: Span) -> Span {
+        Span {
+            start: self.source.skip_unaligned_before(source.start),
+            end: self.source.skip_unaligned_from(source.end),
+        }
+    }
+
+    /// `target` with the unaligned words next to it. No rule has more target words than the limit,
+    /// so a longer extension would give none.
+    #[inline]
+    pub fn widest_target(&self, target: Span) -> Span {
+        let (start, end) = (target.start, target.end);
+        Span {
+            start: self.skip_unaligned_before(start).max(start.saturating_sub(MAX_TARGET_WORDS)),
+            end: self.target.skip_unaligned_from(end).min(end + MAX_TARGET_WORDS),
+        }
+    }
+
+    /// Visits each source span that an initial phrase of `tight` may have.
+    #[inline]
+    pub fn for_each_initial_source(&self, tight: Span, mut visit: impl FnMut(Span)) {
+        let widest = self.widest_source(tight);
+        for start in widest.start..=tight.start {
+            for end in tight.end..=widest.end.min(start + MAX_INITIAL_SOURCE_WORDS) {
+                visit(Span { start, end });
             }
         }
     }
 
-    /// Moves a target `position` to the left over all the unaligned words just before it.
-    pub fn skip_unaligned_before(&self, position: usize) -> usize {
-        self.linked_spans[..position]
-            .iter()
-            .rposition(|span| !is_unaligned(span))
-            .map_or(0, |aligned| aligned + 1)
+    /// Visits `tight` itself, and each extension of it over the unaligned words next to it.
+    #[inline]
+    pub fn for_each_initial_phrase(&self, tight: PhrasePair, mut visit: impl FnMut(PhrasePair)) {
+        let widest = self.widest_target(tight.target);
+        self.for_each_initial_source(tight.source, |source| {
+            for start in widest.start..=tight.target.start {
+                for end in tight.target.end..=widest.end {
+                    visit(PhrasePair { source, target: Span { start, end } });
+                }
+            }
+        });
     }
 
-    /// The orientation of a rule whose source words lie in `source_words`, and whose target begins
-    /// at `target_start`. Its neighbours are the nearest aligned source words on each side, and a
-    /// word counts as translated at the position of its first link.
-    pub fn orientation(&self, source_words: &Range<usize>, target_start: usize) -> Orientation {
-        let first_target = |links: &&[Link]| links.first().map(|link| usize::from(link.target));
-        let left = self.source_links[..source_words.start].iter().rev().find_map(first_target);
-        let right = self.source_links[source_words.end..].iter().find_map(first_target);
-        let is_untranslated = |&position: &usize| position >= target_start;
-        Orientation::of(left.filter(is_untranslated), right.filter(is_untranslated))
+    /// Moves a target `position` to the left over all the unaligned words just before it.
+    #[inline]
+    pub fn skip_unaligned_before(&self, position: u8) -> u8 {
+        self.target.skip_unaligned_before(position)
+    }
+
+    /// The orientation of a rule whose source words lie in `words`, and whose target begins at
+    /// `target_start`. Its neighbours are the nearest aligned source words on each side, and a word
+    /// counts as translated at the position of its first link.
+    #[inline]
+    pub fn orientation(&self, words: Span, target_start: u8) -> Orientation {
+        let Span { start, end } = self.widest_source(words);
+        let left = start.checked_sub(1);
+        let right = Some(end).filter(|&end| end < self.source.length);
+        let untranslated = |neighbour: Option<u8>| {
+            let position = self.source.linked(neighbour?).start;
+            (position >= target_start).then_some(usize::from(position))
+        };
+        Orientation::of(untranslated(left), untranslated(right))
     }
 }

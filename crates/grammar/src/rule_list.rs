@@ -2,6 +2,7 @@
 //! [`RuleSource`](crate::RuleSource).
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 
 use crate::rule::TargetNormalizedRule;
 
@@ -32,6 +33,23 @@ impl RuleList {
         let start = offset.0.get() as usize - 1;
         TargetNormalizedRule::take_from(&mut &self.bytes[start..])
             .expect("`push` wrote a rule there")
+    }
+
+    /// The number of bytes in use. The rules that are added between two calls lie between their
+    /// results.
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// The rules between two results of [`Self::end`].
+    #[inline]
+    pub fn between(
+        &self,
+        bytes: Range<usize>,
+    ) -> impl Iterator<Item = TargetNormalizedRule<'_>> + Clone {
+        let mut rest = &self.bytes[bytes];
+        std::iter::from_fn(move || TargetNormalizedRule::take_from(&mut rest))
     }
 
     /// Removes all rules, and keeps the memory.

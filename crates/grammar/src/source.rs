@@ -10,10 +10,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use hiero_corpus::WordId;
 
 use crate::orientation::{Boundary, OrientationCounts, PerOrientation};
-use crate::rule::TargetNormalizedRule;
+use crate::rule_buffer::RuleBuffer;
 use crate::symbol::Symbol;
 
-/// An opaque handle to a source side that has rules. It is valid only for the [`RuleSource`] that
+/// An opaque handle to a source side that may have rules. It is valid only for the [`RuleSource`] that
 /// returned it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceSide(pub u64);
@@ -32,12 +32,12 @@ impl Revision {
     }
 }
 
-/// A node of the trie: a sequence of symbols with which at least one source side begins.
+/// A node of the trie: a sequence of symbols with which some source side may begin.
 pub trait SourcePrefix: Copy {
     /// Extends this prefix by `symbol`. Returns `None` if no source side begins with the result.
     fn then(&self, symbol: Symbol) -> Option<Self>;
 
-    /// The source side that is exactly this prefix, if there is one.
+    /// The source side that is exactly this prefix, unless it is known to have no rules.
     fn side(&self) -> Option<SourceSide>;
 }
 
@@ -52,9 +52,9 @@ pub trait RuleSource {
     /// A hint that the rules of `side` will soon be listed.
     fn prefetch(&self, _side: SourceSide) {}
 
-    /// The rules of `side`, the most promising first, which for extracted rules means the most
-    /// frequent. The decoder may stop before the last.
-    fn rules(&self, side: SourceSide) -> impl Iterator<Item = TargetNormalizedRule<'_>>;
+    /// Adds up to `most` rules of `side`, which has these `symbols`, to those that `buffer` lists.
+    /// The most promising come first, which for extracted rules means the most frequent.
+    fn list(&self, side: SourceSide, symbols: &[Symbol], most: usize, buffer: &mut RuleBuffer);
 
     /// The name of each feature of a rule, in the order of its values, with its untuned weight.
     fn starting_weights(&self) -> impl Iterator<Item = (&str, f32)>;

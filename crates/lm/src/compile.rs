@@ -7,9 +7,10 @@
 //! "a b" has no extension and no backoff weight, the arc on "b" from the state "a" leads to the
 //! state "b". This is KenLM's state minimization, done in advance.
 //!
-//! A state with at most one arc is a *single*. Any other is a hash table of *buckets*, and its
-//! *size* is their number. States of one size are stored in the same sequence as their n-grams, so
-//! each of the automaton's tables is written from front to back.
+//! In the exact encoding, a state with at most one arc is a *single*. Any other state takes a power
+//! of two of *units*, which are buckets in the exact encoding, and its *size* is their number. States
+//! of one size are stored in the same sequence as their n-grams, so each of the automaton's tables
+//! is written from front to back.
 //!
 //! A [`Column`] is an array that may lie on disk, and is processed in *blocks* of consecutive
 //! items. A [`Partition`] is a range of contexts (`groups`) with the range of their extensions
@@ -25,17 +26,26 @@ use hiero_io::store::StoreWriter;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use crate::automaton::{
-    ARCS_PER_BUCKET, Bucket, NO_WORD, SINGLES_PER_LINE, SingleArcLine, SingleArcState, Transition,
-    WordArc, overflow_bit, probe,
-};
 use crate::blocks::{Blocks, Partition, group_ranges};
+use crate::exact::{
+    ARCS_PER_BUCKET, Bucket, NO_WORD, SINGLES_PER_LINE, SingleArcLine, SingleArcState, add_arc,
+    single_state,
+};
 use crate::ngram::NgramTable;
+use crate::quantized::{self, QuantizedStates, UNITS_PER_LINE, Unit};
+use crate::state::{Transition, WordArc};
 use crate::{FORMAT, LmState, LmWord};
 
-/// A state of buckets has 2⁰, 2¹, 2² or more of them. This is the number of such sizes.
+/// A state has 2⁰, 2¹, 2² or more units. This is the number of such sizes.
 const STATE_SIZES: usize = 32;
 const SINGLES_PER_WRITE: usize = 4096 * SINGLES_PER_LINE;
+
+/// How states are stored. The modules of the same names describe each.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Encoding {
+    Exact,
+    Quantized,
+}
 
 /// The kind of state that an n-gram needs as a context.
 #[derive(Clone, Copy)]
@@ -43,57 +53,65 @@ enum StateLayout {
     /// It has no extension and no backoff weight, so its suffix's state gives the same scores.
     NoState,
     Single,
-    /// A hash table, with the log2 of its number of buckets.
-    Buckets(u8),
+    /// It has the log2 of the number of units.
+    Units(u8),
 }
 
 impl StateLayout {
-    fn new(arcs: u32, backoff: f32) -> Self {
+    fn new(arcs: u32, backoff: f32, encoding: Encoding) -> Self {
         match arcs as usize {
             0 if backoff == 0.0 => Self::NoState,
+            arcs if encoding == Encoding::Quantized => Self::Units(quantized::log2_units(arcs)),
             0 | 1 => Self::Single,
-            2..=ARCS_PER_BUCKET => Self::Buckets(0),
+            2..=ARCS_PER_BUCKET => Self::Units(0),
             // The table is at most three quarters full, so that few words overflow their bucket.
             arcs => {
-                Self::Buckets(arcs.div_ceil(ARCS_PER_BUCKET - 1).next_power_of_two().ilog2() as u8)
+                Self::Units(arcs.div_ceil(ARCS_PER_BUCKET - 1).next_power_of_two().ilog2() as u8)
             }
         }
     }
 }
 
 /// Returns the layout of each context of `order` in this `range`.
-fn state_layouts(order: &NgramTable, range: Range<usize>) -> Result<Vec<StateLayout>> {
+fn state_layouts(
+    order: &NgramTable,
+    range: Range<usize>,
+    encoding: Encoding,
+) -> Result<Vec<StateLayout>> {
     let (arcs, backoffs) =
         (order.extension_counts.read(range.clone())?, order.context_backoffs.read(range)?);
-    Ok(izip!(&*arcs, &*backoffs).map(|(&arcs, &backoff)| StateLayout::new(arcs, backoff)).collect())
+    Ok(izip!(&*arcs, &*backoffs)
+        .map(|(&arcs, &backoff)| StateLayout::new(arcs, backoff, encoding))
+        .collect())
 }
 
 /// Assigns each state its address, which is also its number.
 struct StateAllocator {
+    encoding: Encoding,
     next_single: usize,
-    /// The first free bucket for states of each size.
-    next_bucket: [usize; STATE_SIZES],
+    /// The first free unit for states of each size.
+    next_unit: [usize; STATE_SIZES],
 }
 
 impl StateAllocator {
-    /// Reserves a region of buckets for each size of state that the contexts of `orders` need.
-    fn new(orders: &[NgramTable], blocks: &Blocks) -> Result<Self> {
-        let mut next_bucket = [0; STATE_SIZES];
+    /// Reserves a region of units for each size of state that the contexts of `orders` need.
+    fn new(orders: &[NgramTable], encoding: Encoding, blocks: &Blocks) -> Result<Self> {
+        let mut next_unit = [0; STATE_SIZES];
         for order in orders {
             for range in blocks.ranges(order.extension_counts.len()) {
-                for layout in state_layouts(order, range)? {
-                    if let StateLayout::Buckets(log2_size) = layout {
-                        next_bucket[usize::from(log2_size)] += 1 << log2_size;
+                for layout in state_layouts(order, range, encoding)? {
+                    if let StateLayout::Units(log2_size) = layout {
+                        next_unit[usize::from(log2_size)] += 1 << log2_size;
                     }
                 }
             }
         }
         // With the largest states first, each starts at a multiple of its size and none is padded.
-        let mut buckets = 0;
-        for next in next_bucket.iter_mut().rev() {
-            (*next, buckets) = (buckets, buckets + *next);
+        let mut units = 0;
+        for next in next_unit.iter_mut().rev() {
+            (*next, units) = (units, units + *next);
         }
-        Ok(Self { next_single: 0, next_bucket })
+        Ok(Self { encoding, next_single: 0, next_unit })
     }
 
     /// Allocates states for the n-grams of one order, and returns the destination of each. Their
@@ -104,23 +122,23 @@ impl StateAllocator {
         higher_order: &NgramTable,
         blocks: &Blocks,
     ) -> Result<Column<LmState>> {
-        let mut destinations = Column::default();
+        let (mut destinations, encoding) = (Column::default(), self.encoding);
         for range in blocks.ranges(suffix_destinations.len()) {
             let state = |(layout, &suffix)| match layout {
                 StateLayout::NoState => suffix,
                 StateLayout::Single => {
                     self.next_single += 1;
-                    LmState::single(self.next_single - 1)
+                    single_state(self.next_single - 1)
                 }
-                StateLayout::Buckets(log2_size) => {
+                StateLayout::Units(log2_size) => {
                     let (next, size) =
-                        (&mut self.next_bucket[usize::from(log2_size)], 1 << log2_size);
+                        (&mut self.next_unit[usize::from(log2_size)], 1 << log2_size);
                     *next += size;
-                    LmState::buckets(*next - size, size)
+                    LmState::of_units(*next - size, size)
                 }
             };
             let block = izip!(
-                state_layouts(higher_order, range.clone())?,
+                state_layouts(higher_order, range.clone(), encoding)?,
                 &*suffix_destinations.read(range)?
             )
             .map(state)
@@ -140,8 +158,10 @@ pub(crate) struct CompiledModel {
     classes: Option<Vec<LmWord>>,
     unigrams: Column<Transition>,
     singles: Column<SingleArcState>,
-    /// Indexed by the log2 of a state's number of buckets.
+    encoding: Encoding,
+    /// These two are indexed by the log2 of a state's size. Each encoding uses one of them.
     buckets: [Column<Bucket>; STATE_SIZES],
+    units: [Column<Unit>; STATE_SIZES],
 }
 
 impl CompiledModel {
@@ -149,12 +169,14 @@ impl CompiledModel {
         words: Vocabulary,
         classes: Option<Vec<LmWord>>,
         orders: Vec<NgramTable>,
+        encoding: Encoding,
         blocks: &Blocks,
     ) -> Result<Self> {
         let counts = orders.iter().map(|order| order.words.len() as u64).collect();
-        let (unigrams, singles, buckets) = Default::default();
-        let mut compiled = Self { counts, words, classes, unigrams, singles, buckets };
-        let mut allocator = StateAllocator::new(&orders[1..], blocks)?;
+        let (unigrams, singles, buckets, units) = Default::default();
+        let mut compiled =
+            Self { counts, words, classes, unigrams, singles, encoding, buckets, units };
+        let mut allocator = StateAllocator::new(&orders[1..], encoding, blocks)?;
         // `destinations` has one entry for each n-gram of the order that was compiled last.
         // `backoff_states` has the destination of each one's suffix, to which it backs off when it
         // is a context of the next order.
@@ -178,15 +200,23 @@ impl CompiledModel {
                     blocks.zip_filter_map(&order.probabilities, &destinations, transition)?;
             } else {
                 let build_states = |partition| {
-                    build_states(&order, partition, &backoff_states, &destinations, blocks)
+                    build_states(
+                        &order,
+                        partition,
+                        &backoff_states,
+                        &destinations,
+                        encoding,
+                        blocks,
+                    )
                 };
                 let partitions =
                     blocks.partitions(&order.extension_counts)?.into_par_iter().map(build_states);
-                for PartitionStates { singles, buckets } in
+                for PartitionStates { singles, buckets, units } in
                     partitions.collect::<Result<Vec<_>>>()?
                 {
                     compiled.singles.push(singles);
                     izip!(&mut compiled.buckets, buckets).for_each(|(all, more)| all.push(more));
+                    izip!(&mut compiled.units, units).for_each(|(all, more)| all.push(more));
                 }
             }
             backoff_states = suffix_destinations;
@@ -200,16 +230,10 @@ impl CompiledModel {
         self.words.write(&mut store, "words")?;
         store.begin("unigrams")?;
         self.unigrams.drain_to(&mut store)?;
-        store.begin("singles")?;
-        for start in (0..self.singles.len()).step_by(SINGLES_PER_WRITE) {
-            let singles =
-                self.singles.read(start..self.singles.len().min(start + SINGLES_PER_WRITE))?;
-            let lines = singles.chunks(SINGLES_PER_LINE).map(SingleArcLine::new).collect_vec();
-            store.write_all(bytemuck::cast_slice(&lines))?;
+        match self.encoding {
+            Encoding::Exact => write_exact(self.singles, self.buckets, &mut store)?,
+            Encoding::Quantized => write_quantized(self.units, &mut store)?,
         }
-        drop(self.singles);
-        store.begin("buckets")?;
-        self.buckets.into_iter().rev().try_for_each(|buckets| buckets.drain_to(&mut store))?;
         if let Some(classes) = &self.classes {
             store.section("classes", classes)?;
         }
@@ -217,11 +241,39 @@ impl CompiledModel {
     }
 }
 
+fn write_exact(
+    singles: Column<SingleArcState>,
+    buckets: [Column<Bucket>; STATE_SIZES],
+    store: &mut StoreWriter<impl Write>,
+) -> io::Result<()> {
+    store.begin("singles")?;
+    for start in (0..singles.len()).step_by(SINGLES_PER_WRITE) {
+        let block = singles.read(start..singles.len().min(start + SINGLES_PER_WRITE))?;
+        let lines = block.chunks(SINGLES_PER_LINE).map(SingleArcLine::new).collect_vec();
+        store.write_all(bytemuck::cast_slice(&lines))?;
+    }
+    drop(singles);
+    store.begin("buckets")?;
+    buckets.into_iter().rev().try_for_each(|buckets| buckets.drain_to(store))
+}
+
+fn write_quantized(
+    units: [Column<Unit>; STATE_SIZES],
+    store: &mut StoreWriter<impl Write>,
+) -> io::Result<()> {
+    let count: usize = units.iter().map(Column::len).sum();
+    store.begin(QuantizedStates::SECTION)?;
+    units.into_iter().rev().try_for_each(|units| units.drain_to(store))?;
+    let padding = count.next_multiple_of(UNITS_PER_LINE) - count;
+    store.write_all(&vec![0; padding * size_of::<Unit>()])
+}
+
 /// The states that one partition of contexts adds to the automaton's tables.
 struct PartitionStates {
     singles: Chunk<SingleArcState>,
-    /// Indexed by the log2 of a state's number of buckets.
+    /// These two are indexed by the log2 of a state's size.
     buckets: Vec<Chunk<Bucket>>,
+    units: Vec<Chunk<Unit>>,
 }
 
 /// Builds the states of one partition of the contexts of `order`. `backoff_states` has an entry for
@@ -231,6 +283,7 @@ fn build_states(
     Partition { groups, items }: Partition,
     backoff_states: &Column<LmState>,
     destinations: &Column<LmState>,
+    encoding: Encoding,
     blocks: &Blocks,
 ) -> Result<PartitionStates> {
     let (words, destinations) =
@@ -240,10 +293,11 @@ fn build_states(
     let (backoffs, backoff_states) =
         (order.context_backoffs.read(groups.clone())?, backoff_states.read(groups)?);
     let (mut singles, mut buckets) = (Vec::new(), vec![Vec::new(); STATE_SIZES]);
+    let mut units = vec![Vec::new(); STATE_SIZES];
     for (group, &score, &backoff_state) in izip!(group_ranges(&sizes), &*backoffs, &*backoff_states)
     {
         let (layout, backoff) = (
-            StateLayout::new(group.len() as u32, score),
+            StateLayout::new(group.len() as u32, score, encoding),
             Transition { score, next: backoff_state },
         );
         let mut arcs = group.map(|at| WordArc {
@@ -257,7 +311,11 @@ fn build_states(
                 let WordArc { word, transition } = arcs.next().unwrap_or(unused);
                 singles.push(SingleArcState { backoff, word, transition });
             }
-            StateLayout::Buckets(log2_size) => {
+            StateLayout::Units(log2_size) if encoding == Encoding::Quantized => {
+                let all = &mut units[usize::from(log2_size)];
+                quantized::push_state(all, 1 << log2_size, backoff, arcs);
+            }
+            StateLayout::Units(log2_size) => {
                 let all = &mut buckets[usize::from(log2_size)];
                 let (first, empty) =
                     (all.len(), Bucket { words: [NO_WORD; _], backoff, ..Bucket::default() });
@@ -266,19 +324,9 @@ fn build_states(
             }
         }
     }
-    let buckets = buckets.into_iter().map(|buckets| blocks.scratch.keep(buckets));
-    Ok(PartitionStates { singles: blocks.scratch.keep(singles)?, buckets: buckets.try_collect()? })
-}
-
-/// Inserts an arc into the hash table of a `state`, and marks each full bucket that it passes.
-fn add_arc(state: &mut [Bucket], WordArc { word, transition }: WordArc) {
-    for attempt in 0..state.len() {
-        let bucket = &mut state[probe(&(0..state.len()), word, attempt)];
-        let used = bucket.words.iter().filter(|&&word| word != NO_WORD).count();
-        if used < ARCS_PER_BUCKET {
-            (bucket.words[used], bucket.transitions[used]) = (word, transition);
-            return;
-        }
-        bucket.overflowed |= overflow_bit(word);
-    }
+    Ok(PartitionStates {
+        singles: blocks.scratch.keep(singles)?,
+        buckets: buckets.into_iter().map(|buckets| blocks.scratch.keep(buckets)).try_collect()?,
+        units: units.into_iter().map(|units| blocks.scratch.keep(units)).try_collect()?,
+    })
 }

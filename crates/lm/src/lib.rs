@@ -13,6 +13,7 @@
 //! | `ngram`, `vocabulary` | n-gram tables, and word ids |
 //! | `estimation` | counting, smoothing, pruning and word classes, as in KenLM's `lmplz` |
 //! | `arpa` | reading and writing ARPA text |
+//! | `state`, `exact`, `quantized` | the automaton's states, and their two encodings |
 //! | `compile`, `automaton`, `stored` | building, querying and opening the binary form |
 //! | `kenlm` | querying KenLM's own binary files |
 //! | `model`, `text_score` | the interface for queries, and perplexity |
@@ -38,18 +39,22 @@ mod automaton;
 mod blocks;
 mod compile;
 mod estimation;
+mod exact;
 #[cfg(feature = "kenlm")]
 mod kenlm;
 mod model;
 mod ngram;
+mod quantized;
 mod respelling;
+mod state;
 mod stored;
 mod text_score;
 mod vocabulary;
 
-pub use automaton::{LmState, Lookup};
+pub use automaton::Lookup;
 pub use estimation::{Estimate, LmSettings, Pruning};
 pub use model::LanguageModel;
+pub use state::LmState;
 pub use stored::FORMAT;
 pub use text_score::TextScore;
 pub use vocabulary::LmWord;

@@ -13,7 +13,7 @@ use hiero_io::{Error, Input, LineReader, Result};
 use crate::arpa::{self, ArpaModel};
 use crate::automaton::Lookup;
 use crate::blocks::Blocks;
-use crate::compile::CompiledModel;
+use crate::compile::{CompiledModel, Encoding};
 use crate::ngram::group_by_context;
 use crate::stored::{FORMAT, StoredModel};
 use crate::{LmState, LmWord, TextScore};
@@ -69,8 +69,13 @@ impl LanguageModel {
     pub fn from_arpa(reader: LineReader) -> Result<Self> {
         let (scratch, ArpaModel { vocabulary, ngrams }) = (Scratch::default(), arpa::read(reader)?);
         let blocks = Blocks::new(&scratch, ngrams.iter().map(Vec::len).max().unwrap_or(0));
-        let compiled =
-            CompiledModel::new(vocabulary, None, group_by_context(ngrams, &scratch)?, &blocks)?;
+        let compiled = CompiledModel::new(
+            vocabulary,
+            None,
+            group_by_context(ngrams, &scratch)?,
+            Encoding::Exact,
+            &blocks,
+        )?;
         Self::from_store(Store::build(FORMAT, &scratch, |out| compiled.write(out))?)
     }
 
@@ -125,6 +130,11 @@ impl LanguageModel {
     /// Whether it scores words by their classes.
     pub fn is_over_classes(&self) -> bool {
         self.stored().is_some_and(|lm| lm.classes.is_some())
+    }
+
+    /// Whether its scores are rounded, as [`LmSettings::quantize`](crate::LmSettings) asks.
+    pub fn is_quantized(&self) -> bool {
+        self.stored().is_some_and(|lm| lm.automaton.is_quantized())
     }
 
     /// The length of the longest n-grams.

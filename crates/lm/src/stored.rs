@@ -8,8 +8,8 @@ use crate::automaton::Automaton;
 use crate::vocabulary::LmVocabulary;
 use crate::{LmWord, MAX_ORDER};
 
-/// The format that an LM is stored in.
-pub const FORMAT: Format = Format { kind: "language model", version: 1 };
+/// The format that an LM is stored in. Version 1 is never quantized.
+pub const FORMAT: Format = Format { kind: "language model", version: 2 };
 
 /// An opened model. Its vocabulary and unigram table are checked to have matching sizes.
 pub(crate) struct StoredModel {

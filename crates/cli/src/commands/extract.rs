@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_corpus::Shard;
 use hiero_engine::internal::{progress, read_alignments};
-use hiero_grammar::{ExtractSettings, Part, extract};
+use hiero_grammar::{ExtractSettings, IndexBuilder, IndexSettings, Part, extract};
 use hiero_io::{Error, OutputFile, Result, strip_compression_extension};
 use serde_json::json;
 
@@ -34,6 +34,10 @@ pub(super) struct Extract {
     out: PathBuf,
     #[command(flatten)]
     rules: RuleFlags,
+    /// Write an indexed grammar: it is far smaller, contains the text, and extracts rare rules from
+    /// that on demand
+    #[arg(long, conflicts_with = "shard")]
+    index: bool,
     /// Extract from only the Kth of N ranges of lines, and write a part for `hiero grammar merge`
     #[arg(long, value_name = "K/N", conflicts_with = "json")]
     shard: Option<Shard>,
@@ -66,6 +70,11 @@ impl Extract {
         if let Some(shard) = self.shard {
             let part = Part::extract(&corpus, &alignments, (shard, settings), &scratch, &progress)?;
             return out.write(|out| part.write(out));
+        }
+        if self.index {
+            let settings = (settings, IndexSettings::for_corpus(corpus.source().tokens().len()));
+            let builder = IndexBuilder::new(&corpus, &alignments, settings, &scratch, &progress)?;
+            return write_grammar((out, &self.out), |out| builder.write(out), self.json, console);
         }
         let extraction = extract(&corpus, &alignments, settings, &scratch, &progress)?;
         write_grammar((out, &self.out), |out| extraction.write(out), self.json, console)

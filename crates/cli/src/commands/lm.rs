@@ -41,6 +41,9 @@ pub(super) struct Build {
     /// higher orders
     #[arg(long, value_name = "0,0,1")]
     prune: Option<Pruning>,
+    /// Round the scores to about two decimals, which nearly halves the binary file
+    #[arg(long)]
+    quantize: bool,
     #[command(flatten)]
     memory: MemoryFlags,
     /// Report as JSON
@@ -91,8 +94,9 @@ impl Build {
             corpus.append(&mut SentenceReader::open(path, Side::Target)?, |line| line.into())?;
         }
         console.start_stage("lm");
-        let Self { order, classes, .. } = self;
-        let settings = LmSettings { order, classes, pruning: self.prune.unwrap_or_default() };
+        let Self { order, classes, quantize, .. } = self;
+        let pruning = self.prune.unwrap_or_default();
+        let settings = LmSettings { order, classes, pruning, quantize };
         let estimate = estimate_lm(&corpus, &settings, &scratch, &observer(console))?;
         let counts = estimate.ngram_counts().to_vec();
         if is_arpa {

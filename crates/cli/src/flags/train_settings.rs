@@ -39,6 +39,10 @@ pub(crate) struct SettingsFlags {
     /// Do not split unknown words into known ones
     #[arg(long)]
     no_split: bool,
+    /// List every rule in a table, in place of an index of the training text; the model is then
+    /// many times larger
+    #[arg(long)]
+    no_index: bool,
     #[command(flatten)]
     rules: RuleFlags,
     #[command(flatten)]
@@ -69,6 +73,7 @@ impl SettingsFlags {
         settings.lowercase = self.lowercase;
         settings.spoken = self.spoken;
         settings.split_unknown = !self.no_split;
+        settings.index = !self.no_index;
         settings.views = self.views;
         settings.order = self.order;
         settings.prune = self.prune;

@@ -13,7 +13,7 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use hiero_grammar::{
-    Orientation, PerOrientation, Revision, RuleList, RuleSource, SourceSide, Symbol,
+    Orientation, PerOrientation, Revision, RuleBuffer, RuleList, RuleSource, SourceSide, Symbol,
     TargetNormalizedRule,
 };
 use hiero_nbest::Ranked;
@@ -84,6 +84,8 @@ pub(crate) struct OptionCache {
     sides: IndexVec<SideId, Range<GroupId>>,
     /// The sides that have ids, and have yet to be loaded.
     requested: Vec<(SourceSide, SourceSymbols)>,
+    /// It is taken while those sides are loaded.
+    buffer: Option<Box<RuleBuffer>>,
     pub groups: IndexVec<GroupId, OptionGroup>,
     pub options: IndexVec<OptionId, TranslationOption>,
     /// The target words of all options, once for each LM.
@@ -148,15 +150,22 @@ impl OptionCache {
     pub fn load_requested(&mut self, decoder: &Decoder, rules: &impl RuleSource) {
         let most_scored = decoder.limits.max_translations.saturating_mul(SCORED_PER_KEPT);
         let mut requested = std::mem::take(&mut self.requested);
-        let mut sides = requested.drain(..);
+        let mut buffer = std::mem::take(&mut self.buffer).unwrap_or_default();
+        buffer.clear();
+        let list = |(side, symbols): (SourceSide, SourceSymbols)| {
+            let start = buffer.listed.end();
+            rules.list(side, &symbols, most_scored, &mut buffer);
+            (start..buffer.listed.end(), symbols)
+        };
+        let mut sides = requested.drain(..).map(list).collect::<Vec<_>>().into_iter();
         let (mut batch, mut side_ranges, mut listed) = (Vec::new(), Vec::new(), Vec::new());
         while sides.len() > 0 {
             self.scorer.clear();
             batch.clear();
             while let start @ ..BATCH_RULES = batch.len()
-                && let Some((side, symbols)) = sides.next()
+                && let Some((bytes, symbols)) = sides.next()
             {
-                listed.extend(rules.rules(side).take(most_scored));
+                listed.extend(buffer.listed.between(bytes));
                 decoder.filter.iter().for_each(|filter| filter.retain(&symbols, &mut listed));
                 for rule in listed.drain(..) {
                     self.scorer.add_rule(decoder, rules, &rule);
@@ -170,8 +179,7 @@ impl OptionCache {
                 self.sides.push(groups);
             }
         }
-        drop(sides);
-        self.requested = requested;
+        (self.requested, self.buffer) = (requested, Some(buffer));
     }
 
     pub fn groups_of(&self, side: SideId) -> impl Iterator<Item = GroupId> + use<> {

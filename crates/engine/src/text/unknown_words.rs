@@ -38,13 +38,10 @@ pub(crate) fn known_forms(grammar: &Grammar, word: String, split: bool) -> Vec<S
         .unwrap_or_else(|| vec![word])
 }
 
-/// An estimate of how often `word` occurred in training, or `None` if it has no translation. An
-/// imported grammar has no counts, so this is the square of the word's number of rules, which grows
-/// about as the square root of its count.
+/// About how often `word` occurred in training, or `None` if it has no translation.
 pub(crate) fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
     let word = grammar.source_words().id(word)?;
-    let rules = || grammar.side_of_word(word).map_or(1, |side| grammar.count_rules(side) as u64);
-    grammar.is_translated(word).then(|| rules().saturating_pow(2))
+    grammar.is_translated(word).then(|| grammar.frequency(word))
 }
 
 /// The most frequent known form of `word`, among lower case, capitalized and all capitals, with its

@@ -70,6 +70,10 @@ pub struct TrainSettings {
     /// The number of word alignments whose rules are pooled, from 1 to 4. Each is made from a
     /// differently preprocessed copy of the corpus. The default is 3.
     pub views: usize,
+    /// Keep the training text in the model, and extract rare rules from it on demand. With `false`,
+    /// the model lists every rule, and is many times larger. The default is `true`.
+    #[serde(rename = "no-index", deserialize_with = "negated")]
+    pub index: bool,
     /// The most gaps (nonterminals) in a rule, up to the default of 2. With 0, the rules are plain
     /// phrase pairs.
     pub max_gaps: usize,
@@ -146,6 +150,7 @@ impl Default for TrainSettings {
             skip_checks: false,
             seed: 1,
             views: 3,
+            index: true,
             max_gaps: MAX_GAPS,
             min_count: 1,
             min_gapped_count: None,

@@ -12,8 +12,7 @@ use itertools::Itertools;
 
 use super::shape_feature::ShapeFeature;
 use super::toolkit::{PASS_THROUGH, Toolkit};
-use crate::source::RuleSource;
-use crate::table::Grammar;
+use crate::grammar::Grammar;
 
 /// The four standard scores of a Moses table, in the order in which its lines begin with them.
 const MOSES_STANDARD_SCORES: [&str; 4] =
@@ -81,8 +80,8 @@ fn moses_scales(grammar: &Grammar) -> Vec<f32> {
     let is_scalable =
         names.iter().map(|name| !MOSES_STANDARD_SCORES.contains(&name.as_str())).collect_vec();
     let mut scales = vec![1.0; names.len()];
-    let Ok(()) = grammar.try_for_each_side(|_, side| {
-        for rule in grammar.rules(side) {
+    let Ok(()) = grammar.try_for_each_side(|_, rules| {
+        for rule in rules {
             for ((value, scale), &is_scalable) in rule.features().zip(&mut scales).zip(&is_scalable)
             {
                 while is_scalable

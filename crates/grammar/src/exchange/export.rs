@@ -24,8 +24,9 @@ use itertools::Itertools;
 use super::columns::{Column, exported_features};
 use super::escaping::{Escaper, SOURCE_MARK_PREFIX, TARGET_MARK_PREFIX};
 use super::toolkit::{PASS_THROUGH, Toolkit};
+use crate::grammar::Grammar;
 use crate::source::RuleSource;
-use crate::table::Grammar;
+use crate::symbol::Symbol;
 
 const GAP_NAMES: [&str; 2] = ["[X,1]", "[X,2]"];
 
@@ -55,10 +56,14 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
     let source_words = escape_vocabulary(grammar.source_words(), toolkit);
     let target_words = escape_vocabulary(grammar.target_words(), toolkit);
     let mut writer = RuleWriter { toolkit, columns: &columns, out };
-    grammar.try_for_each_side(|symbols, side| {
+    let mut has_own_rule = vec![false; source_words.len()];
+    grammar.try_for_each_side(|symbols, mut rules| {
+        if let [Symbol::Word(word)] = symbols {
+            has_own_rule.get_mut(word.index()).into_iter().for_each(|has_rule| *has_rule = true);
+        }
         let source = symbols.iter().map(|symbol| Some(word_with_id(&source_words, symbol.word()?)));
         let source = source.collect_vec();
-        grammar.rules(side).try_for_each(|rule| {
+        rules.try_for_each(|rule| {
             let values = rule.features().collect_vec();
             writer.write(ExportedRule {
                 source: &source,
@@ -73,8 +78,7 @@ pub fn write_text(grammar: &Grammar, toolkit: Toolkit, out: &mut dyn Write) -> i
         })
     })?;
     for word in (0..source_words.len() as u32).map(WordId) {
-        let has_own_rule = grammar.side_of_word(word).is_some();
-        if let (false, Some(best)) = (has_own_rule, grammar.best_translation(word)) {
+        if let (false, Some(best)) = (has_own_rule[word.index()], grammar.best_translation(word)) {
             let value = |column: &Column| (column.feature == PASS_THROUGH).then_some(1.0);
             writer.write(ExportedRule {
                 source: &[Some(&source_words[word.index()])],

@@ -30,7 +30,7 @@ use crate::lexicon::{Lexicon, LinkCounts};
 use crate::orientation::OrientationCounts;
 use crate::per_side::PerSide;
 use crate::rule::StoredRule;
-use crate::table::{EncodedRules, GrammarMetadata, GrammarWriter};
+use crate::table::{EncodedRules, GrammarMetadata, GrammarWriter, KeyOrder};
 
 /// The most features of a grammar. The table is dense, so every rule stores a value for each.
 const MAX_FEATURES: usize = 200;
@@ -217,8 +217,14 @@ impl Import {
         };
         let sizes = self.vocabularies.as_ref().map(Vocabulary::len);
         let lexicon = Lexicon::estimate(std::mem::take(&mut self.links), sizes).entries();
-        let mut writer =
-            GrammarWriter::new(out, vocabularies.as_ref(), &lexicon, &[], &Scratch::default())?;
+        let mut writer = GrammarWriter::new(
+            out,
+            vocabularies.as_ref(),
+            &lexicon,
+            &[],
+            KeyOrder::Sorted,
+            &Scratch::default(),
+        )?;
 
         let names = self.feature_names.iter().map(str::to_owned).collect_vec();
         let weights =
@@ -237,6 +243,7 @@ impl Import {
             feature_names,
             weights: Some(&kept_weights),
             pair_fingerprints: &[],
+            word_counts: None,
             origin: None,
         })
     }

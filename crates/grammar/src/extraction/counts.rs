@@ -14,12 +14,12 @@ use rayon::prelude::*;
 
 use super::run::Run;
 use super::run_builder::RunBuilder;
-use super::settings::ExtractSettings;
+use crate::boundaries::AtomicBoundaryTable;
 use crate::enumeration::enumerate_rules;
 use crate::lexicon::{BYTES_PER_WORD_PAIR, LinkCounts, count_links};
-use crate::orientation::{AtomicBoundaryTable, BoundaryCounts};
+use crate::orientation::BoundaryCounts;
 use crate::per_side::PerSide;
-use crate::phrase_pairs::AlignedPair;
+use crate::settings::ExtractSettings;
 
 const LINES_PER_BLOCK: usize = 2000;
 
@@ -84,16 +84,10 @@ impl Counts {
         let (block_count, blocks_done) = (lines.len().div_ceil(LINES_PER_BLOCK), AtomicU64::new(0));
         let count_block = |block: usize| {
             let mut builder = RunBuilder::new(&scratch);
-            for line in lines.clone().skip(block * LINES_PER_BLOCK).take(LINES_PER_BLOCK) {
-                let Some((source, target)) = corpus.pair(line) else { continue };
-                for alignment in alignments {
-                    let pair = AlignedPair::new(source, target, alignment.links(line));
-                    let line_boundaries = enumerate_rules(&pair, settings.max_gaps, &mut builder);
-                    for (&word, counts) in source.iter().zip(&line_boundaries) {
-                        boundaries.add(word, counts);
-                    }
-                }
-            }
+            let block_lines = lines.clone().skip(block * LINES_PER_BLOCK).take(LINES_PER_BLOCK);
+            boundaries.count(corpus, alignments, block_lines, |pair, words| {
+                enumerate_rules(pair, words, settings.max_gaps, &mut builder)
+            });
             progress(blocks_done.fetch_add(1, Ordering::Relaxed) + 1, block_count as u64);
             builder.finish()
         };

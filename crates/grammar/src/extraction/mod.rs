@@ -25,11 +25,10 @@ mod pipeline;
 mod run;
 mod run_builder;
 mod scoring;
-mod settings;
 mod shard;
 mod target_totals;
 
 pub use counts::expected_table_bytes;
+pub(crate) use pipeline::NO_RULES;
 pub use pipeline::{Extraction, extract};
-pub use settings::ExtractSettings;
 pub use shard::{PART_FORMAT, Part, merge_parts};

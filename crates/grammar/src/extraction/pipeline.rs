@@ -15,18 +15,21 @@ use super::counts::Counts;
 use super::merge::{LinkSets, merge};
 use super::run::Run;
 use super::scoring::Scorer;
-use super::settings::ExtractSettings;
 use super::target_totals::TargetTotals;
 use crate::features::extracted_features;
 use crate::lexicon::Lexicon;
 use crate::orientation::BoundaryCounts;
 use crate::per_side::PerSide;
-use crate::table::{EncodedRules, GrammarMetadata, GrammarWriter};
+use crate::settings::ExtractSettings;
+use crate::table::{EncodedRules, GrammarMetadata, GrammarWriter, KeyOrder};
 
 /// Progress is reported on one scale, of which counting takes the first share and scoring the rest.
 const TOTAL_PROGRESS: u64 = 1000;
 const COUNTING_PROGRESS: u64 = 400;
 const SCORING_PROGRESS: u64 = TOTAL_PROGRESS - COUNTING_PROGRESS;
+
+pub(crate) const NO_RULES: &str =
+    "no rule could be extracted: the alignment has no links, or none that a phrase can hold";
 
 /// The counted rules of a corpus, ready to be scored and written.
 pub struct Extraction<'a> {
@@ -82,8 +85,7 @@ impl<'a> Extraction<'a> {
         let lexicon = Lexicon::estimate(links, vocabularies.as_ref().map(StoredVocabulary::len));
         let partitions = scratch.install(|| merge(runs, LinkSets::KeepMostFrequent, &scratch))?;
         if partitions.is_empty() {
-            let message = "no rule could be extracted: the alignment has no links, or none that a phrase can hold";
-            return Err(Error::Invalid(message.to_owned()));
+            return Err(Error::Invalid(NO_RULES.to_owned()));
         }
         let target_totals = scratch.install(|| TargetTotals::new(&partitions, &scratch))?;
         Ok(Self {
@@ -106,6 +108,7 @@ impl<'a> Extraction<'a> {
             self.vocabularies.as_ref(),
             &self.scorer.lexicon.entries(),
             &self.boundaries,
+            KeyOrder::Sorted,
             &self.scratch,
         )?;
         self.scratch.install(|| {
@@ -116,6 +119,7 @@ impl<'a> Extraction<'a> {
             feature_names: extracted_features().map(|(name, _)| name.to_owned()).collect(),
             weights: None,
             pair_fingerprints: &self.pair_fingerprints,
+            word_counts: None,
             origin: None,
         })
     }

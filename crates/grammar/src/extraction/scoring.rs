@@ -14,13 +14,13 @@ use hiero_io::Result;
 use itertools::{Itertools, izip};
 
 use super::run::{Record, Run, records};
-use super::settings::ExtractSettings;
 use super::target_totals::TargetTotals;
 use crate::features::{RuleStatistics, rule_features};
 use crate::key::RuleKey;
 use crate::lexicon::Lexicon;
 use crate::per_side::PerSide;
 use crate::rule::StoredRule;
+use crate::settings::ExtractSettings;
 use crate::table::EncodedRules;
 
 /// The statistics of the whole corpus that are needed to score any one partition.
@@ -88,9 +88,9 @@ impl Scorer {
             encoded.begin_side(same_source[0].rule.key.source, same_source.len());
             for &KeptRule { rule: CountedRule { key, record }, totals } in same_source {
                 let mean_occurrences = record.occurrences() as f32 / self.alignment_count as f32;
-                let statistics =
-                    RuleStatistics { fractional_count: record.count, totals, mean_occurrences };
-                let features = rule_features(key, &statistics, &self.lexicon);
+                let relative_frequencies = totals.map(|total| record.count as f64 / total as f64);
+                let statistics = RuleStatistics { relative_frequencies, mean_occurrences };
+                let features = rule_features(key, &statistics, &self.lexicon).values();
                 encoded.push(&StoredRule::new(key, record.count, record.orientations, &features));
             }
         }

@@ -20,9 +20,9 @@ use super::counts::{Counts, table_bytes};
 use super::merge::{LinkSets, merge};
 use super::pipeline::Extraction;
 use super::run::{MAX_TOTAL_COUNT, Run, SparseIndex};
-use super::settings::ExtractSettings;
 use crate::orientation::BoundaryCounts;
 use crate::per_side::PerSide;
+use crate::settings::ExtractSettings;
 
 /// The format that a part is stored in. Version 1 lacks the section `pairs`.
 pub const PART_FORMAT: Format = Format { kind: "grammar part", version: 2 };

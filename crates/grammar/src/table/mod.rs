@@ -1,11 +1,10 @@
-//! The rule table: all the rules of a grammar, scored ahead of time and kept in one file.
+//! The rule table: rules that are scored ahead of time, and kept in a grammar's file.
 
-mod filter;
 mod format;
-mod store;
+mod reader;
 mod writer;
 
-pub use filter::write_filtered;
 pub use format::FORMAT;
-pub use store::Grammar;
-pub(crate) use writer::{EncodedRules, GrammarMetadata, GrammarWriter};
+pub(crate) use format::Header;
+pub(crate) use reader::{Table, TablePrefix};
+pub(crate) use writer::{EncodedRules, GrammarMetadata, GrammarWriter, KeyOrder};

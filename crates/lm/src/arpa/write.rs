@@ -8,7 +8,8 @@
 use std::io::{self, Write};
 
 use crate::LmState;
-use crate::automaton::{Automaton, WordArc};
+use crate::automaton::Automaton;
+use crate::state::WordArc;
 use crate::vocabulary::LmVocabulary;
 
 /// `counts` has the number of n-grams of each order.

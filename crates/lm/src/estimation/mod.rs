@@ -22,7 +22,8 @@ use self::count::count;
 use self::kneser_ney::Smoothed;
 pub use self::prune::Pruning;
 use crate::blocks::Blocks;
-use crate::compile::CompiledModel;
+use crate::compile::{CompiledModel, Encoding};
+use crate::quantized;
 use crate::vocabulary::{MARKERS, vocabulary_of};
 use crate::{FORMAT, LanguageModel, LmWord, MAX_CLASSES, MAX_ORDER};
 
@@ -36,12 +37,15 @@ pub struct LmSettings {
     pub classes: usize,
     /// The n-grams to leave out. Their probability mass goes to the lower orders.
     pub pruning: Pruning,
+    /// Whether the scores of n-grams of two words or more are rounded to 1/128, which nearly halves
+    /// the model's size. It has no effect on a vocabulary of over four million words.
+    pub quantize: bool,
 }
 
 impl LmSettings {
-    /// The settings of an unpruned model over words.
+    /// The settings of an unpruned and exact model over words.
     pub fn of_order(order: usize) -> Self {
-        Self { order, classes: 0, pruning: Pruning::default() }
+        Self { order, classes: 0, pruning: Pruning::default(), quantize: false }
     }
 
     /// The peak memory that estimating this model of `corpus` needs for data that cannot go to
@@ -75,7 +79,7 @@ impl Estimate {
         scratch: &Scratch,
         progress: Progress,
     ) -> Result<Self> {
-        let LmSettings { order, classes, ref pruning } = *settings;
+        let LmSettings { order, classes, ref pruning, quantize } = *settings;
         if !(1..=MAX_ORDER).contains(&order) {
             return Err(Error::Invalid(format!(
                 "the order of a language model must be from 1 to {MAX_ORDER}, not {order}"
@@ -113,7 +117,11 @@ impl Estimate {
             let spellings = corpus.vocabulary().iter().map(escape);
             let words = vocabulary_of(MARKERS.map(Into::into).into_iter().chain(spellings));
             let classes = (classes > 0).then_some(ids);
-            Ok((CompiledModel::new(words, classes, orders, &blocks)?, fallback_orders))
+            let encoding = match quantize && vocabulary_size <= quantized::MAX_WORDS {
+                true => Encoding::Quantized,
+                false => Encoding::Exact,
+            };
+            Ok((CompiledModel::new(words, classes, orders, encoding, &blocks)?, fallback_orders))
         })?;
         finished(order + 2);
         Ok(Self { fallback_orders, compiled, scratch })

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use bytemuck::Pod;
+use hiero_corpus::Corpus;
 use hiero_io::Result;
 use hiero_io::scratch::Column;
 
@@ -47,6 +48,16 @@ impl FromStr for Pruning {
 }
 
 impl Pruning {
+    /// The pruning of `text`'s model that costs no quality in translation. A small text's rare
+    /// n-grams are worth their few bytes, and those of words are worth more than those of classes.
+    pub fn for_model(text: &Corpus, is_over_classes: bool) -> Self {
+        Self(match (is_over_classes, text.tokens().len()) {
+            (false, 1_000_000..) => vec![0, 0, 0, 1],
+            (true, 100_000..) => vec![0, 0, 0, 0, 1],
+            _ => Vec::new(),
+        })
+    }
+
     /// Returns the test of whether an n-gram of order `index + 1` is kept, given its raw count.
     pub(super) fn keeps(&self, index: usize) -> impl Fn(u32) -> bool + Copy + use<> {
         let threshold = self.0.get(index).or(self.0.last()).copied().unwrap_or(0);

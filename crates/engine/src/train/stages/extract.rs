@@ -1,8 +1,9 @@
-//! The `extract` stage: extracts and scores one grammar from the rules of all the alignments.
+//! The `extract` stage: makes one grammar from the rules of all the alignments. It is an indexed
+//! grammar, unless the settings ask for a full table.
 
 use hiero_align::Alignment;
 use hiero_corpus::ParallelCorpus;
-use hiero_grammar::{ExtractSettings, extract};
+use hiero_grammar::{ExtractSettings, IndexBuilder, IndexSettings, extract};
 use hiero_io::{Result, write_file};
 
 use crate::event::progress;
@@ -23,10 +24,18 @@ pub(crate) fn extract_grammar(
     let default_gapped_count = if context.training.alignments.is_empty() { views } else { 1 };
     let min_gapped_count = min_gapped_count.unwrap_or(default_gapped_count);
     let settings = ExtractSettings { max_gaps, min_gapped_count, min_count };
-    let path = context.cached(GRAMMAR, (corpus, alignments, settings), |path| {
-        let progress = progress(context.observer);
-        let extraction = extract(corpus, alignments, settings, context.scratch, &progress)?;
-        write_file(path, |out| extraction.write(out).map(drop))
+    let index =
+        context.training.index.then(|| IndexSettings::for_corpus(corpus.source().tokens().len()));
+    let path = context.cached(GRAMMAR, (corpus, alignments, settings, index), |path| {
+        let (scratch, progress) = (context.scratch, &progress(context.observer));
+        if let Some(index) = index {
+            let builder =
+                IndexBuilder::new(corpus, alignments, (settings, index), scratch, progress)?;
+            write_file(path, |out| builder.write(out).map(drop))
+        } else {
+            let extraction = extract(corpus, alignments, settings, scratch, progress)?;
+            write_file(path, |out| extraction.write(out).map(drop))
+        }
     })?;
     Ok(ComponentFile { name: GRAMMAR, path })
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use hiero_corpus::Corpus;
 use hiero_io::scratch::Scratch;
 use hiero_io::{Error, Result, write_file};
-use hiero_lm::{Estimate, LanguageModel, LmSettings};
+use hiero_lm::{Estimate, LanguageModel, LmSettings, Pruning};
 use itertools::Itertools;
 
 use crate::event::{Event, Observer, progress};
@@ -29,7 +29,10 @@ pub(crate) fn build_language_models(
 ) -> Result<Vec<ComponentFile>> {
     let TrainSettings { order, classes, ref prune, .. } = context.training.settings;
     let order = order.unwrap_or(TrainSettings::DEFAULT_ORDER);
-    let over_words = LmSettings { order, classes: 0, pruning: prune.clone().unwrap_or_default() };
+    let over_words = |text: &Corpus| {
+        let pruning = prune.clone().unwrap_or_else(|| Pruning::for_model(text, false));
+        LmSettings { order, classes: 0, pruning, quantize: true }
+    };
     let build = |name, text: &Corpus, settings: &LmSettings| {
         let make = |path: &Path| {
             let estimate = estimate_lm(text, settings, context.scratch, context.observer)?;
@@ -40,7 +43,7 @@ pub(crate) fn build_language_models(
 
     let build_word_lms = || {
         let word_lm = match given {
-            None => build(WORD_LM, target, &over_words)?,
+            None => build(WORD_LM, target, &over_words(target))?,
             Some(given) => {
                 let path = context.cache.join(WORD_LM);
                 write_file(&path, |out| given.write_binary(out))?;
@@ -48,10 +51,11 @@ pub(crate) fn build_language_models(
             }
         };
         // This is a separate LM, so that tuning decides how far to trust text from another domain.
-        let monolingual_lm = all_target.map(|text| build(MONOLINGUAL_LM, text, &over_words));
+        let monolingual_lm = all_target.map(|text| build(MONOLINGUAL_LM, text, &over_words(text)));
         Ok::<_, Error>((word_lm, monolingual_lm.transpose()?))
     };
-    let over_classes = LmSettings { classes, ..LmSettings::of_order(CLASS_ORDER) };
+    let pruning = Pruning::for_model(target, true);
+    let over_classes = LmSettings { classes, order: CLASS_ORDER, pruning, quantize: true };
     let build_class_lm = || (classes > 0).then(|| build(CLASS_LM, target, &over_classes));
     // Word clustering uses only one thread, so the word LMs are built meanwhile. Under a limit on
     // memory they wait, since each LM may use all of the memory that is left.

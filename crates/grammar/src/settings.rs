@@ -27,7 +27,7 @@ impl Default for ExtractSettings {
 
 impl ExtractSettings {
     /// Whether a rule with this many `occurrences` survives pruning.
-    pub(super) fn keeps(&self, key: &RuleKey, occurrences: u64) -> bool {
+    pub(crate) fn keeps(&self, key: &RuleKey, occurrences: u64) -> bool {
         (occurrences >= self.min_gapped_count as u64 || !key.has_gaps())
             && (occurrences >= self.min_count as u64 || key::symbols(key.source).count() == 1)
     }
