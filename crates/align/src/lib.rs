@@ -12,6 +12,7 @@
 //! | `diagonal` | IBM Model 2 with a diagonal prior, as in fast_align |
 //! | `symmetrization` | grow-diag-final-and, intersection and union |
 //! | `aligner`, `portions` | aligning a corpus, whole or under a limit on memory |
+//! | `single_pair` | aligning one pair with given word translation probabilities |
 //! | `trained_aligner`, `training_links` | the aligner that can be saved and applied |
 //!
 //! Training *skips* a pair that has an empty or overlong side. Such a pair keeps its line in every
@@ -29,6 +30,7 @@ mod hmm;
 mod pharaoh;
 mod portions;
 mod side;
+mod single_pair;
 mod symmetrization;
 mod trained_aligner;
 mod training_links;
@@ -37,5 +39,6 @@ pub use aligner::{AlignSettings, AlignmentModel, align};
 pub use alignment::{Alignment, Link};
 pub use gold::{Accuracy, Gold};
 pub use portions::Portions;
+pub use single_pair::{Translations, align_pair};
 pub use symmetrization::Symmetrization;
 pub use trained_aligner::{FORMAT, TrainedAligner};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::mpsc;
 
-use hiero_corpus::SentenceReader;
+use hiero_corpus::{SentenceReader, check_pairing};
 use hiero_engine::internal::Candidates;
 use hiero_engine::{Engine, ErrorKind, Options};
 use hiero_io::{Error, Result};
@@ -81,6 +81,44 @@ pub(crate) fn translate_file(
     read_error.try_recv().map_or(Ok(()), Err)
 }
 
+/// Translates each line of `input`, and then learns it with its line of `references`.
+pub(crate) fn translate_and_learn(
+    engine: &Engine,
+    options: &Options,
+    [mut input, mut references]: [SentenceReader; 2],
+    format: OutputFormat,
+) -> Result<()> {
+    // This fails at once for a model that cannot learn.
+    engine.learn_all(&[("", ""); 0])?;
+    let mut lines = Vec::new();
+    while input.next_line()?.is_some() {
+        lines.push(input.sentence_as_written().to_owned());
+    }
+    let targets = references.read_all()?;
+    check_pairing(input.summary(), references.summary())?;
+    let mut out = io::stdout().lock();
+    for (id, line) in lines.iter().enumerate() {
+        let at_line = |file: &SentenceReader, error: Error| match error.kind() {
+            ErrorKind::InvalidInput => Error::line(file.name(), file.outline().line(id), error),
+            _ => error,
+        };
+        let render = |candidates: Candidates| {
+            let mut bytes = Vec::new();
+            write_candidates(format, id, candidates, &mut bytes).map(|()| bytes)
+        };
+        let bytes = engine
+            .line_candidates(line, options, render)
+            .map_err(|error| at_line(&input, error))?;
+        bytes.and_then(|bytes| out.write_all(&bytes)).map_err(|cause| Error::io(STDOUT, cause))?;
+        if let Some(target) =
+            targets.get(id).filter(|it| !it.trim().is_empty() && !line.trim().is_empty())
+        {
+            engine.learn(line, target).map_err(|error| at_line(&references, error))?;
+        }
+    }
+    Ok(())
+}
+
 fn write_candidates(
     format: OutputFormat,
     id: usize,
@@ -92,6 +130,8 @@ fn write_candidates(
     let (source, input) =
         (candidates.source(), candidates.pivot_source().map(|_| candidates.input));
     let (source, input) = (source.joined(), input.map(|input| input.joined()));
+    let mut memory: Vec<_> =
+        candidates.memory.iter().map(|it| (it.source.clone(), it.origin.name())).collect();
     while let Some(candidate) = candidates.list.next() {
         let (written, names) = (candidates.write(&candidate), candidates.feature_names);
         match format {
@@ -109,6 +149,8 @@ fn write_candidates(
                     text: &written.text,
                     links: &links,
                     unknown_words: &candidates.unknown_words,
+                    // Only the best candidate is from the memory.
+                    memory: &std::mem::take(&mut memory),
                 };
                 write_json(out, id, names, context, &candidate)?
             }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use hiero_grammar::{Revision, RuleSource};
 use hiero_io::{Error, Result};
-use hiero_lm::LanguageModel;
+use hiero_lm::{CacheModel, LanguageModel, LmWord};
 use hiero_nbest::Weights;
 
 use crate::features::{Feature, FeatureIndex, FeatureSink, WeightedSum, default_weights};
 use crate::limits::Limits;
-use crate::lm_cursors::{LmStates, MAX_LANGUAGE_MODELS};
+use crate::lm_cursors::{LmStates, MAX_LANGUAGE_MODELS, PerLm};
 use crate::rule_filter::RuleFilter;
 use crate::span::Span;
 
@@ -18,6 +18,8 @@ use crate::span::Span;
 #[derive(Clone)]
 pub struct Decoder {
     lms: Arc<[LanguageModel]>,
+    /// The LM of learned text, which adapts each of the others, with its revision.
+    pub(crate) cache: Option<(CacheModel, Revision)>,
     weights: Weights,
     /// Where each of a rule's feature values goes in a feature vector.
     pub(crate) rule_features: Vec<FeatureIndex>,
@@ -46,6 +48,7 @@ impl Decoder {
         Ok(Self {
             rule_features: rules.starting_weights().map(index).collect(),
             lms: lms.into(),
+            cache: None,
             weights,
             filter: None,
             revision: Revision::unique(),
@@ -75,6 +78,11 @@ impl Decoder {
         (self.filter, self.revision) = (filter, Revision::unique());
     }
 
+    /// This decoder, with every LM adapted by `cache`. `revision` must change whenever that does.
+    pub fn adapted(&self, cache: &CacheModel, revision: Revision) -> Self {
+        Self { cache: Some((cache.clone(), revision)), ..self.clone() }
+    }
+
     pub(crate) fn weight(&self, feature: Feature) -> f32 {
         self.weights.values()[feature as usize]
     }
@@ -93,17 +101,89 @@ impl Decoder {
         self.rule_features.first().into_iter().for_each(|&first| sink.add(first, log_probability));
     }
 
+    /// The number of LMs, with any cache LM.
+    #[inline]
+    pub(crate) fn lm_count(&self) -> usize {
+        self.lms.len() + usize::from(self.cache.is_some())
+    }
+
+    /// A value for each LM and for any cache LM.
+    fn per_lm<T: Default>(
+        &self,
+        of_lm: impl Fn(&LanguageModel) -> T,
+        of_cache: impl Fn(&CacheModel) -> T,
+    ) -> PerLm<T> {
+        std::array::from_fn(|index| match (self.lms.get(index), &self.cache) {
+            (Some(lm), _) => of_lm(lm),
+            (None, Some((cache, _))) if index == self.lms.len() => of_cache(cache),
+            _ => T::default(),
+        })
+    }
+
     /// The LMs' states after `<s>`.
     pub(crate) fn initial_lm_states(&self) -> LmStates {
-        std::array::from_fn(|index| self.lms.get(index).map(|lm| lm.begin()).unwrap_or_default())
+        self.per_lm(LanguageModel::begin, CacheModel::begin)
+    }
+
+    /// Each LM's id of `word`.
+    pub(crate) fn lm_words(&self, word: &str) -> PerLm<LmWord> {
+        self.per_lm(|lm| lm.word(word), |cache| cache.word(word))
+    }
+
+    /// Each LM's log probability of `word` after `states`, which are advanced. The search has a
+    /// faster way where there is no cache LM.
+    #[inline]
+    pub(crate) fn score_word(&self, states: &mut LmStates, word: PerLm<LmWord>) -> PerLm<f32> {
+        let (mut scores, count) = (PerLm::default(), self.lms.len());
+        for (index, lm) in self.lms.iter().enumerate() {
+            (scores[index], states[index]) = lm.score(states[index], word[index]);
+        }
+        if let Some((cache, _)) = &self.cache {
+            let adaptation;
+            (adaptation, states[count]) = cache.score(states[count], word[count]);
+            scores[..count].iter_mut().for_each(|score| *score = adaptation.of(*score));
+        }
+        scores
+    }
+
+    /// Adds the LMs' log probabilities, which are in the order of the LMs.
+    #[inline]
+    pub(crate) fn add_lm_scores(&self, scores: &PerLm<f32>, sink: &mut impl FeatureSink) {
+        for (lm, &score) in scores[..self.lms.len()].iter().enumerate() {
+            sink.add(FeatureIndex::lm_score(lm), score);
+        }
+    }
+
+    /// Counts `word` as unknown to each LM that lacks it, unless it has been learned.
+    #[inline]
+    pub(crate) fn add_unknown_word(&self, word: PerLm<LmWord>, sink: &mut impl FeatureSink) {
+        if self.cache.as_ref().is_none_or(|(cache, _)| cache.is_unknown(word[self.lms.len()])) {
+            for (index, lm) in self.lms.iter().enumerate() {
+                sink.add(FeatureIndex::lm_unknown_words(index), lm.is_unknown(word[index]));
+            }
+        }
     }
 
     /// Adds the LMs' log probabilities of `</s>` in `states`.
     pub(crate) fn add_end_of_sentence(&self, states: &LmStates, sink: &mut impl FeatureSink) {
-        for (index, (lm, &state)) in self.lms.iter().zip(states).enumerate() {
-            let (score, _) = lm.score(state, lm.end_of_sentence());
-            sink.add(FeatureIndex::lm_score(index), score);
+        let end = self.per_lm(LanguageModel::end_of_sentence, |_| CacheModel::END_OF_SENTENCE);
+        self.add_lm_scores(&self.score_word(&mut states.clone(), end), sink);
+    }
+
+    /// The features of a sentence's translation that comes whole, and not from rules: those of its
+    /// target `words` and of one rule.
+    pub fn features_of_whole<'w>(&self, words: impl Iterator<Item = &'w str>) -> Vec<f32> {
+        let (mut features, mut states) =
+            (vec![0.0; self.weights.values().len()], self.initial_lm_states());
+        for word in words.map(|word| self.lm_words(word)) {
+            self.add_lm_scores(&self.score_word(&mut states, word), &mut features);
+            self.add_unknown_word(word, &mut features);
+            features.add(Feature::WordCount, 1_f32);
         }
+        let has_words = features[Feature::WordCount as usize] > 0.0;
+        features.add(Feature::RuleCount, has_words);
+        self.add_end_of_sentence(&states, &mut features);
+        features
     }
 
     /// How far below the best of its beam a hypothesis may score before it is pruned. It is in

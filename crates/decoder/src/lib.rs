@@ -31,6 +31,6 @@ pub use features::{
 };
 pub use limits::Limits;
 pub use lm_cursors::MAX_LANGUAGE_MODELS;
-pub use request::{Input, Request, Reranking, SourceWord};
+pub use request::{GivenTranslation, Input, Request, Reranking, SourceWord};
 pub use rule_filter::RuleFilter;
 pub use worker::Worker;

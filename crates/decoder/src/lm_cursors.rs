@@ -10,8 +10,8 @@ use hiero_lm::{LanguageModel, LmState, LmWord, Lookup};
 /// The most LMs that one search takes.
 pub const MAX_LANGUAGE_MODELS: usize = 3;
 
-/// A value for each LM. Those beyond the decoder's LMs are unused.
-pub(crate) type PerLm<T> = [T; MAX_LANGUAGE_MODELS];
+/// A value for each LM, and after those, one for any cache LM. The rest are unused.
+pub(crate) type PerLm<T> = [T; MAX_LANGUAGE_MODELS + 1];
 pub(crate) type LmStates = PerLm<LmState>;
 
 /// Where one LM is in one word sequence.

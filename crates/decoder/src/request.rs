@@ -26,12 +26,23 @@ pub struct Input<'a> {
     pub sentences: &'a [Range<usize>],
     /// What the translation must obey.
     pub constraints: Option<&'a Constraints>,
+    /// For each sentence, any translation that must come first. It may have fewer entries.
+    pub given: &'a [Option<GivenTranslation>],
+}
+
+/// A whole sentence's translation that comes from elsewhere, such as a translation memory.
+#[derive(Clone, Debug)]
+pub struct GivenTranslation {
+    /// The target words, with single spaces between them.
+    pub text: String,
+    /// The word alignment, as (source, target) positions within the sentence.
+    pub links: Vec<(usize, usize)>,
 }
 
 impl<'a> Input<'a> {
     /// One sentence, with no constraints.
     pub fn sentence(words: &'a [SourceWord<'a>]) -> Self {
-        Self { words, sentences: &[], constraints: None }
+        Self { words, sentences: &[], constraints: None, given: &[] }
     }
 }
 

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use hiero_corpus::segments;
 use hiero_grammar::RuleSource;
-use hiero_nbest::{Candidate, JoinedScore, SegmentCandidate, SegmentLists};
+use hiero_nbest::{Candidate, JoinedScore, SegmentLists};
 use hiero_tokenize::Constraints;
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 
 use crate::chart::{Chart, ReorderingConstraints, Segment};
 use crate::decoder::Decoder;
 use crate::options::{DEFAULT_CAPACITY, OptionCache};
-use crate::output::{KBest, PathReader, segment_list};
-use crate::request::{Input, Request, Reranking};
+use crate::output::{KBest, PathReader, segment_list, with_given_first};
+use crate::request::{GivenTranslation, Input, Request, Reranking};
 use crate::search::{Search, SearchSpace};
 
 /// Translates on one thread. A result never depends on the calls that came before, which may have
@@ -44,39 +44,47 @@ impl Worker {
     /// the whole line is put together only when the iterator yields it, so that the whole list need
     /// never be in memory. Its `part_ends` are the ends of the sentences. After `reranking`, the
     /// score of such a line is the sum of its segments' scores.
-    pub fn translate<'d, R: RuleSource>(
+    pub fn translate(
         &mut self,
-        decoder: &'d Decoder,
-        rules: &R,
+        decoder: &Decoder,
+        rules: &impl RuleSource,
         input: Input,
         request: Request,
         reranking: Option<Reranking>,
-    ) -> impl Iterator<Item = Candidate> + use<'d, R> {
+    ) -> Box<dyn Iterator<Item = Candidate>> {
         let request = Request { nbest: request.nbest.max(1), ..request };
         let by_sentence = sentence_segments(input);
-        let mut translate =
-            |segment| self.translate_segment(decoder, rules, input, segment, request, reranking);
+        let mut translate = |segment: &LineSegment| {
+            let LineSegment { span, given, is_searchable } = segment.clone();
+            let mut search =
+                || self.translate_segment(decoder, rules, input, span.clone(), request, reranking);
+            let Some(given) = given else { return search() };
+            let others = if is_searchable && request.nbest > 1 { search() } else { Vec::new() };
+            with_given_first(decoder, given, (input.words, span), others, request)
+        };
+        let segment_counts = by_sentence.iter().map(Vec::len).collect_vec();
         let list = match &by_sentence.concat()[..] {
             [] => vec![empty_translation(decoder)],
-            [whole] if by_sentence.len() == 1 => translate(whole.clone()),
+            [whole] if by_sentence.len() == 1 => translate(whole),
             segments => {
                 let mut lists = SegmentLists::new(request.nbest);
-                segments.iter().for_each(|segment| lists.push(translate(segment.clone())));
-                let joined = lists.join(match reranking {
-                    None => JoinedScore::Weighted(decoder.weights()),
-                    Some(_) => JoinedScore::Summed,
+                segments.iter().for_each(|segment| lists.push(translate(segment)));
+                let has_given = segments.iter().any(|segment| segment.given.is_some());
+                let joined = lists.join(match reranking.is_some() || has_given {
+                    false => JoinedScore::Weighted(decoder.weights().clone()),
+                    true => JoinedScore::Summed,
                 });
-                return Either::Right(joined.update(move |candidate| {
+                return Box::new(joined.update(move |candidate| {
                     let (mut segment_ends, mut end) = (candidate.part_ends.iter().copied(), 0);
-                    let sentence_end = |segments: &Vec<_>| {
-                        end = segment_ends.by_ref().take(segments.len()).last().unwrap_or(end);
+                    let sentence_end = |&count: &usize| {
+                        end = segment_ends.by_ref().take(count).last().unwrap_or(end);
                         end
                     };
-                    candidate.part_ends = by_sentence.iter().map(sentence_end).collect();
+                    candidate.part_ends = segment_counts.iter().map(sentence_end).collect();
                 }));
             }
         };
-        Either::Left(list.into_iter().map(Candidate::from))
+        Box::new(list.into_iter())
     }
 
     fn translate_segment(
@@ -87,7 +95,7 @@ impl Worker {
         span: Range<usize>,
         request: Request,
         reranking: Option<Reranking>,
-    ) -> Vec<SegmentCandidate> {
+    ) -> Vec<Candidate> {
         let Self { options, chart, search, kbest } = self;
         // A segment has at most 120 words.
         let (words, length) = (&input.words[span.clone()], span.len() as u8);
@@ -109,28 +117,46 @@ impl Worker {
     }
 }
 
-/// For each sentence of `input`, the positions of its segments. No forced span is cut.
-fn sentence_segments(Input { words, sentences, constraints }: Input) -> Vec<Vec<Range<usize>>> {
-    let split = |sentence: &Range<usize>| {
+/// A part of a line that is translated alone.
+#[derive(Clone)]
+struct LineSegment<'a> {
+    span: Range<usize>,
+    /// If it is a whole sentence, any translation that was given for that.
+    given: Option<&'a GivenTranslation>,
+    /// Whether it is short enough for the search. One with a given translation may not be.
+    is_searchable: bool,
+}
+
+/// The segments of each sentence of `input`. No forced span is cut.
+fn sentence_segments(input: Input) -> Vec<Vec<LineSegment>> {
+    let Input { words, sentences, constraints, given } = input;
+    let split = |(index, sentence): (usize, &Range<usize>)| {
         let may_cut = |offset: usize| {
             let forced = constraints.and_then(|all| all.forced_at(sentence.start + offset));
             forced.is_none_or(|forced| forced.span.start == sentence.start + offset)
         };
         let keys = words[sentence.clone()].iter().map(|word| word.key).collect_vec();
-        let in_line =
-            |segment: Range<usize>| sentence.start + segment.start..sentence.start + segment.end;
-        segments(&keys, may_cut).into_iter().map(in_line).collect()
+        let spans = segments(&keys, may_cut);
+        if let Some(given) = given.get(index).and_then(Option::as_ref) {
+            let is_searchable = spans.len() == 1;
+            return vec![LineSegment { span: sentence.clone(), given: Some(given), is_searchable }];
+        }
+        let in_line = |span: Range<usize>| LineSegment {
+            span: sentence.start + span.start..sentence.start + span.end,
+            given: None,
+            is_searchable: true,
+        };
+        spans.into_iter().map(in_line).collect()
     };
     if sentences.is_empty() {
-        vec![split(&(0..words.len()))]
+        vec![split((0, &(0..words.len())))]
     } else {
-        sentences.iter().map(split).collect()
+        sentences.iter().enumerate().map(split).collect()
     }
 }
 
-fn empty_translation(decoder: &Decoder) -> SegmentCandidate {
-    let mut features = vec![0.0; decoder.weights().values().len()];
-    decoder.add_end_of_sentence(&decoder.initial_lm_states(), &mut features);
+fn empty_translation(decoder: &Decoder) -> Candidate {
+    let features = decoder.features_of_whole(std::iter::empty());
     let score = decoder.weights().score(&features);
-    SegmentCandidate { text: String::new(), features, score, derivation: Vec::new() }
+    Candidate { features, score, ..Candidate::default() }
 }

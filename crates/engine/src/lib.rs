@@ -35,7 +35,7 @@ pub use train::training::Training;
 pub use translate::engine::Engine;
 pub use translate::glossary::Glossary;
 pub use translate::options::{Options, UnknownWords};
-pub use translate::translation::{Alternative, Link, Translation};
+pub use translate::translation::{Alternative, Link, MemoryMatch, MemoryOrigin, Translation};
 pub use translate::translator::Translator;
 
 /// What the commands need beyond the public API.
@@ -57,6 +57,7 @@ pub mod internal {
     pub use crate::train::memory::{limited_scratch, parse_memory, scratch_for};
     pub use crate::train::retuning::{Retuned, Retuning};
     pub use crate::train::settings::ranges;
+    pub use crate::train::shipping::{Shipped, ship};
     pub use crate::train::stages::align::{cut_for_aligning, read_alignments};
     pub use crate::train::stages::lm::estimate_lm;
     pub use crate::train::stages::read::warn_of_skipped;

@@ -98,7 +98,7 @@ pub(crate) fn rule_features(
 /// Scores the words of each side given the other side. One look-up of each pair of words serves
 /// both directions.
 fn lexical_scores(key: &RuleKey, lexicon: &impl WordPairs) -> PerSide<SideScore> {
-    let target_words: SmallVec<[_; key::MAX_SYMBOLS]> = key::words(key.target_words()).collect();
+    let target_words: SmallVec<[_; key::MAX_SYMBOLS]> = key::words(key.target_words).collect();
     let mut target_scores = [WordScore::default(); key::MAX_SYMBOLS];
     let mut sides = PerSide::<SideScore>::default();
     for (source_position, symbol) in key::symbols(key.source).enumerate() {

@@ -15,6 +15,7 @@ use crate::index::stored::{StoredIndex, StoredText};
 use crate::index::suffix_array::PhraseRange;
 use crate::lexical_tables::LexicalTables;
 use crate::orientation::{Boundary, BoundaryCounts, OrientationCounts, PerOrientation};
+use crate::rule::MAX_GAPS;
 use crate::rule_buffer::RuleBuffer;
 use crate::source::{Revision, RuleSource, SourcePrefix, SourceSide};
 use crate::symbol::Symbol;
@@ -23,6 +24,8 @@ use crate::table::{FORMAT, Header, Table, TablePrefix};
 /// This bit is set in a [`SourceSide`] whose rules are extracted on demand. Any other is an offset
 /// into the table.
 const ON_DEMAND: u64 = 1 << 63;
+/// About how many extracted phrases begin at one word of the training text, under all alignments.
+const PHRASES_PER_WORD: u64 = 16;
 
 /// A grammar's file, read in place. It is immutable, and can be shared between threads.
 pub struct Grammar {
@@ -162,6 +165,19 @@ impl Grammar {
         let offset =
             self.table.then(self.table.root(), Symbol::Word(word)).and_then(|it| it.offset());
         offset.map_or(1, |offset| self.table.rules(offset).remaining() as u64).saturating_pow(2)
+    }
+
+    /// A number in proportion to how often the source `word` occurred in training.
+    pub(crate) fn occurrences(&self, word: WordId) -> u64 {
+        match &self.word_counts {
+            Some(_) => self.frequency(word),
+            None => self.boundary_counts(word, Boundary::First).total().div_ceil(PHRASES_PER_WORD),
+        }
+    }
+
+    /// The most gaps in a rule, as far as the file tells.
+    pub(crate) fn max_gaps(&self) -> usize {
+        self.index.as_ref().map_or(MAX_GAPS, |index| index.settings.rules.max_gaps)
     }
 
     #[inline]

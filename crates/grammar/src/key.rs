@@ -93,8 +93,7 @@ pub(crate) fn unpack_link(link: u8) -> (usize, usize) {
 #[derive(Clone, Copy)]
 pub(crate) struct RuleKey<'a> {
     pub source: &'a [u8],
-    /// The number of gaps and the target words, which together are the e of p(f|e).
-    pub target_side: &'a [u8],
+    pub target_words: &'a [u8],
     pub swapped: bool,
     pub links: &'a [u8],
 }
@@ -105,16 +104,17 @@ impl<'a> RuleKey<'a> {
         let mut fields = key.splitn(3, |&byte| byte == SEPARATOR);
         let [source, target_side, rest] =
             std::array::from_fn(|_| fields.next().expect("a key has three fields"));
-        Self { source, target_side, swapped: rest[0] != 0, links: &rest[1..] }
+        Self { source, target_words: &target_side[1..], swapped: rest[0] != 0, links: &rest[1..] }
     }
 
     pub fn has_gaps(&self) -> bool {
-        self.target_side[0] > 1
+        symbols(self.source).any(|symbol| symbol == Symbol::Gap)
     }
+}
 
-    pub fn target_words(&self) -> &'a [u8] {
-        &self.target_side[1..]
-    }
+/// The number of gaps and the target words of `key`, which together are the e of p(f|e).
+pub(crate) fn target_side(key: &[u8]) -> &[u8] {
+    key.split(|&byte| byte == SEPARATOR).nth(1).expect("a key has three fields")
 }
 
 /// Whether `key` has all its fields, and neither side exceeds [`MAX_SYMBOLS`] symbols or 255 bytes.

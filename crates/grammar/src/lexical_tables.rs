@@ -65,6 +65,11 @@ impl LexicalTables {
         write_lexical_tables(store, self.vocabularies(), &self.entries)
     }
 
+    /// A checksum of the probabilities, by which another file can name these tables.
+    pub fn checksum(&self) -> u32 {
+        crc32fast::hash(bytemuck::cast_slice(&self.entries))
+    }
+
     pub(crate) fn vocabularies(&self) -> PerSide<&StoredVocabulary> {
         PerSide { source: &self.source, target: &self.target }
     }

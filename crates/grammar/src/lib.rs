@@ -8,6 +8,7 @@
 //! - `table`, which reads and writes rules that are scored ahead of time.
 //! - `extraction`, which counts and scores all the rules of a corpus, and writes them as a table.
 //! - `index`, which keeps the corpus and extracts most rules from it on demand.
+//! - `learned`, which adapts a grammar to sentence pairs that come after training.
 //! - `exchange`, which imports and exports the text grammars of cdec, Joshua and Moses.
 //!
 //! This crate is internal: programs should depend on `hiero`.
@@ -22,6 +23,7 @@ mod filter;
 mod grammar;
 mod index;
 mod key;
+mod learned;
 mod lexical_rows;
 mod lexical_tables;
 mod lexicon;
@@ -48,6 +50,8 @@ pub use grammar::Grammar;
 pub use index::build::{IndexBuilder, index_bytes};
 pub use index::memory::MemoryEntry;
 pub use index::settings::IndexSettings;
+pub use learned::adapted::AdaptedGrammar;
+pub use learned::text::{LearnedText, PairText};
 pub use lexical_tables::{LexicalRow, LexicalTables};
 pub use orientation::{Boundary, Orientation, OrientationCounts, PerOrientation};
 pub use rule::{MAX_GAPS, Rules, TargetNormalizedRule};

@@ -54,7 +54,7 @@ impl<'a> StoredRule<'a> {
     ) -> Self {
         Self {
             swapped: key.swapped,
-            target: key.target_words(),
+            target: key.target_words,
             links: key.links,
             count,
             orientations,
@@ -104,7 +104,7 @@ impl<'a> CompactRule<'a> {
             unexplained_words: (features.insertion as u8) << 4 | features.deletion as u8,
         };
         let head = 2 * alignment_count as u32 + u32::from(key.swapped);
-        Self { head, target: key.target_words(), links: key.links, count, orientations, features }
+        Self { head, target: key.target_words, links: key.links, count, orientations, features }
     }
 }
 
@@ -184,9 +184,9 @@ enum Features<'a> {
 pub struct TargetNormalizedRule<'a> {
     swapped: bool,
     /// The target words and the links, encoded as in a key.
-    pub(crate) target: &'a [u8],
-    pub(crate) links: &'a [u8],
-    pub(crate) count: u64,
+    target: &'a [u8],
+    links: &'a [u8],
+    count: u64,
     orientations: OrientationCounts,
     features: Features<'a>,
     /// The whole encoding, kept so that the rule can be copied without encoding it again.
@@ -215,6 +215,11 @@ impl<'a> TargetNormalizedRule<'a> {
             let (swapped, encoded) = (head % 2 == 1, finish(rest));
             Self { swapped, target, links, count, orientations, features, encoded }
         })
+    }
+
+    /// Its key, given that of its `source` side.
+    pub(crate) fn key(&self, source: &'a [u8]) -> RuleKey<'a> {
+        RuleKey { source, target_words: self.target, swapped: self.swapped, links: self.links }
     }
 
     /// Whether the rule has two gaps, and the second in the source comes first in the target.

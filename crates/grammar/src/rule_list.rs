@@ -4,7 +4,7 @@
 use std::num::NonZeroU32;
 use std::ops::Range;
 
-use crate::rule::TargetNormalizedRule;
+use crate::rule::{StoredRule, TargetNormalizedRule, encode};
 
 /// A rule's byte offset in its [`RuleList`], plus 1, so that an `Option<RuleOffset>` has four
 /// bytes.
@@ -50,6 +50,16 @@ impl RuleList {
     ) -> impl Iterator<Item = TargetNormalizedRule<'_>> + Clone {
         let mut rest = &self.bytes[bytes];
         std::iter::from_fn(move || TargetNormalizedRule::take_from(&mut rest))
+    }
+
+    /// Encodes and adds a `rule`.
+    pub(crate) fn push_new(&mut self, rule: &StoredRule) {
+        encode(rule, &mut self.bytes);
+    }
+
+    /// Moves the rules that were added after [`Self::end`] returned `start` to a list of their own.
+    pub(crate) fn split_off(&mut self, start: usize) -> Self {
+        Self { bytes: self.bytes.drain(start..).collect() }
     }
 
     /// Removes all rules, and keeps the memory.

@@ -49,6 +49,7 @@ pub(crate) struct RuleTally {
 }
 
 /// A rule with its sums.
+#[derive(Clone, Copy)]
 pub(crate) struct CountedRule<'a> {
     /// It has the rule's most frequent links.
     pub key: RuleKey<'a>,

@@ -91,9 +91,9 @@
 //! and so do stored models.
 
 pub use hiero_engine::{
-    Alternative, Columns, Engine, Error, ErrorKind, Event, Glossary, Link, Model, Options, Pruning,
-    Result, Score, Step, Summary, TrainSettings, Training, Translation, Translator, TuningMetric,
-    UnknownWords,
+    Alternative, Columns, Engine, Error, ErrorKind, Event, Glossary, Link, MemoryMatch,
+    MemoryOrigin, Model, Options, Pruning, Result, Score, Step, Summary, TrainSettings, Training,
+    Translation, Translator, TuningMetric, UnknownWords,
 };
 
 /// Compiles the example in the manual.

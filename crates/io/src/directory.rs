@@ -29,17 +29,29 @@ impl DirectoryLock {
         Ok(try_lock(&file).then_some(Self { _file: Some(file) }))
     }
 
+    /// Locks an existing `directory` through the file `marker` in it, and waits for as long as
+    /// another run holds that lock. The file is created if need be.
+    pub fn waiting_for(directory: &Path, marker: &str) -> Result<Self> {
+        let path = directory.join(marker);
+        let lock = || {
+            let file = File::options().append(true).create(true).open(&path)?;
+            // As in `try_lock`, a file system without locks is no reason to fail.
+            file.lock().ok();
+            // The run that held the lock may have put another directory under this name.
+            Ok(is_same_file(&file, &path)?.then_some(file))
+        };
+        let file = std::iter::repeat_with(lock).find_map(io::Result::transpose).transpose();
+        Ok(Self { _file: file.map_err(|cause| Error::io(directory.display(), cause))? })
+    }
+
     /// Locks an existing `directory` itself, which adds no file to it. `None` if another run holds
     /// the lock.
     #[cfg(unix)]
     pub fn on(directory: &Path) -> Result<Option<Self>> {
-        use std::os::unix::fs::MetadataExt;
         let io_error = |cause| Error::io(directory.display(), cause);
         let file = File::open(directory).map_err(io_error)?;
         // A run that has just ended may have put another directory under this name.
-        let is_locked = try_lock(&file)
-            && file.metadata().map_err(io_error)?.ino()
-                == directory.metadata().map_err(io_error)?.ino();
+        let is_locked = try_lock(&file) && is_same_file(&file, directory).map_err(io_error)?;
         Ok(is_locked.then_some(Self { _file: Some(file) }))
     }
 
@@ -48,6 +60,20 @@ impl DirectoryLock {
     pub fn on(_: &Path) -> Result<Option<Self>> {
         Ok(Some(Self { _file: None }))
     }
+}
+
+/// Whether `path` still names the open `file`.
+#[cfg(unix)]
+fn is_same_file(file: &File, path: &Path) -> io::Result<bool> {
+    use std::os::unix::fs::MetadataExt;
+    let own = file.metadata()?.ino();
+    Ok(path.metadata().is_ok_and(|named| named.ino() == own))
+}
+
+/// On this system, a directory that has an open file cannot be renamed.
+#[cfg(not(unix))]
+fn is_same_file(_: &File, _: &Path) -> io::Result<bool> {
+    Ok(true)
 }
 
 /// Returns false only if another process holds the lock. Any other failure counts as success, so

@@ -18,6 +18,7 @@ mod output;
 mod pending_file;
 pub mod scratch;
 mod settings;
+mod snapshot_map;
 pub mod store;
 pub mod tensors;
 mod text_checksum;
@@ -32,6 +33,7 @@ pub use line_reader::{LineReader, MAX_LINE_BYTES};
 pub use line_text::{normalize_line, trim_line_end_and_bom, words};
 pub use output::{OutputFile, write_file, write_together};
 pub use settings::{TomlFile, read_settings};
+pub use snapshot_map::SnapshotMap;
 pub use text_checksum::{read_text, text_checksum};
 
 /// A progress callback. Any thread may call it, with the units of work done and the total.

@@ -22,4 +22,11 @@ impl Example {
         let column_weights = self.weight_indices.iter().map(|&index| weights[index as usize]);
         self.features.scores(&column_weights.collect::<Vec<_>>())
     }
+
+    /// The sum of the candidates' feature vectors, each times its coefficient, as indices into the
+    /// shared weight vector with their values. The dense features come first.
+    pub(crate) fn weighted_sum(&self, coefficients: &[f32]) -> impl Iterator<Item = (usize, f32)> {
+        let sum = self.features.weighted_row_sum(coefficients, self.weight_indices.len());
+        self.weight_indices.iter().map(|&index| index as usize).zip(sum)
+    }
 }

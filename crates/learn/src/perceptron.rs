@@ -13,41 +13,18 @@
 
 use hiero_nbest::ranking;
 
-use crate::approximated_bleu::ApproximatedBleu;
+use crate::averaged_weights::AveragedWeights;
 use crate::example::Example;
-
-/// Approximated BLEU is computed over a window of the latest so many sentences. Over thousands, it
-/// would reflect a change in output length an epoch late, and the length would oscillate.
-const WINDOW_SENTENCES: usize = 100;
-
-/// How a candidate's BLEU or chrF is measured for an update.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Objective {
-    /// As [`ApproximatedBleu`]: within a document of other sentences' 1-best translations.
-    #[default]
-    Approximated,
-    /// At the sentence level: on the candidate alone.
-    Sentence,
-}
+use crate::gains::{Gains, Objective, mean_update};
 
 /// A perceptron in training. A candidate's score is W·φ plus a fixed *base score*, so weights of 0
 /// keep a list's original order.
 pub struct VotedPerceptron<'a> {
     examples: &'a [&'a Example],
-    objective: Objective,
-    /// The 1-best translations of the latest examples. It is a ring buffer, in which example `i`
-    /// has the slot `i % WINDOW_SENTENCES`.
-    window: ApproximatedBleu,
+    gains: Gains,
     /// One for each weight.
     learning_rates: Vec<f32>,
-    weights: Vec<f32>,
-    /// For each weight, the sum of its updates, each times the number of steps before it.
-    ///
-    /// This gives the averaged weights without summing all weights at every step. If a weight goes
-    /// from 0 to 8 in the last of 4 steps, this is 3 × 8, and the average is 8 - 24 / 4 = 2.
-    time_weighted_updates: Vec<f64>,
-    /// The number of steps so far. Each example of each epoch is one step.
-    steps: u64,
+    weights: AveragedWeights,
 }
 
 impl<'a> VotedPerceptron<'a> {
@@ -57,35 +34,19 @@ impl<'a> VotedPerceptron<'a> {
         objective: Objective,
         learning_rates: Vec<f32>,
     ) -> Self {
-        let one_best = examples.iter().take(WINDOW_SENTENCES).map(|example| example.statistics[0]);
-        Self {
-            examples,
-            objective,
-            window: ApproximatedBleu::new(one_best.collect()),
-            weights: vec![0.0; learning_rates.len()],
-            time_weighted_updates: vec![0.0; learning_rates.len()],
-            learning_rates,
-            steps: 0,
-        }
+        let weights = AveragedWeights::new(vec![0.0; learning_rates.len()]);
+        Self { examples, gains: Gains::new(examples, objective), learning_rates, weights }
     }
 
     /// Starts from `weights`, and not from 0.
     pub fn starting_at(self, weights: Vec<f32>) -> Self {
-        Self { weights, ..self }
+        Self { weights: AveragedWeights::new(weights), ..self }
     }
 
-    /// Divides the learning rates by the mean size of an update under the current weights. An
-    /// update's size is the sum of its positive coefficients. A rate then has the same effect for
-    /// any objective, number of sentences and length of lists.
+    /// Divides the learning rates by the mean size of an update under the current weights.
     pub fn dividing_rates_by_mean_update(mut self) -> Self {
-        let sizes = (0..self.examples.len()).map(|sentence| {
-            let coefficients = self.update_coefficients(sentence);
-            coefficients.iter().map(|coefficient| f64::from(coefficient.max(0.0))).sum::<f64>()
-        });
-        let mean = (sizes.sum::<f64>() / self.examples.len() as f64) as f32;
-        if mean > 0.0 {
-            self.learning_rates.iter_mut().for_each(|rate| *rate /= mean);
-        }
+        let mean = mean_update(self.examples.len(), |sentence| self.update_coefficients(sentence));
+        self.learning_rates.iter_mut().for_each(|rate| *rate /= mean);
         self
     }
 
@@ -93,55 +54,27 @@ impl<'a> VotedPerceptron<'a> {
     pub fn epoch(&mut self) {
         for (sentence, example) in self.examples.iter().enumerate() {
             let coefficients = self.update_coefficients(sentence);
-            let update =
-                example.features.weighted_row_sum(&coefficients, example.weight_indices.len());
-            for (&index, update) in example.weight_indices.iter().zip(update) {
-                let index = index as usize;
-                let change = self.learning_rates[index] * update;
-                self.weights[index] += change;
-                self.time_weighted_updates[index] += self.steps as f64 * f64::from(change);
+            for (index, update) in example.weighted_sum(&coefficients) {
+                self.weights.add(index, self.learning_rates[index] * update);
             }
-            self.steps += 1;
+            self.weights.finish_step();
         }
     }
 
-    /// The current weights. Taken after epoch t, they are the paper's voter Vₜ.
-    pub fn weights(&self) -> &[f32] {
+    /// The weights so far.
+    pub fn weights(&self) -> &AveragedWeights {
         &self.weights
     }
 
-    /// The weights of the averaged perceptron: the mean of the weights after each step so far.
-    pub fn averaged(&self) -> Vec<f32> {
-        let steps = self.steps.max(1) as f64;
-        self.weights
-            .iter()
-            .zip(&self.time_weighted_updates)
-            .map(|(weight, updates)| weight - (updates / steps) as f32)
-            .collect()
-    }
-
-    /// The coefficient of each candidate's features in the update for `sentence`. It also puts the
-    /// top-ranked candidate into the window, as the sentence's 1-best.
+    /// The coefficient of each candidate's features in the update for `sentence`.
     fn update_coefficients(&mut self, sentence: usize) -> Vec<f32> {
         let example = self.examples[sentence];
-        let order = ranking(&example.scores(&self.weights));
-        let slot = sentence % WINDOW_SENTENCES;
-        self.window.set_one_best(slot, example.statistics[order[0]]);
-        let score = |candidate: usize| match self.objective {
-            Objective::Approximated => self.window.score_with(slot, example.statistics[candidate]),
-            Objective::Sentence => example.statistics[candidate].sentence_objective(),
-        };
-        // Document scores differ only in their last digits, which single precision would lose.
-        let top_score = score(order[0]);
-        let gains: Vec<f32> =
-            order.iter().map(|&candidate| (score(candidate) - top_score) as f32).collect();
-        let word_errors: Vec<f32> =
-            order.iter().map(|&candidate| example.word_errors[candidate]).collect();
+        let order = ranking(&example.scores(self.weights.current()));
+        let in_order = |values: &[f32]| order.iter().map(|&it| values[it]).collect::<Vec<_>>();
+        let gains = in_order(&self.gains.of(sentence, example, order[0]));
+        let sums = sum_misranked_pairs(&gains, &in_order(&example.word_errors));
         let mut coefficients = vec![0.0; order.len()];
-        order
-            .iter()
-            .zip(sum_misranked_pairs(&gains, &word_errors))
-            .for_each(|(&candidate, sum)| coefficients[candidate] = sum);
+        order.iter().zip(sums).for_each(|(&candidate, sum)| coefficients[candidate] = sum);
         coefficients
     }
 }

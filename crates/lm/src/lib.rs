@@ -17,6 +17,7 @@
 //! | `compile`, `automaton`, `stored` | building, querying and opening the binary form |
 //! | `kenlm` | querying KenLM's own binary files |
 //! | `model`, `text_score` | the interface for queries, and perplexity |
+//! | `cache` | a model of learned sentences, which adapts a fixed one |
 //! | `respelling` | ARPA text with another toolkit's spelling of words |
 //!
 //! ```
@@ -37,6 +38,7 @@
 mod arpa;
 mod automaton;
 mod blocks;
+mod cache;
 mod compile;
 mod estimation;
 mod exact;
@@ -52,6 +54,7 @@ mod text_score;
 mod vocabulary;
 
 pub use automaton::Lookup;
+pub use cache::{Adaptation, CacheModel};
 pub use estimation::{Estimate, LmSettings, Pruning};
 pub use model::LanguageModel;
 pub use state::LmState;

@@ -1,6 +1,7 @@
 //! One translation of one sentence, with its features and its derivation.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -17,8 +18,9 @@ pub struct Candidate {
     /// The decoder's model score, if a reranker has replaced it in `score`.
     pub decoder_score: Option<f32>,
     /// The rules in the order in which their words appear in `text`, which is the pre-order of the
-    /// derivation tree. Empty unless derivations were requested.
-    pub derivation: Vec<DerivationStep>,
+    /// derivation tree. Empty unless derivations were requested. The candidates of a list differ in
+    /// few steps, and share the others.
+    pub derivation: Vec<Arc<DerivationStep>>,
     /// The (source, target) positions of the links that no derivation gives.
     pub links: Vec<(usize, usize)>,
     /// For a line that was translated in parts, the number of target words up to the end of each.

@@ -14,7 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::candidate::Candidate;
 use crate::ranked::Ranked;
-use crate::segment::{SegmentCandidate, concatenate};
+use crate::segment::concatenate;
 use crate::weights::Weights;
 
 /// Two combinations can have the same text, if a word moves from one segment to the next. So more
@@ -26,15 +26,15 @@ const TRIES_PER_CANDIDATE: usize = 4;
 /// Only the candidates that can be part of a tried combination are kept, so the number of
 /// alternatives in memory does not grow with the line.
 pub struct SegmentLists {
-    lists: Vec<Vec<SegmentCandidate>>,
+    lists: Vec<Vec<Candidate>>,
     /// The length of the joined list.
     count: usize,
 }
 
 /// How a whole line is scored.
-pub enum JoinedScore<'a> {
+pub enum JoinedScore {
     /// By the dot product of its summed features and these weights.
-    Weighted(&'a Weights),
+    Weighted(Weights),
     /// By the sum of its segments' scores, for when those do not follow from their features.
     Summed,
 }
@@ -51,7 +51,7 @@ impl SegmentLists {
     }
 
     /// Adds the next segment's `list`, which is not empty.
-    pub fn push(&mut self, list: Vec<SegmentCandidate>) {
+    pub fn push(&mut self, list: Vec<Candidate>) {
         let has_alternatives = list.len() > 1;
         self.lists.push(list);
         if has_alternatives {
@@ -96,7 +96,7 @@ impl SegmentLists {
 }
 
 /// The loss of each candidate of one segment's `list`.
-fn losses(list: &[SegmentCandidate]) -> impl Iterator<Item = f32> {
+fn losses(list: &[Candidate]) -> impl Iterator<Item = f32> {
     list.iter().map(|candidate| list[0].score - candidate.score)
 }
 
@@ -120,9 +120,9 @@ struct Deviation {
 }
 
 /// An iterator over the distinct combinations, the best first.
-struct Join<'a> {
-    lists: Vec<Vec<SegmentCandidate>>,
-    scoring: JoinedScore<'a>,
+struct Join {
+    lists: Vec<Vec<Candidate>>,
+    scoring: JoinedScore,
     /// The sum of the segments' best scores.
     best_score: f32,
     /// The segments that have a second-best candidate, in ascending order of that candidate's loss.
@@ -136,7 +136,7 @@ struct Join<'a> {
     returned: FxHashMap<u64, Vec<CombinationId>>,
 }
 
-impl Iterator for Join<'_> {
+impl Iterator for Join {
     type Item = Candidate;
 
     fn next(&mut self) -> Option<Candidate> {
@@ -151,7 +151,7 @@ impl Iterator for Join<'_> {
                 continue;
             }
             self.returned.entry(hash).or_default().push(best.index());
-            candidate.score = match self.scoring {
+            candidate.score = match &self.scoring {
                 JoinedScore::Weighted(weights) => weights.score(&candidate.features),
                 // Summing the segments anew could put two scores out of order by a rounding error.
                 JoinedScore::Summed => self.best_score + best.score(),
@@ -161,7 +161,7 @@ impl Iterator for Join<'_> {
     }
 }
 
-impl Join<'_> {
+impl Join {
     /// Queues up to three successors. None is better than `combination`, and every combination but the
     /// best is the successor of exactly one, so none is queued twice.
     ///

@@ -24,7 +24,6 @@ pub use join::{JoinedScore, SegmentLists};
 pub use ranked::Ranked;
 pub use ranking::{permute, ranking};
 pub use read::{MAX_NBEST, NbestList, NbestReader};
-pub use segment::SegmentCandidate;
 pub use sentences::join_by_rank;
 pub use weights::Weights;
 pub use weights_file::{HIERO_ONLY_PREFIX, WEIGHTS_FORMAT, WrittenWeight, read_weights};

@@ -1,6 +1,8 @@
 //! Parses one line of an N-best list, in the text dialects of cdec, Joshua and Moses, or in hiero's
 //! JSON.
 
+use std::sync::Arc;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -137,7 +139,7 @@ impl<'a> ParsedLine<'a> {
             features,
             score: line.score,
             decoder_score: line.decoder_score,
-            derivation: line.derivation.into_iter().map(step).collect(),
+            derivation: line.derivation.into_iter().map(step).map(Arc::new).collect(),
             ..Candidate::default()
         };
         Ok(Self {

@@ -1,5 +1,7 @@
 //! Joins the N-best lists of a line's sentences, where each was translated as a line of its own.
 
+use std::sync::Arc;
+
 use hiero_io::words;
 use itertools::Itertools;
 
@@ -16,7 +18,10 @@ pub fn join_by_rank(sentences: &[(usize, &[Candidate])]) -> Vec<Candidate> {
             line.features.resize(sentence.features.len(), 0.0);
             line.features.iter_mut().zip(&sentence.features).for_each(|(sum, value)| *sum += value);
             line.score += sentence.score;
-            sentence.derivation.iter_mut().for_each(|step| step.shift(start, length));
+            sentence
+                .derivation
+                .iter_mut()
+                .for_each(|step| Arc::make_mut(step).shift(start, length));
             line.derivation.extend(sentence.derivation);
             line.links.extend(
                 sentence.links.iter().map(|(source, target)| (start + source, length + target)),

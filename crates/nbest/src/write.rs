@@ -46,6 +46,14 @@ struct JsonCandidate<'a> {
     alignment: Vec<(usize, usize)>,
     links: Vec<JsonLink>,
     unknown_words: Vec<[usize; 2]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    memory: Vec<JsonMemory<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonMemory<'a> {
+    source: [usize; 2],
+    origin: &'a str,
 }
 
 #[derive(Serialize)]
@@ -84,6 +92,9 @@ pub struct JsonContext<'a> {
     pub links: &'a [[Range<usize>; 2]],
     /// The ranges of the user's line that had no translation.
     pub unknown_words: &'a [Range<usize>],
+    /// The ranges of the user's line whose translation is from a translation memory, each with that
+    /// memory's name.
+    pub memory: &'a [(Range<usize>, &'a str)],
 }
 
 /// Writes one JSON object.
@@ -94,7 +105,7 @@ pub fn write_json(
     context: JsonContext,
     candidate: &Candidate,
 ) -> io::Result<()> {
-    let JsonContext { source, input, text, links, unknown_words } = context;
+    let JsonContext { source, input, text, links, unknown_words, memory } = context;
     let bounds = |span: &Range<usize>| [span.start, span.end];
     let steps = candidate.derivation.iter().map(|step| JsonStep {
         span: bounds(&step.span),
@@ -118,6 +129,10 @@ pub fn write_json(
             .map(|[source, target]| JsonLink { source: bounds(source), target: bounds(target) })
             .collect(),
         unknown_words: unknown_words.iter().map(bounds).collect(),
+        memory: memory
+            .iter()
+            .map(|(source, origin)| JsonMemory { source: bounds(source), origin })
+            .collect(),
     };
     serde_json::to_writer(&mut *out, &line)?;
     writeln!(out)

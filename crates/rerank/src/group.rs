@@ -13,10 +13,10 @@ pub enum Group {
     Scores,
     /// AL: the word pairs of IBM Model 1's Viterbi alignments of source and candidate.
     Alignment,
-    /// RU: the rules of the derivation, their patterns of words and nonterminals, and the jumps
-    /// that they make in the source.
+    /// RU: the rules of the derivation, their patterns of words and nonterminals, their links,
+    /// and the jumps that they make in the source.
     Rules,
-    /// NG: the candidate's words and bigrams, and their agreement with the rest of the list.
+    /// NG: the candidate's n-grams of up to three words, and their agreement with the rest of the list.
     Ngrams,
 }
 

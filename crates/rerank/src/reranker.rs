@@ -10,103 +10,127 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use hiero_corpus::{StoredVocabulary, Vocabulary, WordId};
+use hiero_corpus::{StoredVocabulary, WordId};
 use hiero_grammar::LexicalTables;
 use hiero_io::Result;
 use hiero_io::store::{Format, Section, Store, StoreWriter};
 use hiero_learn::{mean_scores, vote};
-use hiero_nbest::{Candidate, Weights, permute, ranking};
+use hiero_nbest::{Candidate, permute, ranking};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::features::extraction::{List, ListFeatures};
+use crate::features::id::FeatureId;
 use crate::group::Group;
+use crate::weight_table::{self, WeightTable};
 
-/// The format that a reranker is stored in.
-pub const FORMAT: Format = Format { kind: "reranker", version: 1 };
+/// The format that a reranker is stored in. Version 1 has each feature's name in place of its id,
+/// always has its own lexical tables, and does not record the size of its lists.
+pub const FORMAT: Format = Format { kind: "reranker", version: 2 };
+/// The size of the lists that a model's reranker of version 1 was trained on.
+const VERSION_1_LIST_SIZE: usize = 100;
+/// There is a voter for each epoch, and training has at most this many.
+const MAX_VOTERS: usize = 100;
 
 #[derive(Serialize, Deserialize)]
-struct Header {
-    groups: Vec<Group>,
+pub(crate) struct Header {
+    pub groups: Vec<Group>,
     /// The number of voters.
-    voters: usize,
+    pub voters: usize,
     /// The names of the SC features that have a weight, as lists have them: without the prefix.
-    scores: Vec<String>,
+    pub scores: Vec<String>,
     /// Whether the decoder's weights were added to the SC weights, so that base scores are ignored.
-    has_base: bool,
+    pub has_base: bool,
 }
 
-/// Weights for named features. It is immutable, and shared between threads.
+/// Weights for features. It is immutable, and shared between threads.
 pub struct Reranker {
     store: Store,
     header: Header,
-    feature_names: StoredVocabulary,
-    /// A matrix with a row for each feature and a column for each voter, stored row by row.
-    weights: Section<f32>,
+    weights: WeightTable,
+    list_size: usize,
     /// For the word alignment features, if it uses those.
     tables: Option<LexicalTables>,
 }
 
+/// The lexical tables that a new reranker aligns words with.
+#[derive(Clone, Copy)]
+pub enum Tables<'a> {
+    /// The reranker keeps a copy of them, and so needs no other file.
+    Copied(&'a LexicalTables),
+    /// They are those of its model's grammar, which [`Reranker::with_tables`] must give it again.
+    Shared(&'a LexicalTables),
+}
+
 impl Reranker {
-    /// Each of `voters` has a weight for each of `all_names`. Features whose weights are all 0 are
-    /// dropped, after `decoder_weights` have been added to every voter.
+    /// A reranker for lists of up to `list_size` candidates, with a `table` from
+    /// [`weight_table::build`].
     pub(crate) fn new(
-        groups: &[Group],
-        all_names: &Vocabulary,
-        mut voters: Vec<Vec<f32>>,
-        decoder_weights: Option<&Weights>,
-        tables: Option<&LexicalTables>,
+        header: &Header,
+        table: &[u32],
+        list_size: usize,
+        tables: Option<Tables>,
     ) -> Result<Self> {
-        for (name, weight) in
-            decoder_weights.iter().flat_map(|weights| weights.names().iter().zip(weights.values()))
-        {
-            if let Some(feature) = all_names.id(&format!("SC {name}")) {
-                voters.iter_mut().for_each(|voter| voter[feature.index()] += weight);
-            }
-        }
-        let (mut names, mut weights) = (Vocabulary::default(), Vec::new());
-        for (index, name) in all_names.iter().enumerate() {
-            if voters.iter().any(|voter| voter[index] != 0.0) {
-                names.intern(name);
-                weights.extend(voters.iter().map(|voter| voter[index]));
-            }
-        }
-        let groups = if voters.is_empty() { Vec::new() } else { groups.to_vec() };
-        let tables = tables.filter(|_| groups.contains(&Group::Alignment));
-        let scores =
-            names.iter().filter_map(|name| name.strip_prefix("SC ")).map(str::to_owned).collect();
-        let header =
-            Header { groups, voters: voters.len(), scores, has_base: decoder_weights.is_some() };
+        let tables = tables.filter(|_| header.groups.contains(&Group::Alignment));
         let mut bytes = Vec::new();
         let written = StoreWriter::new(&mut bytes, FORMAT).and_then(|mut store| {
-            store.record("header", &header)?;
-            names.write(&mut store, "features")?;
-            store.section("weights", &weights)?;
-            tables.iter().try_for_each(|tables| tables.write(&mut store))?;
+            store.record("header", header)?;
+            store.record("list size", &list_size)?;
+            store.section("table", table)?;
+            match tables {
+                Some(Tables::Copied(tables)) => tables.write(&mut store)?,
+                Some(Tables::Shared(tables)) => store.record("shared", &tables.checksum())?,
+                None => {}
+            }
             store.finish()
         });
         written.expect("writing to memory succeeds");
-        Self::from_store(Store::from_bytes("the reranker", &bytes, FORMAT)?)
+        let reranker = Self::from_store(Store::from_bytes("the reranker", &bytes, FORMAT)?)?;
+        Ok(match tables {
+            Some(Tables::Shared(tables)) => reranker.with_tables(tables),
+            _ => reranker,
+        })
     }
 
-    /// Maps the reranker at `path`.
+    /// Maps the reranker at `path`. If it [lacks its tables](Self::lacks_tables), it must be given
+    /// them before it is used.
     pub fn open(path: &Path) -> Result<Self> {
         Self::from_store(Store::open(path, FORMAT)?)
     }
 
     fn from_store(store: Store) -> Result<Self> {
         let header: Header = store.record("header")?;
-        let names = StoredVocabulary::open(&store, "features")?;
-        let weights: Section<f32> = store.section("weights")?;
-        if names.len().checked_mul(header.voters) != Some(weights.len()) {
-            return Err(store.damaged("its weights and features do not pair up"));
+        let (weights, list_size) = match store.format().version {
+            1 => (convert_named_weights(&store, header.voters)?, VERSION_1_LIST_SIZE),
+            _ => (WeightTable::Stored(store.section("table")?), store.record("list size")?),
+        };
+        if header.voters > MAX_VOTERS || !(1..=hiero_nbest::MAX_NBEST).contains(&list_size) {
+            return Err(store.damaged("its sizes are out of range"));
         }
-        let tables = header
-            .groups
-            .contains(&Group::Alignment)
-            .then(|| LexicalTables::open(&store))
-            .transpose()?;
-        Ok(Self { store, header, feature_names: names, weights, tables })
+        let has_tables = header.groups.contains(&Group::Alignment) && !store.has_section("shared");
+        let tables = has_tables.then(|| LexicalTables::open(&store)).transpose()?;
+        Ok(Self { store, header, weights, list_size, tables })
+    }
+
+    /// Whether it aligns words with the lexical tables of its model's grammar, and has yet to be
+    /// given them.
+    pub fn lacks_tables(&self) -> bool {
+        self.tables.is_none() && self.store.has_section("shared")
+    }
+
+    /// Whether `tables` are those of its model's grammar.
+    pub fn shares(&self, tables: &LexicalTables) -> bool {
+        self.store.record("shared").is_ok_and(|checksum: u32| checksum == tables.checksum())
+    }
+
+    /// This reranker, with `tables` if it lacks its own.
+    pub fn with_tables(self, tables: &LexicalTables) -> Self {
+        if self.lacks_tables() { Self { tables: Some(tables.clone()), ..self } } else { self }
+    }
+
+    /// The most candidates in a list that it was trained on.
+    pub fn list_size(&self) -> usize {
+        self.list_size
     }
 
     /// Writes the file that [`Self::open`] reads.
@@ -137,11 +161,6 @@ impl Reranker {
     /// The names, as lists have them, of the decoder's features that it has weights for.
     pub fn decoder_feature_names(&self) -> &[String] {
         &self.header.scores
-    }
-
-    /// A feature's weight in each voter.
-    fn weights_of(&self, feature: WordId) -> Option<&[f32]> {
-        self.weights.chunks_exact(self.header.voters).nth(feature.index())
     }
 
     /// Whether its weights include a decoder's. It then expects lists in that decoder's order.
@@ -201,11 +220,7 @@ impl Reranker {
 
     /// For each voter, its score of each candidate. A feature that it does not know counts as 0.
     fn scores_by_voter(&self, features: &ListFeatures) -> Vec<Vec<f32>> {
-        let column_weights = features
-            .names
-            .iter()
-            .map(|name| self.weights_of(self.feature_names.id(name)?))
-            .collect_vec();
+        let column_weights = self.weights.look_up(&features.ids, self.header.voters);
         let scores = |voter: usize| {
             let weights =
                 column_weights.iter().map(|weights| weights.map_or(0.0, |weights| weights[voter]));
@@ -218,17 +233,17 @@ impl Reranker {
         let voters = self.scores_by_voter(&features);
         if voters.is_empty() { features.matrix.base_scores } else { mean_scores(&voters) }
     }
+}
 
-    /// In each group, the `count` features whose mean weight is furthest from 0, with that weight.
-    pub fn largest_weights(&self, count: usize) -> Vec<(&str, f32)> {
-        let mean = |weights: &[f32]| weights.iter().sum::<f32>() / weights.len() as f32;
-        let features = (0..self.feature_names.len() as u32)
-            .map(WordId)
-            .filter_map(|id| Some((self.feature_names.word(id), mean(self.weights_of(id)?))));
-        let of_group = |group: &Group| {
-            let members = features.clone().filter(|(name, _)| name.starts_with(group.name()));
-            members.k_largest_by(count, |(_, a), (_, b)| a.abs().total_cmp(&b.abs()))
-        };
-        self.groups().iter().flat_map(of_group).collect()
+/// Reads the weights of format 1: a matrix with a row for each named feature.
+fn convert_named_weights(store: &Store, voters: usize) -> Result<WeightTable> {
+    let names = StoredVocabulary::open(store, "features")?;
+    let weights: Section<f32> = store.section("weights")?;
+    if voters > MAX_VOTERS || names.len().checked_mul(voters) != Some(weights.len()) {
+        return Err(store.damaged("its weights and features do not pair up"));
     }
+    let features = weights.chunks_exact(voters.max(1)).enumerate().map(|(index, weights)| {
+        (FeatureId::of_name(names.word(WordId(index as u32))), weights.iter().copied())
+    });
+    Ok(WeightTable::Converted(weight_table::build(voters, features)))
 }

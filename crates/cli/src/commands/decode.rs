@@ -15,7 +15,7 @@ use hiero_neural::{Precision, Translator};
 use crate::console::{Console, integer_within};
 use crate::flags::system::SystemFlags;
 use crate::flags::text::TextFlags;
-use crate::translating::{OutputFormat, translate_file};
+use crate::translating::{OutputFormat, translate_and_learn, translate_file};
 
 /// Translate text, line by line
 #[derive(clap::Args)]
@@ -40,6 +40,13 @@ pub(super) struct Decode {
     /// Keep the decoder's own ranking, without a reranker or a hybrid's Transformer
     #[arg(long)]
     no_rerank: bool,
+    /// Decode every sentence, even one that the model was trained on or has learned
+    #[arg(long)]
+    no_memory: bool,
+    /// After each line, learn its translation in this file, in memory only; this simulates a
+    /// translator who corrects every line
+    #[arg(long, value_name = "REF", conflicts_with = "shard")]
+    learn_from: Option<PathBuf>,
     /// The precision of a Transformer's matrix products
     #[arg(long, default_value = "auto")]
     precision: Precision,
@@ -73,7 +80,7 @@ enum Unknown {
 
 impl Decode {
     pub fn run(self, console: &Console) -> Result<()> {
-        let engine = Engine::on_current_pool(self.open_model()?);
+        let engine = Engine::on_current_pool(self.open_model()?.learning_in_memory());
         let input = match self.shard {
             Some(shard) => SentenceReader::open_shard(&self.file, Side::Source, shard)?,
             None => SentenceReader::open(&self.file, Side::Source)?,
@@ -84,8 +91,14 @@ impl Decode {
             (Format::Json, _) => OutputFormat::Json,
         };
         let mut options = self.options();
-        self.text.apply(engine.model(), &mut options)?;
-        translate_file(&engine, &options, input, format, console)
+        self.text.apply(&engine.model(), &mut options)?;
+        match &self.learn_from {
+            Some(path) => {
+                let references = SentenceReader::open(path, Side::Target)?;
+                translate_and_learn(&engine, &options, [input, references], format)
+            }
+            None => translate_file(&engine, &options, input, format, console),
+        }
     }
 
     fn open_model(&self) -> Result<Model> {
@@ -97,17 +110,26 @@ impl Decode {
             Some(directory) => {
                 Translator::open(directory, self.precision).map(Model::from_transformer)
             }
-            // This scope loads neither the reranker nor a hybrid's Transformer.
-            None if self.no_rerank || has_weights => {
-                self.system.open(LoadScope::Decoder).map(Model::from_system)
+            None => {
+                // The decoder's scope loads neither the reranker nor a hybrid's Transformer.
+                let scope = match self.no_rerank || has_weights {
+                    true => LoadScope::Decoder,
+                    false => LoadScope::All(self.precision),
+                };
+                let system = self.system.open(scope)?;
+                self.system
+                    .model
+                    .iter()
+                    .try_fold(system, |system, path| system.with_journal(path))
+                    .map(Model::from_system)
             }
-            None => self.system.open(LoadScope::All(self.precision)).map(Model::from_system),
         }
     }
 
     fn options(&self) -> Options {
         let mut options = Options::default();
         options.nbest = self.nbest.unwrap_or(1);
+        options.memory = !self.no_memory;
         options.links = self.format == Format::Json;
         options.target_language.clone_from(&self.to);
         options.unknown_words = match self.unknown {

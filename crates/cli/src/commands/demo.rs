@@ -87,7 +87,7 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
 
     let sentences = derivations.len();
     // `[X,1]` is the first nonterminal, or gap, of a rule.
-    let gapped_rule_count = |steps: &[hiero_nbest::DerivationStep]| {
+    let gapped_rule_count = |steps: &[std::sync::Arc<hiero_nbest::DerivationStep>]| {
         steps.iter().filter(|step| step.source.contains("[X,1]")).count()
     };
     let (german, source, steps) = derivations

@@ -12,9 +12,11 @@ mod experiment;
 mod extract;
 mod grammar;
 mod info;
+mod learn;
 mod lm;
 mod rerank;
 mod score;
+mod ship;
 mod tokenize;
 mod train;
 mod tune;
@@ -44,9 +46,11 @@ enum Command {
     Demo(demo::Demo),
     Train(Box<train::Train>),
     Decode(decode::Decode),
+    Learn(learn::Learn),
     Score(score::Score),
     Info(info::Info),
     Combine(combine::Combine),
+    Ship(ship::Ship),
     Experiment(experiment::Experiment),
     Compare(compare::Compare),
     /// Split raw text into tokens
@@ -80,6 +84,8 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Demo(command) => command.run(console),
         Command::Train(command) => command.run(console),
         Command::Decode(command) => command.run(console),
+        Command::Learn(command) => command.run(console),
+        Command::Ship(command) => command.run(console),
         Command::Score(command) => command.run(console),
         Command::Info(command) => command.run(),
         Command::Combine(command) => command.run(console),

@@ -78,8 +78,21 @@ pub(super) fn describe(summary: &Summary, model: &Path) -> String {
         0 => "weights   not tuned".to_owned(),
         _ => [&bleu].into_iter().chain(&summary.dev_score).map(describe_score).join("\n"),
     };
+    let text = match summary.contains_text {
+        true => {
+            "\ntext      the model contains its training text; `hiero ship` makes a copy without it"
+        }
+        false => "",
+    };
+    let learned = match summary.learned_pairs {
+        0 => String::new(),
+        count => format!(
+            "\nlearned   again, the pairs that the earlier model had learned: {}",
+            HumanCount(count as u64)
+        ),
+    };
     format!(
-        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams\ntime      {times}\n{scores}{}{}",
+        "model     {} ({})\nsize      {} pairs, {} rules, {} n-grams{text}{learned}\ntime      {times}\n{scores}{}{}",
         model.display(),
         HumanBytes(summary.bytes),
         HumanCount(summary.pairs as u64),

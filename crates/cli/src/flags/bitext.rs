@@ -9,7 +9,7 @@ use hiero_io::Result;
 
 use crate::console::{Console, observer};
 
-/// `align` and `extract` do not check a text with fewer pairs than this. It is probably a toy
+/// `align`, `extract` and `learn` do not check a text with fewer pairs than this. It is probably a toy
 /// example, whose two sides may well be the same.
 const MIN_CHECKED_PAIRS: usize = 100;
 
@@ -52,12 +52,27 @@ impl BitextFlags {
         apart.or(joined).expect("clap requires one of the two")
     }
 
-    /// Reads the text as already tokenized, and checks it.
-    pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
-        let corpus = self.text().read(|line| line.into())?;
+    /// Reads the text, split at spaces, and each pair as it is written. If `checks` is set, the text is
+    /// checked too.
+    pub fn read_as_written(&self, checks: bool) -> Result<(ParallelCorpus, Vec<(String, String)>)> {
+        let (corpus, pairs) = self.text().read_as_written()?;
+        if checks {
+            self.check(&corpus)?;
+        }
+        Ok((corpus, pairs))
+    }
+
+    fn check(&self, corpus: &ParallelCorpus) -> Result<()> {
         if !self.checks.skip_checks && corpus.len() >= MIN_CHECKED_PAIRS {
             check_training(corpus.source(), corpus.target())?;
         }
+        Ok(())
+    }
+
+    /// Reads the text as already tokenized, and checks it.
+    pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
+        let corpus = self.text().read(|line| line.into())?;
+        self.check(&corpus)?;
         warn_of_skipped(&corpus, &observer(console));
         Ok(corpus)
     }

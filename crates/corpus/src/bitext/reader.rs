@@ -46,6 +46,25 @@ impl Bitext {
             }
         }
     }
+
+    /// Reads the pairs, both split at spaces and with the spaces that they are written with.
+    pub fn read_as_written(&self) -> Result<(ParallelCorpus, Vec<(String, String)>)> {
+        // No line has a NUL that matters, so it stands for a space while each line is one word.
+        let whole = self.read(|line| {
+            line.trim_ascii().replace(|c: char| c.is_ascii_whitespace(), "\0").into()
+        })?;
+        let [source, target] = [whole.source(), whole.target()].map(|side| {
+            let lines: Vec<String> = (0..side.len())
+                .map(|line| side.words(line).collect::<String>().replace('\0', " "))
+                .collect();
+            (Corpus::from_lines(side.name(), &lines).with_outline(side.outline()), lines)
+        });
+        let ((source, source_lines), (target, target_lines)) = (source, target);
+        Ok((
+            ParallelCorpus::new(source, target)?,
+            source_lines.into_iter().zip(target_lines).collect(),
+        ))
+    }
 }
 
 /// Reads pairs from a table, and applies `tokenize` to each sentence.

@@ -25,7 +25,7 @@ use super::scoring::{
     OptionScorer, PendingOption, ScoredWord, TranslationOption, add_rule_features,
 };
 use crate::decoder::Decoder;
-use crate::features::{FeatureIndex, FeatureSink, OrientationModel};
+use crate::features::{FeatureSink, OrientationModel};
 use crate::lm_cursors::LmStates;
 
 /// The options that a cache holds before it is emptied.
@@ -58,6 +58,7 @@ type SourceSymbols = SmallVec<[Symbol; 6]>;
 struct CacheKey {
     rules: Revision,
     lms_and_weights: Revision,
+    cache_lm: Option<Revision>,
     max_translations: usize,
 }
 
@@ -107,6 +108,7 @@ impl OptionCache {
         let key = Some(CacheKey {
             rules: rules.revision(),
             lms_and_weights: decoder.revision,
+            cache_lm: decoder.cache.as_ref().map(|&(_, revision)| revision),
             max_translations: decoder.limits.max_translations,
         });
         if self.key != key {
@@ -234,7 +236,7 @@ impl OptionCache {
         rules: &[TargetNormalizedRule],
     ) -> Range<GroupId> {
         let limit = decoder.limits.max_translations.max(1);
-        let lm_count = decoder.language_models().len();
+        let lm_count = decoder.lm_count();
         let mut best = &mut self.scorer.options[range];
         if best.len() > limit {
             best.sort_by(|a, b| b.option.best_estimate().total_cmp(&a.option.best_estimate()));
@@ -309,13 +311,9 @@ impl OptionCache {
         add_rule_features(decoder, rule.as_ref(), option.length, sink);
         let counts = rule.map(|rule| rule.orientations()).unwrap_or_default();
         self.orientation_model().given_rule(counts).add_features(orientation, sink);
-        for (index, (lm, state)) in decoder.language_models().iter().zip(states).enumerate() {
-            for &ScoredWord { word, .. } in &self.words[option.words(index)] {
-                let score;
-                (score, *state) = lm.score(*state, word);
-                sink.add(FeatureIndex::lm_score(index), score);
-                sink.add(FeatureIndex::lm_unknown_words(index), lm.is_unknown(word));
-            }
+        for word in option.lm_words(decoder, &self.words) {
+            decoder.add_lm_scores(&decoder.score_word(states, word), sink);
+            decoder.add_unknown_word(word, sink);
         }
     }
 }

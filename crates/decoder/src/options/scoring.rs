@@ -16,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::decoder::Decoder;
 use crate::features::{Feature, FeatureIndex, FeatureSink, OrientationModel};
-use crate::lm_cursors::{LmCursors, PerLm, Sequence};
+use crate::lm_cursors::{LmCursors, LmStates, PerLm, Sequence};
 
 /// Scores are capped, so that their sums stay finite whatever values a stored rule has.
 const MAX_SCORE: f32 = 1e25;
@@ -60,6 +60,35 @@ impl TranslationOption {
     pub fn words(&self, lm: usize) -> Range<usize> {
         let start = self.first_word as usize + lm * self.length as usize;
         start..start + self.length as usize
+    }
+
+    /// Each LM's id of each of its target words, given the list of [`ScoredWord`]s.
+    #[inline]
+    pub fn lm_words<'w>(
+        &self,
+        decoder: &Decoder,
+        words: &'w [ScoredWord],
+    ) -> impl Iterator<Item = PerLm<LmWord>> + use<'w> {
+        let (lm_count, length) = (decoder.lm_count(), self.length as usize);
+        self.words(0).map(move |first| {
+            std::array::from_fn(|lm| {
+                if lm < lm_count { words[first + lm * length].word } else { LmWord::default() }
+            })
+        })
+    }
+
+    /// Each LM's log probability of its target words after `states`, which are advanced. It takes
+    /// one word at a time, as a cache LM needs.
+    pub fn score_words(
+        &self,
+        decoder: &Decoder,
+        words: &[ScoredWord],
+        states: &mut LmStates,
+    ) -> PerLm<f32> {
+        self.lm_words(decoder, words).fold(PerLm::default(), |sums: PerLm<f32>, word| {
+            let scores = decoder.score_word(states, word);
+            std::array::from_fn(|lm| sums[lm] + scores[lm])
+        })
     }
 }
 
@@ -118,7 +147,7 @@ impl OptionScorer {
     ) {
         self.target.clear();
         for word in rule.target() {
-            let look_up = || lm_words(decoder, rules.target_word(word));
+            let look_up = || decoder.lm_words(rules.target_word(word));
             self.target.push(*self.lm_words.entry(word).or_insert_with(look_up));
         }
         self.add(decoder, Some(rule));
@@ -132,7 +161,7 @@ impl OptionScorer {
         log_probability: f32,
     ) {
         self.target.clear();
-        self.target.extend(words.clone().map(|word| lm_words(decoder, word)));
+        self.target.extend(words.clone().map(|word| decoder.lm_words(word)));
         self.add(decoder, None);
         let bonus = decoder.score(|sum| decoder.add_given_probability(log_probability, sum));
         let PendingOption { option, .. } = self.options.last_mut().expect("it was just added");
@@ -143,19 +172,22 @@ impl OptionScorer {
     fn add(&mut self, decoder: &Decoder, rule: Option<&TargetNormalizedRule>) {
         let (lms, index) = (decoder.language_models(), self.options.len());
         let (first_word, length) = (self.words.len() as u32, self.target.len() as u32);
-        let rule_score = decoder.score(|sum| {
-            for (lm, model) in lms.iter().enumerate() {
-                let start = self.words.len();
-                for word in self.target.iter().map(|ids| ids[lm]) {
-                    self.words.push(ScoredWord { word, state: LmState::EMPTY, suffix_score: 0.0 });
-                    sum.add(FeatureIndex::lm_unknown_words(lm), model.is_unknown(word));
-                }
-                if let Some(&ScoredWord { word: first_word, .. }) = self.words.get(start) {
-                    let (words, context) = (start..self.words.len(), LmState::EMPTY);
-                    self.cursors
-                        .push(lms, Sequence { item: index, lm, words, first_word, context });
-                }
+        for lm in 0..decoder.lm_count() {
+            let start = self.words.len();
+            let unscored = |ids: &PerLm<LmWord>| ScoredWord {
+                word: ids[lm],
+                state: LmState::EMPTY,
+                suffix_score: 0.0,
+            };
+            self.words.extend(self.target.iter().map(unscored));
+            if let (Some(first), None) = (self.words.get(start), &decoder.cache) {
+                let (words, context, first_word) =
+                    (start..self.words.len(), LmState::EMPTY, first.word);
+                self.cursors.push(lms, Sequence { item: index, lm, words, first_word, context });
             }
+        }
+        let rule_score = decoder.score(|sum| {
+            self.target.iter().for_each(|&word| decoder.add_unknown_word(word, sum));
             add_rule_features(decoder, rule, length, sum);
         });
         let counts = rule.map(TargetNormalizedRule::orientations).unwrap_or_default();
@@ -196,6 +228,13 @@ impl OptionScorer {
 
     /// Runs the LMs over the words of all options in the batch.
     pub fn finish(&mut self, decoder: &Decoder) {
+        if decoder.cache.is_some() {
+            for PendingOption { option, .. } in &mut self.options {
+                let scores = option.score_words(decoder, &self.words, &mut LmStates::default());
+                option.lm_estimate = decoder.score(|sum| decoder.add_lm_scores(&scores, sum));
+            }
+            return;
+        }
         let lms = decoder.language_models();
         // Each word's own score is put in `suffix_score`, and the loop below turns those into sums.
         self.cursors.run(lms, |cursor, score, state| {
@@ -215,11 +254,6 @@ impl OptionScorer {
             });
         }
     }
-}
-
-fn lm_words(decoder: &Decoder, word: &str) -> PerLm<LmWord> {
-    let lms = decoder.language_models();
-    std::array::from_fn(|lm| lms.get(lm).map(|lm| lm.word(word)).unwrap_or_default())
 }
 
 /// Adds the features that an option of `length` target words has wherever it is used.

@@ -1,10 +1,10 @@
 //! The N-best list of one segment of a line, reranked if that was asked for. A short line is one
 //! segment.
 
-use std::rc::Rc;
+use std::sync::Arc as Shared;
 
 use hiero_grammar::RuleSource;
-use hiero_nbest::{Candidate, DerivationStep, SegmentCandidate};
+use hiero_nbest::{Candidate, DerivationStep};
 use rustc_hash::FxHashMap;
 
 use super::derivation::PathReader;
@@ -27,7 +27,7 @@ pub(crate) fn segment_list(
     paths: &[Vec<Arc>],
     offset: usize,
     reranking: Option<Reranking>,
-) -> Vec<SegmentCandidate> {
+) -> Vec<Candidate> {
     let mut candidates: Vec<_> = paths.iter().map(|path| reader.candidate(path)).collect();
     // These scores are summed in another order than the search's, and rounding must not unsort
     // them.
@@ -35,39 +35,43 @@ pub(crate) fn segment_list(
         candidates[rank].score = candidates[rank].score.min(candidates[rank - 1].score);
     }
     // Only the first `head` candidates are reranked, and the reranker needs their derivations.
-    let head = reranking.map_or(0, |reranking| reranking.head);
-    for (candidate, path) in candidates.iter_mut().zip(paths).take(head) {
-        let steps = reader.with_target_starts(path).map(|(arc, start)| reader.step(arc, start));
-        candidate.derivation = steps.collect();
+    let (head, request) = (reranking.map_or(0, |reranking| reranking.head), reader.request);
+    let derivations = if request.derivations { head.max(request.nbest) } else { head };
+    let mut steps = FxHashMap::default();
+    let mut shared_step = |(arc, target_start): (&Arc, usize)| {
+        let key = StepKey { application: arc.application, option: arc.option, target_start };
+        Shared::clone(
+            steps.entry(key).or_insert_with(|| Shared::new(reader.step(arc, target_start))),
+        )
+    };
+    for (candidate, path) in candidates.iter_mut().zip(paths).take(derivations) {
+        candidate.derivation = reader.with_target_starts(path).map(&mut shared_step).collect();
     }
     if let Some(reranking) = reranking {
         (reranking.rerank)(reader.segment.words, &mut candidates);
     }
-    candidates.truncate(reader.request.nbest);
-
-    let mut shared_steps = FxHashMap::default();
-    let mut shared_step = |(arc, target_start): (&Arc, usize)| {
-        let key = StepKey { application: arc.application, option: arc.option, target_start };
-        let new = || Rc::new(shifted(reader.step(arc, target_start), offset));
-        Rc::clone(shared_steps.entry(key).or_insert_with(new))
-    };
-    let with_shared_steps = |(rank, candidate): (usize, Candidate)| {
-        let Candidate { text, features, score, derivation, .. } = candidate;
-        let derivation = if !reader.request.derivations {
-            Vec::new()
-        } else if rank < head {
-            // Reranking has reordered these, so `paths[rank]` is not theirs.
-            derivation.into_iter().map(|step| Rc::new(shifted(step, offset))).collect()
-        } else {
-            reader.with_target_starts(&paths[rank]).map(&mut shared_step).collect()
-        };
-        SegmentCandidate { text, features, score, derivation }
-    };
-    candidates.into_iter().enumerate().map(with_shared_steps).collect()
+    candidates.truncate(request.nbest);
+    if !request.derivations {
+        candidates.iter_mut().for_each(|candidate| candidate.derivation = Vec::new());
+    } else if offset > 0 {
+        shift_sources(&mut candidates, offset, steps.values());
+    }
+    candidates
 }
 
-/// Adds `offset` to the source positions of a step.
-fn shifted(mut step: DerivationStep, offset: usize) -> DerivationStep {
-    step.shift(offset, 0);
-    step
+/// Adds `offset` to the source positions of the derivations, which go on sharing their `steps`.
+fn shift_sources<'a>(
+    candidates: &mut [Candidate],
+    offset: usize,
+    steps: impl Iterator<Item = &'a Shared<DerivationStep>>,
+) {
+    let shifted = |step: &Shared<DerivationStep>| {
+        let mut shifted = DerivationStep::clone(step);
+        shifted.shift(offset, 0);
+        (Shared::as_ptr(step), Shared::new(shifted))
+    };
+    let shifted: FxHashMap<_, _> = steps.map(shifted).collect();
+    for step in candidates.iter_mut().flat_map(|candidate| &mut candidate.derivation) {
+        *step = Shared::clone(&shifted[&Shared::as_ptr(step)]);
+    }
 }

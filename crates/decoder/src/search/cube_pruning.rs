@@ -26,7 +26,7 @@ use super::lm_scoring::{LmQuery, LmResult, LmScorer};
 use super::stack::{PoppedStack, SpanStack, SpanStacks};
 use crate::chart::Application;
 use crate::decoder::Decoder;
-use crate::features::{Feature, FeatureIndex, FeatureSink};
+use crate::features::Feature;
 use crate::lm_cursors::LmStates;
 use crate::span::Span;
 
@@ -228,7 +228,7 @@ impl Search {
             return Some(());
         };
         let query = LmQuery { context: hypothesis.lms, option: choice.option };
-        self.lm_scorer.push(space.decoder.language_models(), space.options, query);
+        self.lm_scorer.push(space.decoder, space.options, query);
         self.batch.push(Cell { hypothesis: row.hypotheses.start, choice });
 
         let later_rows = row.hypotheses.start + 1..row.hypotheses.end;
@@ -253,12 +253,7 @@ impl Search {
     #[inline]
     fn add_arc(&mut self, decoder: &Decoder, cell: Cell, lm_result: LmResult, cutoff: f32) -> f32 {
         let (hypothesis, choice) = (&self.hypotheses[cell.hypothesis], cell.choice);
-        let lm_score = decoder.score(|sum| {
-            let scores = &lm_result.scores[..decoder.language_models().len()];
-            for (lm, &score) in scores.iter().enumerate() {
-                sum.add(FeatureIndex::lm_score(lm), score);
-            }
-        });
+        let lm_score = decoder.score(|sum| decoder.add_lm_scores(&lm_result.scores, sum));
         let mut score = hypothesis.score + choice.score + lm_score;
         let future_cost = hypothesis.future_cost + choice.future_cost;
         if score + future_cost < cutoff {

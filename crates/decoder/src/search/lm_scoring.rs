@@ -9,6 +9,7 @@ use std::hash::BuildHasher;
 use hiero_lm::LanguageModel;
 use rustc_hash::FxBuildHasher;
 
+use crate::decoder::Decoder;
 use crate::lm_cursors::{LmCursors, LmStates, PerLm, Sequence};
 use crate::options::{OptionCache, OptionId};
 
@@ -58,13 +59,20 @@ impl LmScorer {
 
     /// Adds a `query` to the batch.
     #[inline]
-    pub fn push(&mut self, lms: &[LanguageModel], options: &OptionCache, query: LmQuery) {
+    pub fn push(&mut self, decoder: &Decoder, options: &OptionCache, query: LmQuery) {
         if let Some((cached, result)) = self.cache[query.cache_slot()]
             && cached == query
         {
             return self.results.push(result);
         }
         let (item, option) = (self.results.len(), &options.options[query.option]);
+        self.misses.push((item, query));
+        if decoder.cache.is_some() {
+            let mut states = query.context;
+            let scores = option.score_words(decoder, &options.words, &mut states);
+            return self.results.push(LmResult { states, scores });
+        }
+        let lms = decoder.language_models();
         for (lm, context) in query.context.into_iter().enumerate().take(lms.len()) {
             let words = option.words(lm);
             if !words.is_empty() {
@@ -72,7 +80,6 @@ impl LmScorer {
                 self.cursors.push(lms, Sequence { item, lm, words, first_word, context });
             }
         }
-        self.misses.push((item, query));
         self.results.push(LmResult { states: query.context, scores: [0.0; _] });
     }
 

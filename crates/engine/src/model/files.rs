@@ -18,6 +18,10 @@ pub const WEIGHTS: &str = "weights.txt";
 pub const RERANKER: &str = "reranker.bin";
 /// The reranker with which a *hybrid* chooses among the decoder's and a Transformer's candidates.
 pub const HYBRID: &str = "hybrid.bin";
+/// The sentence pairs that the model has learned since it was trained.
+pub const JOURNAL: &str = "learned.jsonl";
+/// An empty file, which is locked while [`JOURNAL`] is written or carried over to a new model.
+pub const JOURNAL_LOCK: &str = "learned.lock";
 /// The files that tuning changes.
 pub const TUNED_FILES: [&str; 4] = [RERANKER, HYBRID, WEIGHTS, MANIFEST];
 /// The directory of a pivot model's first leg, the system into the pivot language.

@@ -1,13 +1,10 @@
 //! The public [`Model`], which wraps a statistical system or a Transformer.
 
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 
-use hiero_io::Result;
-use hiero_neural::{Precision, Translator};
+use hiero_neural::Translator;
 
-use crate::model::opening::LoadScope;
 use crate::model::system::System;
 
 /// A trained model, opened from its directory. It is one of four kinds:
@@ -32,22 +29,6 @@ pub(crate) enum ModelKind {
 }
 
 impl Model {
-    /// Opens the directory that `hiero train`, `hiero combine`, `hiero nmt train` or
-    /// [`Training`](crate::Training) wrote.
-    ///
-    /// # Errors
-    ///
-    /// Fails if a file is missing, is damaged or belongs to another model. The error names the
-    /// file. Every file is read once, to verify its checksum.
-    pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
-        let directory = directory.as_ref();
-        if hiero_neural::files::is_transformer(directory) {
-            Translator::open(directory, Precision::Auto).map(Self::from_transformer)
-        } else {
-            System::open(directory, None, LoadScope::All(Precision::Auto)).map(Self::from_system)
-        }
-    }
-
     /// The source and the target language, if they were given in training. This is `None` for a
     /// Transformer, which has no fixed direction; see [`Self::target_languages`].
     pub fn languages(&self) -> Option<(&str, &str)> {
@@ -73,6 +54,26 @@ impl Model {
                 Self::from_system(Arc::unwrap_or_clone(system).without_reranker())
             }
             ModelKind::Transformer(_) => self,
+        }
+    }
+
+    /// The same model, for which [`Engine::learn`](crate::Engine::learn) stores nothing. What an
+    /// engine learns is then lost with that engine.
+    pub fn learning_in_memory(self) -> Self {
+        match self.kind {
+            ModelKind::Statistical(system) => {
+                Self::from_system(System { journal: None, ..Arc::unwrap_or_clone(system) })
+            }
+            ModelKind::Transformer(_) => self,
+        }
+    }
+
+    /// Whether the two are clones of one value.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (ModelKind::Statistical(one), ModelKind::Statistical(other)) => Arc::ptr_eq(one, other),
+            (ModelKind::Transformer(one), ModelKind::Transformer(other)) => Arc::ptr_eq(one, other),
+            _ => false,
         }
     }
 

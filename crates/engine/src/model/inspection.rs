@@ -17,7 +17,10 @@ use hiero_rerank::Reranker;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::model::files::{FIRST_LEG, GRAMMAR, HYBRID, MANIFEST, RERANKER, WEIGHTS, file_path};
+use crate::model::files::{
+    FIRST_LEG, GRAMMAR, HYBRID, JOURNAL, MANIFEST, RERANKER, WEIGHTS, file_path,
+};
+use crate::model::journal::{self, Journal};
 use crate::model::manifest::{FORMAT_KEY, Manifest};
 use crate::model::opening::LoadScope;
 use crate::model::system::System;
@@ -59,7 +62,9 @@ pub fn inspect(path: &Path) -> Result<Vec<Inspected>> {
         transformer::MODEL.map(|name| path.join(name)).into_iter().chain(checkpoint).collect()
     } else {
         let manifest = Manifest::read(path)?;
-        let files = manifest.files(path)?;
+        let journals = [path.join(JOURNAL), path.join(FIRST_LEG).join(JOURNAL)];
+        let mut files = manifest.files(path)?;
+        files.extend(journals.into_iter().filter(|path| path.exists()));
         // Opening checks that the files belong together.
         let system = System::from_manifest(path, &manifest, LoadScope::Statistical)?;
         if manifest.hybrid.is_some() {
@@ -89,6 +94,11 @@ fn inspect_model_file(path: &Path, system: Option<&System>) -> Result<Inspected>
     let description = match &*name {
         MANIFEST => {
             Description::of_settings("settings", json!(Manifest::read(directory)?), FORMAT_KEY)
+        }
+        JOURNAL => {
+            let contents = json!({"pairs": Journal::new(directory)?.read_all()?.len()});
+            let version = Some(journal::FORMAT_VERSION);
+            return Description { kind: "learned pairs", version, contents }.of_file(path, true);
         }
         WEIGHTS => {
             let weights = system.expect("only a system has this file").decoder.weights();
@@ -165,7 +175,9 @@ fn inspect_binary_or_arpa(path: &Path) -> Result<Inspected> {
     }
     let lm_contents = || {
         let lm = LanguageModel::open(path)?;
-        Ok::<_, Error>(json!({"ngrams": lm.ngram_counts(), "over_classes": lm.is_over_classes()}))
+        Ok::<_, Error>(
+            json!({"ngrams": lm.ngram_counts(), "over_classes": lm.is_over_classes(), "quantized": lm.is_quantized()}),
+        )
     };
     if !Input::open(path)?.starts_with(store::MAGIC)? {
         let contents = lm_contents()?;
@@ -183,6 +195,9 @@ fn inspect_binary_or_arpa(path: &Path) -> Result<Inspected> {
         let grammar = Grammar::open(path)?;
         json!({
             "rules": grammar.rule_count(),
+            "indexed": grammar.is_indexed(),
+            "contains_training_text": grammar.contained_pairs() > 0,
+            "training_pairs_contained": grammar.contained_pairs(),
             "filtered": grammar.is_filtered(),
             "source_words": grammar.source_words().len(),
             "target_words": grammar.target_words().len(),
@@ -202,7 +217,7 @@ fn inspect_binary_or_arpa(path: &Path) -> Result<Inspected> {
 pub fn is_part_of_model(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_listed = |manifest: String| match &*name {
-        MANIFEST | GRAMMAR | WEIGHTS => true,
+        MANIFEST | GRAMMAR | WEIGHTS | JOURNAL => true,
         RERANKER => manifest.contains("reranked = true"),
         HYBRID => manifest.contains("[hybrid]"),
         _ => manifest.contains(&format!("\"{name}\"")),

@@ -212,6 +212,14 @@ impl Manifest {
         Ok(self.file_names(directory)?.iter().map(|name| file_path(directory, name)).collect())
     }
 
+    /// The total size of the files of the model in `directory`.
+    pub fn total_bytes(&self, directory: &Path) -> Result<u64> {
+        let size = |path: &PathBuf| {
+            Ok(path.metadata().map_err(|cause| Error::io(path.display(), cause))?.len())
+        };
+        self.files(directory)?.iter().map(size).sum()
+    }
+
     /// The paths of all its files, relative to the model's directory.
     pub fn file_names(&self, directory: &Path) -> Result<Vec<String>> {
         let mut names: Vec<_> = self.system_files().map(str::to_owned).collect();

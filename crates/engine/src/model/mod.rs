@@ -6,6 +6,8 @@ pub(crate) mod files;
 pub(crate) mod handle;
 pub(crate) mod history;
 pub(crate) mod inspection;
+pub(crate) mod journal;
+pub(crate) mod learned;
 pub(crate) mod lock;
 pub(crate) mod manifest;
 pub(crate) mod opening;

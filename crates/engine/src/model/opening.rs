@@ -68,8 +68,9 @@ impl System {
         let mut system = Self::open_untuned(directory, manifest, scope)?;
         system.read_weights(&file_path(directory, WEIGHTS))?;
         let is_edited = manifest.has_edited_weights(directory)?;
+        let tables = &system.grammar.lexical_tables().clone();
         let reranker = |name| {
-            let reranker = Reranker::open(&file_path(directory, name))?;
+            let reranker = Reranker::open(&file_path(directory, name))?.with_tables(tables);
             manifest.check_file(directory, name, reranker.checksum()).map(|()| Arc::new(reranker))
         };
         if manifest.reranked && scope != LoadScope::Decoder {

@@ -13,7 +13,8 @@ use hiero_io::directory::{
 use hiero_io::{Error, Result, sync_parent_directory};
 use itertools::Itertools;
 
-use crate::model::files::{HISTORY, MANIFEST};
+use crate::model::files::{FIRST_LEG, HISTORY, JOURNAL, JOURNAL_LOCK, MANIFEST};
+use crate::model::journal::{Journal, copy_records};
 use crate::model::lock::{busy_error, lock_model};
 use crate::model::manifest::Manifest;
 
@@ -81,6 +82,11 @@ impl StagedDirectory {
             Some(_) => check_replaceable(&self.destination)?,
             None => self.destination_lock = lock_replaceable(&self.destination)?,
         }
+        // The pairs that the old model has learned are in no training text, and must outlive it. The
+        // lock keeps it from acknowledging more until it is gone.
+        let is_model = self.destination.join(MANIFEST).exists();
+        let _learning = is_model.then(|| Journal::new(&self.destination)?.lock()).transpose()?;
+        copy_records(&self.destination, &self.path(), |_| {})?;
         // This syncs the directory that holds the manifest, and so the names of all files in it.
         sync_parent_directory(&self.path().join(MANIFEST))
             .and_then(|()| self.swap())
@@ -156,12 +162,19 @@ fn lock_replaceable(directory: &Path) -> Result<Option<DirectoryLock>> {
     check_replaceable(directory).map(|()| lock)
 }
 
-/// Checks that `directory` holds nothing but the files that its manifest lists, and the earlier
-/// versions that tuning keeps in [`HISTORY`].
+/// Checks that `directory` holds nothing but the files that its manifest lists, the earlier
+/// versions that tuning keeps in [`HISTORY`], and learned pairs that can be read.
 fn check_replaceable(directory: &Path) -> Result<()> {
     let names =
         Manifest::read_unchecked(directory).and_then(|manifest| manifest.file_names(directory));
-    let names = names.into_iter().flat_map(|names| names.into_iter().chain([HISTORY.to_owned()]));
+    let unlisted = [HISTORY, JOURNAL, JOURNAL_LOCK].map(str::to_owned);
+    let of_first_leg = [JOURNAL, JOURNAL_LOCK].map(|name| format!("{FIRST_LEG}/{name}"));
+    let names = names
+        .into_iter()
+        .flat_map(|names| [names, unlisted.to_vec(), of_first_leg.to_vec()].concat());
+    if directory.is_dir() {
+        Journal::new(directory)?.read_all()?;
+    }
     first_unexpected_entry(directory, &names.collect_vec())?.map_or(Ok(()), |name| {
         Err(Error::file(
             directory.display(),

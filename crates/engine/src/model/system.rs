@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hiero_decoder::{Decoder, RuleFilter, read_any_weights};
-use hiero_grammar::Grammar;
+use hiero_grammar::{AdaptedGrammar, Grammar};
 use hiero_io::{Error, LineReader, Result};
 use hiero_lm::LanguageModel;
 use hiero_neural::{Direction, Language, Precision, Translator};
@@ -17,6 +17,8 @@ use hiero_rerank::Reranker;
 use hiero_tokenize::{Conventions, Line, Writer};
 use serde::{Deserialize, Serialize};
 
+use crate::model::journal::Journal;
+use crate::model::learned::Learned;
 use crate::text::case_lexicon::GrammarCase;
 use crate::text::faithful_rules::FaithfulRules;
 use crate::text::keys::Keys;
@@ -49,6 +51,14 @@ pub struct System {
     pub(crate) hybrid: Option<Hybrid>,
     /// The languages of its input and its output, if the user gave them.
     pub(crate) languages: Option<Languages>,
+    /// The pairs that it has learned. [`Self::set_learned`] sets them.
+    pub(crate) learned: Option<Arc<Learned>>,
+    /// Where those are stored, and how far it has read them. Without it, it learns only in memory.
+    pub(crate) journal: Option<Journal>,
+    /// Whether a sentence that was learned or trained on gets the translation that it had there.
+    pub(crate) recalls: bool,
+    /// For raw text, the decoder's filter.
+    pub(crate) faithful_rules: Option<FaithfulRules>,
 }
 
 /// The components that a hybrid adds to a statistical system.
@@ -105,15 +115,43 @@ impl System {
             first_leg: None,
             hybrid: None,
             languages: None,
+            learned: None,
+            journal: None,
+            recalls: true,
+            faithful_rules: None,
         })
     }
 
     /// Sets how it reads and writes text. For raw text, only faithful rules are then used.
     pub(crate) fn set_text(&mut self, text: &TextProcessing) {
         self.text = text.for_grammar(&self.grammar);
-        let filter =
-            || Arc::new(FaithfulRules::new(Arc::clone(&self.grammar))) as Arc<dyn RuleFilter>;
-        self.decoder.set_filter((!text.pretokenized).then(filter));
+        self.faithful_rules =
+            (!text.pretokenized).then(|| FaithfulRules::new(Arc::clone(&self.grammar)));
+        self.set_learned(self.learned.clone());
+    }
+
+    pub(crate) fn set_learned(&mut self, learned: Option<Arc<Learned>>) {
+        let text = learned.as_ref().map(|learned| learned.text.clone());
+        let filter = self.faithful_rules.as_ref().map(|rules| rules.with_learned(text));
+        self.decoder.set_filter(filter.map(|filter| Arc::new(filter) as Arc<dyn RuleFilter>));
+        self.learned = learned;
+    }
+
+    /// A copy of what it has learned, to add to.
+    pub(crate) fn learned_or_new(&self) -> Learned {
+        self.learned.as_deref().cloned().unwrap_or_else(|| Learned::new(&self.grammar))
+    }
+
+    /// Its grammar, with the pairs that it has learned.
+    pub(crate) fn rules(&self) -> AdaptedGrammar<'_> {
+        AdaptedGrammar::new(&self.grammar, self.learned.as_ref().map(|learned| &learned.text))
+    }
+
+    /// The same system, in both legs of a pivot, with or without its translation memory.
+    pub(crate) fn recalling(self, recalls: bool) -> Self {
+        let first_leg =
+            self.first_leg.map(|leg| Arc::unwrap_or_clone(leg).recalling(recalls).into());
+        Self { first_leg, recalls, ..self }
     }
 
     /// The system that reads the user's input: a pivot's first leg, or else this one.
@@ -128,12 +166,12 @@ impl System {
 
     /// The decoder's input for `line`, which is in the source language of its grammar.
     pub(crate) fn keys<'a>(&self, line: &'a Line) -> Keys<'a> {
-        Keys::new(line, &self.text, &self.grammar)
+        Keys::new(line, &self.text, &self.rules())
     }
 
     /// Calls `work` with the writer of its translations.
     pub(crate) fn with_writer<T>(&self, work: impl FnOnce(Writer) -> T) -> T {
-        let Self { grammar, text, .. } = self.reading_leg();
+        let (grammar, text) = (&self.reading_leg().rules(), &self.reading_leg().text);
         let lexicon = GrammarCase { grammar, text, lm: self.decoder.language_models().first() };
         work(Writer {
             form: self.text.form(),

@@ -18,9 +18,14 @@ pub(crate) fn copy_system(
     from: &Path,
     to: &Path,
 ) -> Result<()> {
-    let lms = manifest.parts.language_models.iter().map(String::as_str);
-    copy(lms.chain([GRAMMAR]), from, to)?;
+    copy_language_models(&manifest, from, to)?;
+    copy([GRAMMAR], from, to)?;
     write_tuned_files(system, manifest, to).map(drop)
+}
+
+/// Copies the LMs that `manifest` lists from one directory to another.
+pub(crate) fn copy_language_models(manifest: &Manifest, from: &Path, to: &Path) -> Result<()> {
+    copy(manifest.parts.language_models.iter().map(String::as_str), from, to)
 }
 
 /// Copies the Transformer at `from` into the model in `directory`.

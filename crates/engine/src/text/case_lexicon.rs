@@ -1,12 +1,12 @@
 //! What a statistical system's vocabularies know about the case of words.
 
-use hiero_grammar::Grammar;
+use hiero_grammar::AdaptedGrammar;
 use hiero_lm::{LanguageModel, LmState};
 use hiero_tokenize::CaseLexicon;
 use hiero_tokenize::casing::CaseMapping;
 
 use crate::text::processing::TextProcessing;
-use crate::text::unknown_words::{frequency, in_known_case};
+use crate::text::unknown_words::in_known_case;
 
 /// Where a grammar's words are lowercased, a word in capitals is taken for an acronym unless it has
 /// this many letters.
@@ -14,7 +14,7 @@ pub(crate) const MIN_EMPHASIS_LETTERS: usize = 5;
 
 pub(crate) struct GrammarCase<'a> {
     /// The grammar that reads the input, and its processing.
-    pub grammar: &'a Grammar,
+    pub grammar: &'a AdaptedGrammar<'a>,
     pub text: &'a TextProcessing,
     /// The LM of the output.
     pub lm: Option<&'a LanguageModel>,
@@ -22,7 +22,7 @@ pub(crate) struct GrammarCase<'a> {
 
 impl CaseLexicon for GrammarCase<'_> {
     fn is_source_word(&self, word: &str) -> bool {
-        frequency(self.grammar, word).is_some()
+        self.grammar.frequency(word).is_some()
     }
 
     fn is_emphasis(&self, word: &str) -> bool {

@@ -14,7 +14,9 @@ use std::sync::{Arc, OnceLock};
 
 use hiero_corpus::WordId;
 use hiero_decoder::RuleFilter;
-use hiero_grammar::{Grammar, LexicalRow, RuleSource, Symbol, TargetNormalizedRule};
+use hiero_grammar::{
+    AdaptedGrammar, Grammar, LearnedText, LexicalRow, Symbol, TargetNormalizedRule,
+};
 use hiero_tokenize::casing::{folded, is_camel_case};
 use hiero_tokenize::numbers::{has_digit, values};
 use hiero_tokenize::{is_class_token, unmarked};
@@ -36,12 +38,15 @@ const MIN_REGULAR_DROPS: f32 = 3.0;
 const MIN_REGULAR_OCCURRENCES: f32 = 4.0;
 
 /// The filter for one grammar of raw text. What it needs of each word is found when first needed.
+#[derive(Clone)]
 pub(crate) struct FaithfulRules {
     grammar: Arc<Grammar>,
+    learned: Option<LearnedText>,
     /// The index among a rule's features of the reciprocal of its number of occurrences.
     inverse_count: Option<usize>,
-    source_words: Vec<OnceLock<Box<SourceWord>>>,
-    is_target_literal: Vec<OnceLock<bool>>,
+    /// These two have the words of the stored grammar, and not those that are only learned.
+    source_words: Arc<[OnceLock<Box<SourceWord>>]>,
+    is_target_literal: Arc<[OnceLock<bool>]>,
 }
 
 struct SourceWord {
@@ -126,12 +131,22 @@ impl FaithfulRules {
         Self {
             inverse_count: grammar.feature_names().iter().position(|name| name == "InverseCount"),
             source_words: (0..grammar.source_words().len()).map(|_| OnceLock::new()).collect(),
-            is_target_literal: vec![OnceLock::new(); grammar.target_words().len()],
+            is_target_literal: vec![OnceLock::new(); grammar.target_words().len()].into(),
             grammar,
+            learned: None,
         }
     }
 
-    /// What is known of a word, unless a damaged grammar has given an id that is out of range.
+    /// The filter for the same grammar with this `learned` text.
+    pub fn with_learned(&self, learned: Option<LearnedText>) -> Self {
+        Self { learned, ..self.clone() }
+    }
+
+    fn rules(&self) -> AdaptedGrammar<'_> {
+        AdaptedGrammar::new(&self.grammar, self.learned.as_ref())
+    }
+
+    /// What the stored grammar knows of a word, if it has the word.
     fn source_word(&self, id: WordId) -> Option<&SourceWord> {
         let describe = || {
             let word = self.grammar.source_words().word(id);
@@ -148,17 +163,17 @@ impl FaithfulRules {
     }
 
     fn is_source_literal(&self, id: WordId) -> bool {
-        self.source_word(id).is_some_and(|word| word.is_literal)
+        self.source_word(id)
+            .map_or_else(|| is_literal(self.rules().source_word(id)), |word| word.is_literal)
     }
 
     fn target_text(&self, id: WordId) -> &str {
-        unmarked(self.grammar.target_word(id))
+        unmarked(self.rules().target_text(id))
     }
 
     fn is_target_literal(&self, id: WordId) -> bool {
-        self.is_target_literal
-            .get(id.index())
-            .is_some_and(|cell| *cell.get_or_init(|| is_literal(self.target_text(id))))
+        let find = || is_literal(self.target_text(id));
+        self.is_target_literal.get(id.index()).map_or_else(find, |cell| *cell.get_or_init(find))
     }
 
     /// The number of occurrences of each of `rules` that `has_change` accepts. There is none unless
@@ -194,7 +209,7 @@ impl FaithfulRules {
         if !has_literal && (0..rules.len()).all(|index| target_literals(index).next().is_none()) {
             return;
         }
-        let words = words_of(source).map(|id| self.grammar.source_words().word(id)).collect_vec();
+        let words = words_of(source).map(|id| self.rules().source_word(id)).collect_vec();
         let wanted = Literals::of(words.iter().copied());
         // One pair gives many rules with gaps, so only a phrase's occurrences show that there were
         // several pairs. And `at 3` is most often `à 15`, but only because of the `p.m.` after it.
@@ -225,11 +240,14 @@ impl FaithfulRules {
 
     /// Marks as not kept each of `rules` that drops a word of `source` that is seldom dropped.
     fn check_drops(&self, source: &[Symbol], rules: &[TargetNormalizedRule], is_kept: &mut [bool]) {
-        for word in words_of(source).filter_map(|id| self.source_word(id)) {
+        for (id, word) in words_of(source).filter_map(|id| Some((id, self.source_word(id)?))) {
             let Some(renderings) = &word.renderings else { continue };
             let may_be_regular = !(word.is_essential && source.contains(&Symbol::Gap));
             let drops = |rule: &TargetNormalizedRule| {
-                !rule.target().any(|word| renderings.binary_search(&word).is_ok())
+                !rule.target().any(|target| {
+                    renderings.binary_search(&target).is_ok()
+                        || self.rules().has_learned_link(id, target)
+                })
             };
             let drops: SmallVec<[bool; 128]> = rules.iter().map(drops).collect();
             let occurrences = || self.usual_occurrences(rules, |index| drops[index]).sum::<f32>();

@@ -7,9 +7,10 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hiero_decoder::{Input, SourceWord};
-use hiero_grammar::Grammar;
+use hiero_grammar::AdaptedGrammar;
 use hiero_nbest::DerivationStep;
 use hiero_tokenize::casing::{capitals_are_evidence, is_camel_case};
 use hiero_tokenize::numbers::{has_digit, is_label};
@@ -20,7 +21,7 @@ use itertools::Itertools;
 
 use crate::text::names::Names;
 use crate::text::processing::TextProcessing;
-use crate::text::unknown_words::{frequency, in_known_case, known_forms};
+use crate::text::unknown_words::{in_known_case, known_forms};
 
 struct Key<'a> {
     form: String,
@@ -29,6 +30,12 @@ struct Key<'a> {
     is_literal: bool,
     /// The positions of the tokens that it is from.
     tokens: Range<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Translating,
+    Learning,
 }
 
 /// The decoder's input for a line.
@@ -42,7 +49,27 @@ pub struct Keys<'a> {
 impl<'a> Keys<'a> {
     /// The keys of `line` in `grammar`. A token gives one, several if it is a compound that is
     /// split, or none if it is punctuation and the model is for speech.
-    pub fn new(line: &'a Line, text: &TextProcessing, grammar: &Grammar) -> Self {
+    pub fn new(line: &'a Line, text: &TextProcessing, grammar: &AdaptedGrammar) -> Self {
+        Self::with_purpose(line, text, grammar, Purpose::Translating)
+    }
+
+    /// The keys under which `line` is to be learned. A token gives at most one, since an unknown
+    /// word is about to become known.
+    pub(crate) fn for_learning(
+        line: &'a Line,
+        text: &TextProcessing,
+        grammar: &AdaptedGrammar,
+    ) -> Self {
+        let text = TextProcessing { split_unknown: false, ..text.clone() };
+        Self::with_purpose(line, &text, grammar, Purpose::Learning)
+    }
+
+    fn with_purpose(
+        line: &'a Line,
+        text: &TextProcessing,
+        grammar: &AdaptedGrammar,
+        purpose: Purpose,
+    ) -> Self {
         let (mut keys, mut constraints) = (Vec::new(), line.constraints.clone());
         for sentence in line.sentences.iter().cloned() {
             if text.pretokenized {
@@ -50,7 +77,8 @@ impl<'a> Keys<'a> {
                     sentence.flat_map(|position| opaque_keys(line, position, text, grammar)),
                 );
             } else {
-                constraints.add_forced(add_raw_keys(&mut keys, line, sentence, text, grammar));
+                constraints
+                    .add_forced(add_raw_keys(&mut keys, line, sentence, text, grammar, purpose));
             }
         }
         let position = |token: usize| keys.partition_point(|key| key.tokens.start < token);
@@ -73,12 +101,23 @@ impl<'a> Keys<'a> {
 
     /// The decoder's input, given [`Self::words`].
     pub(crate) fn input<'k>(&'k self, words: &'k [SourceWord<'k>]) -> Input<'k> {
-        Input { words, sentences: &self.sentences, constraints: Some(&self.constraints) }
+        Input {
+            words,
+            sentences: &self.sentences,
+            constraints: Some(&self.constraints),
+            given: &[],
+        }
     }
 
     /// The forms under which the grammar knows the words.
     pub fn forms(&self) -> Vec<&str> {
         self.keys.iter().map(|key| key.form.as_str()).collect()
+    }
+
+    /// The positions of the keys that the tokens at `span` have given.
+    pub(crate) fn of_tokens(&self, span: Range<usize>) -> Range<usize> {
+        let position = |token: usize| self.keys.partition_point(|key| key.tokens.start < token);
+        position(span.start)..position(span.end)
     }
 
     /// The positions of the tokens that gave the key at `position`.
@@ -92,18 +131,28 @@ impl<'a> Keys<'a> {
         key.map_or(position..position + 1, |key| key.tokens.clone())
     }
 
-    /// Turns the source positions in `step`, which count keys, into positions of tokens.
-    pub(crate) fn to_token_positions(&self, step: &mut DerivationStep) {
+    /// Turns the source positions in `derivation`, which count keys, into positions of tokens.
+    pub(crate) fn to_token_positions(&self, derivation: &mut [Arc<DerivationStep>]) {
+        if self
+            .keys
+            .iter()
+            .enumerate()
+            .all(|(position, key)| key.tokens == (position..position + 1))
+        {
+            return;
+        }
         let convert = |span: &mut Range<usize>| {
             *span = self.tokens(span.start).start..self.tokens(span.end - 1).end
         };
-        step.children.iter_mut().chain([&mut step.span]).for_each(convert);
-        step.unknown_word = step.unknown_word.map(|position| self.tokens(position).start);
-        let links = step
-            .links
-            .iter()
-            .flat_map(|&(source, target)| self.tokens(source).map(move |token| (token, target)));
-        step.links = links.collect();
+        for step in derivation.iter_mut().map(Arc::make_mut) {
+            step.children.iter_mut().chain([&mut step.span]).for_each(convert);
+            step.unknown_word = step.unknown_word.map(|position| self.tokens(position).start);
+            let links = step.links.iter();
+            let links = links.flat_map(|&(source, target)| {
+                self.tokens(source).map(move |token| (token, target))
+            });
+            step.links = links.collect();
+        }
     }
 }
 
@@ -112,7 +161,7 @@ fn opaque_keys<'a>(
     line: &'a Line,
     position: usize,
     text: &TextProcessing,
-    grammar: &Grammar,
+    grammar: &AdaptedGrammar,
 ) -> impl Iterator<Item = Key<'a>> + use<'a> {
     let token = line.tokens[position].text.as_str();
     let splits = text.split_unknown && line.constraints.forced_at(position).is_none();
@@ -131,7 +180,8 @@ fn add_raw_keys<'a>(
     line: &'a Line,
     sentence: Range<usize>,
     text: &TextProcessing,
-    grammar: &Grammar,
+    grammar: &AdaptedGrammar,
+    purpose: Purpose,
 ) -> Vec<Forced> {
     let words =
         line.tokens[sentence.clone()].iter().map(|token| unmarked(&token.text)).collect_vec();
@@ -140,10 +190,10 @@ fn add_raw_keys<'a>(
         let Some(key) = text.key(word) else { return Vec::new() };
         // A grammar of the first tokenizer has the apostrophes of its corpus.
         let spellings = apostrophe_spellings(&key).into_iter().flatten().rev();
-        let key = spellings.max_by_key(|spelling| frequency(grammar, spelling)).unwrap_or(key);
+        let key = spellings.max_by_key(|spelling| grammar.frequency(spelling)).unwrap_or(key);
         let is_exact =
             text.is_truecased() && (is_evidence[index] || !word.contains(char::is_uppercase));
-        if is_class_token(word) || (is_exact && frequency(grammar, &key).is_some()) {
+        if is_class_token(word) || (is_exact && grammar.frequency(&key).is_some()) {
             vec![key]
         } else if is_camel_case(word) && !text.spoken {
             // `OpenSuse` is neither `opensuse` nor a compound.
@@ -169,7 +219,8 @@ fn add_raw_keys<'a>(
         text,
         grammar,
     };
-    let (copied, wholes) = if text.spoken { Default::default() } else { names.find(&mut forms) };
+    let finds_names = !text.spoken && purpose == Purpose::Translating;
+    let (copied, wholes) = if finds_names { names.find(&mut forms) } else { Default::default() };
 
     let (mut wholes, mut end) = (wholes.into_iter().peekable(), 0);
     for (index, forms) in forms.into_iter().enumerate() {

@@ -3,14 +3,13 @@
 
 use std::ops::Range;
 
-use hiero_grammar::{Grammar, RuleSource, SourcePrefix, Symbol};
+use hiero_grammar::{AdaptedGrammar, RuleSource, SourcePrefix, Symbol};
 use hiero_tokenize::casing::{is_all_capitals, starts_upper};
 use hiero_tokenize::{Forced, Line};
 use itertools::Itertools;
 
 use crate::text::case_lexicon::MIN_EMPHASIS_LETTERS;
 use crate::text::processing::TextProcessing;
-use crate::text::unknown_words::frequency;
 
 /// The most tokens in a name.
 const MAX_NAME_TOKENS: usize = 9;
@@ -24,7 +23,7 @@ pub(crate) struct Names<'a> {
     /// For each word, whether its capitals say something about it.
     pub is_evidence: &'a [bool],
     pub text: &'a TextProcessing,
-    pub grammar: &'a Grammar,
+    pub grammar: &'a AdaptedGrammar<'a>,
 }
 
 impl Names<'_> {
@@ -47,7 +46,7 @@ impl Names<'_> {
     }
 
     fn is_known(&self, forms: &[String]) -> bool {
-        forms.iter().all(|form| frequency(self.grammar, form).is_some())
+        forms.iter().all(|form| self.grammar.frequency(form).is_some())
     }
 
     /// Whether the grammar has a rule that begins with the words that have these `forms`.
@@ -107,7 +106,7 @@ impl Names<'_> {
                 (self.words[index], self.text.source.case_mapping.lower(self.words[index]));
             self.text.is_truecased()
                 && !is_all_capitals(word)
-                && frequency(self.grammar, &lower) > frequency(self.grammar, word)
+                && self.grammar.frequency(&lower) > self.grammar.frequency(word)
         };
         let is_member = |&index: &usize| {
             self.is_evidence[index]
@@ -151,7 +150,7 @@ impl Names<'_> {
             starts_upper(word)
                 && self.is_known(&forms[index])
                 && (!self.text.is_truecased()
-                    || frequency(self.grammar, word) > frequency(self.grammar, &lower)
+                    || self.grammar.frequency(word) > self.grammar.frequency(&lower)
                     || forms[index].len() > 1)
         };
         let (mut wholes, mut start) = (Vec::new(), 0);

@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use hiero_grammar::Grammar;
+use hiero_grammar::AdaptedGrammar;
 use hiero_tokenize::casing::CaseMapping;
 use itertools::Itertools;
 
@@ -24,29 +24,25 @@ const COMPOUND_LENGTH: RangeInclusive<usize> = 7..=48;
 
 /// The words to look up in the grammar in place of `word`. A compound is split only if `split` is
 /// set. The result is `word` itself if it is known, or if no known replacement is found.
-pub(crate) fn known_forms(grammar: &Grammar, word: String, split: bool) -> Vec<String> {
-    if frequency(grammar, &word).is_some() {
+pub(crate) fn known_forms(grammar: &AdaptedGrammar, word: String, split: bool) -> Vec<String> {
+    if grammar.frequency(&word).is_some() {
         return vec![word];
     }
     let recased = in_known_case(grammar, &word).map(|(form, _)| vec![form]);
     // A word that the target language has too is likely a name, and best copied.
     let may_split = || {
-        split && word.chars().all(char::is_alphabetic) && grammar.target_words().id(&word).is_none()
+        split
+            && word.chars().all(char::is_alphabetic)
+            && grammar.stored.target_words().id(&word).is_none()
     };
     recased
         .or_else(|| may_split().then(|| split_compound(grammar, &word))?)
         .unwrap_or_else(|| vec![word])
 }
 
-/// About how often `word` occurred in training, or `None` if it has no translation.
-pub(crate) fn frequency(grammar: &Grammar, word: &str) -> Option<u64> {
-    let word = grammar.source_words().id(word)?;
-    grammar.is_translated(word).then(|| grammar.frequency(word))
-}
-
 /// The most frequent known form of `word`, among lower case, capitalized and all capitals, with its
 /// frequency.
-pub(crate) fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u64)> {
+pub(crate) fn in_known_case(grammar: &AdaptedGrammar, word: &str) -> Option<(String, u64)> {
     let lower = CaseMapping::Default.lower(word);
     // The grammar may be of a language in which `I` is the capital of `ı`.
     let turkic = word.contains('I').then(|| CaseMapping::Turkic.lower(word));
@@ -63,7 +59,7 @@ pub(crate) fn in_known_case(grammar: &Grammar, word: &str) -> Option<(String, u6
     [word.to_uppercase(), word.to_owned()]
         .into_iter()
         .chain(spellings)
-        .filter_map(|form| frequency(grammar, &form).map(|frequency| (form, frequency)))
+        .filter_map(|form| grammar.frequency(&form).map(|frequency| (form, frequency)))
         .max_by_key(|&(_, count)| count)
 }
 
@@ -76,7 +72,7 @@ struct Split {
 
 /// Splits a compound by dynamic programming. It prefers few constituents and little filler, and
 /// then frequent constituents.
-fn split_compound(grammar: &Grammar, word: &str) -> Option<Vec<String>> {
+fn split_compound(grammar: &AdaptedGrammar, word: &str) -> Option<Vec<String>> {
     // The character boundaries, but only enough of them to see that a word is too long.
     let offsets = word
         .char_indices()

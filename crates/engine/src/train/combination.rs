@@ -12,11 +12,13 @@ use hiero_neural::Precision;
 use crate::dev::files::DevFiles;
 use crate::event::{Event, Observer};
 use crate::model::files::FIRST_LEG;
+use crate::model::journal::copy_records;
 use crate::model::manifest::Manifest;
 use crate::model::opening::LoadScope;
 use crate::model::staging::StagedDirectory;
 use crate::model::system::{DirectedTransformer, Languages, System};
 use crate::model::writing::{copy_system, copy_transformer};
+use crate::train::relearning::relearn;
 use crate::train::stages::hybrid::{HybridReport, train_hybrid};
 
 /// What `hiero combine` is to join.
@@ -98,13 +100,18 @@ impl Combination {
             let mut manifest = Manifest::read(&from)?;
             manifest.hybrid = None;
             copy_system(first, manifest, &from, &directory.join(FIRST_LEG))?;
+            copy_records(&from, &directory.join(FIRST_LEG), |_| {})?;
         }
         manifest.pivots = system.first_leg.is_some();
         copy_system(&system, manifest, &self.model, &directory)?;
+        copy_records(&self.model, &directory, |record| {
+            record.from_pivot |= self.first_leg.is_some()
+        })?;
         // The files were copied by name, and another run may have replaced them since they were
         // opened. Opening the result checks that they belong together.
         open(&directory)?;
         staged.commit()?;
+        relearn(out, observer);
         Ok(report)
     }
 }

@@ -9,6 +9,8 @@
 //! | `memory`, `budget` | parse a limit on memory, and divide it among the stages |
 //! | `retuning` | `hiero tune --model` |
 //! | `combination` | `hiero combine` |
+//! | `shipping` | `hiero ship` |
+//! | `relearning` | carries learned pairs over to a new model |
 
 mod alignment_check;
 mod budget;
@@ -17,8 +19,10 @@ mod companions;
 mod components;
 pub(crate) mod memory;
 mod pipeline;
+mod relearning;
 pub(crate) mod retuning;
 pub(crate) mod settings;
+pub(crate) mod shipping;
 pub(crate) mod stages;
 pub(crate) mod summary;
 pub(crate) mod text_preparation;

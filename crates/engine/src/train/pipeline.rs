@@ -5,9 +5,9 @@
 //! the dev set is learned with it. Unless some training lines are *withheld* from it because they
 //! overlap the dev set, the two share their grammar and LMs.
 
+use std::fs;
 use std::path::Path;
 use std::time::Instant;
-use std::{fs, io};
 
 use hiero_io::{Error, Result};
 use hiero_lm::LanguageModel;
@@ -22,6 +22,7 @@ use crate::model::writing::{copy_transformer, write_tuned_files};
 use crate::train::budget::MemoryBudget;
 use crate::train::components::{BuildContext, ComponentFile};
 use crate::train::memory::scratch_for;
+use crate::train::relearning::relearn;
 use crate::train::stages::align::align_views;
 use crate::train::stages::extract::extract_grammar;
 use crate::train::stages::hold_out::system_without;
@@ -115,6 +116,8 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
     let bytes = write_model(training, &final_system, &lms, &grammar, &staged.path(), out)?;
     let language_models = final_system.decoder.language_models();
     let summary = Summary {
+        contains_text: final_system.grammar.is_indexed(),
+        learned_pairs: 0,
         pairs: data.pair_count,
         rules: final_system.grammar.rule_count(),
         ngrams: language_models.iter().flat_map(LanguageModel::ngram_counts).sum(),
@@ -130,7 +133,7 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
     // NFS cannot remove the work directory while files in it are mapped.
     drop((final_system, tuning_system));
     staged.commit()?;
-    Ok(summary)
+    Ok(Summary { learned_pairs: relearn(out, observer), ..summary })
 }
 
 /// Opens a hybrid's Transformer. This comes before the stages, so that a wrong one fails early.
@@ -168,8 +171,7 @@ fn write_model(
             .or_else(|_| fs::rename(path, &destination))
             .map_err(io_error)?;
     }
-    let files = write_tuned_files(system, manifest, directory)?.files(directory)?;
-    files.iter().map(|path| Ok(path.metadata()?.len())).sum::<io::Result<u64>>().map_err(io_error)
+    write_tuned_files(system, manifest, directory)?.total_bytes(directory)
 }
 
 /// Announces each stage to the observer, and records how long it took.

@@ -13,8 +13,13 @@ use crate::train::stages::hybrid::HybridReport;
 pub struct Summary {
     /// The number of sentence pairs that were trained on. Empty and overlong pairs are not counted.
     pub pairs: usize,
-    /// The number of rules in the grammar.
+    /// The number of rules that the grammar lists. An indexed grammar extracts the others on demand.
     pub rules: u64,
+    /// Whether the model contains its training text, as one with an indexed grammar does.
+    pub contains_text: bool,
+    /// The number of pairs that an earlier model in its place had learned, and that it has learned
+    /// again.
+    pub learned_pairs: usize,
     /// The number of n-grams in all language models together.
     pub ngrams: u64,
     /// The total size of the model's files, in bytes.

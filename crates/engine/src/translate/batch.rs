@@ -11,16 +11,17 @@
 use hiero_io::{Error, Result};
 use hiero_nbest::{Candidate, join_by_rank};
 use hiero_neural::{NeuralList, TRANSLATION_FEATURES, Translator};
-use hiero_tokenize::Line;
 use itertools::Itertools;
 
 use crate::model::system::Hybrid;
 use crate::translate::call::{Call, CallKind, StatisticalCall, TransformerCall};
-use crate::translate::candidates::{Candidates, PivotLine};
+use crate::translate::candidates::{Candidates, LearnedInput, PivotLine, ReadLine};
 use crate::translate::hybrid::lists::{HYBRID_BATCH_LINES, ListKind, hybrid_lists};
 use crate::translate::hybrid::merge::DecodedLine;
 use crate::translate::pool::{Worker, Workers};
+use crate::translate::recall::memory_matches;
 use crate::translate::statistical::{request_for, search};
+use crate::translate::translation::{MemoryMatch, MemoryOrigin};
 use crate::translate::unknown_words::{mark_unknown, unknown_ranges};
 
 /// The number of lines that a Transformer is given at once, and sorts into batches of similar
@@ -52,13 +53,13 @@ impl Call {
         &self,
         workers: Workers,
         inputs: &[I],
-        tokenize: impl Fn(&I) -> Result<Line> + Sync,
+        tokenize: impl Fn(&I) -> Result<ReadLine> + Sync,
         render: Render<T>,
     ) -> Vec<Result<T>> {
         let tokenize = |input: &I| self.check_deadline().and_then(|()| tokenize(input));
         let tokenize_for = |translator: &Translator, input: &I| {
             let line = tokenize(input)?;
-            translator.model.check_length(&line).map(|()| line).map_err(Error::Invalid)
+            translator.model.check_length(&line.line).map(|()| line).map_err(Error::Invalid)
         };
         match &self.kind {
             CallKind::Statistical(call) => match call.system.active_hybrid() {
@@ -118,9 +119,10 @@ impl StatisticalCall {
     fn translate_line<T>(
         &self,
         worker: &mut Worker,
-        input: &Line,
+        read: &ReadLine,
         render: impl FnOnce(Candidates) -> T,
     ) -> T {
+        let input = &read.line;
         let (system, request) = (&*self.system, request_for(input, self.request));
         let pivot = worker.translate_first_leg(system, input, request);
         let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
@@ -132,14 +134,14 @@ impl StatisticalCall {
         let list = search(&mut worker.decoder, system, source, request, system.reranker.as_deref());
         let list = &mut list.update(mark).peekable();
         let unknown = list.peek().into_iter().flat_map(Candidate::unknown_positions).collect();
-        self.render(input, pivot.as_ref(), unknown, system.decoder.weights().names(), list, render)
+        self.render(read, pivot.as_ref(), unknown, system.decoder.weights().names(), list, render)
     }
 
     /// Calls `render` with the candidates of `list`. `unknown` has the positions of the words that
     /// the decoder could not translate.
     fn render<T>(
         &self,
-        input: &Line,
+        ReadLine { line: input, learned }: &ReadLine,
         pivot: Option<&PivotLine>,
         unknown: Vec<usize>,
         feature_names: &[String],
@@ -147,16 +149,29 @@ impl StatisticalCall {
         render: impl FnOnce(Candidates) -> T,
     ) -> T {
         let wants_links = self.wants_links;
-        let unknown_words = if wants_links {
+        let unknown_words = if wants_links && learned.is_none() {
             unknown_ranges(&self.system, input, pivot, unknown)
         } else {
             Vec::new()
         };
+        let memory = match learned {
+            Some(learned) => {
+                vec![MemoryMatch { source: learned.source.clone(), origin: MemoryOrigin::Learned }]
+            }
+            None => memory_matches(&self.system, input, pivot.map_or(input, |pivot| &pivot.source)),
+        };
+        let first = list.next().map(|best| self.put_first(learned.as_ref(), best, pivot.is_some()));
+        let is_other =
+            |it: &Candidate| learned.as_ref().is_none_or(|learned| learned.tokens != it.text);
+        let list =
+            &mut first.into_iter().flatten().chain(list.filter(is_other)).take(self.request.nbest);
         self.system.with_writer(|writer| {
             render(Candidates {
                 input,
                 feature_names,
                 list,
+                memory,
+                learned: learned.as_ref(),
                 unknown_words,
                 is_truncated: false,
                 writer,
@@ -166,19 +181,42 @@ impl StatisticalCall {
         })
     }
 
+    /// The head of a line's list: its `best` candidate, after any `learned` translation of the whole
+    /// line that differs from that.
+    fn put_first(
+        &self,
+        learned: Option<&LearnedInput>,
+        best: Candidate,
+        is_pivot: bool,
+    ) -> Vec<Candidate> {
+        let Some(learned) = learned.filter(|learned| learned.tokens != best.text) else {
+            return vec![best];
+        };
+        let features = match self.system.active_hybrid() {
+            Some(_) => vec![0.0; best.features.len()],
+            None => self.system.decoder.features_of_whole(hiero_io::words(&learned.tokens)),
+        };
+        // The links of a pivot's candidates begin in the pivot language.
+        let links = if is_pivot { Vec::new() } else { learned.links.clone() };
+        let text = learned.tokens.clone();
+        vec![Candidate { text, features, score: best.score, links, ..Candidate::default() }, best]
+    }
+
     /// Builds each sentence's merged list, and reranks it with the hybrid's reranker.
     fn translate_hybrid_batch<T: Send>(
         &self,
         workers: Workers,
         hybrid: &Hybrid,
-        batch: &[(usize, &Line)],
+        batch: &[(usize, &ReadLine)],
         render: Render<T>,
     ) -> Vec<T> {
         let (system, kind) = (&*self.system, ListKind::of(&hybrid.reranker));
         let names = kind.feature_names(system);
         let sentences = batch
             .iter()
-            .flat_map(|(_, line)| line.sentences.iter().map(|span| line.sentence(span.clone())))
+            .flat_map(|(_, ReadLine { line, .. })| {
+                line.sentences.iter().map(|span| line.sentence(span.clone()))
+            })
             .collect_vec();
         // A batch of long lines has many sentences, whose whole lists would fill the memory.
         let mut chosen = sentences.chunks(HYBRID_BATCH_LINES).flat_map(|sentences| {
@@ -194,14 +232,16 @@ impl StatisticalCall {
                 let unknown = merged.candidates[0].unknown_positions().collect_vec();
                 // This reranker uses only the candidates' feature values, and so needs no source.
                 hybrid.reranker.rerank(&[], &names, &mut merged.candidates);
+                merged.restore_learned();
                 merged.keep_best(system, self.request.nbest, self.marks_unknown);
                 (merged, unknown)
             })
         });
         let lines = batch.iter().map(|&(index, input)| {
-            (index, input, chosen.by_ref().take(input.sentences.len()).collect_vec())
+            (index, input, chosen.by_ref().take(input.line.sentences.len()).collect_vec())
         });
-        workers.map(lines, |_, (index, input, mut sentences)| {
+        workers.map(lines, |_, (index, read, mut sentences)| {
+            let input = &read.line;
             let pivots = input
                 .sentences
                 .iter()
@@ -223,7 +263,7 @@ impl StatisticalCall {
             let list = &mut join_by_rank(&lists)
                 .into_iter()
                 .update(|candidate| candidate.features.resize(names.len(), 0.0));
-            self.render(input, pivot.as_ref(), unknown, &names, list, |candidates| {
+            self.render(read, pivot.as_ref(), unknown, &names, list, |candidates| {
                 render(index, candidates)
             })
         })
@@ -231,8 +271,8 @@ impl StatisticalCall {
 }
 
 impl TransformerCall {
-    fn translate<T>(&self, batch: &[(usize, &Line)], render: Render<T>) -> Vec<T> {
-        let lines = batch.iter().map(|&(_, line)| line).collect_vec();
+    fn translate<T>(&self, batch: &[(usize, &ReadLine)], render: Render<T>) -> Vec<T> {
+        let lines = batch.iter().map(|&(_, read)| &read.line).collect_vec();
         let lists = match &self.pivot {
             Some(first) => {
                 self.translator.translate_through(&lines, first, self.direction.to, self.request)
@@ -240,20 +280,24 @@ impl TransformerCall {
             None => self.translator.translate(&lines, &self.direction, self.request),
         };
         let feature_names = TRANSLATION_FEATURES.map(String::from);
-        let result =
-            |(&(index, input), NeuralList { candidates, is_truncated }): (&(usize, &Line), _)| {
-                let candidates = Candidates {
-                    input,
-                    feature_names: &feature_names,
-                    list: &mut candidates.into_iter(),
-                    unknown_words: Vec::new(),
-                    is_truncated,
-                    writer: self.direction.writer(),
-                    pivot: None,
-                    wants_links: self.request.links,
-                };
-                render(index, candidates)
+        let result = |(&(index, input), NeuralList { candidates, is_truncated }): (
+            &(usize, &ReadLine),
+            _,
+        )| {
+            let candidates = Candidates {
+                input: &input.line,
+                memory: Vec::new(),
+                learned: None,
+                feature_names: &feature_names,
+                list: &mut candidates.into_iter(),
+                unknown_words: Vec::new(),
+                is_truncated,
+                writer: self.direction.writer(),
+                pivot: None,
+                wants_links: self.request.links,
             };
+            render(index, candidates)
+        };
         batch.iter().zip(lists).map(result).collect()
     }
 }

@@ -11,13 +11,15 @@ use hiero_nbest::MAX_NBEST;
 use hiero_neural::{
     BeamSearch, Direction, MAX_BEAM, MAX_LENGTH_PENALTY, NeuralRequest, Translator,
 };
-use hiero_tokenize::{Line, Patterns, Reader, Writer};
+use hiero_tokenize::{Line, Patterns, Reader, Writer, Written};
 use itertools::Itertools;
 
 use crate::model::handle::{Model, ModelKind};
 use crate::model::system::System;
+use crate::translate::candidates::{LearnedInput, ReadLine};
 use crate::translate::glossary::Glossary;
 use crate::translate::options::{LimitChanges, Options, UnknownWords};
+use crate::translate::recall::recall_line;
 
 /// A model with valid settings for one call of an engine.
 pub(crate) struct Call {
@@ -84,7 +86,7 @@ impl Call {
     }
 
     /// Reads one of the user's lines, unless it is too long or its XML input is malformed.
-    pub fn read(&self, text: &str) -> Result<Line> {
+    pub fn read(&self, text: &str) -> Result<ReadLine> {
         let read = |reader: Reader, writer: Writer| {
             let reader =
                 Reader { patterns: &self.patterns, keeps_space: self.keep_whitespace, ..reader };
@@ -94,7 +96,38 @@ impl Call {
             self.glossary.iter().for_each(|glossary| glossary.0.apply(&mut line, &writer));
             Ok(line)
         };
-        self.with_text_path(read).map_err(Error::Invalid)
+        let line = self.with_text_path(read).map_err(Error::Invalid)?;
+        Ok(ReadLine { learned: self.recall(text, &line), line })
+    }
+
+    /// The learned translation of the whole of `text`, which was read as `line`.
+    fn recall(&self, text: &str, line: &Line) -> Option<LearnedInput> {
+        let CallKind::Statistical(StatisticalCall { system, .. }) = &self.kind else { return None };
+        let learned = recall_line(system, text, line)?;
+        let source = text.len() - text.trim_ascii_start().len()..text.trim_ascii_end().len();
+        let keeps_space = self.keep_whitespace && !system.text.pretokenized;
+        let (before, after) =
+            if keeps_space { (&text[..source.start], &text[source.end..]) } else { ("", "") };
+        let text = [before, &learned.text, after].concat();
+        let targets = system.text.target_reader().read(&text).tokens;
+        let links = learned
+            .links
+            .iter()
+            .copied()
+            .filter(|&(source, target)| source < line.tokens.len() && target < targets.len());
+        let written = Written {
+            links: links
+                .clone()
+                .map(|(source, target)| (source, targets[target].range.clone()))
+                .collect(),
+            text,
+        };
+        Some(LearnedInput {
+            tokens: learned.tokens.clone(),
+            links: links.collect(),
+            source,
+            written,
+        })
     }
 
     /// Fails if the deadline has passed.
@@ -136,6 +169,9 @@ impl StatisticalCall {
         if limits != system.decoder.limits {
             limits.check().map_err(Error::Usage)?;
             Arc::make_mut(&mut system).decoder.limits = limits;
+        }
+        if system.recalls && !options.memory {
+            system = Arc::unwrap_or_clone(system).recalling(false).into();
         }
         let marks_unknown = options.unknown_words == UnknownWords::Mark;
         let request = Request {

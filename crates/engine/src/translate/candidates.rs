@@ -10,7 +10,7 @@ use hiero_tokenize::{Draft, Line, Writer, Written};
 use itertools::Itertools;
 
 use crate::model::system::System;
-use crate::translate::translation::{Alternative, Link, Translation};
+use crate::translate::translation::{Alternative, Link, MemoryMatch, Translation};
 
 /// The output of a pivot's first leg, which is the source of its second leg.
 pub(crate) struct PivotLine {
@@ -19,6 +19,23 @@ pub(crate) struct PivotLine {
     pub links: Vec<(usize, usize)>,
     /// The positions in the input of the words that the first leg could not translate.
     pub unknown_positions: Vec<usize>,
+}
+
+/// A line of the user's, which has been read.
+pub(crate) struct ReadLine {
+    pub line: Line,
+    pub learned: Option<LearnedInput>,
+}
+
+/// The learned translation of a whole line.
+pub(crate) struct LearnedInput {
+    /// Its tokens, with single spaces between them, and their links to the line's.
+    pub tokens: String,
+    pub links: Vec<(usize, usize)>,
+    /// The bytes of the line, without any white space at its ends.
+    pub source: Range<usize>,
+    /// The text as it was given, in place of what the tokens would be written as.
+    pub written: Written,
 }
 
 /// The tokenized translations of one line, with their features.
@@ -34,6 +51,10 @@ pub struct Candidates<'a> {
     pub unknown_words: Vec<Range<usize>>,
     /// Whether a Transformer's best translation was cut at its limit on length.
     pub is_truncated: bool,
+    /// The parts of the user's line for which the best candidate is from the translation memory.
+    pub memory: Vec<MemoryMatch>,
+    /// If the whole line was learned, the best candidate's tokens and exact text.
+    pub(crate) learned: Option<&'a LearnedInput>,
     pub(crate) writer: Writer<'a>,
     pub(crate) pivot: Option<&'a PivotLine>,
     pub(crate) wants_links: bool,
@@ -98,7 +119,10 @@ impl<'a> Candidates<'a> {
 
     /// One of its candidates as text, with links between byte ranges of the input and of that text.
     pub fn write(&self, candidate: &Candidate) -> Alternative {
-        let Written { text, links } = write(&self.writer, self.input, self.pivot, candidate);
+        let Written { text, links } = match self.learned.filter(|it| it.tokens == candidate.text) {
+            Some(learned) => learned.written.clone(),
+            None => write(&self.writer, self.input, self.pivot, candidate),
+        };
         let link = |(source, target): (usize, _)| Link {
             source: self.input.tokens[source].range.clone(),
             target,
@@ -127,7 +151,7 @@ impl<'a> Candidates<'a> {
         let mut alternatives = alternatives.into_iter().unique_by(|it| it.text.clone());
         let Alternative { text, score, links } =
             alternatives.next().expect("every line has a candidate");
-        let Self { unknown_words, is_truncated, .. } = self;
+        let Self { unknown_words, is_truncated, memory, .. } = self;
         Translation {
             text,
             score,
@@ -135,6 +159,7 @@ impl<'a> Candidates<'a> {
             unknown_words,
             alternatives: alternatives.collect(),
             is_truncated,
+            memory,
         }
     }
 }

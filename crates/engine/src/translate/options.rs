@@ -64,6 +64,10 @@ pub struct Options {
     pub fast: bool,
     /// Statistical only: what to do with source words that have no translation.
     pub unknown_words: UnknownWords,
+    /// Whether a sentence that a statistical model has learned or was trained on gets the
+    /// translation that it had there. The default is `true`. With `false`, every sentence is decoded,
+    /// with the rules of the learned pairs too.
+    pub memory: bool,
     /// Statistical only: the most source words that one rule may cover. With `None`, the model's
     /// own limit applies.
     pub max_span: Option<usize>,
@@ -99,6 +103,7 @@ impl Default for Options {
             beam: None,
             fast: false,
             unknown_words: UnknownWords::default(),
+            memory: true,
             max_span: None,
             max_jump: None,
             max_translations: None,

@@ -4,7 +4,9 @@
 //! A *pivot* chains two systems through a third language, and its *first leg* is the one that reads
 //! the input.
 
-use hiero_decoder::{Request, Reranking, SourceWord};
+use std::borrow::Cow;
+
+use hiero_decoder::{Input, Request, Reranking, SourceWord};
 use hiero_nbest::Candidate;
 use hiero_rerank::Reranker;
 use hiero_tokenize::{Draft, Line};
@@ -12,10 +14,9 @@ use itertools::Itertools;
 
 use crate::model::system::System;
 use crate::translate::candidates::PivotLine;
+use crate::translate::corrections::Corrections;
 use crate::translate::pool::Worker;
-
-/// The number of candidates that a reranker chooses from.
-pub(crate) const RERANKED_CANDIDATES: usize = 100;
+use crate::translate::recall::recall_sentences;
 
 impl Worker {
     /// The candidates for `input`, the best first, with the pivot's line if `system` is one. A
@@ -69,33 +70,47 @@ pub(crate) fn search<'a>(
     request: Request,
     reranker: Option<&Reranker>,
 ) -> impl Iterator<Item = Candidate> + use<'a> {
-    let System { grammar, decoder, .. } = system;
     let (keys, is_reranked) = (system.keys(source), reranker.is_some());
-    let rerank = reranker.map(|reranker| {
-        move |words: &[SourceWord], list: &mut [Candidate]| {
-            rerank(reranker, decoder.weights().names(), words, list)
-        }
-    });
-    let reranking = rerank.as_ref().map(|rerank| Reranking { head: RERANKED_CANDIDATES, rerank });
     let words = keys.words();
-    worker.translate(decoder, &**grammar, keys.input(&words), request, reranking).update(
-        move |candidate| {
-            candidate.decoder_score =
-                is_reranked.then(|| decoder.weights().score(&candidate.features));
-            candidate.derivation.iter_mut().for_each(|step| keys.to_token_positions(step));
-        },
-    )
+    let rules = system.rules().for_words(words.iter().map(|word| word.key));
+    let rerank = reranker.map(|reranker| {
+        let rerank = move |words: &[SourceWord], list: &mut [Candidate]| {
+            let source = words.iter().map(|word| word.key).collect_vec();
+            let corrections = Corrections::in_best(&rules, &source, &list[0]);
+            rerank(reranker, system.decoder.weights().names(), &source, list, &corrections)
+        };
+        (reranker.list_size(), rerank)
+    });
+    let reranking = rerank.as_ref().map(|(head, rerank)| Reranking { head: *head, rerank });
+    let recalled = recall_sentences(system, source, &keys).into_iter();
+    let given = recalled.map(|recalled| recalled.map(|it| it.translation)).collect_vec();
+    let decoder = match system.learned.as_ref().filter(|_| rules.is_adapted()) {
+        Some(learned) => Cow::Owned(system.decoder.adapted(&learned.lm, learned.lm_revision)),
+        None => Cow::Borrowed(&system.decoder),
+    };
+    let input = Input { given: &given, ..keys.input(&words) };
+    worker.translate(&decoder, &rules, input, request, reranking).update(move |candidate| {
+        candidate.decoder_score =
+            is_reranked.then(|| system.decoder.weights().score(&candidate.features));
+        keys.to_token_positions(&mut candidate.derivation);
+    })
 }
 
-/// Reranks only the *head* of `list`, its first [`RERANKED_CANDIDATES`], so that the best candidate
+/// Reranks only the *head* of `list`, as many candidates as it was trained on, so that the best candidate
 /// does not depend on the size of the list that was asked for. The tail keeps its order, and its
 /// scores are shifted to follow the head's.
-fn rerank(reranker: &Reranker, names: &[String], words: &[SourceWord], list: &mut [Candidate]) {
-    let source = words.iter().map(|word| word.key).collect_vec();
-    let (head, tail) = list.split_at_mut(RERANKED_CANDIDATES.min(list.len()));
+fn rerank(
+    reranker: &Reranker,
+    names: &[String],
+    source: &[&str],
+    list: &mut [Candidate],
+    corrections: &Corrections,
+) {
+    let (head, tail) = list.split_at_mut(reranker.list_size().min(list.len()));
     let lowest = |head: &[Candidate]| head.last().map_or(0.0, |candidate| candidate.score);
     let lowest_before = lowest(head);
-    reranker.rerank(&source, names, head);
+    reranker.rerank(source, names, head);
+    corrections.promote(head);
     for candidate in tail {
         candidate.score = lowest(head) + (candidate.score - lowest_before);
     }

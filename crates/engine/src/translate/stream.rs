@@ -64,20 +64,22 @@ impl Batching {
 }
 
 /// Yields each input with the value that `render` makes of its candidates. A panic in `inputs` or
-/// in translation is raised again in the caller.
-pub(crate) fn stream<I, T, L, R>(
+/// in translation is raised again in the caller. Each batch asks for the `latest_call`, and so has
+/// what the model has learned by then.
+pub(crate) fn stream<I, T, L, R, C>(
     pool: Arc<WorkerPool>,
-    call: Call,
+    mut latest_call: C,
     mut inputs: L,
     render: R,
-) -> Result<impl Iterator<Item = (I, Result<T>)> + use<I, T, L, R>>
+) -> Result<impl Iterator<Item = (I, Result<T>)> + use<I, T, L, R, C>>
 where
+    C: FnMut() -> Arc<Call> + Send + 'static,
     I: AsRef<str> + Send + Sync + 'static,
     T: Send + 'static,
     L: Iterator<Item = I> + Send + 'static,
     R: Fn(&I, Candidates) -> T + Send + Sync + 'static,
 {
-    let (batching, threads) = (Batching::of(&call), pool.thread_count());
+    let (batching, threads) = (Batching::of(&latest_call()), pool.thread_count());
     let in_flight = if batching.is_shared { 1 } else { threads * Batching::BATCHES_PER_THREAD };
 
     let (line_sender, lines) = sync_channel(batching.max_lines * in_flight);
@@ -85,7 +87,7 @@ where
         inputs.try_for_each(|line| line_sender.send(line)).ok();
     })?;
 
-    let translate = Arc::new(move |workers: Workers, batch: Vec<I>| {
+    let translate = Arc::new(move |call: &Call, workers: Workers, batch: Vec<I>| {
         let tokenize = |input: &I| call.read(input.as_ref());
         let results = call.translate(workers, &batch, tokenize, &|index, candidates| {
             render(&batch[index], candidates)
@@ -110,10 +112,11 @@ where
                 return;
             }
             let (shared_pool, translate) = (Arc::clone(&pool), Arc::clone(&translate));
+            let call = latest_call();
             pool.spawn(move || {
                 let work = |batch| match batching.is_shared {
-                    true => shared_pool.run(|workers| translate(workers, batch)),
-                    false => translate(shared_pool.on_this_thread(), batch),
+                    true => shared_pool.run(|workers| translate(&call, workers, batch)),
+                    false => translate(&call, shared_pool.on_this_thread(), batch),
                 };
                 sender.send(catch_unwind(AssertUnwindSafe(|| work(batch)))).ok();
             });

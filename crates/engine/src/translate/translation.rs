@@ -23,6 +23,38 @@ pub struct Translation {
     /// Whether a Transformer reached its limit on length in one of the sentences, which is then cut
     /// short. The limit is twice the sentence's subwords, plus 10.
     pub is_truncated: bool,
+    /// The parts of the input whose translation in `text` is from the translation memory, in order.
+    pub memory: Vec<MemoryMatch>,
+}
+
+/// A sentence or a whole line that was not translated anew, since the model has its translation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryMatch {
+    /// Its byte range in the input line.
+    pub source: Range<usize>,
+    /// Where its translation is from.
+    pub origin: MemoryOrigin,
+}
+
+/// Where a remembered translation is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MemoryOrigin {
+    /// The training text, in which it is the sentence's usual translation.
+    Corpus,
+    /// A pair that was [learned](crate::Engine::learn).
+    Learned,
+}
+
+impl MemoryOrigin {
+    /// Its name in JSON: `corpus` or `learned`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Corpus => "corpus",
+            Self::Learned => "learned",
+        }
+    }
 }
 
 /// An entry of a line's N-best list other than the best.

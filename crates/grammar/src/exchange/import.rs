@@ -172,7 +172,7 @@ impl Import {
             if current_source.replace(key.source) != Some(key.source) {
                 seen_targets = FxHashSet::default();
             }
-            seen_targets.insert((key.target_side, key.swapped))
+            seen_targets.insert((key.target_words, key.swapped))
         });
         if rules.len() < count_before {
             self.rejections.insert(Rejection::Duplicate, (count_before - rules.len()) as u64);

@@ -16,7 +16,7 @@ use itertools::{Itertools, izip};
 use super::run::{Record, Run, records};
 use super::target_totals::TargetTotals;
 use crate::features::{RuleStatistics, rule_features};
-use crate::key::RuleKey;
+use crate::key::{self, RuleKey};
 use crate::lexicon::Lexicon;
 use crate::per_side::PerSide;
 use crate::rule::StoredRule;
@@ -55,7 +55,7 @@ impl Scorer {
         let rules = records(&bytes)
             .map(|record| CountedRule { key: RuleKey::parse(record.key), record })
             .collect_vec();
-        let target_sides = rules.iter().map(|rule| rule.key.target_side);
+        let target_sides = rules.iter().map(|rule| key::target_side(rule.record.key));
         let target_totals = self.target_totals.for_partition(partition_index, target_sides)?;
         Ok(self.encode(&self.prune_and_sort(&rules, target_totals)))
     }

@@ -20,7 +20,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::run::{Run, records};
-use crate::key::RuleKey;
+use crate::key;
 
 pub(super) struct TargetTotals {
     /// Lists of totals, with a row for each target partition and a column for each source
@@ -75,7 +75,7 @@ impl TargetTotals {
 fn partition_by_target(source_partition: &Run, target_partitions: usize) -> Result<Vec<Vec<u8>>> {
     let mut lists = vec![Vec::new(); target_partitions];
     for record in records(&source_partition.read()?) {
-        let target_side = RuleKey::parse(record.key).target_side;
+        let target_side = key::target_side(record.key);
         let list = &mut lists[target_partition(target_side, target_partitions)];
         postcard::to_io(&TargetCount { target_side, count: record.count }, list)
             .expect("writing to memory succeeds");

@@ -57,6 +57,11 @@ pub(crate) struct Extractor {
 }
 
 impl Extractor {
+    /// Lends its buffers, for extracting from other text.
+    pub fn buffers(&mut self) -> (&mut OccurrenceRules, &mut Tally) {
+        (&mut self.finder, &mut self.tally)
+    }
+
     /// Adds to `out` the sides whose words are `phrase`, with or without gaps at its edges.
     pub fn contiguous(&mut self, index: &Index, phrase: PhraseRange, out: &mut EncodedRules) {
         let Extracting { rules, index: IndexSettings { phrase_sample, .. }, .. } = index.settings;

@@ -14,7 +14,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use crate::training::lists::TrainingLists;
-use crate::training::settings::{Combination, Hyperparameters, Settings};
+use crate::training::settings::{Combination, Hyperparameters, Learner, Settings};
 use crate::training::trainer::{RunInput, Trainer};
 
 const FOLDS: usize = 3;
@@ -23,6 +23,9 @@ const STEP_SIZES: [f32; 3] = [2.0, 8.0, 20.0];
 /// first and leaves less to learn.
 const SMALL_STEP_SIZES: [f32; 2] = [0.05, 0.25];
 const MAX_EPOCHS: usize = 6;
+/// Minimum risk training adapts its own rates, and learns in fewer epochs.
+const RISK_STEP_SIZE: f32 = 0.1;
+const MAX_RISK_EPOCHS: usize = 3;
 /// It is stricter than the usual 0.05, since the trial that is tested is the best of many.
 const SIGNIFICANCE_LEVEL: f64 = 0.02;
 const RANDOMIZATIONS: u64 = 500;
@@ -64,9 +67,13 @@ pub(super) fn best_trial(trainer: &Trainer) -> Trial {
 }
 
 fn all_trials(trainer: &Trainer) -> Vec<Trial> {
-    let Settings { step, warm_start, .. } = *trainer.settings;
+    let Settings { step, warm_start, learner, .. } = *trainer.settings;
     let small = if warm_start { &SMALL_STEP_SIZES[..] } else { &[] };
-    let step_sizes = step.map_or([small, &STEP_SIZES].concat(), |step| vec![step]);
+    let step_sizes = match (step, learner) {
+        (Some(step), _) => vec![step],
+        (None, Learner::Perceptron) => [small, &STEP_SIZES].concat(),
+        (None, Learner::Risk) => vec![RISK_STEP_SIZE],
+    };
     let input_without = |fold| {
         let others = fold_members(trainer.lists).filter(|member| member.fold != fold);
         trainer.prepare(others.map(|member| member.example).collect())
@@ -115,8 +122,11 @@ fn evaluate_fold(
     // For each held-out list, its candidates' scores after each epoch so far.
     let mut voters = vec![Vec::new(); held_out.len()];
     let (mut results, mut epochs) = (Vec::new(), 0);
-    let max_epochs = trainer.settings.epochs.unwrap_or(MAX_EPOCHS);
-    trainer.run(input, step_size, max_epochs, |perceptron| {
+    let max_epochs = trainer.settings.epochs.unwrap_or(match trainer.settings.learner {
+        Learner::Perceptron => MAX_EPOCHS,
+        Learner::Risk => MAX_RISK_EPOCHS,
+    });
+    trainer.run(input, step_size, max_epochs, |weights| {
         epochs += 1;
         let empty_result = |combination| FoldResult {
             hyperparameters: Hyperparameters { step: step_size, epochs, combination },
@@ -124,9 +134,9 @@ fn evaluate_fold(
         };
         let mut averaging = empty_result(Combination::Averaging);
         let mut voting = empty_result(Combination::Voting);
-        let averaged = perceptron.averaged();
+        let averaged = weights.averaged();
         for (&FoldMember { example, set, .. }, voters) in held_out.iter().zip(&mut voters) {
-            voters.push(example.scores(perceptron.weights()));
+            voters.push(example.scores(weights.current()));
             averaging.choices[set].push(argmax(&example.scores(&averaged)));
             voting.choices[set].push(argmax(&vote(voters)));
         }

@@ -26,6 +26,9 @@ pub struct Report {
     /// The hyperparameters that were used. `None` if none gains more than chance would, so that the
     /// reranker keeps each list's order.
     pub hyperparameters: Option<Hyperparameters>,
+    /// In each group, the features whose weights are furthest from 0, among those that the lists
+    /// have named.
+    pub largest_weights: Vec<(String, f32)>,
 }
 
 /// A score's key ends in its metric, as in `first_bleu` and `oracle_chrf`.

@@ -7,7 +7,17 @@ use serde::Serialize;
 
 use crate::group::Group;
 
-/// How the weight vectors that the perceptron passes through are combined into the final model.
+/// How the weights are updated from one list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Learner {
+    /// From all its misranked pairs, as in Watanabe et al. (2006).
+    #[default]
+    Perceptron,
+    /// Along the gradient of its expected score. Given thousands of lists, it learns more.
+    Risk,
+}
+
+/// How the weight vectors that the learner passes through are combined into the final model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Combination {
@@ -24,6 +34,10 @@ pub struct Settings {
     pub groups: Vec<Group>,
     /// The metric by which the lists were scored against their references.
     pub metric: TuningMetric,
+    /// The kind of update.
+    pub learner: Learner,
+    /// The reranker keeps a sparse feature only if it varies in at least so many lists.
+    pub min_lists: u32,
     /// Whether a candidate is scored alone, or within a document of other sentences' 1-best
     /// translations (the *approximated BLEU* of Watanabe et al. 2006).
     pub objective: Objective,
@@ -47,7 +61,8 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Hyperparameters {
     /// The learning rate, made independent of the data's scale. A sparse feature's rate is `step`
-    /// times the standard deviation of the scores within a list, divided by the number of lists.
+    /// times the standard deviation of the scores within a list, divided by the number of lists
+    /// for the perceptron.
     pub step: f32,
     /// The number of passes over the lists, which is T in Watanabe et al. (2006).
     pub epochs: usize,

@@ -1,4 +1,4 @@
-//! Runs the perceptron on all lists, or on a cross-validation fold's training lists, with a learning
+//! Runs the learner on all lists, or on a cross-validation fold's training lists, with a learning
 //! rate that is scaled to each feature.
 //!
 //! All scales are measured *within* lists, since only differences within a list affect a ranking.
@@ -6,7 +6,7 @@
 //! A candidate's *base score* is the score that it came with, to which its weighted features are added.
 //! A *warm start* sets the dense weights by minimum risk training before the perceptron runs.
 
-use hiero_learn::{Example, VotedPerceptron, maximize_expected_score};
+use hiero_learn::{AveragedWeights, Example, OnlineRisk, VotedPerceptron, maximize_expected_score};
 use itertools::Itertools;
 use ndarray::ArrayView1;
 use rand::SeedableRng;
@@ -14,10 +14,14 @@ use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::training::lists::TrainingLists;
-use crate::training::settings::Settings;
+use crate::training::settings::{Learner, Settings};
 
 /// The learning rate of a dense feature of variance 1, relative to that of a sparse feature.
 const DENSE_RATE: f32 = 2.0;
+/// In minimum risk training, the step size of the dense features, whose updates are not scaled by
+/// AdaGrad, and the softmax's temperature as a multiple of the deviation of the base scores.
+const RISK_DENSE_STEP: f32 = 2.0;
+const RISK_TEMPERATURE: f32 = 0.5;
 /// A dense feature that seldom differs within a list must not get a huge learning rate.
 const MIN_VARIANCE: f64 = 0.05;
 
@@ -39,7 +43,7 @@ pub(super) struct Trainer<'a> {
 
 impl<'a> Trainer<'a> {
     pub fn new(lists: &'a TrainingLists, settings: &'a Settings) -> Self {
-        let mut variance_sums = vec![None; lists.feature_names.len()];
+        let mut variance_sums = vec![None; lists.features.len()];
         let (mut base_variance_sum, mut count) = (0.0, 0.0);
         for Example { features, weight_indices, .. } in lists.examples() {
             count += 1.0;
@@ -71,24 +75,48 @@ impl<'a> Trainer<'a> {
         RunInput { examples, initial_weights }
     }
 
-    /// Trains a perceptron, and calls `after_epoch` with it after each epoch.
+    /// Trains, and calls `after_epoch` with the weights after each epoch.
     pub fn run(
         &self,
         input: &RunInput,
         step_size: f32,
         epochs: usize,
-        mut after_epoch: impl FnMut(&VotedPerceptron),
+        mut after_epoch: impl FnMut(&AveragedWeights),
     ) {
         let RunInput { examples, initial_weights } = input;
-        let rates = self.relative_rates().map(|rate| rate * step_size / examples.len() as f32);
-        let mut perceptron =
-            VotedPerceptron::new(examples, self.settings.objective, rates.collect())
-                .starting_at(initial_weights.clone())
-                .dividing_rates_by_mean_update();
-        for _ in 0..epochs {
-            perceptron.epoch();
-            after_epoch(&perceptron);
+        let (Settings { learner, objective, .. }, count) = (self.settings, examples.len() as f32);
+        let rate = |(rate, variance): (f32, &Option<f64>)| match (learner, variance) {
+            (Learner::Perceptron, _) => rate * step_size / count,
+            (Learner::Risk, Some(_)) => rate * RISK_DENSE_STEP / count,
+            (Learner::Risk, None) => rate * step_size,
+        };
+        let rates = self.relative_rates().zip(&self.variances).map(rate).collect();
+        let weights = initial_weights.clone();
+        match learner {
+            Learner::Perceptron => {
+                let perceptron = VotedPerceptron::new(examples, *objective, rates);
+                let mut perceptron =
+                    perceptron.starting_at(weights).dividing_rates_by_mean_update();
+                for _ in 0..epochs {
+                    perceptron.epoch();
+                    after_epoch(perceptron.weights());
+                }
+            }
+            Learner::Risk => {
+                let temperature = RISK_TEMPERATURE * self.base_deviation as f32;
+                let mut learner =
+                    OnlineRisk::new(examples, *objective, rates, weights, temperature);
+                for _ in 0..epochs {
+                    learner.epoch();
+                    after_epoch(learner.weights());
+                }
+            }
         }
+    }
+
+    /// Whether the reranker keeps the feature with this `index`.
+    pub fn keeps(&self, index: usize) -> bool {
+        self.variances[index].is_some() || self.lists.features[index] >= self.settings.min_lists
     }
 
     /// For each feature, the factor that puts its updates on the scale of the base scores. A dense

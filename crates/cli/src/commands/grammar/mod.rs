@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use hiero_corpus::{SentenceReader, Side, check_word_count};
 use hiero_decoder::Limits;
 use hiero_engine::internal::{GRAMMAR, Keys, TextProcessing, lock_model, progress};
-use hiero_grammar::{Grammar, merge_parts, write_filtered};
+use hiero_grammar::{AdaptedGrammar, Grammar, merge_parts, write_filtered};
 use hiero_io::directory::DirectoryLock;
 use hiero_io::{Error, OutputFile, Result};
 
@@ -104,7 +104,7 @@ impl Filter {
             let line = text.reader().read(line);
             check_word_count(line.tokens.len()).map_err(|message| reader.error(message))?;
             // A key is the form under which the grammar knows a token, such as its usual case.
-            let keys = Keys::new(&line, &text, &grammar);
+            let keys = Keys::new(&line, &text, &AdaptedGrammar::new(&grammar, None));
             sentences.push(
                 keys.words().iter().map(|word| grammar.source_words().id(word.key)).collect(),
             );

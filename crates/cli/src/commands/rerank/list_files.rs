@@ -15,7 +15,7 @@ use hiero_grammar::LexicalTables;
 use hiero_io::{Error, Result, words};
 use hiero_metrics::{Criterion, Document};
 use hiero_nbest::{Candidate, JsonContext, ListFile, NbestList, with_score, write_json};
-use hiero_rerank::{Group, List, Reranker, TrainingLists};
+use hiero_rerank::{Group, Learner, List, Reranker, TrainingLists};
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
@@ -99,8 +99,9 @@ pub(crate) fn read_training_lists(
             first_candidates.push(list.detokenized[0].clone());
         }
         let with_metric_statistics = |list: &NbestList| {
-            with_list(list, |view| view.extract_features(&groups, tables)).score_against(
+            with_list(list, |view| view.extract_named_features(&groups, tables)).score_against(
                 criterion,
+                Learner::Perceptron,
                 &references.iter().map(|file| file.lines[list.id].as_str()).collect_vec(),
                 &list.detokenized,
             )

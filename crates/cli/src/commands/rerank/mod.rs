@@ -6,16 +6,16 @@
 
 mod list_files;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_engine::TrainSettings;
-use hiero_engine::internal::{LoadScope, System};
+use hiero_engine::internal::{GRAMMAR, LoadScope, System};
 use hiero_grammar::Grammar;
-use hiero_io::Result;
+use hiero_io::{Error, Result};
 use hiero_metrics::{Criterion, Preprocessing, Tokenization, TuningMetric};
 use hiero_nbest::ListFile;
-use hiero_rerank::{Combination, Group, Objective, Reranker, Settings};
+use hiero_rerank::{Combination, Group, Learner, Objective, Reranker, Settings, Tables};
 use itertools::Itertools;
 use list_files::{apply, merge, read_training_lists};
 use serde_json::json;
@@ -23,9 +23,6 @@ use serde_json::json;
 use crate::console::{Console, STDOUT, integer_within, observer, real_within};
 use crate::flags::tuning::metric_parser;
 use crate::output::output_file;
-
-/// The number of top-weighted features of each group that the summary shows.
-const SHOWN_FEATURES: usize = 6;
 
 /// Learn to reorder N-best lists, hiero's or those of Moses, cdec and Joshua
 #[derive(clap::Subcommand)]
@@ -69,6 +66,11 @@ pub(super) struct Train {
     /// The metric to maximize; chrf suits languages with long words
     #[arg(long, value_name = "NAME", default_value = "bleu", value_parser = metric_parser())]
     metric: TuningMetric,
+    /// How each list updates the weights: by the ranking perceptron, or along the gradient of its
+    /// expected score, which learns more from thousands of lists
+    #[arg(long, value_name = "NAME", default_value = "perceptron",
+        value_parser = PossibleValuesParser::new(["perceptron", "risk"]).map(|name| if name == "risk" { Learner::Risk } else { Learner::Perceptron }))]
+    learner: Learner,
     /// What the updates optimize: the approximated corpus score of Watanabe et al. (2006), or each
     /// sentence's own score
     #[arg(long, value_name = "SCORE", default_value = "approximated",
@@ -154,12 +156,31 @@ impl Rerank {
                 )
             }
             Self::Apply(Apply { lists, reranker, list }) => {
-                let reranker = Reranker::open(&reranker)?;
+                let reranker = open_with_tables(&reranker)?;
                 let file = ListFile::open_checked(&lists.nbest, lists.src.as_deref())?;
                 let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
                 apply(&reranker, file, list, (STDOUT, out), &observer(console))
             }
         }
+    }
+}
+
+/// Opens a reranker. That of a model takes its lexical tables from the grammar beside it.
+fn open_with_tables(path: &Path) -> Result<Reranker> {
+    let reranker = Reranker::open(path)?;
+    if !reranker.lacks_tables() {
+        return Ok(reranker);
+    }
+    let beside = path.with_file_name(GRAMMAR);
+    let grammar = beside.exists().then(|| Grammar::open(&beside)).transpose()?;
+    match grammar.as_ref().map(Grammar::lexical_tables).filter(|tables| reranker.shares(tables)) {
+        Some(tables) => Ok(reranker.with_tables(tables)),
+        None => Err(Error::file(
+            path.display(),
+            format!(
+                "it is a model's reranker, and needs that model's {GRAMMAR} in the same directory"
+            ),
+        )),
     }
 }
 
@@ -188,6 +209,8 @@ impl Train {
         let settings = Settings {
             groups,
             metric: self.metric,
+            learner: self.learner,
+            min_lists: 1,
             objective: self.objective,
             warm_start: self.warm_start,
             step: self.step.map(|step| step as f32),
@@ -196,12 +219,13 @@ impl Train {
             seed: self.seed,
             base_weights: None,
         };
-        let (reranker, report) = hiero_rerank::train(&lists, &settings, tables)?;
+        let (reranker, report) =
+            hiero_rerank::train(&lists, &settings, tables.map(Tables::Copied))?;
         grammar.iter().try_for_each(Grammar::check_unchanged)?;
         out.write(|out| reranker.write(out))?;
 
         let groups = settings.groups.iter().map(|group| group.name()).collect_vec();
-        let largest_weights = reranker.largest_weights(SHOWN_FEATURES);
+        let largest_weights = &report.largest_weights;
         let signature = criterion.scorer().signature(self.references.len());
         let note = format!(
             "features  {}\n{:10}{:.2} as ranked, {:.2} by the oracle ({signature})\nreranker  {}{}",

@@ -10,7 +10,7 @@ use std::fmt;
 use hiero_decoder::Request;
 use hiero_io::{Error, Result};
 use hiero_metrics::Statistics;
-use hiero_rerank::{Group, List, Report, Settings, TrainingLists};
+use hiero_rerank::{Group, Learner, List, Report, Settings, TrainingLists};
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -96,7 +96,7 @@ pub(crate) fn train_hybrid(
                 let texts = merged.texts(system);
                 List { source: &[], names: &names, candidates: &merged.candidates }
                     .extract_features(&[Group::Scores], None)
-                    .score_against(dev.criterion, &sentence.references, &texts)
+                    .score_against(dev.criterion, Learner::Perceptron, &sentence.references, &texts)
             },
         );
         lists.add(0, scored);

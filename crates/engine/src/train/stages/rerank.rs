@@ -8,7 +8,7 @@ use hiero_decoder::Request;
 use hiero_io::Result;
 use hiero_io::scratch::trim_heap;
 use hiero_metrics::Criterion;
-use hiero_rerank::{Group, List, Report, ScoredList, Settings, TrainingLists};
+use hiero_rerank::{Group, Learner, List, Report, ScoredList, Settings, Tables, TrainingLists};
 use hiero_tokenize::Line;
 use itertools::Itertools;
 
@@ -21,7 +21,6 @@ use crate::train::stages::read::TrainingData;
 use crate::train::training::Training;
 use crate::translate::candidates::texts;
 use crate::translate::engine::Engine;
-use crate::translate::statistical::RERANKED_CANDIDATES;
 
 /// A fold has at most one line in this many, so that its system stays like the final one. It is
 /// also the most folds, since that many full ones hold out every line.
@@ -29,6 +28,11 @@ const MIN_LINES_PER_HELD_OUT: usize = 5;
 /// Lines are held out in blocks of this many. With single lines, the rest of the text would contain
 /// much of the documents that those lines come from, so they would be easier than new text.
 const BLOCK_LINES: usize = 200;
+/// The number of candidates that the reranker chooses from. Twice as many gain it nearly nothing.
+const LIST_SIZE: usize = 50;
+/// A sparse feature that varies in fewer lists is not stored. Those are most of them, and seldom
+/// recur.
+const MIN_LISTS_OF_FEATURE: u32 = 2;
 /// Longer held-out sentences are not decoded, since they cost more time than they are worth.
 const MAX_WORDS: usize = 50;
 /// Lists are decoded in batches, since the names of a list's features take more memory than its
@@ -128,14 +132,14 @@ fn fit(
     let settings = Settings {
         groups: Group::ALL.to_vec(),
         metric: criterion.metric,
+        learner: Learner::Risk,
+        min_lists: MIN_LISTS_OF_FEATURE,
         seed,
         base_weights,
         ..Settings::default()
     };
-    let tables = system.grammar.lexical_tables();
+    let tables = Tables::Shared(system.grammar.lexical_tables());
     let (reranker, report) = hiero_rerank::train(lists, &settings, Some(tables))?;
-    // The reranker has a copy of the lexical tables, which is valid only if their file was intact.
-    system.check_unchanged()?;
     system.reranker = report.hyperparameters.map(|_| reranker.into());
     Ok(report)
 }
@@ -167,7 +171,11 @@ fn add_lists(
     criterion: Criterion,
     sentences: Vec<(&Line, &[String])>,
 ) -> Result<()> {
-    let request = Request { nbest: RERANKED_CANDIDATES, derivations: true, ..Request::default() };
+    let request = Request {
+        nbest: std::env::var("NB").map_or(LIST_SIZE, |it| it.parse().unwrap()),
+        derivations: true,
+        ..Request::default()
+    };
     let batch_lists = (BATCH_LISTS_PER_THREAD * rayon::current_num_threads()).min(MAX_BATCH_LISTS);
     for batch in sentences.chunks(batch_lists) {
         // Each batch has an engine of its own, whose caches are freed before the lists grow.
@@ -188,7 +196,7 @@ fn add_lists(
                     let (keys, names) = (system.keys(source), system.decoder.weights().names());
                     List { source: &keys.forms(), names, candidates: &candidates }
                         .extract_features(&Group::ALL, Some(system.grammar.lexical_tables()))
-                        .score_against(criterion, references, &texts)
+                        .score_against(criterion, Learner::Risk, references, &texts)
                 })
             })?;
         lists.add(set, scored);

@@ -20,10 +20,14 @@ use super::agreement::agreements;
 use super::splice::splices;
 use crate::model::system::System;
 use crate::translate::candidates::{PivotLine, texts};
+use crate::translate::corrections::{Corrections, promote};
 use crate::translate::pool::Worker;
-use crate::translate::statistical::{RERANKED_CANDIDATES, search};
+use crate::translate::recall::recall_sentences;
+use crate::translate::statistical::search;
 use crate::translate::unknown_words::mark_unknown;
 
+/// The size of the decoder's list, which its own reranker sorts.
+const DECODED_CANDIDATES: usize = 100;
 /// The number of the decoder's candidates that are kept. The Transformer must score each.
 const KEPT_CANDIDATES: usize = 20;
 /// The most splices of the two systems' best translations that join a list.
@@ -58,6 +62,9 @@ pub(crate) struct DecodedLine<'a> {
     /// `input` in the pivot language, if the system translates through one.
     pub pivot: Option<PivotLine>,
     pub candidates: Vec<Candidate>,
+    /// The tokens of the translation that the system remembers for it, if there is one.
+    recalled: Option<String>,
+    corrections: Corrections,
 }
 
 impl<'a> DecodedLine<'a> {
@@ -65,13 +72,18 @@ impl<'a> DecodedLine<'a> {
     /// mean score of the reranker's weight vectors (its voters), since a count of votes would not
     /// be a useful feature.
     pub fn new(worker: &mut Worker, system: &System, input: &'a Line, request: Request) -> Self {
-        let request = Request { nbest: RERANKED_CANDIDATES, derivations: true, ..request };
+        let request = Request { nbest: DECODED_CANDIDATES, derivations: true, ..request };
         let pivot = worker.translate_first_leg(system, input, request);
         let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
         let mut candidates =
             search(&mut worker.decoder, system, source, request, None).collect_vec();
+        let keys = system.keys(source);
+        let is_recalled = matches!(recall_sentences(system, source, &keys)[..], [Some(_)]);
+        let recalled = is_recalled.then(|| candidates[0].text.clone());
+        let rules = system.rules().for_words(keys.forms().into_iter());
+        let corrections = Corrections::in_best(&rules, &keys.forms(), &candidates[0]);
         if let Some(reranker) = &system.reranker {
-            let (keys, names) = (system.keys(source), system.decoder.weights().names());
+            let names = system.decoder.weights().names();
             let list = List { source: &keys.forms(), names, candidates: &candidates };
             let scores = reranker.mean_scores(list, &Group::ALL);
             candidates
@@ -80,7 +92,18 @@ impl<'a> DecodedLine<'a> {
                 .for_each(|(candidate, score)| candidate.score = score);
             candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         }
-        Self { input, pivot, candidates }
+        let mut line = Self { input, pivot, candidates, recalled, corrections };
+        line.restore_learned();
+        line
+    }
+
+    /// After the candidates have been sorted anew, puts first a remembered translation, and those
+    /// that have the decoder's corrected words.
+    pub fn restore_learned(&mut self) {
+        self.corrections.promote(&mut self.candidates);
+        if let Some(recalled) = &self.recalled {
+            promote(&mut self.candidates, |candidate| candidate.text == *recalled);
+        }
     }
 
     /// The tokens in the language of the grammar.

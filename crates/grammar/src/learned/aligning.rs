@@ -1,0 +1,141 @@
+//! Aligns the pairs that are about to be learned.
+//!
+//! A word's translation probabilities come from the stored lexical tables, from the links of the
+//! pairs that were learned before, and from spelling, since new words are often names and cognates.
+//! Every translation has some probability, so a new word is linked by its position. Pairs that are
+//! learned together are aligned in several passes, each with the links that the others got in the
+//! pass before.
+
+use hiero_align::{Link, Translations, align_pair};
+use hiero_corpus::WordId;
+use hiero_tokenize::casing::folded;
+use hiero_tokenize::unmarked;
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::knob;
+use super::lexicon::linked_words;
+use super::text::{LearnedText, PairText};
+use crate::enumeration::Words;
+use crate::grammar::Grammar;
+use crate::lexical_tables::EMPTY_WORD;
+use crate::per_side::PerSide;
+
+/// The stored tables weigh as much as so many learned links of a word.
+const STORED_LINKS: f32 = 5.0;
+/// What is added to the probability of a word that is spelt the same, and of one that begins with
+/// the same [`COGNATE_LETTERS`].
+const SAME_SPELLING: f32 = 0.3;
+const COGNATE: f32 = 0.05;
+const COGNATE_LETTERS: usize = 4;
+
+/// The numbers of links between words, and of each word.
+#[derive(Default)]
+struct LinkCounts {
+    pairs: FxHashMap<(WordId, WordId), i32>,
+    words: PerSide<FxHashMap<WordId, i32>>,
+}
+
+impl LinkCounts {
+    fn add(&mut self, words: Words, links: &[Link]) {
+        for (source, target) in linked_words(words, links) {
+            *self.pairs.entry((source, target)).or_default() += 1;
+            *self.words.source.entry(source).or_default() += 1;
+            *self.words.target.entry(target).or_default() += 1;
+        }
+    }
+}
+
+fn spelling_bonus(source: &[char], target: &[char]) -> f32 {
+    if source == target {
+        SAME_SPELLING
+    } else if source.len() >= COGNATE_LETTERS && target.starts_with(&source[..COGNATE_LETTERS]) {
+        COGNATE
+    } else {
+        0.0
+    }
+}
+
+impl LearnedText {
+    /// The sorted links of each of `pairs`, which must [be learnable](PairText::is_learnable).
+    pub fn align(&self, stored: &Grammar, pairs: &[PairText]) -> Vec<Vec<Link>> {
+        let mut with_new_words = self.clone();
+        let ids = pairs.iter().map(|&pair| with_new_words.intern(stored, pair)).collect_vec();
+        let words = |index: usize| ids[index].as_ref().map(Vec::as_slice);
+        let mut links: Vec<Vec<Link>> = Vec::new();
+        for _ in 0..if pairs.len() > 1 { knob(6) as usize } else { 1 } {
+            let mut batch = LinkCounts::default();
+            links.iter().enumerate().for_each(|(index, links)| batch.add(words(index), links));
+            let align = |index: usize| {
+                let mut own = LinkCounts::default();
+                links.get(index).into_iter().for_each(|links| own.add(words(index), links));
+                self.align_one(stored, pairs[index], words(index), [&batch, &own])
+            };
+            links = (0..pairs.len()).into_par_iter().map(align).collect();
+        }
+        links
+    }
+
+    /// `batch` has the links of all the new pairs, and `own` those of this one, which do not count.
+    fn align_one(
+        &self,
+        stored: &Grammar,
+        text: PairText,
+        words: Words,
+        [batch, own]: [&LinkCounts; 2],
+    ) -> Vec<Link> {
+        let with_empty = words.map(|words| words.iter().copied().chain([EMPTY_WORD]).collect_vec());
+        let of_others =
+            |all: Option<&i32>, own: Option<&i32>| (all.unwrap_or(&0) - own.unwrap_or(&0)) as f32;
+        let source_totals = with_empty.source.iter().map(|word| {
+            self.lexicon.source(*word).links as f32
+                + of_others(batch.words.source.get(word), own.words.source.get(word))
+        });
+        let target_totals = with_empty.target.iter().map(|word| {
+            self.lexicon.target(*word).links as f32
+                + of_others(batch.words.target.get(word), own.words.target.get(word))
+        });
+        let totals =
+            PerSide { source: source_totals.collect_vec(), target: target_totals.collect_vec() };
+        let letters = PerSide { source: text.source, target: text.target }.map(|words| {
+            words.iter().map(|word| folded(unmarked(word)).chars().collect_vec()).collect_vec()
+        });
+
+        // With a row for each source word and a column for each target word, the empty ones last.
+        let (mut of_target, mut of_source) = (Vec::new(), Vec::new());
+        for (row, &source) in with_empty.source.iter().enumerate() {
+            let stored_row = stored.lexical_tables().row(Some(source));
+            let cell = |(column, &target): (usize, &WordId)| {
+                let pair = (source, target);
+                let count = self.lexicon.link(source, target).count as f32
+                    + of_others(batch.pairs.get(&pair), own.pairs.get(&pair));
+                let spellings = letters.source.get(row).zip(letters.target.get(column));
+                let floor = knob(4) + spellings.map_or(0.0, |(a, b)| spelling_bonus(a, b));
+                let mixed = |stored: f32, total: f32| {
+                    floor + (count + STORED_LINKS * stored) / (total + STORED_LINKS)
+                };
+                let [target_given_source, source_given_target] =
+                    stored_row.probabilities(Some(target));
+                (
+                    mixed(target_given_source, totals.source[row]),
+                    mixed(source_given_target, totals.target[column]),
+                )
+            };
+            let (target_row, source_row): (Vec<f32>, Vec<f32>) =
+                with_empty.target.iter().enumerate().map(cell).unzip();
+            of_target.push(target_row);
+            of_source.push(source_row);
+        }
+        let (sources, targets) = (words.source.len(), words.target.len());
+        let of_target = Translations {
+            given_words: (0..targets)
+                .map(|at| of_target[..sources].iter().map(|row| row[at]).collect())
+                .collect(),
+            given_null: of_target[sources][..targets].to_vec(),
+        };
+        of_source.pop();
+        let given_null = of_source.iter_mut().filter_map(Vec::pop).collect();
+        align_pair(&of_target, &Translations { given_words: of_source, given_null })
+    }
+}

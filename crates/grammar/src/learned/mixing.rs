@@ -1,0 +1,218 @@
+//! Mixes the stored rules of one source side with those that the learned text gives it.
+//!
+//! The mixed rules have the same features as the stored ones, so the tuned weights and the reranker
+//! serve as they are.
+//!
+//! - p(e|f) is the learned relative frequency, with the stored one as its prior.
+//! - Any rule is penalized for each word that it translates otherwise than the learned text does. So
+//!   a corrected word also overrides the longer stored rules that contain it.
+//! - A rule that both have takes the better of each other feature.
+
+use hiero_corpus::WordId;
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::knob;
+use super::lexicon::recency_weight;
+use super::text::LearnedText;
+use crate::features::{RuleFeatures, RuleStatistics, rule_features};
+use crate::grammar::Grammar;
+use crate::key::{self, RuleKey};
+use crate::lexicon::{MIN_EXPLAINING_RATIO, WordPair, WordPairs};
+use crate::occurrences::OccurrenceRules;
+use crate::orientation::OrientationCounts;
+use crate::per_side::PerSide;
+use crate::phrase_pairs::{ShortLink, Span};
+use crate::rule::{COUNT_UNIT, StoredRule, TargetNormalizedRule};
+use crate::rule_list::RuleList;
+use crate::symbol::Symbol;
+use crate::tally::{CountedRule, Occurrence, Tally};
+
+/// The weight of the latest occurrence, as an integer.
+const LATEST_WEIGHT: f64 = 1024.0;
+/// The least lexical probability, for words that nothing has linked.
+const MIN_PROBABILITY: f32 = 1e-6;
+
+/// A rule whose features may still change.
+struct MixedRule<'a> {
+    key: RuleKey<'a>,
+    orientations: OrientationCounts,
+    features: RuleFeatures,
+    /// Its probability given its source side.
+    probability: f32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Mixer<'a> {
+    pub stored: &'a Grammar,
+    pub learned: &'a LearnedText,
+}
+
+impl Mixer<'_> {
+    /// Tallies the rules of the latest occurrences of `phrase`, with or without gaps at its edges.
+    /// Returns the number of those occurrences.
+    pub fn count(&self, phrase: &[WordId], finder: &mut OccurrenceRules, tally: &mut Tally) -> u32 {
+        tally.clear();
+        let occurrences = self.learned.occurrences(phrase).take(knob(8) as usize).collect_vec();
+        let sampled = occurrences.len() as u32;
+        let all = if sampled < knob(8) as u32 {
+            sampled
+        } else {
+            self.learned.phrases.source.count(phrase)
+        };
+        for ((pair, start), age) in occurrences.into_iter().zip(0..) {
+            let (words, links) = (pair.words(), pair.links.iter().map(ShortLink::from));
+            finder.pair.load(words.source.len() as u8, words.target.len() as u8, links);
+            finder.find_contiguous(
+                Span { start, end: start + phrase.len() as u8 },
+                self.stored.max_gaps(),
+            );
+            let weight =
+                (LATEST_WEIGHT * recency_weight(all - age) / recency_weight(all)).ceil() as u64;
+            tally.add(finder, Occurrence { words, id: age, target_offset: 0, weight });
+        }
+        sampled
+    }
+
+    /// Whether the learned text says anything of a word of the side with these `symbols`.
+    pub fn concerns(&self, symbols: &[Symbol]) -> bool {
+        symbols
+            .iter()
+            .filter_map(|it| it.word())
+            .any(|word| self.learned.lexicon.source(word).weight > 0.0)
+    }
+
+    /// Adds up to `most` rules to `out`, for the side with the key `source`. The `learned` rules
+    /// come from so many `sampled` occurrences of its words.
+    pub fn mix<'r>(
+        &self,
+        source: &'r [u8],
+        stored: impl Iterator<Item = TargetNormalizedRule<'r>>,
+        (learned, sampled): (&[CountedRule<'r>], u32),
+        most: usize,
+        out: &mut RuleList,
+    ) {
+        let evidence =
+            learned.iter().map(|rule| rule.tally.occurrences).sum::<u32>().min(sampled) as f32;
+        let mut stored = stored.peekable();
+        let stored_share =
+            if stored.peek().is_some() { knob(0) / (knob(0) + evidence) } else { 0.0 };
+        let mut rules = stored
+            .filter_map(|rule| {
+                let features: RuleFeatures = bytemuck::cast(rule.features().collect_array::<8>()?);
+                Some(MixedRule {
+                    key: rule.key(source),
+                    orientations: rule.orientations(),
+                    features,
+                    probability: stored_share * features.target_given_source.exp(),
+                })
+            })
+            .collect_vec();
+        for rule in learned {
+            let new = self.score(rule, sampled, 1.0 - stored_share);
+            let is_same = |known: &&mut MixedRule| {
+                known.key.target_words == new.key.target_words
+                    && known.key.swapped == new.key.swapped
+            };
+            match rules.iter_mut().find(is_same) {
+                Some(known) => known.merge(new),
+                None => rules.push(new),
+            }
+        }
+        let source_words: SmallVec<[_; 8]> = key::symbols(source).map(Symbol::word).collect();
+        let ranked = rules.into_iter().map(|rule| {
+            let log_probability = rule.probability.max(f32::MIN_POSITIVE).ln()
+                + self.word_penalty(&source_words, &rule.key);
+            (log_probability, rule)
+        });
+        for (log_probability, rule) in ranked.sorted_by(|(a, _), (b, _)| b.total_cmp(a)).take(most)
+        {
+            let features =
+                RuleFeatures { target_given_source: log_probability, ..rule.features }.values();
+            let count = (log_probability.exp() * COUNT_UNIT as f32) as u64;
+            out.push_new(&StoredRule::new(&rule.key, count, rule.orientations, &features));
+        }
+    }
+
+    /// A learned rule, whose side's learned rules together have this `share` of the probability.
+    fn score<'r>(&self, rule: &CountedRule<'r>, sampled: u32, share: f32) -> MixedRule<'r> {
+        let CountedRule { key, tally, source_total } = *rule;
+        let counts = PerSide { source: key.source, target: key.target_words }
+            .map(|words| key::words(words).collect::<SmallVec<[_; 10]>>());
+        let source_count = match sampled < knob(8) as u32 {
+            true => sampled,
+            false => self.learned.phrases.source.count(&counts.source),
+        };
+        let in_text =
+            1.0 + f64::from(tally.occurrences - 1) * f64::from(source_count) / f64::from(sampled);
+        let relative_frequencies = PerSide {
+            source: tally.count as f64 / source_total as f64,
+            target: (in_text / f64::from(self.learned.phrases.target.count(&counts.target).max(1)))
+                .min(1.0),
+        };
+        let mean_occurrences = knob(5) * tally.orientations.total() as f32;
+        let features =
+            rule_features(&key, &RuleStatistics { relative_frequencies, mean_occurrences }, self);
+        let probability = share * relative_frequencies.source as f32;
+        MixedRule { key, orientations: tally.orientations, features, probability }
+    }
+
+    /// The sum, over the source words of a rule, of the log of the factor by which the learned text
+    /// has lowered the probability of the word's translation.
+    fn word_penalty(&self, source_words: &[Option<WordId>], rule: &RuleKey) -> f32 {
+        let targets: SmallVec<[_; key::MAX_SYMBOLS]> = key::words(rule.target_words).collect();
+        let of_word = |&word: &WordId| {
+            let sums = self.learned.lexicon.source(word);
+            if sums.weight <= 0.0 {
+                return 0.0;
+            }
+            let weights =
+                targets.iter().map(|&target| self.learned.lexicon.link(word, target).weight);
+            let learned = (weights.fold(0.0, f64::max) / sums.weight) as f32;
+            ((1.0 + sums.evidence * learned.min(1.0)) / (1.0 + sums.evidence)).ln()
+        };
+        knob(2) * source_words.iter().flatten().map(of_word).sum::<f32>()
+    }
+}
+
+impl<'r> MixedRule<'r> {
+    /// Adds the `learned` form of the same rule.
+    fn merge(&mut self, learned: Self) {
+        let (own, other) = (self.features, learned.features);
+        self.features = RuleFeatures {
+            target_given_source: own.target_given_source,
+            source_given_target: own.source_given_target.max(other.source_given_target),
+            lex_target_given_source: own.lex_target_given_source.max(other.lex_target_given_source),
+            lex_source_given_target: own.lex_source_given_target.max(other.lex_source_given_target),
+            insertion: own.insertion.min(other.insertion),
+            deletion: own.deletion.min(other.deletion),
+            singleton: own.singleton.min(other.singleton),
+            inverse_count: own.inverse_count.min(other.inverse_count),
+        };
+        self.orientations.add(&learned.orientations);
+        self.probability += learned.probability;
+    }
+}
+
+/// The learned relative frequencies of links, with the stored ones as a prior of one link.
+impl WordPairs for Mixer<'_> {
+    fn pair(&self, source: WordId, target: WordId) -> WordPair {
+        let lexicon = &self.learned.lexicon;
+        let count = lexicon.link(source, target).count as f32;
+        let [forward, reverse] =
+            self.stored.lexical_tables().row(Some(source)).probabilities(Some(target));
+        let mixed = |stored: f32, links: u32| {
+            ((count + stored) / (links as f32 + 1.0)).max(MIN_PROBABILITY)
+        };
+        let target_given_source = mixed(forward, lexicon.source(source).links);
+        let source_given_target = mixed(reverse, lexicon.target(target).links);
+        // A word's best translation is taken to have half of its links.
+        let explains = |probability: f32| probability >= MIN_EXPLAINING_RATIO as f32 / 2.0;
+        WordPair {
+            target_given_source,
+            source_given_target,
+            source_explains_target: explains(target_given_source),
+            target_explains_source: explains(source_given_target),
+        }
+    }
+}
