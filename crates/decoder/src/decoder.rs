@@ -186,11 +186,17 @@ impl Decoder {
         features
     }
 
+    /// The sum of the LMs' absolute weights, which is the scale of the model's scores.
+    pub fn total_lm_weight(&self) -> f32 {
+        (0..self.lms.len())
+            .map(|lm| self.weights.values()[FeatureIndex::lm_score(lm).0].abs())
+            .sum()
+    }
+
     /// How far below the best of its beam a hypothesis may score before it is pruned. It is in
     /// proportion to the LMs' weights, so that scaling all the weights changes no result.
     pub(crate) fn beam_threshold(&self) -> f32 {
-        let weight = |lm| self.weights.values()[FeatureIndex::lm_score(lm).0].abs();
-        let scale: f32 = (0..self.lms.len()).map(weight).sum();
+        let scale = self.total_lm_weight();
         if scale > 0.0 { self.limits.relative_threshold() * scale } else { f32::INFINITY }
     }
 

@@ -63,6 +63,7 @@ pub mod internal {
     pub use crate::train::stages::read::warn_of_skipped;
     pub use crate::train::stages::tune::Tuning;
     pub use crate::train::training::DevPaths;
+    pub use crate::train::views::View;
     pub use crate::translate::candidates::Candidates;
     pub use crate::translate::hybrid::merge::merged_feature_names;
     pub use crate::translate::options::LimitChanges;

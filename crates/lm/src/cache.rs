@@ -13,12 +13,12 @@ use crate::{LmState, LmWord};
 
 const ORDER: usize = 4;
 const DISCOUNT: f32 = 0.75;
-
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-static K: std::sync::LazyLock<[f32; 3]> =
-    std::sync::LazyLock::new(|| [knob("T0", 50.0), knob("T1", 1.0), knob("G", 0.8)]);
+/// The concentration of the empty context, and of the others. The former is high, so that the first
+/// few sentences do not make all of their words likely everywhere.
+const UNIGRAM_CONCENTRATION: f32 = 1000.0;
+const CONCENTRATION: f32 = 4.0;
+/// Its weight in a final interpolation with the fixed model.
+const SHARE: f32 = 0.4;
 
 #[derive(Clone, Copy)]
 struct Ngram {
@@ -90,7 +90,8 @@ impl CacheModel {
     pub fn score(&self, mut state: LmState, word: LmWord) -> (Adaptation, LmState) {
         let (mut own, mut rest, mut next) = (0.0, 1.0, None);
         while let Some(context) = self.contexts.get(&state) {
-            let concentration = if state == LmState::EMPTY { K[0] } else { K[1] };
+            let concentration =
+                if state == LmState::EMPTY { UNIGRAM_CONCENTRATION } else { CONCENTRATION };
             let scale = rest / (context.total as f32 + concentration);
             if let Some(ngram) = self.ngrams.get(&(state, word)).filter(|ngram| ngram.count > 0) {
                 own += scale * (ngram.count as f32 - DISCOUNT);
@@ -101,8 +102,7 @@ impl CacheModel {
                 break;
             }
         }
-        let share = K[2];
-        let adaptation = Adaptation { own: share * own, rest: share * rest + (1.0 - share) };
+        let adaptation = Adaptation { own: SHARE * own, rest: SHARE * rest + (1.0 - SHARE) };
         (adaptation, next.unwrap_or(LmState::EMPTY))
     }
 

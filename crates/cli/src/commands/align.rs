@@ -6,12 +6,14 @@ use hiero_align::{
     Accuracy, AlignSettings, AlignmentModel, Gold, Symmetrization, TrainedAligner, align,
 };
 use hiero_engine::TrainSettings;
-use hiero_engine::internal::{cut_for_aligning, limited_scratch, parse_memory, progress};
+use hiero_engine::internal::{
+    View, cut_for_aligning, limited_scratch, parse_memory, progress, ranges,
+};
 use hiero_io::scratch::Scratch;
 use hiero_io::{LineReader, Progress, Result};
 use serde_json::json;
 
-use crate::console::{Console, observer};
+use crate::console::{Console, integer_within, observer};
 use crate::flags::bitext::BitextFlags;
 use crate::output::output_file;
 
@@ -30,6 +32,10 @@ pub(super) struct Align {
     /// The alignment model to train
     #[arg(long, value_enum, default_value_t = Method::Hmm)]
     method: Method,
+    /// Align the Nth of the views that `hiero train` aligns: 1 and 2 are the lowercased words by each
+    /// method, 3 their first four letters, and 4 the words without punctuation
+    #[arg(long, value_name = "N", value_parser = integer_within(ranges::VIEWS), conflicts_with_all = ["method", "save_model", "model"])]
+    view: Option<usize>,
     /// Also save the trained model, for later use with --model
     #[arg(long, value_name = "FILE", conflicts_with = "memory")]
     save_model: Option<PathBuf>,
@@ -87,9 +93,11 @@ impl Align {
             Some(SymmetrizationFlag::Union) => Symmetrization::Union,
             None => saved.as_ref().map(TrainedAligner::symmetrization).unwrap_or_default(),
         };
-        let model = match self.method {
-            Method::Hmm => AlignmentModel::Hmm,
-            Method::Diagonal => AlignmentModel::Diagonal,
+        let view = self.view.and_then(View::numbered);
+        let model = match (view, self.method) {
+            (Some(view), _) => view.model(),
+            (None, Method::Hmm) => AlignmentModel::Hmm,
+            (None, Method::Diagonal) => AlignmentModel::Diagonal,
         };
         let settings = AlignSettings { model, symmetrization, seed: self.seed };
         console.start_stage("align");
@@ -99,7 +107,10 @@ impl Align {
             (Some(saved), _) => saved.apply(&corpus, symmetrization, &progress),
             (None, None) => {
                 let portions = cut_for_aligning(&corpus, model, &scratch, &observer)?;
-                let align = |text: &_, progress: Progress| align(text, &settings, progress);
+                let align = |text: &_, progress: Progress| match view {
+                    Some(view) => view.align(text, &settings, progress),
+                    None => align(text, &settings, progress),
+                };
                 scratch.install(|| Ok(portions.align(align, &progress)))?
             }
             (None, Some(model_out)) => {

@@ -16,6 +16,15 @@ use indicatif::FormattedDuration;
 const SHORTEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_secs(1);
+/// The time left is estimated once this fraction of a stage is done.
+const MIN_EXTRAPOLATED: f64 = 0.01;
+
+/// The time that a stage still needs, if this `fraction` of it took the `elapsed` time.
+pub(super) fn time_left(elapsed: Duration, fraction: f64) -> Option<Duration> {
+    (MIN_EXTRAPOLATED..1.0)
+        .contains(&fraction)
+        .then(|| elapsed.mul_f64((1.0 - fraction) / fraction))
+}
 
 struct RunningStage {
     name: String,
@@ -45,7 +54,11 @@ impl RunningStage {
         self.last_line = now;
         let (name, elapsed) = (&self.name, FormattedDuration(now - self.started));
         Some(match self.fraction {
-            Some(fraction) => format!("{name}: {}% after {elapsed}", (100.0 * fraction) as u32),
+            Some(fraction) => {
+                let left = time_left(elapsed.0, fraction).map(FormattedDuration);
+                let left = left.map_or(String::new(), |left| format!(", about {left} left"));
+                format!("{name}: {}% after {elapsed}{left}", (100.0 * fraction) as u32)
+            }
             None => format!("{name}: still running after {elapsed}"),
         })
     }
@@ -138,8 +151,8 @@ mod tests {
         };
         let expected = [
             (30, "align: still running after 00:00:30"),
-            (60, "align: 25% after 00:01:00"),
-            (90, "align: 25% after 00:01:30"),
+            (60, "align: 25% after 00:01:00, about 00:02:51 left"),
+            (90, "align: 25% after 00:01:30, about 00:04:17 left"),
         ];
         assert_eq!(
             lines(100, fraction_at),

@@ -14,9 +14,9 @@ use std::time::Duration;
 use hiero_engine::Event;
 use hiero_io::{Error, Result};
 use hiero_neural::train::Reporter;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
-use super::progress_log::ProgressLog;
+use super::progress_log::{ProgressLog, time_left};
 
 /// The name of standard output in error messages.
 pub const STDOUT: &str = "standard output";
@@ -51,9 +51,15 @@ pub struct Console {
 impl Console {
     pub(crate) fn new(quiet: bool) -> Self {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
-        let style =
-            ProgressStyle::with_template("{msg:8} [{bar:40}] {percent:>3}% {elapsed} {prefix}")
-                .expect("the template is valid");
+        let style = ProgressStyle::with_template(
+            "{msg:8} [{bar:40}] {percent:>3}% {elapsed}{left} {prefix}",
+        )
+        .expect("the template is valid")
+        .with_key("left", |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            if let Some(left) = time_left(state.elapsed(), state.fraction().into()) {
+                write!(out, ", {:#} left", HumanDuration(left)).ok();
+            }
+        });
         Self {
             quiet,
             bar: bar.with_style(style.progress_chars("=> ")),

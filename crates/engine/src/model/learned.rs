@@ -13,6 +13,9 @@ use itertools::Itertools;
 
 use crate::model::journal::{Analysis, Record, Sentences};
 
+/// Fewer pairs are learned on the caller's thread, and do not wait for those of a pool.
+pub(crate) const MIN_PARALLEL_PAIRS: usize = 16;
+
 /// The latest translation of a whole line.
 pub(crate) struct LearnedLine {
     /// As the user gave it.
@@ -54,11 +57,12 @@ impl Learned {
 
     /// Adds pairs that have been analyzed with `grammar`, from the oldest to the newest.
     pub fn add(&mut self, grammar: &Grammar, records: &[Record]) {
+        let mut pairs = Vec::new();
         for record in records {
             let Some(Analysis { tokens, links, sentences, .. }) = &record.analysis else {
                 continue;
             };
-            sentences.iter().for_each(|sentences| self.add_sentences(grammar, sentences));
+            pairs.extend(sentences.iter().filter_map(SentencePair::new));
             if !record.from_pivot {
                 let (text, tokens, links) = (record.target.clone(), tokens.clone(), links.clone());
                 self.lines.insert(
@@ -67,26 +71,44 @@ impl Learned {
                 );
             }
         }
+        let Self { text, lm, .. } = self;
+        let mut add_rules = || {
+            let add = |pair: &SentencePair| text.add(grammar, pair.text(), pair.links.clone());
+            pairs.iter().filter_map(add).collect_vec()
+        };
+        let mut add_ngrams = || pairs.iter().for_each(|pair| lm.add(pair.target.iter().copied()));
+        let (replaced, ()) = match pairs.len() {
+            ..MIN_PARALLEL_PAIRS => (add_rules(), add_ngrams()),
+            _ => rayon::join(add_rules, add_ngrams),
+        };
+        let rules = AdaptedGrammar::new(grammar, Some(text));
+        replaced
+            .iter()
+            .for_each(|target| lm.remove(target.iter().map(|&id| rules.target_text(id))));
         self.lm_revision = Revision::unique();
     }
+}
 
-    fn add_sentences(&mut self, grammar: &Grammar, sentences: &Sentences) {
+/// [`Sentences`] that are fit to be learned, whatever the file had.
+struct SentencePair<'a> {
+    source: Vec<&'a str>,
+    target: Vec<&'a str>,
+    links: Vec<Link>,
+}
+
+impl<'a> SentencePair<'a> {
+    fn new(sentences: &'a Sentences) -> Option<Self> {
         let [source, target] =
             [&sentences.source, &sentences.target].map(|it| words(it).collect_vec());
-        let pair = PairText { source: &source, target: &target };
-        if !pair.is_learnable() {
-            return;
-        }
         let is_within = |link: &Link| {
             usize::from(link.source) < source.len() && usize::from(link.target) < target.len()
         };
         let links = sentences.links.iter().map(|&(source, target)| Link { source, target });
-        let replaced =
-            self.text.add(grammar, pair, links.filter(is_within).sorted().dedup().collect());
-        let adapted = AdaptedGrammar::new(grammar, Some(&self.text));
-        replaced
-            .into_iter()
-            .for_each(|ids| self.lm.remove(ids.iter().map(|&id| adapted.target_text(id))));
-        self.lm.add(target);
+        let links = links.filter(is_within).sorted().dedup().collect();
+        Some(Self { source, target, links }).filter(|pair| pair.text().is_learnable())
+    }
+
+    fn text(&self) -> PairText<'_> {
+        PairText { source: &self.source, target: &self.target }
     }
 }

@@ -24,11 +24,6 @@ pub(crate) struct BuildContext<'a> {
 }
 
 impl BuildContext<'_> {
-    /// The same context without events, for building a system that is not the final one.
-    pub fn silent(self) -> Self {
-        Self { observer: &|_| {}, ..self }
-    }
-
     /// The path of the cached file `name` for these `inputs`. `make` writes it, unless an earlier
     /// run has finished it.
     pub fn cached(

@@ -6,17 +6,22 @@
 //! | `pipeline` | runs the `stages` in order, and writes the model |
 //! | `components` | caches the stages' files, so that an interrupted run can resume |
 //! | `views`, `alignment_check` | make word alignments, and check a user's own |
+//! | `beam` | chooses the beam that a language pair needs |
 //! | `memory`, `budget` | parse a limit on memory, and divide it among the stages |
+//! | `machine`, `disk` | the memory and the disk space that there is, and what a run needs of the latter |
 //! | `retuning` | `hiero tune --model` |
 //! | `combination` | `hiero combine` |
 //! | `shipping` | `hiero ship` |
 //! | `relearning` | carries learned pairs over to a new model |
 
 mod alignment_check;
+mod beam;
 mod budget;
 pub(crate) mod combination;
 mod companions;
 mod components;
+mod disk;
+mod machine;
 pub(crate) mod memory;
 mod pipeline;
 mod relearning;
@@ -28,4 +33,4 @@ pub(crate) mod summary;
 pub(crate) mod text_preparation;
 pub(crate) mod training;
 pub(crate) mod truecasing;
-mod views;
+pub(crate) mod views;

@@ -14,13 +14,16 @@ use hiero_lm::LanguageModel;
 use hiero_neural::Precision;
 
 use crate::dev::checks::{check_references_match, lm_overlaps_dev};
-use crate::event::{Event, Observer};
+use crate::event::{Event, Observer, only_progress};
 use crate::model::manifest::Manifest;
 use crate::model::staging::StagedDirectory;
 use crate::model::system::{DirectedTransformer, System};
 use crate::model::writing::{copy_transformer, write_tuned_files};
+use crate::train::beam::choose_beam;
 use crate::train::budget::MemoryBudget;
 use crate::train::components::{BuildContext, ComponentFile};
+use crate::train::disk::announce_disk_space;
+use crate::train::machine;
 use crate::train::memory::scratch_for;
 use crate::train::relearning::relearn;
 use crate::train::stages::align::align_views;
@@ -59,7 +62,11 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
     let mut stages = StageLog { observer, finished: Vec::new() };
 
     let mut data = stages.run("read", || TrainingData::read(training, observer))?;
-    let budget = MemoryBudget::new(&scratch, training, &data)?;
+    let budget = match training.memory {
+        Some(_) => MemoryBudget::new(&scratch, training, &data)?,
+        None => MemoryBudget::for_machine(machine::memory_bytes(), out, training, &data, observer)?,
+    };
+    announce_disk_space(training, &data, &budget, cache, observer);
 
     if data.alignments.is_empty() {
         let context = BuildContext { training, cache, scratch: &budget.for_aligning()?, observer };
@@ -84,7 +91,14 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
         // If the user's LM has seen the dev set, the tuning system estimates one in its place.
         let lm = data.given_lm.as_ref().filter(|lm| !lm_overlaps_dev(lm, &data.dev));
         stages.run("hold out", || {
-            system_without(context.silent(), &data.withheld, lm, &final_system, &data)
+            let observer = &only_progress(observer);
+            system_without(
+                BuildContext { observer, ..context },
+                &data.withheld,
+                lm,
+                &final_system,
+                &data,
+            )
         })?
     };
 
@@ -93,15 +107,21 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
         if training.dev.is_some() && !training.skip_checks {
             check_references_match(&data.dev, &tuning_system)?;
         }
+        if training.beam.is_none() && !training.fast {
+            training.tuning().zero_disabled_features(&mut tuning_system)?;
+            choose_beam(&mut tuning_system, &data.dev, observer)?;
+        }
         training.tuning().run(&mut tuning_system, &data.dev, observer)
     })?;
+    final_system.decoder.limits = tuning_system.decoder.limits;
     final_system.decoder.set_weights(tuning_system.decoder.weights().values());
 
     let mut reranker_report = None;
     if training.rerank {
         let context = BuildContext { scratch: &budget.for_reranking()?, ..context };
-        reranker_report = stages
-            .run("rerank", || train_reranker(context, &mut final_system, &tuning_system, &data))?;
+        reranker_report = stages.run("rerank", || {
+            train_reranker(context, &mut final_system, &tuning_system, &data, budget.held_out)
+        })?;
         tuning_system.reranker.clone_from(&final_system.reranker);
     }
 
@@ -156,7 +176,7 @@ fn write_model(
     out: &Path,
 ) -> Result<u64> {
     let lm_names = lms.iter().map(|lm| lm.name.to_owned()).collect();
-    let mut manifest = Manifest::new(system.text.clone(), training.limits(), lm_names);
+    let mut manifest = Manifest::new(system.text.clone(), system.decoder.limits, lm_names);
     (manifest.metric, manifest.without) = (training.metric, training.without.clone());
     (manifest.languages, manifest.spares_dev) = (training.languages(), training.spares_dev());
     if let Some(transformer) = &training.transformer {

@@ -117,7 +117,8 @@ pub struct TrainSettings {
 
     /// Make the narrow search of [`Options::fast`](crate::Options::fast) the model's default.
     pub fast: bool,
-    /// The model's default for [`Options::beam`](crate::Options::beam). With `None`, it is 400.
+    /// The model's default for [`Options::beam`](crate::Options::beam). With `None`, training
+    /// chooses 100, 200 or 400, by the search errors that each makes on the dev set.
     pub beam: Option<usize>,
     /// The model's default for [`Options::max_span`](crate::Options::max_span). With `None`, it is
     /// 15.
@@ -131,7 +132,8 @@ pub struct TrainSettings {
 
     /// A limit on the memory of the process, in bytes, of at least 64 million. Data that does not
     /// fit goes to temporary files. With glibc, a limit also makes the process's allocator return
-    /// large buffers to the system at once.
+    /// large buffers to the system at once. With `None`, training fits itself to the memory of the
+    /// machine or its container.
     #[serde(deserialize_with = "memory")]
     pub memory: Option<usize>,
     /// The directory for those temporary files. With `None`, they go beside the model.

@@ -11,8 +11,8 @@ use crate::text::processing::is_punctuation;
 
 /// A way to preprocess both sides, which are always lowercased, and the model that aligns them.
 #[derive(Clone, Copy, Debug, Hash)]
-pub(crate) struct View {
-    pub model: AlignmentModel,
+pub struct View {
+    model: AlignmentModel,
     /// Words are cut to this many characters, which is a crude stemmer for any language.
     prefix_length: usize,
     keeps_punctuation: bool,
@@ -47,8 +47,24 @@ impl ViewedSide<'_> {
 }
 
 impl View {
-    /// Aligns this view of `corpus`. The links count the positions of `corpus` itself.
-    pub fn align(&self, corpus: &ParallelCorpus, seed: u64, progress: Progress) -> Alignment {
+    /// The view with this `number`, counted from 1.
+    pub fn numbered(number: usize) -> Option<Self> {
+        VIEWS.get(number.checked_sub(1)?).copied()
+    }
+
+    /// The model that aligns it.
+    pub fn model(&self) -> AlignmentModel {
+        self.model
+    }
+
+    /// Aligns this view of `corpus`, with its own model and these other `settings`. The links count
+    /// the positions of `corpus` itself.
+    pub fn align(
+        &self,
+        corpus: &ParallelCorpus,
+        settings: &AlignSettings,
+        progress: Progress,
+    ) -> Alignment {
         let sides = [corpus.source(), corpus.target()].map(|original| ViewedSide {
             original,
             forms: original.vocabulary().iter().map(|word| self.form(word)).collect(),
@@ -59,7 +75,7 @@ impl View {
             side.original
                 .map_words((0..corpus.len()).map(words), |word| side.forms[word.index()].as_deref())
         });
-        let settings = AlignSettings { model: self.model, seed, ..AlignSettings::default() };
+        let settings = AlignSettings { model: self.model, ..settings.clone() };
         // Nothing is left to align of a corpus that is all punctuation.
         let viewed = ParallelCorpus::new(source, target)
             .ok()

@@ -15,14 +15,11 @@ use rustc_hash::FxHashSet;
 use crate::model::files::FIRST_LEG;
 use crate::model::handle::Model;
 use crate::model::journal::{Journal, News, Record};
-use crate::model::learned::line_key;
+use crate::model::learned::{MIN_PARALLEL_PAIRS, line_key};
 use crate::model::opening::LoadScope;
 use crate::model::system::System;
 use crate::translate::analysis::{analyze, is_analyzed};
 use crate::translate::pool::WorkerPool;
-
-/// Fewer pairs are analyzed on the caller's thread, and do not wait for the pool's.
-const MIN_PARALLEL_PAIRS: usize = 16;
 
 impl Model {
     /// Opens the directory that `hiero train`, `hiero combine`, `hiero nmt train` or

@@ -2,7 +2,8 @@
 //! translation that it had there.
 //!
 //! A glossary outranks a learned pair, which outranks the training text. So a remembered translation
-//! that lacks a prescribed term is not used, and the sentence is decoded.
+//! that lacks a prescribed term is not used, and the sentence is decoded. Nor is one of the training
+//! text that lacks a corrected word.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -42,6 +43,11 @@ pub(crate) fn recall_sentences(system: &System, line: &Line, keys: &Keys) -> Vec
             None => (MemoryOrigin::Corpus, system.grammar.recall(&ids)?),
         };
         let text = target.iter().map(|&id| rules.target_text(id)).join(" ");
+        if origin == MemoryOrigin::Corpus {
+            let rules = rules.for_words(forms.iter().copied());
+            let mut corrections = source.iter().filter_map(|word| rules.correction_of(word));
+            corrections.all(|corrected| words(&text).contains(&corrected)).then_some(())?;
+        }
         let is_sound = system.text.pretokenized || has_same_literals(source, &text, origin);
         (is_sound && obeys(&line.constraints.within(span), &text))
             .then_some(Recalled { origin, translation: GivenTranslation { text, links } })

@@ -5,10 +5,6 @@ use serde::{Deserialize, Serialize};
 /// A corpus of up to so many source words is neither sampled nor cut, since its table is small.
 const SMALL_CORPUS_WORDS: usize = 50_000;
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-
 /// The division of labour between the table and the index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct IndexSettings {
@@ -43,11 +39,11 @@ impl IndexSettings {
         Self {
             // A larger corpus has more recurring phrases for each word. This keeps the table in
             // proportion to the text.
-            max_rare_occurrences: knob("RARE", (source_words.isqrt() / 150).max(4)),
-            phrase_sample: knob("PS", 500),
-            word_sample: knob("WS", 2000),
-            min_inner_gap_occurrences: knob("IG", 2),
-            max_rules_per_side: knob("CUT", 40),
+            max_rare_occurrences: (source_words.isqrt() / 150).max(4),
+            phrase_sample: 500,
+            word_sample: 2000,
+            min_inner_gap_occurrences: 2,
+            max_rules_per_side: 40,
         }
     }
 }

@@ -14,8 +14,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::knob;
-use super::lexicon::linked_words;
+use super::lexicon::{EXPLAINED, FUNCTION_WORD_SHARE, linked_words};
 use super::text::{LearnedText, PairText};
 use crate::enumeration::Words;
 use crate::grammar::Grammar;
@@ -24,6 +23,14 @@ use crate::per_side::PerSide;
 
 /// The stored tables weigh as much as so many learned links of a word.
 const STORED_LINKS: f32 = 5.0;
+/// The least probability of any word, given another word or the empty word.
+const FLOOR: f32 = 3e-5;
+const NULL_FLOOR: f32 = 3e-6;
+/// What is added to the probability of one [leftover word](leftover_words) given another. A corrected
+/// word and its new translation are such words.
+const LEFTOVER_BONUS: f32 = 0.01;
+/// The passes over pairs that are learned together.
+const PASSES: usize = 3;
 /// What is added to the probability of a word that is spelt the same, and of one that begins with
 /// the same [`COGNATE_LETTERS`].
 const SAME_SPELLING: f32 = 0.3;
@@ -57,6 +64,32 @@ fn spelling_bonus(source: &[char], target: &[char]) -> f32 {
     }
 }
 
+/// The positions of the content words that have none of their translations in the other sentence.
+/// The tables have a row for each source word and a column for each target word.
+fn leftover_words(
+    stored: &Grammar,
+    words: Words,
+    of_target: &[Vec<f32>],
+    of_source: &[Vec<f32>],
+) -> PerSide<Vec<usize>> {
+    let tables = stored.lexical_tables();
+    let (rows, columns) = (0..words.source.len(), 0..words.target.len());
+    let is_source_left = |&row: &usize| {
+        let [_, share_of_all_unlinked] = tables.row(Some(words.source[row])).probabilities(None);
+        share_of_all_unlinked < FUNCTION_WORD_SHARE
+            && columns.clone().all(|column| of_target[row][column] < EXPLAINED)
+    };
+    let is_target_left = |&column: &usize| {
+        let [share_of_all_unlinked, _] = tables.row(None).probabilities(Some(words.target[column]));
+        share_of_all_unlinked < FUNCTION_WORD_SHARE
+            && rows.clone().all(|row| of_source[row][column] < EXPLAINED)
+    };
+    PerSide {
+        source: rows.clone().filter(is_source_left).collect(),
+        target: columns.clone().filter(is_target_left).collect(),
+    }
+}
+
 impl LearnedText {
     /// The sorted links of each of `pairs`, which must [be learnable](PairText::is_learnable).
     pub fn align(&self, stored: &Grammar, pairs: &[PairText]) -> Vec<Vec<Link>> {
@@ -64,7 +97,7 @@ impl LearnedText {
         let ids = pairs.iter().map(|&pair| with_new_words.intern(stored, pair)).collect_vec();
         let words = |index: usize| ids[index].as_ref().map(Vec::as_slice);
         let mut links: Vec<Vec<Link>> = Vec::new();
-        for _ in 0..if pairs.len() > 1 { knob(6) as usize } else { 1 } {
+        for _ in 0..if pairs.len() > 1 { PASSES } else { 1 } {
             let mut batch = LinkCounts::default();
             links.iter().enumerate().for_each(|(index, links)| batch.add(words(index), links));
             let align = |index: usize| {
@@ -111,7 +144,7 @@ impl LearnedText {
                 let count = self.lexicon.link(source, target).count as f32
                     + of_others(batch.pairs.get(&pair), own.pairs.get(&pair));
                 let spellings = letters.source.get(row).zip(letters.target.get(column));
-                let floor = knob(4) + spellings.map_or(0.0, |(a, b)| spelling_bonus(a, b));
+                let floor = spellings.map_or(NULL_FLOOR, |(a, b)| FLOOR + spelling_bonus(a, b));
                 let mixed = |stored: f32, total: f32| {
                     floor + (count + STORED_LINKS * stored) / (total + STORED_LINKS)
                 };
@@ -128,6 +161,11 @@ impl LearnedText {
             of_source.push(source_row);
         }
         let (sources, targets) = (words.source.len(), words.target.len());
+        let leftovers = leftover_words(stored, words, &of_target, &of_source);
+        for (&row, &column) in leftovers.source.iter().cartesian_product(&leftovers.target) {
+            of_target[row][column] += LEFTOVER_BONUS;
+            of_source[row][column] += LEFTOVER_BONUS;
+        }
         let of_target = Translations {
             given_words: (0..targets)
                 .map(|at| of_target[..sources].iter().map(|row| row[at]).collect())

@@ -1,12 +1,10 @@
 //! What the links of the learned text say of each word, and how far they override the stored
 //! lexical tables.
 //!
-//! Later occurrences of a word weigh more, by [`recency_weight`], so the latest correction wins
-//! while a word is rare, and a frequent word's translations are averaged.
-//!
-//! Each occurrence also adds *evidence* against the stored translations, which have an evidence of
-//! 1. A usual translation adds little, since context may explain it. One that the stored grammar
-//! would never give adds much: it is a *correction*.
+//! Later occurrences of a word weigh more, by [`recency_weight`]. Beyond that gradual shift, a word
+//! may have a *correction*, which the search must all but obey: a translation that the stored
+//! grammar would hardly give, and that the word's latest occurrence has. Translators also vary their
+//! words, so once a word has been learned a few times, it takes two such occurrences in a row.
 
 use hiero_align::Link;
 use hiero_corpus::WordId;
@@ -14,26 +12,25 @@ use hiero_io::SnapshotMap;
 use hiero_tokenize::casing::folded;
 use hiero_tokenize::unmarked;
 
-use super::knob;
 use crate::enumeration::Words;
 use crate::grammar::Grammar;
-use crate::lexical_tables::EMPTY_WORD;
+use crate::lexical_tables::{EMPTY_WORD, LexicalRow};
 use crate::per_side::PerSide;
 
-/// A *function word* makes up this share of all the words that have no link. Its translation
-/// depends on its context, so no single occurrence corrects it.
-const FUNCTION_WORD_SHARE: f32 = 0.005;
-const FUNCTION_WORD_EVIDENCE: f32 = 0.05;
-/// A translation that is this much less probable than the word's best one has an evidence of 1.
-/// The evidence grows with the square of the ratio, within these bounds.
-const SURPRISING_RATIO: f32 = 6.0;
-const MIN_EVIDENCE: f32 = 0.5;
-const CORRECTION_EVIDENCE: f32 = 100.0;
+/// A *function word* makes up this share of all the words of its language that have no link. Its
+/// translation depends on its context, so it neither has nor is a correction.
+pub(super) const FUNCTION_WORD_SHARE: f32 = 0.005;
+/// Up to so many occurrences of a word, a single one can correct it.
+pub(super) const FEW_OCCURRENCES: u32 = 3;
+/// A word explains a translation that has this probability.
+pub(super) const EXPLAINED: f32 = 0.1;
+/// A translation is unexpected if the word's best one is so many times as probable.
+const UNEXPECTED_RATIO: f32 = 10.0;
 
 /// The weight of a word's or a phrase's nth occurrence, counted from 1. The latest of n has a share
 /// of 4 / (n + 3).
 pub(super) fn recency_weight(nth: u32) -> f64 {
-    (0..knob(7) as u32).map(|more| f64::from(nth + more)).product()
+    (0..3).map(|more| f64::from(nth + more)).product()
 }
 
 /// The links between one source word and one target word, either of which may be the empty word.
@@ -51,16 +48,10 @@ pub(super) struct WordSums {
     /// The rest is only for source words, and counts only occurrences that have a link.
     pub occurrences: u32,
     pub weight: f64,
-    pub evidence: f32,
-    /// The translation of its latest occurrence, if that is a correction.
+    /// The translation of its latest occurrence, if the stored grammar would hardly give that.
+    unexpected: Option<WordId>,
+    /// The same, if that counts as a correction.
     pub correction: Option<WordId>,
-}
-
-/// What one occurrence of a source word has added to its sums.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Contribution {
-    weight: f64,
-    evidence: f32,
 }
 
 #[derive(Clone, Default)]
@@ -100,53 +91,55 @@ impl LearnedLexicon {
     }
 
     /// Adds a pair with its sorted `links`. `target_text` has its target words as text. Returns
-    /// what each source word has contributed.
+    /// the weight that each source word has got.
     pub fn add(
         &mut self,
         stored: &Grammar,
         words: Words,
         target_text: &[&str],
         links: &[Link],
-    ) -> Vec<Contribution> {
+    ) -> Vec<f64> {
         self.count_links(words, links, 1);
-        let mut contributions = vec![Contribution::default(); words.source.len()];
+        let expectations = Expectations::new(stored, words, target_text);
+        let mut weights = vec![0.0; words.source.len()];
         for same_word in links.chunk_by(|a, b| a.source == b.source) {
             let position = usize::from(same_word[0].source);
-            let (word, targets) =
-                (words.source[position], same_word.iter().map(|it| usize::from(it.target)));
-            let evidence = evidence(stored, word, targets.clone().map(|at| target_text[at]));
-            let longest = targets.clone().max_by_key(|&at| target_text[at].len());
+            let targets = same_word.iter().map(|link| usize::from(link.target));
+            let unexpected =
+                expectations.unexpected(position, targets.clone()).map(|at| words.target[at]);
+            let word = words.source[position];
             let sums = self.words.source.get_or_default(word);
             sums.occurrences += 1;
             let weight = recency_weight(sums.occurrences);
-            (sums.weight, sums.evidence) = (sums.weight + weight, sums.evidence + evidence);
+            sums.weight += weight;
+            let is_repeated = std::mem::replace(&mut sums.unexpected, unexpected) == unexpected;
             sums.correction =
-                longest.filter(|_| evidence >= CORRECTION_EVIDENCE).map(|at| words.target[at]);
+                unexpected.filter(|_| is_repeated || sums.occurrences <= FEW_OCCURRENCES);
             targets.for_each(|at| {
                 self.links.get_or_default((word, words.target[at])).weight += weight
             });
-            contributions[position] = Contribution { weight, evidence };
+            weights[position] = weight;
         }
-        contributions
+        weights
     }
 
-    /// Takes out a pair, for which [`Self::add`] returned these `contributions`.
-    pub fn remove(&mut self, words: Words, links: &[Link], contributions: &[Contribution]) {
+    /// Takes out a pair, for which [`Self::add`] returned these `weights`.
+    pub fn remove(&mut self, words: Words, links: &[Link], weights: &[f64]) {
         self.count_links(words, links, -1);
         for same_word in links.chunk_by(|a, b| a.source == b.source) {
             let position = usize::from(same_word[0].source);
-            let (word, Contribution { weight, evidence }) =
-                (words.source[position], contributions[position]);
+            let (word, weight) = (words.source[position], weights[position]);
             for link in same_word {
                 self.links.get_or_default((word, words.target[usize::from(link.target)])).weight -=
                     weight;
             }
             let is_unlinked = |&target: &WordId| self.link(word, target).count == 0;
-            let is_withdrawn = self.source(word).correction.as_ref().is_some_and(is_unlinked);
+            let is_withdrawn = self.source(word).unexpected.as_ref().is_some_and(is_unlinked);
             let sums = self.words.source.get_or_default(word);
-            (sums.weight, sums.evidence) =
-                (sums.weight - weight, (sums.evidence - evidence).max(0.0));
-            sums.correction.take_if(|_| is_withdrawn);
+            (sums.weight, sums.occurrences) = (sums.weight - weight, sums.occurrences - 1);
+            if is_withdrawn {
+                (sums.unexpected, sums.correction) = (None, None);
+            }
         }
     }
 
@@ -164,23 +157,57 @@ impl LearnedLexicon {
     }
 }
 
-/// The evidence of an occurrence of `word` that is linked to `targets`.
-fn evidence<'a>(stored: &Grammar, word: WordId, targets: impl Iterator<Item = &'a str>) -> f32 {
-    let row = stored.lexical_tables().row(Some(word));
-    let [_, share_of_all_unlinked] = row.probabilities(None);
-    if share_of_all_unlinked >= FUNCTION_WORD_SHARE {
-        return FUNCTION_WORD_EVIDENCE;
+/// What the stored lexical tables expect of one pair.
+struct Expectations<'a> {
+    /// For each source word, and for the empty word.
+    rows: Vec<LexicalRow<'a>>,
+    empty_row: LexicalRow<'a>,
+    target_text: &'a [&'a str],
+    /// Each target word's id, and that of its plain form in lower case. A usual translation in
+    /// another case, or with other spacing, is still expected.
+    target_forms: Vec<[WordId; 2]>,
+}
+
+impl<'a> Expectations<'a> {
+    fn new(stored: &'a Grammar, words: Words, target_text: &'a [&'a str]) -> Self {
+        let tables = stored.lexical_tables();
+        let forms = |(&id, text): (&WordId, &&str)| {
+            let plain = folded(unmarked(text));
+            [id, if plain == *text { id } else { stored.target_words().id(&plain).unwrap_or(id) }]
+        };
+        Self {
+            rows: words.source.iter().map(|&word| tables.row(Some(word))).collect(),
+            empty_row: tables.row(None),
+            target_text,
+            target_forms: words.target.iter().zip(target_text).map(forms).collect(),
+        }
     }
-    let Some(best) = row.translations().map(|(_, [probability, _])| probability).reduce(f32::max)
-    else {
-        return MIN_EVIDENCE;
-    };
-    // A word's usual translation in another case, or with other spacing, is no correction.
-    let probability = |target: &str| {
-        let forms = [target.to_owned(), folded(unmarked(target))];
-        let ids = forms.iter().filter_map(|form| stored.target_words().id(form));
-        ids.map(|id| row.probabilities(Some(id))[0]).fold(0.0, f32::max)
-    };
-    let ratio = best / targets.map(probability).fold(f32::MIN_POSITIVE, f32::max);
-    (ratio / SURPRISING_RATIO).powi(2).clamp(MIN_EVIDENCE, knob(1))
+
+    fn probability(&self, row: &LexicalRow, target: usize) -> f32 {
+        let [own, plain] = self.target_forms[target].map(|id| row.probabilities(Some(id))[0]);
+        own.max(plain)
+    }
+
+    /// The position of the unexpected translation of the source word at `position`, which is linked
+    /// to `targets`. There is none if the pair has a usual translation of the word anywhere, or if
+    /// the links are likely wrong, since other words explain those targets.
+    fn unexpected(&self, position: usize, targets: impl Iterator<Item = usize>) -> Option<usize> {
+        let row = &self.rows[position];
+        let [_, share_of_all_unlinked] = row.probabilities(None);
+        let is_free = |&target: &usize| {
+            self.target_text[target].contains(char::is_alphanumeric)
+                && self.probability(&self.empty_row, target) < FUNCTION_WORD_SHARE
+                && self.rows.iter().all(|row| self.probability(row, target) < EXPLAINED)
+        };
+        let targets =
+            targets.filter(|_| share_of_all_unlinked < FUNCTION_WORD_SHARE).filter(is_free);
+        let longest = targets.max_by_key(|&target| self.target_text[target].len())?;
+        let best = row.translations().map(|(_, [probability, _])| probability).fold(0.0, f32::max);
+        let is_usual = |target: usize| {
+            self.probability(row, target) * UNEXPECTED_RATIO > best
+                && (target == longest
+                    || self.probability(&self.empty_row, target) < FUNCTION_WORD_SHARE)
+        };
+        (!(0..self.target_text.len()).any(is_usual)).then_some(longest)
+    }
 }

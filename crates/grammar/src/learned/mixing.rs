@@ -12,8 +12,7 @@ use hiero_corpus::WordId;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::knob;
-use super::lexicon::recency_weight;
+use super::lexicon::{FEW_OCCURRENCES, recency_weight};
 use super::text::LearnedText;
 use crate::features::{RuleFeatures, RuleStatistics, rule_features};
 use crate::grammar::Grammar;
@@ -30,6 +29,19 @@ use crate::tally::{CountedRule, Occurrence, Tally};
 
 /// The weight of the latest occurrence, as an integer.
 const LATEST_WEIGHT: f64 = 1024.0;
+/// The least share of a word's learned translations that counts as a variant of the usual one.
+const MIN_VARIANT_SHARE: f32 = 0.01;
+/// A side's learned rules are counted from so many of its latest occurrences.
+const SAMPLE: u32 = 50;
+/// The stored p(e|f) weighs as much as so many learned occurrences.
+const STORED_OCCURRENCES: f32 = 10.0;
+/// In the features that distrust rare rules, a learned occurrence counts as so many stored ones.
+const OCCURRENCE_WORTH: f32 = 1.5;
+/// What each learned occurrence of a word weighs against its other translations in stored rules.
+const EVIDENCE_OF_OCCURRENCE: f32 = 0.02;
+/// What is taken from the log p(e|f) of a rule that overrules a correction. It must outweigh the
+/// LMs' dislike of a word that they have never seen.
+const OVERRULING_PENALTY: f32 = 40.0;
 /// The least lexical probability, for words that nothing has linked.
 const MIN_PROBABILITY: f32 = 1e-6;
 
@@ -53,13 +65,10 @@ impl Mixer<'_> {
     /// Returns the number of those occurrences.
     pub fn count(&self, phrase: &[WordId], finder: &mut OccurrenceRules, tally: &mut Tally) -> u32 {
         tally.clear();
-        let occurrences = self.learned.occurrences(phrase).take(knob(8) as usize).collect_vec();
+        let occurrences = self.learned.occurrences(phrase).take(SAMPLE as usize).collect_vec();
         let sampled = occurrences.len() as u32;
-        let all = if sampled < knob(8) as u32 {
-            sampled
-        } else {
-            self.learned.phrases.source.count(phrase)
-        };
+        let all =
+            if sampled < SAMPLE { sampled } else { self.learned.phrases.source.count(phrase) };
         for ((pair, start), age) in occurrences.into_iter().zip(0..) {
             let (words, links) = (pair.words(), pair.links.iter().map(ShortLink::from));
             finder.pair.load(words.source.len() as u8, words.target.len() as u8, links);
@@ -95,8 +104,11 @@ impl Mixer<'_> {
         let evidence =
             learned.iter().map(|rule| rule.tally.occurrences).sum::<u32>().min(sampled) as f32;
         let mut stored = stored.peekable();
-        let stored_share =
-            if stored.peek().is_some() { knob(0) / (knob(0) + evidence) } else { 0.0 };
+        let stored_share = if stored.peek().is_some() {
+            STORED_OCCURRENCES / (STORED_OCCURRENCES + evidence)
+        } else {
+            0.0
+        };
         let mut rules = stored
             .filter_map(|rule| {
                 let features: RuleFeatures = bytemuck::cast(rule.features().collect_array::<8>()?);
@@ -129,7 +141,7 @@ impl Mixer<'_> {
         {
             let features =
                 RuleFeatures { target_given_source: log_probability, ..rule.features }.values();
-            let count = (log_probability.exp() * COUNT_UNIT as f32) as u64;
+            let count = (log_probability.exp() * COUNT_UNIT as f32).ceil() as u64;
             out.push_new(&StoredRule::new(&rule.key, count, rule.orientations, &features));
         }
     }
@@ -139,7 +151,7 @@ impl Mixer<'_> {
         let CountedRule { key, tally, source_total } = *rule;
         let counts = PerSide { source: key.source, target: key.target_words }
             .map(|words| key::words(words).collect::<SmallVec<[_; 10]>>());
-        let source_count = match sampled < knob(8) as u32 {
+        let source_count = match sampled < SAMPLE {
             true => sampled,
             false => self.learned.phrases.source.count(&counts.source),
         };
@@ -150,7 +162,7 @@ impl Mixer<'_> {
             target: (in_text / f64::from(self.learned.phrases.target.count(&counts.target).max(1)))
                 .min(1.0),
         };
-        let mean_occurrences = knob(5) * tally.orientations.total() as f32;
+        let mean_occurrences = OCCURRENCE_WORTH * tally.orientations.total() as f32;
         let features =
             rule_features(&key, &RuleStatistics { relative_frequencies, mean_occurrences }, self);
         let probability = share * relative_frequencies.source as f32;
@@ -166,12 +178,21 @@ impl Mixer<'_> {
             if sums.weight <= 0.0 {
                 return 0.0;
             }
-            let weights =
-                targets.iter().map(|&target| self.learned.lexicon.link(word, target).weight);
-            let learned = (weights.fold(0.0, f64::max) / sums.weight) as f32;
-            ((1.0 + sums.evidence * learned.min(1.0)) / (1.0 + sums.evidence)).ln()
+            let share = |target: WordId| {
+                (self.learned.lexicon.link(word, target).weight / sums.weight) as f32
+            };
+            let learned = targets.iter().copied().map(share).fold(0.0, f32::max).min(1.0);
+            // A correction that has become the word's usual translation leaves room for the others
+            // that the learned text often has, such as its inflected forms.
+            let is_overruled = |correction: WordId| {
+                let is_established = sums.occurrences > FEW_OCCURRENCES && share(correction) >= 0.5;
+                !targets.contains(&correction) && !(is_established && learned >= MIN_VARIANT_SHARE)
+            };
+            let evidence = EVIDENCE_OF_OCCURRENCE * sums.occurrences as f32;
+            ((1.0 + evidence * learned) / (1.0 + evidence)).ln()
+                - if sums.correction.is_some_and(is_overruled) { OVERRULING_PENALTY } else { 0.0 }
         };
-        knob(2) * source_words.iter().flatten().map(of_word).sum::<f32>()
+        source_words.iter().flatten().map(of_word).sum()
     }
 }
 

@@ -19,24 +19,3 @@ mod phrases;
 mod relevance;
 pub(crate) mod text;
 mod words;
-
-pub(crate) fn knob(index: usize) -> f32 {
-    static K: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-        [
-            ("AL", 1.0),
-            ("EV", 1000.0),
-            ("LW", 1.0),
-            ("TH", 0.5),
-            ("FL", 3e-5),
-            ("BO", 3.0),
-            ("PA", 3.0),
-            ("RC", 3.0),
-            ("LS", 50.0),
-            ("XX", 0.0),
-        ]
-        .iter()
-        .map(|&(name, default)| std::env::var(name).map_or(default, |it| it.parse().unwrap()))
-        .collect()
-    });
-    K[index]
-}

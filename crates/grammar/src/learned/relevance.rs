@@ -8,12 +8,13 @@
 
 use hiero_corpus::WordId;
 
-use super::knob;
 use super::text::LearnedText;
 use crate::grammar::Grammar;
 
 /// The training text weighs as much as so many learned words in the model of the learned text.
 const SMOOTHING_WORDS: f64 = 2000.0;
+/// That model may score a sentence worse than the other by so many nats for each word.
+const MAX_LOSS_PER_WORD: f64 = 0.5;
 /// A sentence is compared with so many of the latest pairs.
 const RECENT_PAIRS: usize = 50;
 /// It is like a pair that has this share of its information.
@@ -31,8 +32,7 @@ impl LearnedText {
                 / (self.source_words as f64 + SMOOTHING_WORDS))
                 .ln()
         };
-        if sentence.iter().map(log_ratio).sum::<f64>()
-            >= -f64::from(knob(3)) * sentence.len() as f64
+        if sentence.iter().map(log_ratio).sum::<f64>() >= -MAX_LOSS_PER_WORD * sentence.len() as f64
         {
             return true;
         }

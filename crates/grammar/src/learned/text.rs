@@ -6,7 +6,7 @@ use hiero_align::Link;
 use hiero_corpus::{MAX_TRAINING_WORDS, WordId};
 use hiero_io::SnapshotMap;
 
-use super::lexicon::{Contribution, LearnedLexicon};
+use super::lexicon::LearnedLexicon;
 use super::phrases::{MAX_INDEXED_WORDS, PhraseIndex, Place, PreviousPlaces};
 use super::words::AddedWords;
 use crate::enumeration::Words;
@@ -39,7 +39,7 @@ pub(super) struct LearnedPair {
     pub links: Vec<Link>,
     /// These two have an entry for each source position.
     previous: Vec<PreviousPlaces>,
-    contributions: Vec<Contribution>,
+    weights: Vec<f64>,
 }
 
 impl LearnedPair {
@@ -114,10 +114,9 @@ impl LearnedText {
         let previous = self.phrases.source.add(number, &words.source);
         self.phrases.target.add(number, &words.target);
         let as_slices = words.as_ref().map(Vec::as_slice);
-        let contributions = self.lexicon.add(stored, as_slices, pair.target, &links);
+        let weights = self.lexicon.add(stored, as_slices, pair.target, &links);
         self.source_words += words.source.len() as u64;
-        self.pairs
-            .insert(number, (LearnedPair { words, links, previous, contributions }.into(), false));
+        self.pairs.insert(number, (LearnedPair { words, links, previous, weights }.into(), false));
         self.pair_count += 1;
         self.revisions = [Revision::unique(), Revision::unique()];
         replaced
@@ -127,7 +126,7 @@ impl LearnedText {
         let (pair, _) = self.pairs.get(&number)?.clone();
         self.phrases.source.remove(&pair.words.source);
         self.phrases.target.remove(&pair.words.target);
-        self.lexicon.remove(pair.words(), &pair.links, &pair.contributions);
+        self.lexicon.remove(pair.words(), &pair.links, &pair.weights);
         self.source_words -= pair.words.source.len() as u64;
         let target = pair.words.target.clone();
         self.pairs.insert(number, (pair, true));

@@ -77,7 +77,12 @@ impl Scratch {
     /// resident data. The job then cannot fail on the limit halfway: a stage that has more resident
     /// data than was estimated merely gets less room.
     pub fn validated_for_job(&self, bytes: usize, what: &str) -> Result<Self> {
-        self.with_resident(bytes, what).map(|_| Self { is_validated: true, ..self.clone() })
+        self.with_resident(bytes, what).map(|_| self.clone().never_refused())
+    }
+
+    /// This scratch space, in which too much resident data merely leaves the least room.
+    pub fn never_refused(self) -> Self {
+        Self { is_validated: true, ..self }
     }
 
     /// The bytes that are left for chunks and working memory. `None` if there is no limit.

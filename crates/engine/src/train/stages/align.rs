@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hiero_align::{Alignment, AlignmentModel, Portions};
+use hiero_align::{AlignSettings, Alignment, AlignmentModel, Portions};
 use hiero_corpus::ParallelCorpus;
 use hiero_io::scratch::Scratch;
 use hiero_io::{LineReader, Progress, Result, write_file};
@@ -26,8 +26,9 @@ pub(crate) fn align_views(
         let progress = |done, total: u64| {
             progress(observer)(index as u64 * total + done, training.views as u64 * total)
         };
-        let portions = cut_for_aligning(corpus, view.model, scratch, observer)?;
-        let align = |text: &_, progress: Progress| view.align(text, seed, progress);
+        let portions = cut_for_aligning(corpus, view.model(), scratch, observer)?;
+        let settings = AlignSettings { seed, ..AlignSettings::default() };
+        let align = |text: &_, progress: Progress| view.align(text, &settings, progress);
         let make = |path: &Path| {
             let alignment = scratch.install(|| Ok(portions.align(align, &progress)))?;
             write_file(path, |out| alignment.write(out))

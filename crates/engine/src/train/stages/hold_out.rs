@@ -9,11 +9,15 @@ use hiero_io::Result;
 use hiero_lm::LanguageModel;
 use itertools::Itertools;
 
+use crate::event::within;
 use crate::model::system::System;
 use crate::train::components::BuildContext;
 use crate::train::stages::extract::extract_grammar;
 use crate::train::stages::lm::build_language_models;
 use crate::train::stages::read::TrainingData;
+
+/// The share of the time that the LMs take.
+const LM_PROGRESS: f64 = 0.2;
 
 /// A system with the weights and settings of `full_system`, whose grammar and LMs come from the
 /// lines that are not `held_out`. Lines beyond the end of `held_out` are kept. `given_lm` takes the
@@ -37,12 +41,14 @@ pub(crate) fn system_without(
     let corpus = ParallelCorpus::new(kept(data.corpus.source()), kept(data.corpus.target()))?;
     // This copy of the monolingual text is a temporary, so that it is freed before extraction.
     let lms = build_language_models(
-        context,
+        BuildContext { observer: &within(context.observer, 0.0..LM_PROGRESS), ..context },
         corpus.target(),
         data.all_target.as_ref().map(kept).as_ref(),
         given_lm,
     )?;
-    let grammar = extract_grammar(context, &corpus, &alignments.collect_vec())?;
+    let observer = &within(context.observer, LM_PROGRESS..1.0);
+    let grammar =
+        extract_grammar(BuildContext { observer, ..context }, &corpus, &alignments.collect_vec())?;
     let mut system = System::from_files(&grammar.path, &lms)?;
     system.decoder.set_weights(full_system.decoder.weights().values());
     system.decoder.limits = full_system.decoder.limits;

@@ -11,7 +11,7 @@ use hiero_io::{Error, Result, write_file};
 use hiero_lm::{Estimate, LanguageModel, LmSettings, Pruning};
 use itertools::Itertools;
 
-use crate::event::{Event, Observer, progress};
+use crate::event::{Event, Observer, progress, within};
 use crate::model::files::{CLASS_LM, MONOLINGUAL_LM, WORD_LM};
 use crate::train::components::{BuildContext, ComponentFile};
 use crate::train::settings::TrainSettings;
@@ -33,9 +33,19 @@ pub(crate) fn build_language_models(
         let pruning = prune.clone().unwrap_or_else(|| Pruning::for_model(text, false));
         LmSettings { order, classes: 0, pruning, quantize: true }
     };
+    // Each LM has an equal share of the progress, in the order in which one thread builds them.
+    let names = [
+        (classes > 0).then_some(CLASS_LM),
+        given.is_none().then_some(WORD_LM),
+        all_target.map(|_| MONOLINGUAL_LM),
+    ];
+    let names = names.into_iter().flatten().collect_vec();
     let build = |name, text: &Corpus, settings: &LmSettings| {
+        let earlier = names.iter().take_while(|&&other| other != name).count() as f64;
+        let share = 1.0 / names.len() as f64;
+        let observer = within(context.observer, earlier * share..(earlier + 1.0) * share);
         let make = |path: &Path| {
-            let estimate = estimate_lm(text, settings, context.scratch, context.observer)?;
+            let estimate = estimate_lm(text, settings, context.scratch, &observer)?;
             write_file(path, |out| estimate.write_binary(out))
         };
         context.cached(name, (text, settings), make).map(|path| ComponentFile { name, path })

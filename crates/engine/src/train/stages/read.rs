@@ -63,6 +63,11 @@ impl TrainingData {
             + self.all_target.as_ref().map_or(0, Corpus::bytes_in_memory)
     }
 
+    /// The number of words of both sides of the parallel text.
+    pub fn word_count(&self) -> usize {
+        self.corpus.source().tokens().len() + self.corpus.target().tokens().len()
+    }
+
     pub fn read(training: &Training, observer: Observer) -> Result<Self> {
         let (text, written, tokens, mut cuts) = read_tokens(training)?;
         let text = &text.fitted_to(tokens.target());

@@ -4,6 +4,8 @@
 //! A system translates its own training text too well for a reranker to learn from. So the training
 //! sentences are held out in folds, and each fold is decoded by a system that is built without it.
 
+use std::ops::Range;
+
 use hiero_decoder::Request;
 use hiero_io::Result;
 use hiero_io::scratch::trim_heap;
@@ -13,7 +15,7 @@ use hiero_tokenize::Line;
 use itertools::Itertools;
 
 use crate::dev::set::DevSet;
-use crate::event::Event;
+use crate::event::{Event, Observer, only_progress, within};
 use crate::model::system::System;
 use crate::train::components::BuildContext;
 use crate::train::stages::hold_out::system_without;
@@ -35,42 +37,51 @@ const LIST_SIZE: usize = 50;
 const MIN_LISTS_OF_FEATURE: u32 = 2;
 /// Longer held-out sentences are not decoded, since they cost more time than they are worth.
 const MAX_WORDS: usize = 50;
-/// Lists are decoded in batches, since the names of a list's features take more memory than its
-/// values until they are numbered. A batch has this many lists for each thread, up to the maximum.
+/// Lists are decoded in batches, after each of which their features are numbered. A batch has this
+/// many lists for each thread, up to the maximum.
 const BATCH_LISTS_PER_THREAD: usize = 125;
 const MAX_BATCH_LISTS: usize = 1000;
+
+/// Decoding a held-out sentence takes about as long as building a system from so many.
+const DECODING_COST: usize = 10;
+/// The share of the stage's time that the folds take. The rest is the learner's.
+const FOLDS_PROGRESS: f64 = 0.9;
 
 /// The memory of a sentence's list, and of the perceptrons' weights for its features, per source
 /// word.
 const LIST_BYTES_PER_WORD: usize = 3_500;
 
-/// The memory that this stage needs beside `data`: a copy of the text without one fold, and the
-/// lists.
-pub(crate) fn bytes_in_memory(data: &TrainingData, training: &Training) -> usize {
+/// The memory of the lists of the dev set and of so many `held_out` sentences.
+pub(crate) fn list_bytes(data: &TrainingData, training: &Training, held_out: usize) -> usize {
     let source = data.corpus.source();
-    let held_out_tokens =
-        training.held_out.min(source.len()) * source.tokens().len() / source.len();
+    let held_out_tokens = held_out.min(source.len()) * source.tokens().len() / source.len();
     let dev_tokens = if training.spares_dev() { 0 } else { data.dev.token_count() };
-    data.bytes_in_memory(training.views) + (held_out_tokens + dev_tokens) * LIST_BYTES_PER_WORD
+    (held_out_tokens + dev_tokens) * LIST_BYTES_PER_WORD
 }
 
-/// Trains a reranker and gives it to `system`, unless it gains nothing. Returns `None` if there are
+/// Trains a reranker on the dev set and about so many `held_out` sentences, and gives it to `system`
+/// unless it gains nothing. Returns `None` if there are
 /// no sentences to train on. The dev set is decoded by `tuning_system`, which has not seen it.
 pub(crate) fn train_reranker(
     context: BuildContext,
     system: &mut System,
     tuning_system: &System,
     data: &TrainingData,
+    held_out: usize,
 ) -> Result<Option<Report>> {
-    let mut folds = make_folds(data.corpus.len(), context.training.held_out);
+    let mut folds = make_folds(data.corpus.len(), held_out);
     // A fold must leave some pair to build its system from.
     folds.retain(|is_held_out| {
         (0..is_held_out.len()).any(|line| !is_held_out[line] && data.corpus.pair(line).is_some())
     });
-    // A fold is two tasks: building its system and decoding. The dev set and the perceptron are one
-    // each.
-    let report_progress = |tasks: usize| {
-        (context.observer)(Event::Progress(tasks as f64 / (2 * folds.len() + 2) as f64))
+    // Each fold has an equal share of the progress, and divides it between building its system and
+    // decoding, by their expected times.
+    let (building, decoding) = (data.corpus.len(), DECODING_COST * held_out / folds.len().max(1));
+    let building_share = building as f64 / (building + decoding) as f64;
+    let fold_progress = |fold: usize, range: Range<f64>| {
+        let overall =
+            |fraction: f64| FOLDS_PROGRESS * (fold as f64 + fraction) / folds.len() as f64;
+        within(context.observer, overall(range.start)..overall(range.end))
     };
     let mut lists = TrainingLists::default();
     let criterion = data.dev.criterion;
@@ -78,15 +89,15 @@ pub(crate) fn train_reranker(
     // 0 and those of the folds are set 1. The metric is computed on each set separately.
     let uses_dev = !context.training.spares_dev() && !data.dev.sentences.is_empty();
     if uses_dev {
-        add_lists(&mut lists, 0, tuning_system, criterion, dev_sentences(&data.dev))?;
+        add_lists(&mut lists, 0, tuning_system, criterion, dev_sentences(&data.dev), &|_| {})?;
     }
     for (fold, is_held_out) in folds.iter().enumerate() {
-        report_progress(2 * fold + 1);
         // Extraction's large arrays cannot reuse the memory that decoding has freed.
         trim_heap();
         // The user's LM may have seen the held-out lines, so one is estimated in its place.
-        let fold_system = system_without(context.silent(), is_held_out, None, system, data)?;
-        report_progress(2 * fold + 2);
+        let observer = &only_progress(fold_progress(fold, 0.0..building_share));
+        let fold_system =
+            system_without(BuildContext { observer, ..context }, is_held_out, None, system, data)?;
         let (source, target) = (data.corpus.source(), data.corpus.target());
         // Withheld lines are those that overlap the dev set, and must not be used a second time.
         let is_usable = |&line: &usize| {
@@ -100,7 +111,14 @@ pub(crate) fn train_reranker(
         };
         let sentences = (0..is_held_out.len()).filter(is_usable).map(sentence).collect_vec();
         let sentences = sentences.iter().map(|(source, references)| (source, &references[..]));
-        add_lists(&mut lists, usize::from(uses_dev), &fold_system, criterion, sentences.collect())?;
+        add_lists(
+            &mut lists,
+            usize::from(uses_dev),
+            &fold_system,
+            criterion,
+            sentences.collect(),
+            &fold_progress(fold, building_share..1.0),
+        )?;
     }
     (!lists.is_empty()).then(|| fit(system, &lists, criterion, context.training.seed)).transpose()
 }
@@ -112,7 +130,7 @@ pub(crate) fn train_reranker_on_dev(
     seed: u64,
 ) -> Result<Report> {
     let mut lists = TrainingLists::default();
-    add_lists(&mut lists, 0, system, dev.criterion, dev_sentences(dev))?;
+    add_lists(&mut lists, 0, system, dev.criterion, dev_sentences(dev), &|_| {})?;
     fit(system, &lists, dev.criterion, seed)
 }
 
@@ -144,17 +162,21 @@ fn fit(
     Ok(report)
 }
 
+/// The number of folds in which so many lines are `wanted` of a text of so many `lines`.
+pub(crate) fn fold_count(lines: usize, wanted: usize) -> usize {
+    match lines / MIN_LINES_PER_HELD_OUT {
+        0 => 0,
+        max_fold_lines => wanted.div_ceil(max_fold_lines).min(MIN_LINES_PER_HELD_OUT),
+    }
+}
+
 /// For each fold, whether it holds out each line. The folds are disjoint and evenly spread over the
 /// text, and have about `wanted` lines in all.
 ///
 /// With 100,000 lines and 10,000 wanted, there is one fold. It has every tenth block of 200 lines.
 fn make_folds(lines: usize, wanted: usize) -> Vec<Vec<bool>> {
-    let max_fold_lines = lines / MIN_LINES_PER_HELD_OUT;
-    if max_fold_lines == 0 || wanted == 0 {
-        return Vec::new();
-    }
-    let fold_count = wanted.div_ceil(max_fold_lines).min(MIN_LINES_PER_HELD_OUT);
-    let fold_lines = (wanted / fold_count).min(max_fold_lines);
+    let fold_count @ 1.. = fold_count(lines, wanted) else { return Vec::new() };
+    let fold_lines = (wanted / fold_count).min(lines / MIN_LINES_PER_HELD_OUT);
     let block_lines = BLOCK_LINES.min(fold_lines);
     let period = (lines / fold_lines).max(MIN_LINES_PER_HELD_OUT);
     (0..fold_count)
@@ -170,35 +192,32 @@ fn add_lists(
     system: &System,
     criterion: Criterion,
     sentences: Vec<(&Line, &[String])>,
+    observer: Observer,
 ) -> Result<()> {
-    let request = Request {
-        nbest: std::env::var("NB").map_or(LIST_SIZE, |it| it.parse().unwrap()),
-        derivations: true,
-        ..Request::default()
-    };
+    let request = Request { nbest: LIST_SIZE, derivations: true, ..Request::default() };
     let batch_lists = (BATCH_LISTS_PER_THREAD * rayon::current_num_threads()).min(MAX_BATCH_LISTS);
-    for batch in sentences.chunks(batch_lists) {
-        // Each batch has an engine of its own, whose caches are freed before the lists grow.
-        let scored: Vec<ScoredList> =
-            Engine::for_system(system).with_workers(|system, workers| {
-                workers.map(batch, |worker, &(input, references)| {
-                    let (candidates, pivot) = worker.decode(system, input, request);
-                    // A held-out sentence is its keys alone, and its reference has class tokens
-                    // too.
-                    let texts = match input.is_raw() {
-                        true => texts(system, input, pivot.as_ref(), &candidates),
-                        false => candidates
-                            .iter()
-                            .map(|candidate| system.text.output(&candidate.text))
-                            .collect(),
-                    };
-                    let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
-                    let (keys, names) = (system.keys(source), system.decoder.weights().names());
-                    List { source: &keys.forms(), names, candidates: &candidates }
-                        .extract_features(&Group::ALL, Some(system.grammar.lexical_tables()))
-                        .score_against(criterion, Learner::Risk, references, &texts)
-                })
-            })?;
+    let engine = Engine::for_system(system);
+    for (index, batch) in sentences.chunks(batch_lists).enumerate() {
+        observer(Event::Progress((index * batch_lists) as f64 / sentences.len() as f64));
+        let scored: Vec<ScoredList> = engine.with_workers(|system, workers| {
+            workers.map(batch, |worker, &(input, references)| {
+                let (candidates, pivot) = worker.decode(system, input, request);
+                // A held-out sentence is its keys alone, and its reference has class tokens
+                // too.
+                let texts = match input.is_raw() {
+                    true => texts(system, input, pivot.as_ref(), &candidates),
+                    false => candidates
+                        .iter()
+                        .map(|candidate| system.text.output(&candidate.text))
+                        .collect(),
+                };
+                let source = pivot.as_ref().map_or(input, |pivot| &pivot.source);
+                let (keys, names) = (system.keys(source), system.decoder.weights().names());
+                List { source: &keys.forms(), names, candidates: &candidates }
+                    .extract_features(&Group::ALL, Some(system.grammar.lexical_tables()))
+                    .score_against(criterion, Learner::Risk, references, &texts)
+            })
+        })?;
         lists.add(set, scored);
     }
     Ok(())
