@@ -4,7 +4,7 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
-use hiero_grammar::{RuleSource, SourcePrefix, SourceSide, Symbol};
+use hiero_grammar::{RuleBuffer, RuleSource, SourcePrefix, SourceSide, Symbol};
 
 use crate::synthetic::System;
 
@@ -48,11 +48,13 @@ pub fn bench(criterion: &mut Criterion, system: &System) {
     group.throughput(Throughput::Elements(sentences.iter().flatten().count() as u64));
     group
         .bench_function("find sides", |bencher| bencher.iter(|| find_sides(black_box(&mut sides))));
+    // A table finds a side's rules by its handle, and needs no symbols.
+    let mut buffer = RuleBuffer::default();
     group.bench_function("read rules", |bencher| {
         bencher.iter(|| {
-            for rule in sides.iter().flat_map(|&side| grammar.rules(side).take(RULES_PER_SIDE)) {
-                black_box(rule);
-            }
+            buffer.clear();
+            sides.iter().for_each(|&side| grammar.list(side, &[], RULES_PER_SIDE, &mut buffer));
+            black_box(buffer.listed.end())
         })
     });
     group.finish();

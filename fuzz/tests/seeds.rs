@@ -6,7 +6,7 @@ use std::path::Path;
 
 use hiero_fuzz::{Target, stored, text};
 
-const TARGETS: [(&str, Target); 12] = [
+const TARGETS: [(&str, Target); 13] = [
     ("arpa", text::arpa),
     ("grammar_text", text::grammar_text),
     ("alignments", text::alignments),
@@ -19,6 +19,7 @@ const TARGETS: [(&str, Target); 12] = [
     ("reranker", stored::reranker),
     ("part", stored::part),
     ("tensors", stored::tensors),
+    ("journal", stored::journal),
 ];
 
 #[test]

@@ -280,7 +280,8 @@ fn a_transformer_and_a_hybrid_translate_as_the_program_does() {
         (engine(&sandbox, "."), ["drei vier fünf", "", "zwei eins"].map(String::from));
     let found = translate(&hybrid, &lines, &options(|it| it.nbest = 44));
     assert_eq!(texts(&found), ["trois quatre cinq", "", "deux un"]);
-    let mut translator = hybrid.model().translator();
+    let model = hybrid.model();
+    let mut translator = model.translator();
     assert!(
         lines.iter().zip(&found).all(|(line, it)| translator.translate(line).unwrap() == it.text)
     );

@@ -70,6 +70,7 @@ pages! {
     migrating: "docs/migrating.md" in Sandbox::empty(), has "BLEU";
     usage: "docs/usage.md" in raw_demo(), has "BLEU";
     raw_text: "docs/raw-text.md" in Sandbox::empty(), has "{name} must read <b>the novel</b>. We have no time.";
+    learning: "docs/learning.md" in raw_demo_and_model(), has "Anna wants to collect the hound.";
     formats: "docs/formats.md" in tables_and_xml(), has "BLEU";
     large_corpora: "docs/large-corpora.md" in Sandbox::new(), "train.align" has "0-0";
     reranking: "docs/reranking.md" in Sandbox::new(), "output.en" has "the";
@@ -115,6 +116,12 @@ fn every_source_file_that_the_architecture_names_has_what_is_said_to_be_in_it() 
 
 fn raw_demo() -> Sandbox {
     Sandbox::with(&Sandbox::new().files("raw"))
+}
+
+fn raw_demo_and_model() -> Sandbox {
+    let (sandbox, model) = (raw_demo(), Sandbox::new().files("model"));
+    model.iter().for_each(|(name, bytes)| sandbox.write(PathBuf::from("model").join(name), bytes));
+    sandbox
 }
 
 fn tables_and_xml() -> Sandbox {

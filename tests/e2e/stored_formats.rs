@@ -35,6 +35,17 @@ fn raw_text_models_of_format_2_translate_as_when_they_were_stored() {
 }
 
 #[test]
+fn an_indexed_model_with_learned_pairs_translates_as_when_it_was_stored() {
+    let sandbox = Sandbox::of_fixture("indexed-1");
+    assert_eq!(sandbox.ok("decode --model model test.de"), sandbox.text("test.en"));
+    let info = sandbox.ok("info model");
+    assert!(
+        ["reranker, format 2", "learned pairs, format 1"].iter().all(|it| info.contains(it)),
+        "{info}"
+    );
+}
+
+#[test]
 fn a_model_of_format_1_opens_and_translates() {
     let sandbox = Sandbox::empty();
     let fixture = repository().join("tests/fixtures/model-1");

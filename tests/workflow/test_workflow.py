@@ -13,12 +13,12 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 HIERO = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / "hiero"
-# A wrapper around hiero that logs its calls. One shard of extraction fails once, and one shard of
+# A wrapper around hiero that logs its calls. One alignment fails once, and one shard of
 # decoding stops halfway once.
 FLAKY = f"""#!/bin/sh
 echo "$*" >> calls
 case "$*" in
-extract*--shard=2/3*) mkdir died 2>/dev/null && kill -9 $$ ;;
+align*--view=2*) mkdir died 2>/dev/null && kill -9 $$ ;;
 decode*--shard=3/3*) mkdir stopped 2>/dev/null && echo half && exit 1 ;;
 esac
 exec {shlex.quote(str(HIERO))} "$@"
@@ -71,35 +71,27 @@ class WorkflowTest(unittest.TestCase):
         lines = (self.root / "calls").read_text().splitlines()
         return sum(text in line for line in lines)
 
-    def test_retried_jobs_give_what_the_steps_give_by_hand(self):
+    def test_retried_jobs_give_the_model_that_train_gives(self):
         run = self.snakemake("--retries=1")
         self.assertEqual(run.returncode, 0, run.stderr)
         counts = [self.calls(f"--shard={number}/3") for number in [1, 2, 3]]
-        self.assertEqual(counts, [2, 3, 3])
+        self.assertEqual(counts, [1, 1, 2])
+        self.assertEqual(self.calls("--view=2"), 2)
         self.assertFalse((self.root / "ran").exists())
 
-        bitext = "--src train.de --tgt train.en"
-        system = "--grammar grammar.bin --lm lm.bin --lm class-lm.bin --beam 50"
-        for command in [
-            f"align {bitext} --out 1",
-            f"align {bitext} --method diagonal --out 2",
-            f"extract {bitext} --align 1 --align 2 --min-gapped-count 2 --out grammar.bin",
-            "lm build train.en --out lm.bin",
-            "lm build train.en --classes 100 --order 7 --out class-lm.bin",
-            f"tune {system} --src dev.de --ref dev.en --iterations 2 --out weights.txt",
-        ]:
-            self.hiero(command)
+        bitext = "--src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en"
+        self.hiero(f"train {bitext} --pretokenized --iterations 2 --beam 50 --out own")
         for name in ["grammar.bin", "lm.bin", "class-lm.bin", "weights.txt"]:
             made = (self.root / "model" / name).read_bytes()
-            self.assertTrue(made == (self.root / name).read_bytes(), name)
-        translation = self.hiero(f"decode {system} --weights weights.txt test.de")
+            self.assertTrue(made == (self.root / "own" / name).read_bytes(), name)
+        translation = self.hiero("decode --model own test.de")
         self.assertEqual(len(translation.splitlines()), 20)
         self.assertEqual((self.root / "translation.txt").read_text(), translation)
 
         self.config["input"] = "dev.de"
         self.assertEqual(self.snakemake().returncode, 0)
         lines = (self.root / "translation.txt").read_text().splitlines()
-        self.assertEqual((len(lines), self.calls("tune ")), (50, 1))
+        self.assertEqual((len(lines), self.calls("train --pretokenized")), (50, 1))
 
         self.config["flags"]["decode"] = "--nbest 1"
         self.assertEqual(self.snakemake().returncode, 0)
@@ -107,7 +99,7 @@ class WorkflowTest(unittest.TestCase):
         self.config["flags"]["extract"] = "--min-gapped-count 9"
         self.assertEqual(self.snakemake().returncode, 0)
         size = (self.root / "model/grammar.bin").stat().st_size
-        self.assertLess(size, (self.root / "grammar.bin").stat().st_size)
+        self.assertLess(size, (self.root / "own/grammar.bin").stat().st_size)
 
     def test_the_manuals_config_and_command_run_on_one_machine(self):
         manual = (REPOSITORY / "docs/large-corpora.md").read_text()
@@ -138,21 +130,20 @@ class WorkflowTest(unittest.TestCase):
         manual = (REPOSITORY / "docs/large-corpora.md").read_text()
         [options] = re.findall(r"^snakemake .* config.yaml (.*slurm.*)$", manual, re.M)
         self.config |= {"input": "test.de", "shards": 1, "threads": 2, "minutes": 30}
-        # The first merge is ended by its time limit.
-        (cluster / "too-slow").write_text("merge")
+        # The first training is ended by its time limit.
+        (cluster / "too-slow").write_text("train")
         polling = ["--slurm-init-seconds-before-status-checks=1"]
         polling += ["--seconds-between-status-checks=1"]
         run = self.snakemake(*polling, parallel=options.split(), env=env)
         self.assertEqual(run.returncode, 0, run.stderr)
 
         jobs = [json.loads(path.read_text()) for path in cluster.glob("*.job")]
-        rules = "align align extract merge lm class_lm tune decode".split()
-        expected = [(rule, 30) for rule in rules] + [("merge", 60)]
+        rules = "align align align train decode".split()
+        expected = [(rule, 30) for rule in rules] + [("train", 60)]
         self.assertCountEqual([(job["rule"], job["minutes"]) for job in jobs], expected)
         self.assertEqual({(job["cpus"], job["memory"]) for job in jobs}, {(2, 200)})
         self.assertEqual(self.calls("--threads=2"), len(rules))
-        system = "--grammar model/grammar.bin --lm model/lm.bin --lm model/class-lm.bin"
-        decode = f"decode {system} --weights model/weights.txt --beam 50 test.de"
+        decode = "decode --model model test.de"
         translation = (self.root / "translation.txt").read_text()
         self.assertEqual(translation, self.hiero(decode))
 

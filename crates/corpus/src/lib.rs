@@ -20,7 +20,8 @@ mod side;
 mod vocabulary;
 
 pub use bitext::{
-    Bitext, COLUMN_NAMES, Columns, Field, Row, Separator, plain_rows, quoted_rows, read_table,
+    Bitext, COLUMN_NAMES, Columns, Field, Row, Separator, WrittenPairs, plain_rows, quoted_rows,
+    read_table,
 };
 pub use corpus::Corpus;
 pub use escape::{escape, unescape};

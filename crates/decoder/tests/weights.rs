@@ -4,7 +4,7 @@
 use hiero_decoder::{
     FeatureGroup, default_weights, feature_groups, read_any_weights, write_peer_weights,
 };
-use hiero_grammar::{Grammar, Import, RuleSource, Toolkit, write_text};
+use hiero_grammar::{Grammar, Import, Toolkit, write_text};
 use hiero_io::LineReader;
 use hiero_nbest::Weights;
 use proptest::prelude::*;
@@ -152,9 +152,9 @@ fn imported(text: &str, toolkit: Toolkit) -> Grammar {
 fn scores(grammar: &Grammar, weights: &Weights) -> Vec<f32> {
     let weight_of = |name| weight(weights, name);
     let mut scores = vec![weight_of("RuleCount") + weight_of("PassThrough")];
-    let visited = grammar.try_for_each_side(|symbols, side| {
+    let visited = grammar.try_for_each_side(|symbols, rules| {
         let has_gaps = symbols.iter().any(|symbol| symbol.word().is_none());
-        for rule in grammar.rules(side) {
+        for rule in rules {
             let shape_score = weight_of("RuleCount")
                 + weight_of("GappedRule") * f32::from(has_gaps)
                 + weight_of("Swap") * f32::from(rule.is_swapped());

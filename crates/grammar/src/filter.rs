@@ -65,9 +65,12 @@ pub fn write_filtered(
     Ok(rule_count)
 }
 
-/// Writes the rules of `grammar` as a table, without any training text. Those that were extracted
-/// fewer than `min_count` times are left out, except the rules of a single word. Returns the number
-/// of rules.
+/// A rule that occurs once, and has more source words than this, is a quotation of the text.
+const MAX_UNQUOTED_WORDS: usize = 3;
+
+/// Writes the rules of `grammar` as a table, without any training text or quotations of it. Rules
+/// that were extracted fewer than `min_count` times are left out too, except those of a single
+/// word. Returns the number of rules.
 pub fn write_table(
     grammar: &Grammar,
     min_count: usize,
@@ -78,6 +81,7 @@ pub fn write_table(
     // The sides are listed word by word, first those that begin with a gap and then the others.
     let words = (0..grammar.source_words().len() as u32).map(WordId);
     let total = 2 * words.map(|word| grammar.frequency(word)).sum::<u64>();
+    let singleton = grammar.feature_names().iter().position(|name| name == "Singleton");
     let (mut done, mut latest_word) = (0, None);
     grammar.try_for_each_key(|source, rules| {
         let word = key::words(source).next();
@@ -89,7 +93,10 @@ pub fn write_table(
         }
         let is_one_word = key::symbols(source).count() == 1;
         let keeps = |rule: &TargetNormalizedRule| {
-            is_one_word || rule.orientations().total().max(1) >= min_count as u64
+            let occurs_once =
+                singleton.and_then(|at| rule.features().nth(at)).is_some_and(|it| it > 0.0);
+            let is_quotation = occurs_once && key::words(source).count() > MAX_UNQUOTED_WORDS;
+            !is_quotation && (is_one_word || rule.orientations().total().max(1) >= min_count as u64)
         };
         encoded.clear();
         encoded.copy_side(source, rules.filter(keeps));

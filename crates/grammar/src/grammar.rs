@@ -115,6 +115,13 @@ impl Grammar {
         self.text.as_ref().map_or(0, |text| text.corpus.view().pair_count() as usize)
     }
 
+    /// The target words of each of those pairs.
+    pub fn contained_targets(&self) -> impl Iterator<Item = &[WordId]> {
+        let numbers = 0..self.contained_pairs() as u32;
+        numbers
+            .filter_map(|number| Some(self.text.as_ref()?.corpus.view().pair(number)?.words.target))
+    }
+
     /// Whether it extracts rules on demand.
     pub fn is_indexed(&self) -> bool {
         self.index().is_some()

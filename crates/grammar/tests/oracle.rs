@@ -8,8 +8,9 @@ use std::ops::Range;
 use hiero_align::{Alignment, Link};
 use hiero_corpus::{Corpus, ParallelCorpus};
 use hiero_grammar::{
-    ExtractSettings, Extraction, Grammar, Part, RuleSource, SourcePrefix, Symbol, extract,
-    merge_parts, source_text, target_text,
+    ExtractSettings, Extraction, Grammar, IndexBuilder, IndexSettings, Part, RuleBuffer,
+    RuleSource, Rules, SourcePrefix, Symbol, TargetNormalizedRule, extract, merge_parts,
+    source_text, target_text,
 };
 use hiero_io::scratch::Scratch;
 use itertools::{Itertools, iproduct};
@@ -224,20 +225,30 @@ struct StoredRule {
     features: BTreeMap<String, f64>,
 }
 
-/// Extracts a table and reads all its rules. Also checks its trie, its order and its count of
-/// rules.
+/// Extracts a table and reads all its rules.
 fn stored_rules(pairs: &[SentencePair], max_gaps: usize) -> BTreeMap<Sides, StoredRule> {
-    let mut rules = BTreeMap::new();
-    let Some(bytes) = extract_bytes(pairs, max_gaps) else { return rules };
-    let grammar = Grammar::from_bytes(&bytes).unwrap();
-    let visit = |symbols: &[Symbol], side| {
-        let by_prefix =
-            symbols.iter().try_fold(grammar.root(), |prefix, &symbol| prefix.then(symbol));
-        assert_eq!(by_prefix.and_then(|prefix| prefix.side()), Some(side));
+    extract_bytes(pairs, max_gaps).map(|bytes| rules_of(&bytes)).unwrap_or_default()
+}
+
+/// Reads all the rules of a grammar. Also checks their order and their count, and that the decoder
+/// finds the same ones.
+fn rules_of(bytes: &[u8]) -> BTreeMap<Sides, StoredRule> {
+    let (mut rules, mut buffer) = (BTreeMap::new(), RuleBuffer::default());
+    let grammar = Grammar::from_bytes(bytes).unwrap();
+    let visit = |symbols: &[Symbol], of_side: Rules| {
+        let of_side = of_side.collect_vec();
+        let prefix = symbols.iter().try_fold(grammar.root(), |prefix, &symbol| prefix.then(symbol));
+        buffer.clear();
+        grammar.list(prefix.and_then(|it| it.side()).unwrap(), symbols, usize::MAX, &mut buffer);
+        let values = |rule: &TargetNormalizedRule| {
+            (rule.target().collect_vec(), rule.features().collect_vec())
+        };
+        let listed = buffer.listed.between(0..buffer.listed.end()).map(|rule| values(&rule));
+        assert!(listed.eq(of_side.iter().map(values)));
         let word = |symbol: &Symbol| symbol.word().map(|id| grammar.source_words().word(id));
         let gaps = symbols.iter().filter(|symbol| word(symbol).is_none()).count();
-        assert!(grammar.rules(side).is_sorted_by(|a, b| a.count() >= b.count()));
-        for rule in grammar.rules(side) {
+        assert!(of_side.is_sorted_by(|a, b| a.count() >= b.count()));
+        for rule in of_side {
             let target = target_text(
                 rule.target().map(|id| grammar.target_words().word(id)),
                 gaps,
@@ -261,7 +272,7 @@ fn stored_rules(pairs: &[SentencePair], max_gaps: usize) -> BTreeMap<Sides, Stor
         Ok::<(), ()>(())
     };
     grammar.try_for_each_side(visit).unwrap();
-    assert_eq!(grammar.rule_count(), rules.len() as u64);
+    assert!(grammar.is_indexed() || grammar.rule_count() == rules.len() as u64);
     rules
 }
 
@@ -464,4 +475,74 @@ fn memory_and_shards_change_no_byte() {
             assert!(whole == table_bytes(merge_parts(&parts, &scratch, &|_, _| {}).unwrap()));
         }
     }
+}
+
+fn indexed_bytes(pairs: &[SentencePair], max_gaps: usize, index: IndexSettings) -> Vec<u8> {
+    let (corpus, alignment) = aligned_corpus(pairs);
+    let (settings, mut bytes) =
+        (ExtractSettings { max_gaps, ..ExtractSettings::default() }, Vec::new());
+    let builder =
+        IndexBuilder::new(&corpus, &alignment, (settings, index), &Scratch::default(), &|_, _| {});
+    builder.unwrap().write(&mut bytes).unwrap();
+    bytes
+}
+
+#[test]
+fn an_index_without_sampling_or_cuts_has_the_rules_and_counts_of_the_full_table() {
+    let (mut all, mut on_demand) = (0, 0);
+    for seed in 0..90 {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let (max_length, vocabulary_size) = [(14, 300), (7, 3), (12, 8)][seed as usize % 3];
+        let pairs = (0..20)
+            .map(|_| SentencePair::random(&mut random, max_length, vocabulary_size))
+            .collect_vec();
+        let max_gaps = [2, 2, 2, 1, 0][seed as usize % 5];
+        let max_rare_occurrences = [0, 1, 4, 1000][seed as usize % 4];
+        let bytes = indexed_bytes(
+            &pairs,
+            max_gaps,
+            IndexSettings { max_rare_occurrences, ..IndexSettings::EXACT },
+        );
+        let (indexed, table) = (rules_of(&bytes), stored_rules(&pairs, max_gaps));
+        assert_eq!(indexed.keys().collect_vec(), table.keys().collect_vec(), "seed {seed}");
+        for ((rule, indexed), table) in indexed.iter().zip(table.values()) {
+            assert_eq!(
+                (indexed.count, indexed.orientations),
+                (table.count, table.orientations),
+                "{rule:?}"
+            );
+            assert_eq!(indexed.links, table.links, "{rule:?}");
+            // An index estimates p(f|e) from the occurrences of the target words.
+            for (name, &value) in
+                table.features.iter().filter(|(name, _)| *name != "SourceGivenTarget")
+            {
+                assert_close(indexed.features[name], value, (rule, name));
+            }
+            assert!(indexed.features["SourceGivenTarget"] <= 0.0, "{rule:?}");
+        }
+        all += table.len() as u64;
+        on_demand += table.len() as u64 - Grammar::from_bytes(&bytes).unwrap().rule_count();
+    }
+    assert!(on_demand > all / 4 && on_demand < all, "{on_demand} of {all} rules were on demand");
+}
+
+#[test]
+fn a_sampled_index_has_only_true_rules_and_is_the_same_on_any_number_of_threads() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
+    let pairs = (0..1500).map(|_| SentencePair::random(&mut random, 10, 30)).collect_vec();
+    let settings = IndexSettings {
+        max_rare_occurrences: 3,
+        phrase_sample: 20,
+        word_sample: 50,
+        min_inner_gap_occurrences: 2,
+        max_rules_per_side: 10,
+    };
+    let on_threads = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| indexed_bytes(&pairs, 2, settings))
+    };
+    assert!(on_threads(1) == on_threads(3));
+    let (sampled, table) = (rules_of(&on_threads(2)), stored_rules(&pairs, 2));
+    assert!(sampled.keys().all(|rule| table.contains_key(rule)));
+    assert_eq!(sampled.keys().counts_by(|rule| &rule.source).into_values().max(), Some(10));
 }

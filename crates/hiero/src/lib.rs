@@ -25,9 +25,14 @@
 //! assert_eq!(translation.alternatives.len(), 2);
 //!
 //! // Links and unknown words are ranges of bytes.
-//! let link = translation.links.iter().find(|link| &german[link.source.clone()] ==
-//! "Buch").unwrap(); assert_eq!(&translation.text[link.target.clone()], "book");
+//! let link = translation.links.iter().find(|link| &german[link.source.clone()] == "Buch");
+//! assert_eq!(&translation.text[link.unwrap().target.clone()], "book");
 //! assert_eq!(&german[translation.unknown_words[0].clone()], "Zorro");
+//!
+//! // A correction is stored in the model, and carries over to other sentences.
+//! engine.learn("Paul liest das Buch.", "Paul reads the novel.")?;
+//! let corrected = engine.translate(&[german], &options).remove(0)?;
+//! assert_eq!(corrected.text, "Zorro must read the novel.");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

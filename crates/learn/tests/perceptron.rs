@@ -2,7 +2,8 @@
 //! written out with their names.
 
 use hiero_learn::{
-    ApproximatedBleu, Example, FeatureMatrix, Objective, SparseEntry, VotedPerceptron, vote,
+    ApproximatedBleu, Example, FeatureMatrix, Objective, OnlineRisk, SparseEntry, VotedPerceptron,
+    vote,
 };
 use hiero_metrics::{Criterion, Statistics, Wer};
 use hiero_nbest::ranking;
@@ -120,12 +121,12 @@ fn updates_and_their_average_equal_the_double_loop() {
                 VotedPerceptron::new(&examples, objective, vec![rate as f32; FEATURES]);
             for epoch in history.chunks(lists.len()) {
                 perceptron.epoch();
-                assert_close(perceptron.weights(), epoch[lists.len() - 1]);
+                assert_close(perceptron.weights().current(), epoch[lists.len() - 1]);
             }
             let mean = |f| {
                 history.iter().map(|w: &[f64; FEATURES]| w[f]).sum::<f64>() / history.len() as f64
             };
-            assert_close(&perceptron.averaged(), std::array::from_fn(mean));
+            assert_close(&perceptron.weights().averaged(), std::array::from_fn(mean));
         }
     }
 }
@@ -149,4 +150,39 @@ fn approximated_bleu_equals_scoring_the_corpus_again() {
 fn votes_count_before_scores() {
     let voters = [vec![1.0, 0.0, 0.5, 0.7], vec![1.0, 0.0, 0.5, 0.7], vec![0.0, 90.0, 0.5, 0.7]];
     assert_eq!(ranking(&vote(&voters)), [0, 1, 3, 2]);
+}
+
+#[test]
+fn a_step_of_minimum_risk_follows_the_numerical_gradient_of_the_expected_bleu() {
+    for seed in 0..20 {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let (example, features) = random_list(&mut random);
+        let start: [f64; FEATURES] = std::array::from_fn(|_| random.random_range(-1.0..1.0));
+        let expected_bleu = |weights: [f64; FEATURES]| {
+            let odds = example.scores(&weights.map(|weight| weight as f32));
+            let odds: Vec<_> = odds.iter().map(|&score| f64::from(score).exp()).collect();
+            let bleus = example.statistics.iter().map(Statistics::sentence_objective);
+            odds.iter().zip(bleus).map(|(odds, bleu)| odds * bleu).sum::<f64>()
+                / odds.iter().sum::<f64>()
+        };
+        let gradient = |feature: usize| {
+            let moved =
+                |step: f64| std::array::from_fn(|at| start[at] + step * f64::from(at == feature));
+            expected_bleu(moved(0.01)) - expected_bleu(moved(-0.01))
+        };
+        let (examples, weights) = ([&example], start.map(|weight| weight as f32).to_vec());
+        let mut learner =
+            OnlineRisk::new(&examples, Objective::Sentence, vec![1.0; FEATURES], weights, 1.0);
+        learner.epoch();
+        let step =
+            |feature: usize| f64::from(learner.weights().current()[feature]) - start[feature];
+        // Dense weights move in proportion to their gradients. AdaGrad keeps only the others' signs.
+        let lengths = step(0).hypot(step(1)) * gradient(0).hypot(gradient(1));
+        assert!(
+            features.len() < 3 || step(0) * gradient(0) + step(1) * gradient(1) > 0.999 * lengths,
+            "seed {seed}"
+        );
+        let mut clear = (DENSE..FEATURES).filter(|&feature| gradient(feature).abs() > 1e-3);
+        assert!(clear.all(|feature| step(feature) * gradient(feature) > 0.0), "seed {seed}");
+    }
 }

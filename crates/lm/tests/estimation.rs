@@ -97,8 +97,11 @@ fn scores_equal_the_definition() {
         let prune = [[0, 0, 0], [0, 0, 0], [0, 0, 1], [0, 1, 3]][seed as usize % 4];
         let slow = SlowKneserNey::new(&sentences, order, prune);
         let pruning = prune.map(|threshold| threshold.to_string()).join(",").parse().unwrap();
-        let found =
-            try_estimate(&join(&sentences), &LmSettings { order, classes: 0, pruning }).unwrap();
+        let found = try_estimate(
+            &join(&sentences),
+            &LmSettings { order, classes: 0, pruning, quantize: false },
+        )
+        .unwrap();
         let fallbacks: Vec<_> = (1..=order).filter(|n| slow.discounts[n - 1].is_none()).collect();
         assert_eq!(found.fallback_orders, fallbacks, "seed {seed}");
         estimated += order - fallbacks.len();
@@ -181,8 +184,12 @@ fn a_limit_on_memory_changes_no_byte() {
     let rng = &mut seeded(7);
     let lines: Vec<_> = (0..600).map(|_| random_sentence(rng, 60).join(" ")).collect();
     let (text, directory) = (Corpus::from_lines("text", lines), tempfile::tempdir().unwrap());
-    for (classes, pruning, limit) in [(0, "0", 100_000), (0, "0,1,2", 100_000), (5, "0", 400_000)] {
-        let settings = LmSettings { order: 5, classes, pruning: pruning.parse().unwrap() };
+    let cases = [(0, "0", 100_000), (0, "0,1,2", 100_000), (5, "0", 400_000)];
+    for ((classes, pruning, limit), quantize) in
+        cases.into_iter().flat_map(|case| [(case, false), (case, true)])
+    {
+        let settings =
+            LmSettings { order: 5, classes, pruning: pruning.parse().unwrap(), quantize };
         let [whole, spilled] = [Scratch::default(), Scratch::new(limit, directory.path()).unwrap()]
             .map(|scratch| Estimate::new(&text, &settings, &scratch, &|_, _| {}).unwrap())
             .map(|estimate| binary(&estimate.into_model().unwrap()));
@@ -208,4 +215,38 @@ fn impossible_requests_are_refused() {
     assert!(error_of(&["a"], 17).contains("from 1 to 16, not 17"));
     assert!(error_of(&[], 3).starts_with("text: no words"));
     assert!(error_of(&["", " "], 3).starts_with("text: no words"));
+}
+
+#[test]
+fn a_quantized_model_is_smaller_and_differs_only_by_rounding() {
+    for (seed, order, size, pruning) in
+        [(0, 1, 30, "0"), (1, 3, 8, "0"), (2, 4, 900, "0"), (3, 5, 60, "0,0,1")]
+    {
+        let mut rng = seeded(seed);
+        let lines: Vec<_> = (0..1500).map(|_| random_sentence(&mut rng, size).join(" ")).collect();
+        let [exact, quantized] = [false, true].map(|quantize| {
+            let settings =
+                LmSettings { order, classes: 0, pruning: pruning.parse().unwrap(), quantize };
+            binary(&try_estimate(&lines, &settings).unwrap().into_model().unwrap())
+        });
+        assert!(order == 1 || quantized.len() < exact.len(), "order {order}");
+        let [exact, quantized] = [exact, quantized].map(|bytes| open_bytes(&bytes).unwrap());
+        assert_eq!(exact.ngram_counts(), quantized.ngram_counts());
+        let as_text = BackoffTable::from_arpa(&arpa(&quantized));
+        for _ in 0..200 {
+            let sentence = random_sentence(&mut rng, size + 5);
+            assert_scores(&quantized, &sentence, |ngram| as_text.score(ngram));
+            let mut states = [exact.begin(), quantized.begin()];
+            for word in &sentence {
+                let scored = [(&exact, states[0]), (&quantized, states[1])];
+                let scored = scored.map(|(model, state)| model.score(state, model.word(word)));
+                // Half a step of an arc, and of each backoff weight.
+                assert!(
+                    (scored[0].0 - scored[1].0).abs() < 0.5 / 128.0 + 2.0 / 1024.0,
+                    "{sentence:?}"
+                );
+                states = scored.map(|(_, state)| state);
+            }
+        }
+    }
 }

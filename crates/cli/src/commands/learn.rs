@@ -47,10 +47,10 @@ impl Learn {
 
     /// The pairs that have words on both sides, as they are written.
     fn read_pairs(&self, console: &Console) -> Result<Vec<(String, String)>> {
-        let (corpus, lines) = self.bitext.read_as_written(!self.forget)?;
+        let text = self.bitext.read_as_written(!self.forget)?;
         let (mut pairs, mut empty) = (Vec::new(), Vec::new());
-        for (index, (source, target)) in lines.into_iter().enumerate() {
-            for side in [corpus.source(), corpus.target()] {
+        for (index, (source, target)) in text.pairs.into_iter().enumerate() {
+            for side in [&text.source, &text.target] {
                 check_word_count(side.sentence(index).len()).map_err(|message| {
                     Error::line(side.name(), side.outline().line(index), message)
                 })?;
@@ -58,7 +58,7 @@ impl Learn {
             match [&source, &target].map(|side| side.trim().is_empty()) {
                 [false, false] => pairs.push((source, target)),
                 [true, true] => {}
-                _ => empty.push(corpus.source().outline().line(index)),
+                _ => empty.push(text.source.outline().line(index)),
             }
         }
         if let Some(first) = empty.first() {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hiero_corpus::checks::check_training;
-use hiero_corpus::{Bitext, Columns, ParallelCorpus};
+use hiero_corpus::{Bitext, Columns, Corpus, ParallelCorpus, WrittenPairs};
 use hiero_engine::internal::warn_of_skipped;
 use hiero_io::Result;
 
@@ -54,17 +54,17 @@ impl BitextFlags {
 
     /// Reads the text, split at spaces, and each pair as it is written. If `checks` is set, the text is
     /// checked too.
-    pub fn read_as_written(&self, checks: bool) -> Result<(ParallelCorpus, Vec<(String, String)>)> {
-        let (corpus, pairs) = self.text().read_as_written()?;
+    pub fn read_as_written(&self, checks: bool) -> Result<WrittenPairs> {
+        let text = self.text().read_as_written()?;
         if checks {
-            self.check(&corpus)?;
+            self.check(&text.source, &text.target)?;
         }
-        Ok((corpus, pairs))
+        Ok(text)
     }
 
-    fn check(&self, corpus: &ParallelCorpus) -> Result<()> {
-        if !self.checks.skip_checks && corpus.len() >= MIN_CHECKED_PAIRS {
-            check_training(corpus.source(), corpus.target())?;
+    fn check(&self, source: &Corpus, target: &Corpus) -> Result<()> {
+        if !self.checks.skip_checks && source.len() >= MIN_CHECKED_PAIRS {
+            check_training(source, target)?;
         }
         Ok(())
     }
@@ -72,7 +72,7 @@ impl BitextFlags {
     /// Reads the text as already tokenized, and checks it.
     pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
         let corpus = self.text().read(|line| line.into())?;
-        self.check(&corpus)?;
+        self.check(corpus.source(), corpus.target())?;
         warn_of_skipped(&corpus, &observer(console));
         Ok(corpus)
     }

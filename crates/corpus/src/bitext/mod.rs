@@ -12,5 +12,5 @@ mod rows;
 
 pub use columns::Columns;
 pub use header::COLUMN_NAMES;
-pub use reader::{Bitext, read_table};
+pub use reader::{Bitext, WrittenPairs, read_table};
 pub use rows::{Field, Row, Separator, plain_rows, quoted_rows};

@@ -48,7 +48,7 @@ impl Bitext {
     }
 
     /// Reads the pairs, both split at spaces and with the spaces that they are written with.
-    pub fn read_as_written(&self) -> Result<(ParallelCorpus, Vec<(String, String)>)> {
+    pub fn read_as_written(&self) -> Result<WrittenPairs> {
         // No line has a NUL that matters, so it stands for a space while each line is one word.
         let whole = self.read(|line| {
             line.trim_ascii().replace(|c: char| c.is_ascii_whitespace(), "\0").into()
@@ -60,11 +60,22 @@ impl Bitext {
             (Corpus::from_lines(side.name(), &lines).with_outline(side.outline()), lines)
         });
         let ((source, source_lines), (target, target_lines)) = (source, target);
-        Ok((
-            ParallelCorpus::new(source, target)?,
-            source_lines.into_iter().zip(target_lines).collect(),
-        ))
+        Ok(WrittenPairs {
+            source,
+            target,
+            pairs: source_lines.into_iter().zip(target_lines).collect(),
+        })
     }
+}
+
+/// Parallel text of any length, with its own spacing.
+pub struct WrittenPairs {
+    /// The source side, split at spaces.
+    pub source: Corpus,
+    /// The target side, split at spaces.
+    pub target: Corpus,
+    /// Each pair as it is written.
+    pub pairs: Vec<(String, String)>,
 }
 
 /// Reads pairs from a table, and applies `tokenize` to each sentence.

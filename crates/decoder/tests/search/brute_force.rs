@@ -90,11 +90,11 @@ pub struct BruteForce<'a> {
 impl<'a> BruteForce<'a> {
     pub fn new(grammar: &'a Grammar, lms: &'a [LanguageModel], sentence: &'a [&'a str]) -> Self {
         let mut rules = Vec::new();
-        let visit = |symbols: &[Symbol], side| {
+        let visit = |symbols: &[Symbol], listed: hiero_grammar::Rules| {
             let word = |symbol: &Symbol| {
                 symbol.word().map(|id| grammar.source_words().word(id).to_owned())
             };
-            rules.extend(grammar.rules(side).map(|rule| Rule {
+            rules.extend(listed.map(|rule| Rule {
                 source: symbols.iter().map(word).collect(),
                 target:
                     rule.target().map(|id| grammar.target_words().word(id).to_owned()).collect(),

@@ -125,7 +125,12 @@ fn under_any_limits_every_word_is_covered_once_and_a_warm_cache_changes_nothing(
                         .collect_vec()
                 };
                 assert_eq!(
-                    candidate.derivation.iter().flat_map(rule_words).sorted().collect_vec(),
+                    candidate
+                        .derivation
+                        .iter()
+                        .flat_map(|step| rule_words(step))
+                        .sorted()
+                        .collect_vec(),
                     (0..length).collect_vec()
                 );
                 assert!(candidate.derivation.iter().all(|step| {

@@ -6,8 +6,8 @@ use std::cell::Cell;
 use hiero_corpus::WordId;
 use hiero_decoder::{Limits, Worker};
 use hiero_grammar::{
-    Boundary, Grammar, OrientationCounts, PerOrientation, Revision, RuleList, RuleOffset,
-    RuleSource, SourcePrefix, SourceSide, Symbol, TargetNormalizedRule,
+    Boundary, Grammar, OrientationCounts, PerOrientation, Revision, RuleBuffer, RuleList,
+    RuleOffset, RuleSource, Rules, SourcePrefix, SourceSide, Symbol,
 };
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
@@ -34,8 +34,8 @@ struct ListedRules<'g> {
 impl<'g> ListedRules<'g> {
     fn new(grammar: &'g Grammar) -> Self {
         let (mut sides, mut rules) = (Vec::new(), RuleList::default());
-        let copy = |symbols: &[Symbol], side| {
-            let offsets = grammar.rules(side).map(|rule| rules.push(&rule)).collect();
+        let copy = |symbols: &[Symbol], listed: Rules| {
+            let offsets = listed.map(|rule| rules.push(&rule)).collect();
             sides.push(ListedSide { symbols: symbols.to_vec(), rules: offsets });
             Ok::<(), ()>(())
         };
@@ -72,10 +72,11 @@ impl RuleSource for ListedRules<'_> {
         ListedPrefix { source: self, symbols: &[] }
     }
 
-    fn rules(&self, side: SourceSide) -> impl Iterator<Item = TargetNormalizedRule<'_>> {
+    fn list(&self, side: SourceSide, _: &[Symbol], most: usize, buffer: &mut RuleBuffer) {
         self.look_ups.update(|count| count + 1);
-        let offsets = &self.sides[side.0 as usize].rules;
-        offsets.iter().map(|&offset| self.rules.get(offset))
+        for &offset in self.sides[side.0 as usize].rules.iter().take(most) {
+            buffer.listed.push(&self.rules.get(offset));
+        }
     }
 
     fn starting_weights(&self) -> impl Iterator<Item = (&str, f32)> {

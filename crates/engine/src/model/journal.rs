@@ -12,10 +12,11 @@ use std::path::{Path, PathBuf};
 
 use hiero_io::directory::DirectoryLock;
 use hiero_io::{Error, Result, write_file};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::model::checksum::Checksum;
-use crate::model::files::{JOURNAL, JOURNAL_LOCK};
+use crate::model::files::{FIRST_LEG, JOURNAL, JOURNAL_LOCK, MANIFEST};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// A record's line is these two around its checksum, and then the record and a closing brace.
@@ -39,6 +40,9 @@ pub(crate) struct Record {
     /// the pair before the two were combined.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_pivot: bool,
+    /// Whether it comes from a replaced model of other languages. It is then kept, but not used.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_foreign: bool,
     pub analysis: Option<Analysis>,
 }
 
@@ -136,6 +140,14 @@ impl Journal {
         DirectoryLock::waiting_for(&self.directory, JOURNAL_LOCK)
     }
 
+    /// A pivot's first leg is a copy, and what it alone had learned would be lost with it.
+    pub fn check_is_not_of_a_leg(&self) -> Result<()> {
+        let is_leg =
+            self.directory.ends_with(FIRST_LEG) && self.directory.with_file_name(MANIFEST).exists();
+        let message = "this is a part of a pivot model; teach the pivot, or teach the model that this part was copied from and combine again";
+        if is_leg { Err(Error::file(self.directory.display(), message)) } else { Ok(()) }
+    }
+
     /// Reads all its records.
     pub fn read_all(&mut self) -> Result<Vec<Record>> {
         self.position = None;
@@ -145,16 +157,14 @@ impl Journal {
     /// Reads on from where it had stopped.
     pub fn read(&mut self) -> Result<News> {
         let mut file = match File::open(self.path()) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                return Ok(News {
-                    is_replaced: self.position.take().is_some(),
-                    records: Vec::new(),
-                });
-            }
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(self.emptied()),
             file => BufReader::new(file.map_err(|cause| self.io_error(cause))?),
         };
         let mut line = Vec::new();
         file.read_until(b'\n', &mut line).map_err(|cause| self.io_error(cause))?;
+        if line.is_empty() {
+            return Ok(self.emptied());
+        }
         let generation = self.parse_header(&line)?.generation;
         let mut earlier = self.position.clone().filter(|it| it.generation == generation);
         if let Some(position) = &earlier
@@ -173,7 +183,11 @@ impl Journal {
             match decode(&line) {
                 // A whole record counts even if an editor has taken its line end.
                 Some(record) => records.push(record),
-                None if !line.ends_with(b"\n") => break,
+                None if !line.ends_with(b"\n")
+                    && serde_json::from_slice::<IgnoredAny>(&line).is_err() =>
+                {
+                    break;
+                }
                 None if line.trim_ascii().is_empty() => {}
                 None => {
                     let message = "this learned pair is damaged or was edited; delete its line, and learn the pair again";
@@ -187,6 +201,10 @@ impl Journal {
         }
         self.position = Some(position);
         Ok(News { is_replaced, records })
+    }
+
+    fn emptied(&mut self) -> News {
+        News { is_replaced: self.position.take().is_some(), records: Vec::new() }
     }
 
     fn parse_header(&self, line: &[u8]) -> Result<Header> {
@@ -248,15 +266,25 @@ impl Journal {
     }
 }
 
+/// Whether the model in `directory`, or its first leg, has learned pairs.
+pub(crate) fn has_pairs(directory: &Path) -> Result<bool> {
+    let has = |directory: &Path| Journal::new(directory)?.read_all().map(|all| !all.is_empty());
+    Ok(has(directory)? || has(&directory.join(FIRST_LEG))?)
+}
+
 /// Puts the pairs that the model in `from` has learned after any that the new model in `to` has.
-/// `change` is applied to each, and pairs that `to` has already are not repeated.
-pub(crate) fn copy_records(from: &Path, to: &Path, change: impl Fn(&mut Record)) -> Result<()> {
+/// `change` is applied to them first, and pairs that `to` has already are not repeated.
+pub(crate) fn copy_records(
+    from: &Path,
+    to: &Path,
+    change: impl FnOnce(&mut Vec<Record>),
+) -> Result<()> {
     let (mut source, mut destination) = (Journal::new(from)?, Journal::new(to)?);
     let mut copied = source.read_all()?;
+    change(&mut copied);
     if copied.is_empty() {
         return Ok(());
     }
-    copied.iter_mut().for_each(change);
     let text = |record: &Record| (record.source.clone(), record.target.clone());
     let repeated: rustc_hash::FxHashSet<_> = copied.iter().map(text).collect();
     let mut records = destination.read_all()?;

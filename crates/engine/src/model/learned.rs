@@ -3,6 +3,7 @@
 //! A learned pair acts in three ways: its line is remembered with the exact text of its
 //! translation, its sentences give rules, and their targets go into a cache LM.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hiero_align::Link;
@@ -10,6 +11,7 @@ use hiero_grammar::{AdaptedGrammar, Grammar, LearnedText, PairText, Revision};
 use hiero_io::{SnapshotMap, normalize_line, words};
 use hiero_lm::CacheModel;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use crate::model::journal::{Analysis, Record, Sentences};
 
@@ -23,6 +25,16 @@ pub(crate) struct LearnedLine {
     /// These two are as in [`Analysis`].
     pub tokens: String,
     pub links: Vec<(usize, usize)>,
+    /// The hashes of its sentences.
+    sentences: Vec<HashedPair>,
+}
+
+#[derive(Clone, Copy)]
+struct HashedPair {
+    source: u64,
+    target: u64,
+    /// Whether it is the only sentence of its line.
+    is_alone: bool,
 }
 
 /// A clone is cheap, and shares all that it does not change.
@@ -33,6 +45,8 @@ pub(crate) struct Learned {
     pub lm_revision: Revision,
     /// By the [`line_key`] of their sources.
     lines: SnapshotMap<Arc<str>, Arc<LearnedLine>>,
+    /// The latest pair of each source sentence.
+    sentences: SnapshotMap<u64, HashedPair>,
 }
 
 /// The form in which two lines count as the same: in NFC, with single spaces between their words.
@@ -47,27 +61,48 @@ impl Learned {
             lm: CacheModel::default(),
             lm_revision: Revision::unique(),
             lines: SnapshotMap::default(),
+            sentences: SnapshotMap::default(),
         }
     }
 
-    /// The translation that was last learned for `line`.
+    /// The translation that was last learned for `line`, unless one of its sentences has since been
+    /// corrected in a line of another extent. Two lines of one sentence each, which differ only in
+    /// their markup or case, do not correct each other.
     pub fn line(&self, line: &str) -> Option<&Arc<LearnedLine>> {
-        self.lines.get(line_key(line).as_str())
+        let still_holds = |own: &HashedPair| {
+            self.sentences.get(&own.source).is_none_or(|latest| {
+                latest.target == own.target || (latest.is_alone && own.is_alone)
+            })
+        };
+        self.lines
+            .get(line_key(line).as_str())
+            .filter(|line| line.sentences.iter().all(still_holds))
     }
 
     /// Adds pairs that have been analyzed with `grammar`, from the oldest to the newest.
     pub fn add(&mut self, grammar: &Grammar, records: &[Record]) {
         let mut pairs = Vec::new();
-        for record in records {
+        for record in records.iter().filter(|record| !record.is_foreign) {
             let Some(Analysis { tokens, links, sentences, .. }) = &record.analysis else {
                 continue;
             };
             pairs.extend(sentences.iter().filter_map(SentencePair::new));
+            let hashed = |pair: &Sentences| HashedPair {
+                source: FxBuildHasher.hash_one(&pair.source),
+                target: FxBuildHasher.hash_one(&pair.target),
+                is_alone: sentences.len() == 1,
+            };
+            // A line may translate a repeated sentence in two ways, and then the later one counts.
+            let sentences =
+                sentences.iter().rev().map(hashed).unique_by(|pair| pair.source).collect_vec();
+            for &pair in &sentences {
+                self.sentences.insert(pair.source, pair);
+            }
             if !record.from_pivot {
                 let (text, tokens, links) = (record.target.clone(), tokens.clone(), links.clone());
                 self.lines.insert(
                     line_key(&record.source).into(),
-                    LearnedLine { text, tokens, links }.into(),
+                    LearnedLine { text, tokens, links, sentences }.into(),
                 );
             }
         }

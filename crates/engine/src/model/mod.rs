@@ -4,6 +4,7 @@ pub(crate) mod checksum;
 pub(crate) mod edited_weights;
 pub(crate) mod files;
 pub(crate) mod handle;
+mod handover;
 pub(crate) mod history;
 pub(crate) mod inspection;
 pub(crate) mod journal;

@@ -14,7 +14,8 @@ use hiero_io::{Error, Result, sync_parent_directory};
 use itertools::Itertools;
 
 use crate::model::files::{FIRST_LEG, HISTORY, JOURNAL, JOURNAL_LOCK, MANIFEST};
-use crate::model::journal::{Journal, copy_records};
+use crate::model::handover::hand_over;
+use crate::model::journal::Journal;
 use crate::model::lock::{busy_error, lock_model};
 use crate::model::manifest::Manifest;
 
@@ -82,11 +83,10 @@ impl StagedDirectory {
             Some(_) => check_replaceable(&self.destination)?,
             None => self.destination_lock = lock_replaceable(&self.destination)?,
         }
-        // The pairs that the old model has learned are in no training text, and must outlive it. The
-        // lock keeps it from acknowledging more until it is gone.
+        // This lock keeps the old model from acknowledging more pairs until it is gone.
         let is_model = self.destination.join(MANIFEST).exists();
         let _learning = is_model.then(|| Journal::new(&self.destination)?.lock()).transpose()?;
-        copy_records(&self.destination, &self.path(), |_| {})?;
+        hand_over(&self.destination, &self.path())?;
         // This syncs the directory that holds the manifest, and so the names of all files in it.
         sync_parent_directory(&self.path().join(MANIFEST))
             .and_then(|()| self.swap())

@@ -104,8 +104,8 @@ impl Combination {
         }
         manifest.pivots = system.first_leg.is_some();
         copy_system(&system, manifest, &self.model, &directory)?;
-        copy_records(&self.model, &directory, |record| {
-            record.from_pivot |= self.first_leg.is_some()
+        copy_records(&self.model, &directory, |records| {
+            records.iter_mut().for_each(|record| record.from_pivot |= self.first_leg.is_some());
         })?;
         // The files were copied by name, and another run may have replaced them since they were
         // opened. Opening the result checks that they belong together.

@@ -84,6 +84,7 @@ impl System {
         if records.is_empty() {
             return Ok(system);
         }
+        self.journal.iter().try_for_each(Journal::check_is_not_of_a_leg)?;
         let _lock = self.journal.as_ref().map(Journal::lock).transpose()?;
         system.catch_up(pool)?;
         system.analyze(&mut records, pool)?;
@@ -92,16 +93,20 @@ impl System {
         Ok(system)
     }
 
-    /// This system, as if it had never learned the pairs of `unwanted`. Also returns how many of
+    /// This system, as if it had never learned the pairs of `records`, in either leg. Also returns how many of
     /// those it had learned.
     pub(crate) fn having_forgotten(
         &self,
-        unwanted: &[Record],
+        records: &[Record],
         pool: &WorkerPool,
     ) -> Result<(Self, usize)> {
         let text = |record: &Record| (line_key(&record.source), line_key(&record.target));
-        let unwanted: FxHashSet<_> = unwanted.iter().map(text).collect();
-        let mut system = self.clone();
+        let unwanted: FxHashSet<_> = records.iter().map(text).collect();
+        let (mut system, mut in_first_leg) = (self.clone(), 0);
+        if let Some(leg) = &self.first_leg {
+            let (leg, count) = leg.having_forgotten(records, pool)?;
+            (system.first_leg, in_first_leg) = (Some(leg.into()), count);
+        }
         let Some(journal) = &mut system.journal else {
             return Err(Error::Usage(
                 "a model that learns only in memory cannot forget".to_owned(),
@@ -116,7 +121,7 @@ impl System {
         system.set_learned(None);
         system.analyze(&mut kept, pool)?;
         system.add(&kept);
-        Ok((system, forgotten.iter().map(text).collect::<FxHashSet<_>>().len()))
+        Ok((system, in_first_leg + forgotten.iter().map(text).collect::<FxHashSet<_>>().len()))
     }
 
     /// Learns what other programs have added to its journal, and forgets what they have removed.
@@ -151,16 +156,16 @@ impl System {
 }
 
 /// Stores the new model's own analysis of the pairs that it has taken over from an earlier one, so
-/// that it need not be made on every opening. Returns the number of pairs.
-pub(crate) fn refresh_journal(directory: &Path) -> Result<usize> {
+/// that it need not be made on every opening. Returns the pairs.
+pub(crate) fn refresh_journal(directory: &Path) -> Result<Vec<Record>> {
     let mut journal = Journal::new(directory)?;
     if journal.read_all()?.is_empty() {
-        return Ok(0);
+        return Ok(Vec::new());
     }
     let system = System::open(directory, None, LoadScope::Statistical)?
         .with_first_legs_journal(directory)?;
     let _lock = journal.lock()?;
     let mut records = journal.read_all()?;
     system.analyze(&mut records, &WorkerPool::default())?;
-    journal.replace(&records).map(|()| records.len())
+    journal.replace(&records).map(|()| records)
 }

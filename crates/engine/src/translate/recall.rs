@@ -13,7 +13,7 @@ use hiero_grammar::{MemoryEntry, RuleSource};
 use hiero_io::words;
 use hiero_tokenize::casing::folded;
 use hiero_tokenize::numbers::values;
-use hiero_tokenize::{Constraints, Line, is_class_token, unmarked};
+use hiero_tokenize::{Constraints, Line, Token, is_class_token, unmarked};
 use itertools::Itertools;
 
 use crate::model::learned::LearnedLine;
@@ -72,12 +72,15 @@ fn has_same_literals(source: &[&str], target: &str, origin: MemoryOrigin) -> boo
 /// Whether the `target` tokens have a translation of each forced span. Nothing shows that they
 /// keep to a wall or a zone, so they obey none.
 fn obeys(constraints: &Constraints, target: &str) -> bool {
-    let comparable =
-        |tokens: &str| words(tokens).map(|it| Some(folded(unmarked(it)))).collect_vec();
-    let mut target = if constraints.forced.is_empty() { Vec::new() } else { comparable(target) };
+    let mut target = words(target).map(|word| Some(unmarked(word))).collect_vec();
     let mut take = |tokens: &str| {
-        let wanted = comparable(tokens);
-        let start = target.windows(wanted.len().max(1)).position(|window| window == wanted);
+        let wanted = words(tokens).map(unmarked).collect_vec();
+        // A term in small letters may take the capitals of its place. Any other keeps its own.
+        let is_same = |(found, &wanted): (&Option<&str>, &&str)| {
+            found.is_some_and(|found| found == wanted || folded(found) == wanted)
+        };
+        let is_term = |window: &[Option<&str>]| window.iter().zip(&wanted).all(is_same);
+        let start = target.windows(wanted.len().max(1)).position(is_term);
         start.map(|start| target[start..][..wanted.len()].fill(None)).is_some()
     };
     constraints.borders().is_empty()
@@ -88,7 +91,14 @@ fn obeys(constraints: &Constraints, target: &str) -> bool {
 /// The learned translation of the whole of `text`, which was read as `line`.
 pub(crate) fn recall_line(system: &System, text: &str, line: &Line) -> Option<Arc<LearnedLine>> {
     let learned = system.learned.as_ref().filter(|_| system.recalls)?.line(text)?;
-    obeys(&line.constraints, &learned.tokens).then(|| Arc::clone(learned))
+    // The user may have changed a placeholder on purpose, but not what only this call protects.
+    let always_protected = system.reading_leg().text.reader().read(text).tokens;
+    let is_kept = |token: &Token| {
+        always_protected.iter().any(|it| it.range == token.range && it.text == token.text)
+            || text.get(token.range.clone()).is_none_or(|span| learned.text.contains(span))
+    };
+    let keeps_spans = line.tokens.iter().filter(|token| is_class_token(&token.text)).all(is_kept);
+    (keeps_spans && obeys(&line.constraints, &learned.tokens)).then(|| Arc::clone(learned))
 }
 
 /// The sentences of the user's `input` that `system` takes from its memory. `source` is the input in

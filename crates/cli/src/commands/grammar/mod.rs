@@ -112,6 +112,10 @@ impl Filter {
         // No `--max-span` can exceed this, so the filtered grammar serves any search.
         let max_gap = *Limits::SPAN.end();
 
+        if grammar.is_indexed() {
+            console
+                .note("the filtered grammar contains the training pairs whose source is in --src");
+        }
         write_grammar(
             (out, &self.out),
             |out| write_filtered(&grammar, &sentences, max_gap, out),
