@@ -26,7 +26,7 @@ fn completions_offer_commands_and_flags() {
     }
     let complete = r#"bash -c '. ./bash; COMP_WORDS=(hiero decode --no); COMP_CWORD=2
         _hiero hiero --no decode; echo "${COMPREPLY[@]}"'"#;
-    assert_eq!(sandbox.shell(complete).succeeds().stdout, "--no-rerank\n");
+    assert_eq!(sandbox.shell(complete).succeeds().stdout, "--no-rerank --no-memory\n");
 }
 
 #[test]

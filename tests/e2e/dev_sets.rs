@@ -36,6 +36,13 @@ fn a_few_dev_pairs_that_are_in_the_training_text_are_counted_and_left_out() {
     sandbox.run(tune).fails(&["few.de", "all its sentences are in the training text"]);
 }
 
+fn assert_is_built_from_all_pairs(sandbox: &Sandbox, model: &str) {
+    sandbox.build_as_training_does();
+    for name in ["grammar.bin", "lm.bin"] {
+        assert!(sandbox.bytes(&format!("{model}/{name}")) == sandbox.bytes(name), "{name}");
+    }
+}
+
 #[test]
 fn a_dev_set_from_the_training_text_is_tuned_on_a_system_without_it() {
     let sandbox = Sandbox::new();
@@ -55,8 +62,7 @@ fn a_dev_set_from_the_training_text_is_tuned_on_a_system_without_it() {
     assert_eq!(sandbox.text("train/weights.txt"), sandbox.text("rest/weights.txt"));
     // The final grammar and LM are built from all the training pairs, including those of the dev
     // set.
-    assert!(sandbox.bytes("train/grammar.bin") == sandbox.bytes("grammar.bin"));
-    assert!(sandbox.bytes("train/lm.bin") == sandbox.bytes("lm.bin"));
+    assert_is_built_from_all_pairs(&sandbox, "train");
     assert_eq!(train("rest", "--mono seen.en").succeeds().warnings("50 of its 50").len(), 1);
 }
 
@@ -70,8 +76,7 @@ fn without_a_dev_set_one_is_held_out_and_goes_back_into_the_model() {
     assert!(summary["pairs"] == 500 && summary["dev_sentences"] == 50);
     // On its own training text a system scores nearly 100.
     assert!((60.0..95.0).contains(&number(&summary["dev_bleu"])), "{summary}");
-    assert!(sandbox.bytes("out/grammar.bin") == sandbox.bytes("grammar.bin"));
-    assert!(sandbox.bytes("out/lm.bin") == sandbox.bytes("lm.bin"));
+    assert_is_built_from_all_pairs(&sandbox, "out");
     assert!(sandbox.bleu(&sandbox.ok("decode --model out test.de"), "--ref test.en") > 65.0);
     sandbox.run(&format!("{train} --dev-src dev.de")).exits(2);
 

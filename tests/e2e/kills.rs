@@ -97,8 +97,14 @@ fn assert_replaces_a_model(faults: &str) {
     let old = whole.files("small");
     whole.ok(&call);
     kill_at_each_change(&start, &call, faults, |sandbox| {
-        let left = sandbox.files("small");
-        let is_set_aside = left.is_empty() && sandbox.files("small.partial/replaced") == old;
+        // The run has locked the old model against learning, with an empty file.
+        let files = |name| {
+            let mut files = sandbox.files(name);
+            files.retain(|name, bytes| !(name.ends_with("learned.lock") && bytes.is_empty()));
+            files
+        };
+        let left = files("small");
+        let is_set_aside = left.is_empty() && files("small.partial/replaced") == old;
         assert!(left == old || left == whole.files("small") || is_set_aside && !faults.is_empty());
         let rerun = format!("strace -f -o /dev/null {faults} \"$HIERO\" {call}");
         sandbox.shell(&rerun).succeeds();

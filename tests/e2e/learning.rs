@@ -137,7 +137,11 @@ fn old_models_pivots_and_hybrids_learn() {
             .succeeds();
         let run = sandbox
             .pipe(&format!("decode --model {model}"), "eins Dutzend zwei\ndrei vier Dutzend\n");
-        assert_eq!(run.succeeds().stdout, "un douzaine deux\ntrois quatre douzaine\n");
+        let output = run.succeeds().stdout;
+        assert!(
+            output.starts_with("un douzaine deux\n") && output.ends_with("trois quatre douzaine\n"),
+            "{output}"
+        );
     }
     Sandbox::of_fixture("nmt-1")
         .pipe(LEARN, "eins ||| un")

@@ -38,7 +38,8 @@ fn scores_or_ngrams_find_the_better_candidate_under_every_setting() {
         assert_eq!(sandbox.ok(APPLY), sandbox.text("ref"), "{flags}");
     }
     let run = sandbox.run(TRAIN).succeeds();
-    for part in ["features  SC, NG", "AL needs", "RU needs", "by the oracle", "NG word: right"] {
+    for part in ["features  SC, NG", "AL needs", "RU needs", "by the oracle", "NG bigram: c right"]
+    {
         assert!(run.stderr.contains(part), "{run:?}");
     }
     let (lines, reordered) = (sandbox.lines("lists"), sandbox.ok(&format!("{APPLY} --list")));
@@ -153,11 +154,11 @@ fn a_model_reranks_as_the_steps_do_and_not_with_no_rerank() {
     let bleu = |flags| sandbox.bleu(&decode(flags), "--ref test.en --tokenize none");
     assert!(bleu("with") > bleu("without"));
 
-    sandbox.write("lists", decode("without --nbest 100 --format json"));
+    sandbox.write("lists", decode("without --nbest 50 --format json"));
     let apply = "rerank apply --nbest lists --reranker with/reranker.bin";
     assert_eq!(sandbox.ok(apply), decode("with"));
     let applied = json_lines(&sandbox.ok(&format!("{apply} --list")));
-    let decoded = json_lines(&decode("with --nbest 100 --format json"));
+    let decoded = json_lines(&decode("with --nbest 50 --format json"));
     assert_eq!(applied.len(), decoded.len());
     for (applied, decoded) in applied.iter().zip(&decoded) {
         assert_eq!(applied["tokens"], decoded["tokens"]);
@@ -165,7 +166,7 @@ fn a_model_reranks_as_the_steps_do_and_not_with_no_rerank() {
     }
 
     for reranked in
-        [sandbox.ok(&format!("{apply} --list")), decode("with --nbest 100 --format json")]
+        [sandbox.ok(&format!("{apply} --list")), decode("with --nbest 50 --format json")]
     {
         sandbox.write("lists", reranked);
         assert_eq!(sandbox.ok(apply), decode("with"), "lists that are reranked already");

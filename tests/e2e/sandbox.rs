@@ -185,6 +185,14 @@ impl Sandbox {
         self.run(arguments).succeeds().stdout
     }
 
+    /// Replaces `grammar.bin` by an indexed grammar, and `lm.bin` by a quantized LM.
+    pub fn build_as_training_does(&self) {
+        self.ok(
+            "extract --src train.de --tgt train.en --align train.align --index --out grammar.bin",
+        );
+        self.ok("lm build train.en --quantize --out lm.bin");
+    }
+
     /// The rules of `grammar` in cdec's text format, without the pass-through rules.
     #[track_caller]
     pub fn rules(&self, grammar: &str) -> Vec<String> {

@@ -10,6 +10,8 @@ fn the_steps_chained_by_hand_match_training() {
     let sandbox = Sandbox::new();
     sandbox.ok("train --src train.de --tgt train.en --dev-src dev.de --dev-ref dev.en \
         --pretokenized --align train.align --classes 0 --no-rerank --out out");
+    sandbox.build_as_training_does();
+    sandbox.ok(&format!("tune {GRAMMAR_AND_LM} --src dev.de --ref dev.en --out weights.txt"));
     let by_hand = sandbox.ok(&format!("decode {GRAMMAR_AND_LM} --weights weights.txt test.de"));
     assert_eq!(by_hand, sandbox.ok("decode --model out test.de"));
     assert!(sandbox.bleu(&by_hand, TOKENIZED) > 65.0);
@@ -20,7 +22,10 @@ fn the_summary_describes_the_model() {
     let sandbox = Sandbox::new();
     let summary = sandbox.json(&format!("{TRAIN_FEW} --out out"));
     assert_eq!(summary["pairs"], 40);
-    assert_eq!(summary["rules"], sandbox.rules("out").len());
+    let full_table = sandbox.json(&format!("{TRAIN_FEW} --no-index --out table"));
+    assert_eq!(full_table["rules"], sandbox.rules("table").len());
+    // An indexed grammar lists only some of its rules.
+    assert!((1.0..number(&full_table["rules"])).contains(&number(&summary["rules"])));
     assert_eq!(summary["bytes"], sandbox.files("out").values().map(Vec::len).sum::<usize>());
     let steps = summary["steps"].as_array().unwrap();
     assert!(!steps.is_empty());

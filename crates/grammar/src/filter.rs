@@ -95,7 +95,10 @@ pub fn write_table(
         let keeps = |rule: &TargetNormalizedRule| {
             let occurs_once =
                 singleton.and_then(|at| rule.features().nth(at)).is_some_and(|it| it > 0.0);
-            let is_quotation = occurs_once && key::words(source).count() > MAX_UNQUOTED_WORDS;
+            // One place in the text gives a rule with a gap many times, so its count shows nothing.
+            let has_gap = key::symbols(source).any(|symbol| symbol == Symbol::Gap);
+            let is_quotation =
+                (occurs_once || has_gap) && key::words(source).count() > MAX_UNQUOTED_WORDS;
             !is_quotation && (is_one_word || rule.orientations().total().max(1) >= min_count as u64)
         };
         encoded.clear();

@@ -516,7 +516,8 @@ fn an_index_without_sampling_or_cuts_has_the_rules_and_counts_of_the_full_table(
             for (name, &value) in
                 table.features.iter().filter(|(name, _)| *name != "SourceGivenTarget")
             {
-                assert_close(indexed.features[name], value, (rule, name));
+                // Its features are rounded to sixteenths.
+                assert!((indexed.features[name] - value).abs() < 0.0313, "{name} of {rule:?}");
             }
             assert!(indexed.features["SourceGivenTarget"] <= 0.0, "{rule:?}");
         }

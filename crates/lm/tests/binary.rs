@@ -6,19 +6,22 @@ mod common;
 use std::path::Path;
 
 use common::*;
-use hiero_io::store::{Format, Store, StoreWriter};
+use hiero_io::store::{Store, StoreWriter};
 use hiero_io::write_file;
-use hiero_lm::{LanguageModel, LmState, LmWord};
+use hiero_lm::{FORMAT, LanguageModel, LmSettings, LmState, LmWord};
 use rand::Rng;
 
-const FORMAT: Format = Format { kind: "language model", version: 1 };
 /// A language model wrote this text. Its first word has enough successors to fill several buckets.
 const FIXTURE_TEXT: &str = "a b a c a d a e a f a g a h a i a j a k a l a m a b a c <s>";
 
 fn sample() -> LanguageModel {
+    sample_with(LmSettings::of_order(4))
+}
+
+fn sample_with(settings: LmSettings) -> LanguageModel {
     let rng = &mut seeded(0);
     let lines: Vec<_> = (0..50).map(|_| random_sentence(rng, 40).join(" ")).collect();
-    estimate(&lines, 4)
+    try_estimate(&lines, &settings).unwrap().into_model().unwrap()
 }
 
 #[test]
@@ -49,7 +52,7 @@ fn errors_identify_foreign_and_damaged_files() {
     let good = binary(&sample());
     let changed = |at: usize| {
         let mut bytes = good.clone();
-        bytes[at] ^= 2;
+        bytes[at] ^= 4;
         bytes
     };
     for (bytes, message) in [
@@ -71,10 +74,11 @@ fn damage(model: &LanguageModel, rng: &mut impl Rng) -> LanguageModel {
     let store = Store::from_bytes("lm", &binary(model), FORMAT).unwrap();
     let mut bytes = Vec::new();
     let mut writer = StoreWriter::new(&mut bytes, FORMAT).unwrap();
-    for name in ["counts", "words.index", "words.text", "words.bounds"] {
+    let is_table = |name: &&str| *name != "counts" && !name.starts_with("words.");
+    for name in store.section_names().filter(|name| !is_table(name)) {
         writer.section(name, &store.section::<u8>(name).unwrap()).unwrap();
     }
-    for name in ["unigrams", "singles", "buckets"] {
+    for name in store.section_names().filter(is_table) {
         let mut table = store.section::<u32>(name).unwrap().to_vec();
         for _ in 0..table.len() / 2 {
             let [to, from] = [0; 2].map(|_| rng.random_range(0..table.len()));
@@ -90,9 +94,10 @@ fn damage(model: &LanguageModel, rng: &mut impl Rng) -> LanguageModel {
 
 #[test]
 fn queries_on_damaged_tables_terminate() {
-    let (intact, rng) = (sample(), &mut seeded(1));
-    for _ in 0..20 {
-        let damaged = damage(&intact, rng);
+    let rng = &mut seeded(1);
+    let models = [sample(), sample_with(LmSettings { quantize: true, ..LmSettings::of_order(4) })];
+    for intact in models.iter().cycle().take(40) {
+        let damaged = damage(intact, rng);
         let mut state = intact.begin();
         for _ in 0..5000 {
             let mut number = || rng.random::<u32>() >> rng.random_range(0..32);

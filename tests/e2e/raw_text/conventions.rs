@@ -56,7 +56,9 @@ fn one_loose_pair_changes_no_number_and_adds_no_identifier() {
     let mut fillers = THINGS.to_vec();
     fillers.extend([["100", "100m"], ["flour", "farine use_builtin_types"]]);
     let sandbox = trained(&[["We want # today.", "Nous voulons # demain."]], &fillers, "");
-    let found = translate(&sandbox, "model", &["We want 100 today.", "We want flour today."]);
+    // These sentences are in the training text, and it is their rules that are tested.
+    let found =
+        translate(&sandbox, "model --no-memory", &["We want 100 today.", "We want flour today."]);
     assert_eq!(found[0], "Nous voulons 100 demain.");
     assert!(!found[1].contains(['_', '⟪']), "{found:?}");
 }
