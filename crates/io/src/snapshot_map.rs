@@ -12,11 +12,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 const FAN_OUT: usize = 128;
 
-type Group<K, V> = [Option<Arc<FxHashMap<K, V>>>; FAN_OUT];
+/// The parts of one level, each of which is made when it is first needed.
+type Shared<T> = [Option<Arc<T>>; FAN_OUT];
+type Group<K, V> = Shared<FxHashMap<K, V>>;
 
 /// A map from `K` to `V`.
 #[derive(Clone)]
-pub struct SnapshotMap<K, V>(Arc<[Option<Arc<Group<K, V>>>; FAN_OUT]>);
+pub struct SnapshotMap<K, V>(Arc<Shared<Group<K, V>>>);
 
 impl<K, V> Default for SnapshotMap<K, V> {
     fn default() -> Self {

@@ -18,7 +18,7 @@ fn fingerprint(FeatureId(id): FeatureId) -> u32 {
 /// The slots to try for a feature, in order.
 #[inline]
 fn probes(FeatureId(id): FeatureId, slots: usize) -> impl Iterator<Item = usize> {
-    let home = ((id >> 32) * slots as u64 >> 32) as usize;
+    let home = (((id >> 32) * slots as u64) >> 32) as usize;
     (home..slots).chain(0..home)
 }
 

@@ -54,6 +54,13 @@ impl LinkCounts {
     }
 }
 
+/// A word's letters in lower case. A number has only its digits, since languages group them
+/// differently.
+fn spelling(word: &str) -> Vec<char> {
+    let is_number = word.contains(char::is_numeric);
+    folded(unmarked(word)).chars().filter(|c| !is_number || c.is_alphanumeric()).collect()
+}
+
 fn spelling_bonus(source: &[char], target: &[char]) -> f32 {
     if source == target {
         SAME_SPELLING
@@ -131,9 +138,8 @@ impl LearnedText {
         });
         let totals =
             PerSide { source: source_totals.collect_vec(), target: target_totals.collect_vec() };
-        let letters = PerSide { source: text.source, target: text.target }.map(|words| {
-            words.iter().map(|word| folded(unmarked(word)).chars().collect_vec()).collect_vec()
-        });
+        let letters = PerSide { source: text.source, target: text.target }
+            .map(|words| words.iter().map(|word| spelling(word)).collect_vec());
 
         // With a row for each source word and a column for each target word, the empty ones last.
         let (mut of_target, mut of_source) = (Vec::new(), Vec::new());

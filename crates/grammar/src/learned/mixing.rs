@@ -186,7 +186,8 @@ impl Mixer<'_> {
             // that the learned text often has, such as its inflected forms.
             let is_overruled = |correction: WordId| {
                 let is_established = sums.occurrences > FEW_OCCURRENCES && share(correction) >= 0.5;
-                !targets.contains(&correction) && !(is_established && learned >= MIN_VARIANT_SHARE)
+                let is_variant = is_established && learned >= MIN_VARIANT_SHARE;
+                !is_variant && !targets.contains(&correction)
             };
             let evidence = EVIDENCE_OF_OCCURRENCE * sums.occurrences as f32;
             ((1.0 + evidence * learned) / (1.0 + evidence)).ln()
