@@ -118,7 +118,7 @@ pub struct TrainSettings {
     /// Make the narrow search of [`Options::fast`](crate::Options::fast) the model's default.
     pub fast: bool,
     /// The model's default for [`Options::beam`](crate::Options::beam). With `None`, training
-    /// chooses 100, 200 or 400, by the search errors that each makes on the dev set.
+    /// chooses 100, 200, 400 or 1,000, by the search errors that each makes on the dev set.
     pub beam: Option<usize>,
     /// The model's default for [`Options::max_span`](crate::Options::max_span). With `None`, it is
     /// 15.
