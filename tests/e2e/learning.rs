@@ -75,6 +75,25 @@ fn the_latest_correction_wins_and_forgetting_undoes_it() {
 }
 
 #[test]
+fn each_of_many_corrections_replaces_the_last() {
+    let sandbox = Sandbox::new();
+    for (name, word) in [
+        ("Paul", "hound"),
+        ("Anna", "pooch"),
+        ("Er", "mutt"),
+        ("Die Frau", "cur"),
+        ("Der Mann", "canine"),
+    ] {
+        let subject = name
+            .replace("Er", "He")
+            .replace("Die Frau", "The woman")
+            .replace("Der Mann", "The man");
+        learn(&sandbox, &format!("{name} wäscht den Hund. ||| {subject} washes the {word}."));
+        assert!(translate(&sandbox, WITH_DOG).contains(word), "{word}");
+    }
+}
+
+#[test]
 fn pairs_are_read_as_users_save_them_and_a_bad_file_teaches_nothing() {
     let (clean, saved) = (Sandbox::new(), Sandbox::new());
     learn(&clean, &format!("{HOUND}\n{POOCH}\n"));
@@ -318,4 +337,17 @@ fn a_model_of_other_languages_keeps_the_pairs_unused_and_a_pivot_forgets_in_both
     assert_eq!(run.warnings("other languages").len(), 1);
     assert_eq!(decode("de-en"), "eins zwei\n");
     assert!(sandbox.text("de-en/learned.jsonl").contains("two one three"));
+}
+
+#[test]
+fn a_corpus_corrects_no_word_by_one_pair_and_leaves_it_open_to_correction() {
+    let sandbox = Sandbox::new();
+    let (sources, targets) = (sandbox.lines("raw/train.de"), sandbox.lines("raw/train.en"));
+    let pairs =
+        sources.iter().zip(&targets).map(|(source, target)| format!("{source} ||| {target}\n"));
+    learn(&sandbox, &(pairs.collect::<String>().repeat(2) + HOUND));
+    assert_eq!(translate(&sandbox, "Paul wäscht den Hund."), "Paul washes the hound.");
+    assert!(translate(&sandbox, WITH_DOG).contains("dog"));
+    learn(&sandbox, POOCH);
+    assert!(translate(&sandbox, WITH_DOG).contains("pooch"));
 }

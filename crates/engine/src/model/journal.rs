@@ -43,6 +43,9 @@ pub(crate) struct Record {
     /// Whether it comes from a replaced model of other languages. It is then kept, but not used.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_foreign: bool,
+    /// Whether it came with so many others that they are a corpus, and not corrections.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_bulk: bool,
     pub analysis: Option<Analysis>,
 }
 

@@ -86,7 +86,7 @@ impl Learned {
             let Some(Analysis { tokens, links, sentences, .. }) = &record.analysis else {
                 continue;
             };
-            pairs.extend(sentences.iter().filter_map(SentencePair::new));
+            pairs.extend(sentences.iter().filter_map(|it| SentencePair::new(it, !record.in_bulk)));
             let hashed = |pair: &Sentences| HashedPair {
                 source: FxBuildHasher.hash_one(&pair.source),
                 target: FxBuildHasher.hash_one(&pair.target),
@@ -108,7 +108,9 @@ impl Learned {
         }
         let Self { text, lm, .. } = self;
         let mut add_rules = || {
-            let add = |pair: &SentencePair| text.add(grammar, pair.text(), pair.links.clone());
+            let add = |pair: &SentencePair| {
+                text.add(grammar, pair.text(), pair.links.clone(), pair.may_correct)
+            };
             pairs.iter().filter_map(add).collect_vec()
         };
         let mut add_ngrams = || pairs.iter().for_each(|pair| lm.add(pair.target.iter().copied()));
@@ -129,10 +131,11 @@ struct SentencePair<'a> {
     source: Vec<&'a str>,
     target: Vec<&'a str>,
     links: Vec<Link>,
+    may_correct: bool,
 }
 
 impl<'a> SentencePair<'a> {
-    fn new(sentences: &'a Sentences) -> Option<Self> {
+    fn new(sentences: &'a Sentences, may_correct: bool) -> Option<Self> {
         let [source, target] =
             [&sentences.source, &sentences.target].map(|it| words(it).collect_vec());
         let is_within = |link: &Link| {
@@ -140,7 +143,7 @@ impl<'a> SentencePair<'a> {
         };
         let links = sentences.links.iter().map(|&(source, target)| Link { source, target });
         let links = links.filter(is_within).sorted().dedup().collect();
-        Some(Self { source, target, links }).filter(|pair| pair.text().is_learnable())
+        Some(Self { source, target, links, may_correct }).filter(|pair| pair.text().is_learnable())
     }
 
     fn text(&self) -> PairText<'_> {

@@ -97,7 +97,8 @@ impl Engine {
     }
 
     /// As [`Self::learn`], for many pairs from the oldest to the newest. It is faster than one call
-    /// for each, and their words are aligned better.
+    /// for each, and their words are aligned better. A thousand or more are taken as a corpus: their
+    /// words compete with those of the training text by their counts, and do not override them.
     ///
     /// # Errors
     ///

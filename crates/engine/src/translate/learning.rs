@@ -21,6 +21,10 @@ use crate::model::system::System;
 use crate::translate::analysis::{analyze, is_analyzed};
 use crate::translate::pool::WorkerPool;
 
+/// So many pairs in one call have too many free translations and wrong links for each unexpected word
+/// to be taken for a correction.
+const MIN_BULK_PAIRS: usize = 1000;
+
 impl Model {
     /// Opens the directory that `hiero train`, `hiero combine`, `hiero nmt train` or
     /// [`Training`](crate::Training) wrote, with the pairs that the model has learned since.
@@ -41,7 +45,9 @@ impl Model {
 
 /// The records of `pairs`, unless one is not fit to be learned.
 pub(crate) fn new_records(pairs: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<Record>> {
-    pairs.iter().map(|(source, target)| new_record(source.as_ref(), target.as_ref())).collect()
+    let records = pairs.iter().map(|(source, target)| new_record(source.as_ref(), target.as_ref()));
+    let in_bulk = pairs.len() >= MIN_BULK_PAIRS;
+    records.map(|record| Ok(Record { in_bulk, ..record? })).collect()
 }
 
 fn new_record(source: &str, target: &str) -> Result<Record> {

@@ -4,7 +4,8 @@
 //! Later occurrences of a word weigh more, by [`recency_weight`]. Beyond that gradual shift, a word
 //! may have a *correction*, which the search must all but obey: a translation that the stored
 //! grammar would hardly give, and that the word's latest occurrence has. Translators also vary their
-//! words, so once a word has been learned a few times, it takes two such occurrences in a row.
+//! words, so once a word has been learned a few times without one, it takes two such occurrences in
+//! a row.
 
 use hiero_align::Link;
 use hiero_corpus::WordId;
@@ -48,10 +49,22 @@ pub(super) struct WordSums {
     /// The rest is only for source words, and counts only occurrences that have a link.
     pub occurrences: u32,
     pub weight: f64,
-    /// The translation of its latest occurrence, if the stored grammar would hardly give that.
+    /// Those of its occurrences that could have corrected it.
+    chances: u32,
+    /// The translation of the latest of those, if the stored grammar would hardly give that.
     unexpected: Option<WordId>,
     /// The same, if that counts as a correction.
     pub correction: Option<WordId>,
+}
+
+impl WordSums {
+    fn observe(&mut self, unexpected: Option<WordId>) {
+        self.chances += 1;
+        let is_repeated = std::mem::replace(&mut self.unexpected, unexpected) == unexpected;
+        let is_trusted =
+            is_repeated || self.correction.is_some() || self.chances <= FEW_OCCURRENCES;
+        self.correction = unexpected.filter(|_| is_trusted);
+    }
 }
 
 #[derive(Clone, Default)]
@@ -98,6 +111,7 @@ impl LearnedLexicon {
         words: Words,
         target_text: &[&str],
         links: &[Link],
+        may_correct: bool,
     ) -> Vec<f64> {
         self.count_links(words, links, 1);
         let expectations = Expectations::new(stored, words, target_text);
@@ -105,16 +119,15 @@ impl LearnedLexicon {
         for same_word in links.chunk_by(|a, b| a.source == b.source) {
             let position = usize::from(same_word[0].source);
             let targets = same_word.iter().map(|link| usize::from(link.target));
-            let unexpected =
-                expectations.unexpected(position, targets.clone()).map(|at| words.target[at]);
             let word = words.source[position];
             let sums = self.words.source.get_or_default(word);
             sums.occurrences += 1;
             let weight = recency_weight(sums.occurrences);
             sums.weight += weight;
-            let is_repeated = std::mem::replace(&mut sums.unexpected, unexpected) == unexpected;
-            sums.correction =
-                unexpected.filter(|_| is_repeated || sums.occurrences <= FEW_OCCURRENCES);
+            if may_correct {
+                let unexpected = expectations.unexpected(position, targets.clone());
+                sums.observe(unexpected.map(|at| words.target[at]));
+            }
             targets.for_each(|at| {
                 self.links.get_or_default((word, words.target[at])).weight += weight
             });
@@ -137,6 +150,7 @@ impl LearnedLexicon {
             let is_withdrawn = self.source(word).unexpected.as_ref().is_some_and(is_unlinked);
             let sums = self.words.source.get_or_default(word);
             (sums.weight, sums.occurrences) = (sums.weight - weight, sums.occurrences - 1);
+            sums.chances = sums.chances.min(sums.occurrences);
             if is_withdrawn {
                 (sums.unexpected, sums.correction) = (None, None);
             }

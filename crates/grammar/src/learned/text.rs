@@ -102,11 +102,13 @@ impl LearnedText {
 
     /// Adds a pair that [is learnable](PairText::is_learnable), with its sorted `links`, which must
     /// lie within it. It replaces any earlier pair with the same source, whose target is returned.
+    /// Unless it `may_correct` words, it only adds to the counts.
     pub fn add(
         &mut self,
         stored: &Grammar,
         pair: PairText,
         links: Vec<Link>,
+        may_correct: bool,
     ) -> Option<Vec<WordId>> {
         let (words, number) = (self.intern(stored, pair), self.pair_count);
         let earlier = self.by_source.insert(words.source[..].into(), number);
@@ -114,7 +116,7 @@ impl LearnedText {
         let previous = self.phrases.source.add(number, &words.source);
         self.phrases.target.add(number, &words.target);
         let as_slices = words.as_ref().map(Vec::as_slice);
-        let weights = self.lexicon.add(stored, as_slices, pair.target, &links);
+        let weights = self.lexicon.add(stored, as_slices, pair.target, &links, may_correct);
         self.source_words += words.source.len() as u64;
         self.pairs.insert(number, (LearnedPair { words, links, previous, weights }.into(), false));
         self.pair_count += 1;
