@@ -130,7 +130,8 @@ class WorkflowTest(unittest.TestCase):
         manual = (REPOSITORY / "docs/large-corpora.md").read_text()
         [options] = re.findall(r"^snakemake .* config.yaml (.*slurm.*)$", manual, re.M)
         self.config |= {"input": "test.de", "shards": 1, "threads": 2, "minutes": 30}
-        # The first training is ended by its time limit.
+        # No alignment fails here, but the first training is ended by its time limit.
+        (self.root / "died").mkdir()
         (cluster / "too-slow").write_text("train")
         polling = ["--slurm-init-seconds-before-status-checks=1"]
         polling += ["--seconds-between-status-checks=1"]
