@@ -103,7 +103,7 @@ impl<'a> CompactRule<'a> {
             costs: std::array::from_fn(|index| (0.5 - values[index] * STEPS_PER_NAT) as u16),
             unexplained_words: (features.insertion as u8) << 4 | features.deletion as u8,
         };
-        let head = 2 * alignment_count as u32 + u32::from(key.swapped);
+        let head = (alignment_count as u32) << 1 | u32::from(key.swapped);
         Self { head, target: key.target_words, links: key.links, count, orientations, features }
     }
 }
