@@ -114,7 +114,7 @@ impl LearnedLexicon {
         may_correct: bool,
     ) -> Vec<f64> {
         self.count_links(words, links, 1);
-        let expectations = Expectations::new(stored, words, target_text);
+        let expectations = may_correct.then(|| Expectations::new(stored, words, target_text));
         let mut weights = vec![0.0; words.source.len()];
         for same_word in links.chunk_by(|a, b| a.source == b.source) {
             let position = usize::from(same_word[0].source);
@@ -124,7 +124,7 @@ impl LearnedLexicon {
             sums.occurrences += 1;
             let weight = recency_weight(sums.occurrences);
             sums.weight += weight;
-            if may_correct {
+            if let Some(expectations) = &expectations {
                 let unexpected = expectations.unexpected(position, targets.clone());
                 sums.observe(unexpected.map(|at| words.target[at]));
             }
