@@ -3,6 +3,7 @@
 //! Each target parses its input, and then uses whatever the reader has accepted. Returning an error
 //! is correct behaviour. A panic, a hang or a huge allocation is a bug.
 
+pub mod documents;
 pub mod stored;
 pub mod text;
 

@@ -4,9 +4,9 @@
 use std::fs;
 use std::path::Path;
 
-use hiero_fuzz::{Target, stored, text};
+use hiero_fuzz::{Target, documents, stored, text};
 
-const TARGETS: [(&str, Target); 13] = [
+const TARGETS: [(&str, Target); 19] = [
     ("arpa", text::arpa),
     ("grammar_text", text::grammar_text),
     ("alignments", text::alignments),
@@ -20,6 +20,12 @@ const TARGETS: [(&str, Target); 13] = [
     ("part", stored::part),
     ("tensors", stored::tensors),
     ("journal", stored::journal),
+    ("tmx", documents::tmx),
+    ("xliff", documents::xliff),
+    ("po", documents::po),
+    ("srt", documents::srt),
+    ("html", documents::html),
+    ("plain_text", documents::plain_text),
 ];
 
 #[test]

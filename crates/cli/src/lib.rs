@@ -5,8 +5,9 @@ mod commands;
 mod console;
 mod experiment;
 mod flags;
+mod invocation;
 pub mod nmt;
 mod output;
 mod translating;
 
-pub use commands::main;
+pub use commands::{main, main_of_script};

@@ -47,7 +47,7 @@ impl Corpus {
 
     /// Reads a file, and applies `tokenize` to each sentence. `side` chooses among the source,
     /// references and systems' outputs, if the file has several of them.
-    pub(crate) fn read(
+    pub fn read(
         path: &Path,
         side: Side,
         tokenize: impl Fn(&str) -> Cow<str> + Sync,

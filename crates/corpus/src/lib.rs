@@ -1,6 +1,6 @@
 //! Reads corpora: plain lines, the SGML and XML sets of IWSLT and WMT, and bitext tables.
 //!
-//! [`SentenceReader`] reads a file one sentence at a time, and [`Bitext`] reads sentence pairs.
+//! [`SentenceReader`] reads a file one sentence at a time, and [`read_table`] reads sentence pairs.
 //! A [`Corpus`] holds the sentences as the [`WordId`]s of a [`Vocabulary`], and [`checks`] detects
 //! a corpus that is unfit to train on. This crate is internal: programs should depend on `hiero`.
 
@@ -20,11 +20,12 @@ mod side;
 mod vocabulary;
 
 pub use bitext::{
-    Bitext, COLUMN_NAMES, Columns, Field, Row, Separator, WrittenPairs, plain_rows, quoted_rows,
+    COLUMN_NAMES, Columns, CorpusBuilder, Field, Row, Separator, plain_rows, quoted_rows,
     read_table,
 };
 pub use corpus::Corpus;
 pub use escape::{escape, unescape};
+pub use iwslt_wmt::ForeignFormat;
 pub use language_id::LanguageIdentifier;
 pub use long_lines::{check_word_count, segments};
 pub use outline::Outline;

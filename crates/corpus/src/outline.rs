@@ -63,9 +63,9 @@ impl fmt::Display for DocumentId {
 }
 
 impl Outline {
-    /// The outline of a file without markup, whose sentences begin at these increasing `lines`.
+    /// The outline of a file without markup, whose sentences begin at these `lines`.
     pub(crate) fn of_lines(lines: Vec<usize>) -> Self {
-        let is_every_line = lines.last().is_none_or(|&last| last == lines.len());
+        let is_every_line = lines.iter().copied().eq(1..=lines.len());
         Self { plain_lines: if is_every_line { Vec::new() } else { lines }, ..Self::default() }
     }
 

@@ -9,7 +9,9 @@ use std::path::Path;
 
 use hiero_io::{Error, LineReader, Result};
 
-use crate::iwslt_wmt::{DetectedFormat, MarkupParser, Segment, is_train_tags_markup};
+use crate::iwslt_wmt::{
+    DetectedFormat, ForeignFormat, MarkupParser, Segment, is_train_tags_markup,
+};
 use crate::{FileSummary, Outline, Shard, Side};
 
 /// After this many lines, a pipe whose format is still undecided is taken to be plain text.
@@ -264,10 +266,17 @@ impl SentenceReader {
     }
 }
 
-fn unsupported_format_error(name: &str, format: &str) -> Error {
-    let message = format!(
-        "this is {format} file, which this command does not read; export its text with one \
-         sentence a line"
-    );
-    Error::file(name, message)
+fn unsupported_format_error(name: &str, format: ForeignFormat) -> Error {
+    const BILINGUAL: &str = "give it to `hiero translate`, or as --bitext";
+    let (format, remedy) = match format {
+        ForeignFormat::Tmx => ("a TMX", "give it as --bitext"),
+        ForeignFormat::Xliff => ("an XLIFF", BILINGUAL),
+        ForeignFormat::Po => ("a PO", BILINGUAL),
+        ForeignFormat::Tbx => ("a TBX", "give it as --glossary"),
+        ForeignFormat::Xml => ("an XML", "export its text with one sentence a line"),
+    };
+    Error::file(
+        name,
+        format!("this is {format} file, and lines of text are expected here; {remedy}"),
+    )
 }

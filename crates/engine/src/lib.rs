@@ -44,7 +44,9 @@ pub mod internal {
     pub use crate::dev::files::DevFiles;
     pub use crate::dev::set::DevScores;
     pub use crate::event::{Observer, progress};
-    pub use crate::model::files::{GRAMMAR, HYBRID, MANIFEST, RERANKER, WEIGHTS, file_path};
+    pub use crate::model::files::{
+        GRAMMAR, HYBRID, JOURNAL, JOURNAL_LOCK, MANIFEST, RERANKER, WEIGHTS, file_path,
+    };
     pub use crate::model::history::LockedModel;
     pub use crate::model::inspection::{Inspected, inspect, is_part_of_model};
     pub use crate::model::lock::lock_model;
@@ -65,6 +67,7 @@ pub mod internal {
     pub use crate::train::training::DevPaths;
     pub use crate::train::views::View;
     pub use crate::translate::candidates::Candidates;
+    pub use crate::translate::document::OpenDocument;
     pub use crate::translate::hybrid::merge::merged_feature_names;
     pub use crate::translate::options::LimitChanges;
 }

@@ -1,6 +1,6 @@
 //! Glossaries as people, spreadsheets and terminology tools write them.
 
-use hiero_formats::{GlossaryEntry, GlossaryLanguages, read_glossary};
+use hiero_formats::{GlossaryEntry, WantedLanguages, read_glossary};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -12,7 +12,7 @@ fn entries(name: &str, bytes: &[u8], direction: &str) -> Result<Vec<GlossaryEntr
     hiero_io::write_compressed_by_extension(name, file, |out| out.write_all(bytes)).unwrap();
     let (from, to) = direction.split_once('>').unwrap();
     let [from, to] = [from, to].map(|tag| Some(tag).filter(|tag| !tag.is_empty()));
-    read_glossary(&path, GlossaryLanguages { from, to })
+    read_glossary(&path, WantedLanguages { from, to })
         .map_err(|error| error.to_string().replace(&format!("{}/", directory.path().display()), ""))
 }
 

@@ -88,6 +88,16 @@ impl Input {
         self.plain_file.is_some()
     }
 
+    /// The first 64 KiB, or all that there is. It waits for them, and consumes nothing.
+    pub fn head(&mut self) -> Result<Vec<u8>> {
+        let mut head = Vec::new();
+        let read = self.bytes.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut head);
+        read.map_err(|cause| Error::io(&self.name, cause))?;
+        let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
+        self.bytes = Box::new(io::Cursor::new(head.clone()).chain(rest));
+        Ok(head)
+    }
+
     /// Whether the first bytes to arrive begin with `prefix`. Consumes nothing.
     pub fn starts_with(&mut self, prefix: &[u8]) -> Result<bool> {
         let head = self.bytes.fill_buf().map_err(|cause| Error::io(&self.name, cause))?;

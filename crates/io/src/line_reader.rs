@@ -5,11 +5,11 @@
 //! a reply. Here a *pipe* is any input but a regular file or text in memory.
 
 use std::borrow::Cow;
-use std::io::BufRead;
 use std::path::Path;
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use encoding_rs::UTF_8;
 
+use crate::text_input::{Remaining, TextInput};
 use crate::{Error, Input, Result, normalize_line, trim_line_end_and_bom};
 
 /// The longest line that any command reads.
@@ -19,26 +19,16 @@ const PREVIEW_BYTES: usize = 1 << 16;
 /// If the first line of a pipe has more CRs than this inside it, the input is refused as having
 /// lines that end in CR alone.
 const MAX_STRAY_CRS: usize = 3;
-const CR_LINE_ENDS: &str =
+/// The message for a file whose lines end in CR alone.
+pub const CR_LINE_ENDS: &str =
     "the lines end in CR alone, as on old Macs; save the file with LF or CRLF line ends";
-
-/// What the input holds after the text decoded so far.
-#[derive(Clone, Copy, PartialEq)]
-enum Remaining {
-    More,
-    End,
-    /// Bytes that are not valid in the encoding.
-    Malformed,
-}
+/// The message for text with a NUL in it.
+pub const NUL_BYTE: &str =
+    "a NUL byte: this is not text, or it is UTF-16 without a byte order mark";
 
 /// Reads lines of UTF-8, or of the encoding that a byte order mark names.
 pub struct LineReader {
-    input: Input,
-    decoder: Decoder,
-    decoded: String,
-    /// Where the next line starts in `decoded`.
-    start: usize,
-    remaining: Remaining,
+    text: TextInput,
     /// The line last read, if normalizing it required a copy.
     line: String,
     /// That line before it was normalized, if that changed it.
@@ -51,11 +41,7 @@ pub struct LineReader {
 impl From<Input> for LineReader {
     fn from(input: Input) -> Self {
         Self {
-            input,
-            decoder: UTF_8.new_decoder(),
-            decoded: String::new(),
-            start: 0,
-            remaining: Remaining::More,
+            text: TextInput::new(input, UTF_8),
             line: String::new(),
             unnormalized: None,
             line_number: 0,
@@ -83,7 +69,7 @@ impl LineReader {
 
     /// The file's name in errors.
     pub fn name(&self) -> &str {
-        self.input.name()
+        self.text.input.name()
     }
 
     /// The number of the line last read, counted from 1.
@@ -101,11 +87,10 @@ impl LineReader {
         let Some(length) = self.decode_line()? else { return Ok(None) };
         self.line_number += 1;
         let has_cr_line_ends = self.has_cr_line_ends(length)?;
-        let raw = &self.decoded[self.start..self.start + length];
-        self.start += length;
+        let raw = &self.text.decoded[self.text.start..self.text.start + length];
+        self.text.start += length;
         if raw.contains('\0') {
-            let message = "a NUL byte: this is not text, or it is UTF-16 without a byte order mark";
-            return Err(self.error(message));
+            return Err(self.error(NUL_BYTE));
         }
         if has_cr_line_ends {
             return Err(self.error(CR_LINE_ENDS));
@@ -143,26 +128,26 @@ impl LineReader {
 
     /// Whether the input is a pipe, whose writer may wait for our output before it sends more.
     pub fn is_pipe(&self) -> bool {
-        self.input.is_pipe
+        self.text.input.is_pipe
     }
 
     /// The start of the unread text, without consuming it. It has only whole lines, unless the
     /// first is very long. On a pipe, this waits for one line and no more.
     pub fn preview(&mut self) -> Result<&str> {
-        while !(self.is_pipe() && self.decoded[self.start..].contains('\n'))
+        while !(self.is_pipe() && self.text.decoded[self.text.start..].contains('\n'))
             && self.extend_preview()?
         {}
-        let text = &self.decoded[self.start..];
-        let last_line_end = text.rfind('\n').filter(|_| self.remaining != Remaining::End);
+        let text = &self.text.decoded[self.text.start..];
+        let last_line_end = text.rfind('\n').filter(|_| self.text.remaining != Remaining::End);
         Ok(last_line_end.map_or(text, |index| &text[..=index]))
     }
 
     /// Waits for more text to preview. Returns false if the input has ended or the preview is full.
     pub fn extend_preview(&mut self) -> Result<bool> {
-        let can_grow =
-            self.remaining == Remaining::More && self.decoded.len() - self.start < PREVIEW_BYTES;
+        let can_grow = self.text.remaining == Remaining::More
+            && self.text.decoded.len() - self.text.start < PREVIEW_BYTES;
         if can_grow {
-            self.decode_more()?;
+            self.text.decode_more()?;
         }
         Ok(can_grow)
     }
@@ -170,7 +155,7 @@ impl LineReader {
     /// Whether the next line, of `length` bytes, is really several lines that end in CR alone. A
     /// stray CR in a file with LF line ends does not count.
     fn has_cr_line_ends(&mut self, length: usize) -> Result<bool> {
-        let raw = &self.decoded[self.start..self.start + length];
+        let raw = &self.text.decoded[self.text.start..self.text.start + length];
         let inner_crs = || trim_line_end_and_bom(raw).matches('\r').count();
         if !raw.ends_with('\n') {
             // This is the last line, and it has no LF. Its CRs are line ends if it is also the
@@ -188,20 +173,22 @@ impl LineReader {
 
     /// Whether the input ends `length` bytes after `start`.
     fn ends_after(&mut self, length: usize) -> Result<bool> {
-        while self.remaining == Remaining::More && self.decoded.len() == self.start + length {
-            self.decode_more()?;
+        while self.text.remaining == Remaining::More
+            && self.text.decoded.len() == self.text.start + length
+        {
+            self.text.decode_more()?;
         }
-        Ok(self.decoded.len() == self.start + length)
+        Ok(self.text.decoded.len() == self.text.start + length)
     }
 
     /// Decodes until a whole line is at `start`, and returns its length with its line end.
     fn decode_line(&mut self) -> Result<Option<usize>> {
         let mut searched = 0;
         loop {
-            let rest = &self.decoded[self.start..];
+            let rest = &self.text.decoded[self.text.start..];
             let line_end = rest[searched..].find('\n').map(|index| searched + index + 1);
             searched = line_end.unwrap_or(rest.len());
-            let problem = match (line_end, self.remaining) {
+            let problem = match (line_end, self.text.remaining) {
                 (None, _)
                     if searched > MAX_LINE_BYTES && trim_line_end_and_bom(rest).contains('\r') =>
                 {
@@ -213,34 +200,13 @@ impl LineReader {
                 (Some(_), _) | (None, Remaining::End) => {
                     return Ok((searched > 0).then_some(searched));
                 }
-                (None, Remaining::Malformed) => {
-                    format!("not valid {}; save the file as UTF-8", self.decoder.encoding().name())
-                }
+                (None, Remaining::Malformed) => self.text.malformed_message(),
                 (None, Remaining::More) => {
-                    self.decode_more()?;
+                    self.text.decode_more()?;
                     continue;
                 }
             };
             return Err(Error::line(self.name(), self.line_number + 1, problem));
         }
-    }
-
-    fn decode_more(&mut self) -> Result<()> {
-        self.decoded.drain(..std::mem::take(&mut self.start));
-        let Input { name, bytes, .. } = &mut self.input;
-        let buffered = bytes.fill_buf().map_err(|cause| Error::io(name, cause))?;
-        let is_last = buffered.is_empty();
-        // The decoder writes only into spare capacity. UTF-16 grows by at most half as UTF-8, and a
-        // character may be left over from the last call.
-        self.decoded.reserve(2 * buffered.len() + 16);
-        let (result, read) =
-            self.decoder.decode_to_string_without_replacement(buffered, &mut self.decoded, is_last);
-        bytes.consume(read);
-        self.remaining = match result {
-            DecoderResult::Malformed(..) => Remaining::Malformed,
-            DecoderResult::InputEmpty if is_last => Remaining::End,
-            _ => Remaining::More,
-        };
-        Ok(())
     }
 }

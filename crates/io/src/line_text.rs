@@ -1,6 +1,7 @@
 //! Normalizes one line of text, and splits it into words.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
@@ -25,5 +26,13 @@ pub fn normalize_line(line: &str) -> Cow<'_, str> {
         text.into()
     } else {
         text.nfc().collect()
+    }
+}
+
+/// Converts a range of the bytes of `text` to its start and end in characters.
+pub fn in_characters(text: &str) -> impl Fn(&Range<usize>) -> (usize, usize) + use<> {
+    let starts: Vec<_> = text.char_indices().map(|(start, _)| start).collect();
+    move |range| {
+        [range.start, range.end].map(|it| starts.partition_point(|&start| start < it)).into()
     }
 }

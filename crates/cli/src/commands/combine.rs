@@ -22,6 +22,7 @@ use crate::flags::languages::LanguageFlags;
     --dev-src dev.de --dev-ref dev.vi --out hybrid",
     group = clap::ArgGroup::new("with").args(["then", "nmt"]).required(true).multiple(true)
 )]
+#[command(mut_arg("from", |from| from.requires("to")), mut_arg("to", |to| to.requires("from")))]
 pub(super) struct Combine {
     /// A directory that `hiero train` wrote
     #[arg(long, value_name = "MODEL")]

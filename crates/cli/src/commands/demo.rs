@@ -57,8 +57,9 @@ fn demonstrate(directory: &Path, console: &Console) -> Result<()> {
             observer(event);
         }
     };
-    let training =
+    let mut training =
         Training::new(file("train.de"), file("train.en"), file("dev.de"), [file("dev.en")]);
+    (training.source_language, training.target_language) = (Some("de".into()), Some("en".into()));
     let summary = training.run(file("model"), &progress_only)?;
     console.clear();
     console.note(&format!("{}\n", describe(&summary, &file("model"))));

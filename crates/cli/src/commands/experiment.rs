@@ -40,7 +40,7 @@ pub(super) struct Experiment {
 
 impl Experiment {
     pub fn run(self, common: CommonFlags, console: &Console) -> Result<()> {
-        let program = std::env::current_exe().map_err(|cause| Error::io("hiero", cause))?;
+        let program = crate::invocation::program().map_err(|cause| Error::io("hiero", cause))?;
         let experiment = crate::experiment::Experiment::open(
             &self.config,
             self.data.as_deref(),

@@ -13,6 +13,7 @@ use crate::flags::bitext::BitextFlags;
 /// Teach a model sentence pairs, such as corrected translations, without training it again
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  hiero learn --model model --src new.de --tgt new.en\n  \
+    hiero learn --model model --bitext reviewed.xlf\n  \
     echo 'Guten Morgen! ||| Good morning!' | hiero learn --model model --bitext -")]
 pub(super) struct Learn {
     /// A directory that `hiero train` or `hiero combine` wrote
@@ -31,7 +32,7 @@ pub(super) struct Learn {
 impl Learn {
     pub fn run(self, console: &Console) -> Result<()> {
         let engine = Engine::on_current_pool(Model::open(&self.model)?);
-        let pairs = self.read_pairs(console)?;
+        let pairs = self.read_pairs(&engine.model(), console)?;
         let (name, count) = if self.forget {
             ("forgotten", engine.forget_all(&pairs)?)
         } else {
@@ -46,8 +47,9 @@ impl Learn {
     }
 
     /// The pairs that have words on both sides, as they are written.
-    fn read_pairs(&self, console: &Console) -> Result<Vec<(String, String)>> {
-        let text = self.bitext.read_as_written(!self.forget)?;
+    fn read_pairs(&self, model: &Model, console: &Console) -> Result<Vec<(String, String)>> {
+        let languages = model.direction(self.bitext.languages.wanted());
+        let text = self.bitext.read_as_written(languages, !self.forget, console)?;
         let (mut pairs, mut empty) = (Vec::new(), Vec::new());
         for (index, (source, target)) in text.pairs.into_iter().enumerate() {
             for side in [&text.source, &text.target] {

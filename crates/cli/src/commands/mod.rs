@@ -16,17 +16,22 @@ mod learn;
 mod lm;
 mod rerank;
 mod score;
+mod serve;
 mod ship;
 mod tokenize;
 mod train;
+mod translate;
 mod tune;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use hiero_io::Result;
 
 use crate::console::{CommonFlags, Console};
+use crate::invocation;
 use crate::nmt::Nmt;
 
 /// Hierarchical phrase-based machine translation.
@@ -46,6 +51,8 @@ enum Command {
     Demo(demo::Demo),
     Train(Box<train::Train>),
     Decode(decode::Decode),
+    Translate(translate::Translate),
+    Serve(serve::Serve),
     Learn(learn::Learn),
     Score(score::Score),
     Info(info::Info),
@@ -75,7 +82,18 @@ enum Command {
 
 /// Runs the command that the process was called with.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    exit_status().into()
+}
+
+/// Runs the command of an interpreter's `script`, which got these `arguments` after its own name.
+/// Returns the exit status. It may be called once in a process.
+pub fn main_of_script(script: PathBuf, arguments: Vec<OsString>) -> u8 {
+    invocation::set(script, arguments);
+    exit_status()
+}
+
+fn exit_status() -> u8 {
+    let cli = Cli::parse_from(["hiero".into()].into_iter().chain(invocation::arguments()));
     cli.common.run(|console| run(cli, console))
 }
 
@@ -84,6 +102,8 @@ fn run(cli: Cli, console: &Console) -> Result<()> {
         Command::Demo(command) => command.run(console),
         Command::Train(command) => command.run(console),
         Command::Decode(command) => command.run(console),
+        Command::Translate(command) => command.run(console),
+        Command::Serve(command) => command.run(console),
         Command::Learn(command) => command.run(console),
         Command::Ship(command) => command.run(console),
         Command::Score(command) => command.run(console),

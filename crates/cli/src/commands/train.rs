@@ -43,7 +43,7 @@ pub(super) struct Train {
     #[arg(long, value_name = "FILE")]
     lm: Option<PathBuf>,
     /// A Transformer from `hiero nmt train`, which adds and rescores candidates; the result is a
-    /// hybrid
+    /// hybrid, and --from and --to must be the Transformer's names for its languages
     #[arg(long, value_name = "NMT", requires_all = ["from", "to", "dev_src"])]
     nmt: Option<PathBuf>,
     /// Report the summary as JSON
@@ -62,6 +62,8 @@ impl Train {
         training.language_model = self.lm;
         training.transformer = self.nmt;
         training.settings = self.settings.settings();
+        training.source_language = self.bitext.languages.from;
+        training.target_language = self.bitext.languages.to;
         training.skip_checks = self.bitext.checks.skip_checks;
         let summary = training.run(&self.out, &observer(console))?;
         console.summarize(self.json, &json!(summary), &describe(&summary, &self.out), Path::new(""))

@@ -2,7 +2,6 @@
 //! prints the error and chooses the exit status.
 
 use std::io::ErrorKind;
-use std::process::ExitCode;
 use std::sync::Mutex;
 
 use hiero_io::{Error, Result};
@@ -30,7 +29,7 @@ impl CommonFlags {
 
     /// Runs `command` and prints its error, if any. The exit status is 2 for a usage error and 1
     /// for any other.
-    pub fn run(self, command: impl FnOnce(&Console) -> Result<()>) -> ExitCode {
+    pub fn run(self, command: impl FnOnce(&Console) -> Result<()>) -> u8 {
         let console = Console::new(self.quiet);
         report_overwritten_files_on_panic();
         let outcome = rayon::ThreadPoolBuilder::new()
@@ -40,14 +39,12 @@ impl CommonFlags {
             .and_then(|()| command(&console));
         console.clear();
         match outcome {
-            Ok(()) => ExitCode::SUCCESS,
+            Ok(()) => 0,
             // A closed pipe means that the reader wants no more, as in `hiero decode | head -1`.
-            Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => {
-                ExitCode::SUCCESS
-            }
+            Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
             Err(error) => {
                 console.show(&format!("error: {error}"));
-                ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+                if matches!(error, Error::Usage(_)) { 2 } else { 1 }
             }
         }
     }

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use hiero_corpus::checks::check_training;
-use hiero_corpus::{Bitext, Columns, Corpus, ParallelCorpus, WrittenPairs};
+use hiero_corpus::{Columns, Corpus, ParallelCorpus};
 use hiero_engine::internal::warn_of_skipped;
+use hiero_formats::{Bitext, WantedLanguages, WrittenPairs};
 use hiero_io::Result;
 
+use super::languages::LanguageFlags;
 use crate::console::{Console, observer};
 
 /// `align`, `extract` and `learn` do not check a text with fewer pairs than this. It is probably a toy
@@ -28,13 +30,16 @@ pub(crate) struct BitextFlags {
     /// The target text, parallel to --src line by line
     #[arg(long, value_name = "FILE", required_unless_present = "bitext")]
     tgt: Option<PathBuf>,
-    /// Source and target in one file, instead of --src and --tgt: CSV, or separated by ||| or a tab
+    /// Source and target in one file, instead of --src and --tgt: TMX, XLIFF, PO, CSV, or lines
+    /// with ||| or a tab between the two
     #[arg(long, value_name = "FILE", conflicts_with_all = ["src", "tgt"])]
     bitext: Option<PathBuf>,
     /// The columns of --bitext that hold the source and the target: numbers from 1, or names in
     /// its header
     #[arg(long, value_name = "SRC,TGT", requires = "bitext", conflicts_with_all = ["src", "tgt"])]
     columns: Option<Columns>,
+    #[command(flatten)]
+    pub languages: LanguageFlags,
     #[command(flatten)]
     pub checks: CheckFlag,
 }
@@ -48,14 +53,20 @@ impl BitextFlags {
         let apart =
             self.src.clone().zip(self.tgt.clone()).map(|(src, tgt)| Bitext::TwoFiles(src, tgt));
         let joined =
-            self.bitext.clone().map(|path| Bitext::Table { path, columns: self.columns.clone() });
+            self.bitext.clone().map(|path| Bitext::OneFile { path, columns: self.columns.clone() });
         apart.or(joined).expect("clap requires one of the two")
     }
 
     /// Reads the text, split at spaces, and each pair as it is written. If `checks` is set, the text is
     /// checked too.
-    pub fn read_as_written(&self, checks: bool) -> Result<WrittenPairs> {
-        let text = self.text().read_as_written()?;
+    pub fn read_as_written(
+        &self,
+        languages: WantedLanguages,
+        checks: bool,
+        console: &Console,
+    ) -> Result<WrittenPairs> {
+        let (text, notes) = self.text().read_as_written(languages)?;
+        notes.warning().inspect(|warning| console.warn(warning));
         if checks {
             self.check(&text.source, &text.target)?;
         }
@@ -71,7 +82,8 @@ impl BitextFlags {
 
     /// Reads the text as already tokenized, and checks it.
     pub fn read(&self, console: &Console) -> Result<ParallelCorpus> {
-        let corpus = self.text().read(|line| line.into())?;
+        let (corpus, notes) = self.text().read(self.languages.wanted(), |line| line.into())?;
+        notes.warning().inspect(|warning| console.warn(warning));
         self.check(corpus.source(), corpus.target())?;
         warn_of_skipped(&corpus, &observer(console));
         Ok(corpus)

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use hiero_engine::{Glossary, Model, Options};
+use hiero_engine::{Model, Options};
+use hiero_formats::WantedLanguages;
 use hiero_io::Result;
 
 #[derive(clap::Args)]
@@ -25,16 +26,13 @@ impl TextFlags {
     /// Sets the `options` for `model` that these flags give.
     pub fn apply(&self, model: &Model, options: &mut Options) -> Result<()> {
         if let Some(path) = &self.glossary {
-            let targets = model.target_languages();
-            let from = self.from.as_deref().or(model.languages().map(|(from, _)| from));
-            let to = options
-                .target_language
-                .as_deref()
-                .or(targets.first().copied().filter(|_| targets.len() == 1));
-            let glossary = Glossary::open(path, from, to)?;
-            options.glossary = Some(glossary);
+            let asked = WantedLanguages {
+                from: self.from.as_deref(),
+                to: options.target_language.as_deref(),
+            };
+            options.glossary = Some(model.open_glossary(path, asked)?);
             // If the model has no record of its languages, `--to` is only for the glossary.
-            options.target_language.take_if(|_| targets.is_empty());
+            options.target_language.take_if(|_| model.target_languages().is_empty());
         }
         (options.protect, options.xml_input) = (self.protect.clone(), self.xml_input);
         // In a file of lines, the space at their ends is an accident.

@@ -3,7 +3,6 @@
 use hiero_engine::internal::{LimitChanges, Tuning, ranges};
 use hiero_engine::{Pruning, TrainSettings};
 
-use super::languages::LanguageFlags;
 use super::memory::MemoryFlags;
 use super::rules::RuleFlags;
 use super::system::SearchFlags;
@@ -12,8 +11,6 @@ use crate::console::integer_within;
 
 #[derive(clap::Args)]
 pub(crate) struct SettingsFlags {
-    #[command(flatten)]
-    languages: LanguageFlags,
     /// The text is already tokenized: split it only at spaces, and do not detokenize the output
     #[arg(long)]
     pretokenized: bool,
@@ -67,8 +64,6 @@ pub(crate) struct SettingsFlags {
 impl SettingsFlags {
     pub fn settings(self) -> TrainSettings {
         let mut settings = TrainSettings::default();
-        settings.source_language = self.languages.from;
-        settings.target_language = self.languages.to;
         settings.pretokenized = self.pretokenized;
         settings.lowercase = self.lowercase;
         settings.spoken = self.spoken;

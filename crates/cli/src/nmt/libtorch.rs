@@ -11,6 +11,7 @@ use hiero_neural::{Cpu, Device};
 
 use super::flags::{DeviceChoice, DeviceFlags};
 use super::gpu::Gpu;
+use crate::invocation;
 
 const PROGRAM: &str = "hiero-nmt";
 /// The environment variable in which `hiero` tells `hiero-nmt` its version.
@@ -44,7 +45,7 @@ pub(super) fn program_for(flags: DeviceFlags, is_training: bool) -> Result<Optio
 
 /// Finds `hiero-nmt`, beside this program or else on `PATH`.
 fn find_program() -> Result<PathBuf> {
-    let beside = env::current_exe().map(|own| own.with_file_name(PROGRAM));
+    let beside = invocation::program().map(|own| own.with_file_name(PROGRAM));
     let path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&path).map(|directory| directory.join(PROGRAM));
     beside.into_iter().chain(on_path).find(|program| program.is_file()).ok_or_else(|| {
@@ -93,7 +94,7 @@ fn ask(program: &Path, arguments: &[&str]) -> Result<String> {
 /// Replaces this process with `program`, which gets the same arguments without the word `nmt`.
 /// Signals for this process then reach the program directly. Returns only on failure.
 pub(super) fn delegate_to(program: &Path) -> Error {
-    let mut arguments: Vec<_> = env::args_os().skip(1).collect();
+    let mut arguments = invocation::arguments();
     // Only --threads and --quiet can come before the command's name.
     if let Some(position) = arguments.iter().position(|argument| argument == "nmt") {
         arguments.remove(position);

@@ -93,9 +93,9 @@ struct NmtProgram {
 /// The main function of `hiero-nmt`. `start` initializes libtorch on the requested device.
 pub fn main_with_libtorch<D: Device>(start: impl FnOnce(DeviceFlags) -> Result<D>) -> ExitCode {
     let NmtProgram { nmt, common } = NmtProgram::parse();
-    common.run(|console| {
+    ExitCode::from(common.run(|console| {
         libtorch::check_caller_version()?;
         let device = start(nmt.device)?;
         nmt.run(&device, |directory| Translator::open_on(directory, &device), console)
-    })
+    }))
 }

@@ -28,8 +28,32 @@ pub(crate) enum DetectedFormat {
     TestSet,
     /// `<doc docid=…>` or a talk's metadata, which begin `train.tags` files and some sets.
     Document,
-    /// A format that is not read here, with its name for the error message, such as "a TMX".
-    Unsupported(&'static str),
+    Unsupported(ForeignFormat),
+}
+
+/// A format that has no lines of sentences, and so is not read by this crate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ForeignFormat {
+    /// A translation memory.
+    Tmx,
+    /// A bilingual document.
+    Xliff,
+    /// A term base.
+    Tbx,
+    /// A catalog of gettext.
+    Po,
+    /// Any other XML without `<seg>`s.
+    Xml,
+}
+
+impl ForeignFormat {
+    /// The format of a file that begins with `text`, if it is one of these.
+    pub fn of(text: &str) -> Option<Self> {
+        match DetectedFormat::of(text) {
+            DetectedFormat::Unsupported(format) => Some(format),
+            _ => None,
+        }
+    }
 }
 
 impl DetectedFormat {
@@ -55,13 +79,13 @@ impl DetectedFormat {
         let is_root = has_declaration || is_markup_line;
         let is_set = tag.name_among(SET_ELEMENTS).is_some() || tag.is("dataset") || tag.is("doc");
         if tag.is("tmx") && is_root {
-            Self::Unsupported("a TMX")
+            Self::Unsupported(ForeignFormat::Tmx)
         } else if tag.is("xliff") && is_root {
-            Self::Unsupported("an XLIFF")
+            Self::Unsupported(ForeignFormat::Xliff)
         } else if (tag.is("martif") || tag.is("tbx")) && is_root {
-            Self::Unsupported("a TBX")
+            Self::Unsupported(ForeignFormat::Tbx)
         } else if has_declaration && !is_set && !text.to_ascii_lowercase().contains("<seg") {
-            Self::Unsupported("an XML")
+            Self::Unsupported(ForeignFormat::Xml)
         } else if has_declaration
             || (is_markup_line && tag.name_among(SET_ELEMENTS).is_some())
             || (tag.is("dataset") && has("id"))
@@ -98,7 +122,9 @@ impl DetectedFormat {
                 continue;
             }
             match line.split_once('"').map(|(keyword, _)| keyword.trim_ascii_end()) {
-                Some("msgstr" | "msgstr[0]") if has_message => return Self::Unsupported("a PO"),
+                Some("msgstr" | "msgstr[0]") if has_message => {
+                    return Self::Unsupported(ForeignFormat::Po);
+                }
                 Some("msgid" | "msgctxt") => has_message = true,
                 Some("" | "msgid_plural") if has_message => {}
                 _ => return Self::Plain,

@@ -16,6 +16,7 @@ mod tag;
 mod test_set;
 mod train_tags;
 
+pub use detection::ForeignFormat;
 pub(crate) use detection::{DetectedFormat, is_train_tags_markup};
 pub(crate) use parser::MarkupParser;
 pub(crate) use segment::Segment;

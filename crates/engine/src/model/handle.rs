@@ -36,6 +36,26 @@ impl Model {
         system.languages.as_ref().map(|languages| (&*languages.from, &*languages.to))
     }
 
+    /// The languages that it translates from, as far as it records them.
+    pub fn source_languages(&self) -> Vec<&str> {
+        match &self.kind {
+            ModelKind::Statistical(_) => {
+                self.languages().map(|(from, _)| from).into_iter().collect()
+            }
+            ModelKind::Transformer(translator) => {
+                translator.model.manifest.languages.iter().map(String::as_str).collect()
+            }
+        }
+    }
+
+    /// Whether it was trained on tokenized text, and so reads and writes that.
+    pub fn is_pretokenized(&self) -> bool {
+        match &self.kind {
+            ModelKind::Statistical(system) => system.reading_leg().text.pretokenized,
+            ModelKind::Transformer(translator) => translator.model.manifest.text.pretokenized,
+        }
+    }
+
     /// The languages that [`Options::target_language`](crate::Options::target_language) may name.
     pub fn target_languages(&self) -> Vec<&str> {
         match &self.kind {

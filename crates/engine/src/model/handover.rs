@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use hiero_formats::is_same_language;
 use hiero_grammar::Grammar;
 use hiero_io::Result;
 use hiero_tokenize::casing::folded;
@@ -26,7 +27,7 @@ pub(crate) fn hand_over(old: &Path, new: &Path) -> Result<()> {
 /// half as many of the words of one side of the `records` as the old one does.
 fn has_other_languages(records: &[Record], models: [&Path; 2]) -> bool {
     if let [Some(old), Some(new)] = models.map(|it| Manifest::read_unchecked(it).ok()?.languages) {
-        return old != new;
+        return !(is_same_language(&old.from, &new.from) && is_same_language(&old.to, &new.to));
     }
     match models.map(|model| known_words(records, model)) {
         [Ok(old), Ok(new)] => old.into_iter().zip(new).any(|(old, new)| 2 * new < old),

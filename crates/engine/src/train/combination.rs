@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use hiero_corpus::{StoredVocabulary, WordId};
+use hiero_formats::is_same_language;
 use hiero_io::{Error, Result};
 use hiero_neural::Precision;
 
@@ -130,7 +131,7 @@ fn check_chain(first: Leg, second: Leg) -> Result<()> {
     }
     if let Some((Languages { to: written, .. }, Languages { from: read, .. })) =
         first.system.languages.as_ref().zip(second.system.languages.as_ref())
-        && !written.eq_ignore_ascii_case(read)
+        && !is_same_language(written, read)
     {
         return Err(Error::Invalid(format!(
             "{} writes {written:?}, but {} reads {read:?}; give the system into the pivot language first, and the one out of it second",

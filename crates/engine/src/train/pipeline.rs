@@ -133,6 +133,7 @@ fn run_pipeline(training: &Training, out: &Path, observer: Observer) -> Result<S
         (final_system.hybrid, hybrid_report) = (Some(hybrid), Some(report));
     }
 
+    final_system.languages.clone_from(&data.languages);
     let bytes = write_model(training, &final_system, &lms, &grammar, &staged.path(), out)?;
     let language_models = final_system.decoder.language_models();
     let summary = Summary {
@@ -178,7 +179,7 @@ fn write_model(
     let lm_names = lms.iter().map(|lm| lm.name.to_owned()).collect();
     let mut manifest = Manifest::new(system.text.clone(), system.decoder.limits, lm_names);
     (manifest.metric, manifest.without) = (training.metric, training.without.clone());
-    (manifest.languages, manifest.spares_dev) = (training.languages(), training.spares_dev());
+    (manifest.languages, manifest.spares_dev) = (system.languages.clone(), training.spares_dev());
     if let Some(transformer) = &training.transformer {
         copy_transformer(transformer, directory)?;
         manifest.hybrid.clone_from(&manifest.languages);

@@ -46,7 +46,8 @@ pub mod ranges {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct TrainSettings {
-    /// The source language, such as `de`, for the model to record. Give both languages or neither.
+    /// The source language, such as `de`, for the model to record. Give both languages or neither,
+    /// unless the training text is TMX, XLIFF or PO, which name their own.
     #[serde(rename = "from")]
     pub source_language: Option<String>,
     /// The target language, such as `en`.
@@ -187,10 +188,20 @@ impl TrainSettings {
     /// Fails if one is out of its range, or if some do not go together. The message calls each
     /// setting by its flag.
     pub fn check(&self) -> Result<()> {
-        self.check_for(false)
+        self.check_both_languages().and_then(|()| self.check_for(false))
     }
 
-    /// Checks as [`Self::check`] does. Monolingual text adds an LM, and so two features that
+    pub(crate) fn check_both_languages(&self) -> Result<()> {
+        match self.source_language.is_some() == self.target_language.is_some() {
+            true => Ok(()),
+            false => Err(Error::Usage(
+                "give both the source and the target language (--from and --to), or neither"
+                    .to_owned(),
+            )),
+        }
+    }
+
+    /// Checks as [`Self::check`] does, but allows one language alone. Monolingual text adds an LM, and so two features that
     /// `without` may name.
     pub(crate) fn check_for(&self, has_monolingual: bool) -> Result<()> {
         let counts: [(&str, Option<usize>, RangeInclusive<usize>); 8] = [
@@ -212,9 +223,7 @@ impl TrainSettings {
         self.limits().check().map_err(|message| Error::Usage(message.replace('_', "-")))?;
         let refuse = |message: &str| Err(Error::Usage(message.to_owned()));
         let languages = [&self.source_language, &self.target_language];
-        if self.source_language.is_some() != self.target_language.is_some() {
-            return refuse("give both the source and the target language, or neither");
-        } else if languages.into_iter().flatten().any(String::is_empty) {
+        if languages.into_iter().flatten().any(String::is_empty) {
             return refuse("the name of a language is empty");
         } else if self.memory.is_some_and(|bytes| bytes < MIN_MEMORY) {
             return refuse("memory must be at least 64M");

@@ -3,7 +3,8 @@
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 
-use hiero_corpus::{Bitext, Columns};
+use hiero_corpus::Columns;
+use hiero_formats::{Bitext, WantedLanguages};
 use hiero_io::{Error, Result};
 
 use crate::train::settings::TrainSettings;
@@ -93,20 +94,21 @@ impl Training {
         Self::from_text(Bitext::TwoFiles(source.into(), target.into()), None)
     }
 
-    /// Like [`Self::new`], but the training text is one file with a sentence pair on each line. It
-    /// is CSV, or has `|||` or a tab between the source and the target.
+    /// Like [`Self::new`], but the training text is one file: TMX, XLIFF, PO, CSV, or lines with
+    /// `|||` or a tab between the source and the target. If the file names its languages,
+    /// `source_language` and `target_language` choose among them, and the model records them.
     pub fn from_bitext(
         bitext: impl Into<PathBuf>,
         dev_source: impl Into<PathBuf>,
         dev_references: impl IntoIterator<Item = impl Into<PathBuf>>,
     ) -> Self {
         let dev = DevPaths::new(dev_source, dev_references);
-        Self::from_text(Bitext::Table { path: bitext.into(), columns: None }, Some(dev))
+        Self::from_text(Bitext::OneFile { path: bitext.into(), columns: None }, Some(dev))
     }
 
     /// Like [`Self::from_bitext`], but a dev set is held out as in [`Self::without_dev`].
     pub fn from_bitext_without_dev(bitext: impl Into<PathBuf>) -> Self {
-        Self::from_text(Bitext::Table { path: bitext.into(), columns: None }, None)
+        Self::from_text(Bitext::OneFile { path: bitext.into(), columns: None }, None)
     }
 
     #[doc(hidden)]
@@ -125,10 +127,17 @@ impl Training {
 
     pub(crate) fn bitext(&self) -> Bitext {
         match self.text.clone() {
-            Bitext::Table { path, columns } => {
-                Bitext::Table { path, columns: self.columns.clone().or(columns) }
+            Bitext::OneFile { path, columns } => {
+                Bitext::OneFile { path, columns: self.columns.clone().or(columns) }
             }
             two_files => two_files,
+        }
+    }
+
+    pub(crate) fn wanted_languages(&self) -> WantedLanguages<'_> {
+        WantedLanguages {
+            from: self.source_language.as_deref(),
+            to: self.target_language.as_deref(),
         }
     }
 
@@ -140,6 +149,10 @@ impl Training {
 
     /// Checks the settings, and that they go with the files. No file is read.
     pub(crate) fn check_all(&self) -> Result<()> {
+        // A single file may name the language that is not given.
+        if matches!(self.text, Bitext::TwoFiles(..)) {
+            self.settings.check_both_languages()?;
+        }
         self.settings.check_for(!self.monolingual.is_empty())?;
         let has_lm_settings = self.prune.is_some() || self.order.is_some();
         let message =

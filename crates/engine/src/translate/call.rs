@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use hiero_corpus::check_word_count;
 use hiero_decoder::Request;
+use hiero_formats::is_same_language;
 use hiero_io::{Error, Result};
 use hiero_nbest::MAX_NBEST;
 use hiero_neural::{
@@ -150,7 +151,7 @@ impl StatisticalCall {
         check_count("nbest", options.nbest, MAX_NBEST)?;
         if let Some(wanted) = &options.target_language {
             match system.languages.as_ref().map(|languages| &languages.to) {
-                Some(target) if target.eq_ignore_ascii_case(wanted) => {}
+                Some(target) if is_same_language(target, wanted) => {}
                 Some(target) => {
                     return Err(Error::Invalid(format!(
                         "the model translates into {target:?}, and not {wanted:?}"

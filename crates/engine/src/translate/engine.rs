@@ -128,6 +128,21 @@ impl Engine {
         self.update(|system| system.having_forgotten(&records, &self.pool))
     }
 
+    /// Takes in the pairs that other programs have learned into the model's directory, or have taken
+    /// out of it, since the engine last read them.
+    ///
+    /// # Errors
+    ///
+    /// Fails if they cannot be read. The engine then stays as it was.
+    pub fn refresh(&self) -> Result<()> {
+        match self.model().kind {
+            ModelKind::Statistical(_) => {
+                self.update(|system| Ok((system.caught_up(&self.pool)?, ())))
+            }
+            ModelKind::Transformer(_) => Ok(()),
+        }
+    }
+
     /// Replaces the engine's system by the one that `change` makes of it.
     fn update<T>(&self, change: impl FnOnce(&System) -> Result<(System, T)>) -> Result<T> {
         let _learning = self.state.learning.lock().unwrap_or_else(PoisonError::into_inner);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use hiero_formats::{GlossaryEntry, GlossaryLanguages, read_glossary};
+use hiero_formats::{GlossaryEntry, WantedLanguages, read_glossary};
 use hiero_io::Result;
 
 /// Terms whose translations are prescribed, for [`Options::glossary`](crate::Options::glossary). It
@@ -33,7 +33,7 @@ impl Glossary {
     /// Fails if the file cannot be read, or lacks those languages. The error for a malformed entry
     /// gives its line.
     pub fn open(path: impl AsRef<Path>, from: Option<&str>, to: Option<&str>) -> Result<Self> {
-        let entries = read_glossary(path.as_ref(), GlossaryLanguages { from, to })?;
+        let entries = read_glossary(path.as_ref(), WantedLanguages { from, to })?;
         let terms =
             entries.into_iter().map(|GlossaryEntry { source, translation }| (source, translation));
         Ok(Self(hiero_tokenize::Glossary::new(terms).into()))

@@ -130,6 +130,12 @@ impl System {
         Ok((system, in_first_leg + forgotten.iter().map(text).collect::<FxHashSet<_>>().len()))
     }
 
+    /// This system, with what its journal has now.
+    pub(crate) fn caught_up(&self, pool: &WorkerPool) -> Result<Self> {
+        let mut system = self.clone();
+        system.catch_up(pool).map(|()| system)
+    }
+
     /// Learns what other programs have added to its journal, and forgets what they have removed.
     fn catch_up(&mut self, pool: &WorkerPool) -> Result<()> {
         let Some(journal) = &mut self.journal else { return Ok(()) };

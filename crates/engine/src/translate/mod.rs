@@ -17,6 +17,7 @@ pub(crate) mod batch;
 pub(crate) mod call;
 pub(crate) mod candidates;
 pub(crate) mod corrections;
+pub(crate) mod document;
 pub(crate) mod engine;
 pub(crate) mod glossary;
 pub(crate) mod hybrid;

@@ -5,9 +5,8 @@
 
 use itertools::Itertools;
 
-use super::GlossaryLanguages;
 use super::cells::Record;
-use super::language::{FileLanguage, Language, Sides, choose_sides, known_word};
+use crate::language::{FileLanguage, Language, Sides, WantedLanguages, choose_sides, known_word};
 
 /// Words for "term". Alone they name the source, and elsewhere, as in `French term`, nothing.
 const TERM_WORDS: &[&str] = &["term", "terms", "terme", "término", "termine", "begriff", "word"];
@@ -48,7 +47,7 @@ struct Heading {
 }
 
 impl Heading {
-    fn parse(cell: &str, wanted: GlossaryLanguages) -> Option<Self> {
+    fn parse(cell: &str, wanted: WantedLanguages) -> Option<Self> {
         if cell.len() > MAX_HEADING_BYTES {
             return None;
         }
@@ -94,7 +93,7 @@ pub(super) fn is_list_header(cell: &str) -> bool {
 pub(super) fn parse(
     record: &Record,
     next: Option<&Record>,
-    wanted: GlossaryLanguages,
+    wanted: WantedLanguages,
 ) -> Result<Option<Columns>, String> {
     let heading = |cell: &String| Heading::parse(cell, wanted).unwrap_or_default();
     let headings = record.cells.iter().map(heading).collect_vec();
@@ -146,7 +145,7 @@ pub(super) fn parse(
 fn named_languages<'a>(
     record: &'a Record,
     headings: &[Heading],
-    wanted: GlossaryLanguages,
+    wanted: WantedLanguages,
 ) -> (Vec<usize>, Vec<FileLanguage<'a>>) {
     let mut languages = headings.iter().map(|heading| heading.language.clone()).collect_vec();
     let count = languages.iter().flatten().count();

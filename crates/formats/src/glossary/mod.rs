@@ -5,13 +5,15 @@
 
 mod cells;
 mod header;
-mod language;
 mod table;
 mod tbx;
 
 use std::path::Path;
 
 use hiero_io::{Error, LineReader, Result, normalize_line, strip_compression_extension, words};
+
+use crate::language::WantedLanguages;
+use crate::message::excerpt;
 
 /// Anything longer is a paragraph, or several rows that a stray quote has joined.
 const MAX_TERM_BYTES: usize = 1000;
@@ -27,15 +29,6 @@ pub struct GlossaryEntry {
     pub translation: Option<String>,
 }
 
-/// The languages to read from a glossary that names its own, as codes such as `en` or `pt-BR`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct GlossaryLanguages<'a> {
-    /// The language of the terms, if known.
-    pub from: Option<&'a str>,
-    /// The language of the translations, if known.
-    pub to: Option<&'a str>,
-}
-
 /// Reads the entries of the TSV, CSV or TBX file at `path`, in the order of the file. The file may
 /// be compressed, and `-` is standard input.
 ///
@@ -43,7 +36,7 @@ pub struct GlossaryLanguages<'a> {
 ///
 /// If the file cannot be read, is malformed or is in another format, or if it names its languages
 /// and `languages` does not select two of them.
-pub fn read_glossary(path: &Path, languages: GlossaryLanguages) -> Result<Vec<GlossaryEntry>> {
+pub fn read_glossary(path: &Path, languages: WantedLanguages) -> Result<Vec<GlossaryEntry>> {
     let mut reader = LineReader::open(path)?;
     let mut text = String::new();
     while let Some(line) = reader.next_line()? {
@@ -103,9 +96,4 @@ fn push_pairs(
         }));
     }
     Ok(())
-}
-
-/// The start of `text`, quoted for a message.
-fn excerpt(text: &str) -> String {
-    format!("\"{}\"", hiero_io::escape_controls(&format!("{text:.40}")))
 }

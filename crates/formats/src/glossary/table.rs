@@ -9,7 +9,9 @@ use hiero_io::{Error, Result};
 
 use super::cells::{Quoting, Record, Table};
 use super::header::{self, Columns};
-use super::{GlossaryEntry, GlossaryLanguages, clean_term, excerpt, push_pairs};
+use super::{GlossaryEntry, clean_term, push_pairs};
+use crate::language::WantedLanguages;
+use crate::message::excerpt;
 
 /// The most rows of a title above the header. Blank rows and comments do not count.
 const MAX_TITLE_ROWS: usize = 3;
@@ -21,7 +23,7 @@ pub(super) fn read(
     name: &str,
     text: &str,
     is_named_csv: bool,
-    languages: GlossaryLanguages,
+    languages: WantedLanguages,
 ) -> Result<Vec<GlossaryEntry>> {
     let Table { separator, mut records } =
         Table::detect(text, is_named_csv).map_err(|message| Error::file(name, message))?;
@@ -59,7 +61,7 @@ fn read_list(name: &str, records: &[Record]) -> Result<Vec<GlossaryEntry>> {
 fn find_header<'a>(
     name: &str,
     records: &'a [Record],
-    languages: GlossaryLanguages,
+    languages: WantedLanguages,
 ) -> Result<Option<(Columns, &'a [Record])>> {
     let mut title_rows = 0;
     for (index, record) in records.iter().enumerate() {

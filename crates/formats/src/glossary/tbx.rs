@@ -2,17 +2,15 @@
 //!
 //! A concept (`termEntry`, `conceptEntry`) has a section for each language (`langSet`, `langSec`),
 //! and that has a section for each term (`tig`, `ntig`, `termSec`), with the term and its status.
-//! Namespace prefixes are ignored. No DTD is read, so no entity is fetched or expanded but the five
-//! that XML predefines.
+//! Namespace prefixes are ignored.
 
-use hiero_io::{Error, Result, escape_controls};
+use hiero_io::{Error, Result, TextInput};
 use indexmap::IndexSet;
-use quick_xml::escape::resolve_xml_entity;
-use quick_xml::events::{BytesRef, BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 
-use super::language::{FileLanguage, Language, choose_sides};
-use super::{GlossaryEntry, GlossaryLanguages, clean_term, excerpt, other_format, push_pairs};
+use super::{GlossaryEntry, clean_term, other_format, push_pairs};
+use crate::language::{FileLanguage, Language, WantedLanguages, choose_sides};
+use crate::message::excerpt;
+use crate::xml::{Event, Tag, XmlReader};
 
 /// The data categories that hold a term's status. Each is the `type` of a `termNote` in the DCA
 /// style, and an element in the DCT style.
@@ -31,13 +29,8 @@ pub(super) fn is_xml(text: &str) -> bool {
 }
 
 /// Reads `text`, the contents of the file `name`.
-pub(super) fn read(
-    name: &str,
-    text: &str,
-    wanted: GlossaryLanguages,
-) -> Result<Vec<GlossaryEntry>> {
-    let file = File { name, text };
-    let base = file.parse()?;
+pub(super) fn read(name: &str, text: &str, wanted: WantedLanguages) -> Result<Vec<GlossaryEntry>> {
+    let base = parse(name, text)?;
     if base.concepts.iter().all(|concept| concept.terms.is_empty()) {
         return Ok(Vec::new());
     }
@@ -61,18 +54,18 @@ pub(super) fn read(
                 continue;
             };
             let text =
-                clean_term(&term.text).map_err(|message| file.error(term.offset, message))?;
+                clean_term(&term.text).map_err(|message| Error::line(name, term.line, message))?;
             side.extend(Some(text).filter(|text| !text.is_empty()));
         }
         push_pairs(&mut entries, &sources, &targets)
-            .map_err(|message| file.error(concept.offset, message))?;
+            .map_err(|message| Error::line(name, concept.line, message))?;
     }
     Ok(entries)
 }
 
 struct Term {
-    /// Where its element begins in the file, in bytes.
-    offset: usize,
+    /// The line at which its element begins.
+    line: usize,
     /// Its language, as an index into [`TermBase::tags`].
     tag: usize,
     text: String,
@@ -80,8 +73,8 @@ struct Term {
 }
 
 struct Concept {
-    /// Where its element begins in the file, in bytes.
-    offset: usize,
+    /// The line at which its element begins.
+    line: usize,
     terms: Vec<Term>,
 }
 
@@ -108,74 +101,46 @@ enum Scope {
 }
 
 struct OpenElement {
-    offset: usize,
+    line: usize,
     scope: Scope,
     /// Whether the scope is this element's own, and not its parent's.
     begins_scope: bool,
 }
 
-struct File<'a> {
-    name: &'a str,
-    text: &'a str,
+fn parse(name: &str, text: &str) -> Result<TermBase> {
+    let mut reader = XmlReader::new(TextInput::from_text(name, text))?;
+    let mut parser = Parser::default();
+    while let Some(event) = reader.next_event()? {
+        match event {
+            Event::Start(tag) => {
+                if parser.open.is_empty() {
+                    check_root(name, &tag)?;
+                }
+                parser.start(&tag).map_err(|message| Error::line(name, tag.line, message))?;
+            }
+            Event::End(_) => parser.end(),
+            Event::Text(text) => parser.push_text(&text),
+            Event::Entity { name, .. } if matches!(parser.scope(), Scope::Term) => {
+                return Err(reader.error(format!(
+                    "a term has the entity {}, and only XML's own five are expanded; write its \
+                     text instead",
+                    excerpt(&name)
+                )));
+            }
+            Event::Entity { .. } => {}
+        }
+    }
+    Ok(parser.base)
 }
 
-impl File<'_> {
-    fn error(&self, offset: usize, message: impl ToString) -> Error {
-        let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Error::line(self.name, line, message)
-    }
-
-    fn parse(&self) -> Result<TermBase> {
-        let mut reader = Reader::from_str(self.text);
-        reader.config_mut().expand_empty_elements = true;
-        let (mut parser, mut has_root) = (Parser::default(), false);
-        loop {
-            let offset = reader.buffer_position() as usize;
-            let event = reader.read_event().map_err(|cause| {
-                self.error(offset.max(reader.error_position() as usize), malformed(cause))
-            })?;
-            let is_outside = parser.open.is_empty();
-            let here = |message| self.error(offset, message);
-            match event {
-                Event::Start(element) if is_outside && !has_root => {
-                    self.check_root(&element)?;
-                    has_root = true;
-                    parser.start(&element, offset).map_err(here)?;
-                }
-                Event::Text(text) if is_outside && text.trim().is_empty() => {}
-                Event::Start(_) | Event::Text(_) | Event::CData(_) | Event::GeneralRef(_)
-                    if is_outside =>
-                {
-                    let rest = self.text.get(offset..).unwrap_or_default();
-                    let offset = offset + rest.len() - rest.trim_start().len();
-                    return Err(self.error(offset, malformed("text outside the root element")));
-                }
-                Event::Start(element) => parser.start(&element, offset).map_err(here)?,
-                Event::End(_) => parser.end(),
-                Event::Text(text) => parser.push_text(&text),
-                Event::CData(text) => parser.push_text(&text),
-                Event::GeneralRef(reference) => parser.push_reference(&reference).map_err(here)?,
-                Event::Eof => break,
-                _ => {}
-            }
-        }
-        match parser.open.last() {
-            Some(open) => Err(self.error(open.offset, malformed("this element is never closed"))),
-            None if !has_root => Err(self.error(0, malformed("there is no root element"))),
-            None => Ok(parser.base),
-        }
-    }
-
-    fn check_root(&self, root: &BytesStart) -> Result<()> {
-        let name = root.local_name().into_inner();
-        let format = match &*name.to_ascii_lowercase() {
-            "martif" | "tbx" => return Ok(()),
-            "tmx" => "TMX, a translation memory".to_owned(),
-            "xliff" => "XLIFF, a file of text to translate".to_owned(),
-            _ => format!("XML with the root element {}", excerpt(name)),
-        };
-        Err(other_format(self.name, &format))
-    }
+fn check_root(name: &str, root: &Tag) -> Result<()> {
+    let format = match &*root.name().to_ascii_lowercase() {
+        "martif" | "tbx" => return Ok(()),
+        "tmx" => "TMX, a translation memory".to_owned(),
+        "xliff" => "XLIFF, a file of text to translate".to_owned(),
+        _ => format!("XML with the root element {}", excerpt(root.name())),
+    };
+    Err(other_format(name, &format))
 }
 
 /// Builds a [`TermBase`] from the events of a document.
@@ -197,16 +162,16 @@ impl Parser {
         self.open.last().map_or(Scope::Document, |open| open.scope)
     }
 
-    fn start(&mut self, element: &BytesStart, offset: usize) -> Result<(), String> {
+    fn start(&mut self, element: &Tag) -> Result<(), String> {
         if self.open.is_empty() {
-            self.base.root_language = attribute(element, "lang")?.map(|tag| Language::new(&tag));
+            self.base.root_language = element.language().map(Language::new);
         }
-        let name = element.local_name().into_inner();
+        let (name, line) = (element.name(), element.line);
         let own_scope = match (self.scope(), name) {
             (Scope::Document, "martifHeader" | "tbxHeader" | "back") => Some(Scope::Ignored),
             (Scope::Document, "termEntry" | "conceptEntry") => Some(Scope::Concept),
             (Scope::Concept, "langSet" | "langSec") => {
-                let tag = attribute(element, "lang")?.filter(|tag| !tag.is_empty());
+                let tag = element.language().map(str::to_owned);
                 let tag = tag.ok_or_else(|| format!("<{name}> has no xml:lang"))?;
                 Some(Scope::Language { tag: self.base.tags.insert_full(tag).0 })
             }
@@ -215,7 +180,7 @@ impl Parser {
                 Some(Scope::TermSection { tag })
             }
             (Scope::Language { tag } | Scope::TermSection { tag }, "term") => {
-                self.terms.push(Term { offset, tag, text: String::new(), is_deprecated: false });
+                self.terms.push(Term { line, tag, text: String::new(), is_deprecated: false });
                 Some(Scope::Term)
             }
             (Scope::Document | Scope::Concept, "term") => {
@@ -223,8 +188,9 @@ impl Parser {
             }
             // The notes in these are about the parts of the term.
             (Scope::TermSection { .. }, "termCompList" | "termCompSec") => Some(Scope::Ignored),
-            (Scope::TermSection { .. }, "termNote") => attribute(element, "type")?
-                .filter(|category| STATUS_CATEGORIES.contains(&&**category))
+            (Scope::TermSection { .. }, "termNote") => element
+                .attribute("type")
+                .filter(|category| STATUS_CATEGORIES.contains(category))
                 .map(|_| Scope::Status),
             (Scope::TermSection { .. }, _) if STATUS_CATEGORIES.contains(&name) => {
                 Some(Scope::Status)
@@ -234,7 +200,7 @@ impl Parser {
             _ => None,
         };
         let scope = own_scope.unwrap_or(self.scope());
-        self.open.push(OpenElement { offset, scope, begins_scope: own_scope.is_some() });
+        self.open.push(OpenElement { line, scope, begins_scope: own_scope.is_some() });
         Ok(())
     }
 
@@ -243,7 +209,7 @@ impl Parser {
         match element.scope {
             Scope::Concept => {
                 let terms = std::mem::take(&mut self.terms);
-                self.base.concepts.push(Concept { offset: element.offset, terms });
+                self.base.concepts.push(Concept { line: element.line, terms });
             }
             Scope::TermSection { .. } => {
                 for term in &mut self.terms[self.section_start..] {
@@ -267,36 +233,4 @@ impl Parser {
             _ => {}
         }
     }
-
-    fn push_reference(&mut self, reference: &BytesRef) -> Result<(), String> {
-        if let Some(character) = reference.resolve_char_ref().map_err(malformed)? {
-            self.push_text(character.encode_utf8(&mut [0; 4]));
-        } else if let Some(text) = resolve_xml_entity(reference) {
-            self.push_text(text);
-        } else if matches!(self.scope(), Scope::Term) {
-            return Err(format!(
-                "a term has the entity {}, and only XML's own five are expanded; write its text \
-                 instead",
-                excerpt(reference)
-            ));
-        }
-        Ok(())
-    }
-}
-
-/// The trimmed value of the attribute with this local `name`.
-fn attribute(element: &BytesStart, name: &str) -> Result<Option<String>, String> {
-    // The check for repeated names would allocate for every element.
-    for attribute in element.attributes().with_checks(false) {
-        let attribute = attribute.map_err(malformed)?;
-        if attribute.key.local_name().into_inner() == name {
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?;
-            return Ok(Some(value.trim().to_owned()));
-        }
-    }
-    Ok(None)
-}
-
-fn malformed(cause: impl ToString) -> String {
-    format!("not well-formed XML: {}", escape_controls(&format!("{:.200}", cause.to_string())))
 }

@@ -106,6 +106,10 @@ pub(crate) fn at_square_bracket(cursor: Cursor) -> Option<Found> {
     } else if !rest.starts_with('[') {
         return None;
     }
+    // Weblate sends this in place of each placeholder and tag.
+    if let Some(placeholder) = regex!(r"^\[X[0-9]+X\]").find(rest) {
+        return Some(Found::protected(cursor.take(placeholder.len()), Class::Placeholder));
+    }
     // An index or a citation, as in `x[0]`, stays beside its word.
     if let Some(index) = regex!(r"^\[[0-9]+\]").find(rest)
         && cursor.previous().is_some_and(is_word_character)

@@ -21,6 +21,7 @@ use crate::dev::files::{DevFiles, full_overlap_error};
 use crate::dev::set::DevSet;
 use crate::dev::split::DevSplit;
 use crate::event::{Event, Observer};
+use crate::model::system::Languages;
 use crate::text::processing::TextProcessing;
 use crate::train::alignment_check::check_token_positions;
 use crate::train::stages::align::read_alignments;
@@ -38,6 +39,8 @@ pub(crate) struct TrainingData {
     pub corpus: ParallelCorpus,
     /// How many of the user's pairs it has, before they were cut into sentences.
     pub pair_count: usize,
+    /// The languages that the settings or the training text name.
+    pub languages: Option<Languages>,
     /// The text processing, with what was learned from the text.
     pub text: TextProcessing,
     pub dev: DevSet,
@@ -69,7 +72,8 @@ impl TrainingData {
     }
 
     pub fn read(training: &Training, observer: Observer) -> Result<Self> {
-        let (text, written, tokens, mut cuts) = read_tokens(training)?;
+        let (pairs, languages) = read_pairs(training, observer)?;
+        let (text, written, tokens, mut cuts) = tokenize(training, pairs)?;
         let text = &text.fitted_to(tokens.target());
         let read_dev = |DevPaths { source, references }: &DevPaths| {
             let mut files = DevFiles::read(source, references)?;
@@ -142,21 +146,49 @@ impl TrainingData {
             cuts.lines(tokens.len()).enumerate().filter(|&(index, _)| corpus.pair(index).is_some());
         let pair_count = lines.map(|(_, line)| line).dedup().count();
         let (text, withheld) = (text.clone(), cuts.spread(&withheld));
-        Ok(Self { corpus, pair_count, text, dev, withheld, alignments, given_lm: lm, all_target })
+        Ok(Self {
+            corpus,
+            pair_count,
+            languages,
+            text,
+            dev,
+            withheld,
+            alignments,
+            given_lm: lm,
+            all_target,
+        })
     }
 }
 
-/// Reads and tokenizes the parallel text. Raw text also gives its conventions, its lines as they
-/// were written, and the places to cut its pairs into sentences.
-fn read_tokens(
+/// Reads the parallel text, as tokens if it is pretokenized, and finds its languages.
+fn read_pairs(
     training: &Training,
+    observer: Observer,
+) -> Result<(ParallelCorpus, Option<Languages>)> {
+    let text = training.text_processing();
+    let (pairs, notes) =
+        training.bitext().read(training.wanted_languages(), |line| match text.pretokenized {
+            true => text.form().tokens(line).into(),
+            false => line.into(),
+        })?;
+    notes.warning().inspect(|warning| observer(Event::Warning(warning)));
+    if notes.languages.is_none() {
+        training.check_both_languages()?;
+    }
+    Ok((pairs, notes.languages.map(|(from, to)| Languages { from, to }).or(training.languages())))
+}
+
+/// Tokenizes the parallel text. Raw text also gives its conventions, its lines as they were written,
+/// and the places to cut its pairs into sentences.
+fn tokenize(
+    training: &Training,
+    pairs: ParallelCorpus,
 ) -> Result<(TextProcessing, Option<WrittenCorpus>, ParallelCorpus, Cuts)> {
     let text = training.text_processing();
     if text.pretokenized {
-        let tokens = training.bitext().read(|line| text.form().tokens(line).into())?;
-        return Ok((text, None, tokens, Cuts::default()));
+        return Ok((text, None, pairs, Cuts::default()));
     }
-    let written = WrittenCorpus::new(training.bitext().read(|line| line.into())?);
+    let written = WrittenCorpus::new(pairs);
     let text = written.with_conventions(text);
     let (tokens, cuts) = written.tokenize(&text)?;
     Ok((text, Some(written), tokens, cuts))

@@ -1,0 +1,7 @@
+//! Fuzzes [`hiero_fuzz::documents::tmx`].
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| hiero_fuzz::on_this_thread(
+    hiero_fuzz::documents::tmx,
+    bytes
+));
