@@ -5,6 +5,7 @@ use std::path::Path;
 
 use hiero_io::{CR_LINE_ENDS, Error, Input, NUL_BYTE, Result, TextInput};
 
+use crate::declaration::declared_encoding;
 use crate::encoding::FileEncoding;
 use crate::format::Format;
 use crate::inline::Segment;
@@ -40,7 +41,7 @@ impl Document {
     pub fn read(mut input: Input, format: Option<Format>, direction: Direction) -> Result<Self> {
         let (name, head) = (input.name().to_owned(), input.head()?);
         let format = format.map_or_else(|| Format::of_document(&name, &head), Ok)?;
-        let (encoding, mut bytes) = (FileEncoding::of(&name, &head, format)?, Vec::new());
+        let (encoding, mut bytes) = (declared_encoding(&name, &head, format)?, Vec::new());
         let read = TextInput::new(input, encoding.encoding)
             .take(MAX_BYTES as u64 + 1)
             .read_to_end(&mut bytes);

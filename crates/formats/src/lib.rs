@@ -20,6 +20,7 @@ macro_rules! regex {
 }
 
 mod bitext;
+mod declaration;
 mod document;
 mod encoding;
 mod format;

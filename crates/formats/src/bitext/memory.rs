@@ -8,7 +8,7 @@ use hiero_io::{Error, Input, Result, TextInput, normalize_line};
 use itertools::Itertools;
 
 use super::sides::SideChooser;
-use crate::encoding::FileEncoding;
+use crate::declaration::declared_encoding;
 use crate::format::Format;
 use crate::inline::{Part, training_pair};
 use crate::language::WantedLanguages;
@@ -53,7 +53,7 @@ pub fn read_translation_memory(
     tokenize: impl Fn(&str) -> Cow<str> + Sync,
 ) -> Result<(ParallelCorpus, BitextNotes)> {
     let name = input.name().to_owned();
-    let encoding = FileEncoding::of(&name, &input.head()?, format)?;
+    let encoding = declared_encoding(&name, &input.head()?, format)?;
     let (mut chooser, mut notes) = (SideChooser::new(languages, format), BitextNotes::default());
     let (mut corpus, mut batch, mut batch_bytes, mut has_pairs) =
         (CorpusBuilder::new(&name), Vec::new(), 0, false);

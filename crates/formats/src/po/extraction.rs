@@ -4,7 +4,7 @@
 //! and the `Language` that a template lacks, and a charset that can hold the translations.
 
 use encoding_rs::{UTF_8, WINDOWS_1252};
-use hiero_io::{Result, TextInput};
+use hiero_io::{Error, Result, TextInput};
 use itertools::Itertools;
 
 use super::accelerator::Accelerator;
@@ -25,7 +25,10 @@ pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extra
     let (mut has_plurals, mut existing_forms) = (false, None);
     while let Some(entry) = entries.next_entry()? {
         has_plurals |= entry.plural.is_some();
-        if entry.is_header() {
+        if entry.is_header() && header.range.is_some() {
+            let message = "a second header, as if two files were joined; join them with msgcat";
+            return Err(Error::line(&original.name, entry.line, message));
+        } else if entry.is_header() {
             header = Header::new(&entry);
         } else if entry.translations.iter().any(|it| it.text.is_empty()) && !entry.id.is_empty() {
             untranslated.push(entry);
@@ -51,13 +54,14 @@ pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extra
     let forms = match header.plural_forms(&original.name)? {
         Some(forms) => forms,
         None if has_plurals || header.field("Plural-Forms").is_some() => {
-            // The language's rule, unless translations were made for the default one or for no plural.
-            let rules = [language, None, Some("ja")].map(usual_rule);
+            // Existing translations were made for gettext's default rule, if they have two forms.
+            let preferred = language.filter(|_| existing_forms != Some(2));
+            let rules = [preferred, Some("ja")].map(usual_rule);
             let rules = rules.map(|rule| (rule, PluralForms::parse(rule).expect("it is valid")));
             let (rule, forms) = rules
                 .into_iter()
                 .find_or_first(|(_, forms)| existing_forms.is_none_or(|count| count == forms.count))
-                .expect("there are three");
+                .expect("there are two");
             header.set_field("Plural-Forms", rule);
             forms
         }
@@ -154,8 +158,7 @@ impl Skeleton for Catalog {
         let mut edits =
             self.messages.iter().flat_map(|it| it.edits(translations, line_end)).collect_vec();
         let (mut header, mut encoding) = (self.header.clone(), original.encoding);
-        let content_type = header.field("Content-Type").unwrap_or_default().to_ascii_lowercase();
-        let charset = content_type.rsplit("charset=").next().unwrap_or_default();
+        let charset = &header.charset().unwrap_or_default().to_ascii_lowercase();
         // gettext reads neither UTF-16 nor a byte order mark.
         if encoding.encoding.output_encoding() == UTF_8
             || !edits.iter().all(|it| fits(&it.text, encoding, charset))

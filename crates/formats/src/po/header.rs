@@ -37,6 +37,12 @@ impl Header {
         self.text = lines.concat();
     }
 
+    /// The charset, unless it is missing or is a template's blank.
+    pub fn charset(&self) -> Option<&str> {
+        let (_, charset) = self.field("Content-Type")?.split_once("charset=")?;
+        charset.split([' ', ';']).next().filter(|it| !["", "CHARSET"].contains(it))
+    }
+
     /// gettext itself records only the target's language.
     pub fn languages(&self) -> WantedLanguages<'_> {
         let [from, to] =

@@ -18,6 +18,14 @@ use entries::Entries;
 use header::Header;
 use plural_forms::PluralForms;
 
+/// The charset in the header of a file that begins with `head`.
+pub(crate) fn declared_charset(head: &str) -> Option<String> {
+    let mut entries = Entries::new(TextInput::from_text("", head));
+    let header =
+        std::iter::from_fn(|| entries.next_entry().ok()?).find(|entry| entry.is_header())?;
+    Header::new(&header).charset().map(str::to_owned)
+}
+
 pub(crate) fn read_units(text: TextInput, visit: UnitVisitor) -> Result<()> {
     let (mut entries, mut header) = (Entries::new(text), Header::default());
     let mut forms = PluralForms::default();
