@@ -114,8 +114,12 @@ class Model:
     @overload
     def nbest(self, text: str, n: int, **options: "Unpack[Options]") -> list[Candidate]: ...  # type: ignore[overload-overlap]
     @overload
-    def nbest(self, text: Iterable[str], n: int, **options: "Unpack[Options]") -> list[list[Candidate]]: ...
-    def nbest(self, text: str | Iterable[str], n: int, **options: "Unpack[Options]") -> list[Candidate] | list[list[Candidate]]:
+    def nbest(
+        self, text: Iterable[str], n: int, **options: "Unpack[Options]"
+    ) -> list[list[Candidate]]: ...
+    def nbest(
+        self, text: str | Iterable[str], n: int, **options: "Unpack[Options]"
+    ) -> list[Candidate] | list[list[Candidate]]:
         """Up to `n` distinct translations of a text, or of each, from the best down."""
         results = self._engine.nbest(_texts(text), count("n", n), self._options(**options))
         lists = [[Candidate(*entry[:2]) for entry in entries] for entries, _ in results]
@@ -126,9 +130,19 @@ class Model:
         [(candidates, unknown_words)] = self._engine.nbest([text], 1, self._options(**options))
         return Translation(*candidates[0], unknown_words)
 
-    def translate_document(self, path: Path, out: Path, *, format: str | None = None, skip_checks: bool = False, **options: "Unpack[Options]") -> DocumentSummary:
+    def translate_document(
+        self,
+        path: Path,
+        out: Path,
+        *,
+        format: str | None = None,
+        skip_checks: bool = False,
+        **options: "Unpack[Options]",
+    ) -> DocumentSummary:
         """Translates XLIFF, PO, SRT, HTML or plain text, as `hiero translate` does."""
-        translated, kept, warning = self._engine.translate_document(path, out, format, skip_checks, self._options(**options))
+        translated, kept, warning = self._engine.translate_document(
+            path, out, format, skip_checks, self._options(**options)
+        )
         if warning:
             warnings.warn(warning, stacklevel=2)
         return DocumentSummary(translated, kept)
@@ -141,7 +155,9 @@ class Model:
         """Takes learned pairs out again, and returns how many of them it had learned."""
         return self._engine.forget(_pairs(source, target))
 
-    def read_glossary(self, path: Path, *, from_: str | None = None, to: str | None = None) -> Glossary:
+    def read_glossary(
+        self, path: Path, *, from_: str | None = None, to: str | None = None
+    ) -> Glossary:
         """Reads TSV, CSV or TBX in the model's languages, once for many calls."""
         return self._engine.read_glossary(path, from_, to)
 
@@ -159,7 +175,9 @@ class Model:
             glossary = Glossary(list(glossary.items()))
         elif isinstance(glossary, (str, os.PathLike)):
             glossary = self.read_glossary(glossary, to=to)
-        return CallOptions(to, glossary, _texts(protect), beam and count("beam", beam), fast, memory)
+        return CallOptions(
+            to, glossary, _texts(protect), beam and count("beam", beam), fast, memory
+        )
 
 
 def _texts(text: str | Iterable[str]) -> list[str]:
@@ -170,4 +188,4 @@ def _pairs(source: str | Iterable[str], target: str | Iterable[str]) -> list[tup
     sources, targets = _texts(source), _texts(target)
     if len(sources) != len(targets):
         raise ValueError(f"there are {len(sources)} sources, but {len(targets)} targets")
-    return list(zip(sources, targets))
+    return list(zip(sources, targets, strict=False))

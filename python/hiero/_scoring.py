@@ -27,7 +27,9 @@ def score(
     meteor, wer or per.
     """
     lists = [lines("each of references", reference) for reference in references]
-    value, signature = _native.score(lines("hypotheses", hypotheses), lists, metric, tokenize, lowercase)
+    value, signature = _native.score(
+        lines("hypotheses", hypotheses), lists, metric, tokenize, lowercase
+    )
     result = Score(value)
     result.signature = signature
     return result

@@ -35,23 +35,45 @@ def train(
     gets the name of each stage, and each note. Warnings go to the `warnings` module.
     Ctrl-C stops the training, and leaves an earlier model at `out` as it was.
     """
-    files = {"src": src, "tgt": tgt, "bitext": bitext, "dev_src": dev_src, "lm": lm, "nmt": nmt, "out": out}
+    files = {
+        "src": src,
+        "tgt": tgt,
+        "bitext": bitext,
+        "dev_src": dev_src,
+        "lm": lm,
+        "nmt": nmt,
+        "out": out,
+    }
     lists = {"dev_ref": dev_ref, "mono": mono, "align": align}
     request = {
         **{name: None if path is None else os.fspath(path) for name, path in files.items()},
         **{name: _paths(paths) for name, paths in lists.items()},
         "columns": columns,
     }
-    flags = {name.replace("_", "-"): value for name, value in {"from": from_, "to": to, **settings}.items() if value is not None}
-    summary = _child.call("train", request, json.dumps(flags, default=os.fspath), count("threads", threads), progress=progress)
+    flags = {
+        name.replace("_", "-"): value
+        for name, value in {"from": from_, "to": to, **settings}.items()
+        if value is not None
+    }
+    summary = _child.call(
+        "train",
+        request,
+        json.dumps(flags, default=os.fspath),
+        count("threads", threads),
+        progress=progress,
+    )
     return cast(dict[str, Any], json.loads(summary))
 
 
 def _paths(paths: Path | Iterable[Path]) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)]
+    return [
+        os.fspath(path) for path in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)
+    ]
 
 
-def align(sources: Iterable[str], targets: Iterable[str], *, seed: int = 1, threads: int = 0) -> list[list[tuple[int, int]]]:
+def align(
+    sources: Iterable[str], targets: Iterable[str], *, seed: int = 1, threads: int = 0
+) -> list[list[tuple[int, int]]]:
     """The word alignment of tokenized sentence pairs, as `hiero align` gives it.
 
     Each pair gets a list of (source, target) positions, which count words from 0. The

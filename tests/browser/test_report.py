@@ -40,9 +40,7 @@ def decoded(lines, source, rules):
     keys = ["span", "target", "children"]
     derivation = [dict(zip(keys, rule)) for rule in rules]
     return [
-        json.dumps(
-            {"id": number, "source": source, "text": text, "derivation": derivation}
-        )
+        json.dumps({"id": number, "source": source, "text": text, "derivation": derivation})
         for number, text in enumerate(lines)
     ]
 
@@ -70,9 +68,7 @@ class ReportTest(unittest.TestCase):
 
     def tearDown(self):
         self.assertEqual(self.faults, [])
-        self.assertEqual(
-            {url.split("#")[0] for url in self.requests}, {self.report.as_uri()}
-        )
+        self.assertEqual({url.split("#")[0] for url in self.requests}, {self.report.as_uri()})
 
     def compare(self, references, systems, *flags):
         """Opens the report of `systems`, which has each one's lines by its name."""
@@ -90,9 +86,7 @@ class ReportTest(unittest.TestCase):
             *named,
             *flags,
         ]
-        subprocess.run(
-            [*call, "--samples", "50"], cwd=self.folder, check=True, capture_output=True
-        )
+        subprocess.run([*call, "--samples", "50"], cwd=self.folder, check=True, capture_output=True)
         self.page.goto(self.report.as_uri())
 
     def texts(self, selector):
@@ -107,15 +101,11 @@ class ReportTest(unittest.TestCase):
             self.page.select_option(f"[name={name}]", label=label)
 
     def assert_lines(self, *numbers):
-        self.assertEqual(
-            self.texts("#list .number"), [f"#{number}" for number in numbers]
-        )
+        self.assertEqual(self.texts("#list .number"), [f"#{number}" for number in numbers])
 
     def test_search_sort_and_filter(self):
         self.compare(REFERENCES, {"old": OLD, "new": NEW})
-        self.assertIn(
-            "better than old on 2, level on 0 and worse on 1", self.texts("#tally")[0]
-        )
+        self.assertIn("better than old on 2, level on 0 and worse on 1", self.texts("#tally")[0])
         self.choose(order="Largest gain")
         self.assert_lines(2, 3, 1)
         self.choose(metric="TER")
@@ -149,9 +139,7 @@ class ReportTest(unittest.TestCase):
         new = decoded(NEW, "er hat das Buch gelesen", rules)
         self.compare(REFERENCES, {"old": OLD, "new": new})
         self.press("j", "d")
-        self.assertEqual(
-            self.texts(".rules .own"), ["er", "hat", "gelesen", "das", "Buch"]
-        )
+        self.assertEqual(self.texts(".rules .own"), ["er", "hat", "gelesen", "das", "Buch"])
         self.assertEqual(self.texts(".rules .said")[1:], ["he has readX₁", "the book"])
         gap = self.page.locator(".rules .gap").bounding_box()
         word = self.page.locator(".rules .own", has_text="das").bounding_box()
@@ -170,9 +158,7 @@ class ReportTest(unittest.TestCase):
         self.assertEqual(self.texts("img, b"), [])
         self.assertEqual(self.texts(".scores .label"), names)
         shown = [*HOSTILE, "bellU+0007 andU+2028more U+202Eback"]
-        self.assertEqual(
-            self.texts("#list .text"), [line for line in shown for _ in range(4)]
-        )
+        self.assertEqual(self.texts("#list .text"), [line for line in shown for _ in range(4)])
         self.assertEqual(self.texts("#list .text:dir(rtl)"), [HOSTILE[3]] * 4)
         for number, line in enumerate(HOSTILE, 1):
             self.page.fill("[name=query]", line)
@@ -205,9 +191,7 @@ class ReportTest(unittest.TestCase):
             self.assertEqual(self.page.evaluate(overflowing), [], width)
 
     def test_twelve_directions(self):
-        self.report.write_bytes(
-            subprocess.check_output(BUILT / "examples" / "experiment")
-        )
+        self.report.write_bytes(subprocess.check_output(BUILT / "examples" / "experiment"))
         self.page.goto(self.report.as_uri())
         heading = self.page.locator(".direction:visible")
         self.assertEqual(len(self.texts(".overview tbody tr")), 10)
@@ -218,14 +202,10 @@ class ReportTest(unittest.TestCase):
         self.page.select_option("#direction", label="fr-de")
         self.page.reload()
         expect(heading).to_have_text("fr-de")
-        self.assertTrue(
-            self.texts("#list .reference .text")[0].startswith("der kleine hund")
-        )
+        self.assertTrue(self.texts("#list .reference .text")[0].startswith("der kleine hund"))
         self.choose(filter="Wrong language")
         expect(self.status).to_have_text("1–15 of 15")
         self.page.locator("#training .legend > *").first.focus()
         self.assertEqual(len(self.texts(".series.dimmed")), 10)
         self.page.set_viewport_size({"width": 380, "height": 800})
-        self.assertEqual(
-            self.page.evaluate("document.documentElement.scrollWidth"), 380
-        )
+        self.assertEqual(self.page.evaluate("document.documentElement.scrollWidth"), 380)

@@ -19,6 +19,12 @@ scripts/benchmark() { "$REPOSITORY/scripts/benchmark" "$@"; }
 scripts/download-data() { "$REPOSITORY/scripts/download-data" --mirror "file://$PWD/mirror" "$@"; }
 hiero() {
     case "$*" in
+        # A server is stopped as soon as it listens, on loopback and on a free port.
+        serve*)
+            command hiero "${@/0.0.0.0/127.0.0.1}" --port 0 2> serve.log &
+            until grep -qs listening serve.log; do kill -0 $!; sleep 0.1; done
+            kill $! && wait $! && cat serve.log && rm serve.log
+            return ;;
         "nmt train"*--minutes=*) set -- "${@/--minutes=*/--minutes=0.02}" ;;
         "nmt train"*) set -- "$@" --max-steps 3 ;;
     esac
@@ -65,7 +71,9 @@ macro_rules! pages {
 }
 
 pages! {
-    the_readme: "README.md" in Sandbox::empty(), has "BLEU";
+    the_readme: "README.md" in memory_in("my-demo/"), has "mine: serving de to en";
+    documents: "docs/documents.md" in memory_and_catalogs(), "messages.po" has "Paul must read the novel.";
+    the_server: "docs/server.md" in raw_demo_and_model(), has "listening";
     the_tutorial: "docs/tutorial.md" in Sandbox::empty(), has "Paul must read the book.";
     migrating: "docs/migrating.md" in Sandbox::empty(), has "BLEU";
     usage: "docs/usage.md" in raw_demo(), has "BLEU";
@@ -85,8 +93,8 @@ pages! {
 
 #[test]
 fn no_page_has_commands_that_no_test_runs() {
-    // `worked_example` runs the first, and the second has only cargo's commands.
-    let elsewhere = ["docs/example.md", "docs/architecture.md"];
+    // `worked_example` runs the first, tests/python the second, and the third has only cargo's commands.
+    let elsewhere = ["docs/example.md", "docs/python.md", "docs/architecture.md"];
     for page in pages() {
         let is_run = PAGES_THAT_ARE_RUN.iter().chain(&elsewhere).any(|name| page.ends_with(name));
         for (language, text) in blocks(&fs::read_to_string(&page).unwrap()) {
@@ -121,6 +129,31 @@ fn raw_demo() -> Sandbox {
 fn raw_demo_and_model() -> Sandbox {
     let (sandbox, model) = (raw_demo(), Sandbox::new().files("model"));
     model.iter().for_each(|(name, bytes)| sandbox.write(PathBuf::from("model").join(name), bytes));
+    sandbox
+}
+
+/// The demo's training text as `memory.tmx`, after this `prefix`.
+fn memory_in(prefix: &str) -> Sandbox {
+    let (demo, sandbox) = (raw_demo(), Sandbox::empty());
+    let unit = |(de, en)| {
+        format!(
+            "<tu><tuv xml:lang='de'><seg>{de}</seg></tuv><tuv xml:lang='en'><seg>{en}</seg></tuv></tu>\n"
+        )
+    };
+    let units: String =
+        demo.lines("train.de").into_iter().zip(demo.lines("train.en")).map(unit).collect();
+    sandbox.write(
+        format!("{prefix}memory.tmx"),
+        format!("<tmx version='1.4'><body>\n{units}</body></tmx>"),
+    );
+    sandbox
+}
+
+fn memory_and_catalogs() -> Sandbox {
+    let sandbox = memory_in("");
+    sandbox
+        .write("reviewed.po", "msgid \"Paul liest das Buch.\"\nmsgstr \"Paul reads the novel.\"\n");
+    sandbox.write("messages.pot", "msgid \"Paul muss das Buch lesen.\"\nmsgstr \"\"\n");
     sandbox
 }
 

@@ -238,7 +238,10 @@ fn translation_memories_and_catalogs_are_named() {
             "align --src few.de --tgt file --out out",
             "score few.en --ref file",
         ] {
-            sandbox.run(call).fails(&["file: ", format]);
+            // `--bitext` reads the bilingual formats.
+            if !(call.contains("--bitext") && ["TMX", "XLIFF", "PO"].contains(&format)) {
+                sandbox.run(call).fails(&["file: ", format]);
+            }
         }
     }
 }

@@ -63,9 +63,7 @@ class WorkflowTest(unittest.TestCase):
         snakefile = REPOSITORY / "scripts/workflow/Snakefile"
         call = [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *flags]
         call += [*parallel, "--scheduler=greedy", "--configfile=config.json"]
-        return subprocess.run(
-            call, cwd=self.root, env=env, text=True, capture_output=True
-        )
+        return subprocess.run(call, cwd=self.root, env=env, text=True, capture_output=True)
 
     def calls(self, text):
         lines = (self.root / "calls").read_text().splitlines()
@@ -109,9 +107,7 @@ class WorkflowTest(unittest.TestCase):
         command = re.search(r"^snakemake .*", manual, re.M).group()
         env = {**os.environ, "PATH": f"{HIERO.parent}{os.pathsep}{os.environ['PATH']}"}
         call = [sys.executable, "-m", *command.split()]
-        run = subprocess.run(
-            call, cwd=self.root, env=env, text=True, capture_output=True
-        )
+        run = subprocess.run(call, cwd=self.root, env=env, text=True, capture_output=True)
         self.assertEqual(run.returncode, 0, run.stderr)
         lines = (self.root / "translation.txt").read_text().splitlines()
         self.assertEqual(len(lines), 20)

@@ -8,7 +8,6 @@ use hiero_io::{CR_LINE_ENDS, Error, Input, NUL_BYTE, Result, TextInput};
 use crate::declaration::declared_encoding;
 use crate::encoding::FileEncoding;
 use crate::format::Format;
-use crate::inline::Segment;
 use crate::message::line_at;
 use crate::skeleton::{Direction, Extraction, Original};
 use crate::{html, plain_text, po, srt, xliff};
@@ -93,19 +92,28 @@ impl Document {
         Ok(Self { original, extraction })
     }
 
-    fn segments_with_words(&self) -> impl Iterator<Item = &Segment> {
-        self.extraction.segments.iter().filter(|segment| segment.has_words)
-    }
-
-    /// The lines to translate. They may have tags and line breaks, and white space at their ends.
+    /// The lines to translate, which are the [cells](crate::Cells) of its segments.
     pub fn lines(&self) -> impl Iterator<Item = &str> {
-        self.segments_with_words().map(|segment| segment.line.as_str())
+        self.extraction.segments.iter().flat_map(|segment| segment.cells.texts(&segment.line))
     }
 
     /// An error about the one of [`Self::lines`] at `index`, with its place in the file.
     pub fn error(&self, index: usize, message: impl ToString) -> Error {
-        let offset = self.segments_with_words().nth(index).map_or(0, |segment| segment.offset);
-        Error::line(&self.original.name, line_at(&self.original.text, offset), message)
+        let mut offsets = self
+            .extraction
+            .segments
+            .iter()
+            .flat_map(|it| it.cells.ranges.iter().map(|_| it.offset));
+        Error::line(
+            &self.original.name,
+            line_at(&self.original.text, offsets.nth(index).unwrap_or(0)),
+            message,
+        )
+    }
+
+    /// The number of segments that have words to translate.
+    pub fn untranslated(&self) -> usize {
+        self.extraction.segments.iter().filter(|segment| !segment.cells.ranges.is_empty()).count()
     }
 
     /// The number of entries that have a translation already, and keep it.
@@ -123,22 +131,12 @@ impl Document {
         self.extraction.notes.warning.as_deref()
     }
 
-    /// The translated file.
-    ///
-    /// # Panics
-    ///
-    /// Panics unless there is one of `translations` for each of [`Self::lines`].
+    /// The file with these `translations`, of which there is one for each of [`Self::lines`].
     pub fn merge(&self, translations: &[impl AsRef<str>]) -> Vec<u8> {
-        let (mut given, mut translated) = (translations.iter(), Vec::new());
-        for segment in &self.extraction.segments {
-            let translation =
-                segment.has_words.then(|| given.next().expect("each line has one").as_ref());
-            // A model may drop the only word of a line, and an empty target would be no translation.
-            translated.push((
-                segment,
-                translation.filter(|it| !it.trim().is_empty()).unwrap_or(&segment.line),
-            ));
-        }
+        let (segments, mut translations) = (&self.extraction.segments, translations.iter());
+        let texts: Vec<_> =
+            segments.iter().map(|it| it.cells.merge(&it.line, translations.by_ref()).0).collect();
+        let translated: Vec<_> = segments.iter().zip(texts.iter().map(String::as_str)).collect();
         self.extraction.skeleton.merge(&self.original, &translated)
     }
 }

@@ -19,7 +19,9 @@ macro_rules! regex {
     }};
 }
 
+mod accelerator;
 mod bitext;
+mod cells;
 mod declaration;
 mod document;
 mod encoding;
@@ -41,6 +43,7 @@ mod xliff;
 mod xml;
 
 pub use bitext::{Bitext, BitextNotes, WrittenPairs, read_translation_memory};
+pub use cells::Cells;
 pub use document::Document;
 pub use format::Format;
 pub use glossary::{GlossaryEntry, read_glossary};

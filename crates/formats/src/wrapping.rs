@@ -4,6 +4,8 @@
 
 use itertools::Itertools;
 
+use crate::cells::Cells;
+
 /// A shorter line was not broken for its width.
 const MIN_WRAPPED_CHARACTERS: usize = 30;
 /// How far from its proportional place, in characters, a cut moves to follow any punctuation, and to
@@ -149,7 +151,7 @@ pub(crate) fn paragraphs(text: &str) -> Vec<Paragraph<'_>> {
 /// `line` as its leading white space, its text and its trailing white space.
 pub(crate) fn margins(line: &str) -> [&str; 3] {
     let (start, end) = (line.len() - line.trim_start().len(), line.trim_end().len());
-    [&line[..start], &line[start..end.max(start)], &line[end.max(start)..]]
+    [&line[..start], line.trim(), &line[end.max(start)..]]
 }
 
 impl Paragraph<'_> {
@@ -185,14 +187,15 @@ pub(crate) fn rewrap(source: &str, translation: &str) -> String {
 }
 
 /// A text and its translation as pairs of single lines, which is what a model learns from. They are
-/// cut at their hard breaks if they have equally many, and are otherwise joined into one pair.
+/// cut into their [`Cells`] if they have equally many, and are otherwise one pair.
 pub fn line_pairs(source: &str, target: &str) -> Vec<[String; 2]> {
-    let [source, target] = [source, target].map(|text| {
-        let lines = paragraphs(text).into_iter().map(|it| it.unwrapped().trim().to_owned());
-        lines.filter(|line| !line.is_empty()).collect_vec()
-    });
-    match source.len() == target.len() {
-        true => source.into_iter().zip(target).map(Into::into).collect(),
-        false => vec![[source, target].map(|lines| join(lines.iter().map(String::as_str)))],
+    let one_line =
+        |text: &str| join(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()));
+    let texts = [source, target].map(unwrap);
+    let [sources, targets] =
+        texts.each_ref().map(|text| Cells::of(text).texts(text).map(one_line).collect_vec());
+    match sources.len() == targets.len() && !sources.is_empty() {
+        true => sources.into_iter().zip(targets).map(Into::into).collect(),
+        false => vec![texts.map(|text| one_line(&text))],
     }
 }

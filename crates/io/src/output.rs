@@ -82,7 +82,10 @@ impl OutputFile {
         if let Destination::File(path) = &destination {
             // Only the error's kind is shown, since its text names the temporary file.
             PendingFile::create(path).map_err(|cause| {
-                Error::file(&name, format!("cannot write here: {}", cause.kind()))
+                io_error(io::Error::new(
+                    cause.kind(),
+                    format!("cannot write here: {}", cause.kind()),
+                ))
             })?;
         }
         Ok(Self { name, destination })

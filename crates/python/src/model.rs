@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use hiero_engine::internal::{OpenDocument, is_part_of_model};
 use hiero_engine::{Link, Model, Options, Translation};
-use hiero_formats::{Direction, WantedLanguages};
+use hiero_formats::{Cells, Direction, WantedLanguages};
 use hiero_io::{Error, OutputFile, Result, in_characters};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -111,18 +111,20 @@ impl Engine {
         })
     }
 
+    /// `texts` has the index in the caller's list of the text that each line is from.
     fn translate_list(
         &self,
         py: Python,
         lines: Vec<String>,
+        texts: &[usize],
         options: &Options,
     ) -> PyResult<Vec<Translation>> {
-        // This finds a fault in the options, which is no line's.
-        let engine = self.engine(py)?;
-        let is_list = lines.len() > 1 && py.detach(|| engine.translate(&[""], options)[0].is_ok());
+        // A fault in the options is no text's.
+        let (engine, is_list) = (self.engine(py)?, texts.last().is_some_and(|&last| last > 0));
+        let names_text = is_list && py.detach(|| engine.translate(&[""], options)[0].is_ok());
         self.translate_all(py, lines, options, |index, error| match error {
-            Error::Invalid(message) if is_list => {
-                Error::Invalid(format!("the text at index {index}: {message}"))
+            Error::Invalid(message) if names_text => {
+                Error::Invalid(format!("the text at index {}: {message}", texts[index]))
             }
             error => error,
         })
@@ -166,11 +168,18 @@ impl Engine {
     fn translate(
         &self,
         py: Python,
-        lines: Vec<String>,
+        texts: Vec<String>,
         options: CallOptions,
     ) -> PyResult<Vec<String>> {
         let options = options.for_model(&self.engine(py)?.model())?;
-        Ok(self.translate_list(py, lines, &options)?.into_iter().map(|it| it.text).collect())
+        let cells: Vec<_> = texts.iter().map(|text| (Cells::of(text), text)).collect();
+        let lines = cells.iter().enumerate().flat_map(|(index, (cells, text))| {
+            cells.texts(text).map(move |it| (it.to_owned(), index))
+        });
+        let (lines, indices): (_, Vec<_>) = lines.unzip();
+        let mut translations =
+            self.translate_list(py, lines, &indices, &options)?.into_iter().map(|it| it.text);
+        Ok(cells.iter().map(|(cells, text)| cells.merge(text, translations.by_ref()).0).collect())
     }
 
     /// Each line's candidates, and its unknown words.
@@ -183,7 +192,8 @@ impl Engine {
     ) -> PyResult<Vec<(Vec<Candidate>, Vec<Span>)>> {
         let mut options = options.for_model(&self.engine(py)?.model())?;
         (options.nbest, options.links) = (count, true);
-        let translations = self.translate_list(py, lines.clone(), &options)?;
+        let translations =
+            self.translate_list(py, lines.clone(), &Vec::from_iter(0..lines.len()), &options)?;
         let convert = |(line, best): (&String, Translation)| {
             let source = in_characters(line);
             let candidate = |text: String, score, links: Vec<Link>| {
@@ -234,7 +244,11 @@ impl Engine {
             self.translate_all(py, lines, &options, |index, error| opened.locate(index, error))?;
         let texts: Vec<_> = translations.into_iter().map(|it| it.text).collect();
         threads::run(py, || output.write(|file| file.write_all(&opened.document.merge(&texts))))?;
-        Ok((texts.len(), opened.document.kept(), opened.document.warning().map(str::to_owned)))
+        Ok((
+            opened.document.untranslated(),
+            opened.document.kept(),
+            opened.document.warning().map(str::to_owned),
+        ))
     }
 
     fn learn(&self, py: Python, pairs: Vec<(String, String)>) -> PyResult<()> {

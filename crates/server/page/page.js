@@ -78,7 +78,7 @@ function showAlternatives(alternatives) {
 // Writes `text` into `row` with a span for each of `ranges`, which count characters. Returns the
 // spans by their starts.
 function showWords(row, text, ranges) {
-  const [characters, spans] = [Array.from(text.replace(/[\r\n]/g, " ")), new Map()];
+  const [characters, spans] = [Array.from(text.replace(/[\r\n\t]/g, " ")), new Map()];
   let shown = 0;
   row.replaceChildren();
   for (const [start, end] of [...ranges].sort((one, other) => one[0] - other[0])) {

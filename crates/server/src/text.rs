@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hiero_engine::{Alternative, Translation};
-use hiero_formats::{Direction, Document, Format};
+use hiero_formats::{Cells, Direction, Document, Format};
 use itertools::Itertools;
 
 use crate::response::Refusal;
@@ -19,8 +19,7 @@ pub(crate) struct Answer {
 }
 
 pub(crate) enum Text<'a> {
-    /// With the range of each line that is not blank.
-    Plain(&'a str, Vec<Range<usize>>),
+    Plain(&'a str, Cells),
     Html(Document),
 }
 
@@ -30,42 +29,24 @@ impl<'a> Text<'a> {
             let document = Document::from_text("q", text, Format::Html, Direction::default());
             return document.map(Self::Html).map_err(Refusal::bad_request);
         }
-        let (mut ranges, mut start) = (Vec::new(), 0);
-        for line in text.split('\n') {
-            ranges.extend(
-                (!line.trim().is_empty()).then(|| start..start + line.trim_end_matches('\r').len()),
-            );
-            start += line.len() + 1;
-        }
-        Ok(Self::Plain(text, ranges))
+        Ok(Self::Plain(text, Cells::of(text)))
     }
 
     pub fn lines(&self) -> Vec<&str> {
         match self {
-            Self::Plain(text, ranges) => ranges.iter().map(|range| &text[range.clone()]).collect(),
+            Self::Plain(text, cells) => cells.texts(text).collect(),
             Self::Html(document) => document.lines().collect(),
         }
     }
 
     /// The text with these translations of its lines, and where each begins in a plain one.
     fn merge(&self, translations: &[&str]) -> (String, Vec<usize>) {
-        let (text, ranges) = match self {
-            Self::Plain(text, ranges) => (text, ranges),
+        match self {
+            Self::Plain(text, cells) => cells.merge(text, translations.iter()),
             Self::Html(document) => {
-                return (
-                    String::from_utf8_lossy(&document.merge(translations)).into_owned(),
-                    Vec::new(),
-                );
+                (String::from_utf8_lossy(&document.merge(translations)).into_owned(), Vec::new())
             }
-        };
-        let (mut merged, mut starts, mut end) = (String::new(), Vec::new(), 0);
-        for (range, translation) in ranges.iter().zip(translations) {
-            merged.push_str(&text[end..range.start]);
-            starts.push(merged.len());
-            merged.push_str(translation);
-            end = range.end;
         }
-        (merged + &text[end..], starts)
     }
 
     /// The k-th alternative of a text joins the k-th of each line, or its best where it has fewer.
@@ -81,7 +62,7 @@ impl<'a> Text<'a> {
         let count = translations.iter().map(|it| it.alternatives.len()).max().unwrap_or(0);
         let alternatives = (0..count).map(alternative).filter(|it| *it != text).unique().collect();
         let mut answer = Answer { text, alternatives, ..Answer::default() };
-        let Self::Plain(_, ranges) = self else { return answer };
+        let Self::Plain(_, Cells { ranges }) = self else { return answer };
         let shift = |range: &Range<usize>, start: usize| start + range.start..start + range.end;
         for ((translation, line), start) in translations.iter().zip(ranges).zip(starts) {
             answer.links.extend(

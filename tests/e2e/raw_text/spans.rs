@@ -48,7 +48,7 @@ fn code_placeholders_and_foreign_words_are_copied_whole() {
     let sandbox = all_kinds();
     let spans = "%s/%s %1$s %(Buch)s {userName} ``Buch`` :exc:`LookupError` /usr/local/Buch \
         --no-cache-dir OpenSuse C# AT&T &amp; Buch_lesen Buch.txt Москва 🐕 244890 anna@example.org \
-        org.w3c.dom.Node Console.WriteLine mp3%s std::vector *.py -rf localhost:80 text/html 1e-5 COVID-19 $1";
+        org.w3c.dom.Node Console.WriteLine mp3%s std::vector *.py -rf localhost:80 text/html 1e-5 COVID-19 Ctrl+Shift+O [X12X] $1";
     let spans = Vec::from_iter(spans.split(' '));
     let lines = Vec::from_iter(spans.iter().map(|span| format!("Paul hat {span} verkauft.")));
     for model in KINDS {

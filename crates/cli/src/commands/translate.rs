@@ -71,7 +71,7 @@ impl Translate {
         let merged = opened.document.merge(&translations);
         console.clear();
         out.write(|out| out.write_all(&merged))?;
-        let (translated, kept) = (translations.len(), opened.document.kept());
+        let (translated, kept) = (opened.document.untranslated(), opened.document.kept());
         let note = format!("segments translated: {translated}; existing translations kept: {kept}");
         console.summarize(
             self.json,

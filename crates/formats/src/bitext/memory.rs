@@ -8,6 +8,7 @@ use hiero_io::{Error, Input, Result, TextInput, normalize_line};
 use itertools::Itertools;
 
 use super::sides::SideChooser;
+use crate::accelerator::Accelerator;
 use crate::declaration::declared_encoding;
 use crate::format::Format;
 use crate::inline::{Part, training_pair};
@@ -70,6 +71,9 @@ pub fn read_translation_memory(
             Some(_) if unit.is_fuzzy => notes.fuzzy += 1,
             Some([source, target]) => {
                 let [source, target] = training_pair(source, target);
+                let (accelerator, source) = Accelerator::remove(&source, format == Format::Po);
+                let target = accelerator
+                    .map_or_else(|| target.clone(), |it| it.remove_from_translation(&target));
                 batch_bytes += source.len() + target.len();
                 batch.extend(
                     line_pairs(&source, &target)

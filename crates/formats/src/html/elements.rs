@@ -59,8 +59,11 @@ impl OpenElements {
         if let Some((_, ended)) = IMPLIED_ENDS.iter().find(|(starts, _)| is_among(name, starts)) {
             while self.0.pop_if(|(open, _)| is_among(open, ended)).is_some() {}
         }
-        let has_class =
-            |classes: &str| classes.split_ascii_whitespace().any(|it| it == "notranslate");
+        // The text of an icon is the name of a glyph.
+        let is_protected = |class: &str| {
+            class == "notranslate" || regex!("^material-(?:icons|symbols)").is_match(class)
+        };
+        let has_class = |classes: &str| classes.split_ascii_whitespace().any(is_protected);
         let translates = match tag.attribute("translate").map(str::to_ascii_lowercase).as_deref() {
             _ if is_among(name, RAW_TEXT) => false,
             Some("yes" | "") => true,

@@ -127,12 +127,15 @@ impl<'a> Runs<'a> {
             return;
         }
         let [before, _, after] = margins(&text[range.clone()]);
-        range = range.start + before.len()..range.end - after.len();
-        if let (Some(Part::Text(first)), false) = (parts.first_mut(), before.is_empty()) {
-            *first = first.strip_prefix(&collapse_space(before)).unwrap_or(first).to_owned();
+        if let Some(Part::Text(first)) = parts.first_mut()
+            && let Some(rest) = first.strip_prefix(&collapse_space(before))
+        {
+            (*first, range.start) = (rest.to_owned(), range.start + before.len());
         }
-        if let (Some(Part::Text(last)), false) = (parts.last_mut(), after.is_empty()) {
-            *last = last.strip_suffix(&collapse_space(after)).unwrap_or(last).to_owned();
+        if let Some(Part::Text(last)) = parts.last_mut()
+            && let Some(rest) = last.strip_suffix(&collapse_space(after))
+        {
+            (*last, range.end) = (rest.to_owned(), range.end - after.len());
         }
         // Text that speaks of a tag is a word, and must not be taken for markup.
         self.finished

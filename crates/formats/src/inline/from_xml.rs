@@ -88,6 +88,11 @@ impl InlineReader {
         };
         let translates = translate_flag(tag);
         let kind = match tag.name() {
+            // Trados' tracked changes are read as accepted.
+            "mrk" if tag.attribute("mtype") == Some("x-sdl-deleted") => return,
+            "mrk" if tag.attribute("mtype") == Some("x-sdl-added") => {
+                return self.push_content(element, parts);
+            }
             "bpt" | "bx" | "sc" | "sm" => {
                 self.marks.extend(translates.map(|translates| (pair.clone(), translates)));
                 CodeKind::Open(pair)

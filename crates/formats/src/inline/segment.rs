@@ -3,34 +3,38 @@
 //! Whatever the translation is, each code is restored exactly once, and the pairs are nested. So a
 //! document that was well formed stays so.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
-use regex::Match;
+use regex::{Captures, Match};
 
 use super::part::{Part, Piece, has_words};
 use super::stand_ins::{Role, StandIn, Substituted, candidates, is_numbered};
+use crate::accelerator::Accelerator;
+use crate::cells::Cells;
 use crate::wrapping::{rewrap, unwrap};
 
 pub(crate) struct Segment {
     /// Where it begins in the document.
     pub offset: usize,
-    /// What the engine gets: the text with its stand-ins, and without soft line breaks.
+    /// The text with its stand-ins, and without soft line breaks or the mark of an access key.
     pub line: String,
-    /// Whether there is anything to translate. If not, it is its own translation.
-    pub has_words: bool,
+    /// What the engine gets of the line. There are none if it has only codes and signs.
+    pub cells: Cells,
     /// The line with its soft breaks, if it has any.
     wrapped: Option<String>,
+    accelerator: Option<Accelerator>,
     stand_ins: Vec<StandIn>,
     keeps_order: bool,
 }
 
 impl Segment {
     pub fn new(offset: usize, parts: Vec<Part>) -> Self {
-        let (has_words, substituted) = (has_words(&parts), Substituted::new(parts, 1));
-        let wrapped = substituted.line();
-        let (line, Substituted { stand_ins, keeps_order, .. }) = (unwrap(&wrapped), substituted);
-        let wrapped = (wrapped != line).then_some(wrapped);
-        Self { offset, line, has_words, wrapped, stand_ins, keeps_order }
+        Self::with_accelerator(offset, parts, |line| (None, line.to_owned()))
+    }
+
+    /// A segment that may be the label of a menu or a button.
+    pub fn of_message(offset: usize, parts: Vec<Part>, is_of_gettext: bool) -> Self {
+        Self::with_accelerator(offset, parts, |line| Accelerator::remove(line, is_of_gettext))
     }
 
     /// A segment without codes.
@@ -38,9 +42,31 @@ impl Segment {
         Self::new(offset, vec![Part::Text(text.to_owned())])
     }
 
-    /// The `translation` of its line, with the source's soft breaks.
+    fn with_accelerator(
+        offset: usize,
+        parts: Vec<Part>,
+        remove: impl FnOnce(&str) -> (Option<Accelerator>, String),
+    ) -> Self {
+        let (has_words, substituted) = (has_words(&parts), Substituted::new(parts, 1));
+        let (accelerator, wrapped) = remove(&substituted.line());
+        let (line, Substituted { stand_ins, keeps_order, .. }) = (unwrap(&wrapped), substituted);
+        let (cells, wrapped) =
+            (Cells::of(if has_words { &line } else { "" }), (wrapped != line).then_some(wrapped));
+        Self { offset, line, cells, wrapped, accelerator, stand_ins, keeps_order }
+    }
+
+    /// The `translation` of its line, with the source's soft breaks and access key, and with the
+    /// no-break spaces that tie its numbers to their units.
     pub fn text(&self, translation: &str) -> String {
-        self.wrapped.as_ref().map_or_else(|| translation.to_owned(), |it| rewrap(it, translation))
+        let tied: HashSet<_> = regex!(r"[0-9]+\u{a0}")
+            .find_iter(&self.line)
+            .map(|it| it.as_str().trim_end())
+            .collect();
+        let text = regex!(r"([0-9]+) ").replace_all(translation, |parts: &Captures| {
+            format!("{}{}", &parts[1], if tied.contains(&parts[1]) { '\u{a0}' } else { ' ' })
+        });
+        let text = self.wrapped.as_ref().map_or_else(|| text.to_string(), |it| rewrap(it, &text));
+        self.accelerator.map_or_else(|| text.clone(), |it| it.restore(&text))
     }
 
     /// The `translation` of its line, with the codes in place of their stand-ins.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use hiero_io::{CR_LINE_ENDS, Error, MAX_LINE_BYTES, Result, TextInput};
 
+use super::format_strings::Syntax;
 use super::strings;
 use crate::message::excerpt;
 
@@ -13,6 +14,7 @@ pub(super) struct Entry {
     /// The line of its first keyword.
     pub line: usize,
     pub is_fuzzy: bool,
+    pub syntax: Syntax,
     /// Where the flags begin in its `#,` comment, if it has one.
     pub flags: Option<usize>,
     /// Where such a comment belongs: after the others, but before `#|`.
@@ -121,6 +123,10 @@ impl Entries {
             let (comment, start) = (&self.line[self.column..], self.offset + self.column);
             if let Some(flags) = comment.strip_prefix("#,") {
                 entry.is_fuzzy |= flags.split(',').any(|flag| flag.trim() == "fuzzy");
+                entry.syntax = flags
+                    .split(',')
+                    .find_map(|it| Syntax::of_flag(it.trim()))
+                    .unwrap_or(entry.syntax);
                 entry.flags = Some(start + "#,".len());
             } else if comment.starts_with("#|") {
                 previous_id.get_or_insert(start);

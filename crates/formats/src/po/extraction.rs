@@ -7,7 +7,6 @@ use encoding_rs::{UTF_8, WINDOWS_1252};
 use hiero_io::{Error, Result, TextInput};
 use itertools::Itertools;
 
-use super::accelerator::Accelerator;
 use super::entries::{Entries, Entry};
 use super::header::Header;
 use super::plural_forms::{PluralForms, usual_rule};
@@ -81,22 +80,15 @@ pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extra
 /// An entry that lacks a translation.
 struct Message {
     entry: Entry,
-    /// What each `msgstr` is to translate.
-    sources: Vec<Source>,
-}
-
-#[derive(Clone, Copy)]
-struct Source {
-    segment: usize,
-    accelerator: Option<Accelerator>,
+    /// The index of the segment that each `msgstr` is to translate.
+    sources: Vec<usize>,
 }
 
 impl Message {
     fn new(entry: Entry, forms: &PluralForms, segments: &mut Vec<Segment>) -> Self {
         let mut add = |text: &str| {
-            let (accelerator, text) = Accelerator::remove(text);
-            segments.push(Segment::of_text(entry.comments_end, &text));
-            Source { segment: segments.len() - 1, accelerator }
+            segments.push(Segment::of_message(entry.comments_end, entry.syntax.parts(text), true));
+            segments.len() - 1
         };
         let Some(plural) = &entry.plural else {
             return Self { sources: vec![add(&entry.id)], entry };
@@ -121,11 +113,9 @@ impl Message {
             Some(flags) => edits.push(insert(flags, " fuzzy,".to_owned())),
             None => edits.push(insert(entry.comments_end, format!("#, fuzzy{line_end}"))),
         }
-        let write = |keyword: &str, source: &Source| {
-            let (segment, translation) = translations[source.segment];
-            let text = segment.text(translation);
-            let text = source.accelerator.map_or_else(|| text.clone(), |it| it.restore(&text));
-            strings::write(keyword, &text, line_end)
+        let write = |keyword: &str, &source: &usize| {
+            let (segment, translation) = translations[source];
+            strings::write(keyword, &entry.syntax.write(segment.restore(translation)), line_end)
         };
         let fields = &entry.translations;
         if entry.plural.is_some() && fields.iter().all(|field| field.text.is_empty()) {

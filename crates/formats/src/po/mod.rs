@@ -1,8 +1,8 @@
 //! The PO files of gettext, and their templates.
 
-mod accelerator;
 mod entries;
 mod extraction;
+mod format_strings;
 mod header;
 mod plural_forms;
 mod strings;
@@ -11,9 +11,7 @@ use hiero_io::{Result, TextInput};
 
 pub(crate) use extraction::extract;
 
-use crate::inline::Part;
 use crate::unit::{TranslationUnit, UnitVisitor, Variant};
-use accelerator::Accelerator;
 use entries::Entries;
 use header::Header;
 use plural_forms::PluralForms;
@@ -47,10 +45,7 @@ pub(crate) fn read_units(text: TextInput, visit: UnitVisitor) -> Result<()> {
             if is_fuzzy || !pairs.iter().any(|&(_, form)| is_translated(form)) { 1 } else { 2 };
         for &(source, form) in pairs.iter().take(count) {
             let target = entry.translations.get(form).map_or("", |it| &it.text);
-            let (accelerator, source) = Accelerator::remove(source);
-            let target = accelerator
-                .map_or_else(|| target.to_owned(), |it| it.remove_from_translation(target));
-            let variant = |language, text| Variant { language, parts: vec![Part::Text(text)] };
+            let variant = |language, text| Variant { language, parts: entry.syntax.parts(text) };
             let variants = vec![variant(languages.from, source), variant(languages.to, target)];
             visit(TranslationUnit { line, variants, source_language: languages.from, is_fuzzy })?;
         }

@@ -15,11 +15,18 @@ pub(super) struct Turn {
     pub lines: Vec<CueLine>,
     /// The times of its cue, in seconds.
     pub times: Range<f64>,
-    /// Whether a dash, a bracket or a musical note sets it off from what came before.
+    /// Whether a dash, a speaker's name, a bracket or a musical note sets it off from what came before.
     pub is_set_off: bool,
 }
 
 impl Turn {
+    /// Whether it is a note in brackets, or the words of a song, that has ended.
+    pub fn ends_note(&self, text: &str) -> bool {
+        let last = &self.lines[self.lines.len() - 1];
+        let is_bracketed = self.is_set_off && text[last.words.clone()].ends_with([')', ']']);
+        is_bracketed || text[last.words.end..last.whole.end].contains(['♪', '♫'])
+    }
+
     /// What is to be translated of each line.
     pub fn words<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
         self.lines.iter().map(|line| &text[line.words.clone()])
@@ -29,12 +36,13 @@ impl Turn {
 pub(super) struct CueLine {
     /// Without its line end.
     pub whole: Range<usize>,
-    /// Without the dash and the tags around it.
+    /// Without the marks and the tags around it.
     pub words: Range<usize>,
 }
 
 pub(super) fn read_turns(original: &Original) -> Result<Vec<Turn>> {
-    let (text, mut start) = (&original.text, 0);
+    // DOS ends a file with Ctrl-Z.
+    let (text, mut start) = (original.text.trim_end_matches('\x1a'), 0);
     let ranges = text.split_inclusive('\n').map(|line| {
         start += line.len();
         start - line.len()..start - line.len() + line.trim_end_matches(['\r', '\n']).len()
@@ -65,13 +73,22 @@ pub(super) fn read_turns(original: &Original) -> Result<Vec<Turn>> {
         let Some(times) = times.clone().filter(|_| !looks_like_times) else {
             return expected_times(number, line);
         };
-        let (line, has_dash) = cue_line(text, whole);
-        let is_set_off = has_dash || text[line.words.clone()].starts_with(['(', '[', '♪']);
-        match turns.last_mut().filter(|_| !is_new_cue && !is_set_off) {
-            Some(turn) => turn.lines.push(line),
-            None => turns.push(Turn { lines: vec![line], times, is_set_off }),
+        // Converters from SubStation leave its `\N` for a line break.
+        let mut part_start = whole.start;
+        for part in text[whole].split("\\N") {
+            let (line, has_mark) = cue_line(text, part_start..part_start + part.len());
+            part_start += part.len() + "\\N".len();
+            let is_set_off = has_mark
+                || regex!(r"^(?:[(\[]|\p{Lu}[\p{Lu}0-9 ]+:)").is_match(&text[line.words.clone()]);
+            match turns
+                .last_mut()
+                .filter(|turn| !(is_new_cue || is_set_off || turn.ends_note(text)))
+            {
+                Some(turn) => turn.lines.push(line),
+                None => turns.push(Turn { lines: vec![line], times: times.clone(), is_set_off }),
+            }
+            is_new_cue = false;
         }
-        is_new_cue = false;
     }
     Ok(turns)
 }
@@ -89,14 +106,14 @@ fn parse_times(line: &str) -> Option<Range<f64>> {
     Some(seconds(start)?..seconds(end)?)
 }
 
-/// The line at `whole` of `text`, and whether it begins with a speaker's dash.
+/// The line at `whole` of `text`, and whether it begins with the mark of a speaker or a song.
 fn cue_line(text: &str, whole: Range<usize>) -> (CueLine, bool) {
     // Tags are peeled off only if there are none between them, which might be their partners.
     let wrapped = regex!(concat!(
-        r"^(?:\s|\{\\[^{}]*\}|<[^<>]*>)*([-–—])?(?:\s|<[^<>]*>)*",
-        r"([^<>]*?)(?:\s|<[^<>]*>)*$"
+        r"^(?:\s|\{\\[^{}]*\}|<[^<>]*>)*([-–—♪♫]|>>+)?(?:[\s♪♫]|<[^<>]*>)*",
+        r"([^<>]*?)(?:[\s♪♫]|<[^<>]*>)*$"
     ));
-    let mixed = regex!(r"^(?:\s|\{\\[^{}]*\})*([-–—]\s*)?(?s:(.*?))\s*$");
+    let mixed = regex!(r"^(?:\s|\{\\[^{}]*\})*([-–—♪♫]\s*|>>+\s*)?(?s:(.*?))[\s♪♫]*$");
     let line = &text[whole.clone()];
     let parts = wrapped
         .captures(line)

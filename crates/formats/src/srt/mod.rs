@@ -39,8 +39,7 @@ impl Skeleton for Subtitles {
     fn merge(&self, original: &Original, translations: &[Translated]) -> Vec<u8> {
         let (text, mut edits) = (&original.text, Vec::new());
         for (turns, (segment, translation)) in self.sentences.iter().zip(translations) {
-            // An empty cue would be malformed.
-            if !segment.has_words || translation.trim().is_empty() {
+            if segment.cells.ranges.is_empty() {
                 continue;
             }
             let translation = translation.split(['\r', '\n']).join(" ");

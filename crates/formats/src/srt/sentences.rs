@@ -17,7 +17,7 @@ pub(super) fn group(text: &str, turns: Vec<Turn>) -> Vec<Vec<Turn>> {
         let trails_on =
             (ending.ends_with("...") || ending.ends_with('…')) && begins_small(first(next));
         next.is_set_off
-            || ending.ends_with([')', ']', '♪'])
+            || previous.ends_note(text)
             || next.times.start - previous.times.end > MAX_PAUSE
             || next.times.start < previous.times.start
             || (ends_sentence(ending) && !trails_on)

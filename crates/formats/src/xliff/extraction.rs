@@ -6,6 +6,7 @@ use std::ops::Range;
 use hiero_io::{Error, Result, TextInput};
 use itertools::Itertools;
 
+use super::dialects::TRADOS_DRAFT;
 use super::segments::{self, UnitSegment, is_segment_mark};
 use super::structure::{Scope, for_each_unit};
 use crate::inline::Segment;
@@ -33,9 +34,10 @@ pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extra
     // A document of version 1.2 may have files of several directions.
     let (mut mismatch, mut left_out, mut last_declaration) = (None, 0, None);
     for_each_unit(TextInput::from_text(&original.name, &original.text), |unit, scope| {
-        let (kept, untranslated): (Vec<_>, Vec<_>) =
+        let (kept, mut untranslated): (Vec<_>, Vec<_>) =
             segments::of(unit, scope).into_iter().partition(|it| it.is_translated);
         planner.notes.kept += kept.len();
+        untranslated.retain(|segment| !segment.status.is_locked);
         if untranslated.is_empty() {
             return Ok(());
         }
@@ -67,7 +69,9 @@ pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extra
         planner.plan_unit(unit, scope, untranslated);
         Ok(())
     })?;
-    let Planner { segments, skeleton, mut notes, .. } = planner;
+    let Planner { segments, mut skeleton, mut notes, .. } = planner;
+    // Two segments with one id have one definition.
+    skeleton.content = skeleton.content.into_iter().unique_by(|it| it.range.clone()).collect();
     match mismatch {
         Some(error) if segments.is_empty() => return Err(error),
         Some(error) => {
@@ -131,7 +135,18 @@ impl Planner<'_> {
     }
 
     fn translation(&mut self, segment: UnitSegment) -> Chunk {
-        self.segments.push(Segment::new(segment.source.tag.range.start, segment.parts));
+        if let Some(definition) = segment.status.definition {
+            let mut chunks = start_tag_with(self.text, definition.tag.range.clone(), &TRADOS_DRAFT);
+            if definition.end_tag.is_empty() {
+                chunks.insert(chunks.len() - 1, Chunk::Markup("/".to_owned()));
+            }
+            self.skeleton.content.push(Replacement { range: definition.tag.range.clone(), chunks });
+        }
+        self.segments.push(Segment::of_message(
+            segment.source.tag.range.start,
+            segment.parts,
+            false,
+        ));
         Chunk::Translation(self.segments.len() - 1)
     }
 

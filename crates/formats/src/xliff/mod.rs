@@ -7,6 +7,7 @@
 //! | its segments are | its `<source>`, or the `<mrk mtype="seg">`s of its `<seg-source>` | its `<segment>`s |
 //! | the state is on | `<target>` | `<segment>` |
 
+mod dialects;
 mod extraction;
 mod segments;
 mod structure;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::dialects::{ToolStatus, ToolStatuses};
 use super::structure::Scope;
 use crate::inline::{InlineReader, Part, has_words};
 use crate::xml::{Element, Tag};
@@ -20,10 +21,11 @@ pub(super) struct UnitSegment<'a> {
     pub preserves_space: bool,
     pub is_translated: bool,
     pub is_fuzzy: bool,
+    pub status: ToolStatus<'a>,
 }
 
 pub(super) fn of<'a>(unit: &'a Element, scope: &Scope) -> Vec<UnitSegment<'a>> {
-    let mut reader = InlineReader::new(scope.translates);
+    let (mut reader, statuses) = (InlineReader::new(scope.translates), ToolStatuses::of(unit));
     let mut segment = |holder: &'a Element, source: &'a Element, target: Option<&'a Element>| {
         let own_source = holder.child("source")?;
         let preserves_space = own_source.tag.preserves_space().unwrap_or(scope.preserves_space);
@@ -35,7 +37,8 @@ pub(super) fn of<'a>(unit: &'a Element, scope: &Scope) -> Vec<UnitSegment<'a>> {
                 && target.text().split_whitespace().eq(source.text().split_whitespace())
         };
         let is_translated = target.is_some_and(|target| !target.is_blank() && !is_copy(target));
-        let is_fuzzy = is_fuzzy(holder, state);
+        let status = statuses.get(source);
+        let is_fuzzy = status.is_confirmed.map_or_else(|| is_fuzzy(holder, state), |it| !it);
         let is_wanted = (translates || has_words(&parts))
             && !source.is_blank()
             && holder.tag.name() != "ignorable";
@@ -47,6 +50,7 @@ pub(super) fn of<'a>(unit: &'a Element, scope: &Scope) -> Vec<UnitSegment<'a>> {
             preserves_space,
             is_translated,
             is_fuzzy,
+            status,
         })
     };
     if scope.is_version_2 {

@@ -152,9 +152,15 @@ impl XmlReader {
             return Err(self.error(format!("elements are nested more than {MAX_DEPTH} deep")));
         }
         let qualified_name = tag.name().into_inner().to_owned();
-        let is_name_character = |c: char| c.is_alphanumeric() || ":_-.".contains(c);
-        if qualified_name.is_empty() || !qualified_name.chars().all(is_name_character) {
-            return Err(self.error(malformed("a \"<\" that begins no tag must be written &lt;")));
+        // quick-xml takes anything for a name, and needs no space between attributes.
+        let well_formed = regex!(concat!(
+            r"^[\w:.-]+(?:[ \t\r\n]+[\w:.-]+[ \t\r\n]*=[ \t\r\n]*",
+            r#"(?:"[^"]*"|'[^']*'))*[ \t\r\n]*$"#
+        ));
+        if !well_formed.is_match(tag) {
+            let cause =
+                format!("{} is no tag; in text, write &lt;", excerpt(&format!("<{:.40}", &**tag)));
+            return Err(self.error(malformed(cause)));
         }
         let mut attributes = Vec::new();
         for attribute in tag.attributes() {

@@ -66,12 +66,12 @@ impl ServedModel {
         let (sources, targets) = (model.source_languages(), model.target_languages());
         let pairs = sources.iter().copied().cartesian_product(targets.iter().copied());
         let mut pairs = pairs.filter(|(from, to)| from != to || sources.len() == 1).collect_vec();
+        let earlier = self.directions().into_iter().next().filter(|it| it.to != UNDETERMINED);
         if pairs.is_empty() {
-            pairs.push(
-                self.languages
-                    .as_ref()
-                    .map_or((UNDETERMINED, UNDETERMINED), |it| (&it.from, &it.to)),
-            );
+            // A model that was retrained without --from and --to must not begin to take every request.
+            let earlier = earlier.as_ref().map(|it| (&*it.from, &*it.to));
+            let named = self.languages.as_ref().map(|it| (&*it.from, &*it.to));
+            pairs.push(earlier.or(named).unwrap_or((UNDETERMINED, UNDETERMINED)));
         }
         let (engine, mut directions) = (Engine::on_current_pool(model.clone()), Vec::new());
         for &(from, to) in &pairs {

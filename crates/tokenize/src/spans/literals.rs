@@ -64,16 +64,18 @@ fn call_length(word: &str, after: &str) -> usize {
     regex!(r"^\([A-Za-z0-9_.=*]+(?:, [A-Za-z0-9_.=*]+)+\)").find(after).map_or(0, |list| list.len())
 }
 
-/// Whether `word` is a short flag, a number in a program's notation, or a code such as `COVID-19`.
+/// Whether `word` is a short flag, a number in a program's notation, a keyboard shortcut, or a code
+/// such as `COVID-19`.
 fn is_notation(word: &str, before: &str) -> bool {
     // After a stop or at the start of a line, a dash begins a speaker's turn.
     let follows_word = || {
         before.ends_with(' ')
             && before.trim_end().ends_with(|c: char| c.is_alphanumeric() || c == ',')
     };
-    word.contains(['-', '.', ':', '/'])
+    word.contains(['-', '.', ':', '/', '+'])
         && (regex!(concat!(
             r"^(?:-?\.[0-9]+|-?[0-9.]+[eE][-+][0-9]+|[A-Z]+[0-9]*(?:-[A-Z]+)*-[0-9][0-9/-]*",
+            r"|(?:(?:Alt|Cmd|Ctrl|Shift|Strg)\+)+[A-Za-z0-9]+",
             r"|[a-z]+:[0-9]{2,5}|\*\.[A-Za-z0-9]+|[A-Z]{2,}\.[A-Z]{2,4}",
             r"|(?:application|image|multipart|text)/(?:[a-z]+[-+.][a-z0-9.+-]+|css|csv|gif|html|jpeg|json|mixed|pdf|plain|png|xml|zip))$"
         ))

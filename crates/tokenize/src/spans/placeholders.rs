@@ -43,9 +43,10 @@ pub(crate) fn at(cursor: Cursor) -> Option<Found> {
             let name = regex!(r"^:[a-z][A-Za-z0-9_]+:?").find(rest).filter(|_| is_spaced)?;
             (name.len(), Class::Placeholder)
         }
-        '|' if starts_word => {
-            (regex!(r"^\|[A-Za-z][A-Za-z0-9_.-]*\|").find(rest)?.len(), Class::Placeholder)
-        }
+        '|' if starts_word => (
+            regex!(r"^\|[A-Za-z][A-Za-z0-9_.-]*(?: [A-Za-z0-9_.-]+){0,2}\|").find(rest)?.len(),
+            Class::Placeholder,
+        ),
         '⟪' => {
             let token = regex!(r"^⟪([a-z0-9:_.+-]+)⟫").captures(rest)?;
             (token[0].len(), Class::Named(token[1].to_owned()))

@@ -5,25 +5,27 @@
 const MAX_WORDS: usize = 6;
 
 #[derive(Clone, Copy)]
-pub(super) struct Accelerator {
+pub(crate) struct Accelerator {
     mark: char,
     key: char,
 }
 
 impl Accelerator {
-    /// The accelerator of `message`, if it has one, and the message without its mark.
-    pub fn remove(message: &str) -> (Option<Self>, String) {
+    /// The accelerator of `message`, if it has one, and the message without its mark. `_` is a mark
+    /// only in gettext's catalogs, which GTK's programs use.
+    pub fn remove(message: &str, is_of_gettext: bool) -> (Option<Self>, String) {
         // The word has at most a first capital, unlike `AT&T`. With `_`, the message begins with a
         // capital and has no stop, unlike `file_name` and "Set max_size.".
         let ampersand = regex!(
             r"^[^&]*?(?:^|[\s(])(?:&\p{L}|\p{Lu}?\p{Ll}*&\p{Ll})\p{Ll}*(?:[^\p{L}&;=][^&]*)?$"
         );
         let underscore = regex!(concat!(
-            r"^(?:_\p{Lu}|\p{Lu}\p{Ll}*_\p{Ll}|\p{Lu}[\p{L} ]* (?:_\p{L}|\p{Lu}\p{Ll}*_\p{Ll}))",
-            r"\p{Ll}*(?: [\p{L} ]+)?(?:\.\.\.|…|:)?$"
+            r"^(?:_\p{Lu}|\p{Lu}\p{Ll}*_\p{Ll}|\p{Lu}[^_.]* (?:_\p{L}|\p{Lu}\p{Ll}*_\p{Ll}))",
+            r"\p{Ll}*(?:[ \t][^_.]+)?(?:\.\.\.|…|:)?$"
         ));
         let is_label = message.split_whitespace().nth(MAX_WORDS).is_none();
-        let mut patterns = [('&', ampersand), ('_', underscore)].into_iter();
+        let mut patterns =
+            [('&', ampersand), ('_', underscore)].into_iter().take(1 + usize::from(is_of_gettext));
         let mark = patterns
             .find(|(_, pattern)| is_label && pattern.is_match(message))
             .map(|(mark, _)| mark);
@@ -40,8 +42,12 @@ impl Accelerator {
     /// `translation` with the mark before the same key if it has that, and else before its first
     /// letter. Only ordinary words are marked, and no placeholders or tags.
     pub fn restore(self, translation: &str) -> String {
-        let words =
-            regex!(r"(?:^|\s)([\p{Latin}\p{Greek}\p{Cyrillic}]+)").captures_iter(translation);
+        // What follows a tab is a shortcut, such as `Ctrl+O`.
+        if let Some((label, shortcut)) = translation.split_once('\t') {
+            return format!("{}\t{shortcut}", self.restore(label));
+        }
+        let words = regex!(r"<[^<>]*>|\{[^{}]*\}|(?:^|\s)([\p{Latin}\p{Greek}\p{Cyrillic}]+)")
+            .captures_iter(translation);
         let words = words.filter_map(|parts| parts.get(1));
         let letters: Vec<_> = words
             .flat_map(|word| {
