@@ -148,7 +148,7 @@ class Model:
         return DocumentSummary(translated, kept)
 
     def learn(self, source: str | Iterable[str], target: str | Iterable[str]) -> None:
-        """Learns a line with its translation, or two lists of them, at once and for good."""
+        """Learns a text with its translation, or two lists of them, at once and for good."""
         self._engine.learn(_pairs(source, target))
 
     def forget(self, source: str | Iterable[str], target: str | Iterable[str]) -> int:

@@ -80,6 +80,8 @@ class PackageTest(DemoTest):
         self.assertEqual(pickle.loads(pickle.dumps(model)).translate(GERMAN), "Stored.")
         self.assertEqual(model.forget([GERMAN], ["Stored."]), 1)
         self.assertEqual(model.translate(GERMAN), ENGLISH)
+        model.learn("Tee\tBrot\nMilch", "Chai\tNaan\nLassi")
+        self.assertEqual(model.translate("Tee\tBrot\nMilch"), "Chai\tNaan\nLassi")
 
     def test_it_trains_and_translates_with_a_hybrid(self):
         shutil.copytree(REPOSITORY / "tests/fixtures/nmt-1", "words")

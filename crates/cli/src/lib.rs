@@ -7,7 +7,6 @@ mod experiment;
 mod flags;
 mod invocation;
 pub mod nmt;
-mod output;
 mod translating;
 
 pub use commands::{main, main_of_script};

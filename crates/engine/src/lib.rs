@@ -48,10 +48,11 @@ pub mod internal {
         GRAMMAR, HYBRID, JOURNAL, JOURNAL_LOCK, MANIFEST, RERANKER, WEIGHTS, file_path,
     };
     pub use crate::model::history::LockedModel;
-    pub use crate::model::inspection::{Inspected, inspect, is_part_of_model};
+    pub use crate::model::inspection::{Inspected, inspect};
     pub use crate::model::lock::lock_model;
     pub use crate::model::manifest::Manifest;
     pub use crate::model::opening::LoadScope;
+    pub use crate::model::output::output_file;
     pub use crate::model::system::{DirectedTransformer, Languages, System};
     pub use crate::text::keys::Keys;
     pub use crate::text::processing::TextProcessing;

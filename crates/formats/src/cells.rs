@@ -5,6 +5,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use itertools::Itertools;
+
+use crate::wrapping::join;
+
 /// The longest placeholder in braces, as in the engine.
 const MAX_BRACED_BYTES: usize = 2000;
 
@@ -78,6 +82,20 @@ impl Cells {
             end = range.end;
         }
         (merged + &text[end..], starts)
+    }
+}
+
+/// A text and its translation as pairs of single lines, which is what a model learns from. They are
+/// cut into their [`Cells`] if they have equally many, and are otherwise one pair.
+pub fn line_pairs(source: &str, target: &str) -> Vec<[String; 2]> {
+    let one_line =
+        |text: &str| join(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()));
+    let texts = [source, target];
+    let [sources, targets] =
+        texts.map(|text| Cells::of(text).texts(text).map(one_line).collect_vec());
+    match sources.len() == targets.len() && !sources.is_empty() {
+        true => sources.into_iter().zip(targets).map(Into::into).collect(),
+        false => vec![texts.map(one_line)],
     }
 }
 

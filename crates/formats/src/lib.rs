@@ -43,7 +43,7 @@ mod xliff;
 mod xml;
 
 pub use bitext::{Bitext, BitextNotes, WrittenPairs, read_translation_memory};
-pub use cells::Cells;
+pub use cells::{Cells, line_pairs};
 pub use document::Document;
 pub use format::Format;
 pub use glossary::{GlossaryEntry, read_glossary};
@@ -51,4 +51,3 @@ pub use language::{
     Language, LanguageMatch, WantedLanguages, is_missing_language, is_same_language,
 };
 pub use skeleton::Direction;
-pub use wrapping::line_pairs;

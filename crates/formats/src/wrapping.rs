@@ -4,8 +4,6 @@
 
 use itertools::Itertools;
 
-use crate::cells::Cells;
-
 /// A shorter line was not broken for its width.
 const MIN_WRAPPED_CHARACTERS: usize = 30;
 /// How far from its proportional place, in characters, a cut moves to follow any punctuation, and to
@@ -183,19 +181,5 @@ pub(crate) fn rewrap(source: &str, translation: &str) -> String {
     match paragraphs.len() == lines.len() {
         true => paragraphs.iter().zip(lines).map(|(it, line)| it.rewrapped(line)).join("\n"),
         false => translation.to_owned(),
-    }
-}
-
-/// A text and its translation as pairs of single lines, which is what a model learns from. They are
-/// cut into their [`Cells`] if they have equally many, and are otherwise one pair.
-pub fn line_pairs(source: &str, target: &str) -> Vec<[String; 2]> {
-    let one_line =
-        |text: &str| join(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()));
-    let texts = [source, target].map(unwrap);
-    let [sources, targets] =
-        texts.each_ref().map(|text| Cells::of(text).texts(text).map(one_line).collect_vec());
-    match sources.len() == targets.len() && !sources.is_empty() {
-        true => sources.into_iter().zip(targets).map(Into::into).collect(),
-        false => vec![texts.map(|text| one_line(&text))],
     }
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hiero_engine::internal::{OpenDocument, is_part_of_model};
+use hiero_engine::internal::{OpenDocument, output_file};
 use hiero_engine::{Link, Model, Options, Translation};
-use hiero_formats::{Cells, Direction, WantedLanguages};
-use hiero_io::{Error, OutputFile, Result, in_characters};
+use hiero_formats::{Cells, Direction, WantedLanguages, line_pairs};
+use hiero_io::{Error, Result, in_characters};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -228,14 +228,7 @@ impl Engine {
         let direction =
             Direction { languages: WantedLanguages { from: None, to: to.as_deref() }, skips_check };
         let (output, opened) = threads::run(py, || {
-            let output = OutputFile::create_distinct_from(&out, [&path])?;
-            if output.resolved_path().is_some_and(is_part_of_model) {
-                return Err(Error::file(
-                    out.display(),
-                    "this file is part of a model; name another to write",
-                ));
-            }
-            Ok((output, OpenDocument::open(&model, &path, format, direction)?))
+            Ok((output_file(&out, [&path])?, OpenDocument::open(&model, &path, format, direction)?))
         })?;
         let options =
             CallOptions { to: opened.target_language.clone(), ..options }.for_model(&model)?;
@@ -253,11 +246,16 @@ impl Engine {
 
     fn learn(&self, py: Python, pairs: Vec<(String, String)>) -> PyResult<()> {
         let engine = self.engine(py)?;
-        threads::run(py, || engine.learn_all(&pairs))
+        threads::run(py, || engine.learn_all(&as_lines(&pairs)))
     }
 
     fn forget(&self, py: Python, pairs: Vec<(String, String)>) -> PyResult<usize> {
         let engine = self.engine(py)?;
-        threads::run(py, || engine.forget_all(&pairs))
+        threads::run(py, || engine.forget_all(&as_lines(&pairs)))
     }
+}
+
+/// Texts with their translations, cut as `translate` cuts them.
+fn as_lines(pairs: &[(String, String)]) -> Vec<(String, String)> {
+    pairs.iter().flat_map(|(source, target)| line_pairs(source, target)).map(Into::into).collect()
 }

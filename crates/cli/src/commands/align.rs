@@ -7,7 +7,7 @@ use hiero_align::{
 };
 use hiero_engine::TrainSettings;
 use hiero_engine::internal::{
-    View, cut_for_aligning, limited_scratch, parse_memory, progress, ranges,
+    View, cut_for_aligning, limited_scratch, output_file, parse_memory, progress, ranges,
 };
 use hiero_io::scratch::Scratch;
 use hiero_io::{LineReader, Progress, Result};
@@ -15,7 +15,6 @@ use serde_json::json;
 
 use crate::console::{Console, integer_within, observer};
 use crate::flags::bitext::BitextFlags;
-use crate::output::output_file;
 
 /// Align the words of tokenized parallel text
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hiero_corpus::Side;
+use hiero_engine::internal::output_file;
 use hiero_io::Result;
 use hiero_metrics::{Document, MetricKind};
 use hiero_report::{Comparison, Inputs, Report, Settings, System};
@@ -12,7 +13,6 @@ use serde_json::json;
 use crate::console::{Console, print};
 use crate::flags::damage::DamageFlags;
 use crate::flags::metrics::{MetricFlags, SamplingFlags};
-use crate::output::output_file;
 
 const EXAMPLES: &str = "Examples:
   hiero compare --ref test.en old=old.en new=new.en

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hiero_corpus::Shard;
-use hiero_engine::internal::{progress, read_alignments};
+use hiero_engine::internal::{output_file, progress, read_alignments};
 use hiero_grammar::{ExtractSettings, IndexBuilder, IndexSettings, Part, extract};
 use hiero_io::{Error, OutputFile, Result, strip_compression_extension};
 use serde_json::json;
@@ -16,7 +16,6 @@ use crate::console::{Console, observer};
 use crate::flags::bitext::BitextFlags;
 use crate::flags::memory::MemoryFlags;
 use crate::flags::rules::RuleFlags;
-use crate::output::output_file;
 
 /// Extract and score the rules of tokenized, aligned text
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hiero_corpus::{Corpus, SentenceReader, Side};
 use hiero_engine::TrainSettings;
-use hiero_engine::internal::estimate_lm;
+use hiero_engine::internal::{estimate_lm, output_file};
 use hiero_io::{Error, Result, strip_compression_extension, words};
 use hiero_lm::{LanguageModel, LmSettings, MAX_CLASSES, MAX_ORDER, Pruning, TextScore};
 use itertools::Itertools;
@@ -12,7 +12,6 @@ use serde_json::json;
 
 use crate::console::{Console, integer_within, observer, print};
 use crate::flags::memory::MemoryFlags;
-use crate::output::output_file;
 
 /// Build and query n-gram language models
 #[derive(clap::Subcommand)]

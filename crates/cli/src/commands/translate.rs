@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hiero_engine::internal::OpenDocument;
+use hiero_engine::internal::{OpenDocument, output_file};
 use hiero_engine::{Engine, Model, Options};
 use hiero_formats::{Direction, Format, WantedLanguages};
 use hiero_io::Result;
@@ -11,7 +11,6 @@ use serde_json::json;
 
 use crate::console::Console;
 use crate::flags::languages::LanguageFlags;
-use crate::output::output_file;
 
 /// Translate a document: XLIFF, PO, SRT subtitles, HTML or plain text
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_engine::Score;
 use hiero_engine::internal::{
-    DevFiles, DevScores, LoadScope, LockedModel, Manifest, Retuned, Retuning, WEIGHTS,
+    DevFiles, DevScores, LoadScope, LockedModel, Manifest, Retuned, Retuning, WEIGHTS, output_file,
 };
 use hiero_io::Result;
 use itertools::Itertools;
@@ -14,7 +14,6 @@ use crate::console::{Console, observer};
 use crate::flags::bitext::CheckFlag;
 use crate::flags::system::SystemFlags;
 use crate::flags::tuning::TuningFlags;
-use crate::output::output_file;
 
 /// Tune the feature weights on a dev set, by batch MIRA
 #[derive(clap::Args)]

@@ -214,7 +214,7 @@ fn inspect_binary_or_arpa(path: &Path) -> Result<Inspected> {
 /// Whether `path` is a manifest, a file that the manifest beside it lists, or a Transformer's file.
 /// Commands refuse to overwrite those. The manifest is read as plain text, so that a damaged or
 /// newer model is protected too.
-pub fn is_part_of_model(path: &Path) -> bool {
+pub(crate) fn is_part_of_model(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_listed = |manifest: String| match &*name {
         MANIFEST | GRAMMAR | WEIGHTS | JOURNAL => true,

@@ -12,6 +12,7 @@ pub(crate) mod learned;
 pub(crate) mod lock;
 pub(crate) mod manifest;
 pub(crate) mod opening;
+pub(crate) mod output;
 pub(crate) mod staging;
 pub(crate) mod system;
 pub(crate) mod writing;

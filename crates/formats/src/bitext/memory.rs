@@ -9,12 +9,13 @@ use itertools::Itertools;
 
 use super::sides::SideChooser;
 use crate::accelerator::Accelerator;
+use crate::cells::line_pairs;
 use crate::declaration::declared_encoding;
 use crate::format::Format;
 use crate::inline::{Part, training_pair};
 use crate::language::WantedLanguages;
 use crate::unit::TranslationUnit;
-use crate::wrapping::line_pairs;
+use crate::wrapping::unwrap;
 use crate::{po, tmx, xliff};
 
 /// About how much text is collected before it is tokenized.
@@ -76,7 +77,7 @@ pub fn read_translation_memory(
                     .map_or_else(|| target.clone(), |it| it.remove_from_translation(&target));
                 batch_bytes += source.len() + target.len();
                 batch.extend(
-                    line_pairs(&source, &target)
+                    line_pairs(&unwrap(&source), &unwrap(&target))
                         .into_iter()
                         .map(|pair| (unit.line, pair.map(clean))),
                 );

@@ -8,7 +8,7 @@
 use std::path::PathBuf;
 
 use hiero_decoder::{MAX_LANGUAGE_MODELS, default_weights, read_any_weights, write_peer_weights};
-use hiero_engine::internal::{Manifest, WEIGHTS, file_path};
+use hiero_engine::internal::{Manifest, WEIGHTS, file_path, output_file};
 use hiero_grammar::{Escaper, Grammar, RuleSource, Toolkit, write_text};
 use hiero_io::{Error, LineReader, Result};
 use hiero_lm::LanguageModel;
@@ -19,7 +19,6 @@ use serde_json::{Value, json};
 use crate::commands::extract::write_rules;
 use crate::console::Console;
 use crate::flags::grammar_source::GrammarSource;
-use crate::output::output_file;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum TextFormat {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hiero_corpus::{SentenceReader, Side, check_word_count};
 use hiero_decoder::Limits;
-use hiero_engine::internal::{GRAMMAR, Keys, TextProcessing, lock_model, progress};
+use hiero_engine::internal::{GRAMMAR, Keys, TextProcessing, lock_model, output_file, progress};
 use hiero_grammar::{AdaptedGrammar, Grammar, merge_parts, write_filtered};
 use hiero_io::directory::DirectoryLock;
 use hiero_io::{Error, OutputFile, Result};
@@ -15,7 +15,6 @@ use super::extract::write_grammar;
 use crate::console::{Console, observer};
 use crate::flags::grammar_source::GrammarSource;
 use crate::flags::memory::MemoryFlags;
-use crate::output::output_file;
 use exchange::{Export, Import};
 
 /// Work with a stored grammar

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hiero_engine::TrainSettings;
-use hiero_engine::internal::{GRAMMAR, LoadScope, System};
+use hiero_engine::internal::{GRAMMAR, LoadScope, System, output_file};
 use hiero_grammar::Grammar;
 use hiero_io::{Error, Result};
 use hiero_metrics::{Criterion, Preprocessing, Tokenization, TuningMetric};
@@ -22,7 +22,6 @@ use serde_json::json;
 
 use crate::console::{Console, STDOUT, integer_within, observer, real_within};
 use crate::flags::tuning::metric_parser;
-use crate::output::output_file;
 
 /// Learn to reorder N-best lists, hiero's or those of Moses, cdec and Joshua
 #[derive(clap::Subcommand)]

@@ -3,13 +3,14 @@
 
 use std::path::Path;
 
-use hiero_engine::internal::is_part_of_model;
 use hiero_io::{Error, OutputFile, Result};
+
+use crate::model::inspection::is_part_of_model;
 
 /// Checks that `path` can be written, that it is none of the `other_files` that the command reads
 /// or writes, and that it is not part of a model. A model would no longer open if one of its files
 /// were replaced.
-pub(crate) fn output_file(
+pub fn output_file(
     path: &Path,
     other_files: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<OutputFile> {
