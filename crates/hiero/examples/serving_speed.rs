@@ -7,7 +7,8 @@
 //! `HIERO` is the program, and `MODEL` translates German to English. Without `SECONDS`, one client's
 //! time for each line of `TEXT` is compared with the library's. With it, 32 clients translate those
 //! lines for that long, while another teaches the model `RATE` pairs a second from the two files,
-//! which it stores. `decode` gets the same lines before and after.
+//! which it stores. After every 20 seconds, `decode` gets the same lines for 10. So it has the same
+//! learned pairs, and shares the machine with the same other work.
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -23,7 +24,7 @@ use serde_json::{Value, json};
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const CLIENTS: usize = 32;
-const MEMORY_SAMPLES: u32 = 10;
+const TURN: Duration = Duration::from_secs(20);
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
@@ -42,14 +43,23 @@ fn main() -> Result<()> {
     let [seconds, sources, targets, rate] = load else {
         return compare_latency(&Server::start(hiero, model)?, model, &lines);
     };
-    let (time, pairs) =
-        (Duration::from_secs(seconds.parse()?), read(sources)?.into_iter().zip(read(targets)?));
+    let (server, turns) =
+        (Server::start(hiero, model)?, seconds.parse::<u64>()?.div_ceil(TURN.as_secs()));
     let interval = Duration::from_secs(1) / rate.parse()?;
-    let pairs = pairs.inspect(|_| thread::sleep(interval));
-    let before = decode_speed(hiero, model, &lines, time / 5)?;
-    let served = load_speed(&Server::start(hiero, model)?, &lines, pairs, time)?;
-    let after = decode_speed(hiero, model, &lines, time / 5)?;
-    println!("lines a second: serve {served:.0}; decode {before:.0} before and {after:.0} after");
+    let mut pairs =
+        read(sources)?.into_iter().zip(read(targets)?).inspect(|_| thread::sleep(interval));
+    let (mut served, mut decoded) = (0.0, 0.0);
+    for _ in 0..turns {
+        let serving = load_speed(&server, &lines, pairs.by_ref(), TURN)?;
+        let (memory, decoding) =
+            (server.memory_mib()?, decode_speed(hiero, model, &lines, TURN / 2)?);
+        println!("lines a second: serve {serving:.0} in {memory} MiB, decode {decoding:.0}");
+        (served, decoded) = (served + serving, decoded + decoding);
+    }
+    println!(
+        "no answer failed or was mixed up; serve has {:.0}% of decode's throughput",
+        100.0 * served / decoded
+    );
     Ok(())
 }
 
@@ -160,28 +170,17 @@ fn load_speed(
         Ok(())
     };
     let teach = || -> Result<()> {
-        let (mut client, mut count) = (Client::new(server)?, 0);
+        let mut client = Client::new(server)?;
         for (source, target) in pairs.take_while(|_| start.elapsed() < time) {
             client.post("/suggest", &source, &target)?;
-            count += 1;
         }
-        println!("pairs learned: {count}");
         Ok(())
     };
     thread::scope(|scope| {
         let threads: Vec<_> =
             (0..CLIENTS).map(|_| scope.spawn(translate)).chain([scope.spawn(teach)]).collect();
-        let sample = |_| {
-            thread::sleep(time / MEMORY_SAMPLES);
-            server.memory_mib()
-        };
-        println!(
-            "memory in MiB: {:?}",
-            (0..MEMORY_SAMPLES).map(sample).collect::<Result<Vec<_>>>()?
-        );
         threads.into_iter().try_for_each(|thread| thread.join().expect("no client panics"))
     })?;
-    println!("answers, none failed or mixed up: {}", taken.load(Relaxed));
     Ok(taken.load(Relaxed) as f64 / start.elapsed().as_secs_f64())
 }
 
