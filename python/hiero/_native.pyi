@@ -1,6 +1,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Protocol, TypeAlias, final
+from typing import TypeAlias, final
+
+from hiero._model import CallOptions
 
 __version__: str
 
@@ -15,25 +17,17 @@ class Glossary:
 
     def __new__(cls, pairs: Sequence[tuple[str, str]]) -> Glossary: ...
 
-class _CallOptions(Protocol):
-    to: str | None
-    glossary: Glossary | None
-    protect: list[str]
-    beam: int | None
-    fast: bool
-    memory: bool
-
 @final
 class Engine:
     def __new__(cls, path: _Path, threads: int, stores: bool) -> Engine: ...
     def languages(self) -> tuple[list[str], list[str]]: ...
     def read_glossary(self, path: _Path, from_: str | None, to: str | None, /) -> Glossary: ...
-    def translate(self, texts: list[str], options: _CallOptions) -> list[str]: ...
+    def translate(self, texts: list[str], options: CallOptions) -> list[str]: ...
     def nbest(
-        self, lines: list[str], count: int, options: _CallOptions
+        self, lines: list[str], count: int, options: CallOptions
     ) -> list[tuple[list[_Candidate], list[_Span]]]: ...
     def translate_document(
-        self, path: _Path, out: _Path, format: str | None, skips_check: bool, options: _CallOptions
+        self, path: _Path, out: _Path, format: str | None, skips_check: bool, options: CallOptions
     ) -> tuple[int, int, str | None]: ...
     def learn(self, pairs: list[tuple[str, str]]) -> None: ...
     def forget(self, pairs: list[tuple[str, str]]) -> int: ...

@@ -94,7 +94,7 @@ class GuardsTest(DemoTest):
         self.assertEqual(server.translate(GERMAN), ENGLISH)
 
     def test_slow_clients_are_dropped_and_hold_up_nobody(self):
-        server = self.serve("model --max-queue 1")
+        server = self.serve("model --max-queue 1", preexec_fn=cap_memory)
         head = b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n"
         slow_head, slow_body = self.connect(server, head), self.connect(server, head + b"\r\nq=")
         self.assertEqual(server.translate(GERMAN), ENGLISH)

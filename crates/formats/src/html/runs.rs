@@ -33,6 +33,11 @@ impl<'a> Runs<'a> {
 
     /// Adds the next token, which is to be translated or not.
     pub fn push(&mut self, Token { kind, range }: Token, translates: bool) {
+        // As a code, it would part the word that it stands in.
+        let kind = match kind {
+            TokenKind::Start(tag) if tag.name == "wbr" => TokenKind::Text(String::new()),
+            kind => kind,
+        };
         let code_kind = match &kind {
             TokenKind::Start(tag) if is_block(&tag.name) => return self.end_run(),
             TokenKind::End(name) if is_block(name) => return self.end_run(),

@@ -20,6 +20,7 @@ fn html_keeps_its_markup_code_and_protected_text() {
         shouted("a", &original),
         page(["\"fr\"", "\"T &quot;U&quot;\"", "A", "B", "C", "D"])
     );
+    assert_eq!(shouted("a.html", "<p>win<wbr>dow</p>"), "<p>WINDOW</p>");
     // Escaped text stays text.
     assert_eq!(shouted("a.html", "<p>use &lt;script&gt; é</p>"), "<p>USE &lt;script&gt; É</p>");
     assert_eq!(
