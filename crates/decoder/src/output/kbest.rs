@@ -61,12 +61,26 @@ pub(crate) struct KBest {
 
 impl KBest {
     /// Up to `count` complete paths, the best first. `push_words` appends an arc's words to a list.
+    ///
+    /// The paths share their ends, and each is spelt out only when it is taken.
     pub fn paths(
         &mut self,
         lattice: &Lattice,
         count: usize,
         push_words: impl Fn(&Arc, &mut Vec<WordId>),
-    ) -> Vec<Vec<Arc>> {
+    ) -> impl Iterator<Item = Vec<Arc>> {
+        self.search(lattice, count, push_words).into_iter().map(|id| {
+            let ends = std::iter::successors(Some(id), |&id| self.paths[id].rest);
+            ends.map(|id| self.arcs[self.paths[id].first_arc]).collect()
+        })
+    }
+
+    fn search(
+        &mut self,
+        lattice: &Lattice,
+        count: usize,
+        push_words: impl Fn(&Arc, &mut Vec<WordId>),
+    ) -> Vec<PathId> {
         self.reset(lattice);
         let first_arc = self.best_arc_into(lattice.nodes.last_idx());
         let best = PartialPath { first_arc, rest: None, suffix: Suffix::default(), loss: 0.0 };
@@ -91,8 +105,7 @@ impl KBest {
                     break;
                 }
                 if arc.from == NodeId::new(0) {
-                    let paths = std::iter::successors(Some(path), |it| Some(self.paths[it.rest?]));
-                    complete.push(paths.map(|path| self.arcs[path.first_arc]).collect());
+                    complete.push(id);
                     break;
                 }
                 let first_arc = self.best_arc_into(arc.from);

@@ -24,16 +24,10 @@ struct StepKey {
 /// The requested candidates among `paths`, for a segment that begins at word `offset` of its line.
 pub(crate) fn segment_list(
     reader: &PathReader<impl RuleSource>,
-    paths: &[Vec<Arc>],
+    paths: impl Iterator<Item = Vec<Arc>>,
     offset: usize,
     reranking: Option<Reranking>,
 ) -> Vec<Candidate> {
-    let mut candidates: Vec<_> = paths.iter().map(|path| reader.candidate(path)).collect();
-    // These scores are summed in another order than the search's, and rounding must not unsort
-    // them.
-    for rank in 1..candidates.len() {
-        candidates[rank].score = candidates[rank].score.min(candidates[rank - 1].score);
-    }
     // Only the first `head` candidates are reranked, and the reranker needs their derivations.
     let (head, request) = (reranking.map_or(0, |reranking| reranking.head), reader.request);
     let derivations = if request.derivations { head.max(request.nbest) } else { head };
@@ -44,8 +38,18 @@ pub(crate) fn segment_list(
             steps.entry(key).or_insert_with(|| Shared::new(reader.step(arc, target_start))),
         )
     };
-    for (candidate, path) in candidates.iter_mut().zip(paths).take(derivations) {
-        candidate.derivation = reader.with_target_starts(path).map(&mut shared_step).collect();
+    let mut candidates = Vec::<Candidate>::new();
+    for path in paths {
+        let mut candidate = reader.candidate(&path);
+        // These scores are summed in another order than the search's, and rounding must not unsort
+        // them.
+        if let Some(better) = candidates.last() {
+            candidate.score = candidate.score.min(better.score);
+        }
+        if candidates.len() < derivations {
+            candidate.derivation = reader.with_target_starts(&path).map(&mut shared_step).collect();
+        }
+        candidates.push(candidate);
     }
     if let Some(reranking) = reranking {
         (reranking.rerank)(reader.segment.words, &mut candidates);
