@@ -19,6 +19,9 @@ use crate::search::{Search, SearchSpace};
 /// had another decoder or other rules. It is fastest when they had the same.
 pub struct Worker {
     options: OptionCache,
+    /// For a decoder that learned text adapts. That text applies to some sentences and not to others,
+    /// so one cache would be emptied every few lines.
+    adapted_options: OptionCache,
     chart: Chart,
     search: Search,
     kbest: KBest,
@@ -35,7 +38,8 @@ impl Worker {
     /// it holds more than `capacity` of them.
     pub fn with_cache_capacity(capacity: usize) -> Self {
         let (chart, search, kbest) = Default::default();
-        Self { options: OptionCache::with_capacity(capacity), chart, search, kbest }
+        let [options, adapted_options] = [capacity; 2].map(OptionCache::with_capacity);
+        Self { options, adapted_options, chart, search, kbest }
     }
 
     /// The best distinct translations of `input`, the best first. There is always at least one.
@@ -96,7 +100,8 @@ impl Worker {
         request: Request,
         reranking: Option<Reranking>,
     ) -> Vec<Candidate> {
-        let Self { options, chart, search, kbest } = self;
+        let Self { options, adapted_options, chart, search, kbest } = self;
+        let options = if decoder.cache.is_some() { adapted_options } else { options };
         // A segment has at most 120 words.
         let (words, length) = (&input.words[span.clone()], span.len() as u8);
         let constraints =
@@ -113,7 +118,7 @@ impl Worker {
         let reader = PathReader { decoder, rules, options, matches, search, segment, request };
         let count = request.nbest.max(reranking.map_or(0, |reranking| reranking.head));
         let paths = kbest.paths(&search.lattice, count, |arc, ids| reader.push_word_ids(arc, ids));
-        segment_list(&reader, &paths, span.start, reranking)
+        segment_list(&reader, paths, span.start, reranking)
     }
 }
 

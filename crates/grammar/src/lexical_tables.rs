@@ -14,6 +14,8 @@ use crate::per_side::PerSide;
 
 /// The NULL word of the IBM models, to which an unaligned word counts as linked.
 pub(crate) const EMPTY_WORD: WordId = WordId(u32::MAX);
+/// A *function word* makes up this share of all the words of its language that have no link.
+pub const FUNCTION_WORD_SHARE: f32 = 0.005;
 
 /// The probabilities of one pair of words that are linked somewhere in the corpus.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -52,7 +52,7 @@ pub use index::memory::MemoryEntry;
 pub use index::settings::IndexSettings;
 pub use learned::adapted::AdaptedGrammar;
 pub use learned::text::{LearnedText, PairText};
-pub use lexical_tables::{LexicalRow, LexicalTables};
+pub use lexical_tables::{FUNCTION_WORD_SHARE, LexicalRow, LexicalTables};
 pub use orientation::{Boundary, Orientation, OrientationCounts, PerOrientation};
 pub use rule::{MAX_GAPS, Rules, TargetNormalizedRule};
 pub use rule_buffer::RuleBuffer;

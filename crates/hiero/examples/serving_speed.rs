@@ -16,7 +16,7 @@ use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fmt, fs, thread};
 
 use hiero::{Engine, Model, Options};
 use serde_json::{Value, json};
@@ -53,14 +53,42 @@ fn main() -> Result<()> {
         let serving = load_speed(&server, &lines, pairs.by_ref(), TURN)?;
         let (memory, decoding) =
             (server.memory_mib()?, decode_speed(hiero, model, &lines, TURN / 2)?);
-        println!("lines a second: serve {serving:.0} in {memory} MiB, decode {decoding:.0}");
-        (served, decoded) = (served + serving, decoded + decoding);
+        println!("serve: {serving} and {memory} MiB; decode: {decoding}");
+        served += serving.lines_per_second;
+        decoded += decoding.lines_per_second;
     }
     println!(
         "no answer failed or was mixed up; serve has {:.0}% of decode's throughput",
         100.0 * served / decoded
     );
     Ok(())
+}
+
+/// A program's throughput, with the share of the machine that it got.
+struct Speed {
+    lines_per_second: f64,
+    cores: f64,
+}
+
+impl Speed {
+    fn new(lines: usize, cpu_time: Duration, time: Duration) -> Self {
+        let lines_per_second = lines as f64 / time.as_secs_f64();
+        Self { lines_per_second, cores: cpu_time.div_duration_f64(time) }
+    }
+}
+
+impl fmt::Display for Speed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.0} lines a second on {:.2} cores", self.lines_per_second, self.cores)
+    }
+}
+
+/// The user and system time of `process`, which Linux gives in hundredths of a second.
+fn cpu_time(process: &Child) -> Result<Duration> {
+    let stat = fs::read_to_string(format!("/proc/{}/stat", process.id()))?;
+    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    let ticks = fields.skip(11).take(2).map(str::parse::<u64>);
+    Ok(Duration::from_millis(10 * ticks.sum::<std::result::Result<u64, _>>()?))
 }
 
 struct Server {
@@ -160,8 +188,9 @@ fn load_speed(
     lines: &[String],
     pairs: impl Iterator<Item = (String, String)> + Send,
     time: Duration,
-) -> Result<f64> {
+) -> Result<Speed> {
     let (start, taken) = (Instant::now(), AtomicUsize::new(0));
+    let cpu_time_before = cpu_time(&server.process)?;
     let translate = || -> Result<()> {
         let mut client = Client::new(server)?;
         while start.elapsed() < time {
@@ -181,10 +210,11 @@ fn load_speed(
             (0..CLIENTS).map(|_| scope.spawn(translate)).chain([scope.spawn(teach)]).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("no client panics"))
     })?;
-    Ok(taken.load(Relaxed) as f64 / start.elapsed().as_secs_f64())
+    let used = cpu_time(&server.process)? - cpu_time_before;
+    Ok(Speed::new(taken.load(Relaxed), used, start.elapsed()))
 }
 
-fn decode_speed(hiero: &str, model: &str, lines: &[String], time: Duration) -> Result<f64> {
+fn decode_speed(hiero: &str, model: &str, lines: &[String], time: Duration) -> Result<Speed> {
     let mut decode = Command::new(hiero)
         .args(["decode", "--model", model])
         .stdin(Stdio::piped())
@@ -193,7 +223,9 @@ fn decode_speed(hiero: &str, model: &str, lines: &[String], time: Duration) -> R
     let (mut input, output) = decode.stdin.take().zip(decode.stdout.take()).ok_or("no pipes")?;
     let (start, text) = (Instant::now(), lines.join("\n") + "\n");
     thread::spawn(move || while input.write_all(text.as_bytes()).is_ok() {});
-    let count = BufReader::new(output).lines().take_while(|_| start.elapsed() < time).count();
+    let mut output = BufReader::new(output).lines();
+    let count = output.by_ref().take_while(|_| start.elapsed() < time).count();
+    let speed = Speed::new(count, cpu_time(&decode)?, start.elapsed());
     decode.kill().and_then(|()| decode.wait())?;
-    Ok(count as f64 / time.as_secs_f64())
+    Ok(speed)
 }

@@ -1,37 +1,39 @@
 //! A hash map whose clone is cheap, and shares its contents with the original until one of the two
 //! changes them. A reader keeps a clone as a snapshot while a writer goes on.
 //!
-//! The entries are hash-partitioned into small maps, two levels deep. A change copies only the
-//! partition that it falls in, so its cost barely grows with the size of the whole.
+//! The entries are hash-partitioned into small maps. A change copies only the partition that it falls
+//! in, and the list of partitions. Their number grows with the map, so that a small map is dense and
+//! stays in the CPU's cache.
 
 use std::borrow::Borrow;
+use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-const FAN_OUT: usize = 128;
-
-/// The parts of one level, each of which is made when it is first needed.
-type Shared<T> = [Option<Arc<T>>; FAN_OUT];
-type Group<K, V> = Shared<FxHashMap<K, V>>;
+/// When the partitions have this many entries on average, each is split in two.
+const MAX_MEAN_ENTRIES: usize = 192;
 
 /// A map from `K` to `V`.
 #[derive(Clone)]
-pub struct SnapshotMap<K, V>(Arc<Shared<Group<K, V>>>);
+pub struct SnapshotMap<K, V> {
+    /// Their number is a power of two.
+    partitions: Arc<[Arc<FxHashMap<K, V>>]>,
+    entry_count: usize,
+}
 
 impl<K, V> Default for SnapshotMap<K, V> {
     fn default() -> Self {
-        Self(Arc::new([const { None }; FAN_OUT]))
+        Self { partitions: Arc::new([Arc::default()]), entry_count: 0 }
     }
 }
 
-/// The index of a key's group, and of its partition within that. A partition's own table uses the
-/// lowest and the highest bits of the hash, so these come from the middle.
+/// The index of a key's partition, among `count`. A partition's own table uses the lowest and the
+/// highest bits of the hash, so this comes from the middle.
 #[inline]
-fn partition_of(key: &(impl Hash + ?Sized)) -> (usize, usize) {
-    let bits = (FxBuildHasher.hash_one(key) >> 32) as usize;
-    (bits % FAN_OUT, bits / FAN_OUT % FAN_OUT)
+fn partition_of(key: &(impl Hash + ?Sized), count: usize) -> usize {
+    (FxBuildHasher.hash_one(key) >> 32) as usize & (count - 1)
 }
 
 impl<K: Clone + Eq + Hash, V: Clone> SnapshotMap<K, V> {
@@ -41,20 +43,33 @@ impl<K: Clone + Eq + Hash, V: Clone> SnapshotMap<K, V> {
     where
         K: Borrow<Q>,
     {
-        let (group, partition) = partition_of(key);
-        self.0[group].as_ref()?[partition].as_ref()?.get(key)
+        self.partitions[partition_of(key, self.partitions.len())].get(key)
     }
 
-    fn partition_mut(&mut self, key: &K) -> &mut FxHashMap<K, V> {
-        let (group, partition) = partition_of(key);
-        let group = Arc::make_mut(&mut self.0)[group]
-            .get_or_insert_with(|| Arc::new([const { None }; FAN_OUT]));
-        Arc::make_mut(Arc::make_mut(group)[partition].get_or_insert_default())
+    /// The entry of `key`, which the caller must fill if it is vacant.
+    fn entry(&mut self, key: K) -> Entry<'_, K, V> {
+        if self.entry_count >= MAX_MEAN_ENTRIES * self.partitions.len() {
+            self.split_partitions();
+        }
+        let index = partition_of(&key, self.partitions.len());
+        let entry = Arc::make_mut(&mut Arc::make_mut(&mut self.partitions)[index]).entry(key);
+        self.entry_count += usize::from(matches!(entry, Entry::Vacant(_)));
+        entry
+    }
+
+    fn split_partitions(&mut self) {
+        let count = 2 * self.partitions.len();
+        let empty = || FxHashMap::with_capacity_and_hasher(MAX_MEAN_ENTRIES, FxBuildHasher);
+        let mut partitions: Vec<_> = std::iter::repeat_with(empty).take(count).collect();
+        for (key, value) in self.partitions.iter().flat_map(|partition| partition.iter()) {
+            partitions[partition_of(key, count)].insert(key.clone(), value.clone());
+        }
+        self.partitions = partitions.into_iter().map(Arc::new).collect();
     }
 
     /// The value of `key`, which `new` makes if there is none.
     pub fn get_or_insert_with(&mut self, key: K, new: impl FnOnce() -> V) -> &mut V {
-        self.partition_mut(&key).entry(key).or_insert_with(new)
+        self.entry(key).or_insert_with(new)
     }
 
     /// The value of `key`, which is the default if there was none.
@@ -67,7 +82,13 @@ impl<K: Clone + Eq + Hash, V: Clone> SnapshotMap<K, V> {
 
     /// Sets the value of `key`, and returns the one that it had.
     pub fn insert(&mut self, key: K, value: V) -> Option<V> {
-        self.partition_mut(&key).insert(key, value)
+        match self.entry(key) {
+            Entry::Occupied(mut entry) => Some(entry.insert(value)),
+            Entry::Vacant(entry) => {
+                entry.insert(value);
+                None
+            }
+        }
     }
 }
 

@@ -93,7 +93,8 @@ impl CacheModel {
             let concentration =
                 if state == LmState::EMPTY { UNIGRAM_CONCENTRATION } else { CONCENTRATION };
             let scale = rest / (context.total as f32 + concentration);
-            if let Some(ngram) = self.ngrams.get(&(state, word)).filter(|ngram| ngram.count > 0) {
+            let ngram = if self.is_unknown(word) { None } else { self.ngrams.get(&(state, word)) };
+            if let Some(ngram) = ngram.filter(|ngram| ngram.count > 0) {
                 own += scale * (ngram.count as f32 - DISCOUNT);
                 next = next.or(Some(ngram.state));
             }

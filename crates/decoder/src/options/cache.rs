@@ -78,8 +78,9 @@ pub(crate) struct OptionGroup {
 pub(crate) struct OptionCache {
     capacity: usize,
     key: Option<CacheKey>,
-    /// How often the cache has been emptied, which makes all its ids invalid.
-    pub generation: u64,
+    /// It changes whenever the cache is emptied, which makes all its ids invalid. No two caches share
+    /// one.
+    pub generation: Option<Revision>,
     side_ids: FxHashMap<SourceSide, SideId>,
     /// The groups of each side that has been loaded.
     sides: IndexVec<SideId, Range<GroupId>>,
@@ -127,7 +128,7 @@ impl OptionCache {
         self.words.clear();
         self.rules.clear();
         self.rankings.clear();
-        self.generation += 1;
+        self.generation = Some(Revision::unique());
     }
 
     pub fn orientation_model(&self) -> &OrientationModel {

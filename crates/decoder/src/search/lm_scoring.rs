@@ -6,6 +6,7 @@
 
 use std::hash::BuildHasher;
 
+use hiero_grammar::Revision;
 use hiero_lm::LanguageModel;
 use rustc_hash::FxBuildHasher;
 
@@ -45,15 +46,15 @@ pub(super) struct LmScorer {
     /// The latest query for each slot, with its result.
     cache: Vec<Option<(LmQuery, LmResult)>>,
     /// The [`OptionCache::generation`] that the option ids in `cache` belong to.
-    generation: Option<u64>,
+    generation: Option<Revision>,
     cursors: LmCursors,
 }
 
 impl LmScorer {
     pub fn begin_batch(&mut self, options: &OptionCache) {
         self.results.clear();
-        if self.generation.replace(options.generation) != Some(options.generation) {
-            self.cache = vec![None; CACHE_SLOTS];
+        if self.generation != options.generation {
+            (self.generation, self.cache) = (options.generation, vec![None; CACHE_SLOTS]);
         }
     }
 

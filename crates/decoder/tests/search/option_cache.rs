@@ -9,6 +9,7 @@ use hiero_grammar::{
     Boundary, Grammar, OrientationCounts, PerOrientation, Revision, RuleBuffer, RuleList,
     RuleOffset, RuleSource, Rules, SourcePrefix, SourceSide, Symbol,
 };
+use hiero_lm::CacheModel;
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -165,4 +166,22 @@ fn a_reused_worker_follows_changes_of_rules_weights_and_limits() {
             "round {round}"
         );
     }
+}
+
+#[test]
+fn sentences_with_and_without_a_cache_lm_do_not_empty_each_others_options() {
+    let mut random = Random::seed_from_u64(1);
+    let System { decoder, grammar, .. } = random_system(&mut random);
+    let mut cache = CacheModel::default();
+    cache.add((0..3).map(|id| grammar.target_word(WordId(id))));
+    let decoders = [decoder.adapted(&cache, Revision::unique()), decoder];
+    let (mut worker, rules) = (Worker::default(), ListedRules::new(&grammar));
+    for decoder in decoders.iter().cycle().take(100) {
+        let words = random_sentence(&mut random);
+        assert_eq!(
+            translate(&mut worker, decoder, &rules, &words, 5),
+            translate(&mut Worker::default(), decoder, &grammar, &words, 5)
+        );
+    }
+    assert!(rules.look_ups.get() <= 2 * rules.sides.len());
 }

@@ -15,7 +15,8 @@ use std::sync::{Arc, OnceLock};
 use hiero_corpus::WordId;
 use hiero_decoder::RuleFilter;
 use hiero_grammar::{
-    AdaptedGrammar, Grammar, LearnedText, LexicalRow, Symbol, TargetNormalizedRule,
+    AdaptedGrammar, FUNCTION_WORD_SHARE, Grammar, LearnedText, LexicalRow, Symbol,
+    TargetNormalizedRule,
 };
 use hiero_tokenize::casing::{folded, is_camel_case};
 use hiero_tokenize::numbers::{has_digit, values};
@@ -28,7 +29,6 @@ const MAX_UNLINKED_SHARE: f32 = 0.5;
 /// The same for a *function word*, which is one that makes up [`FUNCTION_WORD_SHARE`] of all the
 /// words that have no link. Rules must be free to drop articles and prepositions.
 const MAX_UNLINKED_SHARE_OF_FUNCTION_WORD: f32 = 0.2;
-const FUNCTION_WORD_SHARE: f32 = 0.005;
 /// The same for an *essential* word, as negations are. No rule with a gap may drop one: a single pair
 /// gives such a rule many times, so its count cannot show that the drop is regular.
 const MAX_UNLINKED_SHARE_OF_ESSENTIAL_WORD: f32 = 0.125;

@@ -14,11 +14,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::lexicon::{EXPLAINED, FUNCTION_WORD_SHARE, linked_words};
+use super::lexicon::{EXPLAINED, linked_words};
 use super::text::{LearnedText, PairText};
 use crate::enumeration::Words;
 use crate::grammar::Grammar;
-use crate::lexical_tables::EMPTY_WORD;
+use crate::lexical_tables::{EMPTY_WORD, FUNCTION_WORD_SHARE};
 use crate::per_side::PerSide;
 
 /// The stored tables weigh as much as so many learned links of a word.

@@ -15,12 +15,9 @@ use hiero_tokenize::unmarked;
 
 use crate::enumeration::Words;
 use crate::grammar::Grammar;
-use crate::lexical_tables::{EMPTY_WORD, LexicalRow};
+use crate::lexical_tables::{EMPTY_WORD, FUNCTION_WORD_SHARE, LexicalRow};
 use crate::per_side::PerSide;
 
-/// A *function word* makes up this share of all the words of its language that have no link. Its
-/// translation depends on its context, so it neither has nor is a correction.
-pub(super) const FUNCTION_WORD_SHARE: f32 = 0.005;
 /// Up to so many occurrences of a word, a single one can correct it.
 pub(super) const FEW_OCCURRENCES: u32 = 3;
 /// A word explains a translation that has this probability.
@@ -204,7 +201,8 @@ impl<'a> Expectations<'a> {
 
     /// The position of the unexpected translation of the source word at `position`, which is linked
     /// to `targets`. There is none if the pair has a usual translation of the word anywhere, or if
-    /// the links are likely wrong, since other words explain those targets.
+    /// the links are likely wrong, since other words explain those targets. A function word's
+    /// translation depends on its context, so it neither has nor is an unexpected one.
     fn unexpected(&self, position: usize, targets: impl Iterator<Item = usize>) -> Option<usize> {
         let row = &self.rows[position];
         let [_, share_of_all_unlinked] = row.probabilities(None);

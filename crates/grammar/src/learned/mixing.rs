@@ -12,7 +12,7 @@ use hiero_corpus::WordId;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::lexicon::{FEW_OCCURRENCES, recency_weight};
+use super::lexicon::{FEW_OCCURRENCES, WordSums, recency_weight};
 use super::text::LearnedText;
 use crate::features::{RuleFeatures, RuleStatistics, rule_features};
 use crate::grammar::Grammar;
@@ -131,10 +131,12 @@ impl Mixer<'_> {
                 None => rules.push(new),
             }
         }
-        let source_words: SmallVec<[_; 8]> = key::symbols(source).map(Symbol::word).collect();
+        let source_words = key::words(source).map(|word| (word, self.learned.lexicon.source(word)));
+        let learned_words: SmallVec<[_; 8]> =
+            source_words.filter(|(_, sums)| sums.weight > 0.0).collect();
         let ranked = rules.into_iter().map(|rule| {
             let log_probability = rule.probability.max(f32::MIN_POSITIVE).ln()
-                + self.word_penalty(&source_words, &rule.key);
+                + self.word_penalty(&learned_words, &rule.key);
             (log_probability, rule)
         });
         for (log_probability, rule) in ranked.sorted_by(|(a, _), (b, _)| b.total_cmp(a)).take(most)
@@ -169,15 +171,11 @@ impl Mixer<'_> {
         MixedRule { key, orientations: tally.orientations, features, probability }
     }
 
-    /// The sum, over the source words of a rule, of the log of the factor by which the learned text
-    /// has lowered the probability of the word's translation.
-    fn word_penalty(&self, source_words: &[Option<WordId>], rule: &RuleKey) -> f32 {
+    /// The sum, over those source words of a rule that have been learned, of the log of the factor by
+    /// which the learned text has lowered the probability of the word's translation.
+    fn word_penalty(&self, learned_words: &[(WordId, WordSums)], rule: &RuleKey) -> f32 {
         let targets: SmallVec<[_; key::MAX_SYMBOLS]> = key::words(rule.target_words).collect();
-        let of_word = |&word: &WordId| {
-            let sums = self.learned.lexicon.source(word);
-            if sums.weight <= 0.0 {
-                return 0.0;
-            }
+        let of_word = |&(word, sums): &(WordId, WordSums)| {
             let share = |target: WordId| {
                 (self.learned.lexicon.link(word, target).weight / sums.weight) as f32
             };
@@ -193,7 +191,7 @@ impl Mixer<'_> {
             ((1.0 + evidence * learned) / (1.0 + evidence)).ln()
                 - if sums.correction.is_some_and(is_overruled) { OVERRULING_PENALTY } else { 0.0 }
         };
-        source_words.iter().flatten().map(of_word).sum()
+        learned_words.iter().map(of_word).sum()
     }
 }
 
