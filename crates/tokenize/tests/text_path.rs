@@ -58,6 +58,19 @@ fn assert_sentences(conventions: &Conventions, marked: &str) {
 }
 
 #[test]
+fn brackets_around_prose_are_no_formula_token_or_shortcode() {
+    let has_token =
+        |text: &str, word: &str| read(text).tokens.iter().any(|it| it.text.contains(word));
+    for prose in [r"a \(which is rare\)", r"a \[rare\]", "[is:rare](a.html)", "[rare x=1](a.html)"]
+    {
+        assert!(has_token(prose, "rare"), "{prose}");
+    }
+    for code in [r"a \(\text{rare}\)", r"a \[rare^2\]", "a [is:rare]", "a [rare x=1]"] {
+        assert!(!has_token(code, "rare"), "{code}");
+    }
+}
+
+#[test]
 fn a_stop_ends_a_sentence_unless_it_is_an_abbreviations() {
     for marked in [
         "Es regnet. / Wer kommt? / Niemand!",
@@ -122,7 +135,7 @@ fn a_line_that_is_translated_by_itself_comes_back_as_it_was() {
 }
 
 const PIECES: &str = "(<b>|</b>|<p>|</p>|<br/>|<bx id='1'/>|<ex id='1'/>|<code>|</code>|&lt;|&gt;|&amp;|&#233;|\
-    [*_`~\\[\\](){}<>%$|:\\\\\"«».!?#/-]|\\*\\*|``|\\]\\(a\\)|:ref:|%s|http://a.b|Ab|cannot|İ|é|e\u{301}|漢|。|\
+    [*_`~\\[\\](){}<>%$|:\\\\\"«».!?#/-]|\\*\\*|``|\\]\\(a\\)|:ref:|%s|\\{a\\}|\\[a\\]|\\[/a\\]|\\^|http://a.b|Ab|cannot|İ|é|e\u{301}|漢|。|\
     1|000| | | |\t|\u{a0}|\u{ad}|￭|▁|⟪|⟫){0,24}";
 
 proptest! {

@@ -27,6 +27,16 @@ fn tags_go_around_the_words_that_translate_their_own() {
             "<p><i>Paul must read the <b>book</b>.</i></p>",
         ),
         ("Paul muss das Buch<sup>7</sup> lesen.", "Paul must read the book<sup>7</sup>."),
+        ("Paul muss das Buch [X9X]lesen[X20X].", "Paul must [X9X]read[X20X] the book."),
+        (
+            "Paul muss das Buch [box id=\"a b\"]lesen[/box].",
+            "Paul must [box id=\"a b\"]read[/box] the book.",
+        ),
+        ("Paul muss das Buch [box]lesen[/box].", "Paul must [box]read[/box] the book."),
+        (
+            "Paul muss ^[das Buch](inflect: true) lesen.",
+            "Paul must read ^[the book](inflect: true).",
+        ),
         ("Paul muss **das Buch** lesen.", "Paul must read **the book**."),
         ("- Paul muss [das Buch](a_b.html) lesen.", "- Paul must read [the book](a_b.html)."),
         (
@@ -48,7 +58,8 @@ fn code_placeholders_and_foreign_words_are_copied_whole() {
     let sandbox = all_kinds();
     let spans = "%s/%s %1$s %(Buch)s {userName} ``Buch`` :exc:`LookupError` /usr/local/Buch \
         --no-cache-dir OpenSuse C# AT&T &amp; Buch_lesen Buch.txt Москва 🐕 244890 anna@example.org \
-        org.w3c.dom.Node Console.WriteLine mp3%s std::vector *.py -rf localhost:80 text/html 1e-5 COVID-19 Ctrl+Shift+O [X12X] $1";
+        org.w3c.dom.Node Console.WriteLine mp3%s std::vector *.py -rf localhost:80 text/html 1e-5 COVID-19 Ctrl+Shift+O [X12X] $1 \
+        [node:title] \\(Buch+1\\)";
     let spans = Vec::from_iter(spans.split(' '));
     let lines = Vec::from_iter(spans.iter().map(|span| format!("Paul hat {span} verkauft.")));
     for model in KINDS {

@@ -11,9 +11,12 @@ const MAX_CONNECTOR_BYTES: usize = 3;
 const MIN_WORD_LETTERS: usize = 3;
 
 /// Widens each placeholder of `spans` to what is written together with it, and merges those that
-/// then touch. One that touches an ordinary word, as in `{start}Open`, becomes a tag instead.
+/// then touch. One that touches an ordinary word, as in `{start}Open`, becomes a tag instead. Two such
+/// around a phrase are a pair.
 pub(crate) fn joined_with_their_words(text: &str, spans: Vec<Span>) -> Vec<Span> {
     let (mut joined, mut index) = (Vec::<Span>::new(), 0);
+    // The index in `joined` of the latest such tag that begins a phrase.
+    let mut opener = None;
     while let Some(Span { mut range, mut kind }) = spans.get(index).cloned() {
         let count = tags_within_a_token(text, &spans[index..]);
         if count == 0 && is_footnote(text, &spans[index..]) {
@@ -44,7 +47,17 @@ pub(crate) fn joined_with_their_words(text: &str, spans: Vec<Span>) -> Vec<Span>
                 )
         };
         if kind == SpanKind::Protected(Class::Placeholder) && touches_prose(prefix, suffix) {
-            joined.push(Span { range, kind: SpanKind::inline_tag(TagRole::Alone) });
+            // With no other tag between them, they cannot cross another pair.
+            let is_innermost = |&opener: &usize| {
+                !joined[opener + 1..].iter().any(|span| matches!(span.kind, SpanKind::Tag(_)))
+            };
+            let partner = opener.take().filter(|_| suffix.is_empty()).filter(is_innermost);
+            if let Some(partner) = partner {
+                joined[partner].kind = SpanKind::inline_tag(TagRole::Open);
+            }
+            opener = prefix.is_empty().then_some(joined.len());
+            let role = if partner.is_some() { TagRole::Close } else { TagRole::Alone };
+            joined.push(Span { range, kind: SpanKind::inline_tag(role) });
             continue;
         } else if let Some(last) = joined.pop_if(is_joinable) {
             range.start = last.range.start;

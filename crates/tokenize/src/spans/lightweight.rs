@@ -1,4 +1,4 @@
-//! Recognizes the inline forms of Markdown, reStructuredText and BBCode.
+//! Recognizes the inline forms of Markdown, reStructuredText, BBCode and their like.
 
 use std::ops::Range;
 
@@ -8,6 +8,10 @@ use crate::spans::span::{Cursor, Delimiter, Found, Span, SpanKind, TagRole, rege
 
 /// reStructuredText's roles whose title, as in ``:ref:`the title <label>` ``, is prose.
 const PROSE_ROLES: [&str; 6] = ["", "any", "doc", "numref", "ref", "term"];
+
+/// How far the end of a formula or a shortcode is looked for, in bytes. The limit keeps the time
+/// linear when many never end.
+const MAX_CLOSER_DISTANCE: usize = 2000;
 
 /// Text in backticks, with any role before it.
 pub(crate) enum Interpreted {
@@ -91,14 +95,56 @@ pub(crate) fn emphasized_word(text: &str) -> Option<&str> {
     regex!(r"^\*[A-Za-z0-9_][A-Za-z0-9_.=-]*\*").find(text).map(|word| word.as_str())
 }
 
-/// What begins with the `[`, `![` or `]` at `cursor`: a part of a link, a footnote, or BBCode.
+/// LaTeX's formula that begins with the `\(` or `\[` at `cursor`.
+pub(crate) fn at_formula(cursor: Cursor) -> Option<Found> {
+    let closer = if cursor.after(1)? == '(' { r"\)" } else { r"\]" };
+    let (content, _) = nearby(&cursor.rest()[2..]).split_once(closer)?;
+    // Markdown escapes the brackets around prose in the same way.
+    let is_prose =
+        regex!(r"\p{L}{3}").is_match(content) && !content.contains(['\\', '^', '_', '=', '+']);
+    (!is_prose).then(|| Found::protected(cursor.take(2 + content.len() + 2), Class::Code))
+}
+
+/// The start of `text`, as far as a closer is looked for.
+fn nearby(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_CLOSER_DISTANCE)]
+}
+
+/// The tag of WordPress's shortcode at `cursor`, such as `[caption id="1"]` or `[/caption]`. Without
+/// attributes, a word in brackets is a start tag only if its end tag follows.
+fn at_shortcode(cursor: Cursor) -> Option<Found> {
+    let shortcode = regex!(concat!(
+        r"^\[(/?)([a-z][a-z0-9_-]*)",
+        r#"((?: +[a-z_-]+=(?:"[^"\[\]]*"|'[^'\[\]]*'|[^\s"'\[\]]+))*)(?: ?/)?\]"#
+    ));
+    let (whole, [slash, name, attributes]) = shortcode.captures(cursor.rest())?.extract();
+    let closes = !slash.is_empty();
+    let is_tag =
+        closes || !attributes.is_empty() || nearby(cursor.rest()).contains(&format!("[/{name}]"));
+    let is_link = !closes && cursor.after(whole.len()) == Some('(');
+    (is_tag && !is_link).then(|| {
+        Found::Delimiter(Delimiter {
+            range: cursor.take(whole.len()),
+            name: format!("[{name}"),
+            may_open: !closes,
+            may_close: closes,
+            is_block: false,
+            unpaired: Some(SpanKind::inline_tag(TagRole::Alone)),
+        })
+    })
+}
+
+/// What begins with the `[`, `![`, `^[` or `]` at `cursor`: a part of a link or of Apple's
+/// `^[text](inflect: true)`, a footnote, BBCode, or a shortcode.
 pub(crate) fn at_square_bracket(cursor: Cursor) -> Option<Found> {
     let rest = cursor.rest();
-    if rest.starts_with("![") {
+    if rest.starts_with("![") || rest.starts_with("^[") {
         return Some(text_delimiter(cursor.take(2), "[", true, false));
     } else if rest.starts_with(']') {
-        let destination =
-            regex!(r#"^\](?:\((?:[^\s()]|\([^\s()]*\))*(?: "[^"]*")?\)|\[[A-Za-z0-9 _-]*\])"#);
+        let destination = regex!(concat!(
+            r#"^\](?:\((?:[^\s()]|\([^\s()]*\))*(?: "[^"]*")?\)|\[[A-Za-z0-9 _-]*\]"#,
+            r"|\((?:inflect|agreeWith\w+|morphology): [^()]*\))"
+        ));
         return Some(match destination.find(rest) {
             Some(destination) => text_delimiter(cursor.take(destination.len()), "[", false, true),
             None => text_delimiter(cursor.take(1), PLAIN_BRACKET, false, true),
@@ -109,6 +155,12 @@ pub(crate) fn at_square_bracket(cursor: Cursor) -> Option<Found> {
     // Weblate sends this in place of each placeholder and tag.
     if let Some(placeholder) = regex!(r"^\[X[0-9]+X\]").find(rest) {
         return Some(Found::protected(cursor.take(placeholder.len()), Class::Placeholder));
+    }
+    // Drupal's token, unless it is the title of a link.
+    if let Some(token) = regex!(r"^\[[a-z_-]+(?::[a-z_-]+)+\]").find(rest)
+        && !matches!(cursor.after(token.len()), Some('(' | '['))
+    {
+        return Some(Found::protected(cursor.take(token.len()), Class::Placeholder));
     }
     // An index or a citation, as in `x[0]`, stays beside its word.
     if let Some(index) = regex!(r"^\[[0-9]+\]").find(rest)
@@ -128,7 +180,9 @@ pub(crate) fn at_square_bracket(cursor: Cursor) -> Option<Found> {
             let (range, closes) = (cursor.take(tag[0].len()), !tag[1].is_empty());
             Some(text_delimiter(range, &format!("[{}", &tag[2]), !closes, closes))
         }
-        _ => Some(text_delimiter(cursor.take(1), "[", true, false)),
+        _ => {
+            at_shortcode(cursor).or_else(|| Some(text_delimiter(cursor.take(1), "[", true, false)))
+        }
     }
 }
 

@@ -113,7 +113,7 @@ impl Scan<'_> {
             '<' => tags::at_angle_bracket(cursor).or_else(|| placeholders::at(cursor)),
             '&' => tags::at_ampersand(cursor),
             '*' | '_' | '~' => lightweight::at_emphasis(cursor, self.emphasis_is_name),
-            '[' | ']' | '!' => lightweight::at_square_bracket(cursor),
+            '[' | ']' | '!' | '^' => lightweight::at_square_bracket(cursor),
             '%' | '{' | '$' | '#' | '⟪' => placeholders::at(cursor),
             '|' if !is_table_border(cursor) => placeholders::at(cursor),
             '|' | '\n' => return self.add_tag(cursor.take(1), TagRole::Alone, true),
@@ -124,6 +124,7 @@ impl Scan<'_> {
             '\\' if is_escaped_break(cursor) => {
                 return self.add_tag(cursor.take(2), TagRole::Alone, true);
             }
+            '\\' if rest[1..].starts_with(['(', '[']) => lightweight::at_formula(cursor),
             '\\' if rest[1..].starts_with(['"', '\'']) => {
                 let kind = SpanKind::Character(char::from(rest.as_bytes()[1]));
                 Some(Found::Span(Span { range: cursor.take(2), kind }))
