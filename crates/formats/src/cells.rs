@@ -1,12 +1,16 @@
 //! Cuts a text into *cells*, the parts that the engine gets one by one, and that no sentence runs
-//! through. Between them are line breaks, the gaps between columns, and the syntax of ICU's plurals
-//! and selections. All that stays exactly as it is, and so does the white space around a cell.
+//! through. Between them are line breaks, the gaps between columns, blocks of code, the separators of
+//! a list, and the syntax of ICU's plurals and selections. All that stays exactly as it is, and so
+//! does the white space around a cell.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use itertools::Itertools;
 
+use crate::code_blocks::code_blocks;
+use crate::message_lists::{interval_length, list_separator};
 use crate::wrapping::join;
 
 /// The longest placeholder in braces, as in the engine.
@@ -16,48 +20,129 @@ const MAX_BRACED_BYTES: usize = 2000;
 pub struct Cells {
     /// In bytes of the text. Each has a letter or a digit.
     pub ranges: Vec<Range<usize>>,
+    /// The innermost branch that each is in.
+    branches: Vec<BranchId>,
+}
+
+/// Identifies a branch of ICU's by its argument and its selector, and those of the branches around
+/// it. So a branch and its translation have the same. The default is for text outside all branches.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct BranchId(u64);
+
+/// One choice of an ICU message, such as `one {# file}` in `{count, plural, one {# file} …}`.
+struct Branch<'a> {
+    id: BranchId,
+    argument: &'a str,
+    /// The offset of its `}`.
+    end: usize,
+}
+
+/// Finds what separates the cells of a text, from left to right.
+struct Cutter<'a> {
+    text: &'a str,
+    closers: HashMap<usize, usize>,
+    /// The end of each block of code, by its start.
+    code_ends: HashMap<usize, usize>,
+    list_separator: Option<&'static str>,
+    open_branches: Vec<Branch<'a>>,
+}
+
+impl<'a> Cutter<'a> {
+    fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            closers: closing_braces(text),
+            code_ends: code_blocks(text).into_iter().map(|it| (it.start, it.end)).collect(),
+            list_separator: list_separator(text),
+            open_branches: Vec::new(),
+        }
+    }
+
+    fn branch(&self) -> BranchId {
+        self.open_branches.last().map(|branch| branch.id).unwrap_or_default()
+    }
+
+    /// The first separator from `offset` on. None is within a tag, a comment or a placeholder.
+    fn next_separator(&mut self, mut offset: usize) -> Option<Range<usize>> {
+        let marks = regex!(r"[\n\r\t]| {3,}|[{}|;]|<[/A-Za-z!][^<>]*>");
+        loop {
+            let mark = marks.find_at(self.text, offset)?;
+            let (start, rest) = (mark.start(), &self.text[mark.start()..]);
+            let end = match mark.as_str() {
+                "{" | "}" => self.branch_syntax_end(start),
+                "|" | ";" => self.list_separator.and_then(|separator| {
+                    Some(start + separator.len() + interval_length(rest.strip_prefix(separator)?))
+                }),
+                tag if tag.starts_with('<') => self.code_ends.get(&start).copied(),
+                _ => Some(mark.end()),
+            };
+            if let Some(end) = end {
+                return Some(start..end);
+            }
+            let closer = self.closers.get(&start).filter(|&&end| end - start < MAX_BRACED_BYTES);
+            offset = closer.map_or(mark.end(), |closer| closer + 1);
+        }
+    }
+
+    /// The end of ICU's syntax that begins with the brace at `start`, if it does. It leads into a
+    /// message's first branch, from one branch into the next, or out of the last.
+    fn branch_syntax_end(&mut self, start: usize) -> Option<usize> {
+        let rest = &self.text[start..];
+        let (syntax, argument) = if self.closers.contains_key(&start) {
+            let syntax = regex!(concat!(
+                r"^\{\s*(?<argument>\w+)\s*,\s*(?:plural|select|selectordinal)\s*,",
+                r"(?:\s*offset:\s*[0-9]+)?\s*(?<selector>=?[\w-]+)\s*\{"
+            ))
+            .captures(rest)?;
+            let argument = syntax.name("argument")?.as_str();
+            (syntax, argument)
+        } else {
+            let ended = self.open_branches.pop_if(|branch| branch.end == start)?;
+            (regex!(r"^\}\s*(?:\}|(?<selector>=?[\w-]+)\s*\{)").captures(rest)?, ended.argument)
+        };
+        let syntax_end = start + syntax[0].len();
+        if let Some((selector, &end)) =
+            syntax.name("selector").zip(self.closers.get(&(syntax_end - 1)))
+        {
+            let path = (self.branch(), argument, selector.as_str());
+            let id = BranchId(BuildHasherDefault::<DefaultHasher>::new().hash_one(path));
+            self.open_branches.push(Branch { id, argument, end });
+        }
+        Some(syntax_end)
+    }
 }
 
 impl Cells {
-    /// The cells of `text`. A tag or a placeholder is never cut.
+    /// The cells of `text`.
     pub fn of(text: &str) -> Self {
-        let marks = regex!(r"[\n\r\t]| {3,}|[{}]|<[/A-Za-z][^<>]*>");
-        let message = regex!(
-            r"^\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,(?:\s*offset:\s*[0-9]+)?\s*=?[\w-]+\s*\{"
-        );
-        let after_branch = regex!(r"^\}\s*(?:\}|=?[\w-]+\s*\{)");
-        let (closers, mut ranges) = (closing_braces(text), Vec::new());
-        // The end of each of ICU's branches that is open.
-        let (mut start, mut offset, mut branch_ends) = (0, 0, Vec::<usize>::new());
-        while let Some(mark) = marks.find_at(text, offset) {
-            let (place, rest) = (mark.start(), &text[mark.start()..]);
-            offset = mark.end();
-            let syntax = match mark.as_str() {
-                "{" => message.find(rest).filter(|_| closers.contains_key(&place)),
-                "}" if branch_ends.pop_if(|end| *end == place).is_some() => after_branch.find(rest),
-                _ => None,
-            };
-            if let Some(syntax) = syntax {
-                offset = place + syntax.len();
-                branch_ends.extend(closers.get(&(offset - 1)));
-            } else if !rest.starts_with(char::is_whitespace) {
-                let placeholder_end =
-                    closers.get(&place).filter(|&&end| end - place < MAX_BRACED_BYTES);
-                offset = placeholder_end.map_or(offset, |end| end + 1);
-                continue;
-            }
-            ranges.push(start..place);
-            start = offset;
+        let (mut cutter, mut cells) = (Cutter::new(text), Self::none());
+        let mut start = cutter.list_separator.map_or(0, |_| interval_length(text));
+        loop {
+            let (branch, separator) = (cutter.branch(), cutter.next_separator(start));
+            cells.push(text, start..separator.as_ref().map_or(text.len(), |it| it.start), branch);
+            let Some(separator) = separator else { return cells };
+            start = separator.end;
         }
-        let trimmed = ranges.into_iter().chain(std::iter::once(start..text.len())).map(|range| {
-            let cell = &text[range.clone()];
+    }
+
+    /// All of `text` as one cell.
+    pub fn whole(text: &str) -> Self {
+        let mut cells = Self::none();
+        cells.push(text, 0..text.len(), BranchId::default());
+        cells
+    }
+
+    fn none() -> Self {
+        Self { ranges: Vec::new(), branches: Vec::new() }
+    }
+
+    /// Adds `range` of `text` without the white space at its ends, if it has a letter or a digit.
+    fn push(&mut self, text: &str, range: Range<usize>, branch: BranchId) {
+        let cell = &text[range.clone()];
+        if cell.contains(char::is_alphanumeric) {
             let start = range.end - cell.trim_start().len();
-            start..start + cell.trim().len()
-        });
-        Self {
-            ranges: trimmed
-                .filter(|range| text[range.clone()].contains(char::is_alphanumeric))
-                .collect(),
+            self.ranges.push(start..start + cell.trim().len());
+            self.branches.push(branch);
         }
     }
 
@@ -85,17 +170,33 @@ impl Cells {
     }
 }
 
-/// A text and its translation as pairs of single lines, which is what a model learns from. They are
-/// cut into their [`Cells`] if they have equally many, and are otherwise one pair.
+/// A text and its translation as pairs of single lines, which is what a model learns from. Their
+/// [`Cells`] are paired in order, within each branch in which both have equally many. If that gives
+/// no pair, the whole texts are one. Its source then has tabs for its line breaks if the target has
+/// none, so that it can be recalled whole for a text of as many cells.
 pub fn line_pairs(source: &str, target: &str) -> Vec<[String; 2]> {
     let one_line =
         |text: &str| join(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()));
     let texts = [source, target];
-    let [sources, targets] =
-        texts.map(|text| Cells::of(text).texts(text).map(one_line).collect_vec());
-    match sources.len() == targets.len() && !sources.is_empty() {
-        true => sources.into_iter().zip(targets).map(Into::into).collect(),
-        false => vec![texts.map(one_line)],
+    let [sources, targets] = texts.map(|text| {
+        let cells = Cells::of(text);
+        cells.branches.into_iter().zip(cells.ranges).into_group_map()
+    });
+    // The words around a message's branches translate nothing in a text that has no branches.
+    let are_alike = [&sources, &targets]
+        .map(|cells| cells.keys().any(|&branch| branch != BranchId::default()))
+        .iter()
+        .all_equal();
+    let counterparts = sources.iter().filter(|_| are_alike).filter_map(|(branch, sources)| {
+        let targets = targets.get(branch).filter(|targets| targets.len() == sources.len())?;
+        Some(sources.iter().cloned().zip(targets.iter().cloned()))
+    });
+    let in_order = counterparts.flatten().sorted_by_key(|(from, _)| from.start);
+    let pairs = in_order.map(|(from, to)| [&source[from], &target[to]].map(one_line)).collect_vec();
+    match (pairs.is_empty(), target.trim().contains(['\n', '\r'])) {
+        (false, _) => pairs,
+        (true, false) => vec![[source.trim().replace(['\n', '\r'], "\t"), one_line(target)]],
+        (true, true) => vec![texts.map(one_line)],
     }
 }
 

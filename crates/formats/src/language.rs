@@ -34,7 +34,7 @@ pub enum LanguageMatch {
     Narrower,
     /// It covers it, as `en` does `en-US`.
     Wider,
-    /// It is another variant of the same language, as `en-GB` is for `en-US`.
+    /// It is another variant of the same language in the same script, as `en-GB` is for `en-US`.
     Sibling,
 }
 
@@ -57,7 +57,27 @@ impl Language {
         if let Some(code) = code {
             subtags[0] = code.to_owned();
         }
-        Self { subtags }
+        let mut language = Self { subtags };
+        if let Some(script) = language.implied_script() {
+            language.subtags.insert(1, script.to_owned());
+        }
+        language
+    }
+
+    /// Chinese is mostly named by its region where its script is meant.
+    fn implied_script(&self) -> Option<&'static str> {
+        match (self.primary(), self.subtags.get(1)?.as_str()) {
+            ("zh", "cn" | "sg") => Some("hans"),
+            ("zh", "hk" | "mo" | "tw") => Some("hant"),
+            _ => None,
+        }
+    }
+
+    /// Its script in lower case, such as `latn`, if the tag names or implies one.
+    pub fn script(&self) -> Option<&str> {
+        let is_script =
+            |tag: &&str| tag.len() == 4 && tag.bytes().all(|it| it.is_ascii_alphabetic());
+        self.subtags.get(1).map(String::as_str).filter(is_script)
     }
 
     /// The language without its script or region.
@@ -79,6 +99,9 @@ impl Language {
             (true, true) => Some(LanguageMatch::Exact),
             (true, false) => Some(LanguageMatch::Narrower),
             (false, true) => Some(LanguageMatch::Wider),
+            _ if self.script().zip(wanted.script()).is_some_and(|(own, other)| own != other) => {
+                None
+            }
             _ => (self.primary() == wanted.primary()
                 || (is_norwegian(self) && is_norwegian(wanted)))
             .then_some(LanguageMatch::Sibling),

@@ -22,6 +22,7 @@ macro_rules! regex {
 mod accelerator;
 mod bitext;
 mod cells;
+mod code_blocks;
 mod declaration;
 mod document;
 mod encoding;
@@ -32,6 +33,7 @@ mod inline;
 mod language;
 mod markup;
 mod message;
+mod message_lists;
 mod plain_text;
 mod po;
 mod skeleton;

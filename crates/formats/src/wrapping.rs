@@ -4,6 +4,8 @@
 
 use itertools::Itertools;
 
+use crate::code_blocks::{code_blocks, is_in_code};
+
 /// A shorter line was not broken for its width.
 const MIN_WRAPPED_CHARACTERS: usize = 30;
 /// How far from its proportional place, in characters, a cut moves to follow any punctuation, and to
@@ -128,7 +130,10 @@ pub(crate) struct Paragraph<'a> {
 /// is translated line by line, even if it is in lower case or has no stops.
 pub(crate) fn paragraphs(text: &str) -> Vec<Paragraph<'_>> {
     let mut paragraphs: Vec<Paragraph> = Vec::new();
+    let (blocks, mut start) = (code_blocks(text), 0);
     for line in text.split('\n') {
+        let is_code = is_in_code(&blocks, start);
+        start += line.len() + 1;
         let runs_on = |paragraph: &&mut Paragraph| {
             let last = paragraph.lines[paragraph.lines.len() - 1].trim();
             line.trim_start().starts_with(char::is_lowercase)
@@ -138,7 +143,7 @@ pub(crate) fn paragraphs(text: &str) -> Vec<Paragraph<'_>> {
                 && !regex!(r"[^.!?\s](?:  |\t)").is_match(last)
                 && (paragraph.lines.len() > 1 || first_character(last).is_some_and(char::is_uppercase))
         };
-        match paragraphs.last_mut().filter(runs_on) {
+        match paragraphs.last_mut().filter(|_| !is_code).filter(runs_on) {
             Some(paragraph) => paragraph.lines.push(line),
             None => paragraphs.push(Paragraph { lines: vec![line] }),
         }

@@ -123,19 +123,45 @@ fn xliff_gives_only_confirmed_translations() {
         unit("", "", ""),
         unit("mq:status='MachineTranslated'", "", "draft"),
         unit("translate='no'", "", "a"),
+        unit("m:confirmed='0'", "", "draft"),
+        unit("m:confirmed='2'", "", "{1>confirmed&lt;1}"),
+        unit("", "state='translated' state-qualifier='leveraged-mt'", "draft"),
+        unit("", "state='x-rejected'", "draft"),
+        unit("", "", "__a"),
     ];
     let file = format!(
         "<xliff version='1.2'><file source-language='en' target-language='fr'><body>{}</body></file></xliff>",
         units.concat()
     );
     let (found, notes) = read(file, ">").unwrap();
-    assert_eq!(found, ["a = plain", "a = approved", "a = translated"]);
-    assert_eq!(notes.warning().unwrap(), "skipped 4 of the entries: 3 fuzzy, 1 untranslated");
+    assert_eq!(found, ["a = plain", "a = approved", "a = translated", "a = <g1>confirmed</g1>"]);
+    assert_eq!(notes.warning().unwrap(), "skipped 8 of the entries: 6 fuzzy, 2 untranslated");
 
     let file = "<xliff version='2.0' srcLang='en' trgLang='fr'><file><unit>\
         <segment><source>a <pc id='7'>b</pc></source><target><pc id='7'>B</pc> A</target></segment>\
         <segment state='initial'><source>c</source><target>draft</target></segment></unit></file></xliff>";
     assert_eq!(pairs(file, "fr>en"), ["<g1>B</g1> A = a <g1>b</g1>"]);
+}
+
+#[test]
+fn the_branches_of_a_message_are_paired_by_their_selectors() {
+    let pairs_of = |source, target| pairs(tmx("en", &[&[("en", source), ("fr", target)]]), ">");
+    assert_eq!(
+        pairs_of(
+            "{n, plural, =0 {no pear} one {# pear} other {# pears}}",
+            "{n, plural, other {# poires} many {# de poires} one {# poire}}"
+        ),
+        ["# pear = # poire", "# pears = # poires"]
+    );
+    let source = "{g, select, other {they}} left";
+    assert_eq!(pairs_of(source, "parti"), [format!("{source} = parti")]);
+}
+
+#[test]
+fn the_script_of_chinese_follows_from_its_region() {
+    let file = tmx("en", &[&[("en", "book"), ("zh-CN", "书"), ("zh-TW", "書")]]);
+    assert_eq!(pairs(&file, "en>zh-Hant"), ["book = 書"]);
+    assert_eq!(pairs(&file, "en>zh_Hans"), ["book = 书"]);
 }
 
 #[test]

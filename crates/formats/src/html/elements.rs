@@ -43,25 +43,37 @@ pub(super) fn stands_alone(tag: &StartTag) -> bool {
     tag.is_self_closing || is_among(&tag.name, VOID)
 }
 
-/// The name of each open element, and whether its content is to be translated.
+struct OpenElement {
+    name: String,
+    /// These two are of its content.
+    translates: bool,
+    shows_line_breaks: bool,
+}
+
 #[derive(Default)]
-pub(super) struct OpenElements(Vec<(String, bool)>);
+pub(super) struct OpenElements(Vec<OpenElement>);
 
 impl OpenElements {
     /// Whether text at the current place is to be translated.
     pub fn translates(&self) -> bool {
-        self.0.last().is_none_or(|&(_, translates)| translates)
+        self.0.last().is_none_or(|open| open.translates)
+    }
+
+    /// Whether a browser shows the line breaks of text at the current place.
+    pub fn shows_line_breaks(&self) -> bool {
+        self.0.last().is_some_and(|open| open.shows_line_breaks)
     }
 
     /// Opens an element, and returns whether it is to be translated.
     pub fn start(&mut self, tag: &StartTag) -> bool {
         let name = &*tag.name;
         if let Some((_, ended)) = IMPLIED_ENDS.iter().find(|(starts, _)| is_among(name, starts)) {
-            while self.0.pop_if(|(open, _)| is_among(open, ended)).is_some() {}
+            while self.0.pop_if(|open| is_among(&open.name, ended)).is_some() {}
         }
-        // The text of an icon is the name of a glyph.
+        // Sphinx's signatures and Pandoc's formulas are code. The text of an icon is the name of a glyph.
         let is_protected = |class: &str| {
-            class == "notranslate" || regex!("^material-(?:icons|symbols)").is_match(class)
+            matches!((name, class), (_, "notranslate") | ("dt", "sig-object") | ("span", "math"))
+                || regex!("^material-(?:icons|symbols)").is_match(class)
         };
         let has_class = |classes: &str| classes.split_ascii_whitespace().any(is_protected);
         let translates = match tag.attribute("translate").map(str::to_ascii_lowercase).as_deref() {
@@ -75,7 +87,12 @@ impl OpenElements {
             }
         };
         if !stands_alone(tag) {
-            self.0.push((name.to_owned(), translates));
+            let white_space = tag.attribute("style").and_then(|it| it.split_once("white-space:"));
+            let shows_line_breaks = match white_space {
+                Some((_, value)) => regex!(r"^\s*(?:pre|break-spaces)").is_match(value),
+                None => self.shows_line_breaks() || is_among(name, "pre textarea"),
+            };
+            self.0.push(OpenElement { name: name.to_owned(), translates, shows_line_breaks });
         }
         translates
     }
@@ -83,10 +100,10 @@ impl OpenElements {
     /// Closes an element with those in it, and returns whether it was to be translated.
     pub fn end(&mut self, name: &str) -> bool {
         let Some(within) =
-            self.0.iter().rev().take(MAX_SEARCHED).position(|(open, _)| open == name)
+            self.0.iter().rev().take(MAX_SEARCHED).position(|open| open.name == name)
         else {
             return self.translates();
         };
-        self.0.drain(self.0.len() - 1 - within..).next().is_some_and(|(_, translates)| translates)
+        self.0.drain(self.0.len() - 1 - within..).next().is_some_and(|open| open.translates)
     }
 }

@@ -70,7 +70,12 @@ pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extra
                     .push(Replacement { range, chunks: vec![quote(), chunk, quote()] });
             }
         }
-        runs.push(Token { kind, range }, translates);
+        match kind {
+            TokenKind::Text(text) if translates && open.shows_line_breaks() => {
+                runs.push_lines(&text, range);
+            }
+            kind => runs.push(Token { kind, range }, translates),
+        }
     }
     for (range, parts) in runs.finish() {
         segments.push(Segment::new(range.start, parts));

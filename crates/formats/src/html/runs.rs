@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::elements::{is_block, stands_alone};
-use super::tokens::{Token, TokenKind};
+use super::tokens::{StartTag, Token, TokenKind};
 use crate::inline::{Code, CodeKind, Part, Piece, has_words, protect_matches};
 use crate::wrapping::{begins_small, margins};
 
@@ -14,6 +14,7 @@ struct Protected {
     balance: isize,
 }
 
+#[derive(Default)]
 pub(super) struct Runs<'a> {
     text: &'a str,
     finished: Vec<(Range<usize>, Vec<Part>)>,
@@ -23,16 +24,43 @@ pub(super) struct Runs<'a> {
     /// Whether the run has a word that is in no link, and whether a link is open.
     has_prose: bool,
     is_in_link: bool,
+    /// Whether the tokens are of the bullet or the number that Word writes before an item of a list.
+    is_in_list_marker: bool,
 }
 
 impl<'a> Runs<'a> {
     pub fn new(text: &'a str) -> Self {
-        let (finished, current) = (Vec::new(), Vec::new());
-        Self { text, finished, current, protected: None, has_prose: false, is_in_link: false }
+        Self { text, ..Self::default() }
+    }
+
+    /// Adds text of which each line is a run. `decoded` is what is written at `range`.
+    pub fn push_lines(&mut self, decoded: &str, range: Range<usize>) {
+        let written = &self.text[range.clone()];
+        if written.matches('\n').count() != decoded.matches('\n').count() {
+            return self.push(Token { kind: TokenKind::Text(decoded.to_owned()), range }, true);
+        }
+        let mut start = range.start;
+        for (written, line) in written.split('\n').zip(decoded.split('\n')) {
+            if start > range.start {
+                self.end_run();
+            }
+            let range = start..start + written.trim_end_matches('\r').len();
+            self.push(Token { kind: TokenKind::Text(line.to_owned()), range }, true);
+            start += written.len() + 1;
+        }
     }
 
     /// Adds the next token, which is to be translated or not.
     pub fn push(&mut self, Token { kind, range }: Token, translates: bool) {
+        let is_comment_with =
+            |part| matches!(kind, TokenKind::Other) && self.text[range.clone()].contains(part);
+        if self.is_in_list_marker || is_comment_with("[if !supportLists]") {
+            self.is_in_list_marker = match &kind {
+                TokenKind::Start(StartTag { name, .. }) | TokenKind::End(name) => !is_block(name),
+                _ => !is_comment_with("[endif]"),
+            };
+            return self.end_run();
+        }
         // As a code, it would part the word that it stands in.
         let kind = match kind {
             TokenKind::Start(tag) if tag.name == "wbr" => TokenKind::Text(String::new()),

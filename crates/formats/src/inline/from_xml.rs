@@ -6,8 +6,12 @@
 //! | `bpt`, `bx`, `sc`, `sm` | the first half of a pair |
 //! | `ept`, `ex`, `ec`, `em` | its second half |
 //! | `ph`, `x`, `it`, `ut`, `cp` | a code that stands alone |
+//! | Angular's `x` with an id such as `START_LINK` or `CLOSE_LINK` | half of a pair |
+
+use regex::Captures;
 
 use super::part::{Code, CodeKind, Part, Piece};
+use crate::code_blocks::{code_blocks, is_in_code};
 use crate::wrapping::margins;
 use crate::xml::{Element, Node, Tag};
 
@@ -32,14 +36,13 @@ impl InlineReader {
         self.marks.last().map_or(self.translates, |&(_, translates)| translates)
     }
 
-    /// The content of `element`. Unless it `preserves_space`, a line break with indentation after it
-    /// is the layout of the file, and counts as a space.
+    /// The content of `element`. Unless it `preserves_space`, it is read [`without_layout`].
     pub fn read(&mut self, element: &Element, preserves_space: bool) -> Vec<Part> {
         let mut parts = Vec::new();
         self.push_content(element, &mut parts);
         for part in parts.iter_mut().filter(|_| !preserves_space) {
             if let Part::Text(text) = part {
-                *text = regex!(r"[ \t\n]*\n[ \t]+").replace_all(text, " ").into_owned();
+                *text = without_layout(text);
             }
         }
         parts
@@ -101,7 +104,9 @@ impl InlineReader {
                 self.end_mark(&pair);
                 CodeKind::Close(pair)
             }
-            "ph" | "x" | "it" | "ut" | "cp" => standalone_kind(tag, &native),
+            "ph" | "x" | "it" | "ut" | "cp" => {
+                angular_kind(tag).unwrap_or_else(|| standalone_kind(tag, &native))
+            }
             _ if element.end_tag.is_empty() => CodeKind::Standalone,
             _ if translates == Some(false) && element.find_all(reopens).is_empty() => {
                 CodeKind::Protected
@@ -127,6 +132,18 @@ impl InlineReader {
     }
 }
 
+/// `text` with a space for each line break that has indentation after it, which is the layout of the
+/// file. Those in code and before an item of a list stay.
+fn without_layout(text: &str) -> String {
+    let blocks = code_blocks(text);
+    let replacement = |parts: &Captures| {
+        let stays =
+            parts.name("bullet").is_some() || is_in_code(&blocks, parts.get_match().start());
+        String::from(if stays { &parts[0] } else { " " })
+    };
+    regex!(r"[ \t\n]*\n[ \t]+(?<bullet>[-*•] )?").replace_all(text, replacement).into_owned()
+}
+
 fn translate_flag(tag: &Tag) -> Option<bool> {
     tag.flag("translate").or((tag.attribute("mtype") == Some("protected")).then_some(false))
 }
@@ -136,9 +153,21 @@ fn reopens(tag: &Tag) -> bool {
     translate_flag(tag) == Some(true) || matches!(tag.name(), "sm" | "em")
 }
 
+/// Angular names a code after what it stands for, and numbers those of one name that differ.
+fn angular_kind(tag: &Tag) -> Option<CodeKind> {
+    let id = regex!(r"^(?:(START|CLOSE)_([A-Z0-9_:-]+?)|PH|ICU|INTERPOLATION)(?:_[0-9]+)?$");
+    let parts = id.captures(tag.attribute("id")?)?;
+    Some(match parts.get(1).map(|half| half.as_str()) {
+        Some("START") => CodeKind::Open(parts[2].to_owned()),
+        Some(_) => CodeKind::Close(parts[2].to_owned()),
+        None => CodeKind::Placeholder,
+    })
+}
+
 fn standalone_kind(tag: &Tag, native: &str) -> CodeKind {
     let mut types = ["ctype", "type", "subType"].iter().filter_map(|name| tag.attribute(name));
-    if types.any(|name| matches!(name, "lb" | "xlf:lb")) || native.starts_with("<br") {
+    let is_native_break = regex!(r#"^<(?:br|mq:ch val="[\r\n])"#).is_match(native);
+    if types.any(|name| matches!(name, "lb" | "xlf:lb")) || is_native_break {
         CodeKind::LineBreak
     } else if tag.name() != "it" && native.starts_with(['%', '{', '$']) && !native.contains('\\') {
         CodeKind::Placeholder

@@ -11,6 +11,6 @@ mod segment;
 mod stand_ins;
 
 pub(crate) use from_xml::InlineReader;
-pub(crate) use part::{Code, CodeKind, Part, Piece, has_words, protect_matches};
+pub(crate) use part::{Code, CodeKind, Part, Piece, codes_for_matches, has_words, protect_matches};
 pub(crate) use segment::Segment;
 pub(crate) use stand_ins::training_pair;

@@ -66,6 +66,15 @@ pub(crate) fn protect_matches(
     pattern: &Regex,
     wanted: impl Fn(&str) -> bool,
 ) -> Vec<Part> {
+    codes_for_matches(parts, pattern, |text| wanted(text).then_some(CodeKind::Placeholder))
+}
+
+/// `parts`, in whose text each match of `pattern` has become a code, if `kind_of` gives it a kind.
+pub(crate) fn codes_for_matches(
+    parts: Vec<Part>,
+    pattern: &Regex,
+    kind_of: impl Fn(&str) -> Option<CodeKind>,
+) -> Vec<Part> {
     let mut protected = Vec::new();
     for part in parts {
         let Part::Text(text) = part else {
@@ -73,10 +82,12 @@ pub(crate) fn protect_matches(
             continue;
         };
         let mut start = 0;
-        for found in pattern.find_iter(&text).filter(|found| wanted(found.as_str())) {
-            let code = Code::new(CodeKind::Placeholder, Piece::Text(found.as_str().to_owned()));
+        for found in pattern.find_iter(&text) {
+            let Some(kind) = kind_of(found.as_str()) else { continue };
+            let native = found.as_str().to_owned();
+            let code = Code::new(kind, Piece::Text(native.clone()));
             protected.push(Part::Text(text[start..found.start()].to_owned()));
-            protected.push(Part::Code(Code { native: found.as_str().to_owned(), ..code }));
+            protected.push(Part::Code(Code { id: native.clone(), native, ..code }));
             start = found.end();
         }
         protected.push(Part::Text(text[start..].to_owned()));

@@ -69,7 +69,8 @@ impl Segment {
         self.accelerator.map_or_else(|| text.clone(), |it| it.restore(&text))
     }
 
-    /// The `translation` of its line, with the codes in place of their stand-ins.
+    /// The `translation` of its line, with the codes in place of their stand-ins. Text and codes
+    /// alternate, and text comes first.
     pub fn restore(&self, translation: &str) -> Vec<Piece> {
         let translation = self.text(translation);
         // The indices of the codes that each stand-in has.

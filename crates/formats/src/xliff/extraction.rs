@@ -6,7 +6,8 @@ use std::ops::Range;
 use hiero_io::{Error, Result, TextInput};
 use itertools::Itertools;
 
-use super::dialects::TRADOS_DRAFT;
+use super::copies::Copies;
+use super::dialects::{TRADOS_DRAFT, draft_attributes};
 use super::segments::{self, UnitSegment, is_segment_mark};
 use super::structure::{Scope, for_each_unit};
 use crate::inline::Segment;
@@ -25,6 +26,7 @@ const SEGMENT_FOR_REVIEW: [(&str, Option<&str>); 2] =
     [("state", Some("initial")), ("subState", None)];
 
 pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extraction> {
+    let copies = Copies::in_document(original)?;
     let mut planner = Planner {
         text: &original.text,
         segments: Vec::new(),
@@ -35,7 +37,7 @@ pub(crate) fn extract(original: &Original, direction: Direction) -> Result<Extra
     let (mut mismatch, mut left_out, mut last_declaration) = (None, 0, None);
     for_each_unit(TextInput::from_text(&original.name, &original.text), |unit, scope| {
         let (kept, mut untranslated): (Vec<_>, Vec<_>) =
-            segments::of(unit, scope).into_iter().partition(|it| it.is_translated);
+            segments::of(unit, scope).into_iter().partition(|it| copies.is_translated(it));
         planner.notes.kept += kept.len();
         untranslated.retain(|segment| !segment.status.is_locked);
         if untranslated.is_empty() {
@@ -106,8 +108,9 @@ impl Planner<'_> {
     }
 
     fn plan_version_1(&mut self, unit: &Element, untranslated: Vec<UnitSegment>) {
-        if unit.tag.flag("approved") == Some(true) {
-            self.change_tag(unit.tag.range.clone(), &[("approved", Some("no"))]);
+        let changes = draft_attributes(&unit.tag);
+        if !changes.is_empty() {
+            self.change_tag(unit.tag.range.clone(), &changes);
         }
         let target = unit.child("target");
         let is_segmented = is_segment_mark(&untranslated[0].source.tag);

@@ -2,13 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::dialects::{ToolStatus, ToolStatuses};
+use super::dialects::{ToolStatus, ToolStatuses, with_phrase_codes};
 use super::structure::Scope;
 use crate::inline::{InlineReader, Part, has_words};
 use crate::xml::{Element, Tag};
 
 /// The states in which a target that equals its source is only a copy of it.
 const UNTRANSLATED_STATES: [&str; 4] = ["initial", "new", "needs-translation", "needs-l10n"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TargetKind {
+    /// There is none, or only one that holds the place of a translation.
+    Missing,
+    /// It equals its source, and nothing says whether it is meant to.
+    Copy,
+    Translation,
+}
 
 pub(super) struct UnitSegment<'a> {
     /// The `<segment>` or `<trans-unit>` that has its `<source>` and any `<target>`.
@@ -19,7 +28,7 @@ pub(super) struct UnitSegment<'a> {
     pub target: Option<&'a Element>,
     pub parts: Vec<Part>,
     pub preserves_space: bool,
-    pub is_translated: bool,
+    pub target_kind: TargetKind,
     pub is_fuzzy: bool,
     pub status: ToolStatus<'a>,
 }
@@ -32,12 +41,9 @@ pub(super) fn of<'a>(unit: &'a Element, scope: &Scope) -> Vec<UnitSegment<'a>> {
         let (translates, parts) = (reader.translates(), reader.read(source, preserves_space));
         let state_tag = if scope.is_version_2 { Some(holder) } else { holder.child("target") };
         let state = state_tag.and_then(|it| it.tag.attribute("state"));
-        let is_copy = |target: &Element| {
-            state.is_some_and(|state| UNTRANSLATED_STATES.contains(&state))
-                && target.text().split_whitespace().eq(source.text().split_whitespace())
-        };
-        let is_translated = target.is_some_and(|target| !target.is_blank() && !is_copy(target));
-        let status = statuses.get(source);
+        let (status, parts) = (statuses.get(source), with_phrase_codes(&unit.tag, parts));
+        let is_confirmed = status.is_confirmed.or(holder.tag.flag("approved")) == Some(true);
+        let target_kind = target_kind(source, target, state, is_confirmed);
         let is_fuzzy = status.is_confirmed.map_or_else(|| is_fuzzy(holder, state), |it| !it);
         let is_wanted = (translates || has_words(&parts))
             && !source.is_blank()
@@ -48,7 +54,7 @@ pub(super) fn of<'a>(unit: &'a Element, scope: &Scope) -> Vec<UnitSegment<'a>> {
             target,
             parts,
             preserves_space,
-            is_translated,
+            target_kind,
             is_fuzzy,
             status,
         })
@@ -85,6 +91,26 @@ pub(super) fn of<'a>(unit: &'a Element, scope: &Scope) -> Vec<UnitSegment<'a>> {
     pairs.filter_map(|(source, target)| segment(unit, source, target)).collect()
 }
 
+fn target_kind(
+    source: &Element,
+    target: Option<&Element>,
+    state: Option<&str>,
+    is_confirmed: bool,
+) -> TargetKind {
+    let Some(target) = target.filter(|it| !it.is_blank()) else { return TargetKind::Missing };
+    let (source, target) = (source.text(), target.text());
+    let is_source = |text: &str| text.split_whitespace().eq(source.split_whitespace());
+    let is_unfinished = state.map(|state| UNTRANSLATED_STATES.contains(&state));
+    // Symfony's extractor writes this for a new message.
+    let is_stub = target.strip_prefix("__").is_some_and(is_source);
+    match is_unfinished {
+        Some(true) if is_stub || is_source(&target) => TargetKind::Missing,
+        None if is_stub && !is_confirmed => TargetKind::Missing,
+        None if is_source(&target) && !is_confirmed => TargetKind::Copy,
+        _ => TargetKind::Translation,
+    }
+}
+
 pub(super) fn is_segment_mark(tag: &Tag) -> bool {
     tag.name() == "mrk" && tag.attribute("mtype") == Some("seg")
 }
@@ -97,7 +123,12 @@ fn is_fuzzy(holder: &Element, state: Option<&str>) -> bool {
     let qualifier = holder.child("target").and_then(|it| it.tag.attribute("state-qualifier"));
     match (holder.tag.flag("approved"), state) {
         (Some(true), _) => false,
-        (_, Some(state)) => state.starts_with("needs-") || UNTRANSLATED_STATES.contains(&state),
+        (_, None | Some("translated")) if qualifier == Some("leveraged-mt") => true,
+        (_, Some(state)) => {
+            state.starts_with("needs-")
+                || state.ends_with("rejected")
+                || UNTRANSLATED_STATES.contains(&state)
+        }
         // Converters from PO write a fuzzy entry so.
         (Some(false), None) => true,
         (None, None) => {

@@ -38,6 +38,19 @@ fn html_is_cut_where_a_reader_sees_a_sentence_end() {
     );
 }
 
+#[test]
+fn formulas_signatures_list_markers_and_shown_line_breaks_stay() {
+    let page = |[a, b, c]: [&str; 3]| {
+        format!(
+            "<p>{a} <span class='math inline'>x + y</span><dt class='sig sig-object'>open(file)</dt>\
+             <p><![if !supportLists]><span>a.&nbsp;</span><![endif]>{a}\
+             <p><![if !supportLists]></p>{b}<div class=math>{c}</div><textarea>{b}\r\n\r\n {c}</textarea>\
+             <p style='white-space: pre-wrap'>{b}\n<i>{c}</i>"
+        )
+    };
+    assert_eq!(shouted("a.html", &page(["a", "b", "c"])), page(["A", "B", "C"]));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

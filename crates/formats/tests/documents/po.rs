@@ -86,6 +86,29 @@ fn columns_and_the_syntax_of_messages_stay_as_they_are() {
         translated("java-format", "can''t {0}", |line| format!("l'{line}")),
         "l''can''t {0}"
     );
+    let wrapped_code = r"<PRE>\nA line of code that looks like prose\nand runs on\n</PRE>";
+    assert_eq!(
+        translated("x", &format!(r"a{wrapped_code}<style>b</style>c <pre>"), bracket),
+        format!(r"(a){wrapped_code}<style>b</style>(c <pre>)")
+    );
+    for (list, expected) in [
+        ("One file.|%count% files.", "(One file.)|(%count% files.)"),
+        ("{0} none|]0,Inf[ some", "{0} (none)|]0,Inf[ (some)"),
+        ("Text (*.txt);;All (*)", "(Text (*.txt));;(All (*))"),
+        ("Text;Plain editor;", "(Text);(Plain editor);"),
+        ("yes|no; or &amp;", "(yes|no; or &amp;)"),
+    ] {
+        assert_eq!(translated("x", list, bracket), expected);
+    }
+    for (flag, message, expected) in [
+        ("java-format", "it''s '{'a'}'", "IT''S '{'A'}'"),
+        ("gcc-internal-format", "a %<default%> b %qs", "A %<default%> B %qs"),
+        ("object-pascal-format", "a %0:s b", "A %0:s B"),
+        ("boost-format", "a %1% b %|5d|", "A %1% B %|5d|"),
+        ("lisp-format", "a ~a b~:p~%", "A ~a B~:p~%"),
+    ] {
+        assert_eq!(translated(flag, message, shout), expected);
+    }
     assert_eq!(translated("c-format", "a % d b %s", |_| "%s B <p1> A".to_owned()), "% d B %s A");
     assert_eq!(
         translated("x", "10\u{a0}MB of 5 files", |_| "5 x, 10 Mo".to_owned()),

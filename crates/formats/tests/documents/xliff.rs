@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{merge, open, open_into, shouted};
+use crate::{lines, merge, open, open_into, shouted};
 
 pub fn xliff_1(units: &str) -> String {
     format!("<xliff version='1.2'><file target-language='fr'><body>{units}</body></file></xliff>")
@@ -143,14 +143,15 @@ fn entities_are_neither_fetched_nor_expanded() {
 }
 
 #[test]
-fn trados_and_memoq_keep_their_locks_and_see_a_draft() {
+fn translation_tools_keep_their_locks_and_see_a_draft() {
     let unit = |target: &str, status: &str| {
         let marks =
             |first| format!("<mrk mtype='seg' mid='1'>{first}</mrk><mrk mtype='seg' mid='2'/>");
         xliff_1(&format!(
             "<trans-unit><source/><seg-source>{}</seg-source><target{target}>{}</target>\
              <sdl:seg-defs><sdl:seg id='1'{status}/><sdl:seg id='2' locked='true'/></sdl:seg-defs></trans-unit>\
-             <trans-unit mq:locked='locked'><source>c</source></trans-unit>",
+             <trans-unit mq:locked='locked'><source>c</source></trans-unit>\
+             <trans-unit m:locked='true'><source>d</source></trans-unit>",
             marks("a").replace("'2'/>", "'2'>b</mrk>"),
             marks(if status.is_empty() { "" } else { "A" }),
         ))
@@ -159,6 +160,59 @@ fn trados_and_memoq_keep_their_locks_and_see_a_draft() {
         shouted("a", &unit("", "")),
         unit(&format!(" {FOR_REVIEW}"), " conf=\"Draft\" origin=\"mt\"")
     );
+    for (done, draft) in [
+        ("mq:status='ManuallyConfirmed'", "<trans-unit mq:status=\"MachineTranslated\">"),
+        ("m:confirmed='2'", "<trans-unit m:confirmed=\"0\">"),
+    ] {
+        let unit = xliff_1(&format!("<trans-unit {done}><source>a</source></trans-unit>"));
+        assert!(shouted("a", &unit).contains(draft));
+    }
+}
+
+#[test]
+fn the_pairs_of_angular_and_phrase_are_pairs() {
+    let unit = |attributes: &str, source: &str| {
+        xliff_1(&format!("<trans-unit {attributes}><source>{source}</source></trans-unit>"))
+    };
+    let angular = "a <x id='START_LINK_1'/>b<x id='CLOSE_LINK'/> <x id='INTERPOLATION_2'/>";
+    assert_eq!(lines("a", &unit("", angular)), ["a <g1>b</g1> <p2>"]);
+    let phrase = "a {b&gt;c {1&gt;d&lt;1}&lt;b}";
+    let document = open("a", unit("m:confirmed='0'", phrase));
+    assert_eq!(Vec::from_iter(document.lines()), ["a <g1>c <g2>d</g2></g1>"]);
+    let merged = merge(&document, |_| "<g1><g2>D</g2> C</g1> A".to_owned());
+    assert!(merged.contains(">{b&gt;{1&gt;D&lt;1} C&lt;b} A</target>"), "{merged}");
+    assert_eq!(lines("a", &unit("", phrase)), ["a {b>c {1>d<1}<b}"]);
+}
+
+#[test]
+fn copies_of_the_source_are_translated_only_where_the_file_has_nothing_else() {
+    let lines_of = |units: &[(&str, &str)]| {
+        let unit = |(source, target): &(&str, &str)| {
+            format!("<trans-unit><source>{source}</source><target>{target}</target></trans-unit>")
+        };
+        lines("a", &xliff_1(&String::from_iter(units.iter().map(unit))))
+    };
+    let (long, short) = (("Open the file", "Open the file"), ("OK", "OK"));
+    assert_eq!(lines_of(&[long, short]), ["Open the file", "OK"]);
+    assert!(lines_of(&[long, short, ("No", "Non")]).is_empty());
+    assert!(lines_of(&[short]).is_empty());
+    assert_eq!(lines_of(&[long, short, ("No", "")]), ["No"]);
+    assert_eq!(lines_of(&[("Yes", "Oui"), ("No", "__No")]), ["No"]);
+    let approved =
+        "<trans-unit><source>main</source><target state='final'>__main</target></trans-unit>";
+    assert!(lines("a", &xliff_1(approved)).is_empty());
+}
+
+#[test]
+fn indentation_is_a_space_except_in_lists_and_code() {
+    let lines_of = |source: &str| {
+        lines("a", &xliff_1(&format!("<trans-unit><source>{source}</source></trans-unit>")))
+    };
+    assert_eq!(lines_of("a\n  b:\n  - c\n  - d"), ["a b:", "- c", "- d"]);
+    assert_eq!(lines_of("a<x ctype='lb'/>b<ph>&lt;mq:ch val=\"\n\"/></ph>C"), ["a<br/>b<br/>C"]);
+    let script = "&lt;script&gt;// a\n  b()&lt;/script&gt;";
+    let unit = xliff_1(&format!("<trans-unit><source>c\n  d{script}</source></trans-unit>"));
+    assert!(shouted("a", &unit).contains(&format!(">C D{script}</target>")));
 }
 
 /// Well-formed inline content of XLIFF, whose codes have distinct ids once `#` is replaced.
