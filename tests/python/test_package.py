@@ -63,6 +63,12 @@ class PackageTest(DemoTest):
         ]
         self.assertIn(("Buch", "book"), pairs)
         self.assertEqual(explained.unknown_words, [(0, 3)])
+        columns = f"{GERMAN}\t{{n, plural, other {{{text}}}}}"
+        explained = model.explain(columns)
+        self.assertEqual(
+            {explained.text, model.nbest(columns, 2)[0].text}, {model.translate(columns)}
+        )
+        self.assertEqual([columns[slice(*span)] for span in explained.unknown_words], ["Zoë"])
         Path("terms.tsv").write_text("Buch\tnovel\n")
         for glossary in [{"Buch": "novel"}, "terms.tsv", model.read_glossary("terms.tsv")]:
             self.assertEqual(
@@ -164,16 +170,21 @@ class PackageTest(DemoTest):
 
     def test_ctrl_c_stops_a_training_and_keeps_the_earlier_model(self):
         script = (
-            "import hiero, time\n"
+            "import hiero, signal, time\n"
+            # As in a terminal. A shell's background job inherits a SIGINT that is ignored.
+            "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
             "wait = lambda stage: (print(stage, flush=True), time.sleep(999))\n"
             "hiero.train('train.en', 'train.de', iterations=100, out='model', progress=wait)"
         )
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-c", script], **options) as process:
-            process.stdout.readline()
-            process.send_signal(signal.SIGINT)
-            # The pipes end only when the training's own process has ended too.
-            self.assertIn("KeyboardInterrupt", process.communicate(timeout=PATIENCE)[1])
+            try:
+                process.stdout.readline()
+                process.send_signal(signal.SIGINT)
+                # The pipes end only when the training's own process has ended too.
+                self.assertIn("KeyboardInterrupt", process.communicate(timeout=PATIENCE)[1])
+            finally:
+                process.kill()
         self.assertEqual(hiero.Model("model").translate(GERMAN), ENGLISH)
 
     def test_the_command_has_its_own_name_and_exit_statuses(self):

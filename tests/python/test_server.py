@@ -69,6 +69,29 @@ class LibreTranslateTest(DemoTest):
         self.assertNotIn("Paul", server.log.read_text())
         self.assertEqual(self.serve().translate(GERMAN), "Paul must read the novel.")
 
+    def test_a_correction_with_another_number_of_lines_comes_back(self):
+        server, text = self.serve("model --learn"), "Er trinkt Tee.\nSie liest."
+        for correction in ["He has tea as she reads.", "He sips.\nShe browses.", "Tea and books."]:
+            self.assertEqual(server.post("/suggest", q=text, s=correction)[0], 200)
+            self.assertEqual(server.translate(text), correction)
+        self.assertEqual(server.post("/suggest", q="Tee Milch", s="tea milk")[0], 200)
+        self.assertEqual(server.translate("Tee\nMilch"), "tea\nmilk")
+
+    def test_chinese_is_listed_and_chosen_by_its_script(self):
+        for region in ["CN", "TW"]:
+            Path("text").write_text(Path("train.en").read_text().replace("book", region.lower()))
+            self.hiero(
+                f"train --src train.de --tgt text --from de --to zh-{region} --no-rerank --out {region}"
+            )
+        server = self.serve("CN TW")
+        self.assertEqual(
+            server.request("GET", "/languages")[1][0]["targets"],
+            ["zh-CN", "zh-Hans", "zh-Hant", "zh-TW"],
+        )
+        for target, word in [("zh-Hant", "tw"), ("zh-HK", "tw"), ("zh-Hans", "cn"), ("zh", "cn")]:
+            self.assertIn(word, server.translate(GERMAN, target=target))
+        self.assertEqual(self.serve("CN").post("/translate", q=GERMAN, target="zh-Hant")[0], 400)
+
     def test_languages_choose_the_model_and_its_terms(self):
         self.hiero(TRAIN_REVERSE)
         shutil.copytree(REPOSITORY / "tests/fixtures/nmt-1", "words")
@@ -127,12 +150,19 @@ class OpusCatTest(DemoTest):
         self.assertEqual(call("GET", "ListSupportedLanguagePairs"), ["de-en"])
         self.assertEqual(call("GET", "GetLanguagePairModelTags"), [])
         self.assertIn("is available for de to en", call("GET", "CheckModelStatus"))
-        call("POST", "PreOrderBatch", [GERMAN])
+        call("POST", "PreOrderBatch", [GERMAN] * 50_000)
+        tagged = " TAGPAIRSTART Paul TAGPAIREND  muss PLACEHOLDER das  TAGPAIRSTART Buch TAGPAIREND   PLACEHOLDER lesen PLACEHOLDER ."
+        self.assertEqual(
+            server.request(
+                "GET", f"/MtRestService/TranslateJson?{languages}&{urlencode({'input': tagged})}"
+            ),
+            omegat,
+        )
         call(
             "POST",
             "Customize",
             {
-                "Input": [{"Source": "Tee", "Target": "a cuppa"}],
+                "Input": [{"Source": "Tee PLACEHOLDER ", "Target": "a cuppa PLACEHOLDER "}],
                 "Validation": [],
                 "IncludeTagPairs": False,
             },

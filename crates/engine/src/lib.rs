@@ -68,6 +68,7 @@ pub mod internal {
     pub use crate::train::training::DevPaths;
     pub use crate::train::views::View;
     pub use crate::translate::candidates::Candidates;
+    pub use crate::translate::cells::{join_cells, join_lines};
     pub use crate::translate::document::OpenDocument;
     pub use crate::translate::hybrid::merge::merged_feature_names;
     pub use crate::translate::options::LimitChanges;

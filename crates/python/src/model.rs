@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hiero_engine::internal::{OpenDocument, output_file};
+use hiero_engine::internal::{OpenDocument, join_cells, output_file};
 use hiero_engine::{Link, Model, Options, Translation};
 use hiero_formats::{Cells, Direction, WantedLanguages, line_pairs};
 use hiero_io::{Error, Result, in_characters};
@@ -111,23 +111,35 @@ impl Engine {
         })
     }
 
-    /// `texts` has the index in the caller's list of the text that each line is from.
-    fn translate_list(
+    /// Translates `texts`, each of which may have several lines.
+    fn translate_texts(
         &self,
         py: Python,
-        lines: Vec<String>,
-        texts: &[usize],
+        texts: &[String],
         options: &Options,
     ) -> PyResult<Vec<Translation>> {
+        let engine = self.engine(py)?;
+        let model = engine.model();
+        let cells: Vec<_> = py.detach(|| texts.iter().map(|text| model.cells_of(text)).collect());
+        let lines = cells.iter().zip(texts).enumerate().flat_map(|(index, (cells, text))| {
+            cells.texts(text).map(move |line| (line.to_owned(), index))
+        });
+        let (lines, text_of_line): (_, Vec<_>) = lines.unzip();
         // A fault in the options is no text's.
-        let (engine, is_list) = (self.engine(py)?, texts.last().is_some_and(|&last| last > 0));
-        let names_text = is_list && py.detach(|| engine.translate(&[""], options)[0].is_ok());
-        self.translate_all(py, lines, options, |index, error| match error {
+        let names_text =
+            texts.len() > 1 && py.detach(|| engine.translate(&[""], options)[0].is_ok());
+        let translations = self.translate_all(py, lines, options, |line, error| match error {
             Error::Invalid(message) if names_text => {
-                Error::Invalid(format!("the text at index {}: {message}", texts[index]))
+                Error::Invalid(format!("the text at index {}: {message}", text_of_line[line]))
             }
             error => error,
-        })
+        })?;
+        let mut rest = &translations[..];
+        let join = |(cells, text): (&Cells, &String)| {
+            let own = rest.split_off(..cells.ranges.len()).expect("each cell has a translation");
+            join_cells(text, cells, own)
+        };
+        Ok(cells.iter().zip(texts).map(join).collect())
     }
 }
 
@@ -172,30 +184,22 @@ impl Engine {
         options: CallOptions,
     ) -> PyResult<Vec<String>> {
         let options = options.for_model(&self.engine(py)?.model())?;
-        let cells: Vec<_> = texts.iter().map(|text| (Cells::of(text), text)).collect();
-        let lines = cells.iter().enumerate().flat_map(|(index, (cells, text))| {
-            cells.texts(text).map(move |it| (it.to_owned(), index))
-        });
-        let (lines, indices): (_, Vec<_>) = lines.unzip();
-        let mut translations =
-            self.translate_list(py, lines, &indices, &options)?.into_iter().map(|it| it.text);
-        Ok(cells.iter().map(|(cells, text)| cells.merge(text, translations.by_ref()).0).collect())
+        Ok(self.translate_texts(py, &texts, &options)?.into_iter().map(|it| it.text).collect())
     }
 
-    /// Each line's candidates, and its unknown words.
+    /// Each text's candidates, and its unknown words.
     fn nbest(
         &self,
         py: Python,
-        lines: Vec<String>,
+        texts: Vec<String>,
         count: usize,
         options: CallOptions,
     ) -> PyResult<Vec<(Vec<Candidate>, Vec<Span>)>> {
         let mut options = options.for_model(&self.engine(py)?.model())?;
         (options.nbest, options.links) = (count, true);
-        let translations =
-            self.translate_list(py, lines.clone(), &Vec::from_iter(0..lines.len()), &options)?;
-        let convert = |(line, best): (&String, Translation)| {
-            let source = in_characters(line);
+        let translations = self.translate_texts(py, &texts, &options)?;
+        let convert = |(text, best): (&String, Translation)| {
+            let source = in_characters(text);
             let candidate = |text: String, score, links: Vec<Link>| {
                 let target = in_characters(&text);
                 (
@@ -210,7 +214,7 @@ impl Engine {
                 [candidate(best.text, best.score, best.links)].into_iter().chain(others).collect();
             (candidates, best.unknown_words.iter().map(&source).collect())
         };
-        Ok(lines.iter().zip(translations).map(convert).collect())
+        Ok(texts.iter().zip(translations).map(convert).collect())
     }
 
     /// Returns the numbers of translated and of kept entries, and any warning.

@@ -55,6 +55,11 @@ impl<'a> Resource<'a> {
         }
     }
 
+    /// Whether its body has the segments of a whole project, and no parameters.
+    fn has_project(&self) -> bool {
+        matches!(self, Self::Customize | Self::OpusCat("preorderbatch"))
+    }
+
     /// The methods that it takes. Nothing is learned by a GET, which any link can make.
     fn methods(&self) -> &'static str {
         match self {
@@ -114,12 +119,12 @@ impl Router {
     ) -> Result<Response, Refusal> {
         let (service, headers) = (&self.service, &head.headers);
         let query = Parameters::of_query(head.uri.query().unwrap_or_default());
-        let is_memory = matches!(resource, Resource::Customize);
+        let has_project = resource.has_project();
         let is_trusted = || {
             query.as_ref().is_ok_and(|query| self.access.has_token(headers, query))
                 || self.access.check_without_token(headers, Audience::TokenHolders).is_ok()
         };
-        let limit = if is_memory && is_trusted() {
+        let limit = if has_project && is_trusted() {
             Limits::MEMORY_BODY_BYTES
         } else {
             service.limits.body_bytes()
@@ -134,7 +139,7 @@ impl Router {
         }
         let content_type =
             headers.get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
-        let parsed = if is_memory {
+        let parsed = if has_project {
             Ok(())
         } else {
             parameters.add_body(content_type, body.bytes.clone()).await
@@ -152,7 +157,7 @@ impl Router {
             ));
         }
         let limit = service.limits.answer_time;
-        timeout(limit, self.call(resource, parameters, is_memory.then_some(body)))
+        timeout(limit, self.call(resource, parameters, has_project.then_some(body)))
             .await
             .unwrap_or_else(|_| {
                 let message = format!(
@@ -163,7 +168,7 @@ impl Router {
             })
     }
 
-    /// `body` is that of `Customize`, which has no parameters in it.
+    /// `body` is given if it [has a project](Resource::has_project).
     async fn call(
         &self,
         resource: Resource<'_>,

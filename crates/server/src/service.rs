@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hiero_engine::Translation;
 use hiero_formats::line_pairs;
 use hyper::StatusCode;
 use itertools::Itertools;
@@ -11,7 +12,7 @@ use crate::models::{Models, ServedModel};
 use crate::queue::{Queue, Task};
 use crate::response::Refusal;
 use crate::settings::Limits;
-use crate::text::{Answer, Text};
+use crate::text::Text;
 
 pub(crate) struct Service {
     pub models: Models,
@@ -60,14 +61,16 @@ impl Service {
         task: &Task,
         texts: &[String],
         is_html: bool,
-    ) -> Result<Vec<Answer>, Refusal> {
+    ) -> Result<Vec<Translation>, Refusal> {
         let _admission = self.admit(texts)?;
-        let texts: Vec<_> = texts.iter().map(|text| Text::new(text, is_html)).try_collect()?;
+        let model = task.direction.engine.model();
+        let texts: Vec<_> =
+            texts.iter().map(|text| Text::new(text, is_html, &model)).try_collect()?;
         let lines = texts.iter().flat_map(Text::lines).map(str::to_owned).collect();
         let mut translations = self.queue.translate(task, lines).await?.into_iter();
         Ok(texts
             .iter()
-            .map(|text| text.answer(&translations.by_ref().take(text.lines().len()).collect_vec()))
+            .map(|text| text.join(&translations.by_ref().take(text.lines().len()).collect_vec()))
             .collect())
     }
 

@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hiero_align::Link;
+use hiero_formats::Cells;
 use hiero_grammar::{AdaptedGrammar, Grammar, LearnedText, PairText, Revision};
 use hiero_io::{SnapshotMap, normalize_line, words};
 use hiero_lm::CacheModel;
@@ -20,6 +21,10 @@ pub(crate) const MIN_PARALLEL_PAIRS: usize = 16;
 
 /// The latest translation of a whole line.
 pub(crate) struct LearnedLine {
+    /// How many lines were learned before it.
+    pub number: u64,
+    /// The number of [`Cells`] of its source.
+    pub source_cells: usize,
     /// As the user gave it.
     pub text: String,
     /// These two are as in [`Analysis`].
@@ -45,6 +50,7 @@ pub(crate) struct Learned {
     pub lm_revision: Revision,
     /// By the [`line_key`] of their sources.
     lines: SnapshotMap<Arc<str>, Arc<LearnedLine>>,
+    line_count: u64,
     /// The latest pair of each source sentence.
     sentences: SnapshotMap<u64, HashedPair>,
 }
@@ -61,6 +67,7 @@ impl Learned {
             lm: CacheModel::default(),
             lm_revision: Revision::unique(),
             lines: SnapshotMap::default(),
+            line_count: 0,
             sentences: SnapshotMap::default(),
         }
     }
@@ -99,11 +106,16 @@ impl Learned {
                 self.sentences.insert(pair.source, pair);
             }
             if !record.from_pivot {
-                let (text, tokens, links) = (record.target.clone(), tokens.clone(), links.clone());
-                self.lines.insert(
-                    line_key(&record.source).into(),
-                    LearnedLine { text, tokens, links, sentences }.into(),
-                );
+                let line = LearnedLine {
+                    number: self.line_count,
+                    source_cells: Cells::of(&record.source).ranges.len(),
+                    text: record.target.clone(),
+                    tokens: tokens.clone(),
+                    links: links.clone(),
+                    sentences,
+                };
+                self.lines.insert(line_key(&record.source).into(), line.into());
+                self.line_count += 1;
             }
         }
         let Self { text, lm, .. } = self;

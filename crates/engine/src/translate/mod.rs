@@ -16,6 +16,7 @@ pub(crate) mod analysis;
 pub(crate) mod batch;
 pub(crate) mod call;
 pub(crate) mod candidates;
+pub(crate) mod cells;
 pub(crate) mod corrections;
 pub(crate) mod document;
 pub(crate) mod engine;

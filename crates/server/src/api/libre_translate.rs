@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hiero_engine::Translation;
 use hiero_formats::Language;
 use hiero_io::in_characters;
 use itertools::Itertools;
@@ -13,12 +14,20 @@ use crate::queue::Task;
 use crate::response::Refusal;
 use crate::service::Service;
 use crate::settings::Limits;
-use crate::text::Answer;
 
-/// `/languages`. A variant such as `en-US` is also listed as `en`, since Weblate asks only for codes
-/// that are in the list.
+/// The codes under which the language `tag` is listed. Weblate asks only for codes that are in the
+/// list, so `en-US` is also `en`, and `zh-TW` is also `zh-Hant`. A script of Chinese is not listed as
+/// `zh`, which Weblate would ask for in place of the other script.
+fn codes(tag: &str) -> Vec<String> {
+    let language = Language::new(tag);
+    let (primary, script) = (language.primary(), language.script());
+    let with_script = script.map(|it| format!("{primary}-{}{}", it[..1].to_uppercase(), &it[1..]));
+    let bare = (primary != "zh" || script.is_none()).then(|| primary.to_owned());
+    [Some(tag.replace('_', "-")), with_script, bare].into_iter().flatten().collect()
+}
+
+/// `/languages`.
 pub(crate) fn languages(service: &Service) -> Value {
-    let codes = |tag: &str| [tag.replace('_', "-"), Language::new(tag).primary().to_owned()];
     let mut targets = BTreeMap::<_, BTreeSet<_>>::new();
     for (_, direction) in service.models.directions() {
         for code in codes(&direction.from) {
@@ -101,7 +110,7 @@ pub(crate) async fn translate(
 
     let answers =
         service.translate(&Task { direction, alternatives, wants_links }, &texts, is_html).await?;
-    let field = |value: &dyn Fn(&str, &Answer) -> Value| {
+    let field = |value: &dyn Fn(&str, &Translation) -> Value| {
         let mut values = texts.iter().zip(&answers).map(|(text, answer)| value(text, answer));
         if is_list { values.collect() } else { values.next().unwrap_or_default() }
     };
@@ -110,12 +119,13 @@ pub(crate) async fn translate(
         result["detectedLanguage"] = field(&|_, _| detected.clone());
     }
     if alternatives > 0 {
-        result["alternatives"] = field(&|_, answer| json!(answer.alternatives));
+        result["alternatives"] =
+            field(&|_, answer| answer.alternatives.iter().map(|it| it.text.as_str()).collect());
     }
     if wants_links {
         result["links"] = field(&|text, answer| {
             let (source, target) = (in_characters(text), in_characters(&answer.text));
-            answer.links.iter().map(|[from, to]| json!([source(from), target(to)])).collect()
+            answer.links.iter().map(|it| json!([source(&it.source), target(&it.target)])).collect()
         });
         result["unknownWords"] = field(&|text, answer| {
             json!(answer.unknown_words.iter().map(in_characters(text)).collect_vec())

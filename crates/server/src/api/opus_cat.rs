@@ -3,11 +3,15 @@
 //! A *model tag* names a fine-tuned copy of a model there. Here a model learns in place, so there are
 //! no tags, and any is accepted.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use hiero_engine::{Link, Translation};
 use hyper::StatusCode;
 use itertools::Itertools;
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -15,7 +19,6 @@ use crate::parameters::Parameters;
 use crate::queue::Task;
 use crate::response::Refusal;
 use crate::service::Service;
-use crate::text::Answer;
 
 /// In lower case, as paths are compared.
 pub(crate) const PREFIX: &str = "/mtrestservice/";
@@ -66,6 +69,7 @@ pub(crate) async fn call(
                     vec![parameters.get("input").unwrap_or_default().to_owned()]
                 }),
             };
+            let texts = texts.iter().map(|text| without_tag_markers(text)).collect_vec();
             let task = Task { direction: choose(&parameters)?.1, alternatives: 0, wants_links };
             drop(parameters);
             let answers = service.translate(&task, &texts, false).await?;
@@ -79,16 +83,34 @@ pub(crate) async fn call(
     }
 }
 
+/// `text` without the words that Trados' plug-in writes in place of tags. As with OPUS-CAT's own
+/// engine, the plug-in then restores the tags by the links.
+fn without_tag_markers(text: &str) -> String {
+    // A marker has a space on either side that is not the text's own.
+    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^| )(PLACEHOLDER|TAGPAIRSTART|TAGPAIREND)(?: |$)").expect("it is valid")
+    });
+    // A tag that stands alone between two words may be a line break.
+    let replacement = |parts: &Captures| {
+        let precedes_stop =
+            text[parts.get_match().end()..].starts_with(['.', ',', ';', ':', '!', '?']);
+        if &parts[1] == "PLACEHOLDER" && !precedes_stop { " " } else { "" }
+    };
+    match MARKER.replace_all(text, replacement) {
+        Cow::Borrowed(untagged) => untagged.to_owned(),
+        Cow::Owned(plain) => plain.split(' ').filter(|word| !word.is_empty()).join(" "),
+    }
+}
+
 /// A translation with its tokens and their alignment, by which the plug-ins restore tags.
-fn translation_pair(source: &str, answer: &Answer) -> Value {
-    let sides = [(source, 0), (&answer.text, 1)];
-    let [source_tokens, target_tokens] =
-        sides.map(|(text, side)| tokens(text, answer.links.iter().map(|it| &it[side])));
+fn translation_pair(source: &str, answer: &Translation) -> Value {
+    let source_tokens = tokens(source, answer.links.iter().map(|link| &link.source));
+    let target_tokens = tokens(&answer.text, answer.links.iter().map(|link| &link.target));
     let within = |tokens: &[Range<usize>], word: &Range<usize>| {
         tokens.partition_point(|it| it.end <= word.start)
             ..tokens.partition_point(|it| it.start < word.end)
     };
-    let links = answer.links.iter().flat_map(|[from, to]| {
+    let links = answer.links.iter().flat_map(|Link { source: from, target: to, .. }| {
         within(&source_tokens, from).cartesian_product(within(&target_tokens, to))
     });
     let mut links = links.sorted_unstable().dedup().collect_vec();
@@ -172,7 +194,7 @@ pub(crate) async fn customize(
     let pairs = input
         .into_iter()
         .chain(validation.into_iter().flatten())
-        .map(|pair| [pair.source, pair.target]);
+        .map(|pair| [pair.source, pair.target].map(|text| without_tag_markers(&text)));
     service
         .learn(
             model,
