@@ -263,10 +263,25 @@ impl<'a> TargetNormalizedRule<'a> {
                 Either::Left(values.iter().map(|&bytes| f32::from_le_bytes(bytes)))
             }
             Features::Quantized { features, alignment_count } => {
-                let occurrences = self.orientations.total().max(1) as f32;
-                let features = features.expanded(occurrences / alignment_count as f32);
-                Either::Right(features.values().into_iter())
+                Either::Right(self.expanded(features, alignment_count).values().into_iter())
             }
         }
+    }
+
+    /// Its features, if it has as many as extraction gives.
+    #[inline]
+    pub(crate) fn extracted_features(&self) -> Option<RuleFeatures> {
+        match self.features {
+            Features::Exact(bytes) => bytemuck::try_pod_read_unaligned(bytes).ok(),
+            Features::Quantized { features, alignment_count } => {
+                Some(self.expanded(features, alignment_count))
+            }
+        }
+    }
+
+    #[inline]
+    fn expanded(&self, features: QuantizedFeatures, alignment_count: u32) -> RuleFeatures {
+        let occurrences = self.orientations.total().max(1) as f32;
+        features.expanded(occurrences / alignment_count as f32)
     }
 }

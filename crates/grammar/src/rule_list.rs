@@ -52,6 +52,11 @@ impl RuleList {
         std::iter::from_fn(move || TargetNormalizedRule::take_from(&mut rest))
     }
 
+    /// Adds copies of the rules of `other` that lie between two results of its [`Self::end`].
+    pub(crate) fn extend_from(&mut self, other: &Self, bytes: Range<usize>) {
+        self.bytes.extend_from_slice(&other.bytes[bytes]);
+    }
+
     /// Encodes and adds a `rule`.
     pub(crate) fn push_new(&mut self, rule: &StoredRule) {
         encode(rule, &mut self.bytes);
@@ -59,7 +64,9 @@ impl RuleList {
 
     /// Moves the rules that were added after [`Self::end`] returned `start` to a list of their own.
     pub(crate) fn split_off(&mut self, start: usize) -> Self {
-        Self { bytes: self.bytes.drain(start..).collect() }
+        let bytes = self.bytes[start..].to_vec();
+        self.bytes.truncate(start);
+        Self { bytes }
     }
 
     /// Removes all rules, and keeps the memory.

@@ -3,11 +3,13 @@
 
 use std::cell::Cell;
 
+use hiero_align::Link;
 use hiero_corpus::WordId;
 use hiero_decoder::{Limits, Worker};
 use hiero_grammar::{
-    Boundary, Grammar, OrientationCounts, PerOrientation, Revision, RuleBuffer, RuleList,
-    RuleOffset, RuleSource, Rules, SourcePrefix, SourceSide, Symbol,
+    AdaptedGrammar, Boundary, Grammar, LearnedText, OrientationCounts, PairText, PerOrientation,
+    Revision, RuleBuffer, RuleList, RuleOffset, RuleSource, Rules, SourcePrefix, SourceSide,
+    Symbol,
 };
 use hiero_lm::CacheModel;
 use itertools::Itertools;
@@ -184,4 +186,35 @@ fn sentences_with_and_without_a_cache_lm_do_not_empty_each_others_options() {
         );
     }
     assert!(rules.look_ups.get() <= 2 * rules.sides.len());
+}
+
+/// Workers share the sides that they have mixed through the learned text, as its snapshots do.
+#[test]
+fn what_other_workers_listed_from_learned_text_changes_no_list() {
+    for seed in 0..20 {
+        let mut random = Random::seed_from_u64(seed);
+        let System { mut decoder, grammar, .. } = random_system(&mut random);
+        let pairs = [(); 8].map(|()| [(); 2].map(|()| random_sentence(&mut random)));
+        let with_pair = |mut text: LearnedText, [source, target]: &[Vec<&str>; 2]| {
+            let positions = 0..source.len().min(target.len()) as u16;
+            let links = positions.map(|position| Link { source: position, target: position });
+            text.add(&grammar, PairText { source, target }, links.collect(), true);
+            text
+        };
+        let mut snapshots = vec![LearnedText::new(&grammar)];
+        for pair in &pairs {
+            snapshots.push(with_pair(snapshots[snapshots.len() - 1].clone(), pair));
+            for _ in 0..6 {
+                let count = random.random_range(0..snapshots.len());
+                let unused = pairs[..count].iter().fold(LearnedText::new(&grammar), with_pair);
+                let words = random_sentence(&mut random);
+                decoder.limits.max_translations = random.random_range(1..4);
+                let [list, expected] = [&snapshots[count], &unused].map(|text| {
+                    let rules = AdaptedGrammar::new(&grammar, Some(text));
+                    translate(&mut Worker::default(), &decoder, &rules, &words, 5)
+                });
+                assert_eq!(list, expected, "seed {seed}, {count} pairs");
+            }
+        }
+    }
 }

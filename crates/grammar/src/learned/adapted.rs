@@ -11,6 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::mixed_sides::Listing;
 use super::mixing::Mixer;
 use super::phrases::MAX_INDEXED_WORDS;
 use super::text::LearnedText;
@@ -122,6 +123,10 @@ impl RuleSource for AdaptedGrammar<'_> {
         else {
             return self.stored.list(side, symbols, most, buffer);
         };
+        let (listing, mixed_sides) = (Listing { side, most }, &mixer.learned.mixed_sides);
+        if mixed_sides.copy_to(listing, &mut buffer.listed) {
+            return;
+        }
         let start = buffer.listed.end();
         match is_learned {
             true => self.stored.list_rules_of(symbols, most, buffer),
@@ -139,6 +144,7 @@ impl RuleSource for AdaptedGrammar<'_> {
         }
         let stored = stored.between(0..stored.end());
         mixer.mix(&source, stored, (&learned, sampled), most, &mut buffer.listed);
+        mixed_sides.keep(listing, &buffer.listed, start);
     }
 
     fn starting_weights(&self) -> impl Iterator<Item = (&str, f32)> {

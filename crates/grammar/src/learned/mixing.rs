@@ -111,7 +111,7 @@ impl Mixer<'_> {
         };
         let mut rules = stored
             .filter_map(|rule| {
-                let features: RuleFeatures = bytemuck::cast(rule.features().collect_array::<8>()?);
+                let features = rule.extracted_features()?;
                 Some(MixedRule {
                     key: rule.key(source),
                     orientations: rule.orientations(),
@@ -134,7 +134,7 @@ impl Mixer<'_> {
         let source_words = key::words(source).map(|word| (word, self.learned.lexicon.source(word)));
         let learned_words: SmallVec<[_; 8]> =
             source_words.filter(|(_, sums)| sums.weight > 0.0).collect();
-        let ranked = rules.into_iter().map(|rule| {
+        let ranked = rules.iter().map(|rule| {
             let log_probability = rule.probability.max(f32::MIN_POSITIVE).ln()
                 + self.word_penalty(&learned_words, &rule.key);
             (log_probability, rule)

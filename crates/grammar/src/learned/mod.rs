@@ -10,10 +10,12 @@
 //! | `aligning` | the links of new pairs |
 //! | `relevance` | whether the learned text applies to a sentence |
 //! | `mixing`, `adapted` | a source side's stored and learned rules together, as a `RuleSource` |
+//! | `mixed_sides` | the sides that have been mixed, which threads share |
 
 pub(crate) mod adapted;
 mod aligning;
 mod lexicon;
+mod mixed_sides;
 mod mixing;
 mod phrases;
 mod relevance;

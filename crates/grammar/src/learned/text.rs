@@ -7,6 +7,7 @@ use hiero_corpus::{MAX_TRAINING_WORDS, WordId};
 use hiero_io::SnapshotMap;
 
 use super::lexicon::LearnedLexicon;
+use super::mixed_sides::MixedSides;
 use super::phrases::{MAX_INDEXED_WORDS, PhraseIndex, Place, PreviousPlaces};
 use super::words::AddedWords;
 use crate::enumeration::Words;
@@ -64,6 +65,7 @@ pub struct LearnedText {
     pub(super) stored_source_words: u64,
     /// For sentences to which the text does not apply, and for those to which it does.
     pub(super) revisions: [Revision; 2],
+    pub(super) mixed_sides: Arc<MixedSides>,
 }
 
 impl LearnedText {
@@ -80,6 +82,7 @@ impl LearnedText {
             source_words: 0,
             stored_source_words: words.map(|word| stored.occurrences(word)).sum(),
             revisions: [Revision::unique(), Revision::unique()],
+            mixed_sides: Arc::default(),
         }
     }
 
@@ -121,6 +124,7 @@ impl LearnedText {
         self.pairs.insert(number, (LearnedPair { words, links, previous, weights }.into(), false));
         self.pair_count += 1;
         self.revisions = [Revision::unique(), Revision::unique()];
+        self.mixed_sides = Arc::default();
         replaced
     }
 
