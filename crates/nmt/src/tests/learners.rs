@@ -3,6 +3,8 @@
 //! After a first step, the first moment is a tenth of the clipped gradient. So the moments compare
 //! the gradients of all weights, and the norm compares their scale.
 
+use std::iter::repeat_n;
+
 use hiero_neural::architecture::{Architecture, Discriminator};
 use hiero_neural::recipe::{
     AlignmentLoss, Batching, InitialEmbeddings, Objective, OptimizerKind, Recipe,
@@ -81,14 +83,39 @@ fn task(
     }
 }
 
-/// The initial state, with noise so that no bias is 0 and no gain is 1.
 fn start(task: &LearningTask) -> LearnerState {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
+    noisy_start(task, 2)
+}
+
+/// The initial state, with noise so that no bias is 0 and no gain is 1.
+fn noisy_start(task: &LearningTask, seed: u64) -> LearnerState {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let weights = task.architecture.layout.initial(1).into_iter();
     LearnerState::new(
         task,
         weights.map(|weight| weight + random.random_range(-0.05..0.05)).collect(),
     )
+}
+
+/// A start at which no hidden unit is within rounding of the ReLU's kink. There the gradient jumps,
+/// and which side libtorch takes depends on the processor. libtorch alone judges this, by whether
+/// its gradient stays the same when the hidden units are moved a little either way.
+fn start_off_the_kinks(task: &LearningTask) -> LearnerState {
+    let layout = &task.architecture.layout;
+    let is_smooth = |&seed: &u64| {
+        let [below, above] = [-2e-6, 2e-6].map(|shift| {
+            let mut state = noisy_start(task, seed);
+            let of_each_weight = layout.parameters.iter().flat_map(|it| repeat_n(it, it.size()));
+            for (weight, parameter) in state.network.weights.iter_mut().zip(of_each_weight) {
+                if parameter.name.ends_with("feed_forward.input.bias") {
+                    *weight += shift;
+                }
+            }
+            train(&libtorch(Precision::F32), task, &state, 1..=1).0.network.first_moment
+        });
+        relative_errors(layout, &below, &above).all(|(_, error)| error < 5e-5)
+    };
+    noisy_start(task, (2..30).find(is_smooth).unwrap())
 }
 
 /// Links from the start of `source` to the end of `target`, of one or two subwords, with some
@@ -137,7 +164,18 @@ fn norm(values: impl Iterator<Item = f32>) -> f64 {
     values.map(|value| f64::from(value).powi(2)).sum::<f64>().sqrt()
 }
 
-/// Checks each parameter's part of `found` against `expected`, relative to that part's norm.
+/// Each parameter's name, and the error of its part of `found` relative to that of `expected`.
+fn relative_errors<'a>(
+    layout: &'a Layout,
+    found: &'a [f32],
+    expected: &'a [f32],
+) -> impl Iterator<Item = (&'a str, f64)> {
+    layout.split(found).zip(layout.split(expected)).map(|((parameter, found), (_, expected))| {
+        let error = norm(found.iter().zip(expected).map(|(a, b)| a - b));
+        (parameter.name.as_str(), error / norm(expected.iter().copied()))
+    })
+}
+
 #[track_caller]
 fn assert_parameters_near(
     layout: &Layout,
@@ -146,10 +184,8 @@ fn assert_parameters_near(
     tolerance: f64,
     case: &str,
 ) {
-    for ((parameter, found), (_, expected)) in layout.split(found).zip(layout.split(expected)) {
-        let error =
-            norm(found.iter().zip(expected).map(|(a, b)| a - b)) / norm(expected.iter().copied());
-        assert!(error <= tolerance, "{case}: {} is off by {error}", parameter.name);
+    for (name, error) in relative_errors(layout, found, expected) {
+        assert!(error <= tolerance, "{case}: {name} is off by {error}");
     }
 }
 
@@ -201,9 +237,10 @@ fn assert_same_gradients(
 fn the_gradients_of_every_loss_equal_libtorchs_in_f32_with_each_instruction_set_and_at_odd_sizes() {
     for (sizes, tag, losses) in iproduct!(SIZES, TAG_POSITIONS, LOSSES) {
         let task = task(sizes, tag, losses);
-        let expected = train(&libtorch(Precision::F32), &task, &start(&task), 1..=1);
+        let start = start_off_the_kinks(&task);
+        let expected = train(&libtorch(Precision::F32), &task, &start, 1..=1);
         for cpu in cpus(Precision::F32) {
-            let found = train(&cpu, &task, &start(&task), 1..=1);
+            let found = train(&cpu, &task, &start, 1..=1);
             assert_same_gradients(&task, &found, &expected, 1e-4, &cpu.instructions.to_string());
         }
     }
@@ -334,7 +371,8 @@ fn the_state_is_the_same_at_any_number_of_threads() {
 #[test]
 fn a_batch_that_is_cut_to_fit_a_gpus_memory_has_the_same_gradient() {
     let task = task(SIZES[1], TagPosition::Decoder, LOSSES[3]);
-    let expected = train(&libtorch(Precision::F32), &task, &start(&task), 1..=1);
+    let start = start_off_the_kinks(&task);
+    let expected = train(&libtorch(Precision::F32), &task, &start, 1..=1);
     let mut small = libtorch(Precision::F32);
     small.placement.memory = Some((1 << 30) + (3 << 20));
     let pair = SentencePair { source: &[9; 35], target: &[9; 35], tag: 2 };
@@ -343,16 +381,10 @@ fn a_batch_that_is_cut_to_fit_a_gpus_memory_has_the_same_gradient() {
         (2..12)
             .contains(&budget.pairs_per_part(&[Example { pair, source_tag: 3, links: &[] }; 24]))
     );
-    assert_same_gradients(
-        &task,
-        &train(&small, &task, &start(&task), 1..=1),
-        &expected,
-        1e-4,
-        "in parts",
-    );
+    assert_same_gradients(&task, &train(&small, &task, &start, 1..=1), &expected, 1e-4, "in parts");
 
     small.placement.memory = Some(1 << 30);
-    let refusal = small.learner(task.clone(), &start(&task)).err().unwrap().to_string();
+    let refusal = small.learner(task.clone(), &start).err().unwrap().to_string();
     assert!(
         refusal.contains("the GPU has 1.0 free; choose a smaller --preset, or --device cpu"),
         "{refusal}"
