@@ -48,6 +48,26 @@ class DocumentsTest(DemoTest):
         self.assertTrue(message.target.endswith(".\nWe have no time.\n"))
         self.assertEqual(plural.target.strings[0], ENGLISH)
 
+    def test_learned_messages_come_back_whatever_their_numbers_of_forms_and_lines(self):
+        messages = {
+            "Ein Hund|%count% Hunde": "%count% pies|%count% psy|%count% psów",
+            "Buch;Brief;": "Letter;Book;Reading;",
+            "{n, plural, one {# Hund} other {# Hunde}}": "{n, plural, one {# pies} few {# psy} other {# psa}}",
+            "{n, plural, other {# Tage}}": "{n, plural, one {# day} other {# days}}",
+            "Anna hat {n, plural, other {# Briefe}} geschrieben.": "Anna penned {n, plural, other {# notes}}.",
+            "Er trinkt Tee.\nSie liest.": "He sips as she browses.",
+        }
+        catalog, template = pypo.pofile(), pypo.pofile()
+        for source, target in messages.items():
+            catalog.addsourceunit(source).target = target
+            template.addsourceunit(source)
+        catalog.savefile("reviewed.po")
+        self.hiero("learn --model model --bitext reviewed.po")
+        out = self.translate("a.pot", bytes(template).decode())
+        units = pypo.pofile.parsestring(out.read_bytes()).units[1:]
+        self.assertEqual({unit.source: unit.target for unit in units}, messages)
+        self.assertEqual(self.serve().translate(list(messages)), list(messages.values()))
+
     def test_xliff_is_filled_for_review_and_learned_once_reviewed(self):
         source = 'Paul muss <g id="1">das Buch</g> lesen.'
         unit = f'<trans-unit id="1"><source>{source}</source></trans-unit>'

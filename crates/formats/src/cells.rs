@@ -10,7 +10,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use crate::code_blocks::code_blocks;
-use crate::message_lists::{interval_length, list_separator};
+use crate::message_lists::{interval_length, is_keyword_list, list_separator};
 use crate::wrapping::join;
 
 /// The longest placeholder in braces, as in the engine.
@@ -146,6 +146,11 @@ impl Cells {
         }
     }
 
+    /// Whether the text has several cells, or one within a branch.
+    pub fn is_cut(&self) -> bool {
+        self.ranges.len() > 1 || self.branches.iter().any(|&branch| branch != BranchId::default())
+    }
+
     /// Its cells of `text`.
     pub fn texts<'a>(&'a self, text: &'a str) -> impl ExactSizeIterator<Item = &'a str> {
         self.ranges.iter().map(|range| &text[range.clone()])
@@ -170,34 +175,57 @@ impl Cells {
     }
 }
 
-/// A text and its translation as pairs of single lines, which is what a model learns from. Their
-/// [`Cells`] are paired in order, within each branch in which both have equally many. If that gives
-/// no pair, the whole texts are one. Its source then has tabs for its line breaks if the target has
-/// none, so that it can be recalled whole for a text of as many cells.
+/// A text and its translation as pairs of single lines, which is what a model learns from.
+///
+/// Their [`Cells`] are paired where they are parallel. If the source's cells cannot
+/// give the translation back, as where that has more plural forms, the whole texts are a pair too.
 pub fn line_pairs(source: &str, target: &str) -> Vec<[String; 2]> {
-    let one_line =
-        |text: &str| join(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()));
-    let texts = [source, target];
-    let [sources, targets] = texts.map(|text| {
+    let [sources, targets] = [source, target].map(|text| {
         let cells = Cells::of(text);
         cells.branches.into_iter().zip(cells.ranges).into_group_map()
     });
-    // The words around a message's branches translate nothing in a text that has no branches.
-    let are_alike = [&sources, &targets]
-        .map(|cells| cells.keys().any(|&branch| branch != BranchId::default()))
-        .iter()
-        .all_equal();
-    let counterparts = sources.iter().filter(|_| are_alike).filter_map(|(branch, sources)| {
-        let targets = targets.get(branch).filter(|targets| targets.len() == sources.len())?;
-        Some(sources.iter().cloned().zip(targets.iter().cloned()))
-    });
-    let in_order = counterparts.flatten().sorted_by_key(|(from, _)| from.start);
-    let pairs = in_order.map(|(from, to)| [&source[from], &target[to]].map(one_line)).collect_vec();
-    match (pairs.is_empty(), target.trim().contains(['\n', '\r'])) {
-        (false, _) => pairs,
-        (true, false) => vec![[source.trim().replace(['\n', '\r'], "\t"), one_line(target)]],
-        (true, true) => vec![texts.map(one_line)],
+    // Translators choose and order a list of keywords freely.
+    let cells = if is_keyword_list(source) { vec![] } else { parallel_cells(&sources, &targets) };
+    let pair = |[from, to]: [Range<usize>; 2]| [&source[from], &target[to]].map(one_line);
+    let mut pairs = cells.into_iter().map(pair).collect_vec();
+    let have_same_branches =
+        sources.len() == targets.len() && sources.keys().all(|it| targets.contains_key(it));
+    if pairs.is_empty() || !have_same_branches {
+        pairs.push(whole_pair(source, target));
     }
+    pairs
+}
+
+type CellsByBranch = HashMap<BranchId, Vec<Range<usize>>>;
+
+/// The cells of each branch that both texts have, paired in order. There are none unless each such
+/// branch, and the text outside all branches, has equally many in both. Otherwise words have moved
+/// from one cell to another.
+fn parallel_cells(sources: &CellsByBranch, targets: &CellsByBranch) -> Vec<[Range<usize>; 2]> {
+    let outside = BranchId::default();
+    let has_branches = |cells: &CellsByBranch| cells.keys().any(|&branch| branch != outside);
+    let shared = sources.iter().filter_map(|(branch, cells)| Some((cells, targets.get(branch)?)));
+    let are_parallel = has_branches(sources) == has_branches(targets)
+        && sources.contains_key(&outside) == targets.contains_key(&outside)
+        && shared.clone().all(|(sources, targets)| sources.len() == targets.len());
+    if !are_parallel {
+        return Vec::new();
+    }
+    let pairs = shared.flat_map(|(sources, targets)| sources.iter().zip(targets));
+    pairs.map(|(from, to)| [from.clone(), to.clone()]).sorted_by_key(|[it, _]| it.start).collect()
+}
+
+/// Two texts as two lines. The source has tabs for its line breaks if the target has none, so that
+/// it can be recalled whole for a text of as many cells.
+fn whole_pair(source: &str, target: &str) -> [String; 2] {
+    match target.trim().contains(['\n', '\r']) {
+        true => [source, target].map(one_line),
+        false => [source.trim().replace(['\n', '\r'], "\t"), one_line(target)],
+    }
+}
+
+fn one_line(text: &str) -> String {
+    join(text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()))
 }
 
 /// The offset of the `}` for each `{` that has one, by the offset of that.

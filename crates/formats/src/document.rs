@@ -5,6 +5,7 @@ use std::path::Path;
 
 use hiero_io::{CR_LINE_ENDS, Error, Input, NUL_BYTE, Result, TextInput};
 
+use crate::cells::Cells;
 use crate::declaration::declared_encoding;
 use crate::encoding::FileEncoding;
 use crate::format::Format;
@@ -92,9 +93,18 @@ impl Document {
         Ok(Self { original, extraction })
     }
 
-    /// The lines to translate, which are the [cells](crate::Cells) of its segments.
+    /// The lines to translate, which are the [`Cells`] of its segments.
     pub fn lines(&self) -> impl Iterator<Item = &str> {
         self.extraction.segments.iter().flat_map(|segment| segment.cells.texts(&segment.line))
+    }
+
+    /// Makes one line of each segment for whose text and cells `is_whole` holds.
+    pub fn keep_whole(&mut self, is_whole: impl Fn(&str, &Cells) -> bool) {
+        for segment in &mut self.extraction.segments {
+            if is_whole(&segment.line, &segment.cells) {
+                segment.cells = Cells::whole(&segment.line);
+            }
+        }
     }
 
     /// An error about the one of [`Self::lines`] at `index`, with its place in the file.

@@ -146,15 +146,29 @@ fn xliff_gives_only_confirmed_translations() {
 #[test]
 fn the_branches_of_a_message_are_paired_by_their_selectors() {
     let pairs_of = |source, target| pairs(tmx("en", &[&[("en", source), ("fr", target)]]), ">");
+    let source = "{n, plural, one {# pear} other {# pears}}";
+    let branches = ["# pear = # poire", "# pears = # poires"];
+    assert_eq!(pairs_of(source, "{n, plural, other {# poires} one {# poire}}"), branches);
+    // Only the whole pair can give back the branches that one side lacks.
+    let source = "{n, plural, =0 {no pear} one {# pear} other {# pears}}";
+    let target = "{n, plural, other {# poires} many {# de poires} one {# poire}}";
     assert_eq!(
-        pairs_of(
-            "{n, plural, =0 {no pear} one {# pear} other {# pears}}",
-            "{n, plural, other {# poires} many {# de poires} one {# poire}}"
-        ),
-        ["# pear = # poire", "# pears = # poires"]
+        pairs_of(source, target),
+        [branches[0], branches[1], &format!("{source} = {target}")]
     );
-    let source = "{g, select, other {they}} left";
-    assert_eq!(pairs_of(source, "parti"), [format!("{source} = parti")]);
+}
+
+#[test]
+fn cells_that_do_not_translate_each_other_are_not_paired() {
+    for (source, target) in [
+        ("{g, select, other {they}} left", "parti"),
+        ("Ate {n, plural, other {# pears}}", "{n, plural, other {A mangé # poires}}"),
+        ("Ate {n, plural, other {# pears}} up", "A mangé {n, plural, other {# poires}}."),
+        ("Dog;Pet;", "Animal;Chien;"),
+    ] {
+        let file = tmx("en", &[&[("en", source), ("fr", target)]]);
+        assert_eq!(pairs(file, ">"), [format!("{source} = {target}")]);
+    }
 }
 
 #[test]

@@ -120,7 +120,8 @@ impl Engine {
     ) -> PyResult<Vec<Translation>> {
         let engine = self.engine(py)?;
         let model = engine.model();
-        let cells: Vec<_> = py.detach(|| texts.iter().map(|text| model.cells_of(text)).collect());
+        let cut = |text| if options.memory { model.cells_of(text) } else { Cells::of(text) };
+        let cells: Vec<_> = py.detach(|| texts.iter().map(String::as_str).map(cut).collect());
         let lines = cells.iter().zip(texts).enumerate().flat_map(|(index, (cells, text))| {
             cells.texts(text).map(move |line| (line.to_owned(), index))
         });
@@ -231,11 +232,14 @@ impl Engine {
         let format = format.map(str::parse).transpose().map_err(PyValueError::new_err)?;
         let direction =
             Direction { languages: WantedLanguages { from: None, to: to.as_deref() }, skips_check };
-        let (output, opened) = threads::run(py, || {
+        let (output, mut opened) = threads::run(py, || {
             Ok((output_file(&out, [&path])?, OpenDocument::open(&model, &path, format, direction)?))
         })?;
         let options =
             CallOptions { to: opened.target_language.clone(), ..options }.for_model(&model)?;
+        if options.memory {
+            opened.document.keep_whole(|text, cells| model.has_learned_whole(text, cells));
+        }
         let lines = opened.document.lines().map(str::to_owned).collect();
         let translations =
             self.translate_all(py, lines, &options, |index, error| opened.locate(index, error))?;

@@ -61,8 +61,13 @@ fn assert_sentences(conventions: &Conventions, marked: &str) {
 fn brackets_around_prose_are_no_formula_token_or_shortcode() {
     let has_token =
         |text: &str, word: &str| read(text).tokens.iter().any(|it| it.text.contains(word));
-    for prose in [r"a \(which is rare\)", r"a \[rare\]", "[is:rare](a.html)", "[rare x=1](a.html)"]
-    {
+    for prose in [
+        r"a \(which is rare\)",
+        r"a \(C++ is rare here\)",
+        r"a \[rare\]",
+        "[is:rare](a.html)",
+        "[rare x=1](a.html)",
+    ] {
         assert!(has_token(prose, "rare"), "{prose}");
     }
     for code in [r"a \(\text{rare}\)", r"a \[rare^2\]", "a [is:rare]", "a [rare x=1]"] {

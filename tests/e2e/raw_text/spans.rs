@@ -37,6 +37,8 @@ fn tags_go_around_the_words_that_translate_their_own() {
             "Paul muss ^[das Buch](inflect: true) lesen.",
             "Paul must read ^[the book](inflect: true).",
         ),
+        (r"Paul muss \[das Buch\] lesen.", r"Paul must read \[the book\]."),
+        (r"Paul muss das Buch\(s\) lesen.", r"Paul must read the book\(s\)."),
         ("Paul muss **das Buch** lesen.", "Paul must read **the book**."),
         ("- Paul muss [das Buch](a_b.html) lesen.", "- Paul must read [the book](a_b.html)."),
         (

@@ -49,7 +49,8 @@ impl Translate {
         let out = output_file(&self.out, [&self.document].into_iter().chain(&self.glossary))?;
         let (model, languages) = (Model::open(&self.model)?, self.languages.wanted());
         let direction = Direction { languages, skips_check: self.skip_checks };
-        let opened = OpenDocument::open(&model, &self.document, self.format, direction)?;
+        let mut opened = OpenDocument::open(&model, &self.document, self.format, direction)?;
+        opened.document.keep_whole(|text, cells| model.has_learned_whole(text, cells));
         opened.document.warning().inspect(|warning| console.warn(warning));
         if model.is_pretokenized() {
             console.warn("the model was trained with --pretokenized, so it reads and writes only tokenized text");

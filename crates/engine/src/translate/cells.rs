@@ -10,20 +10,25 @@ use crate::model::handle::{Model, ModelKind};
 use crate::translate::translation::{Alternative, Link, MemoryMatch, Translation};
 
 impl Model {
-    /// The cells of `text`. It is not cut if it was last learned whole, as it is where several lines
-    /// were translated by one.
+    /// The cells of `text`, which is not cut if it [was learned whole](Self::has_learned_whole).
     #[doc(hidden)]
     pub fn cells_of(&self, text: &str) -> Cells {
         let cells = Cells::of(text);
-        let ModelKind::Statistical(system) = &self.kind else { return cells };
-        let Some(learned) = system.learned.as_ref().filter(|_| cells.ranges.len() > 1) else {
-            return cells;
+        if self.has_learned_whole(text, &cells) { Cells::whole(text) } else { cells }
+    }
+
+    /// Whether `text`, which is cut into `cells`, was last learned as one line. It is where several
+    /// lines were translated by one, or two plural forms by three.
+    #[doc(hidden)]
+    pub fn has_learned_whole(&self, text: &str, cells: &Cells) -> bool {
+        let ModelKind::Statistical(system) = &self.kind else { return false };
+        let Some(learned) = system.learned.as_ref().filter(|_| cells.is_cut()) else {
+            return false;
         };
-        let whole = learned.line(text).filter(|line| line.source_cells == cells.ranges.len());
-        let Some(whole) = whole else { return cells };
-        let is_newer = |cell| learned.line(cell).is_some_and(|line| line.number > whole.number);
-        let is_outdated = cells.texts(text).all(is_newer);
-        if is_outdated { cells } else { Cells::whole(text) }
+        learned.line(text).is_some_and(|whole| {
+            let is_newer = |cell| learned.line(cell).is_some_and(|line| line.number > whole.number);
+            whole.source_cells == cells.ranges.len() && !cells.texts(text).all(is_newer)
+        })
     }
 }
 

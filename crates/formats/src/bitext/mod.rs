@@ -66,7 +66,7 @@ impl Bitext {
         Ok((corpus, BitextNotes::default()))
     }
 
-    /// Reads the pairs, both split at spaces and with the spaces that they are written with.
+    /// Reads the pairs, both split at spaces and with the spaces and tabs that they are written with.
     ///
     /// # Errors
     ///
@@ -75,14 +75,15 @@ impl Bitext {
         &self,
         languages: WantedLanguages,
     ) -> Result<(WrittenPairs, BitextNotes)> {
-        // No line has a NUL that matters, so it stands for a space while each line is one word.
+        // No line has a NUL that matters, so it escapes white space while each line is one word.
         let (whole, notes) = self.read(languages, |line| {
-            line.trim_ascii().replace(|c: char| c.is_ascii_whitespace(), "\0").into()
+            let line = line.trim_ascii().replace('\0', " ").replace('\t', "\0t");
+            line.replace(|c: char| c.is_ascii_whitespace(), "\0s").into()
         })?;
+        let unescaped = |word: String| word.replace("\0s", " ").replace("\0t", "\t");
         let [source, target] = [whole.source(), whole.target()].map(|side| {
-            let lines: Vec<String> = (0..side.len())
-                .map(|line| side.words(line).collect::<String>().replace('\0', " "))
-                .collect();
+            let lines: Vec<_> =
+                (0..side.len()).map(|line| unescaped(side.words(line).collect())).collect();
             (Corpus::from_lines(side.name(), &lines).with_outline(side.outline()), lines)
         });
         let ((source, source_lines), (target, target_lines)) = (source, target);

@@ -9,8 +9,12 @@ use super::segments::{self, TargetKind, UnitSegment};
 use super::structure::for_each_unit;
 use crate::skeleton::Original;
 
-/// Names alone could make up a short file, so one copy must have this many words.
-const MIN_WORDS: usize = 3;
+/// Whether `text` is longer than most names, which alone could make up a short file. It has three
+/// words, or eight characters of a script that has no spaces between words.
+fn is_longer_than_a_name(text: &str) -> bool {
+    let unspaced = regex!(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]");
+    text.split_whitespace().count() >= 3 || unspaced.find_iter(text).count() >= 8
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Copies {
@@ -25,8 +29,7 @@ impl Copies {
             if are_all_copies {
                 for segment in segments::of(unit, scope) {
                     are_all_copies &= segment.target_kind == TargetKind::Copy;
-                    has_long_source |=
-                        segment.source.text().split_whitespace().count() >= MIN_WORDS;
+                    has_long_source |= is_longer_than_a_name(&segment.source.text());
                 }
             }
             Ok(())

@@ -96,6 +96,9 @@ fn columns_and_the_syntax_of_messages_stay_as_they_are() {
         ("{0} none|]0,Inf[ some", "{0} (none)|]0,Inf[ (some)"),
         ("Text (*.txt);;All (*)", "(Text (*.txt));;(All (*))"),
         ("Text;Plain editor;", "(Text);(Plain editor);"),
+        ("Run `a|b`, {{ name }}", "(Run `a|b`, {{ name }})"),
+        ("Go (yes|no), {count}?", "(Go (yes|no), {count}?)"),
+        ("yes|no at %d%%", "(yes|no at %d%%)"),
         ("yes|no; or &amp;", "(yes|no; or &amp;)"),
     ] {
         assert_eq!(translated("x", list, bracket), expected);

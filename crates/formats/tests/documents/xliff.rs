@@ -196,6 +196,9 @@ fn copies_of_the_source_are_translated_only_where_the_file_has_nothing_else() {
     assert_eq!(lines_of(&[long, short]), ["Open the file", "OK"]);
     assert!(lines_of(&[long, short, ("No", "Non")]).is_empty());
     assert!(lines_of(&[short]).is_empty());
+    let unspaced = "ファイルを開いてください。";
+    assert_eq!(lines_of(&[(unspaced, unspaced)]), [unspaced]);
+    assert!(lines_of(&[("東京", "東京")]).is_empty());
     assert_eq!(lines_of(&[long, short, ("No", "")]), ["No"]);
     assert_eq!(lines_of(&[("Yes", "Oui"), ("No", "__No")]), ["No"]);
     let approved =

@@ -95,14 +95,31 @@ pub(crate) fn emphasized_word(text: &str) -> Option<&str> {
     regex!(r"^\*[A-Za-z0-9_][A-Za-z0-9_.=-]*\*").find(text).map(|word| word.as_str())
 }
 
-/// LaTeX's formula that begins with the `\(` or `\[` at `cursor`.
-pub(crate) fn at_formula(cursor: Cursor) -> Option<Found> {
-    let closer = if cursor.after(1)? == '(' { r"\)" } else { r"\]" };
+/// What begins with the backslash and the bracket at `cursor`: LaTeX's formula, or one of the
+/// brackets that Markdown escapes in the same way around prose.
+pub(crate) fn at_escaped_bracket(cursor: Cursor) -> Option<Found> {
+    let bracket = cursor.after(1)?;
+    let closer = if matches!(bracket, '(' | ')') { r"\)" } else { r"\]" };
+    if matches!(bracket, ')' | ']') {
+        return Some(text_delimiter(cursor.take(2), closer, false, true));
+    }
     let (content, _) = nearby(&cursor.rest()[2..]).split_once(closer)?;
-    // Markdown escapes the brackets around prose in the same way.
-    let is_prose =
-        regex!(r"\p{L}{3}").is_match(content) && !content.contains(['\\', '^', '_', '=', '+']);
-    (!is_prose).then(|| Found::protected(cursor.take(2 + content.len() + 2), Class::Code))
+    let whole = cursor.take(2 + content.len() + 2);
+    let has_command = regex!(r"\\[A-Za-z]").is_match(content);
+    let is_prose = match content.contains(['^', '_', '=', '+']) {
+        true => regex!(r"\p{L}{2,} \p{L}{2,} \p{L}{2}").is_match(content),
+        false => regex!(r"\p{L}{3}").is_match(content),
+    };
+    Some(if is_prose && !has_command {
+        text_delimiter(cursor.take(2), closer, true, false)
+    // An ending or a citation, as in `file\(s\)`, stays beside its word.
+    } else if cursor.previous().is_some_and(|c| c.is_ascii_alphabetic())
+        && content.chars().all(char::is_alphanumeric)
+    {
+        Found::Span(Span { range: whole, kind: SpanKind::inline_tag(TagRole::Alone) })
+    } else {
+        Found::protected(whole, Class::Code)
+    })
 }
 
 /// The start of `text`, as far as a closer is looked for.

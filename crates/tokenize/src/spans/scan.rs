@@ -124,7 +124,9 @@ impl Scan<'_> {
             '\\' if is_escaped_break(cursor) => {
                 return self.add_tag(cursor.take(2), TagRole::Alone, true);
             }
-            '\\' if rest[1..].starts_with(['(', '[']) => lightweight::at_formula(cursor),
+            '\\' if rest[1..].starts_with(['(', ')', '[', ']']) => {
+                lightweight::at_escaped_bracket(cursor)
+            }
             '\\' if rest[1..].starts_with(['"', '\'']) => {
                 let kind = SpanKind::Character(char::from(rest.as_bytes()[1]));
                 Some(Found::Span(Span { range: cursor.take(2), kind }))
