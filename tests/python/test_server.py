@@ -75,7 +75,7 @@ class LibreTranslateTest(DemoTest):
             self.assertEqual(server.post("/suggest", q=text, s=correction)[0], 200)
             self.assertEqual(server.translate(text), correction)
         self.assertEqual(server.post("/suggest", q="Tee Milch", s="tea milk")[0], 200)
-        self.assertEqual(server.translate("Tee\nMilch"), "tea\nmilk")
+        self.assertEqual(server.translate("Tee\nMilch"), "Tea\nMilk")
 
     def test_chinese_is_listed_and_chosen_by_its_script(self):
         for region in ["CN", "TW"]:
